@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.20)
+project(isotok LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+option(ISOTOK_WERROR "Treat compiler warnings as errors" OFF)
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(
+  COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+  OUTPUT_STRIP_TRAILING_WHITESPACE OUTPUT_VARIABLE nanobind_ROOT)
+find_package(nanobind CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE loops CONFIGURE_DEPENDS core/*.cpp)
+file(GLOB bindings CONFIGURE_DEPENDS core/python/*.cpp)
+list(REMOVE_ITEM loops ${bindings})
+
+add_library(isotok_loops STATIC ${loops})
+target_include_directories(isotok_loops PUBLIC core)
+target_link_libraries(isotok_loops PUBLIC Threads::Threads)
+# A fused multiply-add rounds differently, and only some processors have one.
+target_compile_options(isotok_loops PUBLIC
+  -ffp-contract=off -Wall -Wextra $<$<BOOL:${ISOTOK_WERROR}>:-Werror>)
+
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP ${bindings})
+target_link_libraries(_core PRIVATE isotok_loops)
+install(TARGETS _core LIBRARY DESTINATION isotok)

@@ -1,0 +1,33 @@
+// Reading UTF-8 that was validated earlier. Bad bytes give odd characters, never a stray read.
+#pragma once
+
+#include <cstdint>
+
+namespace isotok {
+
+inline constexpr uint32_t kCodePoints = 0x110000;
+inline constexpr uint32_t kReplacement = 0xFFFD;
+
+struct Character {
+  uint32_t code;  // always below kCodePoints
+  uint32_t length;
+};
+
+inline bool is_continuation(uint8_t byte) { return (byte & 0xC0) == 0x80; }
+
+inline Character read_character(const uint8_t* at, const uint8_t* end) {
+  const uint32_t lead = *at;
+  if (lead < 0x80) return {lead, 1};
+  const auto tail = [at](int i) -> uint32_t { return at[i] & 0x3F; };
+  if (lead < 0xE0) {
+    if (lead >= 0xC0 && end - at >= 2) return {(lead & 0x1F) << 6 | tail(1), 2};
+  } else if (lead < 0xF0) {
+    if (end - at >= 3) return {(lead & 0x0F) << 12 | tail(1) << 6 | tail(2), 3};
+  } else if (end - at >= 4) {
+    const uint32_t code = (lead & 0x07) << 18 | tail(1) << 12 | tail(2) << 6 | tail(3);
+    if (code < kCodePoints) return {code, 4};
+  }
+  return {kReplacement, 1};
+}
+
+}  // namespace isotok

@@ -1,0 +1,1 @@
+"""Sources to shards to batches of documents."""

@@ -1,0 +1,1 @@
+"""A word table to a vocabulary."""

@@ -1,0 +1,26 @@
+"""How long work reports on itself, without knowing who listens."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+Advance = Callable[[int], None]
+
+
+class IsotokWarning(UserWarning):
+    """The run goes on, but the result may not be what was meant."""
+
+
+class Progress:
+    """Shows nothing but warnings. The command line has louder subclasses."""
+
+    @contextmanager
+    def stage(self, name: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
+        """Yield a function that any thread may call with the amount it has just done."""
+        yield lambda amount: None
+
+    def note(self, message: str) -> None:
+        """Say something worth knowing that needs no action."""
+
+    def warn(self, message: str) -> None:
+        warnings.warn(message, IsotokWarning, stacklevel=2)

@@ -1,0 +1,1 @@
+"""Text to words, with the meaning that tokenizer.json gives each step."""

@@ -1,0 +1,97 @@
+"""The word table: all that a model ever sees of a corpus."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from isotok import _core
+from isotok.strings import Strings
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@dataclass(frozen=True, eq=False)
+class WordTable:
+    """Distinct words, as raw UTF-8, with their counts."""
+
+    words: Strings
+    counts: NDArray[np.uint64]
+    unit: int = 1
+    """What one occurrence at weight 1 counts for. Above 1 only with fractional weights."""
+
+    @classmethod
+    def of(cls, counts: Mapping[bytes, int] | Mapping[str, int]) -> WordTable:
+        values = np.fromiter(counts.values(), np.uint64, len(counts))
+        return cls(Strings.of(counts), values).canonical()
+
+    @classmethod
+    def drain(cls, counter: _core.Counter, partitions: int = 1) -> list[WordTable]:
+        """Empty a counter into tables, split by a fixed-seed hash and in no particular order."""
+        return [cls(words, counts) for words, counts in counter.drain(partitions)]
+
+    @classmethod
+    def sum(cls, tables: Sequence[WordTable]) -> WordTable:
+        """Add tables up, in no particular order."""
+        counter = _core.Counter()
+        for table in tables:
+            counter.add(table.words, table.counts)
+        return cls.drain(counter)[0]
+
+    @classmethod
+    def merge(cls, tables: Sequence[WordTable], unit: int = 1) -> WordTable:
+        """Interleave canonical tables that share no word."""
+        if len(tables) == 1:
+            return cls(tables[0].words, tables[0].counts, unit)
+        words, counts = _core.merge_canonical([(table.words, table.counts) for table in tables])
+        return cls(words, counts, unit)
+
+    @classmethod
+    def from_arrow(cls, table: pa.Table | pa.RecordBatch, unit: int = 1) -> WordTable:
+        column = table["count"]
+        counts = [
+            np.frombuffer(chunk.buffers()[1], np.uint64, len(chunk), chunk.offset * 8)
+            for chunk in getattr(column, "chunks", [column])
+            if len(chunk)
+        ]
+        whole = counts[0] if len(counts) == 1 else np.concatenate([np.empty(0, np.uint64), *counts])
+        return cls(Strings.from_arrow(table["word"]), whole, unit)
+
+    def to_arrow(self) -> pa.Table:
+        import pyarrow as pa
+
+        counts = pa.Array.from_buffers(pa.uint64(), len(self), [None, pa.py_buffer(self.counts)])
+        return pa.Table.from_arrays([self.words.to_arrow(), counts], ["word", "count"])
+
+    def canonical(self) -> WordTable:
+        """Ordered by count descending, then bytes ascending."""
+        return self.take(_core.canonical_order(self.words, self.counts))
+
+    def take(self, rows: NDArray[np.int64]) -> WordTable:
+        return WordTable(self.words.take(rows), self.counts[rows], self.unit)
+
+    def filter(self, keep: NDArray[np.bool_]) -> WordTable:
+        return self if keep.all() else self.take(np.flatnonzero(keep))
+
+    def fingerprint(self) -> str:
+        digest = xxhash.xxh3_128(self.unit.to_bytes(8, "little"))
+        digest.update(self.words.lengths.astype("<i8", copy=False).data)
+        digest.update(self.words.content.data)
+        digest.update(self.counts.astype("<u8", copy=False).data)
+        return digest.hexdigest()
+
+    def to_dict(self) -> dict[bytes, int]:
+        return dict(zip(self.words, self.counts.tolist(), strict=True))
+
+    @property
+    def nbytes(self) -> int:
+        return self.words.offsets.nbytes + self.words.content.nbytes + self.counts.nbytes
+
+    def __len__(self) -> int:
+        return len(self.counts)
