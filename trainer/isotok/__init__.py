@@ -1,3 +1,35 @@
 """Train tokenizers that come out byte-identical on every run."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from isotok.config import Config as Config
+    from isotok.errors import ConfigError as ConfigError
+    from isotok.errors import InputError as InputError
+    from isotok.errors import IsotokError as IsotokError
+    from isotok.progress import IsotokWarning as IsotokWarning
+
 __version__ = "0.1.0"
+
+# Each name is imported when first used, so that `isotok --help` pays for none of them.
+_HOME_OF = {
+    "Config": "isotok.config",
+    "ConfigError": "isotok.errors",
+    "InputError": "isotok.errors",
+    "IsotokError": "isotok.errors",
+    "IsotokWarning": "isotok.progress",
+    "Tokenizer": "isotok.tokenizer",
+    "train": "isotok.training",
+}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOME_OF)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOME_OF:
+            raise AttributeError(f"module 'isotok' has no attribute {name!r}")
+        return getattr(import_module(_HOME_OF[name]), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOME_OF})

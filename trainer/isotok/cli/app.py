@@ -1,0 +1,34 @@
+"""The list of commands.
+
+Each is a function in a module of its own, which imports anything heavy inside that function.
+"""
+
+from typing import Annotated
+
+import typer
+
+from isotok import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"isotok {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def isotok(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Train tokenizers that come out byte-identical on every run."""

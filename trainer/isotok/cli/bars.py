@@ -1,0 +1,43 @@
+"""Progress bars, for a terminal."""
+
+import threading
+
+import rich.console
+import rich.progress
+
+from isotok.cli.progress import Lines, Tally, printable
+
+
+class Bars(Lines):
+    """A bar for each stage that lasts long enough to be seen."""
+
+    period = 0.2
+
+    def __init__(self) -> None:
+        self._tasks: dict[Tally, rich.progress.TaskID] = {}
+        self._lock = threading.Lock()
+        self._display = rich.progress.Progress(
+            rich.progress.TextColumn("{task.description}", markup=False),
+            rich.progress.BarColumn(),
+            rich.progress.TextColumn("{task.fields[so_far]}", markup=False),
+            console=rich.console.Console(stderr=True),
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+        )
+
+    def show(self, tally: Tally) -> None:
+        with self._lock:
+            if tally not in self._tasks:
+                name = printable(tally.name)
+                self._tasks[tally] = self._display.add_task(name, total=tally.total, so_far="")
+                self._display.start()
+            task = self._tasks[tally]
+            self._display.update(task, completed=tally.done, so_far=tally.so_far(), refresh=True)
+
+    def hide(self, tally: Tally) -> None:
+        with self._lock:
+            if tally in self._tasks:
+                self._display.remove_task(self._tasks.pop(tally))
+                if not self._tasks:
+                    self._display.stop()

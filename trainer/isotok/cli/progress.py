@@ -1,0 +1,109 @@
+"""Progress on stderr: bars on a terminal, plain periodic lines in a log."""
+
+import re
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from isotok.progress import Advance, Progress
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def open_progress(quiet: bool = False) -> Progress:
+    """The kind of progress that suits stderr. When quiet, it shows only warnings."""
+    if quiet:
+        return Warnings()
+    if sys.stderr.isatty():
+        from isotok.cli.bars import Bars
+
+        return Bars()
+    return Lines()
+
+
+def printable(text: str) -> str:
+    """Text from users' files, with the characters that would command a terminal escaped."""
+    return _CONTROLS.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def quantity(amount: float, unit: str) -> str:
+    """Such as `1.2 GB` or `32,768 tokens`."""
+    if unit not in ("B", "bytes"):
+        return f"{amount:,.0f} {unit}".strip()
+    for prefix in ("", "k", "M", "G", "T"):
+        if amount < 999.95 or prefix == "T":
+            break
+        amount /= 1000
+    return f"{amount:,.1f} {prefix}B" if prefix else f"{amount:.0f} B"
+
+
+class Tally:
+    """How far a stage has come."""
+
+    def __init__(self, name: str, total: int | None, unit: str) -> None:
+        self.name, self.total, self.unit = name, total, unit
+        self.done = 0
+        self._started = time.monotonic()
+        self._lock = threading.Lock()
+
+    def advance(self, amount: int) -> None:
+        with self._lock:
+            self.done += amount
+
+    def so_far(self) -> str:
+        seconds = time.monotonic() - self._started
+        if not self.done:
+            return f"{seconds:.0f} s so far"
+        done = quantity(self.done, self.unit)
+        if not self.total or self.done > self.total:
+            return f"{done} in {seconds:.0f} s"
+        left = seconds * (self.total - self.done) / self.done
+        return f"{done} of {quantity(self.total, self.unit)}, about {left:.0f} s left"
+
+    def in_the_end(self) -> str:
+        amount = f"{quantity(self.done, self.unit)} in " if self.done and self.unit else ""
+        return f"{self.name}: {amount}{time.monotonic() - self._started:.1f} s"
+
+
+class Warnings(Progress):
+    def warn(self, message: str) -> None:
+        say(f"warning: {message}")
+
+
+class Lines(Warnings):
+    """A line when a stage ends, and one every so often while it lasts."""
+
+    period = 10.0
+
+    @contextmanager
+    def stage(self, name: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
+        tally, ended = Tally(name, total, unit), threading.Event()
+
+        def keep_showing() -> None:
+            while not ended.wait(self.period):
+                self.show(tally)
+
+        ticker = threading.Thread(target=keep_showing, daemon=True)
+        ticker.start()
+        try:
+            yield tally.advance
+        finally:
+            ended.set()
+            ticker.join()
+            self.hide(tally)
+        self.note(tally.in_the_end())
+
+    def show(self, tally: Tally) -> None:
+        say(f"{tally.name}: {tally.so_far()}")
+
+    def hide(self, tally: Tally) -> None:
+        """A line in a log stays."""
+
+    def note(self, message: str) -> None:
+        say(message)
