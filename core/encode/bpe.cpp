@@ -1,0 +1,136 @@
+#include "encode/bpe.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <queue>
+
+namespace isotok::encode {
+
+Bpe::Bpe(Trie vocabulary, uint32_t unknown, ByteTokens fallback, std::span<const uint32_t> merges,
+         std::span<const uint32_t> seams, Options options)
+    : vocabulary_(std::move(vocabulary)),
+      unknown_(unknown),
+      fallback_(std::move(fallback)),
+      options_(std::move(options)) {
+  for (size_t i = 0; i + 2 < merges.size(); i += 3) {
+    merges_.set(merges[i], merges[i + 1], {static_cast<uint32_t>(i / 3), merges[i + 2]});
+  }
+  for (size_t i = 0; i + 1 < seams.size(); i += 2) seams_.set(seams[i], seams[i + 1], true);
+}
+
+void Bpe::encode(std::string_view word, Tokens& tokens) const {
+  if (options_.whole_words) {
+    if (const uint32_t id = vocabulary_.find(word); id != kNoToken) {
+      tokens.push_back({id, 0, static_cast<uint32_t>(word.size())});
+      return;
+    }
+  }
+  split(word, tokens);
+  if (tokens.size() < 2) return;
+  tokens.size() <= kShort ? merge_by_scanning(tokens) : merge_by_heap(tokens);
+}
+
+// No token spans two known characters that no merge makes neighbours. With no pre-tokenizer a
+// document is one word, and this cuts it into parts short enough for the cache.
+size_t Bpe::independent_prefix(std::string_view word) const {
+  const bool sees_word_ends =
+      options_.whole_words || !options_.prefix.empty() || !options_.suffix.empty();
+  if (sees_word_ends) return word.size();
+  Character left = character_at(word, 0);
+  for (size_t at = left.length; at < word.size(); at += left.length) {
+    const Character right = character_at(word, at);
+    if (!seams_.find(left.code, right.code) &&
+        vocabulary_.find(word.substr(at - left.length, left.length)) != kNoToken &&
+        vocabulary_.find(word.substr(at, right.length)) != kNoToken) {
+      return at;
+    }
+    left = right;
+  }
+  return word.size();
+}
+
+void Bpe::split(std::string_view word, Tokens& tokens) const {
+  // As in `tokenizers`, an unknown token waits for the next character that is in the vocabulary.
+  Token waiting{kNoToken, 0, 0};
+  const auto flush = [&] {
+    if (waiting.id != kNoToken) tokens.push_back(waiting);
+    waiting.id = kNoToken;
+  };
+  std::string marked;
+  for (uint32_t at = 0, end; at < word.size(); at = end) {
+    end = at + character_at(word, at).length;
+    std::string_view symbol = word.substr(at, end - at);
+    const bool prefixed = at > 0 && !options_.prefix.empty();
+    const bool suffixed = end == word.size() && !options_.suffix.empty();
+    if (prefixed || suffixed) {
+      marked.assign(prefixed ? options_.prefix : "").append(symbol);
+      symbol = marked.append(suffixed ? options_.suffix : "");
+    }
+    if (const uint32_t id = vocabulary_.find(symbol); id != kNoToken) {
+      flush();
+      tokens.push_back({id, at, end});
+    } else if (fallback_.append(symbol, at, end, tokens)) {
+      continue;
+    } else if (waiting.id != kNoToken && options_.fuse_unknown) {
+      waiting.end = end;
+    } else {
+      flush();
+      waiting = {unknown_, at, end};
+    }
+  }
+  flush();
+}
+
+// Quadratic, but with no set-up, which makes it the faster on ordinary words.
+void Bpe::merge_by_scanning(Tokens& tokens) const {
+  Merge pairs[kShort];
+  size_t size = tokens.size() - 1;
+  for (size_t i = 0; i < size; ++i) pairs[i] = merge_of(tokens[i], tokens[i + 1]);
+  while (size > 0) {
+    const size_t i = std::ranges::min_element(pairs, pairs + size, {}, &Merge::rank) - pairs;
+    if (pairs[i].rank == kNoToken) break;
+    tokens[i] = {pairs[i].result, tokens[i].begin, tokens[i + 1].end};
+    tokens.erase(tokens.begin() + i + 1);
+    std::copy(pairs + i + 1, pairs + size, pairs + i);
+    --size;
+    if (i > 0) pairs[i - 1] = merge_of(tokens[i - 1], tokens[i]);
+    if (i < size) pairs[i] = merge_of(tokens[i], tokens[i + 1]);
+  }
+}
+
+// n log n: a linked list of tokens, and a heap of (rank, position) that is checked when popped.
+void Bpe::merge_by_heap(Tokens& tokens) const {
+  const auto size = static_cast<uint32_t>(tokens.size());
+  struct Link {
+    uint32_t previous, next;
+    Merge with_next;
+  };
+  std::vector<Link> links(size);
+  std::priority_queue<uint64_t, std::vector<uint64_t>, std::greater<>> heap;
+  const auto offer = [&](uint32_t i) {
+    Link& link = links[i];
+    link.with_next = link.next < size ? merge_of(tokens[i], tokens[link.next]) : Merge{};
+    if (link.with_next.rank != kNoToken) heap.push(uint64_t{link.with_next.rank} << 32 | i);
+  };
+  for (uint32_t i = 0; i < size; ++i) {
+    links[i] = {i - 1, i + 1, {}};
+    offer(i);
+  }
+  while (!heap.empty()) {
+    const uint32_t rank = heap.top() >> 32, i = static_cast<uint32_t>(heap.top());
+    heap.pop();
+    Link& link = links[i];
+    if (link.with_next.rank != rank) continue;
+    const uint32_t right = link.next;
+    tokens[i] = {link.with_next.result, tokens[i].begin, tokens[right].end};
+    tokens[right].id = kNoToken;
+    links[right].with_next = {};
+    link.next = links[right].next;
+    if (link.next < size) links[link.next].previous = i;
+    if (i > 0) offer(link.previous);
+    offer(i);
+  }
+  std::erase_if(tokens, [](const Token& token) { return token.id == kNoToken; });
+}
+
+}  // namespace isotok::encode

@@ -1,0 +1,111 @@
+#include "encode/encoder.hpp"
+
+namespace isotok::encode {
+namespace {
+
+// Places in a word are 32-bit, and spelling can double its length.
+constexpr size_t kLongestWord = size_t{1} << 30;
+// A shorter word is likely to be in the cache as it is.
+constexpr size_t kWorthCutting = 32;
+
+// Turns places in a spelled word into places in the raw one, which has a byte for each character.
+void unspell_places(std::string_view spelled, Tokens& tokens) {
+  std::vector<uint32_t> raw(spelled.size() + 1);
+  for (size_t i = 0; i < spelled.size(); ++i) raw[i + 1] = raw[i] + !is_continuation(spelled[i]);
+  for (Token& token : tokens) token = {token.id, raw[token.begin], raw[token.end]};
+}
+
+}  // namespace
+
+Encoder::Encoder(std::unique_ptr<Model> model, Strings spelling) : model_(std::move(model)) {
+  if (spelling.size != 0 && spelling.size != 256) throw std::invalid_argument("spell every byte");
+  for (size_t byte = 0; byte < spelling.size; ++byte) spelling_.emplace_back(spelling[byte]);
+}
+
+Encoder::~Encoder() {
+  for (const auto& place : idle_) delete place.load();
+}
+
+Encoded<uint32_t> Encoder::encode(Strings texts, std::span<const int32_t> fixed,
+                                  const Scanner* scanner) const {
+  if (fixed.size() != texts.size) throw std::invalid_argument("each text needs an id or -1");
+  auto workspace = borrow();
+  Encoded<uint32_t> encoded;
+  encoded.items.reserve(texts.bytes() / 3);
+  const auto add_word = [&](const uint8_t* begin, const uint8_t* end) {
+    const std::string_view word(reinterpret_cast<const char*>(begin), end - begin);
+    append_ids(word, *workspace, encoded.items);
+  };
+  for (size_t i = 0; i < texts.size; ++i) {
+    if (fixed[i] >= 0) {
+      encoded.items.push_back(fixed[i]);
+    } else if (scanner) {
+      scanner->for_each_word(texts.begin(i), texts.end(i), add_word);
+    } else {
+      add_word(texts.begin(i), texts.end(i));
+    }
+    encoded.first.push_back(encoded.items.size());
+  }
+  give_back(std::move(workspace));
+  return encoded;
+}
+
+Encoded<Token> Encoder::locate(Strings words) const {
+  auto workspace = borrow();
+  Encoded<Token> encoded;
+  for (size_t i = 0; i < words.size; ++i) {
+    if (words.length(i) > 0) {
+      tokens_of(words[i], *workspace);
+      if (!spelling_.empty()) unspell_places(workspace->spelled, workspace->tokens);
+      encoded.items.insert(encoded.items.end(), workspace->tokens.begin(), workspace->tokens.end());
+    }
+    encoded.first.push_back(encoded.items.size());
+  }
+  give_back(std::move(workspace));
+  return encoded;
+}
+
+void Encoder::append_ids(std::string_view word, Workspace& workspace,
+                         std::vector<uint32_t>& ids) const {
+  const bool cut = word.size() >= kWorthCutting && spelling_.empty();
+  while (!word.empty()) {
+    const size_t length = cut ? model_->independent_prefix(word) : word.size();
+    workspace.cache.append_ids(
+        word.substr(0, length), ids,
+        [&](std::string_view part) -> const Tokens& { return tokens_of(part, workspace); });
+    word.remove_prefix(length);
+  }
+}
+
+const Tokens& Encoder::tokens_of(std::string_view word, Workspace& workspace) const {
+  if (word.size() > kLongestWord) throw std::domain_error("a word is longer than 1 GiB");
+  if (!spelling_.empty()) {
+    workspace.spelled.clear();
+    for (const uint8_t byte : word) {
+      for (const char part : spelling_[byte]) workspace.spelled.push_back(part);
+    }
+    word = workspace.spelled;
+  }
+  workspace.tokens.clear();
+  model_->encode(word, workspace.tokens);
+  return workspace.tokens;
+}
+
+std::unique_ptr<Encoder::Workspace> Encoder::borrow() const {
+  for (auto& place : idle_) {
+    if (Workspace* idle = place.exchange(nullptr)) return std::unique_ptr<Workspace>(idle);
+  }
+  return std::make_unique<Workspace>();
+}
+
+void Encoder::give_back(std::unique_ptr<Workspace> workspace) const {
+  // One huge word must not pin its memory for the life of the tokenizer.
+  workspace->tokens = Tokens();
+  std::string().swap(workspace->spelled);
+  for (auto& place : idle_) {
+    workspace.reset(place.exchange(workspace.release()));
+    if (!workspace) return;
+  }
+}
+
+}  // namespace isotok::encode

@@ -1,0 +1,56 @@
+// Texts to ids, with any model. Threads may share one Encoder.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <string>
+
+#include "encode/model.hpp"
+#include "encode/word_cache.hpp"
+#include "scan/scanner.hpp"
+#include "strings.hpp"
+
+namespace isotok::encode {
+
+// Text i has the items [first[i], first[i + 1]).
+template <class Item>
+struct Encoded {
+  std::vector<Item> items;
+  std::vector<int64_t> first{0};
+};
+
+class Encoder {
+ public:
+  // `spelling` is empty, or gives the character that the model sees in place of each byte.
+  Encoder(std::unique_ptr<Model> model, Strings spelling);
+  ~Encoder();
+
+  // A text with an id in `fixed` is that token. Others have -1 there, and are cut into words by
+  // the scanner; with no scanner each is one word.
+  Encoded<uint32_t> encode(Strings texts, std::span<const int32_t> fixed,
+                           const Scanner* scanner) const;
+
+  // The tokens of each word, with their places in it.
+  Encoded<Token> locate(Strings words) const;
+
+ private:
+  // All that encoding writes to. A call borrows one, so no word waits for a lock.
+  struct Workspace {
+    WordCache cache;
+    Tokens tokens;
+    std::string spelled;
+  };
+
+  std::unique_ptr<Workspace> borrow() const;
+  void give_back(std::unique_ptr<Workspace> workspace) const;
+  void append_ids(std::string_view word, Workspace& workspace, std::vector<uint32_t>& ids) const;
+  const Tokens& tokens_of(std::string_view word, Workspace& workspace) const;
+
+  std::unique_ptr<Model> model_;
+  std::vector<std::string> spelling_;
+  // Not behind a mutex, which a fork could leave locked in the child.
+  mutable std::array<std::atomic<Workspace*>, 64> idle_{};
+};
+
+}  // namespace isotok::encode

@@ -1,0 +1,81 @@
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+
+#include "encode/bpe.hpp"
+#include "encode/encoder.hpp"
+#include "encode/unigram.hpp"
+#include "encode/word_level.hpp"
+#include "encode/word_piece.hpp"
+#include "python/buffers.hpp"
+
+namespace isotok::python {
+namespace {
+
+using encode::ByteTokens;
+using encode::Encoder;
+using encode::Trie;
+using Ids = Input<uint32_t>;
+using Column = std::pair<Output<uint32_t>, Output<int64_t>>;
+
+template <class Model, class... Rest>
+Encoder* make(Strings tokens, const Ids& ids, Strings spelling, Rest&&... rest) {
+  nb::gil_scoped_release released;
+  auto model = std::make_unique<Model>(Trie(tokens, span_of(ids)), std::forward<Rest>(rest)...);
+  return new Encoder(std::move(model), spelling);
+}
+
+Encoder* bpe(Strings tokens, Ids ids, Strings spelling, uint32_t unknown, Ids fallback, Ids merges,
+             Ids seams, std::string prefix, std::string suffix, bool fuse_unknown,
+             bool whole_words) {
+  return make<encode::Bpe>(tokens, ids, spelling, unknown, ByteTokens(span_of(fallback)),
+                           span_of(merges), span_of(seams),
+                           encode::Bpe::Options{prefix, suffix, fuse_unknown, whole_words});
+}
+
+Encoder* unigram(Strings tokens, Ids ids, Strings spelling, uint32_t unknown, Ids fallback,
+                 Input<double> scores, double unknown_score) {
+  return make<encode::Unigram>(tokens, ids, spelling, unknown, ByteTokens(span_of(fallback)),
+                               span_of(scores), unknown_score);
+}
+
+Encoder* word_piece(Strings tokens, Ids ids, Strings spelling, uint32_t unknown, std::string prefix,
+                    size_t max_characters) {
+  return make<encode::WordPiece>(tokens, ids, spelling, unknown, prefix, max_characters);
+}
+
+Encoder* word_level(Strings tokens, Ids ids, Strings spelling, uint32_t unknown) {
+  return make<encode::WordLevel>(tokens, ids, spelling, unknown);
+}
+
+Column encode_texts(const Encoder& encoder, Strings texts, Input<int32_t> fixed,
+                    const Scanner* scanner) {
+  auto encoded = without_gil([&] { return encoder.encode(texts, span_of(fixed), scanner); });
+  return {to_numpy(std::move(encoded.items)), to_numpy(std::move(encoded.first))};
+}
+
+Column locate(const Encoder& encoder, Strings words) {
+  auto encoded = without_gil([&] { return encoder.locate(words); });
+  std::vector<uint32_t> flat;
+  flat.reserve(encoded.items.size() * 3);
+  for (const auto& [id, begin, end] : encoded.items) flat.insert(flat.end(), {id, begin, end});
+  return {to_numpy(std::move(flat)), to_numpy(std::move(encoded.first))};
+}
+
+const Bindings bindings([](nb::module_& module) {
+  module.attr("NO_TOKEN") = encode::kNoToken;
+  nb::class_<Encoder>(module, "Encoder")
+      .def_static("bpe", &bpe, "tokens"_a, "ids"_a, "spelling"_a, "unknown"_a, "fallback"_a,
+                  "merges"_a, "seams"_a, "prefix"_a, "suffix"_a, "fuse_unknown"_a, "whole_words"_a)
+      .def_static("unigram", &unigram, "tokens"_a, "ids"_a, "spelling"_a, "unknown"_a, "fallback"_a,
+                  "scores"_a, "unknown_score"_a)
+      .def_static("word_piece", &word_piece, "tokens"_a, "ids"_a, "spelling"_a, "unknown"_a,
+                  "prefix"_a, "max_characters"_a)
+      .def_static("word_level", &word_level, "tokens"_a, "ids"_a, "spelling"_a, "unknown"_a)
+      .def("encode", &encode_texts, "texts"_a, "fixed"_a, "scanner"_a.none(),
+           "The ids of all texts, and where each text's ids begin.")
+      .def("locate", &locate, "words"_a,
+           "Each token's id, first byte and end within its word, and each word's first token.");
+});
+
+}  // namespace
+}  // namespace isotok::python
