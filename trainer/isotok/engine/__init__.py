@@ -1,1 +1,6 @@
-"""Where tasks run."""
+"""Where tasks run: on threads, on an embedded Ray, or on a Ray cluster."""
+
+from isotok.engine.choice import open_executor
+from isotok.engine.executor import Executor, interruptible
+
+__all__ = ["Executor", "interruptible", "open_executor"]

@@ -1,0 +1,66 @@
+"""The `run` section: where and with what a job runs. Nothing here changes the result."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+
+_SIZE = re.compile(r"(\d[\d_]{0,24}(?:\.\d{1,9})?) ?(?:([kmgtp])(i?))?(b?)", re.I | re.ASCII)
+
+
+def parse_size(value: object) -> int:
+    """Read a number of bytes, such as 1000, "64MB" (decimal) or "1.5 GiB" (binary)."""
+    match = _SIZE.fullmatch(str(value).strip())
+    if match is None:
+        raise ValueError(f"{value!r} is not a size. Write it like 64MB, 1.5GiB or 1000000")
+    number, prefix, binary, suffix = match.groups("")
+    if prefix and not binary and not suffix:
+        unit = number + prefix.upper()
+        raise ValueError(f"{value} is ambiguous. Write {unit}B (decimal) or {unit}iB (binary)")
+    power = "kmgtp".index(prefix.lower()) + 1 if prefix else 0
+    size = int(Decimal(number) * (1024 if binary else 1000) ** power)
+    if size < 1:
+        raise ValueError("a size must be at least one byte")
+    return size
+
+
+def _parse_shard_size(value: object) -> object:
+    return value if value == "auto" else parse_size(value)
+
+
+_SIZE_SCHEMA = WithJsonSchema({"type": ["integer", "string"], "examples": ["64MB", "1.5GiB"]})
+ByteSize = Annotated[int, BeforeValidator(parse_size), _SIZE_SCHEMA]
+_ShardSize = Annotated[int | Literal["auto"], BeforeValidator(_parse_shard_size), _SIZE_SCHEMA]
+
+
+class Run(BaseModel):
+    """Where and with what a job runs. Nothing here changes the result."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+    executor: Literal["auto", "local", "ray"] = "auto"
+    """Threads (`local`) or Ray tasks. `auto` takes Ray on a cluster, or when processes repay."""
+    address: str | None = Field(default=None, min_length=1)
+    """A running Ray cluster, as HOST:PORT or `auto`. With none, `ray` starts an embedded one."""
+    workers: int | None = Field(default=None, ge=1, le=100_000, strict=True)
+    """How many tasks run at once. By default, one for each core."""
+    shard_size: _ShardSize = "auto"
+    """The bytes of input in one unit of work."""
+    memory: ByteSize | None = None
+    """The budget for each machine, apart from Ray's own processes."""
+    work_dir: str | None = Field(default=None, min_length=1, coerce_numbers_to_str=True)
+    """A folder or bucket for checkpoints and cached counts."""
+
+    @model_validator(mode="after")
+    def _check_address(self) -> Self:
+        if self.address is None:
+            return self
+        if self.executor == "local":
+            raise ValueError("`executor: local` does not use `address`. Remove one of the two")
+        if "://" in self.address:
+            raise ValueError(
+                "`address` is the HOST:PORT of the head node (port 6379 by default), or `auto`. "
+                "To reach a cluster by URL, use `isotok submit --address`"
+            )
+        return self
