@@ -1,0 +1,112 @@
+"""Local paths, s3:// and gs:// behind one set of calls.
+
+Failures are `OSError`s that name the path; remote ones that may pass are tried again first.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import BinaryIO, Protocol, TypeVar
+
+from isotok.storage import local
+from isotok.storage.files import File
+
+__all__ = [
+    "File",
+    "delete",
+    "for_each",
+    "is_remote",
+    "join",
+    "list_files",
+    "make_dirs",
+    "move",
+    "open_input",
+    "read_bytes",
+    "stat",
+    "write_bytes",
+]
+
+T = TypeVar("T")
+
+_REQUESTS_AT_ONCE = 32
+
+
+class _Store(Protocol):
+    def stat(self, path: str) -> File | None: ...
+    def list_files(self, folder: str, enter: Callable[[str], bool]) -> Iterator[File]: ...
+    def open_input(self, path: str, expected: File | None) -> AbstractContextManager[BinaryIO]: ...
+    def write_bytes(self, path: str, data: bytes | memoryview) -> None: ...
+    def move(self, source: str, destination: str) -> None: ...
+    def delete(self, path: str) -> None: ...
+    def make_dirs(self, path: str) -> None: ...
+
+
+def is_remote(path: str) -> bool:
+    return path.startswith(("s3://", "gs://"))
+
+
+def join(folder: str, *names: str) -> str:
+    if is_remote(folder):
+        return "/".join([folder.rstrip("/"), *names])
+    return os.path.join(folder, *names)
+
+
+def stat(path: str) -> File | None:
+    """The file or folder at a path, or None."""
+    return _store(path).stat(path)
+
+
+def list_files(folder: str, enter: Callable[[str], bool] = lambda folder: True) -> list[File]:
+    """The files at any depth, by path, in the subfolders that `enter` accepts.
+
+    A missing folder has none. A bucket's listing has only times for versions; `stat` has the tag.
+    """
+    return sorted(_store(folder).list_files(folder, enter), key=lambda file: file.path)
+
+
+def open_input(file: File | str) -> AbstractContextManager[BinaryIO]:
+    """A seekable stream. A `File` from `stat` must be unchanged on entering and on leaving."""
+    path, expected = (file.path, file) if isinstance(file, File) else (file, None)
+    return _store(path).open_input(path, expected)
+
+
+def read_bytes(path: str) -> bytes:
+    with open_input(path) as stream:
+        return stream.read()
+
+
+def write_bytes(path: str, data: bytes | memoryview) -> None:
+    """Write all or nothing, making folders as needed."""
+    _store(path).write_bytes(path, data)
+
+
+def move(source: str, destination: str) -> None:
+    """Move a file within one store, replacing any that is there."""
+    _store(source).move(source, destination)
+
+
+def delete(path: str) -> None:
+    """Remove a file, or a folder with all it holds. It need not exist."""
+    _store(path).delete(path)
+
+
+def make_dirs(path: str) -> None:
+    _store(path).make_dirs(path)
+
+
+def for_each(action: Callable[[File], T], files: list[File]) -> Iterable[T]:
+    """The results in order. Remote files are handled many at once, as each waits on the network."""
+    if not any(is_remote(file.path) for file in files):
+        return map(action, files)
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+        return list(pool.map(action, files))
+
+
+def _store(path: str) -> _Store:
+    if not is_remote(path):
+        return local
+    from isotok.storage import remote
+
+    return remote
