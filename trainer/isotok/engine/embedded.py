@@ -1,0 +1,109 @@
+"""Starts a private Ray: loopback only, no outside request, nothing in HOME, nothing left behind.
+
+Stock Ray does otherwise, and has no public switch for some of it. Every private name that isotok
+uses is in this module, and if one is gone, Ray is not started.
+"""
+
+import os
+import pkgutil
+import secrets
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from isotok.engine import machine
+from isotok.engine.ray_session import IMPORT_SETTINGS, environment, session
+from isotok.errors import IsotokError
+
+
+def _do_nothing(*_: object, **__: object) -> None:
+    return None
+
+
+_REPLACEMENTS: dict[tuple[str, str], object] = {
+    # Its usage reporter asks cloud metadata addresses even when reporting is off.
+    ("ray._private.node:Node", "start_api_server"): _do_nothing,
+    ("ray._private.node:Node", "start_monitor"): _do_nothing,
+    ("ray._private.node:Node", "start_log_monitor"): _do_nothing,
+    # The variables for these are read on import, which may have happened already.
+    ("ray._private.ray_constants", "ENABLE_RAY_CLUSTER"): False,
+    ("ray._private.ray_constants", "RAY_ENABLE_UV_RUN_RUNTIME_ENV"): False,
+}
+
+_SETTINGS = {
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Despite its name, this binds loopback.
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ADDRESS": None,
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+_LONGEST_TEMP_PATH = 24  # Ray adds about 80 bytes for its sockets, whose paths end at 107.
+_SMALLEST_STORE = 80 * 2**20
+
+
+@contextmanager
+def embedded_ray(workers: int, memory: int | None, spill_folder: str | None) -> Iterator[None]:
+    _ensure_token()
+    temporary = tempfile.gettempdir()
+    with ExitStack() as stack:
+        folder = stack.enter_context(
+            tempfile.TemporaryDirectory(
+                prefix="isotok-",
+                dir=temporary if len(os.fsencode(temporary)) <= _LONGEST_TEMP_PATH else "/tmp",
+                ignore_cleanup_errors=True,
+            )
+        )
+        if spill_folder:
+            os.makedirs(spill_folder, exist_ok=True)
+        spill = stack.enter_context(tempfile.TemporaryDirectory(prefix="isotok-", dir=spill_folder))
+        search_path = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        with environment(_SETTINGS | IMPORT_SETTINGS | search_path), _without_services():
+            stack.enter_context(
+                session(
+                    "local",
+                    num_cpus=workers,
+                    num_gpus=0,
+                    resources={"TPU": 0},  # Or a TPU's details are sought at a metadata address.
+                    include_dashboard=False,
+                    object_store_memory=_store_size(memory),
+                    object_spilling_directory=spill,
+                    _temp_dir=folder,
+                    _skip_env_hook=True,
+                    _system_config={"task_oom_retries": 3, "enable_metrics_collection": False},
+                )
+            )
+        yield
+
+
+def _store_size(memory: int | None) -> int | None:
+    return max(machine.usable_memory(memory) // 8, _SMALLEST_STORE) if memory else None
+
+
+def _ensure_token() -> None:
+    """With no token at hand, Ray would write one to HOME.
+
+    Ours stays in the environment, because Ray keeps the first token it reads until the process
+    ends, and a later `ray.init()` must hand the same one to its children.
+    """
+    given = "RAY_AUTH_TOKEN" in os.environ or "RAY_AUTH_TOKEN_PATH" in os.environ
+    if not given and not os.path.exists(Path("~/.ray/auth_token").expanduser()):
+        os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)
+
+
+@contextmanager
+def _without_services() -> Iterator[None]:
+    with ExitStack() as stack:
+        for (path, name), replacement in _REPLACEMENTS.items():
+            try:
+                owner = pkgutil.resolve_name(path)
+                stack.callback(setattr, owner, name, getattr(owner, name))
+            except (ImportError, AttributeError) as error:
+                raise IsotokError(
+                    f"This version of Ray cannot be kept from reaching the network ({error}), so "
+                    "it was not started. Use run.executor: local, give run.address, or install "
+                    "ray 2.61."
+                ) from None
+            setattr(owner, name, replacement)
+        yield
