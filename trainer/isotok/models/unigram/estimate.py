@@ -1,0 +1,59 @@
+"""Expectation-maximization and pruning: from many pieces to the few that save the most tokens."""
+
+from __future__ import annotations
+
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok.models.unigram.arithmetic import log
+from isotok.models.unigram.lattice import Lattice
+from isotok.models.unigram.seeds import highest
+
+SCORE_UNIT = 1 << 12
+"""Scores are multiples of its inverse: short in decimal, and exact to add even as 32-bit floats."""
+
+_LEAST_COUNT = 2.0**-14
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    lattice: Lattice
+    counts: NDArray[np.int64]
+    """The uses of each piece, in the fixed point of the word weights."""
+    unit: float
+    """What one use counts for."""
+    pool: Executor
+
+    def probabilities(self) -> NDArray[np.float64]:
+        # Half a use is taken from each piece, so that rare ones fade. This is close to
+        # exp(digamma(uses)), the variational Bayes step, and needs neither function.
+        uses = self.counts / self.unit
+        shares = np.where(uses < 1, uses * uses / 2, uses - 0.5) + _LEAST_COUNT
+        shares /= int(self.counts[1:].sum()) / self.unit + _LEAST_COUNT * len(uses)
+        shares[0] = 1
+        return shares
+
+    def scores(self) -> NDArray[np.int64]:
+        return np.rint(log(self.probabilities()) * SCORE_UNIT).astype(np.int64)
+
+    def refined(self) -> Estimate:
+        """After one round of expectation-maximization."""
+        counts = self.lattice.expected_counts(self.probabilities(), self.pool)
+        return Estimate(self.lattice, counts, self.unit, self.pool)
+
+    def next_size(self) -> int:
+        """How many learned pieces outlive a round: three quarters, or all in use if fewer."""
+        in_use = np.count_nonzero(self.counts[self.lattice.symbol_count :] >= self.unit / 2)
+        return min(self.lattice.learned * 3 // 4, int(in_use))
+
+    def pruned(self, learned: int) -> Estimate:
+        """Keep the pieces whose loss would add the most tokens to the corpus. Ties go by bytes."""
+        if learned >= self.lattice.learned:
+            return self
+        symbols = self.lattice.symbol_count
+        added = self.counts[symbols:] * (self.lattice.split_sizes(self.scores(), self.pool) - 1)
+        kept = np.append(np.ones(symbols, np.bool_), highest(added, learned))
+        return Estimate(self.lattice.keep(kept, self.pool), self.counts[kept], self.unit, self.pool)

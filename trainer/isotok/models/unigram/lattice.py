@@ -1,0 +1,111 @@
+"""A set of pieces laid over the words, and the sums over all ways to cut them."""
+
+from __future__ import annotations
+
+import threading
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok import _core
+from isotok.models.unigram.seeds import Substrings
+from isotok.models.unigram.tasks import SYMBOLS_PER_TASK, spans
+from isotok.models.unigram.text import Text
+from isotok.strings import offsets_of
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    """Piece 0 is the break. The alphabet follows, then the longer pieces in byte order."""
+
+    longest: NDArray[np.uint32]
+    """The longest piece at each position of the text. The others there are its prefixes."""
+    starts: NDArray[np.int64]
+    weights: NDArray[np.int64]
+    symbol_count: int
+    prefixes: NDArray[np.uint32]
+    """Of each piece, the longest shorter piece that starts it."""
+    lengths: NDArray[np.uint32]
+    examples: NDArray[np.uint32]
+    """A position of each piece that is not a symbol."""
+
+    @classmethod
+    def of(
+        cls, text: Text, symbol_count: int, seeds: Substrings, positions: NDArray[np.uint32]
+    ) -> Lattice:
+        """Takes over the array `text.symbols`, to halve the memory."""
+        prefixes = _core.mark_longest(
+            text.symbols, positions, symbol_count, seeds.first, seeds.last
+        )
+        lengths = np.append(np.ones(symbol_count, np.uint32), seeds.lengths)
+        examples = positions[seeds.first]
+        return cls(
+            text.symbols, text.starts, text.weights, symbol_count, prefixes, lengths, examples
+        )
+
+    @property
+    def learned(self) -> int:
+        return len(self.examples)
+
+    def expected_counts(
+        self, probabilities: NDArray[np.float64], pool: Executor
+    ) -> NDArray[np.int64]:
+        """How often each piece is used, on average over the cuts, in units of the weights."""
+        pieces = _core.UnigramPieces(self.prefixes, self.lengths, probabilities)
+        by_thread: dict[int, NDArray[np.int64]] = {}
+
+        def expect(span: tuple[int, int]) -> None:
+            start, stop = span
+            thread = threading.get_ident()
+            if thread not in by_thread:
+                by_thread[thread] = np.zeros(len(self.lengths), np.int64)
+            starts, weights = self.starts[start : stop + 1], self.weights[start:stop]
+            pieces.expect(self.longest, starts, weights, by_thread[thread])
+
+        list(pool.map(expect, spans(self.starts)))
+        return sum(by_thread.values(), np.zeros(len(self.lengths), np.int64))
+
+    def split_sizes(self, scores: NDArray[np.int64], pool: Executor) -> NDArray[np.uint32]:
+        """The number of parts in the best cut of each learned piece into shorter ones."""
+        pieces = _core.UnigramPieces(self.prefixes, self.lengths, np.ones(len(scores)))
+
+        def split(span: tuple[int, int]) -> NDArray[np.uint32]:
+            start, stop = span
+            first = self.symbol_count + start
+            return pieces.split_sizes(self.longest, first, self.examples[start:stop], scores)
+
+        bounds = offsets_of(self.lengths[self.symbol_count :].astype(np.int64))
+        return np.concatenate(list(pool.map(split, spans(bounds))))
+
+    def keep(self, kept: NDArray[np.bool_], pool: Executor) -> Lattice:
+        """The lattice of only these pieces, which must include all symbols."""
+        heir = np.where(kept, np.arange(len(kept), dtype=np.uint32), self.prefixes)
+        while not kept[heir].all():
+            heir = heir[heir]
+        renumbered = (np.cumsum(kept, dtype=np.uint32) - 1)[heir]
+        longest = np.empty_like(self.longest)
+
+        def renumber(start: int) -> None:
+            part = slice(start, start + SYMBOLS_PER_TASK)
+            renumbered.take(self.longest[part], out=longest[part], mode="clip")
+
+        list(pool.map(renumber, range(0, len(longest), SYMBOLS_PER_TASK)))
+        return replace(
+            self,
+            longest=longest,
+            prefixes=renumbered[self.prefixes[kept]],
+            lengths=self.lengths[kept],
+            examples=self.examples[kept[self.symbol_count :]],
+        )
+
+    def symbols_of(self, piece: int) -> list[int]:
+        """Spell a learned piece."""
+        start = self.examples[piece - self.symbol_count]
+        found = self.longest[start : start + self.lengths[piece]].tolist()
+        for place, symbol in enumerate(found):
+            while symbol >= self.symbol_count:
+                symbol = int(self.prefixes[symbol])
+            found[place] = symbol
+        return found

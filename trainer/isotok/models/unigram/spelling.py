@@ -1,0 +1,63 @@
+"""Between the numbers that the trainer works on and the tokens of `tokenizer.json`."""
+
+from bisect import bisect_left
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok.byte_level import FALLBACK_TOKENS, spell
+from isotok.models import alphabet
+from isotok.models.options import Options, Vocabulary
+from isotok.models.unigram.estimate import SCORE_UNIT, Estimate
+from isotok.models.unigram.lattice import Lattice
+from isotok.words import WordTable
+
+
+class Spelling:
+    def __init__(self, table: WordTable, options: Options) -> None:
+        if options.byte_level:
+            self.codes = list(range(256))
+            characters = list(spell(bytes(self.codes)))
+        else:
+            characters = alphabet.choose(table, options)
+            self.codes = [ord(character) for character in characters]
+        self.symbols = ["", *characters]
+        self.taken = {*options.block, *(FALLBACK_TOKENS if options.byte_fallback else ())}
+        self._fallback = [
+            token
+            for token in FALLBACK_TOKENS
+            if options.byte_fallback and token not in options.block
+        ]
+        self._listed = [
+            n for n, symbol in enumerate(self.symbols) if n and symbol not in self.taken
+        ]
+
+    @property
+    def fixed(self) -> int:
+        """The number of tokens that are neither learned nor in the block."""
+        return len(self._fallback) + len(self._listed)
+
+    def allowed(self, lattice: Lattice) -> NDArray[np.bool_]:
+        """Mark all pieces but the learned ones whose spelling has another meaning."""
+        number = {symbol: n for n, symbol in enumerate(self.symbols)}
+        allowed = np.ones(len(lattice.lengths), np.bool_)
+        learned = range(lattice.symbol_count, len(allowed))
+        for token in self.taken:
+            symbols = [number.get(character, 0) for character in token]
+            place = bisect_left(learned, symbols, key=lattice.symbols_of)
+            if place < len(learned) and lattice.symbols_of(learned[place]) == symbols:
+                allowed[learned[place]] = False
+        return allowed
+
+    def vocabulary(self, estimate: Estimate) -> Vocabulary:
+        lattice, scores = estimate.lattice, estimate.scores()
+        first = lattice.symbol_count
+        learned = (first + np.argsort(-scores[first:], kind="stable")).tolist()
+        tokens = [self.symbols[symbol] for symbol in self._listed]
+        tokens += ["".join(self.symbols[s] for s in lattice.symbols_of(p)) for p in learned]
+        values = scores[self._listed + learned].tolist()
+        # A loader matches "<0x41>" in a text like any piece, and would decode it as "A". Its
+        # six characters must always score better.
+        fallback = len(FALLBACK_TOKENS[0]) * min(values, default=0) - SCORE_UNIT
+        values = [fallback] * len(self._fallback) + values
+        return Vocabulary(self._fallback + tokens, scores=[value / SCORE_UNIT for value in values])

@@ -1,0 +1,52 @@
+"""The word table as one array of symbols, with a weight for each word."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok import _core
+from isotok.errors import InputError
+from isotok.words import WordTable
+
+MAX_SYMBOLS = 2**32 - 1
+_TOTAL_WEIGHT_BITS = 53
+"""Leaves room in 63 bits to multiply any count by a piece's length."""
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    symbols: NDArray[np.uint32]
+    """Places in the alphabet, from 1. A 0 ends each word and replaces each other character."""
+    starts: NDArray[np.int64]
+    weights: NDArray[np.int64]
+    """The counts in fixed point, so that shares of them can be summed in any order."""
+    unit: Fraction
+    """The weight of one occurrence."""
+
+    @classmethod
+    def of(cls, table: WordTable, codes: list[int], byte_level: bool) -> Text:
+        """`codes` are the bytes or code points of the alphabet, in ascending order."""
+        if table.words.content.size + len(table) > MAX_SYMBOLS:
+            raise InputError(
+                "The distinct words of the corpus take over 4 GiB, which is the limit for Unigram. "
+                "Raise min_word_count, or sample the corpus."
+            )
+        symbol_of = np.zeros(max(codes, default=0) + 1, np.uint32)
+        symbol_of[codes] = np.arange(1, len(codes) + 1)
+        symbols, starts = _core.to_symbols(table.words, symbol_of, byte_level)
+
+        steps = [*step_rows(table.counts).tolist(), len(table)]
+        total = sum(int(table.counts[a]) * int(starts[b] - starts[a]) for a, b in pairwise(steps))
+        shift = _TOTAL_WEIGHT_BITS - total.bit_length()
+        weights = table.counts << shift if shift >= 0 else np.maximum(table.counts >> -shift, 1)
+        return cls(symbols, starts, weights.view(np.int64), table.unit * Fraction(2) ** shift)
+
+
+def step_rows(values: NDArray[np.uint64] | NDArray[np.int64]) -> NDArray[np.int64]:
+    """Where each run of equal values starts. In canonical order there are few."""
+    return np.flatnonzero(np.append(len(values) > 0, values[1:] != values[:-1]))

@@ -1,0 +1,104 @@
+"""The course of Unigram training, shared between sizes as far as their results allow."""
+
+from concurrent.futures import Executor, ThreadPoolExecutor
+from math import ceil
+
+import numpy as np
+
+from isotok.models import alphabet
+from isotok.models.options import Options, Vocabulary
+from isotok.models.unigram.estimate import Estimate
+from isotok.models.unigram.lattice import Lattice
+from isotok.models.unigram.seeds import find_seeds
+from isotok.models.unigram.spelling import Spelling
+from isotok.models.unigram.text import Text
+from isotok.progress import Progress
+from isotok.words import WordTable
+
+SEEDS = 1 << 20
+DEFAULT_CHARACTERS = 16
+DEFAULT_BYTES = 32
+MAX_LENGTH = 512
+
+
+def learn(table: WordTable, options: Options, progress: Progress) -> list[Vocabulary]:
+    """One vocabulary for each size, the same as if it were the only one."""
+    spelling = Spelling(table, options)
+    rooms = [alphabet.room(options, size, spelling.fixed) for size in options.sizes]
+    learned: dict[int, Vocabulary] = {}
+    with ThreadPoolExecutor(options.threads) as pool:
+        trainer = _Trainer(table, options, spelling, pool, progress)
+        for limit in sorted({_seed_limit(room) for room in rooms}):
+            group = [room for room in rooms if _seed_limit(room) == limit]
+            # What occurs once would be learned by heart, so it serves only to fill a size.
+            learned |= trainer.run(group, limit, only_repeats=True)
+            if unfilled := [room for room in group if room not in learned]:
+                learned |= trainer.run(unfilled, limit, only_repeats=False)
+    return [learned[room] for room in rooms]
+
+
+def memory_needed(options: Options, words: int, word_bytes: int) -> int:
+    """About the most bytes that `learn` holds at once, beside the table."""
+    symbols = word_bytes + words
+    seeds = min(_seed_limit(options.sizes[-1]), 2 * symbols)
+    copies = 2 if len(options.sizes) == 1 else 3
+    return 4 * copies * symbols + 48 * words + (128 + 8 * options.threads) * seeds
+
+
+def _seed_limit(room: int) -> int:
+    return max(SEEDS, 1 << (4 * room - 1).bit_length())
+
+
+class _Trainer:
+    def __init__(
+        self,
+        table: WordTable,
+        options: Options,
+        spelling: Spelling,
+        pool: Executor,
+        progress: Progress,
+    ) -> None:
+        self.table, self.options, self.spelling = table, options, spelling
+        self.pool, self.progress = pool, progress
+
+    def run(self, rooms: list[int], limit: int, only_repeats: bool) -> dict[int, Vocabulary]:
+        """With `only_repeats`, the rooms that those cannot fill are left out."""
+        estimate = self._seed(limit, only_repeats)
+        rooms = [room for room in rooms if room <= estimate.lattice.learned or not only_repeats]
+        if not rooms:
+            return {}
+        learned = {}
+        surplus = max(estimate.lattice.learned - min(rooms), 0)
+        with self.progress.stage("Pruning pieces", surplus, "pieces") as advance:
+            estimate = estimate.refined()
+            for room in sorted(rooms, reverse=True):
+                while (size := estimate.next_size()) > room:
+                    dropped = estimate.lattice.learned - size
+                    estimate = estimate.pruned(size).refined()
+                    advance(dropped)
+                learned[room] = self.spelling.vocabulary(estimate.pruned(room).refined().refined())
+            advance(max(estimate.lattice.learned - min(rooms), 0))
+        return learned
+
+    def _seed(self, limit: int, only_repeats: bool) -> Estimate:
+        options, symbol_count = self.options, len(self.spelling.symbols)
+        text = Text.of(self.table, self.spelling.codes, options.byte_level)
+        default_length = DEFAULT_BYTES if options.byte_level else DEFAULT_CHARACTERS
+        min_count = max(ceil(options.min_frequency * text.unit), int(only_repeats * text.unit) + 1)
+        with self.progress.stage("Finding pieces", len(text.symbols), "symbols") as advance:
+            seeds, positions = find_seeds(
+                text,
+                symbol_count,
+                limit=limit,
+                max_length=min(options.max_token_length or default_length, MAX_LENGTH),
+                min_count=min(min_count, 1 << 62),
+                pool=self.pool,
+                advance=advance,
+            )
+            lattice = Lattice.of(text, symbol_count, seeds, positions)
+        del positions
+        counts = np.append(np.ones(symbol_count, np.int64), seeds.counts)
+        allowed = self.spelling.allowed(lattice)
+        if not allowed.all():
+            lattice, counts = lattice.keep(allowed, self.pool), counts[allowed]
+        return Estimate(lattice, counts, float(text.unit), self.pool)
