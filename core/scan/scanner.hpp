@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "strings.hpp"
+
 namespace isotok {
 
 // Word i is [begins[i], ends[i]), and is never empty.
@@ -19,19 +21,37 @@ struct WordBatch {
   size_t size = 0;
 };
 
+// How far the scan of a column has come. No word spans two rows.
+struct Cursor {
+  explicit Cursor(Strings column) : texts(column), at(column.begin(0)) {}
+
+  // Steps over finished rows, and tells whether any text is left.
+  bool more() {
+    while (row < texts.size && at >= texts.end(row)) ++row;
+    return row < texts.size;
+  }
+  const uint8_t* row_end() const { return texts.end(row); }
+  const uint8_t* column_end() const { return texts.begin(texts.size); }
+
+  Strings texts;
+  size_t row = 0;
+  const uint8_t* at;
+};
+
 // Immutable, so threads may share one.
 class Scanner {
  public:
   virtual ~Scanner() = default;
 
-  // Fills the batch with the first words of [begin, end), and returns where to go on from.
-  virtual const uint8_t* scan(const uint8_t* begin, const uint8_t* end, WordBatch& batch) const = 0;
+  // Fills the batch with the next words, and moves the cursor past them.
+  virtual void scan(Cursor& cursor, WordBatch& batch) const = 0;
 
   template <class Visit>
   void for_each_word(const uint8_t* begin, const uint8_t* end, Visit&& visit) const {
+    const int64_t offsets[] = {0, end - begin};
     WordBatch batch;
-    while (begin < end) {
-      begin = scan(begin, end, batch);
+    for (Cursor cursor({offsets, begin, 1}); cursor.more();) {
+      scan(cursor, batch);
       for (size_t i = 0; i < batch.size; ++i) visit(batch.begins[i], batch.ends[i]);
     }
   }

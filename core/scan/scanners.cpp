@@ -1,0 +1,52 @@
+#include "scan/scanners.hpp"
+
+#include "scan/avx2.hpp"
+#include "scan/portable.hpp"
+
+namespace isotok {
+namespace {
+
+template <class R>
+std::unique_ptr<Scanner> make(R rule, std::span<const uint8_t> classes,
+                              [[maybe_unused]] bool vector) {
+#ifdef ISOTOK_HAS_AVX2_SCANNER
+  if constexpr (requires(Window window) { word_starts(rule, window); }) {
+    if (vector && cpu_has_avx2()) return std::make_unique<Avx2Scanner<R>>(classes, rule);
+  }
+#endif
+  return std::make_unique<PortableScanner<R>>(classes, rule);
+}
+
+}  // namespace
+
+bool has_vector_scanner() {
+#ifdef ISOTOK_HAS_AVX2_SCANNER
+  return cpu_has_avx2();
+#else
+  return false;
+#endif
+}
+
+std::unique_ptr<Scanner> make_scanner(Rule rule, std::span<const uint8_t> classes, size_t digits,
+                                      bool vector) {
+  if (digits != 1 && digits != 3) throw std::invalid_argument("digits come in ones or threes");
+  switch (rule) {
+    case Rule::kGpt2:
+      return make(Gpt2Rule{}, classes, vector);
+    case Rule::kLlama3:
+      return make(Llama3Rule{digits}, classes, vector);
+    case Rule::kO200k:
+      return make(O200kRule{}, classes, vector);
+    case Rule::kDeepSeek:
+      return make(DeepSeekRule{}, classes, vector);
+    case Rule::kScripts:
+      return make(ScriptRule{}, classes, vector);
+    case Rule::kLines:
+      return make(LineRule{digits}, classes, vector);
+    case Rule::kRuns:
+      return make(RunRule{}, classes, vector);
+  }
+  throw std::invalid_argument("no such rule");
+}
+
+}  // namespace isotok
