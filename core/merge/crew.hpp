@@ -1,0 +1,88 @@
+// Threads that stay ready for jobs too short to be worth starting a thread for.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <utility>
+#include <vector>
+
+namespace isotok {
+
+// The caller works too, and takes any part that no helper has claimed. A busy machine therefore
+// costs the parallelism, and little more.
+class Crew {
+ public:
+  explicit Crew(size_t threads) {
+    for (size_t helper = 1; helper < threads; ++helper) helpers_.emplace_back([this] { serve(); });
+  }
+  ~Crew() { post(kStop); }
+
+  size_t size() const { return helpers_.size() + 1; }
+
+  template <class Job>
+  void run(size_t parts, Job job) {
+    if (parts == 1) return job(0);
+    job_ = std::ref(job);
+    parts_ = parts;
+    unfinished_.store(parts);
+    post(static_cast<int>(parts));
+    while (take_part()) continue;
+    for (int spins = 0; unfinished_.load(); ++spins) {
+      spins < 20000 ? relax() : std::this_thread::yield();
+    }
+    if (error_) std::rethrow_exception(std::exchange(error_, nullptr));
+  }
+
+ private:
+  static constexpr int kStop = -1;
+  static constexpr std::chrono::microseconds kPatience{300};
+
+  static void relax() {
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+  }
+
+  void post(int value) {
+    unclaimed_.store(value);
+    unclaimed_.notify_all();
+  }
+
+  bool take_part() {
+    int left = unclaimed_.load();
+    while (left > 0 && !unclaimed_.compare_exchange_weak(left, left - 1)) continue;
+    if (left <= 0) return false;
+    try {
+      job_(parts_ - left);
+    } catch (...) {
+      const std::scoped_lock lock(error_mutex_);
+      error_ = std::current_exception();
+    }
+    unfinished_.fetch_sub(1);
+    return true;
+  }
+
+  void serve() {
+    using Clock = std::chrono::steady_clock;
+    while (unclaimed_.load() != kStop) {
+      if (take_part()) continue;
+      const auto give_up = Clock::now() + kPatience;
+      while (unclaimed_.load() == 0 && Clock::now() < give_up) relax();
+      unclaimed_.wait(0);
+    }
+  }
+
+  std::function<void(size_t)> job_;
+  size_t parts_ = 0;
+  std::atomic<int> unclaimed_{0};
+  std::atomic<size_t> unfinished_{0};
+  std::mutex error_mutex_;
+  std::exception_ptr error_;
+  std::vector<std::jthread> helpers_;  // last, so that they end before the rest does
+};
+
+}  // namespace isotok

@@ -1,0 +1,241 @@
+#include "merge/merger.hpp"
+
+#include <array>
+
+#include "merge/neighbours.hpp"
+#include "merge/pair_index.hpp"
+
+namespace isotok {
+namespace {
+
+constexpr size_t kPositionsPerThread = 600;
+constexpr size_t kLookAhead = 24;
+enum Side { kLeft, kRight };
+
+template <class Symbol>
+class SymbolMerger final : public Merger {
+ public:
+  SymbolMerger(Symbols<Symbol> symbols, const Setup& setup)
+      : symbols_(std::move(symbols)), order_(setup.order), crew_(setup.threads) {
+    for (size_t i = 0; i < crew_.size(); ++i) stretches_.emplace_back(setup.capacity + 1);
+  }
+
+  void index(uint64_t floor) override {
+    if (merged_) rename(symbols_.separator, symbols_.separator);
+    floor_ = std::max<uint64_t>(floor, 1);
+    forget();
+    pairs_->build(symbols_, order_.size(), floor_, crew_);
+    pairs_->for_each([&](const Occurrences& entry) { heap_.push_back({entry.count, entry.pair}); });
+    std::make_heap(heap_.begin(), heap_.end(), worse());
+  }
+
+  void rename(uint32_t from, uint32_t to) override {
+    if (to > symbols_.separator) throw std::out_of_range("no such token");
+    forget();
+    symbols_.compact(from, to);
+    merged_ = false;
+  }
+
+  // Counts only fall, so the heap holds upper bounds and is put right as they reach the top.
+  std::optional<Candidate> pop() override {
+    while (!heap_.empty()) {
+      std::pop_heap(heap_.begin(), heap_.end(), worse());
+      const Candidate best = heap_.back();
+      heap_.pop_back();
+      const Occurrences* entry = pairs_->find(best.pair);
+      if (entry && entry->count == best.count) return best;
+      if (entry) push({entry->count, best.pair});
+    }
+    return std::nullopt;
+  }
+
+  void merge(Pair pair, uint32_t token) override {
+    if (token >= symbols_.separator || token >= order_.size())
+      throw std::out_of_range("no such token");
+    Occurrences* entry = pairs_->find(pair);
+    if (!entry) return;
+    const std::unique_ptr<uint32_t[]> positions(entry->positions);
+    const size_t size = entry->size;
+    pairs_->erase(entry);
+    merged_ = true;
+    symbols_.lengths[token] = symbols_.lengths[pair.left] + symbols_.lengths[pair.right];
+
+    const auto stretches = divide({positions.get(), size}, symbols_.lengths[token]);
+    crew_.run(stretches.size(), [&](size_t i) { replace(stretches[i], pair, token); });
+    for (const Stretch& stretch : stretches) symbols_.total -= stretch.replaced;
+    // The left side first: it finds how often the new token stands next to itself.
+    settle(stretches, kLeft, pair, token);
+    settle(stretches, kRight, pair, token);
+    crew_.run(stretches.size(), [&](size_t i) { record(stretches[i]); });
+  }
+
+  uint64_t total() const override { return symbols_.total; }
+
+ private:
+  // One thread's share of a merge.
+  struct alignas(64) Stretch {
+    explicit Stretch(size_t tokens) : sides{Neighbours(tokens), Neighbours(tokens)} {}
+
+    std::span<uint32_t> positions;
+    std::array<Neighbours, 2> sides;
+    Pages<std::array<Symbol, 2>> beside;  // each position's neighbours, as they were
+    uint64_t replaced = 0;
+  };
+
+  auto worse() const {
+    return [&order = order_](const Candidate& a, const Candidate& b) {
+      if (a.count != b.count) return a.count < b.count;
+      if (a.pair.left != b.pair.left) return order.before(b.pair.left, a.pair.left);
+      return order.before(b.pair.right, a.pair.right);
+    };
+  }
+
+  void push(Candidate candidate) {
+    heap_.push_back(candidate);
+    std::push_heap(heap_.begin(), heap_.end(), worse());
+  }
+
+  void forget() {
+    heap_.clear();
+    pairs_ = std::make_unique<PairIndex>();
+  }
+
+  // Stretches part where an untouched token lies between two occurrences.
+  std::span<Stretch> divide(std::span<uint32_t> positions, uint32_t length) {
+    const size_t parts =
+        std::clamp<size_t>(positions.size() / kPositionsPerThread, 1, crew_.size());
+    for (size_t part = 0, start = 0; part < parts; ++part) {
+      size_t stop = std::max(start, positions.size() * (part + 1) / parts);
+      while (stop < positions.size() && positions[stop] - positions[stop - 1] <= length) ++stop;
+      stretches_[part].positions = positions.subspan(start, stop - start);
+      start = stop;
+    }
+    return {stretches_.data(), parts};
+  }
+
+  // Rewrites the symbols, and keeps only the positions that were not stale.
+  void replace(Stretch& stretch, Pair pair, uint32_t token) {
+    const std::span<uint32_t> positions = stretch.positions;
+    if (stretch.beside.size() < positions.size())
+      stretch.beside = decltype(stretch.beside)(positions.size());
+    Symbol* const slots = symbols_.slots.begin();
+    const uint32_t middle = symbols_.lengths[pair.left], length = symbols_.lengths[token];
+    for (size_t i = 0; i < std::min(kLookAhead, positions.size()); ++i) {
+      __builtin_prefetch(slots + positions[i]);
+    }
+    Weights::Step step{};
+    uint64_t replaced = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < positions.size(); ++i) {
+      __builtin_prefetch(slots + positions[std::min(i + kLookAhead, positions.size() - 1)]);
+      const uint32_t at = positions[i];
+      Symbol* const first = slots + at;
+      if (first[0] != pair.left || first[middle] != pair.right) continue;
+      if (at >= step.end) step = symbols_.weights.step_at(at);
+      const Symbol left = first[-1], right = first[length];
+      first[0] = first[middle] = first[length - 1] = token;
+      stretch.sides[kLeft].add(left, step.weight, 1);
+      stretch.sides[kRight].add(right, step.weight, 1);
+      replaced += step.weight;
+      stretch.beside[kept] = {left, right};
+      positions[kept++] = at;
+    }
+    stretch.positions = positions.first(kept);
+    stretch.replaced = replaced;
+  }
+
+  // Moves each neighbour's count from the old pair to the new, and hands out the new lists.
+  void settle(std::span<Stretch> stretches, Side side, Pair pair, uint32_t token) {
+    const auto with = [side](uint32_t neighbour, uint32_t own) {
+      return side == kLeft ? Pair{neighbour, own} : Pair{own, neighbour};
+    };
+    const uint32_t old = side == kLeft ? pair.left : pair.right;
+    Neighbours& all = stretches[0].sides[side];
+    for (Stretch& stretch : stretches.subspan(1)) {
+      Neighbours& own = stretch.sides[side];
+      for (const uint32_t seen : own.seen()) all.add(seen, own[seen].count, own[seen].size);
+    }
+    if (side == kLeft) doubled_ = all[token].count;
+    for (const uint32_t neighbour : all.seen()) pairs_->prefetch(with(neighbour, old));
+    for (const uint32_t neighbour : all.seen()) {
+      uint64_t count = all[neighbour].count;
+      size_t size = all[neighbour].size;
+      lower(with(neighbour, old), count);
+      // In "abab", the first new token had "a" to its right only until the second was made.
+      if (side == kRight && neighbour == pair.left) count -= doubled_;
+      uint32_t* end = nullptr;
+      if (count >= floor_ && neighbour != symbols_.separator) {
+        end = pairs_->add(with(neighbour, token), count, size) + size;
+        push({count, with(neighbour, token)});
+      }
+      for (size_t i = stretches.size() - 1; i > 0; --i) {
+        Neighbours::Sum& sum = stretches[i].sides[side][neighbour];
+        if (!sum.count) continue;
+        size -= sum.size;
+        sum.next = end ? end -= sum.size : nullptr;
+      }
+      all[neighbour].next = end ? end - size : nullptr;
+    }
+  }
+
+  void lower(Pair pair, uint64_t by) {
+    Occurrences* entry = pairs_->find(pair);
+    if (!entry) return;
+    if (entry->count - by < floor_) return pairs_->remove(entry);
+    entry->count -= by;
+  }
+
+  void record(Stretch& stretch) {
+    for (size_t i = 0; i < stretch.positions.size(); ++i) {
+      const auto [left, right] = stretch.beside[i];
+      stretch.sides[kLeft].write(left, stretch.positions[i] - symbols_.lengths[left]);
+      stretch.sides[kRight].write(right, stretch.positions[i]);
+    }
+    for (Neighbours& side : stretch.sides) side.clear();
+  }
+
+  Symbols<Symbol> symbols_;
+  const TieOrder& order_;
+  std::unique_ptr<PairIndex> pairs_ = std::make_unique<PairIndex>();
+  std::vector<Candidate> heap_;
+  std::vector<Stretch> stretches_;
+  uint64_t floor_ = 1, doubled_ = 0;
+  bool merged_ = false;
+  Crew crew_;
+};
+
+// Symbols are as narrow as the ids allow, since fetching them is most of the work.
+template <class SpellRow>
+std::unique_ptr<Merger> make(size_t most_symbols, const Merger::Setup& setup, SpellRow spell_row) {
+  const auto make_as = [&]<class Symbol>(Symbol) -> std::unique_ptr<Merger> {
+    Symbols<Symbol> symbols(most_symbols + setup.counts.size(), setup.capacity);
+    for (size_t row = 0; row < setup.counts.size(); ++row) {
+      symbols.add_word(setup.counts[row], [&](auto write) { spell_row(row, write); });
+    }
+    return std::make_unique<SymbolMerger<Symbol>>(std::move(symbols), setup);
+  };
+  return setup.capacity <= UINT16_MAX ? make_as(uint16_t{}) : make_as(uint32_t{});
+}
+
+}  // namespace
+
+std::unique_ptr<Merger> Merger::of_words(Strings words, Spelling spelling, const Setup& setup) {
+  return make(words.bytes(), setup, [&](size_t row, auto write) {
+    for_each_unit(
+        words.begin(row), words.end(row), spelling.by_character, [&](uint32_t unit, int place) {
+          const int32_t form = spelling.forms[spelling.rows[unit] * Spelling::kPlaces + place];
+          if (form != Spelling::kVanish) write(std::min<uint32_t>(form, setup.capacity));
+        });
+  });
+}
+
+std::unique_ptr<Merger> Merger::of_ids(std::span<const uint32_t> ids,
+                                       std::span<const int64_t> first, const Setup& setup) {
+  return make(ids.size(), setup, [&](size_t row, auto write) {
+    for (int64_t i = first[row]; i < first[row + 1]; ++i) {
+      write(ids[i] < setup.order.size() ? ids[i] : setup.capacity);
+    }
+  });
+}
+
+}  // namespace isotok

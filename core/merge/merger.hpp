@@ -1,0 +1,48 @@
+// The bookkeeping of BPE. Which pairs to merge, and what to call the result, is up to the caller.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "merge/pair_map.hpp"
+#include "merge/tie_order.hpp"
+#include "merge/units.hpp"
+
+namespace isotok {
+
+struct Candidate {
+  uint64_t count;
+  Pair pair;
+};
+
+// A pair gains occurrences only in the step that makes its newer token. So one that is below the
+// floor stays there, and is not kept at all. A new merger knows no pairs until it is indexed.
+class Merger {
+ public:
+  struct Setup {
+    std::span<const uint64_t> counts;
+    const TieOrder& order;  // must outlive the merger, and hold every token in use
+    uint32_t capacity;      // above every id to come
+    size_t threads;
+  };
+
+  static std::unique_ptr<Merger> of_words(Strings words, Spelling spelling, const Setup& setup);
+  // Word i is ids[first[i], first[i + 1]). An id that the order lacks joins no pair.
+  static std::unique_ptr<Merger> of_ids(std::span<const uint32_t> ids,
+                                        std::span<const int64_t> first, const Setup& setup);
+  virtual ~Merger() = default;
+
+  // Finds all pairs afresh, those already popped too.
+  virtual void index(uint64_t floor) = 0;
+  // Makes two tokens one. The pairs must then be indexed again.
+  virtual void rename(uint32_t from, uint32_t to) = 0;
+  // The best pair not yet popped: by count, then by the order of its left and right tokens.
+  virtual std::optional<Candidate> pop() = 0;
+  // Replaces an indexed pair, left to right, by a token that has not been used yet.
+  virtual void merge(Pair pair, uint32_t token) = 0;
+  // The number of tokens in all words, each as often as its word counts.
+  virtual uint64_t total() const = 0;
+};
+
+}  // namespace isotok

@@ -1,0 +1,88 @@
+// An open-addressing map keyed by a pair of tokens.
+#pragma once
+
+#include <cstdint>
+
+#include "pages.hpp"
+
+namespace isotok {
+
+struct Pair {
+  uint32_t left, right;
+  bool operator==(const Pair&) const = default;
+};
+
+// Entry has a `pair`, and a `count` that is zero exactly when its slot is empty.
+template <class Entry>
+class PairMap {
+ public:
+  PairMap() : slots_(size_t{1} << 10), shift_(64 - 10) {}
+
+  void prefetch(Pair pair) const { __builtin_prefetch(&slots_[home(pair)]); }
+
+  Entry* find(Pair pair) const {
+    Entry* slot = probe(pair);
+    return slot->count ? slot : nullptr;
+  }
+
+  // The caller must leave a new entry with a count above zero.
+  Entry& find_or_add(Pair pair) {
+    Entry* slot = probe(pair);
+    if (slot->count) return *slot;
+    if (++size_ * 2 > slots_.size()) {
+      grow();
+      slot = probe(pair);
+    }
+    slot->pair = pair;
+    return *slot;
+  }
+
+  // Later entries move back into the gap, so that there are no tombstones.
+  void erase(Entry* entry) {
+    size_t gap = entry - slots_.begin();
+    for (size_t at = next(gap); slots_[at].count; at = next(at)) {
+      if (((at - home(slots_[at].pair)) & mask()) < ((at - gap) & mask())) continue;
+      slots_[gap] = slots_[at];
+      gap = at;
+    }
+    slots_[gap] = {};
+    --size_;
+  }
+
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (Entry& slot : slots_) {
+      if (slot.count) visit(slot);
+    }
+  }
+
+ private:
+  size_t mask() const { return slots_.size() - 1; }
+  size_t next(size_t index) const { return (index + 1) & mask(); }
+  // The shift is mixed in, so that copying a map to a smaller one does not fill it from one end.
+  size_t home(Pair pair) const {
+    const uint64_t key =
+        (uint64_t{pair.left} << 32 | pair.right) * (0x9E3779B97F4A7C15 + 2 * shift_);
+    return (key ^ key >> 32) * 0xD1B54A32D192ED03 >> shift_;
+  }
+
+  Entry* probe(Pair pair) const {
+    size_t index = home(pair);
+    while (slots_[index].pair != pair && slots_[index].count) index = next(index);
+    return &slots_[index];
+  }
+
+  void grow() {
+    const Pages<Entry> old = std::exchange(slots_, Pages<Entry>(slots_.size() * 2));
+    --shift_;
+    for (const Entry& entry : old) {
+      if (entry.count) *probe(entry.pair) = entry;
+    }
+  }
+
+  Pages<Entry> slots_;
+  int shift_;
+  size_t size_ = 0;
+};
+
+}  // namespace isotok
