@@ -21,19 +21,18 @@ class SymbolMerger final : public Merger {
   }
 
   void index(uint64_t floor) override {
-    if (merged_) rename(symbols_.separator, symbols_.separator);
     floor_ = std::max<uint64_t>(floor, 1);
-    forget();
-    pairs_->build(symbols_, order_.size(), floor_, crew_);
-    pairs_->for_each([&](const Occurrences& entry) { heap_.push_back({entry.count, entry.pair}); });
-    std::make_heap(heap_.begin(), heap_.end(), worse());
+    rename(symbols_.separator, symbols_.separator);
   }
 
   void rename(uint32_t from, uint32_t to) override {
     if (to > symbols_.separator) throw std::out_of_range("no such token");
-    forget();
-    symbols_.compact(from, to);
-    merged_ = false;
+    heap_.clear();
+    pairs_ = std::make_unique<PairIndex>();
+    if (std::exchange(merged_, false) || from != to) symbols_.compact(from, to);
+    pairs_->build(symbols_, order_.size(), floor_, crew_);
+    pairs_->for_each([&](const Occurrences& entry) { heap_.push_back({entry.count, entry.pair}); });
+    std::make_heap(heap_.begin(), heap_.end(), worse());
   }
 
   // Counts only fall, so the heap holds upper bounds and is put right as they reach the top.
@@ -93,11 +92,6 @@ class SymbolMerger final : public Merger {
   void push(Candidate candidate) {
     heap_.push_back(candidate);
     std::push_heap(heap_.begin(), heap_.end(), worse());
-  }
-
-  void forget() {
-    heap_.clear();
-    pairs_ = std::make_unique<PairIndex>();
   }
 
   // Stretches part where an untouched token lies between two occurrences.

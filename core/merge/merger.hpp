@@ -35,7 +35,7 @@ class Merger {
 
   // Finds all pairs afresh, those already popped too.
   virtual void index(uint64_t floor) = 0;
-  // Makes two tokens one. The pairs must then be indexed again.
+  // Makes two tokens one, and indexes again at the same floor.
   virtual void rename(uint32_t from, uint32_t to) = 0;
   // The best pair not yet popped: by count, then by the order of its left and right tokens.
   virtual std::optional<Candidate> pop() = 0;

@@ -1,0 +1,56 @@
+"""Which characters a vocabulary starts from, and how much room that leaves."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from isotok import _core
+from isotok.errors import ConfigError
+from isotok.models.options import Options
+from isotok.words import WordTable
+
+
+@dataclass(frozen=True)
+class Seen:
+    count: int
+    places: int
+    """One bit for each place in a word, as `_core.CONTINUES` and `_core.ENDS` number them."""
+
+
+def characters(table: WordTable) -> dict[str, Seen]:
+    """Every character of the table, in canonical order."""
+    columns = (column.tolist() for column in _core.count_units(table.words, table.counts, True))
+    rows = sorted(zip(*columns, strict=True), key=lambda row: (-row[1], row[0]))
+    return {chr(code): Seen(count, places) for code, count, places in rows}
+
+
+def choose(table: WordTable, options: Options) -> list[str]:
+    """The characters to keep, in byte order."""
+    return choose_among(characters(table), options)
+
+
+def choose_among(seen: dict[str, Seen], options: Options) -> list[str]:
+    kept = {character for entry in options.initial_alphabet for character in entry}
+    total = sum(entry.count for entry in seen.values())
+    coverage = 1 if options.character_coverage is None else options.character_coverage
+    uncovered = Fraction(coverage) * total - sum(seen[c].count for c in kept if c in seen)
+    for character, entry in seen.items():
+        full = options.limit_alphabet is not None and len(kept) >= options.limit_alphabet
+        if full or uncovered <= 0:
+            break
+        if character not in kept:
+            kept.add(character)
+            uncovered -= entry.count
+    return sorted(kept)
+
+
+def room(options: Options, size: int, fixed: int) -> int:
+    """How many tokens may be learned, beside the block and `fixed` others."""
+    minimum = len(options.block) + fixed
+    if size < minimum:
+        shrinkable = fixed and not options.byte_level
+        raise ConfigError(
+            f"vocab_size {size} is too small: the minimum is {minimum}, for {len(options.block)} "
+            f"special or added tokens and an alphabet of {fixed}. Raise vocab_size"
+            + (", or set limit_alphabet or character_coverage." if shrinkable else ".")
+        )
+    return size - minimum

@@ -1,0 +1,62 @@
+"""The loop that every kind of BPE shares: take steps until each size is reached."""
+
+from collections.abc import Callable, Sequence
+
+from isotok.errors import InputError
+from isotok.models import alphabet
+from isotok.models.bpe.inventory import Inventory
+from isotok.models.bpe.queue import PairQueue
+from isotok.models.options import Vocabulary
+from isotok.progress import Progress
+from isotok.words import WordTable
+
+Step = Callable[[], bool]
+"""Adds at most one token to an inventory, and is false once there is nothing left to try."""
+
+_MOST_SYMBOLS = 2**32 - 2
+_REPORT_EVERY = 256
+
+
+def targets(inventory: Inventory) -> list[int]:
+    """How many listed tokens each size has."""
+    options, fixed = inventory.options, len(inventory.listed)
+    return [fixed + alphabet.room(options, size, fixed) for size in options.sizes]
+
+
+def symbols_in(table: WordTable) -> int:
+    symbols = table.words.content.size + len(table)
+    if symbols > _MOST_SYMBOLS:
+        raise InputError(
+            f"The distinct words come to {symbols:,} bytes, and BPE takes at most "
+            f"{_MOST_SYMBOLS:,}. Set min_word_count to drop the rare ones."
+        )
+    return symbols
+
+
+def merge_best(inventory: Inventory, queue: PairQueue) -> Step:
+    mergers = [queue.merger]
+
+    def step() -> bool:
+        best = queue.pop()
+        if best is not None:
+            inventory.merge(best[0], best[1], mergers)
+        return best is not None
+
+    return step
+
+
+def grow(
+    inventory: Inventory, step: Step, goals: Sequence[int], progress: Progress
+) -> list[Vocabulary]:
+    """One vocabulary for each goal. A smaller one is the start of a larger."""
+    listed, vocabularies = inventory.listed, []
+    with progress.stage("Merging", max(0, goals[-1] - len(listed)), "tokens") as advance:
+        going = True
+        for goal in goals:
+            while going and (before := len(listed)) < goal:
+                stop = min(goal, before + _REPORT_EVERY)
+                while going and len(listed) < stop:
+                    going = step()
+                advance(len(listed) - before)
+            vocabularies.append(inventory.vocabulary())
+    return vocabularies

@@ -1,0 +1,31 @@
+"""Pairs from best to worst, without paying for the many that will never be reached."""
+
+from isotok import _core
+from isotok.models.options import Options
+
+# With n tokens learned from text of t symbols, the last pair merged counted t / (30 n) to
+# t / (110 n) on prose and on code. A floor that proves too high costs time, never the result.
+_FLOOR_DIVISOR = 160
+_FLOOR_STEP = 8
+
+
+def least_count(options: Options, unit: int) -> int:
+    return max(1, options.min_frequency * unit)
+
+
+class PairQueue:
+    def __init__(self, merger: _core.Merger, least: int, expected_tokens: int) -> None:
+        self.merger = merger
+        self._least = least
+        self._floor = max(least, merger.total // (_FLOOR_DIVISOR * max(expected_tokens, 1)))
+        self._index()
+
+    def pop(self) -> tuple[int, int, int] | None:
+        """The best pair and its count. One that was passed over may come up again."""
+        while (best := self.merger.pop()) is None and self._floor > self._least:
+            self._floor = max(self._least, self._floor // _FLOOR_STEP)
+            self._index()
+        return best
+
+    def _index(self) -> None:
+        self.merger.index(min(self._floor, 2**64 - 1))
