@@ -1,0 +1,124 @@
+#include "corpus/lines.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
+namespace isotok {
+namespace {
+
+// Bit i is set if at[i] is a line feed.
+uint64_t line_feed_mask(const uint8_t* at, size_t size) {
+  uint64_t mask = 0;
+#if defined(__SSE2__)
+  if (size == 64) {
+    for (int i = 0; i < 64; i += 16) {
+      const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at + i));
+      const uint64_t bits = _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('\n')));
+      mask |= bits << i;
+    }
+    return mask;
+  }
+#endif
+  for (size_t i = 0; i < size; ++i) mask |= static_cast<uint64_t>(at[i] == '\n') << i;
+  return mask;
+}
+
+template <class Visit>
+void for_each_line(std::span<const uint8_t> text, Visit&& visit) {
+  const std::vector<int64_t> offsets = line_offsets(text);
+  for (size_t line = 0; line + 1 < offsets.size(); ++line) {
+    const uint8_t* begin = text.data() + offsets[line];
+    const uint8_t* end = text.data() + offsets[line + 1];
+    if (end[-1] == '\n' && --end > begin && end[-1] == '\r') --end;
+    visit(begin, end);
+  }
+}
+
+}  // namespace
+
+size_t count_line_feeds(std::span<const uint8_t> text) {
+  // Byte-wide tallies, emptied before they can overflow, compile to vector code everywhere.
+  constexpr size_t kLanes = 64, kRounds = 255;
+  size_t total = 0;
+  const uint8_t* at = text.data();
+  size_t left = text.size();
+  for (; left >= kLanes * kRounds; left -= kLanes * kRounds) {
+    uint8_t tallies[kLanes] = {};
+    for (size_t round = 0; round < kRounds; ++round, at += kLanes) {
+      for (size_t lane = 0; lane < kLanes; ++lane) tallies[lane] += at[lane] == '\n';
+    }
+    for (const uint8_t tally : tallies) total += tally;
+  }
+  return total + std::count(at, at + left, '\n');
+}
+
+std::vector<int64_t> line_offsets(std::span<const uint8_t> text) {
+  constexpr size_t kGroup = 4;
+  std::vector<int64_t> offsets(count_line_feeds(text) + 1 + kGroup);
+  size_t size = 1;
+  for (size_t at = 0; at < text.size(); at += 64) {
+    uint64_t mask = line_feed_mask(text.data() + at, std::min<size_t>(64, text.size() - at));
+    // Always writing a group, and keeping the entries that are real, spares a branch on each line.
+    do {
+      for (size_t i = 0; i < kGroup; ++i) {
+        offsets[size] = at + std::countr_zero(mask | uint64_t{1} << 63) + 1;
+        size += mask != 0;
+        mask &= mask - 1;
+      }
+    } while (mask);
+  }
+  if (!text.empty() && text.back() != '\n') offsets[size++] = text.size();
+  offsets.resize(size);
+  return offsets;
+}
+
+OwnedStrings split_lines(std::span<const uint8_t> text) {
+  OwnedStrings lines;
+  lines.data.reserve(text.size());
+  for_each_line(text, [&](const uint8_t* begin, const uint8_t* end) {
+    if (begin == end) return;
+    lines.data.insert(lines.data.end(), begin, end);
+    lines.close();
+  });
+  return lines;
+}
+
+OwnedStrings split_paragraphs(std::span<const uint8_t> text) {
+  OwnedStrings paragraphs;
+  paragraphs.data.reserve(text.size());
+  bool is_open = false;
+  for_each_line(text, [&](const uint8_t* begin, const uint8_t* end) {
+    const bool is_blank =
+        std::all_of(begin, end, [](uint8_t c) { return c == ' ' || c == '\t' || c == '\r'; });
+    if (is_open && is_blank) paragraphs.close();
+    if (is_open && !is_blank) paragraphs.data.push_back('\n');
+    if (!is_blank) paragraphs.data.insert(paragraphs.data.end(), begin, end);
+    is_open = !is_blank;
+  });
+  if (is_open) paragraphs.close();
+  return paragraphs;
+}
+
+OwnedStrings unify_newlines(Strings texts) {
+  OwnedStrings unified;
+  unified.data.reserve(texts.bytes());
+  for (size_t row = 0; row < texts.size; ++row) {
+    const uint8_t* const end = texts.end(row);
+    for (const uint8_t* at = texts.begin(row); at < end;) {
+      const auto* found = static_cast<const uint8_t*>(std::memchr(at, '\r', end - at));
+      unified.data.insert(unified.data.end(), at, found ? found : end);
+      if (!found) break;
+      at = found + 1;
+      if (at == end || *at != '\n') unified.data.push_back('\n');
+    }
+    unified.close();
+  }
+  return unified;
+}
+
+}  // namespace isotok

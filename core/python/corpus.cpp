@@ -1,0 +1,37 @@
+#include "corpus/lines.hpp"
+#include "corpus/validate.hpp"
+#include "python/buffers.hpp"
+
+namespace isotok::python {
+namespace {
+
+using Bytes = Input<uint8_t>;
+
+// Binds a loop over one text.
+template <auto loop>
+auto over_text(Bytes text) {
+  return without_gil([&] { return loop(span_of(text)); });
+}
+
+const Bindings bindings([](nb::module_& module) {
+  module.def(
+      "find_bad_bytes",
+      [](Bytes text, bool portable) {
+        return to_numpy(without_gil([&] { return find_bad_bytes(span_of(text), portable); }));
+      },
+      "text"_a, "portable"_a = false);
+  module.def(
+      "find_bad_rows",
+      [](Strings rows) { return to_numpy(without_gil([&] { return find_bad_rows(rows); })); },
+      "rows"_a);
+  module.def(
+      "line_offsets", [](Bytes text) { return to_numpy(over_text<line_offsets>(text)); }, "text"_a);
+  module.def("count_line_feeds", &over_text<count_line_feeds>, "text"_a);
+  module.def("split_lines", &over_text<split_lines>, "text"_a);
+  module.def("split_paragraphs", &over_text<split_paragraphs>, "text"_a);
+  module.def("unify_newlines", &unify_newlines, "texts"_a,
+             nb::call_guard<nb::gil_scoped_release>());
+});
+
+}  // namespace
+}  // namespace isotok::python

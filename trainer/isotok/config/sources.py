@@ -1,0 +1,140 @@
+"""The `corpus` section: where documents come from, and how much each source counts."""
+
+import codecs
+import os
+from decimal import Decimal
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    WrapValidator,
+    field_validator,
+    model_validator,
+)
+from pydantic.json_schema import SkipJsonSchema
+
+from isotok.config.run import ByteSize
+
+_STRICT = ConfigDict(
+    frozen=True, extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True
+)
+
+Format = Literal["auto", "text", "jsonl", "json", "parquet", "arrow", "csv", "tsv", "counts"]
+
+_Exact = Annotated[Decimal, Field(decimal_places=30)]
+_Weight = Annotated[_Exact, Field(ge=0, le=1_000_000)]
+_Fraction = Annotated[_Exact, Field(gt=0, le=1)]
+Holdout = Annotated[_Exact, Field(gt=0, lt=1)]
+"""The fraction of documents that is kept out of training, for evaluation."""
+
+
+def _check_weight(value: object, _: object) -> object:
+    """Try only the form that was meant, so that a mistake gets one message and not two."""
+    if isinstance(value, dict):
+        weights = {str(group): weight for group, weight in value.items()}
+        return TypeAdapter(dict[str, _Weight]).validate_python(weights)
+    return TypeAdapter(_Weight).validate_python(value)
+
+
+class Balance(BaseModel):
+    """Evens out the shares of groups, by a temperature or by UniMax."""
+
+    model_config = _STRICT
+
+    temperature: Annotated[_Exact, Field(ge=Decimal("0.1"), le=1000)] | None = None
+    """Shares follow size ** (1 / temperature). At 1 nothing changes; higher is more even."""
+    max_repeats: Annotated[_Weight, Field(gt=0)] | None = None
+    """UniMax: shares are equal, except that no group counts more than this many times over."""
+    budget: ByteSize | None = None
+    """The bytes that UniMax shares out. By default, as many as the groups hold."""
+
+    @model_validator(mode="after")
+    def _check_method(self) -> Self:
+        if (self.temperature is None) == (self.max_repeats is None):
+            raise ValueError("give either `temperature` or, for UniMax, `max_repeats`")
+        if self.budget is not None and self.max_repeats is None:
+            raise ValueError("`budget` belongs to UniMax. Give it with `max_repeats`")
+        return self
+
+
+class Source(BaseModel):
+    """One part of the corpus. A bare path stands for a source with only `path`."""
+
+    model_config = _STRICT
+
+    path: str | None = Field(default=None, min_length=1)
+    """A file, folder or glob, here or under s3:// or gs://."""
+    data: SkipJsonSchema[Any] = Field(default=None, exclude=True, repr=False)
+    """In Python, in place of `path`: an iterable, an Arrow table or a Hugging Face dataset."""
+    name: str | None = Field(default=None, min_length=1)
+    """What reports and counts files call the source. By default, its path."""
+    format: Format = "auto"
+    """`auto` goes by each file's first bytes, then by its extension."""
+    field: str = Field(default="text", min_length=1)
+    """The field or column that holds the text, dotted for nested records."""
+    unit: Literal["document", "paragraph", "line"] = "document"
+    """What one document is in plain text. `document` is the whole file."""
+    encoding: str = "utf-8"
+    """Any text encoding that Python knows. A byte order mark overrides it."""
+    newlines: Literal["keep", "lf"] = "keep"
+    """`lf` turns each CRLF and each lone CR inside a document into LF."""
+    delimiter: str | None = Field(default=None, pattern=r"^[\t !#-/:-@\[-`{-~]$")
+    """What separates the cells of CSV. By default, whichever of , ; tab and | the header uses."""
+    quoting: bool = True
+    """False for CSV or TSV in which a double quote is plain text."""
+    on_error: Literal["fail", "skip", "replace"] = "fail"
+    """What to do with bad bytes and bad records. Nothing is skipped or replaced unreported."""
+    group_by: str | None = Field(default=None, min_length=1)
+    """A field, such as `lang`, for each of whose values counts are kept apart."""
+    weight: Annotated[_Weight | dict[str, _Weight], WrapValidator(_check_weight)] = Decimal(1)
+    """How many times each document counts: one number, or one for each group named."""
+    share: _Fraction | None = None
+    """The source's part of all the weighted bytes."""
+    balance: Balance | None = None
+    """Evens out the groups of this source."""
+    sample: _Fraction | None = None
+    """Keep this fraction of the documents, chosen by their content."""
+    max_bytes: ByteSize | None = None
+    """Keep at most this much text, chosen by content."""
+
+    @property
+    def label(self) -> str:
+        return self.name or self.path or "data"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_path(cls, value: object) -> object:
+        if isinstance(value, str | os.PathLike):
+            return {"path": os.fspath(value)}
+        if isinstance(value, dict) and isinstance(value.get("path"), os.PathLike):
+            return {**value, "path": os.fspath(value["path"])}
+        return value
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, name: str) -> str:
+        try:
+            "".encode(name)
+            known = codecs.lookup(name).name
+        except (LookupError, UnicodeError):
+            raise ValueError(
+                f"{name!r} is not a text encoding. Common ones are utf-8, utf-16-le and cp1252"
+            ) from None
+        return known.removesuffix("-sig")
+
+    @model_validator(mode="after")
+    def _check_combination(self) -> Self:
+        if (self.path is None) == (self.data is None):
+            raise ValueError("a source needs a `path` (or in Python `data`, but not both)")
+        if self.share is not None and not isinstance(self.weight, dict) and self.weight != 1:
+            raise ValueError("`weight` and `share` both say how much a source counts. Keep one")
+        is_file = self.path is not None
+        if self.unit != "document" and not (is_file and self.format in ("auto", "text")):
+            raise ValueError("`unit` is for plain text files. Elsewhere each record is a document")
+        is_delimited = is_file and self.format in ("auto", "csv", "tsv")
+        if (self.delimiter or not self.quoting) and not is_delimited:
+            raise ValueError("`delimiter` and `quoting` are for CSV and TSV files")
+        return self

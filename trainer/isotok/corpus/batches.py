@@ -1,0 +1,87 @@
+"""Documents on their way to be counted, about a megabyte at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok.strings import Strings
+
+BATCH_BYTES = 1 << 20
+_SMALL_BYTES = 32 << 10
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Valid UTF-8. Its buffers may be reused as soon as the next batch is asked for."""
+
+    documents: Strings
+    group: str = ""
+    continues: bool = False
+    """The first document is the rest of one that was cut where the pipeline allows."""
+    repeats: NDArray[np.uint64] | None = None
+    """How many times each document occurs, if not once."""
+    split: bool = False
+    """The documents are already words, from a counts file of ours."""
+
+    @property
+    def nbytes(self) -> int:
+        return int(self.documents.offsets[-1] - self.documents.offsets[0])
+
+    def sizes(self) -> NDArray[np.int64] | NDArray[np.object_]:
+        """The bytes of text that each document stands for. Repeats can pass 64 bits."""
+        lengths = self.documents.lengths
+        return lengths if self.repeats is None else lengths.astype(object) * self.repeats
+
+    def take(self, rows: NDArray[np.int64]) -> Batch:
+        repeats = None if self.repeats is None else self.repeats[rows]
+        return replace(self, documents=self.documents.take(rows), repeats=repeats)
+
+    def filter(self, keep: NDArray[np.bool_]) -> Batch:
+        return self if keep.all() else self.take(np.flatnonzero(keep))
+
+
+def even_out(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Join small batches of a group, cut large ones, and drop documents that hold nothing."""
+    held: dict[str, list[bytes]] = {}
+    held_bytes = 0
+    for batch in batches:
+        is_small = batch.nbytes < _SMALL_BYTES and len(batch.documents) < 64
+        is_held = is_small and batch.repeats is None and not batch.continues
+        if is_held:
+            held.setdefault(batch.group, []).extend(filter(None, batch.documents))
+            held_bytes += batch.nbytes
+        # The start of a document must go out before its rest.
+        if held_bytes >= BATCH_BYTES or batch.continues:
+            yield from _release(held)
+            held_bytes = 0
+        if not is_held:
+            yield from _cut(_without_empties(batch))
+    yield from _release(held)
+
+
+def _release(held: dict[str, list[bytes]]) -> Iterator[Batch]:
+    yield from (Batch(Strings.of(texts), group) for group, texts in held.items() if texts)
+    held.clear()
+
+
+def _without_empties(batch: Batch) -> Batch:
+    offsets = batch.documents.offsets
+    keep = offsets[1:] > offsets[:-1]
+    return batch.filter(keep if batch.repeats is None else keep & (batch.repeats > 0))
+
+
+def _cut(batch: Batch) -> Iterator[Batch]:
+    offsets = batch.documents.offsets
+    if batch.nbytes < 2 * BATCH_BYTES:
+        yield from [batch] if batch.nbytes else []
+        return
+    start = 0
+    while start < len(batch.documents):
+        stop = min(int(offsets.searchsorted(offsets[start] + BATCH_BYTES)), len(batch.documents))
+        repeats = None if batch.repeats is None else batch.repeats[start:stop]
+        yield replace(batch, documents=batch.documents.slice(start, stop), repeats=repeats)
+        start = stop

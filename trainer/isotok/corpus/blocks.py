@@ -1,0 +1,106 @@
+"""A stream of bytes, cut into blocks that end where a record does."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok import _core
+from isotok.corpus import limits
+from isotok.corpus.batches import BATCH_BYTES
+from isotok.strings import Strings
+
+Block = NDArray[np.uint8]
+
+Fill = Callable[[memoryview], int]
+"""Writes the next bytes of a stream into a buffer, and gives their number: 0 at the end."""
+
+FindEnd = Callable[[bytearray], int]
+"""Gives the length of the whole records at the start of a buffer, which may be 0."""
+
+
+class RecordTooLong(Exception):
+    """No record ends within the limit. Whoever knows the place turns this into a message."""
+
+
+def blocks(
+    fill: Fill, find_end: FindEnd, size_hint: int = BATCH_BYTES, bounded: bool = True
+) -> Iterator[Block]:
+    """Each block lives in one reused buffer, which grows only while a record does not fit."""
+    buffer = bytearray(min(size_hint + 1, BATCH_BYTES))
+    held = 0
+    while True:
+        view = memoryview(buffer)
+        while held < len(buffer) and (count := fill(view[held:])):
+            held += count
+        is_last = held < len(buffer)
+        end = held if is_last else find_end(buffer)
+        if end:
+            yield np.frombuffer(buffer, np.uint8, end)
+        if is_last:
+            return
+        held -= end
+        size = max(BATCH_BYTES, 2 * held)
+        if bounded:
+            if held > limits.RECORD_BYTES:
+                raise RecordTooLong
+            size = min(size, limits.RECORD_BYTES + 1)
+        if size != len(buffer):
+            buffer = bytearray(size)
+        memoryview(buffer)[:held] = view[end:]
+
+
+def fill_from_range(stream: BinaryIO, start: int, stop: int) -> Fill:
+    def fill(buffer: memoryview) -> int:
+        nonlocal start
+        stream.seek(start)
+        count: int = stream.readinto(buffer[: stop - start])  # type: ignore[attr-defined]
+        start += count
+        return count
+
+    return fill
+
+
+def fill_from_chunks(chunks: Iterable[bytes | Block]) -> Fill:
+    views = (memoryview(chunk) for chunk in chunks if len(chunk))  # type: ignore[arg-type]
+    rest = nothing = memoryview(b"")
+
+    def fill(buffer: memoryview) -> int:
+        nonlocal rest
+        rest = rest or next(views, nothing)
+        count = min(len(buffer), len(rest))
+        buffer[:count] = rest[:count]
+        rest = rest[count:]
+        return count
+
+    return fill
+
+
+def end_of_lines(buffer: bytearray) -> int:
+    return buffer.rfind(b"\n") + 1
+
+
+def end_of_characters(buffer: bytes | bytearray) -> int:
+    """Where a cut parts neither a UTF-8 sequence nor a CRLF."""
+    for back in range(1, min(4, len(buffer)) + 1):
+        if buffer[-back] >= 0xC0:
+            return len(buffer) - back
+    return len(buffer) - buffer.endswith(b"\r")
+
+
+def as_block(data: bytes | bytearray) -> Block:
+    return np.frombuffer(data, np.uint8)
+
+
+def as_document(block: Block) -> Strings:
+    return Strings(np.array([0, len(block)], np.int64), block)
+
+
+def as_lines(block: Block) -> Strings:
+    """With their terminators, and with no copy."""
+    return Strings(_core.line_offsets(block), block)
+
+
+def with_unix_newlines(block: Block) -> Block:
+    return _core.unify_newlines(as_document(block)).data

@@ -1,0 +1,144 @@
+"""Documents out of Arrow columns, with no Python for each row."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from isotok.corpus.batches import Batch
+from isotok.corpus.faults import NO_TEXT, Faults
+from isotok.corpus.records import group_name, no_such_field
+from isotok.corpus.shards import Reading
+from isotok.errors import InputError
+from isotok.strings import Strings
+
+Rows = NDArray[np.int64]
+
+_TEXT_TYPES = frozenset(
+    ["string", "large_string", "string_view", "binary", "large_binary", "binary_view", "null"]
+)
+
+
+class Columns:
+    """The text and the group of each row, in batches of one schema."""
+
+    def __init__(self, schema: pa.Schema, reading: Reading, faults: Faults) -> None:
+        self._faults = faults
+        self.paths = [self._find(schema, "field", reading.field)]
+        """The names that lead to the text, and to the group if there is one."""
+        if reading.group_by:
+            self.paths.append(self._find(schema, "group_by", reading.group_by))
+
+    def has_nulls(self, table: pa.RecordBatch) -> bool:
+        everything = np.arange(len(table))
+        return any(len(_descend(table, path, everything)[2]) for path in self.paths)
+
+    def batches(
+        self, table: pa.RecordBatch, numbers: Rows, repeats: NDArray[np.uint64] | None = None
+    ) -> Iterator[Batch]:
+        """`numbers` has the line or row number of each row."""
+        values, rows, nulls = _descend(table, self.paths[0], np.arange(len(table)))
+        self._faults.note("skipped", NO_TEXT, numbers[nulls])
+        texts = self._faults.validate(Strings.from_arrow(values), numbers[rows])
+        batch = Batch(texts, repeats=None if repeats is None else repeats[rows])
+        if len(self.paths) == 1:
+            yield batch
+            return
+        names, codes = _groups(table, self.paths[1])
+        codes = codes[rows]
+        order = np.argsort(codes, kind="stable")
+        for members in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
+            if len(members):
+                part = batch if len(members) == len(order) else batch.take(members)
+                yield Batch(part.documents, names[codes[members[0]]], repeats=part.repeats)
+
+    def _find(self, schema: pa.Schema, option: str, name: str) -> list[str]:
+        leaves = list(_leaves(pa.struct(schema), [], False))
+        names = [".".join(path) for path, _, _ in leaves]
+        where = self._faults.path
+        if name not in names:
+            raise no_such_field(where, option, name, names)
+        if names.count(name) > 1:
+            raise InputError(f"{where} has more than one field {name!r}. Rename one.")
+        path, kind, is_listed = leaves[names.index(name)]
+        if option == "field" and not is_text(kind):
+            raise InputError(f"{where}: {name!r} holds {kind}, not text. Change `field`.")
+        is_name = is_text(kind) or pa.types.is_integer(kind) or pa.types.is_boolean(kind)
+        if option == "group_by" and (is_listed or not is_name):
+            raise InputError(
+                f"{where}: {name!r} is not one string, integer or boolean. Change `group_by`."
+            )
+        return path
+
+
+def is_text(kind: pa.DataType) -> bool:
+    return str(kind.value_type if pa.types.is_dictionary(kind) else kind) in _TEXT_TYPES
+
+
+def numbers_of(array: pa.Array, dtype: type[np.integer[Any]]) -> NDArray[Any]:
+    """`to_numpy` would import pandas."""
+    if not len(array):
+        return np.empty(0, dtype)
+    return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
+
+
+def _is_list(kind: pa.DataType) -> bool:
+    return isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType) and (
+        not isinstance(kind, pa.MapType)
+    )
+
+
+def _leaves(
+    kind: pa.DataType, path: list[str], is_listed: bool
+) -> Iterator[tuple[list[str], pa.DataType, bool]]:
+    if _is_list(kind):
+        yield from _leaves(kind.value_type, path, True)
+    elif pa.types.is_struct(kind):
+        for field in kind:
+            yield from _leaves(field.type, [*path, field.name], is_listed)
+    else:
+        yield path, kind.value_type if pa.types.is_dictionary(kind) else kind, is_listed
+
+
+def _descend(table: pa.RecordBatch, path: list[str], rows: Rows) -> tuple[pa.Array, Rows, Rows]:
+    """The values at a path, the row of each, and the row of each null that was met."""
+    array, names = table.column(path[0]), path[1:]
+    nulls = [rows[:0]]
+    while True:
+        if pa.types.is_dictionary(array.type):
+            array = array.dictionary_decode()
+        if str(array.type).endswith("_view"):
+            array = array.cast(pa.large_binary())
+        if array.null_count:
+            is_null = numbers_of(array.is_null().cast(pa.uint8()), np.uint8).astype(np.bool_)
+            nulls.append(rows[is_null])
+            array, rows = array.drop_null(), rows[~is_null]
+        if _is_list(array.type):
+            lengths = numbers_of(array.value_lengths().cast(pa.int64()), np.int64)
+            array, rows = array.flatten(), np.repeat(rows, lengths)
+        elif names:
+            array = array.field(names.pop(0))
+        else:
+            return array, rows, np.sort(np.concatenate(nulls))
+
+
+def _groups(table: pa.RecordBatch, path: list[str]) -> tuple[list[str], NDArray[np.int32]]:
+    """The names of the groups, and for each row an index into them."""
+    values, rows, _ = _descend(table, path, np.arange(len(table)))
+    encoded = (
+        values.cast(pa.large_binary()) if is_text(values.type) else values
+    ).dictionary_encode()
+    names = [group_name(value) or "" for value in encoded.dictionary.to_pylist()]
+    codes = np.full(len(table), len(names), np.int32)
+    codes[rows] = numbers_of(encoded.indices, np.int32)
+    return [*names, ""], codes
+
+
+def read_tables(
+    tables: Iterator[pa.RecordBatch], columns: Columns, first_row: int = 1
+) -> Iterator[Batch]:
+    for table in tables:
+        yield from columns.batches(table, np.arange(first_row, first_row + len(table)))
+        first_row += len(table)

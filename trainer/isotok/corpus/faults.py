@@ -1,0 +1,70 @@
+"""`on_error`: what becomes of bad input, and how its place is named."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok import _core
+from isotok.corpus.report import Fault, ReadReport
+from isotok.errors import InputError
+from isotok.strings import Strings
+
+NO_TEXT = "text that is null or missing"
+BAD_BYTES = "text that is not validly encoded"
+
+Numbers = Sequence[int] | NDArray[np.int64]
+
+
+class Faults:
+    """Deals with the faults of one file or in-memory source, whose records are numbered from 1."""
+
+    def __init__(self, path: str, on_error: str, report: ReadReport, unit: str = "row") -> None:
+        self.path = path
+        self.on_error = on_error
+        self.report = report
+        self.unit = unit
+        self.piece_start = 0
+
+    def place(self, number: int) -> str:
+        return f"{self.path}, {self.unit} {number}"
+
+    def note(self, action: str, reason: str, numbers: Numbers) -> None:
+        if len(numbers):
+            fault = Fault(self.path, self.piece_start, 0, self.unit, action, reason)
+            self.report.record(fault, numbers)  # type: ignore[arg-type]
+
+    def reject(self, number: int, reason: str, detail: str = "", remedy: str = "Fix it") -> None:
+        """Fail on a record that nothing could stand in for, or note that it is skipped."""
+        if self.on_error == "fail":
+            raise InputError(
+                f"{self.place(number)}: {reason}{detail and f' ({detail})'}. "
+                f"{remedy}, or set `on_error: skip` to leave such records out."
+            )
+        self.note("skipped", reason, [number])
+
+    def bad_text(self, numbers: Numbers, detail: str) -> bool:
+        """Fail on text that could be mended, or note it. True if it is to be mended."""
+        if self.on_error == "fail":
+            raise InputError(
+                f"{self.place(int(numbers[0]))}: the text {detail}. "
+                "Fix it, or set `on_error` to `skip` or `replace`."
+            )
+        mend = self.on_error == "replace"
+        self.note("replaced" if mend else "skipped", BAD_BYTES, numbers)
+        return mend
+
+    def validate(self, texts: Strings, numbers: Numbers) -> Strings:
+        """The texts as valid UTF-8. One that is skipped is left empty, so that rows stay put."""
+        bad = _core.find_bad_rows(texts)
+        if not len(bad):
+            return texts
+        mend = self.bad_text(np.asarray(numbers)[bad], "is not valid UTF-8")
+        rows = list(texts)
+        for row in bad.tolist():
+            rows[row] = mended(rows[row]) if mend else b""
+        return Strings.of(rows)
+
+
+def mended(text: bytes) -> bytes:
+    return text.decode(errors="replace").encode()

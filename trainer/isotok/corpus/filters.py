@@ -1,0 +1,62 @@
+"""Picking documents by their content, so that order and sharding cannot matter."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from isotok.corpus.batches import Batch
+from isotok.strings import Strings
+
+KEYS = 1 << 64
+"""A document has two keys below this number: the halves of its xxh3-128."""
+
+HOLDOUT_KEY, SAMPLE_KEY = 0, 1
+
+
+def keys_of(documents: Strings) -> NDArray[np.uint64]:
+    """One row of two keys for each document."""
+    view = documents.data.data
+    texts = (view[start:stop] for start, stop in pairwise(documents.offsets.tolist()))
+    digests = b"".join(map(xxhash.xxh3_128_digest, texts))
+    return np.frombuffer(digests, ">u8").astype(np.uint64).reshape(-1, 2)
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Which of a shard's documents are read. With any filter, documents are read whole."""
+
+    duplicates: bytes | None = None
+    """If de-duplicating, a bit for each document in reading order. Bits past the end are 0."""
+    holdout: int = 0
+    """Documents whose holdout key is below this are held out."""
+    held_out: bool = False
+    """Read the held-out documents and not the others."""
+    sample: int = KEYS
+    """Documents whose sample key is below this are kept."""
+
+    def apply(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        position = 0
+        for batch in batches:
+            size = len(batch.documents)
+            keep = np.ones(size, np.bool_)
+            if self.duplicates is not None:
+                keep &= ~_bits(self.duplicates, position, size)
+                batch = replace(batch, repeats=None)
+            if self.holdout or self.held_out or self.sample < KEYS:
+                keys = keys_of(batch.documents)
+                keep &= (keys[:, HOLDOUT_KEY] < self.holdout) == self.held_out
+                keep &= keys[:, SAMPLE_KEY] < self.sample
+            position += size
+            if keep.any():
+                yield batch.filter(keep)
+
+
+def _bits(bitmap: bytes, start: int, size: int) -> NDArray[np.bool_]:
+    first, skip = divmod(start, 8)
+    length = (skip + size + 7) // 8
+    packed = np.frombuffer(bitmap[first : first + length].ljust(length, b"\0"), np.uint8)
+    return np.unpackbits(packed, bitorder="little")[skip : skip + size].astype(np.bool_)

@@ -1,0 +1,113 @@
+"""Counts from elsewhere: a row means its text, as a document, that many times."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from isotok.corpus.batches import Batch
+from isotok.corpus.blocks import Block, as_lines
+from isotok.corpus.columns import Columns, Rows, is_text, numbers_of
+from isotok.corpus.cursor import LINE_END, Cursor
+from isotok.corpus.faults import Faults
+from isotok.corpus.formats.parquet import tables
+from isotok.corpus.formats.request import Request
+from isotok.errors import InputError
+from isotok.strings import Strings
+
+_DIGITS = 19  # Any number this long fits in 64 bits.
+_HEADERS = {b"count", b"counts", b"n", b"freq", b"frequency", b"count(1)", b"count_star()"}
+
+
+def read(request: Request) -> Iterator[Batch]:
+    """Lines of `text<TAB>count`. The text runs to the last tab, and is not quoted."""
+    cursor = request.cursor()
+    if request.reading.group_by:
+        raise InputError(f"{cursor.path} has only texts and counts. Remove `group_by`.")
+    cursor.align(LINE_END)
+    for block in cursor.blocks():
+        if len(valid := cursor.valid(block, in_place_of_line=b"\n")):
+            yield _parse_block(valid) or _parse_each(as_lines(valid), cursor)
+
+
+def read_parquet(file: pq.ParquetFile, request: Request) -> Iterator[Batch]:
+    """A table from Spark or DuckDB, whose columns may have any names if there are just two."""
+    schema, reading, faults = file.schema_arrow, request.reading, request.faults()
+    others = [field for field in schema if field.name != reading.group_by]
+    texts = [field.name for field in others if is_text(field.type)]
+    numbers = [field.name for field in others if _is_number(field.type)]
+    if reading.field == "text" and len(texts) == 1:
+        reading = replace(reading, field=texts[0])
+    if "count" not in numbers and len(numbers) != 1:
+        raise InputError(
+            f"{faults.path} has no numeric column 'count'. Its columns are: "
+            f"{', '.join(schema.names)}."
+        )
+    name = "count" if "count" in numbers else numbers[0]
+    columns = Columns(schema, reading, faults)
+    for table, rows in tables(file, request.piece, [*columns.paths, [name]]):
+        yield from columns.batches(table, rows, _repeats(table.column(name), rows, faults))
+
+
+def _parse_block(block: Block) -> Batch | None:
+    """None unless every line is plain."""
+    offsets = as_lines(block).offsets
+    starts, ends = offsets[:-1], offsets[1:]
+    for terminator in b"\n\r":
+        ends = ends - (block[ends - 1] == terminator)
+    tabs = np.append(-1, np.flatnonzero(block == ord("\t")))
+    tabs = tabs[np.maximum(tabs.searchsorted(ends) - 1, 0)]
+    widths = ends - tabs - 1
+    if not ((tabs >= starts) & (widths > 0) & (widths <= _DIGITS)).all():
+        return None
+    counts = np.zeros(len(ends), np.uint64)
+    for place in range(int(widths.max())):
+        rows = np.flatnonzero(widths > place)
+        digits = block[ends[rows] - 1 - place] - np.uint8(ord("0"))
+        if (digits > 9).any():
+            return None
+        counts[rows] += digits.astype(np.uint64) * np.uint64(10**place)
+    texts_and_rests = Strings(np.column_stack([starts, tabs]).ravel(), block)
+    return Batch(texts_and_rests.take(np.arange(0, 2 * len(starts), 2)), repeats=counts)
+
+
+def _parse_each(lines: Strings, cursor: Cursor) -> Batch:
+    texts, counts = [], []
+    for number, line in enumerate(lines, cursor.lines + 1):
+        text, tab, count = line.rpartition(b"\t")
+        count = count.strip()
+        is_header = number == 1 and not cursor.piece.start and count.lower() in _HEADERS
+        if tab and count.isdigit() and len(count) <= _DIGITS + 1 and int(count) < 2**64:
+            texts.append(text)
+            counts.append(int(count))
+        elif line.strip() and not is_header:
+            ending = line.rstrip(b"\r\n")[-30:].decode(errors="replace")
+            reason = "a line that is not a text, a tab and a whole number below 2**64"
+            cursor.reject(number, reason, f"it ends in {ending!r}")
+    return Batch(Strings.of(texts), repeats=np.array(counts, np.uint64))
+
+
+def _is_number(kind: pa.DataType) -> bool:
+    types = pa.types
+    return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind))
+
+
+def _repeats(column: pa.Array, rows: Rows, faults: Faults) -> NDArray[np.uint64]:
+    try:
+        if not column.null_count:
+            return numbers_of(column.cast(pa.uint64()), np.uint64)
+    except pa.ArrowInvalid:
+        pass
+    counts: list[Any] = column.to_pylist()
+    for index, count in enumerate(counts):
+        is_finite = count is not None and Decimal(count).is_finite()
+        if not (is_finite and 0 <= count < 2**64 and count == int(count)):
+            reason = "a count that is not a whole number from 0 to 2**64"
+            faults.reject(int(rows[index]), reason, f"it is {count}")
+            counts[index] = 0
+    return np.array([int(count) for count in counts], np.uint64)

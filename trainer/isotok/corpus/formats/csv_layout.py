@@ -1,0 +1,74 @@
+"""Finding the header of a CSV or TSV file, and with it the delimiter and the columns."""
+
+import csv
+import re
+import unicodedata
+from dataclasses import dataclass
+from itertools import islice
+
+from isotok.corpus import limits
+from isotok.corpus.records import no_such_field
+from isotok.corpus.shards import Reading
+from isotok.errors import InputError
+
+_LINE = re.compile(rb"([^\r\n]*)(?:\r\n?|\n|\Z)")
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    width: int
+    columns: dict[str, int]
+    """Where the text is, and the group, by the names that the source gives them."""
+    header_end: int
+    titles: list[int]
+    """The lines above the header that are not blank."""
+
+
+def find_layout(head: bytes, path: str, reading: Reading, is_tsv: bool) -> Layout:
+    delimiters = reading.delimiter or ("\t,;|" if is_tsv else ",;\t|")
+    first: list[str] = []
+    titles = []
+    for number, match in enumerate(islice(_LINE.finditer(head), limits.TITLE_LINES + 1), 1):
+        line = match[1].decode(errors="replace")
+        # Of the ways to read a line, the one with most cells comes first.
+        readings = [(d, _cells(line, d, reading.quoting)) for d in delimiters]
+        readings.sort(key=lambda item: -len(item[1]))
+        for delimiter, cells in readings:
+            if _find(cells, reading.field):
+                columns = {
+                    name: _column(cells, option, name, path)
+                    for option, name in (("field", reading.field), ("group_by", reading.group_by))
+                    if name
+                }
+                return Layout(delimiter, len(cells), columns, match.end(), titles)
+        if any(map(str.strip, readings[0][1])) and not line.startswith("sep="):
+            titles.append(number)
+            first = first if len(first) > 1 else max(first, readings[0][1], key=len)
+    raise no_such_field(path, "field", reading.field, first)
+
+
+def _cells(line: str, delimiter: str, quoting: bool) -> list[str]:
+    if not quoting:
+        return line.split(delimiter)
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != " "), [])
+
+
+def _find(cells: list[str], name: str) -> list[int]:
+    """The cells that spell a name exactly or, failing that, in another case or spacing."""
+
+    def plain(text: str) -> str:
+        words = unicodedata.normalize("NFKC", text).replace("\ufeff", "").replace("_", " ").split()
+        return " ".join(words).casefold()
+
+    exact = [index for index, cell in enumerate(cells) if cell == name]
+    return exact or [index for index, cell in enumerate(cells) if plain(cell) == plain(name)]
+
+
+def _column(cells: list[str], option: str, name: str, path: str) -> int:
+    found = _find(cells, name)
+    if not found:
+        raise no_such_field(path, option, name, cells)
+    if len(found) > 1:
+        raise InputError(f"{path} has more than one column {name!r}. Rename one.")
+    return found[0]

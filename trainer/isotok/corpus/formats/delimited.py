@@ -1,0 +1,141 @@
+"""CSV and TSV.
+
+Arrow's parser is fast, but it guesses at a stray quote, and can swallow the rest of a file into one
+cell. So a strict pattern finds each run of well-formed rows, and only those go to Arrow.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import regex
+
+from isotok import _core
+from isotok.corpus.batches import Batch
+from isotok.corpus.blocks import as_block
+from isotok.corpus.columns import Columns
+from isotok.corpus.cursor import Cursor
+from isotok.corpus.detection import format_by_name
+from isotok.corpus.faults import mended
+from isotok.corpus.formats.csv_layout import Layout, find_layout
+from isotok.corpus.formats.request import Request
+from isotok.corpus.records import Collector
+
+_END = rb"(?:\r\n?+|\n|\Z)"
+_LINE = regex.compile(rb"[^\r\n]*+" + _END)
+_EMPTY = b" \t\x1a"
+
+
+def read(request: Request) -> Iterator[Batch]:
+    cursor, reading = request.cursor(), request.reading
+    cursor.cr_ends_lines = request.content.has_cr_lines
+    head = request.content.head
+    if not head.strip():
+        return
+    name = format_by_name(cursor.path) if reading.format == "auto" else reading.format
+    if cursor.cr_ends_lines:
+        head = head.replace(b"\r", b"\n")
+    layout = find_layout(head, cursor.path, reading, is_tsv=name == "tsv")
+    cursor.note("skipped", "a line above the header", layout.titles)
+    parser = _Parser(layout, cursor)
+    for number, block in enumerate(cursor.blocks(parser.end_of_rows)):
+        # A row may span lines, so to skip bad bytes the rows must be found first.
+        text = (block if cursor.on_error == "skip" else cursor.valid(block)).tobytes()
+        if number:
+            yield from parser.parse(text, 0, cursor.lines + 1)
+        else:
+            header = head[: layout.header_end]
+            start = len(mended(header) if cursor.on_error == "replace" else header)
+            yield from parser.parse(text, start, header.count(b"\n") + 1)
+
+
+class _Parser:
+    def __init__(self, layout: Layout, cursor: Cursor) -> None:
+        self._layout = layout
+        self._cursor = cursor
+        quoting = cursor.reading.quoting
+        gap = regex.escape(layout.delimiter.encode())
+        bare = rb"[^\r\n%s]*+" % gap
+        # A quote after a space opens a cell for some programs and is text for others.
+        cell = rb'(?:"[^"]*+(?:""[^"]*+)*+"|(?! *")%s)' % bare if quoting else bare
+        row = rb"%s(?:%s%s){%d}" % (cell, gap, cell, layout.width - 1)
+        self._plain_rows = regex.compile(rb"(?:(?!\Z)(?:%s)?%s)*+" % (row, _END))
+        loose = rb'(?: *+"[^"]*+(?:""[^"]*+)*+" *+|(?! *")%s)' % bare if quoting else bare
+        self._any_row = regex.compile(rb"(%s)(?:%s(%s))*+%s" % (loose, gap, loose, _END))
+        whole = rb"%s(?:%s%s)*+(?:\r\n|\n|\r(?=[^\n]))" % (loose, gap, loose)
+        self._whole_rows = regex.compile(rb"(?:%s)*+" % whole)
+        self._whole_row = regex.compile(whole)
+
+        names = [str(index) for index in range(layout.width)]
+        wanted = [names[index] for index in layout.columns.values()]
+        self._names = names
+        self._parse_options = pyarrow.csv.ParseOptions(
+            layout.delimiter, '"' if quoting else False, newlines_in_values=True
+        )
+        self._convert_options = pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(wanted, pa.binary()), include_columns=wanted
+        )
+        schema = pa.schema((name, pa.binary()) for name in layout.columns)
+        self._columns = Columns(schema, cursor.reading, cursor)
+
+    def end_of_rows(self, buffer: bytearray) -> int:
+        text = bytes(buffer)
+        end = 0
+        while True:
+            end = self._whole_rows.match(text, end, concurrent=True).end()
+            # What follows is the start of a row, or a broken one that ends with its line.
+            line_end = _LINE.match(text, end).end()
+            if line_end == len(text) or self._whole_row.match(text, end, partial=True):
+                return int(end)
+            end = line_end
+
+    def parse(self, text: bytes, start: int, line: int) -> Iterator[Batch]:
+        collector = Collector(self._cursor.reading, self._cursor)
+        # Rows with bad bytes are placed by line, which Arrow cannot tell.
+        is_valid = self._cursor.on_error != "skip" or not len(_core.find_bad_bytes(as_block(text)))
+        while start < len(text):
+            end = self._plain_rows.match(text, start, concurrent=True).end() if is_valid else start
+            if end - start > 1024 and not text.startswith("\ufeff".encode(), start):
+                yield from self._parse_run(memoryview(text)[start:end])
+            else:
+                end = self._parse_row(text, start, line, collector)
+            line += text.count(b"\n", start, end)
+            start = end
+        yield from collector.drain()
+
+    def _parse_run(self, run: memoryview) -> Iterator[Batch]:
+        options = pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=len(run) + 1, column_names=self._names
+        )
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(run), options, self._parse_options, self._convert_options
+        )
+        for rows in table.rename_columns(list(self._layout.columns)).to_batches():
+            yield from self._columns.batches(rows, np.zeros(len(rows), np.int64))
+
+    def _parse_row(self, text: bytes, start: int, line: int, collector: Collector) -> int:
+        """Take one row that may be odd, and give its end."""
+        layout, cursor = self._layout, self._cursor
+        match = self._any_row.match(text, start)
+        if match is None:
+            reason = "a quoted cell that is not closed, or goes on after its closing quote"
+            cursor.reject(line, reason, remedy="If quotes are plain text, set `quoting: false`")
+            return int(_LINE.match(text, start).end())
+        cells = [self._unquote(cell) for cell in [match[1], *match.captures(2)]]
+        if len(cells) >= layout.width and not b"".join(cells[layout.width :]).strip(_EMPTY):
+            record = {name: cells[index] for name, index in layout.columns.items()}
+            collector.add(record, line)
+        elif b"".join(cells).strip(_EMPTY):
+            cursor.reject(
+                line,
+                "a row whose cells do not match the header",
+                f"it has {len(cells)}, and the header {layout.width}, split at {layout.delimiter!r}",
+                "Quote each cell that holds a delimiter or a line break, set `delimiter`",
+            )
+        return int(match.end())
+
+    def _unquote(self, cell: bytes) -> bytes:
+        if self._cursor.reading.quoting and cell.lstrip(b" ").startswith(b'"'):
+            return cell.strip(b" ")[1:-1].replace(b'""', b'"')
+        return cell

@@ -1,0 +1,26 @@
+"""How large and how deep input may be. Each limit is far above real use."""
+
+RECORD_BYTES = 1 << 30
+"""One line, paragraph or record. A plain text file that is one document has no limit."""
+
+PICKED_FILE_BYTES = 64 << 20
+"""A text file that is one document, where documents are picked or dropped whole."""
+
+NESTING = 128
+"""Levels of JSON arrays and objects. Not below the 100 that Arrow's reader accepts."""
+
+EXPANSION = 1000
+EXPANSION_FREE_BYTES = 256 << 20
+"""Compressed data may grow to the larger of this size and `EXPANSION` times its own."""
+
+GROUPS = 10_000
+"""Values of `group_by` in one source."""
+
+RECORDS_WITHOUT_FIELD = 10_000
+"""Records at the start of a file, after which a field that none of them has is an error."""
+
+TITLE_LINES = 50
+"""Lines above the header of a CSV file."""
+
+LISTED_FAULTS = 1000
+"""Faults that a report places by file and line. Its totals cover all of them."""

@@ -1,0 +1,83 @@
+"""Sources that are Python objects: iterables, Arrow data and Hugging Face datasets."""
+
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from isotok.corpus.batches import BATCH_BYTES, Batch, even_out
+from isotok.corpus.faults import Faults
+from isotok.corpus.records import Collector, FieldCheck
+from isotok.corpus.report import ReadReport
+from isotok.corpus.shards import Loaded, Reading
+from isotok.errors import InputError
+
+_LARGEST_SHARD = 4 << 20  # Shards in flight are held in memory.
+_DATASET_ROWS = 1000
+
+
+def load(data: Any, label: str, reading: Reading, shard_size: int) -> Iterator[tuple[Loaded, int]]:
+    """Take the data a shard at a time, and give each with its size."""
+    faults = Faults(label, reading.on_error, ReadReport())
+    shard_size = min(shard_size, _LARGEST_SHARD)
+    held: list[Batch] = []
+    size = 0
+    for batch in _batches(data, reading, faults, min(shard_size, BATCH_BYTES)):
+        held.append(batch)
+        size += batch.nbytes
+        if size >= shard_size:
+            report, faults.report = faults.report, ReadReport()
+            yield Loaded(held, report), size
+            held, size = [], 0
+    if held or faults.report.totals:
+        yield Loaded(held, faults.report), size
+
+
+def _batches(data: Any, reading: Reading, faults: Faults, size: int) -> Iterator[Batch]:
+    if isinstance(data, Mapping):
+        keys = ", ".join(repr(key) for key in list(data)[:10])
+        raise InputError(f"The corpus is a mapping with the keys {keys}. Pass one of its values.")
+    if (tables := _arrow_tables(data, reading)) is not None:
+        from isotok.corpus.columns import Columns, read_tables
+
+        schema, parts = tables
+        return even_out(read_tables(parts, Columns(schema, reading, faults)))
+    if isinstance(data, str | bytes) or not isinstance(data, Iterable):
+        kind = type(data).__name__
+        raise InputError(f"The corpus data is one {kind}. Pass an iterable of strings.")
+    return _record_batches(data, reading, faults, size)
+
+
+def _record_batches(
+    records: Iterable[object], reading: Reading, faults: Faults, size: int
+) -> Iterator[Batch]:
+    check, collector = FieldCheck(faults.path, reading), Collector(reading, faults)
+    for number, record in enumerate(records, 1):
+        if not check.is_satisfied:
+            check.see(record)
+        collector.add(record, number)
+        if collector.size >= size:
+            yield from collector.drain()
+    check.finish()
+    yield from collector.drain()
+
+
+def _arrow_tables(data: Any, reading: Reading) -> tuple[Any, Iterator[Any]] | None:
+    """The schema and the record batches, if the data is columnar."""
+    datasets = sys.modules.get("datasets")
+    if datasets is not None and isinstance(data, datasets.Dataset):
+        # Not its bare table, which would ignore any filter, shuffle or selection.
+        tables = data.with_format("arrow").iter(_DATASET_ROWS)
+        return data.data.schema, (batch for table in tables for batch in table.to_batches())
+    if not hasattr(data, "__arrow_c_stream__") and not hasattr(data, "__arrow_c_array__"):
+        return None
+    import pyarrow as pa
+
+    try:
+        if isinstance(data, pa.RecordBatchReader) or hasattr(data, "columns"):
+            reader = pa.RecordBatchReader.from_stream(data)
+        else:
+            column = pa.chunked_array([data] if isinstance(data, pa.Array) else data)
+            reader = pa.Table.from_arrays([column], [reading.field]).to_reader()
+    except pa.ArrowException as error:
+        raise InputError(f"The corpus cannot be read as Arrow data: {error}.") from None
+    return reader.schema, iter(reader)

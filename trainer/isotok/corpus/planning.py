@@ -1,0 +1,145 @@
+"""Sources to shards."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+from isotok import storage
+from isotok.corpus import compression, memory
+from isotok.corpus.content import open_content
+from isotok.corpus.detection import NotCorpus, detect, format_by_name
+from isotok.corpus.listing import Listing, list_source
+from isotok.corpus.shards import Piece, Reading, Shard
+from isotok.progress import Progress
+from isotok.storage import File
+
+if TYPE_CHECKING:
+    from isotok.config.sources import Source
+
+_FILES_IN_SHARD = 2000
+_FILES_DESCRIBED = 1000
+
+
+@dataclass(frozen=True)
+class Corpus:
+    sources: tuple[Source, ...]
+    listings: tuple[Listing, ...]
+    """One for each source; empty for data in memory."""
+    huggingface: bool
+
+    @property
+    def files(self) -> list[File]:
+        return [file for listing in self.listings for file in listing.files]
+
+    @property
+    def size(self) -> int | None:
+        """The bytes as stored, or None if some data is in memory."""
+        if any(source.path is None for source in self.sources):
+            return None
+        return sum(file.size for file in self.files)
+
+    def shards(self, shard_size: int) -> Iterator[Shard]:
+        """A source in memory is consumed as its shards are taken."""
+        for number, (source, listing) in enumerate(zip(self.sources, self.listings, strict=True)):
+            reading = Reading.of(source, self.huggingface)
+            if source.path is None:
+                for loaded, size in memory.load(source.data, source.label, reading, shard_size):
+                    yield Shard(number, reading, size, loaded=loaded)
+            else:
+                yield from _file_shards(number, reading, listing.files, shard_size)
+
+    def describe(self) -> list[dict[str, Any]]:
+        """The inputs, for run.json."""
+        return [
+            {
+                "source": source.label,
+                "file_count": len(listing.files),
+                "bytes": sum(file.size for file in listing.files),
+                "files": [
+                    {"path": file.path, "bytes": file.size, "version": file.version}
+                    for file in listing.files[:_FILES_DESCRIBED]
+                ],
+                "skipped_file_count": len(listing.skipped),
+                "skipped_files": listing.skipped[:_FILES_DESCRIBED],
+            }
+            for source, listing in zip(self.sources, self.listings, strict=True)
+        ]
+
+
+def plan(
+    sources: Sequence[Source],
+    exclude: Iterable[str | None] = (),
+    huggingface: bool = False,
+    progress: Progress | None = None,
+) -> Corpus:
+    """Find the files. Nothing at or under an excluded path is taken, unless named outright."""
+    excluded = [path for path in exclude if path]
+    listings = [
+        Listing() if source.path is None else list_source(source.path, excluded)
+        for source in sources
+    ]
+    for source, listing in zip(sources, listings, strict=True):
+        _comment(source, listing, progress or Progress())
+    return Corpus(tuple(sources), tuple(listings), huggingface)
+
+
+def _comment(source: Source, listing: Listing, progress: Progress) -> None:
+    if listing.skipped:
+        more = len(listing.skipped) - 3
+        names = ", ".join(listing.skipped[:3]) + (f" and {more:,} more" if more > 0 else "")
+        progress.note(f"Skipped as hidden, a marker or the run's own output: {names}.")
+    if source.format == "auto":
+        examples = {format_by_name(file.path): file.path for file in reversed(listing.files)}
+        text = examples.pop("text", None)
+        if text and examples:
+            progress.warn(
+                f"{source.label} holds both plain text ({text}) and records "
+                f"({min(examples.values())}), and all are read. To read only one kind, use a glob; "
+                "to read all as plain text, set `format: text`."
+            )
+
+
+def _file_shards(source: int, reading: Reading, files: list[File], size: int) -> Iterator[Shard]:
+    def shard(pieces: list[Piece]) -> Shard:
+        return Shard(source, reading, sum(p.stop - p.start for p in pieces), tuple(pieces))
+
+    group: list[Piece] = []
+    group_size = 0
+    for pieces in storage.for_each(partial(_pieces, reading, size), files):
+        if len(pieces) > 1:
+            yield from (shard([piece]) for piece in pieces)
+            continue
+        if group and (group_size + pieces[0].stop > size or len(group) == _FILES_IN_SHARD):
+            yield shard(group)
+            group, group_size = [], 0
+        group += pieces
+        group_size += pieces[0].stop
+    if group:
+        yield shard(group)
+
+
+def _pieces(reading: Reading, size: int, file: File) -> list[Piece]:
+    is_large = file.size > size and not file.path.lower().endswith(compression.SUFFIXES)
+    cuts = _cuts(reading, size, file) if is_large else []
+    return [Piece(file, start, stop) for start, stop in pairwise([0, *cuts, file.size])]
+
+
+def _cuts(reading: Reading, size: int, file: File) -> Sequence[int]:
+    with open_content(file, reading.encoding) as content:
+        try:
+            name = detect(content, reading)
+        except NotCorpus:
+            return []
+        if name == "parquet" and content.codec is None:
+            from isotok.corpus.formats import parquet
+
+            return parquet.cuts(content, size)
+        if name in ("text", "jsonl", "counts") and content.is_plain and not content.has_cr_lines:
+            # No cut falls inside a byte order mark.
+            step = max(size, 4)
+            return range(step, file.size, step)
+        return []

@@ -1,0 +1,150 @@
+"""Documents out of records that are Python objects: parsed JSON, or a user's own."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from isotok.corpus import limits
+from isotok.corpus.batches import BATCH_BYTES, Batch
+from isotok.corpus.faults import NO_TEXT, Faults
+from isotok.corpus.shards import Reading
+from isotok.errors import InputError
+from isotok.strings import Strings
+
+_MISSING = object()
+_FIELDS_LISTED = 30
+
+
+def values_at(value: Any, field: str) -> list[Any]:
+    """What a dotted path leads to. Every list on the way is entered."""
+    if isinstance(value, list | tuple):
+        return [found for item in value for found in values_at(item, field)]
+    if not field or value is None:
+        return [value]
+    if not isinstance(value, Mapping):
+        return [_MISSING]
+    key, _, rest = field.partition(".")
+    if key not in value:
+        key, rest = field, ""
+    return values_at(value[key], rest) if key in value else [_MISSING]
+
+
+def group_name(value: object) -> str | None:
+    """None if the value cannot name a group."""
+    if value is None or value is _MISSING:
+        return ""
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    return str(value).lower() if isinstance(value, int) else None
+
+
+def no_such_field(path: str, option: str, name: str, fields: list[str]) -> InputError:
+    shown = [field if field.isprintable() else repr(field) for field in fields[:_FIELDS_LISTED]]
+    listed = ", ".join(field[:60] for field in shown) or "none"
+    remedy = f"Set `{option}` to one of them"
+    if option == "field":
+        remedy += ", or `format` if the file is of another kind"
+        if "count" in fields:
+            remedy += " (`counts` for a table of counts)"
+    return InputError(f"{path} has no field {name!r}. Its fields are: {listed}. {remedy}.")
+
+
+class FieldCheck:
+    """Watches the first records of a file, to refuse a field that none of them has."""
+
+    def __init__(self, path: str, reading: Reading) -> None:
+        self._path = path
+        self._unseen = {"field": reading.field} | (
+            {"group_by": reading.group_by} if reading.group_by else {}
+        )
+        self._fields: dict[str, None] = {}
+        self._records = 0
+
+    @property
+    def is_satisfied(self) -> bool:
+        return not self._unseen
+
+    def see(self, record: object) -> None:
+        for option, name in list(self._unseen.items()):
+            found = values_at(record, _path_in(record, name) if option == "field" else name)
+            if any(value is not _MISSING for value in found) or not found:
+                del self._unseen[option]
+        if self._unseen:
+            if len(self._fields) < _FIELDS_LISTED:
+                self._fields |= dict.fromkeys(_fields_of(record))
+            self._records += 1
+            if self._records == limits.RECORDS_WITHOUT_FIELD:
+                self.finish()
+
+    def finish(self) -> None:
+        if self._records and self._unseen:
+            option, name = next(iter(self._unseen.items()))
+            raise no_such_field(self._path, option, name, list(self._fields))
+
+
+class Collector:
+    """Gathers the texts of records into batches."""
+
+    def __init__(self, reading: Reading, faults: Faults) -> None:
+        self._reading = reading
+        self._faults = faults
+        self._texts: dict[str, list[bytes]] = {}
+        self.size = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self.size >= BATCH_BYTES
+
+    def add(self, record: object, number: int) -> None:
+        field, group_by = self._reading.field, self._reading.group_by
+        values = [record] if type(record) is str else values_at(record, _path_in(record, field))
+        groups = values_at(record, group_by) if group_by else [None]
+        group = group_name(groups[0]) if len(groups) == 1 else None
+        if group is None:
+            reason = f"{group_by!r} is not one string, integer or boolean"
+            return self._faults.reject(number, reason, remedy="Change `group_by`")
+        for value in values:
+            if text := self._encode(value, number):
+                self._texts.setdefault(group, []).append(text)
+                self.size += len(text)
+
+    def drain(self) -> Iterator[Batch]:
+        texts, self._texts, self.size = self._texts, {}, 0
+        return (Batch(Strings.of(items), group) for group, items in texts.items())
+
+    def _encode(self, value: object, number: int) -> bytes:
+        if isinstance(value, str):
+            try:
+                return value.encode()
+            except UnicodeEncodeError as error:
+                detail = f"holds the lone surrogate \\u{ord(value[error.start]):04x}"
+                if self._faults.bad_text([number], detail):
+                    wide = value.encode("utf-16-le", "surrogatepass")
+                    return wide.decode("utf-16-le", "replace").encode()
+        elif isinstance(value, bytes):
+            return self._faults.validate(Strings.of([value]), [number])[0]
+        elif value is None or value is _MISSING:
+            self._faults.note("skipped", NO_TEXT, [number])
+        else:
+            inner = ", ".join(list(_fields_of(value))[:_FIELDS_LISTED])
+            detail = f"it has the fields {inner}" if inner else f"it is {repr(value)[:40]}"
+            reason = f"{self._reading.field!r} is not text"
+            self._faults.reject(number, reason, detail, "Change `field`")
+        return b""
+
+
+def _path_in(record: object, field: str) -> str:
+    """A record that is a bare value, or a list of them, is its own text."""
+    items = record if isinstance(record, list | tuple) else [record]
+    return field if any(isinstance(item, Mapping) for item in items) else ""
+
+
+def _fields_of(value: object, prefix: str = "") -> Iterator[str]:
+    if isinstance(value, list | tuple) and value:
+        yield from _fields_of(value[0], prefix)
+    elif isinstance(value, Mapping) and value:
+        for key, inner in value.items():
+            yield from _fields_of(inner, f"{prefix}{key}.")
+    elif prefix:
+        yield prefix[:-1]

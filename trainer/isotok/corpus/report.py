@@ -1,0 +1,117 @@
+"""What reading found: how much text, and what was skipped or replaced and where."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from isotok.corpus import limits
+
+
+class Fault(NamedTuple):
+    path: str
+    start: int
+    """Where the piece of the file starts, from which a line's `number` is counted."""
+    number: int
+    unit: str
+    """line, row or file"""
+    action: str
+    """skipped or replaced"""
+    reason: str
+
+
+@dataclass
+class ReadReport:
+    """Reports of shards add up to the same whole wherever their boundaries fell."""
+
+    documents: Counter[str] = field(default_factory=Counter)
+    """By group, after any selection."""
+    bytes: Counter[str] = field(default_factory=Counter)
+    """By group, after any selection."""
+    totals: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """How many faults there were, by action and reason."""
+    faults: list[Fault] = field(default_factory=list)
+    lines: dict[tuple[str, int], int] = field(default_factory=dict)
+    """The lines in each piece of a split file, for no piece knows how many came before it."""
+
+    def record(self, like: Fault, numbers: Sequence[int]) -> None:
+        """Note a fault at each of some ascending line or row numbers."""
+        self.totals[like.action, like.reason] += len(numbers)
+        self._list([like._replace(number=int(n)) for n in numbers[: limits.LISTED_FAULTS]])
+
+    def __iadd__(self, other: ReadReport) -> ReadReport:
+        self.documents.update(other.documents)
+        self.bytes.update(other.bytes)
+        self.totals.update(other.totals)
+        self.lines.update(other.lines)
+        self._list(other.faults)
+        return self
+
+    def __add__(self, other: ReadReport) -> ReadReport:
+        return ReadReport().__iadd__(self).__iadd__(other)
+
+    def to_data(self) -> dict[str, Any]:
+        """Everything, as JSON that `from_data` reads."""
+        return {
+            "documents": dict(self.documents),
+            "bytes": dict(self.bytes),
+            "totals": [[*key, count] for key, count in self.totals.items()],
+            "faults": [list(fault) for fault in self.faults],
+            "lines": [[*key, count] for key, count in self.lines.items()],
+        }
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> ReadReport:
+        return cls(
+            Counter(data["documents"]),
+            Counter(data["bytes"]),
+            Counter({(action, reason): count for action, reason, count in data["totals"]}),
+            [Fault(*fault) for fault in data["faults"]],
+            {(path, start): count for path, start, count in data["lines"]},
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """For run.json. Line numbers are right once every shard's report has been added."""
+        totals: dict[str, dict[str, int]] = {"skipped": {}, "replaced": {}}
+        for (action, reason), count in sorted(self.totals.items()):
+            totals[action][reason] = count
+        faults = [
+            {"file": fault.path}
+            | ({} if fault.unit == "file" else {fault.unit: fault.number})
+            | {"action": fault.action, "reason": fault.reason}
+            for fault in self._placed_faults()
+        ]
+        sizes = {"documents": self.documents.total(), "bytes": self.bytes.total()}
+        return sizes | totals | {"faults": faults}
+
+    def warnings(self) -> list[str]:
+        """One sentence for each kind of fault."""
+        first = {(fault.action, fault.reason): fault for fault in self._placed_faults()[::-1]}
+        sentences = []
+        for (action, reason), count in sorted(self.totals.items()):
+            sentence = f"{action.capitalize()} {count:,}: {reason}"
+            if fault := first.get((action, reason)):
+                place = "" if fault.unit == "file" else f", {fault.unit} {fault.number}"
+                sentence += f" ({'first in' if count > 1 else 'in'} {fault.path}{place})"
+            sentences.append(sentence + ".")
+        return sentences
+
+    def _list(self, faults: list[Fault]) -> None:
+        self.faults += faults
+        if len(self.faults) > 2 * limits.LISTED_FAULTS:
+            self.faults = sorted(self.faults)[: limits.LISTED_FAULTS]
+
+    def _placed_faults(self) -> list[Fault]:
+        pieces = sorted(self.lines)
+        lines_before = [0, *accumulate(self.lines[piece] for piece in pieces)]
+
+        def place(fault: Fault) -> Fault:
+            first, own = (bisect_left(pieces, (fault.path, start)) for start in (0, fault.start))
+            number = fault.number + lines_before[own] - lines_before[first]
+            return fault._replace(start=0, number=number)
+
+        return sorted(map(place, sorted(self.faults)[: limits.LISTED_FAULTS]))
