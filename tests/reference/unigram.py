@@ -67,7 +67,9 @@ def probabilities_of(counts):
 
 
 def scores_of(counts):
-    return {p: round(math.log(share) * 4096) / 4096 for p, share in probabilities_of(counts).items()}
+    return {
+        p: round(math.log(share) * 4096) / 4096 for p, share in probabilities_of(counts).items()
+    }
 
 
 def train(words, learned, max_length=16):

@@ -29,7 +29,9 @@ def random_words(seed, count=40, longest=14, letters=ALPHABET):
     rng = random.Random(seed)
     odds = [3**-n for n in range(len(letters))]
     return {
-        "".join(rng.choices(letters, odds, k=rng.randint(1, longest))): rng.choice([1, 1, 2, 7, 900])
+        "".join(rng.choices(letters, odds, k=rng.randint(1, longest))): rng.choice(
+            [1, 1, 2, 7, 900]
+        )
         for _ in range(count)
     }
 

@@ -1,7 +1,6 @@
 """The course of Unigram training, shared between sizes as far as their results allow."""
 
 from concurrent.futures import Executor, ThreadPoolExecutor
-from math import ceil
 
 import numpy as np
 
@@ -84,14 +83,13 @@ class _Trainer:
         options, symbol_count = self.options, len(self.spelling.symbols)
         text = Text.of(self.table, self.spelling.codes, options.byte_level)
         default_length = DEFAULT_BYTES if options.byte_level else DEFAULT_CHARACTERS
-        min_count = max(ceil(options.min_frequency * text.unit), int(only_repeats * text.unit) + 1)
         with self.progress.stage("Finding pieces", len(text.symbols), "symbols") as advance:
             seeds, positions = find_seeds(
                 text,
                 symbol_count,
                 limit=limit,
                 max_length=min(options.max_token_length or default_length, MAX_LENGTH),
-                min_count=min(min_count, 1 << 62),
+                min_count=min(int(text.unit), 1 << 62) + 1 if only_repeats else 1,
                 pool=self.pool,
                 advance=advance,
             )
