@@ -1,175 +1,128 @@
 #include "count/counter.hpp"
 
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <cstring>
-#include <stdexcept>
-
 namespace isotok {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
-
-constexpr size_t kShortBytes = 15;
-constexpr uint64_t kLongTag = uint64_t{255} << 56;
-constexpr int kFirstBits = 11;
 constexpr size_t kLargestBlock = 4 << 20;
+constexpr size_t kLookAhead = 32;
 
-uint64_t load(const void* bytes) {
-  uint64_t value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
-
-uint64_t mix(uint64_t a, uint64_t b) {
-  const auto product =
-      static_cast<unsigned __int128>(a ^ 0x9E3779B97F4A7C15) * (b ^ 0xD1B54A32D192ED03);
-  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
-}
-
-uint64_t hash_long(std::string_view word) {
-  const char* last = word.data() + word.size() - 16;
-  uint64_t hash = word.size();
-  for (const char* at = word.data(); at < last; at += 16) hash = mix(load(at) + hash, load(at + 8));
-  return mix(load(last) + hash, load(last + 8));
-}
-
-// By length, the bits of a 16-byte load that belong to the word.
-constexpr auto kKeep = [] {
-  std::array<std::array<uint64_t, 2>, kShortBytes + 1> keep{};
-  for (size_t length = 0; length <= kShortBytes; ++length) {
-    for (size_t i = 0; i < length; ++i) keep[length][i / 8] |= uint64_t{255} << i % 8 * 8;
-  }
-  return keep;
-}();
-
-[[noreturn]] void overflow() { throw std::overflow_error("a count passed 2^64"); }
-
-void increase(uint64_t& count, uint64_t weight) {
-  if (__builtin_add_overflow(count, weight, &count)) overflow();
-}
+struct SameWeight {
+  uint64_t weight;
+  uint64_t operator()(size_t) const { return weight; }
+};
 
 }  // namespace
 
-Counter::Counter() : slots_(size_t{1} << kFirstBits), shift_(64 - kFirstBits) {}
-
-inline Counter::Key Counter::short_key(const uint8_t* word, size_t length,
-                                       const uint8_t* readable_end) {
-  uint8_t padded[16];
-  if (readable_end - word < 16) [[unlikely]] {
-    std::fill(std::copy_n(word, length, padded), std::end(padded), 0);
-    word = padded;
-  }
-  // One more than the length, so that not even the empty word has the key of an empty slot.
-  return {load(word) & kKeep[length][0], (load(word + 8) & kKeep[length][1]) | (length + 1) << 56};
-}
-
-inline uint64_t Counter::hash_of(const Key& key) {
-  return key.high >= kLongTag ? key.low : mix(key.low, key.high);
-}
-
-inline std::string_view Counter::word_of(const Key& key) {
-  if (key.high < kLongTag) return {reinterpret_cast<const char*>(&key), (key.high >> 56) - 1};
-  const auto* kept = reinterpret_cast<const char*>(key.high & ~kLongTag);
-  return {kept + 8, load(kept)};
-}
-
-// Keys first and probes afterwards: by then each slot is on its way into the cache.
+// Keys first and probes afterwards, so that each slot can be fetched before it is needed. Which
+// table a word belongs in is unpredictable, so words are sorted into them without a branch.
 template <class WeightOf>
 void Counter::add_batch(const WordBatch& batch, const uint8_t* readable_end, WeightOf weight_of) {
-  while ((size_ + batch.size) * 4 > slots_.size() * 3) grow();
-  struct Probe {
-    Key key;
-    Slot* slot;
-    uint64_t weight;
-  } probes[WordBatch::kRoom];
-  uint32_t long_rows[WordBatch::kRoom];
-  size_t longs = 0;
-  Probe* last = probes;
-  Slot* const slots = slots_.begin();
-  const int shift = shift_;
+  uint64_t keys[WordBatch::kRoom + kLookAhead], weights[WordBatch::kRoom];
+  uint16_t wide_rows[WordBatch::kRoom];
+  size_t tiny = 0;
   const auto* const ends = batch.ends;
-  for (size_t i = 0, size = batch.size; i < size; ++i) {
-    const size_t length = ends[i] - batch.begins[i];
-    if (length > kShortBytes) [[unlikely]] {
-      long_rows[longs++] = i;
-      continue;
-    }
-    const Key key = short_key(batch.begins[i], length, readable_end);
-    Slot* slot = slots + (mix(key.low, key.high) >> shift);
-    __builtin_prefetch(slot);
-    *last++ = {key, slot, weight_of(i)};
-  }
-  const auto long_word = [&](size_t k) {
-    const uint8_t* begin = batch.begins[long_rows[k]];
-    return std::string_view(reinterpret_cast<const char*>(begin), ends[long_rows[k]] - begin);
+  const auto sort_out = [&](size_t row, uint64_t eight) {
+    const size_t length = ends[row] - batch.begins[row];
+    keys[tiny] = TinySlot::key_of(eight, length);
+    if constexpr (!std::is_same_v<WeightOf, SameWeight>) weights[tiny] = weight_of(row);
+    wide_rows[row - tiny] = row;
+    tiny += TinySlot::fits(length);
   };
-  uint64_t hashes[WordBatch::kRoom];
-  for (size_t k = 0; k < longs; ++k) {
-    hashes[k] = hash_long(long_word(k));
-    __builtin_prefetch(slots + (hashes[k] >> shift));
+  size_t padded = batch.size;
+  while (padded && readable_end - batch.begins[padded - 1] < 8) --padded;
+#pragma GCC unroll 4
+  for (size_t row = 0; row < padded; ++row) sort_out(row, load_eight(batch.begins[row]));
+  for (size_t row = padded; row < batch.size; ++row) {
+    uint8_t eight[8] = {};
+    std::copy(batch.begins[row], ends[row], eight);
+    sort_out(row, load_eight(eight));
   }
-  for (const Probe* probe = probes; probe < last; ++probe) {
-    const Key& found = probe->slot->key;
-    if (((found.low ^ probe->key.low) | (found.high ^ probe->key.high)) == 0) [[likely]] {
-      increase(probe->slot->count, probe->weight);
+
+  const auto home_of = tiny_.reserve(tiny);
+  std::fill_n(keys + tiny, kLookAhead, 0);
+  for (size_t i = 0; i < kLookAhead; ++i) __builtin_prefetch(home_of(keys[i]));
+  add_wide(batch, {wide_rows, batch.size - tiny}, weight_of);
+#pragma GCC unroll 4
+  for (size_t i = 0; i < tiny; ++i) {
+    __builtin_prefetch(home_of(keys[i + kLookAhead]));
+    const uint64_t key = keys[i];
+    const uint64_t weight = std::is_same_v<WeightOf, SameWeight> ? weight_of(0) : weights[i];
+    TinySlot* const home = home_of(key);
+    if (home->key == key) [[likely]] {
+      increase(home->count, weight);
     } else {
-      add_short(probe->key, probe->slot, probe->weight);
+      tiny_.add(
+          home, weight, [key](const TinySlot& slot) { return slot.key == key; },
+          [key] { return TinySlot{key, 0}; });
     }
   }
-  for (size_t k = 0; k < longs; ++k) {
-    const Key& found = slots[hashes[k] >> shift].key;
-    if (found.low == hashes[k]) __builtin_prefetch(reinterpret_cast<void*>(found.high & ~kLongTag));
-  }
-  for (size_t k = 0; k < longs; ++k) add_long(long_word(k), hashes[k], weight_of(long_rows[k]));
 }
 
-void Counter::add_short(Key key, Slot* slot, uint64_t weight) {
-  for (; slot->count; slot = slot + 1 == slots_.end() ? slots_.begin() : slot + 1) {
-    if (slot->key.low == key.low && slot->key.high == key.high)
-      return increase(slot->count, weight);
+template <class WeightOf>
+void Counter::add_wide(const WordBatch& batch, std::span<const uint16_t> rows, WeightOf weight_of) {
+  const auto home_of = wide_.reserve(rows.size());
+  const auto word_at = [&](size_t row) {
+    const auto* begin = reinterpret_cast<const char*>(batch.begins[row]);
+    return std::string_view(begin, batch.ends[row] - batch.begins[row]);
+  };
+  uint16_t inner_rows[WordBatch::kRoom], long_rows[WordBatch::kRoom];
+  size_t inner = 0, longs = 0;
+  for (const uint16_t row : rows) {
+    inner_rows[inner] = long_rows[longs] = row;
+    const bool fits = WideSlot::fits(word_at(row).size());
+    inner += fits;
+    longs += !fits;
   }
-  *slot = {key, weight};
-  ++size_;
-}
-
-void Counter::add_long(std::string_view word, uint64_t hash, uint64_t weight) {
-  Slot* slot = &slots_[hash >> shift_];
-  for (; slot->count; slot = slot + 1 == slots_.end() ? slots_.begin() : slot + 1) {
-    if (slot->key.low == hash && word_of(slot->key) == word) return increase(slot->count, weight);
+  uint64_t hashes[WordBatch::kRoom];
+  for (size_t i = 0; i < longs; ++i) {
+    hashes[i] = WideSlot::hash_of_long(word_at(long_rows[i]));
+    __builtin_prefetch(home_of(hashes[i]));
   }
-  *slot = {{hash, reinterpret_cast<uintptr_t>(keep(word)) | kLongTag}, weight};
-  ++size_;
+  WideSlot keys[WordBatch::kRoom];
+  WideSlot* homes[WordBatch::kRoom];
+  for (size_t i = 0; i < inner; ++i) {
+    keys[i] = WideSlot::of(batch.begins[inner_rows[i]], word_at(inner_rows[i]).size());
+    homes[i] = home_of(mix(keys[i].low, keys[i].high));
+    __builtin_prefetch(homes[i]);
+    __builtin_prefetch(&homes[i]->count);
+  }
+  for (size_t i = 0; i < longs; ++i) {
+    if (const WideSlot* home = home_of(hashes[i]); home->low == hashes[i])
+      __builtin_prefetch(home->kept());
+  }
+  for (size_t i = 0; i < inner; ++i) {
+    const WideSlot& key = keys[i];
+    const auto matches = [&](const WideSlot& slot) {
+      return slot.low == key.low && slot.high == key.high;
+    };
+    if (matches(*homes[i])) [[likely]] {
+      increase(homes[i]->count, weight_of(inner_rows[i]));
+    } else {
+      wide_.add(homes[i], weight_of(inner_rows[i]), matches, [&] { return key; });
+    }
+  }
+  for (size_t i = 0; i < longs; ++i) {
+    const std::string_view word = word_at(long_rows[i]);
+    const auto matches = [&](const WideSlot& slot) {
+      return slot.low == hashes[i] && !slot.own_length() && slot.kept_word() == word;
+    };
+    wide_.add(home_of(hashes[i]), weight_of(long_rows[i]), matches,
+              [&] { return WideSlot::kept_at(keep(word), hashes[i]); });
+  }
 }
 
 const uint8_t* Counter::keep(std::string_view word) {
   const uint64_t length = word.size();
   if (room_ < 8 + length) {
-    const size_t block = std::clamp<size_t>(std::bit_ceil(spelled_bytes_), 1 << 16, kLargestBlock);
-    room_ = spellings_.emplace_back(std::max<size_t>(block, 8 + length)).size();
-    spelled_bytes_ += room_;
+    const size_t block = std::clamp<size_t>(std::bit_ceil(kept_bytes_), 1 << 16, kLargestBlock);
+    room_ = kept_.emplace_back(std::max<size_t>(block, 8 + length)).size();
+    kept_bytes_ += room_;
   }
-  uint8_t* kept = spellings_.back().end() - room_;
+  uint8_t* kept = kept_.back().end() - room_;
   room_ -= 8 + length;
   std::memcpy(kept, &length, 8);
-  std::memcpy(kept + 8, word.data(), length);
+  std::copy(word.begin(), word.end(), kept + 8);
   return kept;
-}
-
-// The more frequent word wins a contested slot, so that nearly every probe ends at its first.
-void Counter::grow() {
-  Pages<Slot> grown(slots_.size() * 2);
-  --shift_;
-  for (Slot moving : slots_) {
-    if (!moving.count) continue;
-    size_t index = hash_of(moving.key) >> shift_;
-    for (; grown[index].count; index = (index + 1) & (grown.size() - 1)) {
-      if (grown[index].count < moving.count) std::swap(grown[index], moving);
-    }
-    grown[index] = moving;
-  }
-  slots_ = std::move(grown);
 }
 
 void Counter::count(const Scanner& scanner, Strings texts, std::span<const uint64_t> weights) {
@@ -180,7 +133,7 @@ void Counter::count(const Scanner& scanner, Strings texts, std::span<const uint6
     while (stop < texts.size && weights[stop] == weight) ++stop;
     for (Cursor cursor({texts.offsets + row, texts.data, stop - row}); weight && cursor.more();) {
       scanner.scan(cursor, batch);
-      add_batch(batch, texts.begin(texts.size), [weight](size_t) { return weight; });
+      add_batch(batch, texts.begin(texts.size), SameWeight{weight});
     }
   }
 }
@@ -196,7 +149,8 @@ void Counter::add(Strings words, std::span<const uint64_t> counts, uint64_t fact
     for (size_t start = first; start < words.size; start += stride) {
       for (size_t row = start; row < std::min(start + 8, words.size); ++row) {
         uint64_t& weight = weights[batch.size];
-        if (__builtin_mul_overflow(counts.empty() ? 1 : counts[row], factor, &weight)) overflow();
+        if (__builtin_mul_overflow(counts.empty() ? 1 : counts[row], factor, &weight))
+          count_overflowed();
         batch.begins[batch.size] = words.begin(row);
         batch.own_ends[batch.size] = words.end(row);
         batch.size += weight != 0;
@@ -207,20 +161,20 @@ void Counter::add(Strings words, std::span<const uint64_t> counts, uint64_t fact
 }
 
 std::vector<WordCounts> Counter::drain(size_t partitions) {
-  // The low half of the hash, since the high half picks the slot.
-  const auto part_of = [&](const Key& key) {
-    return (hash_of(key) & UINT32_MAX) * partitions >> 32;
+  const auto tiny = tiny_.pack();
+  const auto wide = wide_.pack();
+  // Mixed again, since a partition must not be one end of the table.
+  const auto part_of = [&](uint64_t hash) {
+    return (mix(hash, 0) & UINT32_MAX) * partitions >> 32;
   };
-  Slot* last = slots_.begin();
-  for (const Slot slot : slots_) {
-    *last = slot;
-    last += slot.count != 0;
-  }
   const auto each_word = [&](auto visit) {
-    for (const Slot* slot = slots_.begin(); slot < last; ++slot) {
-      if (last - slot > 16)
-        __builtin_prefetch(reinterpret_cast<void*>(slot[16].key.high & ~kLongTag));
-      visit(part_of(slot->key), word_of(slot->key), slot->count);
+    uint64_t tiny_room;
+    char wide_room[16];
+    for (const TinySlot& slot : tiny) visit(part_of(slot.hash()), slot.word(tiny_room), slot.count);
+    for (size_t i = 0; i < wide.size(); ++i) {
+      const WideSlot& coming = wide[std::min(i + kLookAhead, wide.size() - 1)];
+      if (!coming.own_length()) __builtin_prefetch(coming.kept());
+      visit(part_of(wide[i].hash()), wide[i].word(wide_room), wide[i].count);
     }
   };
   std::vector<size_t> rows(partitions), bytes(partitions);

@@ -1,0 +1,85 @@
+// Words as keys. Nearly all fit inside their slot, so counting one touches one cache line.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace isotok {
+
+static_assert(std::endian::native == std::endian::little);
+
+inline uint64_t load_eight(const void* bytes) {
+  uint64_t value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+inline uint64_t mix(uint64_t a, uint64_t b) {
+  const auto product =
+      static_cast<unsigned __int128>(a ^ 0x9E3779B97F4A7C15) * (b ^ 0xD1B54A32D192ED03);
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+}
+
+// A word of 1 to 7 bytes. Its bytes and length times an odd number are both key and hash.
+struct TinySlot {
+  static constexpr size_t kMostBytes = 7;
+  static constexpr uint64_t kFactor = 0x9E3779B97F4A7C15, kInverse = 0xF1DE83E19937733D;
+  static_assert(kFactor * kInverse == 1);
+
+  static bool fits(size_t length) { return length - 1 < kMostBytes; }
+  // `eight` starts with the word.
+  static uint64_t key_of(uint64_t eight, size_t length) {
+    return (eight << (-length * 8 & 63) | length) * kFactor;
+  }
+
+  uint64_t hash() const { return key; }
+  std::string_view word(uint64_t& room) const {
+    room = key * kInverse;
+    const size_t length = room & 255;
+    return {reinterpret_cast<const char*>(&room) + 8 - length, length};
+  }
+
+  uint64_t key, count;
+};
+
+// A word of 8 to 15 bytes is its own key: its first eight bytes, then its last ones above its
+// length. Any other has its hash in `low`, and in `high` where it is kept, above a zero byte.
+struct WideSlot {
+  static constexpr size_t kMostBytes = 15;
+
+  static bool fits(size_t length) { return length - 8 <= kMostBytes - 8; }
+  static WideSlot of(const uint8_t* word, size_t length) {
+    return {load_eight(word), (load_eight(word + length - 8) & ~uint64_t{255}) | length, 0};
+  }
+  // `kept` points to the word's length, which its bytes follow.
+  static WideSlot kept_at(const uint8_t* kept, uint64_t hash) {
+    return {hash, reinterpret_cast<uintptr_t>(kept) << 8, 0};
+  }
+  static uint64_t hash_of_long(std::string_view word) {
+    uint64_t hash = word.size();
+    if (word.empty()) return hash;
+    const char* last = word.data() + word.size() - 16;
+    for (const char* at = word.data(); at < last; at += 16) {
+      hash = mix(load_eight(at) + hash, load_eight(at + 8));
+    }
+    return mix(load_eight(last) + hash, load_eight(last + 8));
+  }
+
+  size_t own_length() const { return high & 255; }
+  const char* kept() const { return reinterpret_cast<const char*>(high >> 8); }
+  std::string_view kept_word() const { return {kept() + 8, load_eight(kept())}; }
+  uint64_t hash() const { return own_length() ? mix(low, high) : low; }
+  std::string_view word(char (&room)[16]) const {
+    if (!own_length()) return kept_word();
+    std::memcpy(room + own_length() - 8, &high, 8);
+    std::memcpy(room, &low, 8);
+    return {room, own_length()};
+  }
+
+  uint64_t low, high, count;
+};
+
+}  // namespace isotok

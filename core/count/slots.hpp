@@ -1,0 +1,82 @@
+// An open-addressing table of counts.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <stdexcept>
+
+#include "pages.hpp"
+
+namespace isotok {
+
+[[noreturn]] inline void count_overflowed() { throw std::overflow_error("a count passed 2^64"); }
+
+inline void increase(uint64_t& count, uint64_t weight) {
+  if (__builtin_add_overflow(count, weight, &count)) count_overflowed();
+}
+
+// Slot has a hash(), whose top bits pick its home, and a `count` that is zero only when empty.
+template <class Slot>
+class Slots {
+ public:
+  // What a loop needs to find homes, as a value that can stay in registers.
+  struct Homes {
+    Slot* slots;
+    int shift;
+    Slot* operator()(uint64_t hash) const { return slots + (hash >> shift); }
+  };
+
+  size_t size() const { return size_; }
+  size_t bytes() const { return slots_.bytes(); }
+
+  // Valid until more than `more` words have been added.
+  Homes reserve(size_t more) {
+    while ((size_ + more) * 4 > slots_.size() * 3) grow();
+    return {slots_.begin(), shift_};
+  }
+
+  // The more frequent word gets a contested home, so that nearly every probe ends at its first.
+  template <class Matches, class MakeSlot>
+  void add(Slot* home, uint64_t weight, Matches matches, MakeSlot make_slot) {
+    Slot* slot = home;
+    while (slot->count && !matches(*slot)) slot = next(slot);
+    if (!slot->count) {
+      *slot = make_slot();
+      ++size_;
+    }
+    increase(slot->count, weight);
+    if (slot->count > 2 * home->count) std::swap(*slot, *home);
+  }
+
+  // Moves all words to the front. Nothing may be added afterwards.
+  std::span<const Slot> pack() {
+    Slot* last = slots_.begin();
+    for (const Slot slot : slots_) {
+      *last = slot;
+      last += slot.count != 0;
+    }
+    return {slots_.begin(), last};
+  }
+
+ private:
+  static constexpr int kFirstBits = 10;
+
+  Slot* next(Slot* slot) const { return slot + 1 == slots_.end() ? slots_.begin() : slot + 1; }
+
+  void grow() {
+    Slots old = std::move(*this);
+    slots_ = Pages<Slot>(old.slots_.size() * 2);
+    --shift_;
+    for (const Slot& moving : old.pack()) {
+      Slot* slot = &slots_[moving.hash() >> shift_];
+      while (slot->count) slot = next(slot);
+      *slot = moving;
+    }
+  }
+
+  Pages<Slot> slots_{size_t{1} << kFirstBits};
+  int shift_ = 64 - kFirstBits;
+  size_t size_ = 0;
+};
+
+}  // namespace isotok
