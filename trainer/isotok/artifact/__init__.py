@@ -1,1 +1,8 @@
-"""The output directory and its exports."""
+"""The output folder: ids, `tokenizer.json` and its companions, the manifest, and exports."""
+
+from isotok.artifact.building import build
+from isotok.artifact.checking import preflight
+from isotok.artifact.manifest import with_manifest
+from isotok.artifact.publishing import publish
+
+__all__ = ["build", "preflight", "publish", "with_manifest"]

@@ -8,6 +8,9 @@ from typing import Annotated
 import typer
 
 from isotok import __version__
+from isotok.cli.count import count
+from isotok.cli.init import init, schema
+from isotok.cli.train import train
 
 app = typer.Typer(
     add_completion=False,
@@ -32,3 +35,9 @@ def isotok(
     ] = False,
 ) -> None:
     """Train tokenizers that come out byte-identical on every run."""
+
+
+app.command()(train)
+app.command()(count)
+app.command()(init)
+app.command()(schema)

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from isotok.errors import ConfigError
+
 if TYPE_CHECKING:
-    from isotok.config import Config
+    from isotok.config.loading import Draft
 
 ConfigFile = Annotated[str | None, typer.Argument(metavar="[CONFIG]", help="A YAML config.")]
 Overrides = Annotated[
@@ -28,9 +30,25 @@ PresetName = Annotated[
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show only warnings and errors.")]
 
 
-def load_config(path: str | None, overrides: list[str] | None, **flags: object) -> Config:
+def draft_config(path: str | None, overrides: list[str] | None, **flags: object) -> Draft:
     """The config file, changed by `--set` and then by the flags that were given."""
-    from isotok import config
+    from isotok.config.loading import Draft
 
-    given = {key: value for key, value in flags.items() if value is not None}
-    return config.load_command_line(path, overrides or (), given)
+    draft = Draft(path)
+    for override in overrides or ():
+        draft.override(override)
+    for key, value in flags.items():
+        if value is not None:
+            draft.put((key,), value, f"--{key.replace('_', '-')}")
+    if path is None and "corpus" not in draft.data:
+        raise ConfigError("Name a config file, or give --corpus. `isotok init` prints a config.")
+    return draft
+
+
+def with_any_size(draft: Draft) -> Draft:
+    """For commands that learn nothing, and so need not be told a size."""
+    from isotok.config.values import MAX_VOCAB_SIZE
+
+    if not {"vocab_size", "extend"} & draft.data.keys():
+        draft.put(("vocab_size",), MAX_VOCAB_SIZE)
+    return draft

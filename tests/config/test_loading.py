@@ -1,0 +1,127 @@
+import copy
+import json
+from pathlib import Path
+
+import jsonschema
+import pyarrow as pa
+import pytest
+from ruamel.yaml import YAML
+
+from isotok import Config, ConfigError
+from isotok.config import load
+
+ROOT = Path(__file__).parents[2]
+BASE = {"corpus": "/data", "vocab_size": 300}
+
+
+def test_paths_start_at_the_file_that_names_them(tmp_path, monkeypatch):
+    folder = tmp_path / "project"
+    (folder / "base").mkdir(parents=True)
+    (folder / "c.yaml").write_text(
+        "corpus: [a.txt, {path: ../b}, 's3://bucket/c']\nvocab_size: 9\noutput: 2024\n"
+        "like: base\nchat_template: chat.jinja\nrun: {work_dir: ~/work}"
+    )
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", "/home/me")
+    config = load("project/c.yaml")
+    paths = [source.path for source in config.corpus]
+    assert paths == [f"{folder}/a.txt", f"{tmp_path}/b", "s3://bucket/c"]
+    assert (config.output, config.like) == (f"{folder}/2024", f"{folder}/base")
+    assert (config.chat_template, config.run.work_dir) == (f"{folder}/chat.jinja", "/home/me/work")
+
+    config = load("project/c.yaml", ["corpus.1.path=d", "like=org/model"], output="here")
+    assert (config.corpus[1].path, config.output) == (f"{tmp_path}/d", f"{tmp_path}/here")
+    assert config.like == "org/model"
+
+
+@pytest.mark.parametrize(
+    ("overrides", "keys"),
+    [
+        (["run.workers=3", "run.memory=1GB"], {"run": {"workers": 3, "memory": 10**9}}),
+        (["vocab_size=[500, 400]"], {"vocab_size": [400, 500]}),
+        (["corpus.weight=2"], {"corpus": [{"path": "/data", "weight": 2}]}),
+        (["corpus.0.weight=2"], {"corpus": [{"path": "/data", "weight": 2}]}),
+        (["corpus.1=/more"], {"corpus": ["/data", "/more"]}),
+        (["roles.bos=a=b"], {"roles": {"bos": "a=b"}}),
+        (["normalizer={type: NFC}", "normalizer.type=NFD"], {"normalizer": {"type": "NFD"}}),
+        (["normalizer=null"], {"normalizer": None}),
+    ],
+)
+def test_set(overrides, keys):
+    assert load(BASE, overrides).to_data() == load(BASE | keys).to_data()
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("vocab_size", "KEY=VALUE"),
+        ("run..workers=1", "KEY=VALUE"),
+        ("vocab_size=32k", "ambiguous"),
+        ("vocab_size=[9, 9]", "twice"),
+        ("vocab_size.x=1", "has no keys"),
+        ("corpus.5.weight=1", "from 0 to 1"),
+        ("run.wrkers=1", "Did you mean 'workers'"),
+        ("special_tokens=[UNK]", "quotes"),
+        ("continuing_subword_prefix=##", "comment"),
+    ],
+)
+def test_a_bad_set_is_named(override, message):
+    with pytest.raises(ConfigError, match=message) as caught:
+        load(BASE, [override])
+    assert str(caught.value).startswith(f"--set {override}: ")
+
+
+def test_arguments_are_neither_changed_nor_kept():
+    given = BASE | {"normalizer": [{"type": "NFC"}], "run": {"workers": 1}}
+    before = copy.deepcopy(given)
+    config = load(given, ["run.workers=2", "normalizer.1={type: Lowercase}"])
+    assert given == before
+    given["normalizer"][0]["type"] = "NFD"
+    assert config.normalizer[0] == {"type": "NFC"}
+    assert load(config, vocab_size=400).vocab_size == (400,)
+    assert config.vocab_size == (300,)
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.yaml")), ids=lambda path: path.name)
+def test_a_config_survives_json_and_fits_the_json_schema(path):
+    config = load(path)
+    assert load(json.loads(json.dumps(config.to_data()))) == config
+    jsonschema.validate(YAML(typ="safe").load(path), Config.model_json_schema())
+
+
+@pytest.mark.parametrize("keys", [{"vocab_sise": 1}, {"preset": "x"}, {"run": {"workers": []}}])
+def test_the_json_schema_rejects_mistakes(keys):
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(BASE | keys, Config.model_json_schema())
+
+
+def test_a_list_of_strings_is_files_or_documents(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+
+    def paths(corpus):
+        return [source.path for source in load(corpus=corpus, vocab_size=9).corpus]
+
+    assert paths(["data", "missing.txt"]) == [f"{tmp_path}/data", f"{tmp_path}/missing.txt"]
+    assert paths([Path("anything")]) == [f"{tmp_path}/anything"]
+    for documents in (
+        ["ab", " q", ".", "", "/"],
+        ["data", "a\nb"],
+        iter(["data"]),
+        {"a": 1}.keys(),
+    ):
+        assert paths(documents) == [None]
+    assert paths(pa.table({"text": ["data"]})) == [None]
+    with pytest.raises(ConfigError, match=r"'data' names a file and 'dtaa' does not"):
+        paths(["data", "dtaa"])
+
+
+def test_loading_does_not_start_an_iterator():
+    documents = iter(["a", "b"])
+    json.dumps(load(corpus=documents, vocab_size=9).to_data())
+    assert list(documents) == ["a", "b"]
+
+
+def test_a_set_of_tokens_is_refused_for_having_no_order():
+    with pytest.raises(ConfigError, match="no fixed order"):
+        load(BASE, special_tokens={"<a>", "<b>"})

@@ -1,0 +1,33 @@
+"""From a learned vocabulary to the files of one output folder."""
+
+from isotok.artifact.documents import loader_config, tokenizer_document
+from isotok.artifact.json_text import to_json, tokenizer_json
+from isotok.artifact.layout import Layout, lay_out
+from isotok.artifact.manifest import described_options, with_manifest
+from isotok.config import Recipe
+from isotok.models.options import Vocabulary
+from isotok.progress import Progress
+
+TOKENIZER = "tokenizer.json"
+LOADER_CONFIG = "tokenizer_config.json"
+CHAT_TEMPLATE = "chat_template.jinja"
+
+
+def build(
+    recipe: Recipe, vocabulary: Vocabulary, size: int, table_fingerprint: str, progress: Progress
+) -> dict[str, bytes]:
+    """Each file's content by its name, the exports that the config asks for included."""
+    files = render(recipe, lay_out(recipe, vocabulary, size, progress))
+    return with_manifest(files, described_options(recipe, size), table_fingerprint)
+
+
+def render(recipe: Recipe, layout: Layout) -> dict[str, bytes]:
+    return {TOKENIZER: tokenizer_json(tokenizer_document(recipe, layout)), **companions(recipe)}
+
+
+def companions(recipe: Recipe) -> dict[str, bytes]:
+    """The files that do not depend on the vocabulary."""
+    files = {LOADER_CONFIG: to_json(loader_config(recipe))}
+    if recipe.chat_template:
+        files[CHAT_TEMPLATE] = recipe.chat_template.encode()
+    return files

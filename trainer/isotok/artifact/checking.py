@@ -1,0 +1,58 @@
+"""What a run can check before it counts anything."""
+
+import re
+from collections.abc import Iterator
+
+from isotok.artifact import loader
+from isotok.artifact.building import TOKENIZER, companions, render
+from isotok.artifact.layout import Layout
+from isotok.artifact.manifest import MANIFEST, RUN_RECORD
+from isotok.artifact.publishing import check_output
+from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
+from isotok.config import Recipe
+from isotok.config.steps import find, space_mark
+from isotok.errors import ConfigError
+from isotok.models.options import Vocabulary
+from isotok.progress import Progress
+
+
+def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
+    """Raises ConfigError if the result could not be written or loaded. Changes nothing."""
+    if output is not None:
+        names = [TOKENIZER, *companions(recipe), MANIFEST]
+        if len(recipe.sizes) > 1:
+            names = [f"{size}/{name}" for size in recipe.sizes for name in names]
+        check_output([*names, RUN_RECORD], output)
+    if refusal := loader.refusal(render(recipe, _smallest(recipe))[TOKENIZER]):
+        if not loader.is_strict():
+            raise ConfigError(f"This pipeline cannot be loaded: {refusal}. Change that step.")
+        progress.warn(f"This pipeline may load only in tokenizers 0.23: {refusal}.")
+    for warning in _round_trip_warnings(recipe):
+        progress.warn(warning)
+
+
+def _smallest(recipe: Recipe) -> Layout:
+    """The bytes alone: all that a loader asks of a vocabulary."""
+    taken = {token.content for token in recipe.tokens}
+    spellings = FALLBACK_TOKENS if recipe.byte_fallback else spell(bytes(range(256)))
+    tokens = [token for token in spellings if token not in taken]
+    return Layout(recipe.block, Vocabulary(tokens, [], [0.0] * len(tokens)))
+
+
+def _round_trip_warnings(recipe: Recipe) -> Iterator[str]:
+    """Decoders rewrite added tokens as they do learned ones."""
+    mark = recipe.byte_fallback and space_mark(recipe.normalizer, recipe.pre_tokenizer)
+    for token in recipe.tokens:
+        text = token.content
+        if find("ByteLevel", recipe.decoder) and unspell(text) not in (None, text.encode()):
+            reason = "its characters also stand for bytes"
+        elif mark and mark in text:
+            reason = f"{mark} stands for a space"
+        elif recipe.byte_fallback and re.fullmatch(r"<0x[0-9a-fA-F]{2}>", text):
+            reason = "it is spelled like a fallback byte"
+        else:
+            continue
+        yield f"The token {text!r} will not decode to itself, as {reason}. Spell it another way."
+    if recipe.byte_level and recipe.model == "bpe" and (recipe.prefix or recipe.suffix):
+        marker = recipe.prefix or recipe.suffix
+        yield f"Text that holds {marker!r} may not decode to itself, as that also marks tokens."

@@ -1,0 +1,25 @@
+"""Ask the installed `tokenizers`, 0.23 or 1.x, whether it takes a file."""
+
+from typing import Any
+
+
+def refusal(tokenizer_json: bytes) -> str | None:
+    """Why it will not load the file, or None if it will."""
+    import tokenizers
+
+    try:
+        loaded: Any = tokenizers.Tokenizer.from_str(tokenizer_json.decode())
+        if is_strict():
+            loaded.compile()
+    except (KeyboardInterrupt, MemoryError):
+        raise
+    except BaseException as error:  # A panic in Rust is not an Exception.
+        return f"tokenizers {tokenizers.__version__} refuses it ({error})"
+    return None
+
+
+def is_strict() -> bool:
+    """1.x refuses a few pipelines that 0.23 takes, some only when it compiles them."""
+    import tokenizers
+
+    return hasattr(tokenizers.Tokenizer, "compile")

@@ -1,0 +1,151 @@
+"""Put files in the output folder, so that a failure leaves the earlier result whole."""
+
+import os
+import posixpath
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+
+from isotok import storage
+from isotok.artifact import loader
+from isotok.artifact.manifest import MANIFEST, RUN_RECORD, listed_files, sha256
+from isotok.errors import ConfigError, IsotokError
+
+_MAX_MANIFEST_BYTES = 64 << 20
+
+
+def check_output(names: Collection[str], output: str) -> None:
+    """Raises ConfigError unless these files could be written there. Leaves no trace."""
+    try:
+        _earlier_files(names, output)
+        probe = storage.join(_nearest_folder(output), _hidden_name())
+        storage.write_bytes(probe, b"")
+        storage.delete(probe)
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot write to {output}: {error.strerror or error}. Choose another output."
+        ) from None
+
+
+def publish(files: Mapping[str, bytes], output: str) -> None:
+    """Stage the files, load them back, then move them in, each manifest after what it lists."""
+    try:
+        earlier = _earlier_files(files, output)
+        with _staging_folder(output) as staging:
+            for name, content in files.items():
+                storage.write_bytes(storage.join(staging, name), content)
+            for name, content in files.items():
+                _reload(storage.join(staging, name), content)
+            _move_in(sorted(files, key=_is_manifest), staging, output)
+        for name in earlier.keys() - files.keys():
+            _remove_if_unchanged(storage.join(output, name), earlier[name])
+    except OSError as error:
+        raise IsotokError(
+            f"Cannot write to {output}: {error.strerror or error}. Any earlier result there is "
+            "kept. Make room or choose another output."
+        ) from None
+
+
+def _is_manifest(name: str) -> bool:
+    return posixpath.basename(name) == MANIFEST
+
+
+def _earlier_files(names: Collection[str], output: str) -> dict[str, str]:
+    """What earlier runs left in the folders to be written, with hashes. Refuses other clashes."""
+    earlier: dict[str, str] = {}
+    ours: set[str] = set()
+    for folder in {posixpath.dirname(name) for name in names}:
+        place = storage.join(output, folder) if folder else output
+        if (found := storage.stat(place)) and not found.is_folder:
+            raise ConfigError(f"{place} is a file, and the output needs a folder. Choose another.")
+        listed = _listed_in(place)
+        if listed is not None:
+            earlier |= {posixpath.join(folder, name): digest for name, digest in listed.items()}
+            ours.add(posixpath.join(folder, MANIFEST))
+    for name in names:
+        path = storage.join(output, name)
+        found = storage.stat(path)
+        is_ours = name in earlier or name in ours or (name == RUN_RECORD and _holds_a_run(output))
+        if found and (found.is_folder or not is_ours):
+            raise ConfigError(
+                f"{path} exists, and no isotok manifest lists it, so it will not be replaced. "
+                "Move it away, or choose another output."
+            )
+    return earlier
+
+
+def _listed_in(folder: str) -> dict[str, str] | None:
+    found = storage.stat(storage.join(folder, MANIFEST))
+    if found is None or found.is_folder or found.size > _MAX_MANIFEST_BYTES:
+        return None
+    return listed_files(storage.read_bytes(found.path))
+
+
+def _holds_a_run(output: str) -> bool:
+    """No manifest lists the run's record. That of several sizes stands beside their folders."""
+    if _listed_in(output) is not None:
+        return True
+    files = storage.list_files(output, lambda folder: os.path.basename(folder).isdigit())
+    folders = (os.path.dirname(file.path) for file in files if _is_manifest(file.path))
+    return any(_listed_in(folder) is not None for folder in folders)
+
+
+def _nearest_folder(path: str) -> str:
+    while not storage.is_remote(path) and not os.path.lexists(path):
+        path = os.path.dirname(os.path.abspath(path))
+    return path
+
+
+def _hidden_name() -> str:
+    return f".isotok-{os.urandom(8).hex()}"
+
+
+@contextmanager
+def _staging_folder(output: str) -> Iterator[str]:
+    staging = storage.join(output, _hidden_name())
+    try:
+        yield staging
+    finally:
+        with suppress(OSError):
+            storage.delete(staging)
+
+
+def _reload(path: str, content: bytes) -> None:
+    if storage.read_bytes(path) != content:
+        raise IsotokError(f"{path} did not read back as it was written. Check the disk.")
+    # What only 1.x refuses got a warning before counting.
+    if os.path.basename(path) == "tokenizer.json" and not loader.is_strict():  # noqa: SIM102
+        if refusal := loader.refusal(content):
+            raise IsotokError(f"The new tokenizer was not written: {refusal}.")
+
+
+def _move_in(names: list[str], staging: str, output: str) -> None:
+    """Keep a copy of each file that is replaced, to put back if a later move fails."""
+    kept = storage.join(staging, _hidden_name())
+    for name in names:
+        if storage.stat(path := storage.join(output, name)):
+            storage.write_bytes(storage.join(kept, name), storage.read_bytes(path))
+    begun = []
+    try:
+        for name in names:
+            begun.append(name)
+            storage.move(storage.join(staging, name), storage.join(output, name))
+    except BaseException:
+        for name in reversed(begun):
+            with suppress(OSError):
+                _put_back(storage.join(kept, name), storage.join(output, name))
+        raise
+
+
+def _put_back(copy: str, path: str) -> None:
+    if storage.stat(copy):
+        storage.move(copy, path)
+    else:
+        storage.delete(path)
+
+
+def _remove_if_unchanged(path: str, digest: str) -> None:
+    """A file that this run no longer writes goes, unless someone has edited it."""
+    with suppress(OSError):
+        found = storage.stat(path)
+        if found and not found.is_folder and sha256(storage.read_bytes(path)) == digest:
+            storage.delete(path)

@@ -1,0 +1,118 @@
+"""Options that cannot work together. None is ever ignored."""
+
+from collections.abc import Iterator
+
+from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
+from isotok.config.recipe import Recipe
+from isotok.config.schema import Config
+
+_MERGING = ("bpe", "wordpiece")
+_WITH_ALPHABET = (*_MERGING, "unigram")
+_MODELS_THAT_TAKE = {
+    "byte_fallback": ("bpe", "unigram"),
+    "continuing_subword_prefix": _MERGING,
+    "end_of_word_suffix": ("bpe",),
+    "min_frequency": (*_MERGING, "wordlevel"),
+    "limit_alphabet": _WITH_ALPHABET,
+    "character_coverage": _WITH_ALPHABET,
+    "initial_alphabet": _WITH_ALPHABET,
+    "character_boundaries": ("bpe",),
+    "superwords": ("bpe",),
+    "parity": ("bpe",),
+    "extend": ("bpe",),
+}
+_NOT_AT_BYTE_LEVEL = ("byte_fallback", "limit_alphabet", "character_coverage")
+_NOT_IN_HUGGINGFACE = (
+    "byte_fallback", "character_coverage", "added_tokens", "reserved_tokens", "min_word_count",
+    "character_boundaries", "superwords", "parity", "extend",
+)  # fmt: skip
+
+Conflicts = Iterator[tuple[str, str]]
+"""The key at fault, and what to say."""
+
+
+def refuse_conflicts(recipe: Recipe) -> None:
+    for check in (_with_model, _with_bytes, _with_huggingface, _with_size):
+        for key, message in check(recipe):
+            raise recipe.config.error((key,), message)
+
+
+def _is_used(config: Config, key: str) -> bool:
+    value = getattr(config, key)
+    return bool(value) and value != Config.model_fields[key].default
+
+
+def _with_model(recipe: Recipe) -> Conflicts:
+    for key, models in _MODELS_THAT_TAKE.items():
+        if _is_used(recipe.config, key) and recipe.model not in models:
+            yield key, f"{key} is for {' and '.join(models)} models, not {recipe.model}. Remove it."
+    if recipe.byte_fallback and (recipe.prefix or recipe.suffix):
+        yield (
+            "continuing_subword_prefix" if recipe.prefix else "end_of_word_suffix",
+            "Loaders would spell a prefix or suffix in fallback bytes too, and decode it as text. "
+            "Remove it, or byte_fallback.",
+        )
+
+
+def _with_bytes(recipe: Recipe) -> Conflicts:
+    config = recipe.config
+    if recipe.byte_level:
+        for key in _NOT_AT_BYTE_LEVEL:
+            if recipe.byte_fallback if key == "byte_fallback" else _is_used(config, key):
+                yield key, f"A byte-level pipeline holds all 256 bytes, so {key} {_CHARACTERS}"
+        if unspell("".join(config.initial_alphabet)) is None:
+            key = "initial_alphabet"
+            yield key, f"A byte-level pipeline holds all 256 bytes, so {key} {_CHARACTERS}"
+    elif config.character_boundaries:
+        yield "character_boundaries", "Only byte-level tokens can split a character. Remove it."
+    for token in recipe.tokens if recipe.base is None else ():
+        if _stands_for_a_byte(recipe, token.content):
+            yield (
+                "special_tokens" if token.special else "added_tokens",
+                f"The token {token.content!r} is how this model spells a single byte, which would "
+                "then be lost. Choose another spelling.",
+            )
+
+
+_CHARACTERS = (
+    "has no use. Remove it, or choose a pipeline that works on characters, such as "
+    "`preset: llama2`."
+)
+
+
+def _stands_for_a_byte(recipe: Recipe, content: str) -> bool:
+    if recipe.byte_level:
+        return len(content) == 1 and unspell(content) not in (None, content.encode())
+    return recipe.byte_fallback and content in FALLBACK_TOKENS
+
+
+def _with_huggingface(recipe: Recipe) -> Conflicts:
+    if not recipe.huggingface:
+        return
+    config = recipe.config
+    lacking = {key: key for key in _NOT_IN_HUGGINGFACE if _is_used(config, key)}
+    if recipe.byte_fallback:
+        lacking["byte_fallback"] = "byte_fallback"
+    if config.special_position == "last":
+        lacking["special_position"] = "special_position: last"
+    if config.on_shortfall == "pad":
+        lacking["on_shortfall"] = "on_shortfall: pad"
+    if config.max_token_length and recipe.model != "bpe":
+        lacking["max_token_length"] = f"max_token_length for {recipe.model}"
+    if recipe.model == "unigram":
+        yield "compat", "No two runs of the Unigram trainer of tokenizers agree. Remove compat."
+    for key, what in lacking.items():
+        yield key, f"The trainers of tokenizers have no {what}. Remove it, or compat: huggingface."
+
+
+def _with_size(recipe: Recipe) -> Conflicts:
+    """At byte level the minimum is known before the corpus is read."""
+    if not recipe.byte_level or recipe.model == "wordlevel" or recipe.prefix or recipe.suffix:
+        return
+    minimum = len({*spell(bytes(range(256))), *(token.content for token in recipe.tokens)})
+    if recipe.sizes[0] < minimum:
+        yield (
+            "vocab_size",
+            f"vocab_size {recipe.sizes[0]} is too small: the 256 bytes and the special tokens "
+            f"need at least {minimum}.",
+        )

@@ -1,0 +1,65 @@
+"""Tokenizers made earlier or elsewhere, read from a file, a folder, the hub or an object."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from isotok.config.existing.finding import find_parts, is_hub_name
+from isotok.config.existing.roles import work_out_roles
+from isotok.config.existing.spelling import respell
+from isotok.errors import InputError, IsotokError
+
+__all__ = ["Existing", "is_hub_name", "read_tokenizer"]
+
+
+@dataclass(frozen=True)
+class Existing:
+    document: dict[str, Any]
+    """`tokenizer.json` in format 1.0, as it is spelled today."""
+    config: dict[str, Any]
+    """`tokenizer_config.json`, or nothing."""
+    chat_template: str | None
+    roles: dict[str, str]
+    origin: str = "tokenizer.json"
+    """What to call it in a message."""
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        added = {token["content"]: token["id"] for token in self.document["added_tokens"]}
+        vocab = self.document["model"]["vocab"]
+        if isinstance(vocab, list):
+            vocab = {token: id for id, (token, _) in enumerate(vocab)}
+        return {**added, **vocab}
+
+    @cached_property
+    def size(self) -> int:
+        """One more than the highest id."""
+        return max(self.ids.values(), default=-1) + 1
+
+
+def read_tokenizer(source: object) -> Existing:
+    """Raises InputError for anything that is not a tokenizer. `source` is never changed."""
+    origin, written, config, chat_template = find_parts(source)
+    try:
+        document = respell(written)
+        roles = work_out_roles(document, config, written.get("role_to_token") or {})
+    except IsotokError as error:
+        raise InputError(f"{origin}: {error}") from None
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        fault = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(
+            f"{origin} is not a valid tokenizer.json: {fault}. Save or download it again."
+        ) from None
+    return Existing(document, config, chat_template or _template_in(config), roles, origin)
+
+
+def _template_in(config: dict[str, Any]) -> str | None:
+    match config.get("chat_template"):
+        case str(template) | {"default": str(template)}:
+            return template
+        case list(named):
+            for entry in named:
+                match entry:
+                    case {"name": "default", "template": str(template)}:
+                        return template
+    return None

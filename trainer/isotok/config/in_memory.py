@@ -1,0 +1,63 @@
+"""Tell a corpus that Python holds from the names of files."""
+
+import glob
+import os
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from isotok.config.places import shown
+from isotok.config.sources import Source
+from isotok.errors import ConfigError
+
+_LONGEST_PATH = 4096
+_FILE_NAME = re.compile(
+    r"(?:s3|gs)://.*|\S+\.(?:txt|jsonl?|ndjson|parquet|arrow|[ct]sv)(?:\.(?:gz|zst|bz2|xz))?", re.I
+)
+
+
+def as_sources(corpus: Any) -> Any:
+    """Wrap documents, tables and datasets as source maps, and leave paths as they are."""
+    if not isinstance(corpus, list | tuple):
+        return corpus if corpus is None or _is_source(corpus) else [{"data": corpus}]
+    if all(isinstance(item, str | bytes) for item in corpus):
+        return corpus if _are_paths(corpus) else [{"data": corpus}]
+    if _are_records(corpus):
+        return [{"data": corpus}]
+    return [item if _is_source(item) else {"data": item} for item in corpus]
+
+
+def _is_source(item: object) -> bool:
+    return isinstance(item, str | os.PathLike | Source) or type(item) is dict
+
+
+def _are_records(items: list[Any] | tuple[Any, ...]) -> bool:
+    """Rows such as {"text": ...}, or documents with gaps among them."""
+    first = items[0]
+    if isinstance(first, Mapping):
+        return "text" in first
+    return any(item is None for item in items)
+
+
+def _are_paths(texts: list[Any] | tuple[Any, ...]) -> bool:
+    if any(isinstance(t, bytes) or "\n" in t or "\0" in t or len(t) > _LONGEST_PATH for t in texts):
+        return False
+    # The first few decide, so that a million documents do not cost a million system calls.
+    sample = texts[:100]
+    names = [text for text in sample if _names_files(text)]
+    if names and len(names) < len(sample):
+        other = next(text for text in sample if text not in names)
+        raise ConfigError(
+            f"In corpus, {shown(names[0])} names a file and {shown(other)} does not. Check the "
+            "name, or if these are documents, pass them as iter([...])."
+        )
+    return bool(names)
+
+
+def _names_files(text: str) -> bool:
+    if _FILE_NAME.fullmatch(text):
+        return True
+    if not any(map(str.isalnum, text)) or not text.isprintable():
+        return False
+    path = os.path.expanduser(text)
+    return os.path.exists(path) or ("/" in text and next(glob.iglob(path), None) is not None)

@@ -1,0 +1,133 @@
+"""From a file, a mapping, `--set` and keyword arguments to a checked `Config`."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from pydantic import ValidationError
+
+from isotok import storage
+from isotok.config import problems, yaml_text
+from isotok.config.anchoring import anchored
+from isotok.config.files import read_text
+from isotok.config.in_memory import as_sources
+from isotok.config.places import Key, Places, dotted, shown
+from isotok.config.schema import Config
+from isotok.errors import ConfigError, InputError
+
+ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str]
+
+_EXCLUDE_EACH_OTHER = (
+    ("preset", "like", "extend"),
+    ("vocab_size", "extend"),
+    ("limit_alphabet", "character_coverage"),
+)
+_SET_BY_THE_BASE = (
+    "model", "normalizer", "pre_tokenizer", "post_processor", "decoder", "byte_fallback",
+    "continuing_subword_prefix", "end_of_word_suffix", "special_tokens", "special_position",
+    "reserved_tokens", "sentinels", "added_tokens", "roles",
+)  # fmt: skip
+
+
+def load(config: ConfigLike | None = None, overrides: Iterable[str] = (), **keys: Any) -> Config:
+    """`config`, changed by each `KEY=VALUE` and then by `keys`. No argument is changed."""
+    draft = Draft(config)
+    for override in overrides:
+        draft.override(override)
+    for name, value in keys.items():
+        draft.put((name,), as_sources(value) if name == "corpus" else value)
+    return draft.finish()
+
+
+class Draft:
+    """A config as plain data, while its layers are laid one over another."""
+
+    def __init__(self, config: ConfigLike | None = None) -> None:
+        self.data: dict[str, Any] = {}
+        self._places = Places()
+        if isinstance(config, str | os.PathLike):
+            self._read(os.fspath(config))
+        elif isinstance(config, Config):
+            self.data = anchored(config, (), ".")
+            self._places = Places(dict(config._places.known))
+        elif isinstance(config, Mapping):
+            for name, value in config.items():
+                self.put((name,), as_sources(value) if name == "corpus" else value)
+        elif config is not None:
+            raise ConfigError(
+                f"A config is a path, a mapping or a Config, not a {type(config).__name__}. "
+                "Pass documents as corpus=..."
+            )
+
+    def override(self, assignment: str) -> None:
+        """Apply `KEY=VALUE`: a dotted key, in which a number picks from a list, and YAML."""
+        place = f"--set {assignment[:60]}"
+        name, equals, text = assignment.partition("=")
+        parts = name.strip().split(".")
+        if not equals or not all(parts):
+            raise ConfigError(f"{place}: write it as KEY=VALUE, such as run.workers=4.")
+        key = tuple(int(p) if p.isascii() and p.isdigit() and len(p) < 9 else p for p in parts)
+        self.put(key, yaml_text.parse(text, lambda line: place, key).data, place)
+
+    def put(self, key: Key, value: Any, place: str = "") -> None:
+        """Set one value. Its relative paths start at the working directory."""
+        self._places.replace(key, place)
+        self.data = self._with(self.data, key, 0, anchored(value, key, "."))
+
+    def finish(self) -> Config:
+        try:
+            config = Config.model_validate(self.data)
+        except ValidationError as failure:
+            raise problems.explain(failure, Config, self._places) from None
+        config._places = self._places
+        _check_choices(config)
+        return config
+
+    def _read(self, path: str) -> None:
+        try:
+            text = read_text(path, yaml_text.MAX_BYTES)
+        except InputError as error:
+            raise ConfigError(str(error)) from None
+        data, lines = yaml_text.parse(text, lambda line: f"{path}, line {line}")
+        if not isinstance(data, dict):
+            raise ConfigError(
+                f"{path} is not a config: it must hold lines such as `vocab_size: 32768`. "
+                "`isotok init` prints an example."
+            )
+        self.data = anchored(data, (), "." if storage.is_remote(path) else os.path.dirname(path))
+        self._places = Places({(): path} | {key: f"{path}, line {n}" for key, n in lines.items()})
+
+    def _with(self, parent: Any, key: Key, depth: int, value: Any) -> Any:
+        if depth == len(key):
+            return value
+        part = key[depth]
+        if isinstance(part, int) and not isinstance(parent, list):
+            parent = [] if parent is None else [parent]
+        if isinstance(parent, list) and isinstance(part, int) and part <= len(parent):
+            item = parent[part] if part < len(parent) else None
+            return [*parent[:part], self._with(item, key, depth + 1, value), *parent[part + 1 :]]
+        if isinstance(parent, list) and isinstance(part, str) and len(parent) == 1:
+            return [self._with(parent[0], key, depth, value)]
+        if isinstance(parent, str) and key[0] in ("corpus", "special_tokens", "added_tokens"):
+            parent = {"path" if key[0] == "corpus" else "content": parent}
+        if parent is None or isinstance(parent, dict):
+            parent = parent or {}
+            return parent | {part: self._with(parent.get(part), key, depth + 1, value)}
+        where = dotted(key[:depth])
+        if isinstance(parent, list):
+            remedy = f"is a list. Pick from it by a number, from 0 to {len(parent)} to add one"
+        else:
+            remedy = f"is {shown(parent)}, which has no keys. Set it whole"
+        raise self._places.error(key, f"{where} {remedy}.")
+
+
+def _check_choices(config: Config) -> None:
+    for keys in _EXCLUDE_EACH_OTHER:
+        given = [key for key in keys if getattr(config, key) not in (None, ())]
+        if len(given) > 1:
+            raise config.error((given[1],), f"Give {given[0]} or {given[1]}, not both.")
+    if not config.vocab_size and not config.extend:
+        raise config.error(("vocab_size",), "vocab_size is required, such as 32768. Add it.")
+    for key in _SET_BY_THE_BASE if config.extend else ():
+        if getattr(config, key):
+            raise config.error((key,), f"extend keeps the base's {key}. Remove {key}.")

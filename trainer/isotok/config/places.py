@@ -1,0 +1,47 @@
+"""Where each part of a config was written, so that an error can point at it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+
+from isotok.errors import ConfigError
+
+Key = tuple[str | int, ...]
+"""The way from the top of a config down to one value."""
+
+
+@dataclass
+class Places:
+    # Two configs that say the same are equal, wherever they were written.
+    known: dict[Key, str] = field(default_factory=dict, compare=False)
+
+    def replace(self, key: Key, place: str) -> None:
+        self.known = {old: at for old, at in self.known.items() if old[: len(key)] != key}
+        self.known[key] = place
+
+    def error(self, key: Key, message: str) -> ConfigError:
+        """Place a message at the nearest part of `key` that the user wrote."""
+        written: Key = ()
+        for part in key:
+            # Steps that only a shorthand added, such as a list round one source, are passed over.
+            if (*written, part) in self.known:
+                written = (*written, part)
+        place = self.known.get(written)
+        return ConfigError(f"{place}: {message}" if place else message)
+
+
+def dotted(key: Key) -> str:
+    return ".".join(map(str, key))
+
+
+def suggest(wrong: object, names: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid name, or else all of them."""
+    names = list(names)
+    nearest = get_close_matches(str(wrong)[:100].strip().lower(), names, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names)}."
+
+
+def shown(value: object) -> str:
+    """A value, short enough to quote in a message."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."

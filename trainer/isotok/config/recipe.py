@@ -1,0 +1,75 @@
+"""A config with its preset or `like:` applied: all that shapes the result, spelled out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from isotok.config.block import Block
+from isotok.config.existing import Existing
+from isotok.config.schema import Config
+from isotok.config.steps import find
+from isotok.models.options import Model, Options
+from isotok.text import AddedToken, Pipeline
+from isotok.text.specs import Spec
+
+
+@dataclass(frozen=True)
+class Recipe:
+    config: Config
+    """For the options that no preset sets."""
+    model: Model
+    sizes: tuple[int, ...]
+    normalizer: Spec | None
+    pre_tokenizer: Spec | None
+    post_processor: Spec | None
+    """Its ids are all zero until the vocabulary is known."""
+    decoder: Spec | None
+    byte_fallback: bool
+    prefix: str
+    suffix: str
+    block: Block
+    roles: Mapping[str, str]
+    chat_template: str | None
+    model_settings: Mapping[str, Any]
+    loader_settings: Mapping[str, Any]
+    base: Existing | None = None
+    """The tokenizer that `extend` continues."""
+
+    @property
+    def tokens(self) -> tuple[AddedToken, ...]:
+        """The special, added and reserved tokens, in id order."""
+        return tuple(self.block)
+
+    @property
+    def byte_level(self) -> bool:
+        return find("ByteLevel", self.normalizer, self.pre_tokenizer) is not None
+
+    @property
+    def huggingface(self) -> bool:
+        return self.config.compat == "huggingface"
+
+    def pipeline(self) -> Pipeline:
+        """The pipeline that counting runs."""
+        if self.huggingface:  # Its trainers cut out no tokens, and add no split.
+            return Pipeline(self.normalizer, self.pre_tokenizer)
+        return Pipeline(self.normalizer, self.pre_tokenizer, self.tokens, for_counting=True)
+
+    def options(self, threads: int = 1) -> Options:
+        config = self.config
+        return Options(
+            model=self.model,
+            sizes=self.sizes,
+            block=tuple(token.content for token in self.block),
+            byte_level=self.byte_level,
+            byte_fallback=self.byte_fallback,
+            prefix=self.prefix,
+            suffix=self.suffix,
+            min_frequency=config.min_frequency,
+            max_token_length=config.max_token_length,
+            limit_alphabet=config.limit_alphabet,
+            character_coverage=config.character_coverage,
+            initial_alphabet=() if self.byte_level else config.initial_alphabet,
+            character_boundaries=config.character_boundaries,
+            huggingface=self.huggingface,
+            threads=threads,
+        )

@@ -1,0 +1,171 @@
+"""From a config to a recipe: start from a preset, and let the other keys override it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from isotok.config import templates
+from isotok.config.block import Block, arrange, assign_roles
+from isotok.config.conflicts import refuse_conflicts
+from isotok.config.existing import Existing, read_tokenizer
+from isotok.config.files import read_text
+from isotok.config.like import preset_like
+from isotok.config.places import Key
+from isotok.config.presets import PRESET_FOR_MODEL, PRESET_NAMES, Preset, preset
+from isotok.config.recipe import Recipe
+from isotok.config.schema import Config, is_template
+from isotok.config.steps import find, matching_decoder
+from isotok.errors import ConfigError, InputError
+from isotok.models.options import Model
+from isotok.text.specs import Kind, Spec, complete
+
+MAX_TEMPLATE_BYTES = 1 << 20
+
+_SHAPE_THE_DECODER = ("normalizer", "pre_tokenizer", "prefix", "suffix", "byte_fallback")
+
+
+def resolve(config: Config) -> Recipe:
+    """Raises ConfigError for options that cannot work together."""
+    existing = _existing(config)
+    base = preset_like(existing) if existing else _preset_of(config)
+    recipe = _override(config, base)
+    if existing and config.extend:
+        recipe = replace(recipe, sizes=(existing.size + config.extend.add,), base=existing)
+    refuse_conflicts(recipe)
+    return recipe
+
+
+def _existing(config: Config) -> Existing | None:
+    key: Key = ("extend", "base") if config.extend else ("like",)
+    source = config.extend.base if config.extend else config.like
+    if source is None and not config.extend:
+        return None
+    try:
+        return read_tokenizer(source)
+    except InputError as error:
+        is_preset = isinstance(source, str) and source in PRESET_NAMES
+        hint = f" For the preset, write `preset: {source}`." * is_preset
+        raise config.error(key, f"{error}{hint}") from None
+
+
+def _preset_of(config: Config) -> Preset:
+    model = config.model or "bpe"
+    if config.preset or "pre_tokenizer" not in config.model_fields_set:
+        return preset(config.preset or PRESET_FOR_MODEL[model])
+    return Preset(model)
+
+
+def _override(config: Config, base: Preset) -> Recipe:
+    model = config.model or base.model
+    parts = _parts(config, base, model)
+    block, roles = _tokens(config, base, model, parts)
+    return Recipe(
+        config,
+        model,
+        config.vocab_size,
+        **parts,
+        post_processor=_post_processor(config, base, block, roles),
+        decoder=_decoder(config, base, parts),
+        block=block,
+        roles=roles,
+        chat_template=_chat_template(config, base),
+        model_settings=base.model_settings if model == base.model else {},
+        loader_settings=base.loader_settings,
+    )
+
+
+def _parts(config: Config, base: Preset, model: Model) -> dict[str, Any]:
+    """What decides how text is spelled in tokens."""
+    same_model = model == base.model
+    prefix, suffix = (base.prefix, base.suffix) if same_model else (None, None)
+    fallback = base.byte_fallback and model in ("bpe", "unigram")
+    return {
+        "normalizer": _spec(config, "normalizer", base.normalizer),
+        "pre_tokenizer": _spec(config, "pre_tokenizer", base.pre_tokenizer),
+        "prefix": _first(config.continuing_subword_prefix, prefix, "##" * (model == "wordpiece")),
+        "suffix": _first(config.end_of_word_suffix, suffix, ""),
+        "byte_fallback": _first(config.byte_fallback, fallback),
+    }
+
+
+def _first(*choices: Any) -> Any:
+    return next(choice for choice in choices if choice is not None)
+
+
+def _spec(config: Config, kind: Kind, inherited: Any) -> Spec | None:
+    spec = getattr(config, kind) if kind in config.model_fields_set else inherited
+    try:
+        return complete(kind, templates.spell_out(spec) if kind == "post_processor" else spec)
+    except ConfigError as error:
+        raise config.error((kind,), str(error)) from None
+
+
+def _tokens(
+    config: Config, base: Preset, model: Model, parts: Mapping[str, Any]
+) -> tuple[Block, dict[str, str]]:
+    byte_level = find("ByteLevel", parts["normalizer"], parts["pre_tokenizer"])
+    needed = model in ("wordpiece", "wordlevel") or (model == "unigram" and not byte_level)
+    # BPE loads without one, but then drops the characters it does not know without a word.
+    wise = model == "bpe" and not (byte_level or config.compat or config.like or config.extend)
+    block = arrange(config, base)
+    named = config.roles and config.roles.unk
+    unlisted = config.special_tokens is None
+    if named and unlisted and base == Preset(model):
+        block = arrange(config, base, named)
+    roles = assign_roles(config, base.roles, block)
+    if "unk" in roles or not (needed or (wise and unlisted)):
+        return block, roles
+    declined = config.roles is not None and "unk" in config.roles.model_fields_set
+    if declined and not needed:
+        return block, roles
+    unknown = "[UNK]" if model in ("wordpiece", "wordlevel") else "<unk>"
+    is_bare = base == Preset(model) and not config.compat
+    if declined or not (unlisted or is_bare) or unknown in (token.content for token in block):
+        raise config.error(
+            ("roles",) if declined else ("special_tokens",),
+            f"A {model} model needs an unknown token. List {unknown!r} in special_tokens, "
+            "or name another of them as roles.unk.",
+        )
+    return arrange(config, base, unknown), dict(sorted({**roles, "unk": unknown}.items()))
+
+
+def _post_processor(
+    config: Config, base: Preset, block: Block, roles: Mapping[str, str]
+) -> Spec | None:
+    spec = _spec(config, "post_processor", base.post_processor)
+    present = {token.content for token in block}
+
+    def successor(token: str) -> str | None:
+        """A slot follows its role to a new token, and stays as long as its own token does."""
+        heirs = (roles.get(role) for role, old in base.roles.items() if old == token)
+        moved = next((heir for heir in heirs if heir not in (None, token)), None)
+        return moved or (token if token in present else None)
+
+    if "post_processor" not in config.model_fields_set:
+        spec = complete("post_processor", templates.with_tokens(spec, successor))
+    for token in templates.tokens_used(spec):
+        if token not in present:
+            message = f"The post_processor uses {token!r}. Add it to special_tokens."
+            raise config.error(("post_processor",), message)
+    return templates.with_ids(spec, dict.fromkeys(present, 0))
+
+
+def _decoder(config: Config, base: Preset, parts: Mapping[str, Any]) -> Spec | None:
+    def matching(parts: Mapping[str, Any]) -> Any:
+        return matching_decoder(*(parts[name] for name in _SHAPE_THE_DECODER))
+
+    if base.decoder != "matching":
+        untouched = _parts(Config.model_construct(), base, base.model)
+        if matching(parts) == matching(untouched):
+            return _spec(config, "decoder", base.decoder)
+    return _spec(config, "decoder", matching(parts))
+
+
+def _chat_template(config: Config, base: Preset) -> str | None:
+    given = config.chat_template
+    if given is None:
+        return None if "chat_template" in config.model_fields_set else base.chat_template
+    try:
+        return given if is_template(given) else read_text(given, MAX_TEMPLATE_BYTES)
+    except InputError as error:
+        raise config.error(("chat_template",), str(error)) from None

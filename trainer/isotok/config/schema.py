@@ -1,0 +1,135 @@
+"""Every key of a config. The docstrings are the descriptions that editors show."""
+
+from decimal import Decimal
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field, PrivateAttr, WithJsonSchema
+
+from isotok.config.places import Key, Places
+from isotok.config.presets import PresetName
+from isotok.config.run import Run
+from isotok.config.sections import AnyTokenizer, Extend, Parity, Roles, Sources, Superwords, Tokens
+from isotok.config.sources import Balance, Holdout
+from isotok.config.values import Count, Location, OneOrMore, Positive, Section, Size, Slots
+from isotok.errors import ConfigError
+from isotok.models.options import Model
+
+Component = Annotated[Any, WithJsonSchema({"type": ["object", "array", "string", "null"]})]
+"""A part of the pipeline, which `text.specs` checks."""
+Marker = Annotated[str, Field(max_length=100)]
+Export = Literal["tiktoken", "sentencepiece", "gguf", "vocab"]
+
+
+def is_template(text: str) -> bool:
+    """Whether `chat_template` is the template itself, not the name of its file."""
+    return "{{" in text or "{%" in text
+
+
+def _ascending(sizes: tuple[int, ...]) -> tuple[int, ...]:
+    if len(set(sizes)) < len(sizes):
+        raise ValueError("a size is listed twice")
+    return tuple(sorted(sizes))
+
+
+def _characters(texts: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted(set("".join(texts))))
+
+
+class Config(Section):
+    """An isotok config. Only `corpus` and `vocab_size` (or `extend`) are required."""
+
+    corpus: Annotated[Sources, Field(min_length=1)]
+    """Files, folders, globs, or s3:// and gs:// paths, each alone or as a map with options."""
+    balance: Balance | None = None
+    """Evens out the shares of all the sources and groups."""
+    holdout: Holdout | None = None
+    """The fraction of documents to keep out of training, and to evaluate on."""
+    deduplicate: bool = False
+    """Count each distinct document once."""
+
+    preset: PresetName | None = None
+    """A ready-made pipeline, which the other keys override."""
+    like: AnyTokenizer = None
+    """Take the pipeline and special tokens of this tokenizer: a file, a folder or a hub name."""
+    extend: Extend | None = None
+    """Continue BPE from an existing tokenizer."""
+    model: Model | None = None
+    """The kind of vocabulary."""
+    normalizer: Component = None
+    """As in tokenizer.json; a list means Sequence."""
+    pre_tokenizer: Component = None
+    """As in tokenizer.json; a list means Sequence."""
+    post_processor: Component = None
+    """As in tokenizer.json, less the ids. A template may be text, such as "<s> $A </s>"."""
+    decoder: Component = None
+    """As in tokenizer.json. By default, one that undoes the pipeline."""
+    byte_fallback: bool | None = None
+    """Spell unknown characters with 256 byte tokens."""
+    continuing_subword_prefix: Marker | None = None
+    """Marks a token that does not start a word. "##" for WordPiece."""
+    end_of_word_suffix: Marker | None = None
+    """Marks a token that ends a word."""
+
+    vocab_size: Annotated[OneOrMore[Size], AfterValidator(_ascending)] = ()
+    """The total, everything included. A list writes one folder per size."""
+    on_shortfall: Literal["warn", "error", "pad"] = "warn"
+    """What to do when the corpus cannot fill the size."""
+    special_tokens: Tokens | None = None
+    """In id order. They replace the preset's."""
+    roles: Roles | None = None
+    """What special tokens are for."""
+    special_position: Literal["first", "last"] | None = None
+    """Whether special, added and reserved tokens stand before or after the learned ones."""
+    reserved_tokens: Slots = 0
+    """How many spare special tokens, <|reserved_0|> and on, follow the others."""
+    sentinels: Slots | None = None
+    """How many of T5's <extra_id_N> take the last ids, in descending order."""
+    added_tokens: Tokens | None = None
+    """Tokens that are kept whole, but are not special."""
+    chat_template: Location | None = None
+    """A Jinja file, or the template itself."""
+
+    min_frequency: Count = 0
+    """The least count of a pair when it merges; in wordlevel, of a word."""
+    min_word_count: Positive = 1
+    """Drops rarer words, after the global sum."""
+    max_token_length: Positive | None = None
+    """Inclusive. In bytes at byte level, else in characters."""
+    limit_alphabet: Positive | None = None
+    """Keep only this many of the commonest characters."""
+    character_coverage: Annotated[Decimal, Field(gt=0, le=1)] | None = None
+    """Keep the commonest characters that make up this part of the text."""
+    initial_alphabet: Annotated[OneOrMore[str], AfterValidator(_characters)] = ()
+    """Characters to keep even if the corpus lacks them."""
+    character_boundaries: bool = False
+    """Forbid tokens that join part of one character to another."""
+    superwords: Superwords | None = None
+    """Let late merges span words."""
+    parity: Parity | None = None
+    """Give each merge to the group that is worst compressed."""
+    compat: Literal["huggingface"] | None = None
+    """Give the vocabulary, ids and merges of the tokenizers 0.23 trainers."""
+
+    run: Run = Run()
+    """Where and with what the job runs. Nothing here changes the result."""
+    output: Location | None = None
+    """The folder to write: a local path, s3:// or gs://."""
+    export: OneOrMore[Export] = ()
+    """Other formats to write beside tokenizer.json."""
+
+    _places: Places = PrivateAttr(default_factory=Places)
+
+    def error(self, key: Key, message: str) -> ConfigError:
+        """An error that points at where a key was written."""
+        return self._places.error(key, message)
+
+    def to_data(self) -> dict[str, Any]:
+        """The keys that were given, as JSON that `load` reads again.
+
+        A corpus or tokenizer that lives in memory is only described.
+        """
+        return self.model_dump(mode="json", exclude_unset=True, fallback=_describe)
+
+
+def _describe(thing: object) -> str:
+    return f"<{type(thing).__name__} in memory>"

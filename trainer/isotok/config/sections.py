@@ -1,0 +1,94 @@
+"""The keys whose values are mappings: tokens, roles and the newer training methods."""
+
+from decimal import Decimal
+from typing import Annotated, Any, Self
+
+from pydantic import Field, SkipValidation, WithJsonSchema, model_validator
+
+from isotok.config.sources import Source
+from isotok.config.values import AlsoText, Count, OneOrMore, Positive, Section, Size, TokenText
+
+AnyTokenizer = Annotated[Any, SkipValidation, WithJsonSchema({"type": "string"})]
+"""A file, a folder or a hub name; in Python, also a tokenizer object."""
+Sources = OneOrMore[Annotated[Source, AlsoText()]]
+
+
+class Token(Section):
+    """A token that is kept whole. Plain text stands for `content`."""
+
+    content: TokenText
+    """The token's text."""
+    normalized: bool = False
+    """Look for it after normalization, not before."""
+    lstrip: bool = False
+    """It takes in the white space before it."""
+    rstrip: bool = False
+    """It takes in the white space after it."""
+    single_word: bool = False
+    """It does not match inside a word."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: object) -> object:
+        return value if isinstance(value, dict | cls) else {"content": value}
+
+
+Tokens = OneOrMore[Annotated[Token, AlsoText()]]
+
+
+class Roles(Section):
+    """What special tokens are for. `null` takes a preset's role away."""
+
+    bos: TokenText | None = None
+    """Begins a sequence."""
+    eos: TokenText | None = None
+    """Ends a sequence."""
+    unk: TokenText | None = None
+    """Stands for text that the vocabulary cannot spell."""
+    pad: TokenText | None = None
+    """Fills out a batch."""
+    cls: TokenText | None = None
+    """Begins a sequence to classify."""
+    sep: TokenText | None = None
+    """Separates two sequences."""
+    mask: TokenText | None = None
+    """Hides a token from a masked language model."""
+
+
+class Extend(Section):
+    """Continue BPE from an existing tokenizer."""
+
+    base: AnyTokenizer
+    """The tokenizer to continue: a file, a folder or a hub name."""
+    add: Size
+    """How many tokens to learn."""
+    scripts: OneOrMore[str] = ()
+    """Learn only tokens of these Unicode scripts."""
+    split: str | None = None
+    """A preset's name or a pattern, in place of the base's split."""
+
+
+class Superwords(Section):
+    """Let late merges span words."""
+
+    after: Size
+    """The size of the vocabulary at which merges start to span words."""
+    max_words: Annotated[Positive, Field(ge=2, le=64)] = 4
+    """The most words in one token."""
+
+
+class Parity(Section):
+    """Give each merge to the group that is worst compressed."""
+
+    text: Sources | None = None
+    """Parallel text, as sources with the same groups as the corpus."""
+    ratios: dict[str, Annotated[Decimal, Field(gt=0)]] | None = None
+    """For each group, the compression wanted relative to the others."""
+    after: Count = 0
+    """How many ordinary merges come first."""
+
+    @model_validator(mode="after")
+    def _has_one_goal(self) -> Self:
+        if self.text and self.ratios:
+            raise ValueError("give `text` or `ratios`, not both")
+        return self

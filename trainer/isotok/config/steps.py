@@ -1,0 +1,66 @@
+"""Questions about the specs of a pipeline, and the decoder that undoes one."""
+
+from isotok.text.specs import Spec, flatten
+
+_DROP_SEPARATORS = {"Whitespace", "WhitespaceSplit", "BertPreTokenizer", "CharDelimiterSplit"}
+_SPACE_TO_MARK = ({"String": " "}, "▁")
+_FUSE: Spec = {"type": "Fuse"}
+
+
+def find(kind: str, *specs: Spec | None) -> Spec | None:
+    """The first component of a type, in any of some specs."""
+    return next((step for spec in specs for step in flatten(spec) if step["type"] == kind), None)
+
+
+def space_mark(normalizer: Spec | None, pre_tokenizer: Spec | None) -> str | None:
+    """The character that stands for a space in tokens, in pipelines like SentencePiece's."""
+    for step in flatten(normalizer) + flatten(pre_tokenizer):
+        if step["type"] == "Metaspace":
+            return str(step["replacement"])
+        if step["type"] == "Replace" and (step["pattern"], step["content"]) == _SPACE_TO_MARK:
+            return "▁"
+    return None
+
+
+def matching_decoder(
+    normalizer: Spec | None, pre_tokenizer: Spec | None, prefix: str, suffix: str, fallback: bool
+) -> Spec | list[Spec] | None:
+    """The decoder that gives back as much of the normalized text as the tokens hold."""
+    to_bytes: list[Spec] = [{"type": "ByteFallback"}] if fallback else []
+    metaspace = find("Metaspace", pre_tokenizer)
+    if find("ByteLevel", normalizer, pre_tokenizer):
+        chain = [*_unmark(prefix, suffix), {"type": "ByteLevel"}]
+    elif metaspace and not (fallback or prefix or suffix):
+        chain = [metaspace]
+    elif mark := space_mark(normalizer, pre_tokenizer):
+        chain = [*_unmark(prefix, suffix), _replace("String", mark, " "), *to_bytes, _FUSE]
+        if metaspace["prepend_scheme"] != "never" if metaspace else find("Prepend", normalizer):
+            chain.append({"type": "Strip", "content": " ", "start": 1, "stop": 0})
+    elif not any(map(_drops_separators, flatten(pre_tokenizer))):
+        chain = [*_unmark(prefix, suffix), *to_bytes, _FUSE]
+    elif suffix:
+        chain = [*_unmark(prefix, ""), *to_bytes, {"type": "BPEDecoder", "suffix": suffix}]
+    elif prefix:
+        chain = [*to_bytes, {"type": "WordPiece", "prefix": prefix, "cleanup": True}]
+    elif fallback:
+        chain = [*to_bytes, _FUSE]
+    else:
+        return None  # With no decoder, tokens are joined by spaces.
+    return chain if len(chain) > 1 else chain[0]
+
+
+def _drops_separators(step: Spec) -> bool:
+    return step["type"] in _DROP_SEPARATORS or step.get("behavior") == "Removed"
+
+
+def _unmark(prefix: str, suffix: str) -> list[Spec]:
+    patterns = [rf"\A{_escape(prefix)}"] * bool(prefix) + [rf"{_escape(suffix)}\z"] * bool(suffix)
+    return [_replace("Regex", pattern, "") for pattern in patterns]
+
+
+def _escape(text: str) -> str:
+    return "".join(f"\\{c}" if c in r"\.^$|?*+()[]{}" else c for c in text)
+
+
+def _replace(kind: str, pattern: str, content: str) -> Spec:
+    return {"type": "Replace", "pattern": {kind: pattern}, "content": content}

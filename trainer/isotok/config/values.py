@@ -1,0 +1,80 @@
+"""The kinds of value that keys take, each with the mistakes that people make in writing it."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+
+MAX_VOCAB_SIZE = 1 << 24
+MAX_TOKEN_CHARACTERS = 1000
+
+_Item = TypeVar("_Item")
+
+
+class Section(BaseModel):
+    """A part of a config. Its validator is built only if a config has that part."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
+    )
+
+
+def _whole_number(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError(f"expected a whole number, not {str(value).lower()}")
+    if not isinstance(value, str):
+        return value
+    if short := re.fullmatch(r"(\d{1,9}) ?([kKmM])", value.strip()):
+        number, power = int(short[1]), "km".index(short[2].lower()) + 1
+        raise ValueError(
+            f"{value} is ambiguous. Write {number * 1000**power} or {number * 1024**power}"
+        )
+    if re.fullmatch(r"\d{1,3}(?:[,.' \u00a0\u202f]\d{3})+", value.strip()):
+        raise ValueError(f"write {value} without separators: {re.sub(r'[^0-9]', '', value)}")
+    return value
+
+
+def _listed(value: object) -> object:
+    if value is None:
+        return ()
+    if isinstance(value, set | frozenset):
+        raise ValueError("a set has no fixed order. Use a list")
+    return [value] if isinstance(value, str | int | float | dict | BaseModel) else value
+
+
+def _token(value: object) -> object:
+    if value is None:
+        raise ValueError("this token is empty. One that starts with # needs quotes")
+    if isinstance(value, list):
+        raise ValueError("expected a token, not a list. One in square brackets needs quotes")
+    if isinstance(value, int | float | Decimal):
+        raise ValueError(f"expected a token, not the value {value}. Put it in quotes")
+    return value
+
+
+class AlsoAlone:
+    """Tells the JSON Schema that one item may stand for a list of one."""
+
+    def __get_pydantic_json_schema__(self, core_schema: Any, handler: Any) -> Any:
+        listed = handler(core_schema)
+        return {"anyOf": [listed, listed["items"]]}
+
+
+class AlsoText:
+    """Tells the JSON Schema that a string may stand for a mapping."""
+
+    def __get_pydantic_json_schema__(self, core_schema: Any, handler: Any) -> Any:
+        return {"anyOf": [{"type": "string"}, handler(core_schema)]}
+
+
+Whole = BeforeValidator(_whole_number)
+Count = Annotated[int, Field(ge=0, lt=1 << 63), Whole]
+Positive = Annotated[int, Field(ge=1, lt=1 << 63), Whole]
+Size = Annotated[int, Field(ge=1, le=MAX_VOCAB_SIZE), Whole]
+Slots = Annotated[int, Field(ge=0, le=1_000_000), Whole]
+OneOrMore = Annotated[tuple[_Item, ...], AlsoAlone(), BeforeValidator(_listed)]
+TokenText = Annotated[
+    str, StringConstraints(min_length=1, max_length=MAX_TOKEN_CHARACTERS), BeforeValidator(_token)
+]
+Location = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$", coerce_numbers_to_str=True)]
