@@ -28,3 +28,7 @@ target_compile_options(isotok_loops PUBLIC
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP ${bindings})
 target_link_libraries(_core PRIVATE isotok_loops)
 install(TARGETS _core LIBRARY DESTINATION isotok)
+
+nanobind_add_stub(_core_stub
+  MODULE _core OUTPUT _core.pyi PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core)
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/_core.pyi" DESTINATION isotok)

@@ -1,0 +1,86 @@
+# Each target sets up all it needs, given Python 3.11 or later and a C++20 compiler.
+# The package is installed into $(VENV), and again whenever a source file changes.
+
+PYTHON ?= python3
+VENV ?= .venv
+CONSTRAINTS ?= constraints.txt
+WERROR ?= OFF
+JOBS ?= auto
+
+BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
+unexport PYTHONPATH
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint $(CONSTRAINTS)
+SOURCES := $(shell find trainer core -name __pycache__ -prune -o -type f -print)
+NATIVE := $(shell find core tests -name '*.[ch]pp')
+
+.PHONY: quickstart install test lint golden sanitize constraints clean
+.DELETE_ON_ERROR:
+
+## Train on this machine's Python standard library, on an embedded Ray, and show the result.
+quickstart: install
+	@mkdir -p build
+	@ln -sfn "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')" build/stdlib
+	$(BIN)/isotok train configs/quickstart.yaml
+	$(BIN)/isotok encode out/quickstart 'def greet(name): return f"Hello, {name}!"'
+
+install: $(VENV)/.isotok
+
+## The tests that need no cluster, browser or download. ARGS goes to pytest.
+test: install $(VENV)/.group-test
+	$(BIN)/pytest -q -n $(JOBS) --dist worksteal $(ARGS)
+
+lint: install $(VENV)/.group-test $(VENV)/.group-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/clang-format --dry-run --Werror $(NATIVE)
+	cp $(BIN)/../lib/python*/site-packages/isotok/_core.pyi trainer/isotok/
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+## Record today's output as the golden hashes. For an existing config, that is a breaking change.
+golden: install $(VENV)/.group-test
+	$(BIN)/python -m tests.golden
+
+## Fuzz the inner loops under AddressSanitizer and UBSan.
+sanitize: build/sanitize/fuzz
+	$<
+
+SANITIZE := -std=c++20 -O1 -g -Icore -pthread -ffp-contract=off -fno-omit-frame-pointer \
+	-fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZED := $(filter-out core/python/%,$(filter %.cpp,$(NATIVE)))
+
+build/sanitize/fuzz: $(FUZZED:%.cpp=build/sanitize/%.o)
+	$(CXX) $(SANITIZE) $^ -o $@
+
+build/sanitize/%.o: %.cpp $(filter %.hpp,$(NATIVE))
+	@mkdir -p $(@D)
+	$(CXX) $(SANITIZE) -c $< -o $@
+
+## Pin what pyproject.toml now needs. Pins that still fit stay; ARGS=--upgrade moves them.
+constraints: $(VENV)/.uv
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		pyproject.toml --group build --group test --group lint -o constraints.txt $(ARGS)
+
+clean:
+	rm -rf $(VENV) build dist
+
+$(VENV)/.uv:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS) uv
+	@touch $@
+
+# Ray starts several times slower without compiled bytecode.
+$(VENV)/.dependencies: $(VENV)/.uv pyproject.toml $(CONSTRAINTS)
+	$(INSTALL) --compile-bytecode --requirements pyproject.toml --group build
+	@touch $@
+
+$(VENV)/.group-%: $(VENV)/.dependencies
+	$(INSTALL) --group $*
+	@touch $@
+
+$(VENV)/.isotok: $(VENV)/.dependencies CMakeLists.txt $(SOURCES)
+	@echo "Building isotok"
+	$(INSTALL) --no-deps --no-build-isolation --reinstall . \
+		-C build-dir=$(BIN)/../build -C cmake.define.ISOTOK_WERROR=$(WERROR)
+	@touch $@
