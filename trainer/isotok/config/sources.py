@@ -34,7 +34,10 @@ Holdout = Annotated[_Exact, Field(gt=0, lt=1)]
 def _check_weight(value: object, _: object) -> object:
     """Try only the form that was meant, so that a mistake gets one message and not two."""
     if isinstance(value, dict):
-        weights = {str(group): weight for group, weight in value.items()}
+        weights = {
+            str(group).lower() if isinstance(group, bool) else str(group): weight
+            for group, weight in value.items()
+        }
         return TypeAdapter(dict[str, _Weight]).validate_python(weights)
     return TypeAdapter(_Weight).validate_python(value)
 

@@ -44,6 +44,14 @@ class Batch:
         return self if keep.all() else self.take(np.flatnonzero(keep))
 
 
+def rows_by_label(labels: NDArray[np.integer]) -> Iterator[tuple[int, NDArray[np.int64]]]:
+    """Each distinct label, ascending, with the rows that have it."""
+    order = np.argsort(labels, kind="stable")
+    for rows in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
+        if len(rows):
+            yield int(labels[rows[0]]), rows
+
+
 def even_out(batches: Iterable[Batch]) -> Iterator[Batch]:
     """Join small batches of a group, cut large ones, and drop documents that hold nothing."""
     held: dict[str, list[bytes]] = {}

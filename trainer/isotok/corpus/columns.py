@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from isotok.corpus.batches import Batch
+from isotok.corpus.batches import Batch, rows_by_label
 from isotok.corpus.faults import NO_TEXT, Faults
 from isotok.corpus.records import group_name, no_such_field
 from isotok.corpus.shards import Reading
@@ -47,12 +47,9 @@ class Columns:
             yield batch
             return
         names, codes = _groups(table, self.paths[1])
-        codes = codes[rows]
-        order = np.argsort(codes, kind="stable")
-        for members in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
-            if len(members):
-                part = batch if len(members) == len(order) else batch.take(members)
-                yield Batch(part.documents, names[codes[members[0]]], repeats=part.repeats)
+        for code, members in rows_by_label(codes[rows]):
+            part = batch if len(members) == len(rows) else batch.take(members)
+            yield Batch(part.documents, names[code], repeats=part.repeats)
 
     def _find(self, schema: pa.Schema, option: str, name: str) -> list[str]:
         leaves = list(_leaves(pa.struct(schema), [], False))

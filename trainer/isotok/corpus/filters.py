@@ -38,6 +38,11 @@ class Filter:
     sample: int = KEYS
     """Documents whose sample key is below this are kept."""
 
+    def keeps(self, keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
+        """Which documents pass, duplicates aside."""
+        passes: NDArray[np.bool_] = (keys[:, HOLDOUT_KEY] < self.holdout) == self.held_out
+        return passes & (keys[:, SAMPLE_KEY] < self.sample)
+
     def apply(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         position = 0
         for batch in batches:
@@ -47,9 +52,7 @@ class Filter:
                 keep &= ~_bits(self.duplicates, position, size)
                 batch = replace(batch, repeats=None)
             if self.holdout or self.held_out or self.sample < KEYS:
-                keys = keys_of(batch.documents)
-                keep &= (keys[:, HOLDOUT_KEY] < self.holdout) == self.held_out
-                keep &= keys[:, SAMPLE_KEY] < self.sample
+                keep &= self.keeps(keys_of(batch.documents))
             position += size
             if keep.any():
                 yield batch.filter(keep)

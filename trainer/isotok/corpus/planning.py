@@ -84,7 +84,18 @@ def plan(
     ]
     for source, listing in zip(sources, listings, strict=True):
         _comment(source, listing, progress or Progress())
-    return Corpus(tuple(sources), tuple(listings), huggingface)
+    return Corpus(_told_apart(sources), tuple(listings), huggingface)
+
+
+def _told_apart(sources: Sequence[Source]) -> tuple[Source, ...]:
+    """Sources of one label are one group, which data in memory must not be for want of a name."""
+    unnamed = [n for n, source in enumerate(sources) if not source.name and not source.path]
+    return tuple(
+        source.model_copy(update={"name": f"data {number + 1}"})
+        if number in unnamed and len(unnamed) > 1
+        else source
+        for number, source in enumerate(sources)
+    )
 
 
 def _comment(source: Source, listing: Listing, progress: Progress) -> None:

@@ -1,0 +1,39 @@
+"""The two ways to even out groups: a temperature, and UniMax."""
+
+from __future__ import annotations
+
+from decimal import ROUND_HALF_EVEN, Context, Decimal
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from isotok.config.sources import Balance
+
+_DIGITS = 50
+
+
+def balanced(balance: Balance, sizes: list[Fraction]) -> list[Fraction]:
+    """The bytes that each group is to count for."""
+    total = sum(sizes, Fraction(0))
+    if balance.temperature is not None:
+        roots = [_root(size, balance.temperature) for size in sizes]
+        all_roots = sum(roots)
+        return [total * root / all_roots for root in roots]
+    assert balance.max_repeats is not None
+    return _unimax(sizes, Fraction(balance.max_repeats), Fraction(balance.budget or total))
+
+
+def _root(size: Fraction, degree: Decimal) -> Fraction:
+    """Decimal's `ln` and `exp` are correctly rounded everywhere, unlike its `power` or libm's."""
+    context = Context(_DIGITS, ROUND_HALF_EVEN, Emin=-9999, Emax=9999, clamp=0, traps=[])
+    logarithm = context.ln(context.divide(size.numerator, size.denominator))
+    return Fraction(context.exp(context.divide(logarithm, degree)))
+
+
+def _unimax(sizes: list[Fraction], max_repeats: Fraction, budget: Fraction) -> list[Fraction]:
+    """Smallest first, each group takes an even part of what is left, or all that it may."""
+    given = list(sizes)
+    for done, group in enumerate(sorted(range(len(sizes)), key=sizes.__getitem__)):
+        given[group] = min(budget / (len(sizes) - done), max_repeats * sizes[group])
+        budget -= given[group]
+    return given
