@@ -35,11 +35,11 @@ def check_nodes() -> bool:
 
     from isotok.engine.ray_tasks import on_every_node
 
-    cloudpickle.register_pickle_by_value(node_check)
+    cloudpickle.register_pickle_by_value(node_check)  # type: ignore[no-untyped-call]
     try:
         nodes = on_every_node(node_check.describe)
     finally:
-        cloudpickle.unregister_pickle_by_value(node_check)
+        cloudpickle.unregister_pickle_by_value(node_check)  # type: ignore[no-untyped-call]
     ours = node_check.describe()
     for name, theirs in nodes.items():
         if problem := node_check.objection(ours, theirs, name):

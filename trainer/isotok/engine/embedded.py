@@ -27,6 +27,8 @@ _REPLACEMENTS: dict[tuple[str, str], object] = {
     ("ray._private.node:Node", "start_api_server"): _do_nothing,
     ("ray._private.node:Node", "start_monitor"): _do_nothing,
     ("ray._private.node:Node", "start_log_monitor"): _do_nothing,
+    # As if the dashboard's libraries were missing, so that the node's agent starts a second sooner.
+    ("ray._private.utils", "get_dashboard_dependency_error"): ImportError,
     # The variables for these are read on import, which may have happened already.
     ("ray._private.ray_constants", "ENABLE_RAY_CLUSTER"): False,
     ("ray._private.ray_constants", "RAY_ENABLE_UV_RUN_RUNTIME_ENV"): False,

@@ -40,8 +40,8 @@ def interruptible(items: Iterable[T]) -> Iterator[T]:
         yield item
 
 
-def run_through(production: Production[R], advance: Advance) -> Generator[Bundle, None, R]:
-    """Pass on a production's bundles and its summary, and report its progress."""
+def divert(production: Production[R], keep: Callable[[Bundle], object]) -> Generator[int, None, R]:
+    """Hand a production's bundles to `keep`, and pass on its progress and its summary."""
     while True:
         try:
             step = next(production)
@@ -49,9 +49,9 @@ def run_through(production: Production[R], advance: Advance) -> Generator[Bundle
             summary: R = end.value
             return summary
         if isinstance(step, int):
-            advance(step)
-        else:
             yield step
+        else:
+            keep(step)
         del step  # The task's next stretch must not hold its last bundle.
 
 

@@ -40,7 +40,9 @@ def session(address: str, **options: Any) -> Iterator[None]:
         import ray
 
     try:
-        with _own_sigterm_handler():
+        # Ray would leave `breakpoint()` pointing at its own debugger.
+        debugger = {"PYTHONBREAKPOINT": os.environ.get("PYTHONBREAKPOINT")}
+        with _own_sigterm_handler(), environment(debugger):
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
         yield
     finally:

@@ -10,7 +10,7 @@ from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from isotok.engine import build, machine
-from isotok.engine.executor import Executor, Produced, Production, R, T, run_through
+from isotok.engine.executor import Executor, Produced, Production, R, T
 from isotok.engine.parcels import Bundle, Extent, Parcel, from_ipc, to_ipc
 from isotok.errors import IsotokError
 from isotok.progress import Advance
@@ -30,14 +30,14 @@ class RayExecutor(Executor):
         self._embedded = embedded
         # Nodes that join later have missed the first check, so each task repeats it.
         self._build = None if embedded else build.identity()
-        self._call = ray.remote(max_retries=_RETRIES)(_call)
-        self._stream = ray.remote(max_retries=_RETRIES)(_stream)
+        self._call: Any = ray.remote(max_retries=_RETRIES)(_call)
+        self._stream: Any = ray.remote(max_retries=_RETRIES)(_stream)
 
     @property
     def workers(self) -> int:
         if self._embedded and self._limit:
             return self._limit
-        cores = max(int(ray.cluster_resources().get("CPU", 0)), 1)  # type: ignore[no-untyped-call]
+        cores = max(int(ray.cluster_resources().get("CPU", 0)), 1)
         return min(cores, self._limit or cores)
 
     @property
@@ -69,7 +69,7 @@ class RayExecutor(Executor):
     def _start_production(
         self, task: Callable[[T], Production[R]], item: T, advance: Advance
     ) -> "_Stream":
-        stream: Any = self._stream.remote(self._build, task, item)
+        stream = self._stream.remote(self._build, task, item)
         return _Stream(stream.completed(), stream, advance)
 
     def _wait(self, tickets: Sequence["_Call"]) -> list["_Call"]:
@@ -114,18 +114,21 @@ def _stream(expected: str | None, task: Callable[[T], Production[R]], item: T) -
     Ray can recompute what a task yields when its node is lost, but not what it `ray.put`s.
     """
     build.require(expected)
-    amounts: list[int] = []
+    amount = 0
     labels: list[tuple[Extent, int]] = []
-    bundles = run_through(task(item), amounts.append)
+    production = task(item)
     while True:
         try:
-            bundle = next(bundles)
+            step = next(production)
         except StopIteration as end:
-            yield end.value, sum(amounts), labels
+            yield end.value, amount, labels
             return
-        labels.append((Extent.of(bundle), _occurrences(bundle)))
-        yield np.frombuffer(to_ipc(bundle), np.uint8)  # Readers then share Ray's copy.
-        del bundle
+        if isinstance(step, int):
+            amount += step
+        else:
+            labels.append((Extent.of(step), _occurrences(step)))
+            yield np.frombuffer(to_ipc(step), np.uint8)  # Readers then share Ray's copy.
+        del step
 
 
 def _occurrences(bundle: Bundle) -> int:
@@ -169,7 +172,9 @@ class _Stream(_Call):
         summary, amount, labels = _get(last)
         self.advance(amount)
         pairs = zip(labels, references, strict=True)
-        return summary, [_RayParcel(*label, reference) for label, reference in pairs]
+        return summary, [
+            _RayParcel(extent, total, reference) for (extent, total), reference in pairs
+        ]
 
 
 def _get(reference: Any) -> Any:

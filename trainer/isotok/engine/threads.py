@@ -16,7 +16,7 @@ from isotok.engine.executor import (
     S,
     T,
     current,
-    run_through,
+    divert,
 )
 from isotok.engine.parcels import Parcel
 from isotok.engine.shelf import Shelf
@@ -98,10 +98,10 @@ class ThreadExecutor(Executor):
 
     def _shelve(self, production: Production[R], advance: Advance) -> Produced[R]:
         parcels: list[Parcel] = []
-        bundles = run_through(production, advance)
+        amounts = divert(production, lambda bundle: parcels.append(self._shelf.put(bundle)))
         while True:
             try:
-                parcels.append(self._shelf.put(next(bundles)))
+                advance(next(amounts))
             except StopIteration as end:
                 return end.value, parcels
 

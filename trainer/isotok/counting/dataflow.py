@@ -1,0 +1,114 @@
+"""Map tasks count shards and split the words by hash; reduce tasks sum each partition."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+from isotok.corpus import Corpus, ReadReport, Shard
+from isotok.corpus.reading import check_groups
+from isotok.counting.counts import Counts, overflow_errors
+from isotok.counting.tasks import Layout, Reports, count_shards, sum_partition
+from isotok.engine import Executor
+from isotok.engine.executor import Produced
+from isotok.engine.parcels import Parcel
+from isotok.errors import InputError
+from isotok.progress import Progress
+
+if TYPE_CHECKING:
+    from isotok.config import Config
+    from isotok.text import Pipeline
+
+_SMALLEST_SHARD, _LARGEST_SHARD = 2**20, 2**28
+
+
+def count(
+    corpus: Corpus, pipeline: Pipeline, config: Config, executor: Executor, progress: Progress
+) -> Counts:
+    """Sum every word of each source and group. The sums stay with the executor."""
+    shards = corpus.shards(shard_size(corpus, config, executor))
+    with overflow_errors():
+        layout, produced = _map(shards, corpus, pipeline, config, executor, progress)
+        reports, partitions = _shuffle(produced, corpus, layout)
+        for report in reports:
+            for warning in report.warnings():
+                progress.warn(warning)
+        sums = _reduce(partitions, layout, executor, progress)
+    if not sums:
+        raise InputError(_why_empty(corpus, reports))
+    factors = {(source, group): 1 for source, r in enumerate(reports) for group in r.bytes}
+    return Counts(corpus, pipeline, config, executor, progress, reports, sums, factors, 1)
+
+
+def shard_size(corpus: Corpus, config: Config, executor: Executor) -> int:
+    if config.run.shard_size != "auto":
+        return config.run.shard_size
+    # Saved counts are found by their shards, which must then not depend on the workers.
+    workers = 16 if config.run.work_dir else executor.workers
+    wanted = (corpus.size or 2**32) // (64 * workers)
+    # A power of two, so that a corpus which has grown a little is still cut in the same places.
+    return min(max(1 << wanted.bit_length(), _SMALLEST_SHARD), _LARGEST_SHARD)
+
+
+def _map(
+    shards: Iterable[Shard],
+    corpus: Corpus,
+    pipeline: Pipeline,
+    config: Config,
+    executor: Executor,
+    progress: Progress,
+) -> tuple[Layout, list[Produced[Reports]]]:
+    with progress.stage("Counting", corpus.size, "B") as advance:
+        if config.run.work_dir:
+            from isotok.counting import checkpoints, resuming
+
+            layout = Layout(checkpoints.PARTITIONS, executor.task_memory, executor.spill_folder)
+            work = resuming.Resumption(config.run.work_dir, pipeline, layout, executor, progress)
+            return layout, list(work.count(shards, advance))
+        partitions = min(max(4 * executor.workers, 16), 64)
+        layout = Layout(partitions, executor.task_memory, executor.spill_folder)
+        task = partial(count_shards, pipeline, layout)
+        return layout, list(executor.deal(task, shards, corpus.size, advance))
+
+
+def _shuffle(
+    produced: list[Produced[Reports]], corpus: Corpus, layout: Layout
+) -> tuple[list[ReadReport], list[list[Parcel]]]:
+    """Move the handles out of `produced`, so that each is freed once it has been summed."""
+    reports = [ReadReport() for _ in corpus.sources]
+    partitions: list[list[Parcel]] = [[] for _ in range(layout.partitions)]
+    while produced:
+        of_task, parcels = produced.pop()
+        for source, report in of_task.items():
+            reports[source] += report
+            check_groups(len(reports[source].bytes), corpus.sources[source].group_by)
+        for number, parcel in enumerate(parcels):
+            if parcel.extent.words:
+                partitions[number % layout.partitions].append(parcel)
+    return reports, [parcels for parcels in partitions if parcels]
+
+
+def _reduce(
+    partitions: list[list[Parcel]], layout: Layout, executor: Executor, progress: Progress
+) -> list[Parcel]:
+    def handed_over() -> Iterator[list[Parcel]]:
+        while partitions:
+            yield partitions.pop()
+
+    sums: list[Parcel] = []
+    with progress.stage("Summing", len(partitions), "partitions") as advance:
+        for _, parcels in executor.produce(partial(sum_partition, layout), handed_over()):
+            sums += parcels
+            advance(1)
+    return sums
+
+
+def _why_empty(corpus: Corpus, reports: list[ReadReport]) -> str:
+    names = ", ".join(source.label for source in corpus.sources[:3])
+    if any(report.bytes.total() for report in reports):
+        return (
+            f"The corpus ({names}) has text, but the pipeline leaves no word of it. "
+            "`isotok check` shows how it is split."
+        )
+    return f"The corpus ({names}) is empty. Check its paths, `field`, and any options that select."

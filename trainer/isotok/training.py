@@ -1,0 +1,77 @@
+"""The whole job: plan, count, reduce, learn, write."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from isotok import artifact, corpus, counting, models
+from isotok.artifact.run_record import RunRecord
+from isotok.config import Config, ConfigLike, Recipe, load, resolve
+from isotok.engine import machine, open_executor
+from isotok.progress import Progress
+
+if TYPE_CHECKING:
+    from isotok.tokenizer import Tokenizer
+
+Files = dict[str, bytes]
+
+
+def train(config: ConfigLike | None = None, **keys: Any) -> "Tokenizer":
+    """Train from a path, a mapping or a `Config`, changed by `keys`. Gives the largest size."""
+    from isotok.tokenizer import Tokenizer
+
+    return Tokenizer.from_files(run_training(load(config, **keys), Progress()))
+
+
+def run_training(config: Config, progress: Progress) -> Files:
+    """Write the output, if the config names one, and give the files of the largest size."""
+    progress = record = RunRecord(config, progress)
+    recipe = resolve(config)
+    options = recipe.options(threads=min(config.run.workers or machine.cores(), machine.cores()))
+    artifact.preflight(recipe, config.output, progress)
+
+    with _counted(recipe, config.output, progress) as counts:
+        table = counts.table(partial(models.memory_needed, options))
+        record.add(**counts.record(), distinct_words=len(table))
+    del counts  # Learning needs the memory.
+
+    fingerprint = table.fingerprint()
+    with counting.overflow_errors():
+        vocabularies = models.learn(table, options, progress)
+    del table
+
+    folders = {
+        size: artifact.build(recipe, vocabulary, size, fingerprint, progress)
+        for size, vocabulary in zip(recipe.sizes, vocabularies, strict=True)
+    }
+    if config.output is not None:
+        artifact.publish(_side_by_side(folders) | record.files(), config.output)
+        progress.note(f"Wrote {config.output}")
+    return folders[max(folders)]
+
+
+def run_counting(config: Config, destination: str, progress: Progress) -> None:
+    """Write the counts file, from which later runs can train without the corpus."""
+    with _counted(resolve(config), destination, progress) as counts:
+        counts.write(destination)
+    progress.note(f"Wrote {destination}")
+
+
+@contextmanager
+def _counted(recipe: Recipe, output: str | None, progress: Progress) -> Iterator[counting.Counts]:
+    config, pipeline = recipe.config, recipe.pipeline()
+    documents = corpus.plan(
+        config.corpus, [output, config.run.work_dir], recipe.huggingface, progress
+    )
+    with open_executor(config.run, documents.size, pipeline.is_native, progress) as executor:
+        yield counting.count(documents, pipeline, config, executor, progress)
+
+
+def _side_by_side(folders: dict[int, Files]) -> Files:
+    """One size fills the output itself. Several get a folder each."""
+    return {
+        f"{size}/{name}" if len(folders) > 1 else name: content
+        for size, files in folders.items()
+        for name, content in files.items()
+    }
