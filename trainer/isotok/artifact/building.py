@@ -1,5 +1,6 @@
 """From a learned vocabulary to the files of one output folder."""
 
+from isotok.artifact import exports
 from isotok.artifact.documents import loader_config, tokenizer_document
 from isotok.artifact.json_text import to_json, tokenizer_json
 from isotok.artifact.layout import Layout, lay_out
@@ -18,6 +19,8 @@ def build(
 ) -> dict[str, bytes]:
     """Each file's content by its name, the exports that the config asks for included."""
     files = render(recipe, lay_out(recipe, vocabulary, size, progress))
+    for name in recipe.config.export:
+        files |= exports.render(name, files)
     return with_manifest(files, described_options(recipe, size), table_fingerprint)
 
 

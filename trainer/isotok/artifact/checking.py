@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from isotok.artifact import loader
+from isotok.artifact import exports, loader
 from isotok.artifact.building import TOKENIZER, companions, render
 from isotok.artifact.layout import Layout
 from isotok.artifact.manifest import MANIFEST, RUN_RECORD
@@ -18,8 +18,9 @@ from isotok.progress import Progress
 
 def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
     """Raises ConfigError if the result could not be written or loaded. Changes nothing."""
+    exported = exports.plan(recipe)
     if output is not None:
-        names = [TOKENIZER, *companions(recipe), MANIFEST]
+        names = [TOKENIZER, *companions(recipe), *exported, MANIFEST]
         if len(recipe.sizes) > 1:
             names = [f"{size}/{name}" for size in recipe.sizes for name in names]
         check_output([*names, RUN_RECORD], output)

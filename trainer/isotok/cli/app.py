@@ -9,8 +9,11 @@ import typer
 
 from isotok import __version__
 from isotok.cli.count import count
+from isotok.cli.encode import decode, encode
+from isotok.cli.export import export
 from isotok.cli.init import init, schema
 from isotok.cli.train import train
+from isotok.cli.verify import verify
 
 app = typer.Typer(
     add_completion=False,
@@ -41,3 +44,7 @@ app.command()(train)
 app.command()(count)
 app.command()(init)
 app.command()(schema)
+app.command()(encode)
+app.command()(decode)
+app.command()(export)
+app.command()(verify)

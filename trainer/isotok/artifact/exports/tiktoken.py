@@ -1,0 +1,79 @@
+"""Ranks for tiktoken, and a JSON file with the rest of what `tiktoken.Encoding` takes."""
+
+import base64
+import json
+from itertools import pairwise
+
+from isotok.artifact.exports import checks
+from isotok.artifact.exports.design import Design, Refusal, names
+from isotok.artifact.loaded import Loaded
+from isotok.artifact.loaded.dialects import to_tiktoken
+from isotok.byte_level import unspell
+from isotok.text.splits import PATTERNS
+
+RANKS, SETTINGS = "tokenizer.tiktoken", "tokenizer.tiktoken.json"
+FORMAT_VERSION = 1
+
+
+def check(design: Design) -> None:
+    if design.model != "bpe" or not design.byte_level:
+        raise Refusal("it runs only byte-level BPE.")
+    design.require_no_affixes()
+    design.require_no_normalizer()
+    design.require_plain_added_tokens()
+    for shorter, longer in pairwise(sorted(token.content for token in design.added)):
+        if longer.startswith(shorter):
+            raise Refusal(f"it may match {shorter!r} where the text has {longer!r}. Rename one.")
+    _pattern(design)
+
+
+def file_names(design: Design) -> tuple[str, ...]:
+    return RANKS, SETTINGS
+
+
+def render(loaded: Loaded) -> dict[str, bytes]:
+    checks.require_all_bytes(loaded)
+    checks.require_ids_in_merge_order(loaded)
+    checks.require_reachable(loaded)
+    ranks = sorted((id, unspell(token)) for token, id in checks.ordinary_tokens(loaded).items())
+    if sum(len(raw or b"") == 1 for _, raw in ranks) < 256:
+        raise Refusal("it cannot give a single byte and an added token the same id.")
+    settings = {
+        "format_version": FORMAT_VERSION,
+        "pattern": _pattern(Design.of_loaded(loaded)),
+        "special_tokens": {token.content: id for token, id in loaded.lexicon.added.items()},
+    }
+    return {
+        RANKS: b"".join(b"%b %d\n" % (base64.b64encode(raw or b""), id) for id, raw in ranks),
+        SETTINGS: json.dumps(settings, ensure_ascii=False, indent=2).encode() + b"\n",
+    }
+
+
+def _pattern(design: Design) -> str:
+    if design.pre_tokenizers[-1].get("add_prefix_space"):
+        raise Refusal("it adds no space before the text. Set `add_prefix_space: false`.")
+    match design.pre_tokenizers:
+        case [{"use_regex": True}]:
+            return str(PATTERNS["gpt2"])
+        case [_]:
+            return r"[\s\S]+"
+        case [{"type": "Split", "pattern": {"Regex": str(pattern)}} as split, {"use_regex": False}]:
+            if split["behavior"] == "Isolated" or (
+                split["behavior"] == "Removed" and split["invert"]
+            ):
+                return _translate(pattern, keeps_gaps=split["behavior"] == "Isolated")
+    raise Refusal(
+        "it splits text with one pattern and keeps each match as a word, "
+        f"but this pre_tokenizer is {names(design.pre_tokenizers)}."
+    )
+
+
+def _translate(pattern: str, keeps_gaps: bool) -> str:
+    if pattern in PATTERNS.values():
+        return pattern  # These match all text.
+    try:
+        pattern = to_tiktoken(pattern)
+    except ValueError as error:
+        raise Refusal(str(error)) from None
+    # tiktoken drops whatever its pattern misses, so each stretch between matches must match too.
+    return rf"(?:{pattern})|(?:(?!{pattern})[\s\S])+" if keeps_gaps else pattern

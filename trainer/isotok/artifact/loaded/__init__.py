@@ -1,0 +1,91 @@
+"""An output directory read back, as the run-time tokenizer and the exports both need it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from isotok import _core
+from isotok.artifact.loaded.encoder import build_encoder
+from isotok.artifact.loaded.template import Template
+from isotok.artifact.loaded.vocabulary import Lexicon
+from isotok.errors import InputError, IsotokError
+from isotok.text import Pipeline
+from isotok.text.specs import complete
+
+ROLES = ("bos", "eos", "unk", "pad", "cls", "sep", "mask")
+
+
+class Loaded:
+    """Each part is built when first asked for, and is never changed afterwards."""
+
+    def __init__(self, files: Mapping[str, bytes], origin: str = "tokenizer.json") -> None:
+        self._files = files
+        self._origin = origin
+
+    @cached_property
+    def document(self) -> dict[str, Any]:
+        with self._reading():
+            return dict(json.loads(self._files["tokenizer.json"]))
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        with self._reading():
+            return Lexicon.read(self.document)
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        normalizer, pre_tokenizer = self.spec("normalizer"), self.spec("pre_tokenizer")
+        return Pipeline(normalizer, pre_tokenizer, tuple(self.lexicon.added))
+
+    @cached_property
+    def template(self) -> Template:
+        with self._reading():
+            template = Template.read(self.spec("post_processor"))
+            for id in (*template.before, *template.after):
+                if id not in self.lexicon.tokens:
+                    raise InputError(f"the post_processor adds id {id}, which no token has.")
+            return template
+
+    @cached_property
+    def encoder(self) -> _core.Encoder:
+        with self._reading():
+            return build_encoder(self.document["model"], self.pipeline.byte_level)
+
+    @cached_property
+    def config(self) -> dict[str, Any]:
+        return dict(json.loads(self._files.get("tokenizer_config.json", b"{}")))
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """The token of each role that has one."""
+        named = {role: self.config.get(f"{role}_token") for role in ROLES}
+        named["unk"] = self.lexicon.unknown or named["unk"]
+        return {
+            role: token
+            for role, token in named.items()
+            if isinstance(token, str) and token in self.lexicon.ids
+        }
+
+    @property
+    def chat_template(self) -> str | None:
+        return self._files.get("chat_template.jinja", b"").decode() or None
+
+    def spec(self, kind: Any) -> dict[str, Any] | None:
+        """One of the four parts around the model, with its defaults filled in."""
+        return complete(kind, self.document.get(kind))
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except IsotokError as error:
+            if str(error).startswith(self._origin):
+                raise
+            raise InputError(f"{self._origin}: {error}") from None
+        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+            fault = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise InputError(
+                f"{self._origin} is not a valid tokenizer: {fault}. Save or download it again."
+            ) from None

@@ -1,0 +1,113 @@
+"""The `model` of a tokenizer.json, as a native encoder."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok._core import NO_TOKEN, Encoder
+from isotok.artifact.loaded.vocabulary import entries_of
+from isotok.byte_level import FALLBACK_TOKENS, spell
+from isotok.errors import InputError
+from isotok.strings import Strings
+
+Model = Mapping[str, Any]
+Ids = Mapping[str, int]
+
+UNKNOWN_PENALTY = 10.0
+"""How far below the lowest score Unigram puts a character that it does not know."""
+
+
+def build_encoder(model: Model, byte_level: bool) -> Encoder:
+    ids = dict(entries_of(model))
+    unknown = model.get("unk_id")
+    return _BUILDERS[model["type"]](
+        model,
+        ids,
+        tokens=Strings.of(ids),
+        ids=_array(ids.values()),
+        spelling=Strings.of(spell(bytes(range(256))) if byte_level else ""),
+        unknown=ids.get(model.get("unk_token", ""), NO_TOKEN) if unknown is None else unknown,
+    )
+
+
+def merged(model: Model) -> list[str]:
+    """The token that each merge makes."""
+    skip = len(model.get("continuing_subword_prefix") or "")
+    return [left + right[skip:] for left, right in model["merges"]]
+
+
+def _bpe(model: Model, ids: Ids, /, **common: Any) -> Encoder:
+    merges: list[int] = []
+    for number, ((left, right), result) in enumerate(
+        zip(model["merges"], merged(model), strict=True), 1
+    ):
+        try:
+            merges += ids[left], ids[right], ids[result]
+        except KeyError as missing:
+            raise InputError(
+                f"merge {number}, {left!r} + {right!r}, needs the token {missing}, which the "
+                "vocabulary lacks. Check that the two belong together."
+            ) from None
+    seams = "".join(left[-1] + right[0] for left, right in model["merges"])
+    return Encoder.bpe(
+        **common,
+        fallback=_fallback(model, ids),
+        merges=_array(merges),
+        seams=_array(map(ord, seams)),
+        prefix=model.get("continuing_subword_prefix") or "",
+        suffix=model.get("end_of_word_suffix") or "",
+        fuse_unknown=bool(model.get("fuse_unk")),
+        whole_words=bool(model.get("ignore_merges")),
+    )
+
+
+def _unigram(model: Model, ids: Ids, /, **common: Any) -> Encoder:
+    scores = np.array([_as_loaded(score) for _, score in model["vocab"]], np.float64)
+    return Encoder.unigram(
+        **common,
+        fallback=_fallback(model, ids),
+        scores=scores,
+        unknown_score=float(scores.min()) - UNKNOWN_PENALTY,
+    )
+
+
+def _word_piece(model: Model, ids: Ids, /, **common: Any) -> Encoder:
+    return Encoder.word_piece(
+        **common,
+        prefix=model.get("continuing_subword_prefix", "##"),
+        max_characters=model.get("max_input_chars_per_word", 100),
+    )
+
+
+def _word_level(model: Model, ids: Ids, /, **common: Any) -> Encoder:
+    return Encoder.word_level(**common)
+
+
+_BUILDERS: dict[str, Callable[..., Encoder]] = {
+    "BPE": _bpe,
+    "Unigram": _unigram,
+    "WordPiece": _word_piece,
+    "WordLevel": _word_level,
+}
+
+
+def _as_loaded(score: float) -> float:
+    """The score as `tokenizers` reads it: its digits, rounded, then scaled by a power of ten.
+
+    That is a bit off for about one score in seven, and that bit decides "aa a" against "a aa".
+    """
+    digits, _, exponent = repr(float(score)).partition("e")
+    whole, _, fraction = digits.partition(".")
+    places = len(fraction) - int(exponent or 0)
+    return float(whole + fraction) / float(f"1e{places}") if places >= 0 else score
+
+
+def _fallback(model: Model, ids: Ids) -> NDArray[np.uint32]:
+    tokens = FALLBACK_TOKENS if model.get("byte_fallback") else ()
+    return _array(ids.get(token, NO_TOKEN) for token in tokens)
+
+
+def _array(values: Iterable[int]) -> NDArray[np.uint32]:
+    return np.fromiter(values, np.uint32)

@@ -1,0 +1,107 @@
+"""`isotok encode` and `isotok decode`."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from dataclasses import asdict
+from itertools import cycle
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from isotok.cli.progress import printable
+from isotok.errors import InputError
+
+if TYPE_CHECKING:
+    from isotok.tokenizer import Tokenizer
+
+TokenizerPath = Annotated[
+    str, typer.Argument(metavar="DIR", help="An output folder, a tokenizer.json or a hub name.")
+]
+
+_COLOURS = ("cyan", "yellow", "green", "magenta")
+
+
+def encode(
+    path: TokenizerPath,
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="The text, or - to read stdin.")],
+    add_special_tokens: Annotated[bool, typer.Option(help="Apply the template.")] = True,
+    parse_special_tokens: Annotated[
+        bool, typer.Option(help="Read special tokens in the text as such.")
+    ] = True,
+    only_ids: Annotated[bool, typer.Option("--ids", help="Print only the ids.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print tokens with offsets.")] = False,
+) -> None:
+    """Show the tokens of a text, with their ids."""
+    from isotok.tokenizer import Tokenizer
+
+    if only_ids and as_json:
+        raise InputError("Choose one of --ids and --json.")
+    tokenizer = Tokenizer.load(path)
+    result = tokenizer.encode(
+        _read_stdin() if text == "-" else text,
+        add_special_tokens=add_special_tokens,
+        parse_special_tokens=parse_special_tokens,
+    )
+    if only_ids:
+        print(*result.ids)
+    elif as_json:
+        print(json.dumps([asdict(token) for token in result.tokens]))
+    else:
+        _show(result.ids, tokenizer)
+
+
+def decode(
+    path: TokenizerPath,
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or - to read stdin.")],
+    keep_special_tokens: Annotated[bool, typer.Option(help="Print special tokens too.")] = False,
+) -> None:
+    """Print the text of some ids."""
+    from isotok.tokenizer import Tokenizer
+
+    words = re.findall(r"[^\s,\[\]()]+", _read_stdin() if ids == ["-"] else " ".join(ids))
+    for word in words:
+        if not re.fullmatch(r"[0-9]{1,20}", word):
+            raise InputError(f"{word[:40]!r} is not an id. Give whole numbers, as --ids prints.")
+    text = Tokenizer.load(path).decode(map(int, words), keep_special_tokens=keep_special_tokens)
+    print(printable(text) if sys.stdout.isatty() else text)
+
+
+def _read_stdin() -> str:
+    from isotok.config.files import decode_text
+
+    return decode_text(sys.stdin.buffer.read(), "stdin")
+
+
+def _show(ids: tuple[int, ...], tokenizer: Tokenizer) -> None:
+    """Rows of pieces, each with its id beneath it."""
+    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True)
+    pieces, numbers, used = Text(), Text(), 0
+    for id, colour in zip(ids, cycle(_COLOURS)):
+        piece = _readable(id, tokenizer)
+        width = max(cell_len(piece), len(str(id))) + 1
+        if used and used + width > console.width:
+            console.print(pieces, numbers, sep="\n")
+            pieces, numbers, used = Text(), Text(), 0
+        pieces.append(piece, f"black on {colour}").append(" " * (width - cell_len(piece)))
+        numbers.append(str(id).ljust(width), colour)
+        used += width
+    if ids:
+        console.print(pieces, numbers, sep="\n")
+    console.print(Text(f"{len(ids):,} token{'s' * (len(ids) != 1)}", "dim"))
+
+
+def _readable(id: int, tokenizer: Tokenizer) -> str:
+    """The token as text, with its spaces, controls and stray bytes made visible."""
+    from isotok.byte_level import unspell
+
+    token = tokenizer.get_token(id) or ""
+    if tokenizer.pipeline.byte_level and (raw := unspell(token)):
+        token = raw.decode(errors="backslashreplace")
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in token.replace(" ", "·"))

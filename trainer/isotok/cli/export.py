@@ -1,0 +1,31 @@
+"""`isotok export`."""
+
+from typing import Annotated
+
+import typer
+
+from isotok.cli.encode import TokenizerPath
+from isotok.cli.progress import printable, say
+
+
+def export(
+    path: TokenizerPath,
+    to: Annotated[
+        str, typer.Option("--to", metavar="FORMAT", help="tiktoken, sentencepiece, gguf or vocab.")
+    ],
+    output: Annotated[
+        str,
+        typer.Option("--output", "-o", metavar="PATH", help="A folder, or the main file's name."),
+    ],
+    force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
+) -> None:
+    """Write a tokenizer in another program's format."""
+    from isotok.artifact import exports
+    from isotok.artifact.exports.placing import write
+    from isotok.tokenizer import Tokenizer
+
+    files = Tokenizer.load(path).files
+    for written in write(exports.render(to, files), output, force):
+        print(printable(written))
+    if advice := exports.advice(to, files):
+        say(advice)

@@ -1,0 +1,171 @@
+"""Other programs' vocabulary files, as the files of an output directory."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from isotok.artifact.documents import added_entry
+from isotok.artifact.loaded import dialects
+from isotok.artifact.loaded.encoder import merged
+from isotok.byte_level import spell, unspell
+from isotok.errors import ConfigError, InputError
+from isotok.text import AddedToken
+from isotok.text.specs import complete
+from isotok.text.splits import PATTERNS, byte_level_split
+from isotok.tokenizer import folders
+from isotok.tokenizer.vocabulary_files import (
+    File,
+    name_of,
+    read_json_ids,
+    read_lines_as_ids,
+    read_merges,
+    read_ranks,
+)
+
+Files = dict[str, bytes]
+
+_BERT_ROLES = {"pad": "[PAD]", "cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]"}
+# How tiktoken spells the GPT-2 split, which has a native scanner.
+_R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
+_NO_RANK = float("inf")
+
+
+def tiktoken(file: File, pattern: str, special_tokens: Mapping[str, int]) -> Files:
+    ranks = dict(sorted(read_ranks(file).items(), key=lambda entry: entry[1]))
+    ids = {spell(token): rank for token, rank in ranks.items()}
+    for token, id in special_tokens.items():
+        if ids.setdefault(token, id) != id:
+            raise InputError(f"The special token {token!r} has rank {ids[token]}. Rename it.")
+    splits = [_last_merge(token, ranks) for token in ranks if len(token) > 1]
+    model = {
+        "type": "BPE",
+        "ignore_merges": None in splits,
+        "vocab": ids,
+        "merges": [list(map(spell, split)) for split in splits if split],
+    }
+    parts = {"pre_tokenizer": _tiktoken_split(pattern), "decoder": {"type": "ByteLevel"}}
+    return _files(model, parts, special_tokens, {})
+
+
+def wordpiece(
+    file: File, lowercase: bool, special_tokens: Iterable[str] | None, unknown: str, prefix: str
+) -> Files:
+    ids = read_lines_as_ids(file)
+    _require_unknown(unknown, ids, file)
+    roles = {"unk": unknown} | {role: token for role, token in _BERT_ROLES.items() if token in ids}
+    parts: dict[str, Any] = {
+        "normalizer": {"type": "BertNormalizer", "lowercase": lowercase},
+        "pre_tokenizer": {"type": "BertPreTokenizer"},
+        "decoder": {"type": "WordPiece", "prefix": prefix},
+    }
+    if "cls" in roles and "sep" in roles:
+        frame = {role: [roles[role], ids[roles[role]]] for role in ("sep", "cls")}
+        parts["post_processor"] = {"type": "BertProcessing", **frame}
+    model = {
+        "type": "WordPiece",
+        "unk_token": unknown,
+        "continuing_subword_prefix": prefix,
+        "max_input_chars_per_word": 100,
+        "vocab": ids,
+    }
+    return _files(model, parts, roles.values() if special_tokens is None else special_tokens, roles)
+
+
+def bpe(
+    file: File,
+    merges: File,
+    pattern: str | None,
+    special_tokens: Iterable[str] | None,
+    unknown: str | None,
+    prefix: str,
+    suffix: str,
+) -> Files:
+    ids = read_json_ids(file)
+    model = {
+        "type": "BPE",
+        "unk_token": unknown,
+        "continuing_subword_prefix": prefix or None,
+        "end_of_word_suffix": suffix or None,
+        "vocab": ids,
+        "merges": read_merges(merges),
+    }
+    if unknown is not None:
+        _require_unknown(unknown, ids, file)
+    made = set(merged(model))
+    parts: dict[str, Any]
+    if pattern is None:
+        parts = {"pre_tokenizer": {"type": "WhitespaceSplit"}, "decoder": _joiner(prefix, suffix)}
+    elif spell(b" ") not in ids or any(unspell(token) is None for token in made):
+        raise InputError(f"{name_of(file)} is not a byte-level vocabulary. Pass pattern=None.")
+    else:
+        parts = {"pre_tokenizer": byte_level_split(pattern), "decoder": {"type": "ByteLevel"}}
+    if special_tokens is None:
+        special_tokens = [t for t in ids if t not in made and re.fullmatch(r"<[^<>]+>|\[\w+\]", t)]
+    return _files(model, parts, special_tokens, {"unk": unknown} if unknown else {})
+
+
+def _last_merge(token: bytes, ranks: Mapping[bytes, int]) -> list[bytes] | None:
+    """The two tokens that tiktoken joins to make this one, if it ever does."""
+    parts = [token[i : i + 1] for i in range(len(token))]
+    if not all(part in ranks for part in parts):
+        return None
+    joined = [ranks.get(token[i : i + 2], _NO_RANK) for i in range(len(token) - 1)]
+    while len(parts) > 2:
+        if (lowest := min(joined)) == _NO_RANK:
+            return None
+        i = joined.index(lowest)
+        parts[i] += parts.pop(i + 1)
+        del joined[i]
+        for left in range(max(i - 1, 0), min(i + 1, len(joined))):
+            joined[left] = ranks.get(parts[left] + parts[left + 1], _NO_RANK)
+    return parts
+
+
+def _tiktoken_split(pattern: str) -> dict[str, Any]:
+    if pattern in PATTERNS or pattern in (*PATTERNS.values(), _R50K):
+        return byte_level_split("gpt2" if pattern == _R50K else pattern)
+    if re.fullmatch(r"[\w-]*", pattern):
+        raise ConfigError(f"{pattern!r} is no split pattern, nor one of {', '.join(PATTERNS)}.")
+    try:
+        spec = byte_level_split(dialects.from_tiktoken(pattern))
+    except ValueError as error:
+        raise ConfigError(f"Cannot translate the pattern: {error}") from None
+    # tiktoken keeps only what its pattern matches.
+    spec["pretokenizers"][0] |= {"behavior": "Removed", "invert": True}
+    return spec
+
+
+def _joiner(prefix: str, suffix: str) -> dict[str, Any] | None:
+    if suffix:
+        return {"type": "BPEDecoder", "suffix": suffix}
+    return {"type": "WordPiece", "prefix": prefix, "cleanup": False} if prefix else None
+
+
+def _require_unknown(token: str, ids: Mapping[str, int], file: File) -> None:
+    if token not in ids:
+        raise InputError(f"{name_of(file)} has no {token!r}. Name its unknown token in unk_token.")
+
+
+def _files(
+    model: dict[str, Any], parts: Mapping[str, Any], special: Iterable[str], roles: dict[str, str]
+) -> Files:
+    if isinstance(special, str):
+        raise TypeError("special_tokens is a list of tokens, not one token.")
+    ids = model["vocab"]
+    tokens = list(dict.fromkeys(special))
+    absent = [token for token in tokens if token not in ids]
+    ids |= {token: id for id, token in enumerate(absent, max(ids.values(), default=-1) + 1)}
+    kinds: tuple[Any, ...] = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
+    type_ids = ["token_type_ids"] if "post_processor" in parts else []
+    settings = {"model_input_names": ["input_ids", *type_ids, "attention_mask"]}
+    document = {
+        "version": "1.0",
+        "truncation": None,
+        "padding": None,
+        "added_tokens": [
+            added_entry(AddedToken(token), ids[token]) for token in sorted(tokens, key=ids.get)
+        ],
+        **{kind: complete(kind, parts.get(kind)) for kind in kinds},
+        "model": model | {"vocab": dict(sorted(ids.items(), key=lambda entry: entry[1]))},
+    }
+    return folders.files_of(document, roles, settings)

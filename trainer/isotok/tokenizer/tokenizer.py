@@ -1,0 +1,289 @@
+"""The run-time tokenizer."""
+
+from __future__ import annotations
+
+import json
+import operator
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property, partial
+from itertools import pairwise
+from types import MappingProxyType
+from typing import Any, NoReturn
+
+import xxhash
+
+from isotok.artifact import publish, with_manifest
+from isotok.artifact.loaded import Loaded
+from isotok.artifact.manifest import MANIFEST, RUN_RECORD
+from isotok.engine.machine import cores
+from isotok.errors import InputError, IsotokError
+from isotok.strings import Strings
+from isotok.text import Pipeline
+from isotok.tokenizer import bulk, folders, importing
+from isotok.tokenizer.decoders import build_decoder
+from isotok.tokenizer.offsets import locate
+from isotok.tokenizer.result import EncodingResult
+from isotok.tokenizer.vocabulary_files import File, name_of
+
+
+class Tokenizer:
+    """Text to ids and back. It never changes, and threads may share one.
+
+    It comes from `isotok.train`, `load` or one of the `from_` methods.
+    """
+
+    _files: Mapping[str, bytes]
+    _loaded: Loaded
+
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        if not isinstance(files, Mapping) or "tokenizer.json" not in files:
+            raise TypeError("Make a Tokenizer with Tokenizer.load(path) or isotok.train(...).")
+        kept = {name: bytes(files[name]) for name in sorted(files) if name != RUN_RECORD}
+        vars(self).update(_files=kept, _loaded=Loaded(kept))
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> Tokenizer:
+        """From the files of an output directory, by name. Nothing is parsed until it is used."""
+        return cls(files)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Tokenizer:
+        """From a folder, a tokenizer.json or a name on the Hugging Face hub."""
+        return cls(folders.read(path))._checked(path)
+
+    @classmethod
+    def from_tiktoken(
+        cls, ranks: File, pattern: str, special_tokens: Mapping[str, int] | None = None
+    ) -> Tokenizer:
+        """`pattern` is as tiktoken reads it, or the name of a preset."""
+        return cls(importing.tiktoken(ranks, pattern, special_tokens or {}))._checked(ranks)
+
+    @classmethod
+    def from_wordpiece(
+        cls,
+        vocab: File,
+        *,
+        lowercase: bool = True,
+        special_tokens: Iterable[str] | None = None,
+        unk_token: str = "[UNK]",
+        prefix: str = "##",
+    ) -> Tokenizer:
+        """BERT's pipeline on a vocab.txt. By default, those of BERT's five tokens are special."""
+        files = importing.wordpiece(vocab, lowercase, special_tokens, unk_token, prefix)
+        return cls(files)._checked(vocab)
+
+    @classmethod
+    def from_bpe(
+        cls,
+        vocab: File,
+        merges: File,
+        *,
+        pattern: str | None = "gpt2",
+        special_tokens: Iterable[str] | None = None,
+        unk_token: str | None = None,
+        prefix: str = "",
+        suffix: str = "",
+    ) -> Tokenizer:
+        """Byte-level BPE with a preset's split or a pattern; with None, BPE on characters.
+
+        By default, bracketed tokens that no merge makes are special.
+        """
+        files = importing.bpe(vocab, merges, pattern, special_tokens, unk_token, prefix, suffix)
+        return cls(files)._checked(vocab)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an output directory, which `load`, `tokenizers` and transformers all read."""
+        files = self._files if MANIFEST in self._files else with_manifest(self._files, {}, None)
+        publish(files, os.fspath(path))
+
+    def encode(
+        self, text: str, *, add_special_tokens: bool = True, parse_special_tokens: bool = True
+    ) -> EncodingResult:
+        """`add_special_tokens` applies the template, such as a leading bos token.
+
+        Without `parse_special_tokens`, a special token's spelling in the text is ordinary text.
+        """
+        return self._results([text], add_special_tokens, parse_special_tokens, threads=1)[0]
+
+    def encode_batch(
+        self,
+        text: Iterable[str],
+        *,
+        add_special_tokens: bool = True,
+        parse_special_tokens: bool = True,
+        threads: int | None = None,
+    ) -> list[EncodingResult]:
+        """`encode` for each of several texts, by default on all cores."""
+        if isinstance(text, str):
+            raise TypeError("encode_batch takes several texts. For one, use encode.")
+        threads = cores() if threads is None else threads
+        return self._results(list(text), add_special_tokens, parse_special_tokens, threads)
+
+    def encode_column(
+        self,
+        text: Strings,
+        add_special_tokens: bool = False,
+        *,
+        parse_special_tokens: bool = True,
+        continues: bool = False,
+        threads: int = 1,
+    ) -> bulk.Column:
+        """The ids of many documents in one array, and where each document's begin.
+
+        With `continues`, the first is the rest of one that was cut at `pipeline.find_cut`.
+        """
+        with _native_errors_as_ours():
+            column = self._bulk.encode(text, continues, parse_special_tokens, threads)
+        return bulk.frame(column, self._loaded.template) if add_special_tokens else column
+
+    def count_tokens(
+        self, text: str, *, add_special_tokens: bool = True, parse_special_tokens: bool = True
+    ) -> int:
+        ids, _ = self.encode_column(
+            _column_of([text]), add_special_tokens, parse_special_tokens=parse_special_tokens
+        )
+        return len(ids)
+
+    def decode(self, ids: Iterable[int], *, keep_special_tokens: bool = False) -> str:
+        """The text of the ids. Bytes that make no character become U+FFFD."""
+        numbers = ids.tolist() if hasattr(ids, "tolist") else ids
+        dropped = () if keep_special_tokens else self._loaded.lexicon.special_ids
+        spellings = self._spellings
+        try:
+            tokens = [spellings[id] for id in map(operator.index, numbers) if id not in dropped]
+        except KeyError as id:
+            raise InputError(f"No token has id {id}. The highest is {max(spellings)}.") from None
+        return self._decoder(tokens)
+
+    def get_id(self, token: str) -> int | None:
+        return self._loaded.lexicon.ids.get(token)
+
+    def get_token(self, id: int) -> str | None:
+        return self._loaded.lexicon.tokens.get(id)
+
+    @property
+    def vocab(self) -> Mapping[str, int]:
+        """Every token's id, added tokens included. Read-only."""
+        return MappingProxyType(self._loaded.lexicon.ids)
+
+    @property
+    def roles(self) -> Mapping[str, str]:
+        """The token that is `bos`, `eos`, `unk` and so on. Read-only."""
+        return MappingProxyType(self._loaded.roles)
+
+    @property
+    def chat_template(self) -> str | None:
+        return self._loaded.chat_template
+
+    @property
+    def files(self) -> Mapping[str, bytes]:
+        """What `save` writes, by name. Read-only."""
+        return MappingProxyType(self._files)
+
+    @property
+    def document(self) -> dict[str, Any]:
+        """A copy of tokenizer.json."""
+        return dict(json.loads(self._files["tokenizer.json"]))
+
+    @property
+    def pipeline(self) -> Pipeline:
+        return self._loaded.pipeline
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The xxh3 of tokenizer.json, which holds all that decides ids and text."""
+        return xxhash.xxh3_128_hexdigest(self._files["tokenizer.json"])
+
+    @cached_property
+    def _bulk(self) -> bulk.BulkEncoder:
+        return bulk.BulkEncoder(self._loaded)
+
+    @cached_property
+    def _decoder(self) -> Callable[[list[str]], str]:
+        return build_decoder(self._loaded.spec("decoder"))
+
+    @cached_property
+    def _spellings(self) -> dict[int, str]:
+        """An added token that is matched in normalized text stands for its normalized form."""
+        lexicon, normalize = self._loaded.lexicon, self.pipeline.normalize
+        added = lexicon.added.items()
+        return lexicon.tokens | {id: normalize(t.content) for t, id in added if t.normalized}
+
+    def _results(
+        self, texts: list[str], add_special: bool, parse_special: bool, threads: int
+    ) -> list[EncodingResult]:
+        ids, first = self.encode_column(
+            _column_of(texts), add_special, parse_special_tokens=parse_special, threads=threads
+        )
+        return [
+            EncodingResult(
+                tuple(ids[start:stop].tolist()),
+                partial(locate, self._loaded, text, add_special, parse_special),
+            )
+            for text, (start, stop) in zip(texts, pairwise(first.tolist()), strict=True)
+        ]
+
+    def _checked(self, origin: File) -> Tokenizer:
+        """Build every part now, so that a fault in a file shows when the file is named."""
+        vars(self)["_loaded"] = Loaded(self._files, name_of(origin))
+        _ = self._bulk, self._decoder, self._loaded.template
+        return self
+
+    def __len__(self) -> int:
+        return len(self._loaded.lexicon.tokens)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Tokenizer):
+            return NotImplemented
+        return self.fingerprint == other.fingerprint
+
+    def __hash__(self) -> int:
+        return int(self.fingerprint[:15], 16)
+
+    def __repr__(self) -> str:
+        model = self._loaded.document["model"]["type"]
+        return f"<Tokenizer {model}, {len(self):,} tokens, {self.fingerprint[:12]}>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Pickle refers back to objects it has met, so only fresh names give the same bytes always.
+        return _unpickle, ([(name.encode(), data) for name, data in self._files.items()],)
+
+    def __deepcopy__(self, memo: object) -> Tokenizer:
+        return self
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("A Tokenizer cannot be changed.")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("A Tokenizer cannot be changed.")
+
+
+def _unpickle(files: list[tuple[bytes, bytes]]) -> Tokenizer:
+    return Tokenizer({name.decode(): data for name, data in files})
+
+
+def _column_of(texts: list[str]) -> Strings:
+    encoded: list[bytes] = []
+    try:
+        encoded.extend(map(str.encode, texts))
+    except TypeError:
+        found = type(texts[len(encoded)]).__name__
+        raise TypeError(f"Text {len(encoded)} is {found}, not str.") from None
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"Text {len(encoded)} has a lone surrogate at character {error.start}. "
+            "Decode it from its bytes with the right encoding, or with errors='replace'."
+        ) from None
+    return Strings.of(encoded)
+
+
+@contextmanager
+def _native_errors_as_ours() -> Iterator[None]:
+    try:
+        yield
+    except IsotokError:
+        raise
+    except ValueError as error:
+        raise InputError(f"This text cannot be encoded: {error}.") from None

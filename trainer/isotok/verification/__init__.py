@@ -1,0 +1,78 @@
+"""Checking that a folder is intact, and that every installed run time gives our ids."""
+
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from isotok.config.sources import Source
+from isotok.progress import IsotokWarning
+from isotok.tokenizer import Tokenizer, folders
+from isotok.verification.differences import describe, is_tie
+from isotok.verification.runtimes import RUNTIMES, Runtime, Subject, Unavailable
+from isotok.verification.samples import Sample, built_in_samples, read_samples
+
+Status = Literal["ok", "skipped", "failed"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    status: Status
+    detail: str
+
+
+def verify(path: str, data: Sequence[Source], max_bytes: int) -> Iterator[Finding]:
+    """Each check's result, as soon as it is known."""
+    yield _check_manifest(path)
+    tokenizer = Tokenizer.load(path)
+    samples = read_samples(data, max_bytes, tokenizer) if data else built_in_samples(tokenizer)
+    with tempfile.TemporaryDirectory() as scratch:
+        subject = Subject(tokenizer, path, Path(scratch))
+        for name, start in RUNTIMES.items():
+            yield Finding(name, *_check_runtime(start, subject, samples))
+
+
+def _check_manifest(path: str) -> Finding:
+    files, faults = folders.read_listed(path)
+    if faults:
+        return Finding("manifest", "failed", "; ".join(faults))
+    if not files:
+        return Finding("manifest", "skipped", "there is no manifest.json of isotok's")
+    return Finding("manifest", "ok", f"{len(files) - 1} files match their hashes")
+
+
+def _check_runtime(
+    start: Callable[[Subject], Runtime], subject: Subject, samples: list[Sample]
+) -> tuple[Status, str]:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", IsotokWarning)
+            return _compare(start(subject), subject.tokenizer, samples)
+    except Unavailable as reason:
+        return "skipped", str(reason)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in Rust is not an Exception.
+        return "failed", f"{type(error).__name__}: {error}"
+
+
+def _compare(runtime: Runtime, tokenizer: Tokenizer, samples: list[Sample]) -> tuple[Status, str]:
+    chosen = [s for s in samples if not any(part in s.text for part in runtime.cannot_read)]
+    chosen = chosen[:: max(1, -(-len(chosen) // runtime.max_texts))]
+    if not chosen:
+        raise Unavailable("it cannot be given any of these texts")
+    texts = [sample.text for sample in chosen]
+    results = tokenizer.encode_batch(texts, add_special_tokens=runtime.applies_template)
+    ties = 0
+    for sample, ours in zip(chosen, results, strict=True):
+        theirs = tuple(runtime.encode(sample.text))
+        if theirs == ours.ids:
+            continue
+        if not (runtime.rounds_scores and is_tie(ours.ids, theirs, tokenizer)):
+            return "failed", f"{runtime.label} {describe(sample, ours, theirs, tokenizer)}"
+        ties += 1
+    detail = f"{runtime.label} gives the same ids on {len(chosen) - ties:,} texts"
+    return "ok", detail + (f", and on {ties:,} picks another split of equal score" if ties else "")

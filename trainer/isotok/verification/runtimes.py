@@ -1,0 +1,156 @@
+"""The other programs that run a tokenizer, each started as its users would start it."""
+
+import base64
+import importlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from isotok.artifact import exports
+from isotok.errors import ConfigError, IsotokError
+from isotok.tokenizer import Tokenizer
+
+_LLAMA_SECONDS = 120
+
+
+class Unavailable(Exception):
+    """Why a run time is left out."""
+
+
+@dataclass(frozen=True)
+class Runtime:
+    label: str
+    encode: Callable[[str], Sequence[int]]
+    applies_template: bool = True
+    rounds_scores: bool = False
+    cannot_read: Sequence[str] = ()
+    max_texts: int = sys.maxsize
+
+
+@dataclass(frozen=True)
+class Subject:
+    tokenizer: Tokenizer
+    path: str
+    scratch: Path
+
+    def folder(self) -> Path:
+        """The user's own folder where there is one: its other files can change what loads."""
+        path = Path(self.path)
+        folder = path.parent if path.name == "tokenizer.json" else path
+        if (folder / "tokenizer.json").is_file():
+            return folder
+        return self._write(dict(self.tokenizer.files))
+
+    def export(self, name: str, *file_names: str) -> list[Path]:
+        """The export's files from the folder, or else made now."""
+        folder = self.folder()
+        if not all((folder / file_name).is_file() for file_name in file_names):
+            try:
+                folder = self._write(exports.render(name, self.tokenizer.files))
+            except ConfigError as refusal:
+                raise Unavailable(str(refusal)) from None
+        return [folder / file_name for file_name in file_names]
+
+    def _write(self, files: dict[str, bytes]) -> Path:
+        for name, content in files.items():
+            (self.scratch / name).write_bytes(content)
+        return self.scratch
+
+
+def _tokenizers(subject: Subject) -> Runtime:
+    module = _installed("tokenizers")
+    loaded = module.Tokenizer.from_file(str(subject.folder() / "tokenizer.json"))
+    if hasattr(loaded, "compile"):
+        loaded.truncation = loaded.padding = None
+        loaded = loaded.compile()
+    else:
+        loaded.no_truncation()
+        loaded.no_padding()
+    return Runtime(module.__version__, lambda text: loaded.encode(text).ids)
+
+
+def _transformers(subject: Subject) -> Runtime:
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    module = _installed("transformers")
+    folder = subject.folder()
+    if not any((folder / name).is_file() for name in ("tokenizer_config.json", "config.json")):
+        raise Unavailable("the folder has no tokenizer_config.json or config.json")
+    loaded = module.AutoTokenizer.from_pretrained(
+        folder, local_files_only=True, trust_remote_code=False
+    )
+    return Runtime(f"{module.__version__} ({type(loaded).__name__})", loaded.encode)
+
+
+def _tiktoken(subject: Subject) -> Runtime:
+    module = _installed("tiktoken")
+    ranks, settings = subject.export("tiktoken", exports.tiktoken.RANKS, exports.tiktoken.SETTINGS)
+    given = json.loads(settings.read_bytes())
+    # Its own reader keeps a copy of each path for ever, and would miss a change in the file.
+    lines = map(bytes.split, ranks.read_bytes().splitlines())
+    encoding = module.Encoding(
+        "isotok",
+        pat_str=given["pattern"],
+        mergeable_ranks={base64.b64decode(token): int(rank) for token, rank in lines},
+        special_tokens=given["special_tokens"],
+    )
+    return Runtime(
+        module.__version__,
+        lambda text: encoding.encode(text, allowed_special="all"),
+        applies_template=False,
+    )
+
+
+def _sentencepiece(subject: Subject) -> Runtime:
+    module = _installed("sentencepiece")
+    (model,) = subject.export("sentencepiece", exports.sentencepiece.MODEL)
+    added = subject.tokenizer.document["added_tokens"]
+    return Runtime(
+        module.__version__,
+        module.SentencePieceProcessor(model_file=str(model)).encode,
+        applies_template=False,
+        rounds_scores=True,
+        cannot_read=[token["content"] for token in added if token["special"]],
+    )
+
+
+def _llama(subject: Subject) -> Runtime:
+    program = shutil.which("llama-tokenize")
+    if program is None:
+        raise Unavailable("llama-tokenize is not on PATH")
+    shipped = min((path.name for path in subject.folder().glob("*.gguf")), default=None)
+    (model,) = subject.export("gguf", shipped or exports.gguf.MODEL)
+    command = [program, "-m", str(model), "--stdin", "--ids", "--no-escape", "--log-disable"]
+
+    def encode(text: str) -> list[int]:
+        ran = subprocess.run(
+            command, input=text.encode(), capture_output=True, timeout=_LLAMA_SECONDS
+        )
+        if ran.returncode:
+            raise IsotokError(ran.stderr.decode(errors="replace").strip().rpartition("\n")[2])
+        return list(json.loads(ran.stdout))
+
+    # It takes one text for each process.
+    return Runtime("llama-tokenize", encode, rounds_scores=True, max_texts=60)
+
+
+def _installed(name: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        reason = "not installed" if error.name == name else f"cannot be imported: {error}"
+        raise Unavailable(reason) from None
+
+
+RUNTIMES: dict[str, Callable[[Subject], Runtime]] = {
+    "tokenizers": _tokenizers,
+    "transformers": _transformers,
+    "tiktoken": _tiktoken,
+    "sentencepiece": _sentencepiece,
+    "llama.cpp": _llama,
+}
