@@ -38,6 +38,10 @@ class Filter:
     sample: int = KEYS
     """Documents whose sample key is below this are kept."""
 
+    @property
+    def duplicate_count(self) -> int:
+        return int.from_bytes(self.duplicates or b"").bit_count()
+
     def keeps(self, keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
         """Which documents pass, duplicates aside."""
         passes: NDArray[np.bool_] = (keys[:, HOLDOUT_KEY] < self.holdout) == self.held_out

@@ -39,6 +39,7 @@ Entries = NDArray[np.void]
 class NumberedShard(NamedTuple):
     number: int
     shard: Shard
+    filter: Filter
 
     @property
     def size(self) -> int:
@@ -107,13 +108,12 @@ def _enter_shards(
 ) -> Production[None]:
     held: dict[Key, list[Entries]] = defaultdict(list)
     held_bytes = 0
-    for number, shard in shards:
-        assert shard.filter is not None
+    for number, shard, chosen in shards:
         # Positions are those of all the shard's documents. Other options choose among them later.
         whole = replace(shard, filter=Filter())
         position = 0
         for batch in interruptible(read(whole, pipeline, ReadReport())):
-            entries = _entries(batch, number, position, shard.filter.duplicates is not None)
+            entries = _entries(batch, number, position, chosen.duplicates is not None)
             held[shard.source, batch.group].append(entries)
             position += len(entries)
             held_bytes += entries.nbytes

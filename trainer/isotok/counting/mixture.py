@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -71,25 +71,26 @@ class Mixture:
 def mix(
     sources: Sequence[Source],
     balance: Balance | None,
-    reports: Mapping[int, ReadReport],
+    reports: Sequence[ReadReport],
     progress: Progress,
 ) -> Mixture:
     """Weigh what was read: each source's `balance`, the top-level one, `weight`, then `share`."""
-    check_shares(sources)
     sizes = {
         (number, group): size
-        for number, report in sorted(reports.items())
+        for number, report in enumerate(reports)
         for group, size in sorted(report.bytes.items())
     }
+    if not sizes:
+        return Mixture({}, 1)
     given = {key: _given_weight(sources[key[0]], key[1]) for key in sizes}
     # A part that is switched off takes no share from the others.
     scale = _Scale({key: size for key, size in sizes.items() if given[key]})
-    if sizes and not scale.weights:
+    if not scale.weights:
         raise ConfigError("Every part of the corpus has `weight: 0`. Give one a weight.")
     for number, source in enumerate(sources):
         groups = [group for owner, group in sizes if owner == number]
         check_groups(len(groups), source.group_by)
-        for doubt in _doubts(source, groups):
+        for doubt in _doubts(source, groups) if groups else [f"{source.label} gives no text."]:
             progress.warn(doubt)
         if source.balance:
             scale.balance(source.balance, scale.keys_of(number), lambda key: key[1])
@@ -97,8 +98,7 @@ def mix(
         scale.balance(balance, list(scale.weights), lambda key: key[1] or sources[key[0]].label)
     for key in scale.weights:
         scale.weights[key] *= given[key]
-    if sizes:
-        _give_shares(scale, sources)
+    _give_shares(scale, sources)
 
     steps = {
         key: _rounded(scale.weights.get(key, Fraction(0)), sources[key[0]].label, key[1], progress)
@@ -188,9 +188,6 @@ def _given_weight(source: Source, group: str) -> Fraction:
 
 
 def _doubts(source: Source, groups: list[str]) -> Iterator[str]:
-    if not groups:
-        yield f"{source.label} gives no text."
-        return
     named = source.weight if isinstance(source.weight, dict) else {}
     known = ", ".join(map(repr, groups[:_GROUPS_LISTED]))
     remedy = f"Its groups are: {known}" if any(groups) else "Set `group_by`"

@@ -1,0 +1,46 @@
+"""The mixture that a run would have, found by reading the corpus but splitting none of it."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Iterable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from isotok.corpus import Corpus, ReadReport, Shard, read
+from isotok.counting.dataflow import shard_size
+from isotok.counting.mixture import Mixture, check_shares, mix
+from isotok.counting.selection import Selection
+from isotok.counting.tasks import Reports
+from isotok.engine import Executor, interruptible
+from isotok.engine.executor import Production
+from isotok.progress import Progress
+
+if TYPE_CHECKING:
+    from isotok.config import Config
+    from isotok.text import Pipeline
+
+
+def survey(
+    corpus: Corpus, pipeline: Pipeline, config: Config, executor: Executor, progress: Progress
+) -> Mixture:
+    check_shares(corpus.sources)
+    size = shard_size(corpus, config, executor)
+    shards = Selection(corpus, pipeline, config, executor, progress, size).shards
+    reports = [ReadReport() for _ in corpus.sources]
+    with progress.stage("Reading", corpus.size, "B") as advance:
+        for of_task, _ in executor.deal(partial(_measure, pipeline), shards, corpus.size, advance):
+            for source, report in of_task.items():
+                reports[source] += report
+    for report in reports:
+        for warning in report.warnings():
+            progress.warn(warning)
+    return mix(corpus.sources, config.balance, reports, progress)
+
+
+def _measure(pipeline: Pipeline, shards: Iterable[Shard]) -> Production[Reports]:
+    reports: Reports = defaultdict(ReadReport)
+    for shard in shards:
+        deque(interruptible(read(shard, pipeline, reports[shard.source])), maxlen=0)
+        yield shard.size
+    return reports
