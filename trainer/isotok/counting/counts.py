@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from isotok.corpus import Corpus, ReadReport
 from isotok.counting.census import Census, MemoryNeeded
+from isotok.counting.mixture import Mixture
+from isotok.counting.selection import Selection
 from isotok.counting.tasks import finish_partition
 from isotok.engine import Executor, machine
 from isotok.engine.parcels import Extent, Key, Parcel
@@ -46,16 +48,15 @@ class Counts:
     """One for each source."""
     sums: list[Parcel]
     """Unweighted, by source and group. No word is in two of them."""
-    factors: Mapping[Key, int]
-    """What one occurrence in each source and group counts for."""
-    unit: int
-    """The factor that stands for a weight of 1."""
+    selection: Selection
+    """Its `held_out` shards are the documents to evaluate on."""
+    mixture: Mixture
 
     def table(self, memory_needed: MemoryNeeded) -> WordTable:
         """Weighted, filtered and in canonical order. Refuses one too large to learn from."""
         with overflow_errors(), self.progress.stage("Sorting"):
             self._check_fit(memory_needed)
-            table = self._gather(self.factors)
+            table = self._gather(self.mixture.factors)
         if not len(table):
             raise self.config.error(
                 ("min_word_count",),
@@ -67,10 +68,9 @@ class Counts:
     def tables_by_group(self) -> dict[str, WordTable]:
         """The same for each group apart. A source that has no groups is one, under its name."""
         groups: dict[str, dict[Key, int]] = {}
-        for (source, group), factor in self.factors.items():
-            groups.setdefault(group or self.corpus.sources[source].label, {})[source, group] = (
-                factor
-            )
+        for key, part in self.mixture.parts.items():
+            if part.factor:
+                groups.setdefault(part.name, {})[key] = part.factor
         with overflow_errors():
             return {name: self._gather(groups[name]) for name in sorted(groups)}
 
@@ -80,7 +80,11 @@ class Counts:
         return {
             "executor": self.executor.name,
             "workers": self.executor.workers,
-            "inputs": [listing | report.summary() for listing, report in inputs],
+            "inputs": [
+                listing | report.summary() | {"duplicates": self.selection.duplicates[source]}
+                for source, (listing, report) in enumerate(inputs)
+            ],
+            "groups": self.mixture.describe(),
         }
 
     def write(self, path: str) -> None:
@@ -91,9 +95,11 @@ class Counts:
             saving.write(self, path)
 
     def _gather(self, factors: Mapping[Key, int]) -> WordTable:
-        least = self.config.min_word_count * self.unit if self.config.min_word_count > 1 else 1
+        least = (
+            self.config.min_word_count * self.mixture.unit if self.config.min_word_count > 1 else 1
+        )
         task = partial(finish_partition, factors, least)
-        return WordTable.merge(list(self.executor.map(task, self.sums)), self.unit)
+        return WordTable.merge(list(self.executor.map(task, self.sums)), self.mixture.unit)
 
     def _check_fit(self, memory_needed: MemoryNeeded) -> None:
         def needed(words: int, word_bytes: int) -> int:
@@ -104,7 +110,7 @@ class Counts:
         at_most = sum((parcel.extent for parcel in self.sums), Extent())
         if needed(at_most.words, at_most.word_bytes) <= memory:
             return
-        census = Census(self.sums, self.factors, self.unit, self.executor)
+        census = Census(self.sums, self.mixture.factors, self.mixture.unit, self.executor)
         kept = census.kept_by(self.config.min_word_count)
         if (wanted := needed(kept.words, kept.word_bytes)) <= memory:
             return

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from isotok.corpus import Corpus, ReadReport, Shard
 from isotok.corpus.reading import check_groups
 from isotok.counting.counts import Counts, overflow_errors
+from isotok.counting.mixture import check_shares, mix
+from isotok.counting.selection import Selection
 from isotok.counting.tasks import Layout, Reports, count_shards, sum_partition
 from isotok.engine import Executor
 from isotok.engine.executor import Produced
@@ -27,18 +29,20 @@ def count(
     corpus: Corpus, pipeline: Pipeline, config: Config, executor: Executor, progress: Progress
 ) -> Counts:
     """Sum every word of each source and group. The sums stay with the executor."""
-    shards = corpus.shards(shard_size(corpus, config, executor))
+    check_shares(corpus.sources)
+    size = shard_size(corpus, config, executor)
+    selection = Selection(corpus, pipeline, config, executor, progress, size)
     with overflow_errors():
-        layout, produced = _map(shards, corpus, pipeline, config, executor, progress)
+        layout, produced = _map(selection.shards, corpus, pipeline, config, executor, progress)
         reports, partitions = _shuffle(produced, corpus, layout)
         for report in reports:
             for warning in report.warnings():
                 progress.warn(warning)
+        mixture = mix(corpus.sources, config.balance, reports, progress)
         sums = _reduce(partitions, layout, executor, progress)
     if not sums:
         raise InputError(_why_empty(corpus, reports))
-    factors = {(source, group): 1 for source, r in enumerate(reports) for group in r.bytes}
-    return Counts(corpus, pipeline, config, executor, progress, reports, sums, factors, 1)
+    return Counts(corpus, pipeline, config, executor, progress, reports, sums, selection, mixture)
 
 
 def shard_size(corpus: Corpus, config: Config, executor: Executor) -> int:

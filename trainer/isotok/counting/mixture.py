@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from isotok.corpus.reading import check_groups
 from isotok.counting.balancing import balanced
 from isotok.errors import ConfigError, InputError
 from isotok.progress import Progress
@@ -89,7 +88,6 @@ def mix(
         raise ConfigError("Every part of the corpus has `weight: 0`. Give one a weight.")
     for number, source in enumerate(sources):
         groups = [group for owner, group in sizes if owner == number]
-        check_groups(len(groups), source.group_by)
         for doubt in _doubts(source, groups) if groups else [f"{source.label} gives no text."]:
             progress.warn(doubt)
         if source.balance:
