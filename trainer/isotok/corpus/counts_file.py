@@ -9,9 +9,9 @@ from __future__ import annotations
 
 import json
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from isotok import _core, storage
 from isotok.corpus.batches import Batch
@@ -19,6 +19,7 @@ from isotok.errors import InputError
 from isotok.words import WordTable
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     import pyarrow.parquet as pq
 
     from isotok.corpus.formats.request import Request
@@ -26,40 +27,59 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 
 _KEY = b"isotok"
-_ROW_GROUP_WORDS = 1 << 20
-
-Part = tuple[str, str]
-"""The name of a source, and a group within it."""
+_KINDS = {"source": str, "group": str, "documents": int, "bytes": int, "words": int}
+_ROW_GROUP_WORDS = 1 << 18
 
 
-def write(
-    path: str, fingerprint: str, tables: Mapping[Part, WordTable], sizes: Mapping[Part, int]
-) -> None:
-    """Store canonical tables, with the bytes of text behind each, for one pipeline."""
+class Part(NamedTuple):
+    """One group of one source."""
+
+    source: str
+    group: str
+    documents: int
+    size: int
+    """The bytes of the text."""
+    chunks: Iterable[WordTable]
+    """Its words, in canonical order."""
+
+
+def write(path: str, fingerprint: str, parts: Iterable[Part]) -> None:
+    """The file does not depend on where the chunks end, and only one row group is held at once."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    keys = sorted(tables)
-    parts = [
-        {"source": key[0], "group": key[1], "words": len(tables[key]), "bytes": sizes.get(key, 0)}
-        for key in keys
-    ]
-    header = {"format_version": FORMAT_VERSION, "pipeline": fingerprint, "parts": parts}
-    schema = pa.schema([("word", pa.binary()), ("count", pa.uint64())], {_KEY: json.dumps(header)})
-    sink = pa.BufferOutputStream()
+    schema = pa.schema([("word", pa.binary()), ("count", pa.uint64())])
     options = {"compression": "zstd", "use_dictionary": False, "write_page_checksum": True}
-    with pq.ParquetWriter(sink, schema, **options) as writer:
-        for key in keys:
-            table = tables[key]
-            for start in range(0, len(table), _ROW_GROUP_WORDS):
-                stop = start + _ROW_GROUP_WORDS
-                rows = WordTable(table.words.slice(start, stop), table.counts[start:stop])
-                writer.write_table(rows.to_arrow().cast(schema), _ROW_GROUP_WORDS)
-    storage.write_bytes(path, memoryview(sink.getvalue()))
+    listed = []
+    with (
+        storage.open_output(path) as stream,
+        pq.ParquetWriter(stream, schema, store_schema=False, **options) as writer,
+    ):
+        for source, group, documents, size, chunks in parts:
+            words = 0
+            for rows in _row_groups(chunks):
+                writer.write_table(rows.cast(schema), _ROW_GROUP_WORDS)
+                words += len(rows)
+            listed.append(dict(zip(_KINDS, (source, group, documents, size, words), strict=True)))
+        header = {"format_version": FORMAT_VERSION, "pipeline": fingerprint, "parts": listed}
+        writer.add_key_value_metadata({_KEY: json.dumps(header)})
+
+
+def _row_groups(chunks: Iterable[WordTable]) -> Iterator[pa.Table]:
+    import pyarrow as pa
+
+    held = WordTable.of({}).to_arrow()
+    for chunk in chunks:
+        held = pa.concat_tables([held, chunk.to_arrow()])
+        while len(held) >= _ROW_GROUP_WORDS:
+            yield held.slice(0, _ROW_GROUP_WORDS).combine_chunks()
+            held = held.slice(_ROW_GROUP_WORDS)
+    if len(held):
+        yield held.combine_chunks()
 
 
 def is_ours(file: pq.ParquetFile) -> bool:
-    return _KEY in (file.schema_arrow.metadata or {})
+    return _KEY in (file.metadata.metadata or {})
 
 
 def read(file: pq.ParquetFile, request: Request) -> Iterator[Batch]:
@@ -75,25 +95,25 @@ def read(file: pq.ParquetFile, request: Request) -> Iterator[Batch]:
     ]
     if request.piece.start == 0:
         for group, part in zip(groups, parts, strict=True):
+            request.report.documents[group] += part["documents"]
             request.report.bytes[group] += part["bytes"]
     ends = list(accumulate(part["words"] for part in parts))
     for rows, numbers in tables(file, request.piece, [["word"], ["count"]]):
-        part = bisect_right(ends, int(numbers[0]) - 1)
+        index = bisect_right(ends, int(numbers[0]) - 1)
         has_nulls = any(column.null_count for column in rows.columns)
         table = WordTable.from_arrow(rows)
-        if numbers[-1] > ends[part] or has_nulls or len(_core.find_bad_rows(table.words)):
+        if numbers[-1] > ends[index] or has_nulls or len(_core.find_bad_rows(table.words)):
             raise _edited(path)
-        yield Batch(table.words, groups[part], repeats=table.counts, split=True)
+        yield Batch(table.words, groups[index], repeats=table.counts, split=True)
 
 
 def _parts(file: pq.ParquetFile, request: Request) -> list[dict[str, Any]]:
     path, schema = request.piece.file.path, file.schema_arrow
     try:
-        header = json.loads(schema.metadata[_KEY])
+        header = json.loads(file.metadata.metadata[_KEY])
         if (version := header["format_version"]) == FORMAT_VERSION:
             fingerprint = header["pipeline"]
-            kinds = {"source": str, "group": str, "words": int, "bytes": int}
-            parts = [{k: kind(part[k]) for k, kind in kinds.items()} for part in header["parts"]]
+            parts = [{k: kind(part[k]) for k, kind in _KINDS.items()} for part in header["parts"]]
     except (ValueError, KeyError, TypeError, RecursionError):
         raise _edited(path) from None
     if version != FORMAT_VERSION:
@@ -103,7 +123,8 @@ def _parts(file: pq.ParquetFile, request: Request) -> list[dict[str, Any]]:
         )
     columns = [(field.name, str(field.type)) for field in schema]
     is_complete = sum(part["words"] for part in parts) == file.metadata.num_rows
-    if columns != [("word", "binary"), ("count", "uint64")] or not is_complete:
+    is_sized = all(part["bytes"] > 0 and part["words"] >= 0 for part in parts)
+    if columns != [("word", "binary"), ("count", "uint64")] or not (is_complete and is_sized):
         raise _edited(path)
     if fingerprint != request.pipeline.fingerprint:
         raise InputError(

@@ -19,7 +19,7 @@ _NOT_CONTROL = bytes(range(0x20, 0x100))
 # What cannot be decoded becomes the byte FF, which is never UTF-8. `on_error` then deals with it
 # as with any other bad byte, in the one place that knows the line.
 _MARK_FAULT = "isotok.mark"
-codecs.register_error(_MARK_FAULT, lambda error: ("\udcff", error.end))  # type: ignore[attr-defined]
+codecs.register_error(_MARK_FAULT, lambda error: ("\udcff", error.end))
 
 _NOT_TEXT = re.compile(
     rb"(?P<a_zip_archive_or_a_spreadsheet>PK\x03\x04)|(?P<a_tar_archive>.{257}ustar(?:\0|  \0))"

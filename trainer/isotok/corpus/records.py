@@ -103,7 +103,8 @@ class Collector:
         group = group_name(groups[0]) if len(groups) == 1 else None
         if group is None:
             reason = f"{group_by!r} is not one string, integer or boolean"
-            return self._faults.reject(number, reason, remedy="Change `group_by`")
+            self._faults.reject(number, reason, remedy="Change `group_by`")
+            return
         for value in values:
             if text := self._encode(value, number):
                 self._texts.setdefault(group, []).append(text)

@@ -124,7 +124,7 @@ def _remember(path: str, filters: Filters) -> None:
 
 
 def _recall(path: str) -> Filters | None:
-    """None if there is no such file, if zlib's checksum fails, or if it was made for another name."""
+    """None if the file is missing, fails zlib's checksum, or was made under another name."""
     with work_dir_errors(path), suppress(FileNotFoundError, zlib.error):
         name, rows = json.loads(zlib.decompress(storage.read_bytes(path)))
         if name == path[-32:]:

@@ -21,6 +21,7 @@ __all__ = [
     "make_dirs",
     "move",
     "open_input",
+    "open_output",
     "read_bytes",
     "stat",
     "write_bytes",
@@ -35,6 +36,7 @@ class _Store(Protocol):
     def stat(self, path: str) -> File | None: ...
     def list_files(self, folder: str, enter: Callable[[str], bool]) -> Iterator[File]: ...
     def open_input(self, path: str, expected: File | None) -> AbstractContextManager[BinaryIO]: ...
+    def open_output(self, path: str) -> AbstractContextManager[BinaryIO]: ...
     def write_bytes(self, path: str, data: bytes | memoryview) -> None: ...
     def move(self, source: str, destination: str) -> None: ...
     def delete(self, path: str) -> None: ...
@@ -78,6 +80,11 @@ def read_bytes(path: str) -> bytes:
 def write_bytes(path: str, data: bytes | memoryview) -> None:
     """Write all or nothing, making folders as needed."""
     _store(path).write_bytes(path, data)
+
+
+def open_output(path: str) -> AbstractContextManager[BinaryIO]:
+    """Like `write_bytes`, for data too large to hold. The file appears when the block ends well."""
+    return _store(path).open_output(path)
 
 
 def move(source: str, destination: str) -> None:

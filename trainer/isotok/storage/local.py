@@ -21,7 +21,7 @@ def stat(path: str) -> File | None:
 def list_files(folder: str, enter: Callable[[str], bool]) -> Iterator[File]:
     if not os.path.isdir(folder):
         return
-    pending = [(folder, (os.path.realpath(folder),))]
+    pending: list[tuple[str, tuple[str, ...]]] = [(folder, (os.path.realpath(folder),))]
     while pending:
         current, ancestors = pending.pop()
         with os.scandir(current) as entries:
@@ -58,17 +58,23 @@ def open_input(path: str, expected: File | None) -> Iterator[BinaryIO]:
 
 
 def write_bytes(path: str, data: bytes | memoryview) -> None:
+    with open_output(path) as stream:
+        stream.write(data)
+
+
+@contextmanager
+def open_output(path: str) -> Iterator[BinaryIO]:
     folder = os.path.dirname(path) or "."
     make_dirs(folder)
     partial = os.path.join(folder, f".{os.urandom(8).hex()}.partial")
     try:
         with open(partial, "wb") as stream:
-            stream.write(data)
+            yield stream
             stream.flush()
             os.fsync(stream.fileno())
         os.replace(partial, path)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, path) from error
+        raise OSError(error.errno, error.strerror or str(error), path) from error
     finally:
         with suppress(OSError):
             os.unlink(partial)

@@ -1,6 +1,8 @@
 """Objects in S3 and Google Cloud Storage, through pyarrow.fs."""
 
 import io
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, cast
@@ -61,11 +63,20 @@ def open_input(path: str, expected: File | None) -> Iterator[BinaryIO]:
 
 
 def write_bytes(path: str, data: bytes | memoryview) -> None:
-    def upload(store: Any, key: str) -> None:
-        with store.open_output_stream(key, compression=None) as stream:
-            stream.write(data)
+    _upload(path, lambda stream: stream.write(data))
 
-    attempt(path, upload)
+
+@contextmanager
+def open_output(path: str) -> Iterator[BinaryIO]:
+    """Gathered on disk first, as an upload can only be tried again from its start."""
+    with tempfile.TemporaryFile() as spool:
+        yield spool
+
+        def send(stream: BinaryIO) -> None:
+            spool.seek(0)
+            shutil.copyfileobj(spool, stream, _LARGEST_REQUEST)
+
+        _upload(path, send)
 
 
 def move(source: str, destination: str) -> None:
@@ -87,6 +98,14 @@ def delete(path: str) -> None:
 
 def make_dirs(path: str) -> None:
     """A bucket has no folders to make."""
+
+
+def _upload(path: str, send: Callable[[BinaryIO], object]) -> None:
+    def upload(store: Any, key: str) -> None:
+        with store.open_output_stream(key, compression=None) as stream:
+            send(stream)
+
+    attempt(path, upload)
 
 
 def _open(path: str) -> tuple[Any, File]:

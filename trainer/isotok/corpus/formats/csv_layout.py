@@ -28,7 +28,7 @@ class Layout:
 def find_layout(head: bytes, path: str, reading: Reading, is_tsv: bool) -> Layout:
     delimiters = reading.delimiter or ("\t,;|" if is_tsv else ",;\t|")
     first: list[str] = []
-    titles = []
+    titles: list[int] = []
     for number, match in enumerate(islice(_LINE.finditer(head), limits.TITLE_LINES + 1), 1):
         line = match[1].decode(errors="replace")
         # Of the ways to read a line, the one with most cells comes first.

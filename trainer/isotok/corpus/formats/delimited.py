@@ -130,7 +130,7 @@ class _Parser:
             cursor.reject(
                 line,
                 "a row whose cells do not match the header",
-                f"it has {len(cells)}, and the header {layout.width}, split at {layout.delimiter!r}",
+                f"split at {layout.delimiter!r}, it has {len(cells)} and the header {layout.width}",
                 "Quote each cell that holds a delimiter or a line break, set `delimiter`",
             )
         return int(match.end())
