@@ -1,0 +1,72 @@
+"""The native counter and the canonical order, against dictionaries and `sorted`."""
+
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+from isotok import _core
+from isotok.strings import Strings
+from isotok.text.scanners import named_scanner
+from isotok.words import WordTable
+
+from tests import corpora
+
+
+def random_words(seed, count):
+    """Of every length that has its own kind of slot, with NULs and long shared beginnings."""
+    dice = random.Random(seed)
+    lengths = [*range(19), 31, 32, 33, 200]
+    return [
+        (b"a" * dice.choice(lengths) + bytes(dice.choices(b"\0a\xff", k=dice.randrange(9))))
+        for _ in range(count)
+    ]
+
+
+def ordered(counts):
+    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+
+
+@pytest.mark.parametrize("count", [0, 1, 50, 100_000])
+def test_counts_and_order_equal_those_of_a_dictionary(count):
+    words = random_words(count, count)
+    counter = _core.Counter()
+    counter.add(Strings.of(words))
+    parts = WordTable.drain(counter, 5)
+    table = WordTable.merge([part.canonical() for part in parts])
+    assert list(table.to_dict().items()) == ordered(Counter(words))
+    assert len(counter) == 0
+
+
+def test_a_word_has_one_partition_whatever_was_counted_with_it():
+    homes = {}
+    for count in (100, 30_000):
+        counter = _core.Counter()
+        counter.add(Strings.of(random_words(0, count)))
+        for number, part in enumerate(WordTable.drain(counter, 7)):
+            for word in part.words:
+                assert homes.setdefault(word, number) == number
+    assert set(homes.values()) == set(range(7))
+
+
+@pytest.mark.parametrize("name", ["gpt2", "llama3", "o200k", "Whitespace"])
+def test_counting_text_equals_counting_its_words(name):
+    texts, scanner = corpora.documents(600), named_scanner(name)
+    weights = np.array(random.Random(0).choices([0, 1, 1, 2**40], k=len(texts)), np.uint64)
+    expected = Counter()
+    for text, weight in zip(texts, weights.tolist(), strict=True):
+        for word in _core.split(scanner, Strings.of([text]))[0]:
+            expected[word] += weight
+    counter = _core.Counter()
+    counter.count(scanner, Strings.of(texts), weights)
+    assert WordTable.drain(counter)[0].to_dict() == +expected
+
+
+@pytest.mark.parametrize("word", [b"ab", b"abcdefghij", b"x" * 40])
+def test_a_count_past_64_bits_is_an_error(word):
+    most = WordTable.of({word: 2**64 - 1})
+    assert WordTable.sum([most]).to_dict() == {word: 2**64 - 1}
+    with pytest.raises(OverflowError):
+        WordTable.sum([most, WordTable.of({word: 1})])
+    with pytest.raises(OverflowError):
+        _core.Counter().add(most.words, most.counts, 2)
