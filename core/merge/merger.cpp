@@ -4,6 +4,7 @@
 
 #include "merge/neighbours.hpp"
 #include "merge/pair_index.hpp"
+#include "merge/word_merger.hpp"
 
 namespace isotok {
 namespace {
@@ -22,23 +23,18 @@ class SymbolMerger final : public Merger {
 
   void index(uint64_t floor) override {
     floor_ = std::max<uint64_t>(floor, 1);
-    rename(symbols_.separator, symbols_.separator);
-  }
-
-  void rename(uint32_t from, uint32_t to) override {
-    if (to > symbols_.separator) throw std::out_of_range("no such token");
     heap_.clear();
     pairs_ = std::make_unique<PairIndex>();
-    if (std::exchange(merged_, false) || from != to) symbols_.compact(from, to);
+    if (std::exchange(merged_, false)) symbols_.compact();
     pairs_->build(symbols_, order_.size(), floor_, crew_);
     pairs_->for_each([&](const Occurrences& entry) { heap_.push_back({entry.count, entry.pair}); });
-    std::make_heap(heap_.begin(), heap_.end(), worse());
+    std::make_heap(heap_.begin(), heap_.end(), Worse{order_});
   }
 
   // Counts only fall, so the heap holds upper bounds and is put right as they reach the top.
   std::optional<Candidate> pop() override {
     while (!heap_.empty()) {
-      std::pop_heap(heap_.begin(), heap_.end(), worse());
+      std::pop_heap(heap_.begin(), heap_.end(), Worse{order_});
       const Candidate best = heap_.back();
       heap_.pop_back();
       const Occurrences* entry = pairs_->find(best.pair);
@@ -81,17 +77,9 @@ class SymbolMerger final : public Merger {
     uint64_t replaced = 0;
   };
 
-  auto worse() const {
-    return [&order = order_](const Candidate& a, const Candidate& b) {
-      if (a.count != b.count) return a.count < b.count;
-      if (a.pair.left != b.pair.left) return order.before(b.pair.left, a.pair.left);
-      return order.before(b.pair.right, a.pair.right);
-    };
-  }
-
   void push(Candidate candidate) {
     heap_.push_back(candidate);
-    std::push_heap(heap_.begin(), heap_.end(), worse());
+    std::push_heap(heap_.begin(), heap_.end(), Worse{order_});
   }
 
   // Stretches part where an untouched token lies between two occurrences.
@@ -201,14 +189,18 @@ class SymbolMerger final : public Merger {
 // Symbols are as narrow as the ids allow, since fetching them is most of the work.
 template <class SpellRow>
 std::unique_ptr<Merger> make(size_t most_symbols, const Merger::Setup& setup, SpellRow spell_row) {
-  const auto make_as = [&]<class Symbol>(Symbol) -> std::unique_ptr<Merger> {
+  const auto spell_as = [&]<class Symbol>(Symbol) {
     Symbols<Symbol> symbols(most_symbols + setup.counts.size(), setup.capacity);
     for (size_t row = 0; row < setup.counts.size(); ++row) {
       symbols.add_word(setup.counts[row], [&](auto write) { spell_row(row, write); });
     }
-    return std::make_unique<SymbolMerger<Symbol>>(std::move(symbols), setup);
+    return symbols;
   };
-  return setup.capacity <= UINT16_MAX ? make_as(uint16_t{}) : make_as(uint32_t{});
+  if (setup.reuses_tokens) return std::make_unique<WordMerger>(spell_as(uint32_t{}), setup.order);
+  if (setup.capacity <= UINT16_MAX) {
+    return std::make_unique<SymbolMerger<uint16_t>>(spell_as(uint16_t{}), setup);
+  }
+  return std::make_unique<SymbolMerger<uint32_t>>(spell_as(uint32_t{}), setup);
 }
 
 }  // namespace

@@ -16,6 +16,15 @@ struct Candidate {
   Pair pair;
 };
 
+struct Worse {
+  bool operator()(const Candidate& a, const Candidate& b) const {
+    if (a.count != b.count) return a.count < b.count;
+    if (a.pair.left != b.pair.left) return order.before(b.pair.left, a.pair.left);
+    return order.before(b.pair.right, a.pair.right);
+  }
+  const TieOrder& order;
+};
+
 // A pair gains occurrences only in the step that makes its newer token. So one that is below the
 // floor stays there, and is not kept at all. A new merger knows no pairs until it is indexed.
 class Merger {
@@ -25,6 +34,7 @@ class Merger {
     const TieOrder& order;  // must outlive the merger, and hold every token in use
     uint32_t capacity;      // above every id to come
     size_t threads;
+    bool reuses_tokens = false;  // see WordMerger
   };
 
   static std::unique_ptr<Merger> of_words(Strings words, Spelling spelling, const Setup& setup);
@@ -35,8 +45,6 @@ class Merger {
 
   // Finds all pairs afresh, those already popped too.
   virtual void index(uint64_t floor) = 0;
-  // Makes two tokens one, and indexes again at the same floor.
-  virtual void rename(uint32_t from, uint32_t to) = 0;
   // The best pair not yet popped: by count, then by the order of its left and right tokens.
   virtual std::optional<Candidate> pop() = 0;
   // Replaces an indexed pair, left to right, by a token that has not been used yet.

@@ -65,15 +65,15 @@ struct Symbols {
     weights.extend(size, count);
   }
 
-  // Back to one slot for each token, with the token `from` now called `to`.
-  void compact(uint32_t from, uint32_t to) {
+  // Back to one slot for each token.
+  void compact() {
     Weights moved;
     uint32_t kept = 1;
     for (uint32_t at = 1; at < size;) {
       const Weights::Step step = weights.step_at(at);
       while (at < step.end) {
         const Symbol symbol = slots[at];
-        slots[kept++] = symbol == from ? to : symbol;
+        slots[kept++] = symbol;
         at += lengths[symbol];
       }
       moved.extend(kept, step.weight);

@@ -14,13 +14,13 @@ void require(bool condition, const char* what) {
 
 std::unique_ptr<Merger> of_words(const TieOrder& order, Strings words, Input<uint64_t> counts,
                                  bool by_character, Input<uint32_t> rows, Input<int32_t> forms,
-                                 uint32_t capacity, size_t threads) {
+                                 uint32_t capacity, size_t threads, bool reuses_tokens) {
   require(counts.size() == words.size, "one count per word");
   require(rows.size() == (by_character ? kCodePoints : 256), "one row per unit");
   require(std::ranges::max(span_of(rows)) < forms.size() / Spelling::kPlaces, "forms for each row");
   nb::gil_scoped_release released;
   return Merger::of_words(words, {by_character, span_of(rows), span_of(forms)},
-                          {span_of(counts), order, capacity, threads});
+                          {span_of(counts), order, capacity, threads, reuses_tokens});
 }
 
 std::unique_ptr<Merger> of_ids(const TieOrder& order, Input<uint32_t> ids, Input<int64_t> first,
@@ -59,11 +59,10 @@ const Bindings bindings([](nb::module_& module) {
           "key"_a, "tag"_a);
   nb::class_<Merger>(module, "Merger")
       .def_static("of_words", &of_words, "order"_a, "words"_a, "counts"_a, "by_character"_a,
-                  "rows"_a, "forms"_a, "capacity"_a, "threads"_a, keeps_order)
+                  "rows"_a, "forms"_a, "capacity"_a, "threads"_a, "reuses_tokens"_a, keeps_order)
       .def_static("of_ids", &of_ids, "order"_a, "ids"_a, "first"_a, "counts"_a, "capacity"_a,
                   "threads"_a, keeps_order)
       .def("index", &Merger::index, "floor"_a, released)
-      .def("rename", &Merger::rename, "old"_a, "new"_a, released)
       .def("pop", &pop)
       .def(
           "merge",

@@ -1,11 +1,13 @@
 """The loop that every kind of BPE shares: take steps until each size is reached."""
 
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
+from isotok import _core
 from isotok.errors import InputError
 from isotok.models import alphabet
 from isotok.models.bpe.inventory import Inventory
-from isotok.models.bpe.queue import PairQueue
+from isotok.models.bpe.queue import PairQueue, least_count
 from isotok.models.options import Vocabulary
 from isotok.progress import Progress
 from isotok.words import WordTable
@@ -15,6 +17,11 @@ Step = Callable[[], bool]
 
 _MOST_SYMBOLS = 2**32 - 2
 _REPORT_EVERY = 256
+
+
+class Speller(Protocol):
+    def merger(self, table: WordTable, capacity: int, threads: int) -> _core.Merger:
+        """A merger that holds the words, spelled in the tokens so far."""
 
 
 def targets(inventory: Inventory) -> list[int]:
@@ -33,8 +40,13 @@ def symbols_in(table: WordTable) -> int:
     return symbols
 
 
-def merge_best(inventory: Inventory, queue: PairQueue) -> Step:
-    mergers = [queue.merger]
+def merge_up_to(
+    goals: Sequence[int], table: WordTable, inventory: Inventory, start: Speller, progress: Progress
+) -> list[Vocabulary]:
+    """Merge the most frequent pair, again and again."""
+    options, room = inventory.options, goals[-1] - len(inventory.listed)
+    mergers = [start.merger(table, inventory.capacity(room, symbols_in(table)), options.threads)]
+    queue = PairQueue(mergers[0], least_count(options, table.unit), room, inventory.reuses_tokens)
 
     def step() -> bool:
         best = queue.pop()
@@ -42,7 +54,7 @@ def merge_best(inventory: Inventory, queue: PairQueue) -> Step:
             inventory.merge(best[0], best[1], mergers)
         return best is not None
 
-    return step
+    return grow(inventory, step, goals, progress)
 
 
 def grow(

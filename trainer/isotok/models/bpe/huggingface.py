@@ -8,15 +8,19 @@ from isotok.models.bpe.inventory import Inventory
 from isotok.models.options import Options, Vocabulary
 
 
+class TokenReused(Exception):
+    """Two merges spell one token, which only a word that holds the prefix or suffix can cause."""
+
+
 class HuggingFaceInventory(Inventory):
     """Ties go by id, the length limit is exclusive, and a spelling that is taken is reused."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, reuses_tokens: bool) -> None:
         super().__init__(options)
+        self.reuses_tokens = reuses_tokens
         self._block_ids = {token: index for index, token in enumerate(options.block)}
         self._indices: dict[str, int] = {}
         self._lengths: list[int] = []
-        self._scratch: int | None = None
 
     def register(self, text: bytes, place: int, spelling: str) -> int:
         index = self._remember(text, place, spelling)
@@ -34,17 +38,15 @@ class HuggingFaceInventory(Inventory):
         text, place, spelling = self._joined(left, right)
         self.merges.append((self.spellings[left], self.spellings[right]))
         self.enlist(spelling)
-        existing = self._indices.get(spelling)
-        if existing is None:
-            merger.merge(left, right, self.register(text, place, spelling))
-            return
-        if self._scratch is None:
-            self._scratch = self.register(text, place, spelling)
-        merger.merge(left, right, self._scratch)
-        merger.rename(self._scratch, existing)
+        token = self._indices.get(spelling)
+        if token is None:
+            token = self.register(text, place, spelling)
+        elif not self.reuses_tokens:
+            raise TokenReused
+        merger.merge(left, right, token)
 
     def capacity(self, room: int, symbols: int) -> int:
-        return super().capacity(room + len(self._block_ids), symbols) + 1
+        return super().capacity(room + len(self._block_ids), symbols)
 
     def vocabulary(self) -> Vocabulary:
         vocabulary = super().vocabulary()

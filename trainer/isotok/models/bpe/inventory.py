@@ -15,6 +15,8 @@ class Inventory:
     from those, but not the other way round: "##a" could be a word's start or its continuation.
     """
 
+    reuses_tokens = False
+
     def __init__(self, options: Options) -> None:
         self.options = options
         self.order = _core.TieOrder()

@@ -1,9 +1,10 @@
 """BPE and WordPiece: merge the most frequent pair, again and again."""
 
+from contextlib import suppress
+
 from isotok.models.bpe import growth
-from isotok.models.bpe.huggingface import HuggingFaceInventory
+from isotok.models.bpe.huggingface import HuggingFaceInventory, TokenReused
 from isotok.models.bpe.inventory import Inventory
-from isotok.models.bpe.queue import PairQueue, least_count
 from isotok.models.bpe.start import Start
 from isotok.models.options import Options, Vocabulary
 from isotok.progress import Progress
@@ -11,19 +12,16 @@ from isotok.words import WordTable
 
 
 def learn(table: WordTable, options: Options, progress: Progress) -> list[Vocabulary]:
-    inventory = HuggingFaceInventory(options) if options.huggingface else Inventory(options)
+    if not options.huggingface:
+        return _learn(table, Inventory(options), progress)
+    with suppress(TokenReused):  # It is rare, and allowing for it is several times slower.
+        return _learn(table, HuggingFaceInventory(options, reuses_tokens=False), progress)
+    return _learn(table, HuggingFaceInventory(options, reuses_tokens=True), progress)
+
+
+def _learn(table: WordTable, inventory: Inventory, progress: Progress) -> list[Vocabulary]:
     start = Start(table, inventory)
-    return merge_up_to(growth.targets(inventory), table, inventory, start, progress)
-
-
-def merge_up_to(
-    goals: list[int], table: WordTable, inventory: Inventory, start: Start, progress: Progress
-) -> list[Vocabulary]:
-    options, room = inventory.options, goals[-1] - len(inventory.listed)
-    capacity = inventory.capacity(room, growth.symbols_in(table))
-    merger = start.merger(table, capacity, options.threads)
-    queue = PairQueue(merger, least_count(options, table.unit), room)
-    return growth.grow(inventory, growth.merge_best(inventory, queue), goals, progress)
+    return growth.merge_up_to(growth.targets(inventory), table, inventory, start, progress)
 
 
 def memory_needed(options: Options, words: int, word_bytes: int) -> int:

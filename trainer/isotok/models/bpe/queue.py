@@ -14,10 +14,14 @@ def least_count(options: Options, unit: int) -> int:
 
 
 class PairQueue:
-    def __init__(self, merger: _core.Merger, least: int, expected_tokens: int) -> None:
+    def __init__(
+        self, merger: _core.Merger, least: int, expected_tokens: int, whole: bool = False
+    ) -> None:
+        """With `whole`, all pairs are indexed at once."""
         self.merger = merger
         self._least = least
-        self._floor = max(least, merger.total // (_FLOOR_DIVISOR * max(expected_tokens, 1)))
+        guess = merger.total // (_FLOOR_DIVISOR * max(expected_tokens, 1))
+        self._floor = least if whole else max(least, guess)
         self._index()
 
     def pop(self) -> tuple[int, int, int] | None:

@@ -45,10 +45,11 @@ class Start:
             forms=self._forms.ravel(),
             capacity=capacity,
             threads=threads,
+            reuses_tokens=self._inventory.reuses_tokens,
         )
 
     def _units(self, table: WordTable) -> dict[int, int]:
-        """Bytes or code points in id order, with the places in a word that each needs a form for."""
+        """Bytes or code points in id order, with the places in a word that each is seen at."""
         options = self._inventory.options
         if options.byte_level:
             return dict.fromkeys(
