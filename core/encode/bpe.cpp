@@ -1,6 +1,7 @@
 #include "encode/bpe.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <functional>
 #include <queue>
 
@@ -81,21 +82,40 @@ void Bpe::split(std::string_view word, Tokens& tokens) const {
   flush();
 }
 
-// Quadratic, but with no set-up, which makes it the faster on ordinary words.
+// Quadratic, but with no set-up and few branches, which makes it the faster on ordinary words.
+// Tokens stay in place, and a bit for each tells whether it is still there.
 void Bpe::merge_by_scanning(Tokens& tokens) const {
-  Merge pairs[kShort];
-  size_t size = tokens.size() - 1;
-  for (size_t i = 0; i < size; ++i) pairs[i] = merge_of(tokens[i], tokens[i + 1]);
-  while (size > 0) {
-    const size_t i = std::ranges::min_element(pairs, pairs + size, {}, &Merge::rank) - pairs;
-    if (pairs[i].rank == kNoToken) break;
-    tokens[i] = {pairs[i].result, tokens[i].begin, tokens[i + 1].end};
-    tokens.erase(tokens.begin() + i + 1);
-    std::copy(pairs + i + 1, pairs + size, pairs + i);
-    --size;
-    if (i > 0) pairs[i - 1] = merge_of(tokens[i - 1], tokens[i]);
-    if (i < size) pairs[i] = merge_of(tokens[i], tokens[i + 1]);
+  const size_t size = tokens.size();
+  // A pair's rank above its place, so that the least is the leftmost of the earliest merge.
+  uint64_t pairs[kShort];
+  uint32_t results[kShort];
+  const auto offer = [&](size_t left, Merge merge) {
+    pairs[left] = uint64_t{merge.rank} << 32 | left;
+    results[left] = merge.result;
+  };
+  for (size_t i = 0; i + 1 < size; ++i) offer(i, merge_of(tokens[i], tokens[i + 1]));
+  offer(size - 1, {});
+  uint64_t present = ~uint64_t{0} >> (64 - size);
+  for (;;) {
+    uint64_t least = pairs[0];
+    for (size_t i = 1; i + 1 < size; ++i) least = std::min(least, pairs[i]);
+    if (least >> 32 == kNoToken) break;
+    const size_t left = static_cast<uint32_t>(least);
+    uint64_t after = present & ~uint64_t{1} << left;
+    const size_t right = std::countr_zero(after);
+    after &= after - 1;
+    present ^= uint64_t{1} << right;
+    tokens[left] = {results[left], tokens[left].begin, tokens[right].end};
+    offer(right, {});
+    offer(left, after ? merge_of(tokens[left], tokens[std::countr_zero(after)]) : Merge{});
+    if (left > 0) {
+      const size_t before = std::bit_width(present & ((uint64_t{1} << left) - 1)) - 1;
+      offer(before, merge_of(tokens[before], tokens[left]));
+    }
   }
+  size_t kept = 0;
+  for (; present; present &= present - 1) tokens[kept++] = tokens[std::countr_zero(present)];
+  tokens.resize(kept);
 }
 
 // n log n: a linked list of tokens, and a heap of (rank, position) that is checked when popped.

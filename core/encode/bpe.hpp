@@ -28,7 +28,7 @@ class Bpe final : public Model {
   struct Merge {
     uint32_t rank = kNoToken, result = kNoToken;
   };
-  static constexpr size_t kShort = 48;
+  static constexpr size_t kShort = 64;
 
   Merge merge_of(const Token& left, const Token& right) const {
     const Merge* merge = merges_.find(left.id, right.id);

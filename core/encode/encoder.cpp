@@ -31,21 +31,24 @@ Encoded<uint32_t> Encoder::encode(Strings texts, std::span<const int32_t> fixed,
   if (fixed.size() != texts.size) throw std::invalid_argument("each text needs an id or -1");
   auto workspace = borrow();
   Encoded<uint32_t> encoded;
-  encoded.items.reserve(texts.bytes() / 3);
-  const auto add_word = [&](const uint8_t* begin, const uint8_t* end) {
-    const std::string_view word(reinterpret_cast<const char*>(begin), end - begin);
-    append_ids(word, *workspace, encoded.items);
-  };
+  IdList ids;
+  ids.reserve(texts.bytes() / 2);
+  const auto* readable_end = reinterpret_cast<const char*>(texts.begin(texts.size));
   for (size_t i = 0; i < texts.size; ++i) {
     if (fixed[i] >= 0) {
-      encoded.items.push_back(fixed[i]);
+      ids.push(fixed[i]);
     } else if (scanner) {
-      scanner->for_each_word(texts.begin(i), texts.end(i), add_word);
+      WordBatch batch;
+      for (Cursor cursor({texts.offsets + i, texts.data, 1}); cursor.more();) {
+        scanner->scan(cursor, batch);
+        append_words(batch, readable_end, *workspace, ids);
+      }
     } else {
-      add_word(texts.begin(i), texts.end(i));
+      append_parts(texts[i], readable_end, *workspace, ids);
     }
-    encoded.first.push_back(encoded.items.size());
+    encoded.first.push_back(ids.size());
   }
+  encoded.items = ids.take();
   give_back(std::move(workspace));
   return encoded;
 }
@@ -65,15 +68,30 @@ Encoded<Token> Encoder::locate(Strings words) const {
   return encoded;
 }
 
-void Encoder::append_ids(std::string_view word, Workspace& workspace,
-                         std::vector<uint32_t>& ids) const {
+// Keys first and lookups afterwards, so that each slot is fetched before it is needed.
+void Encoder::append_words(const WordBatch& batch, const char* readable_end, Workspace& workspace,
+                           IdList& ids) const {
+  const auto word = [&](size_t i) {
+    const auto* begin = reinterpret_cast<const char*>(batch.begins[i]);
+    return std::string_view(begin, batch.ends[i] - batch.begins[i]);
+  };
+  const auto encode = [&](std::string_view text) -> auto& { return tokens_of(text, workspace); };
+  WordCache::Key keys[WordBatch::kRoom];
+  for (size_t i = 0; i < batch.size; ++i) {
+    keys[i] = WordCache::key_of(word(i), readable_end);
+    workspace.cache.prefetch(keys[i]);
+  }
+  for (size_t i = 0; i < batch.size; ++i) workspace.cache.append_ids(keys[i], word(i), ids, encode);
+}
+
+void Encoder::append_parts(std::string_view word, const char* readable_end, Workspace& workspace,
+                           IdList& ids) const {
+  const auto encode = [&](std::string_view text) -> auto& { return tokens_of(text, workspace); };
   const bool cut = word.size() >= kWorthCutting && spelling_.empty();
   while (!word.empty()) {
-    const size_t length = cut ? model_->independent_prefix(word) : word.size();
-    workspace.cache.append_ids(
-        word.substr(0, length), ids,
-        [&](std::string_view part) -> const Tokens& { return tokens_of(part, workspace); });
-    word.remove_prefix(length);
+    const auto part = word.substr(0, cut ? model_->independent_prefix(word) : word.size());
+    workspace.cache.append_ids(WordCache::key_of(part, readable_end), part, ids, encode);
+    word.remove_prefix(part.size());
   }
 }
 

@@ -44,7 +44,10 @@ class Encoder {
 
   std::unique_ptr<Workspace> borrow() const;
   void give_back(std::unique_ptr<Workspace> workspace) const;
-  void append_ids(std::string_view word, Workspace& workspace, std::vector<uint32_t>& ids) const;
+  void append_words(const WordBatch& batch, const char* readable_end, Workspace& workspace,
+                    IdList& ids) const;
+  void append_parts(std::string_view word, const char* readable_end, Workspace& workspace,
+                    IdList& ids) const;
   const Tokens& tokens_of(std::string_view word, Workspace& workspace) const;
 
   std::unique_ptr<Model> model_;

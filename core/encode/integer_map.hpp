@@ -17,7 +17,7 @@ class IntegerMap {
   }
 
   void set(uint32_t left, uint32_t right, Value value) {
-    if (size_ * 2 >= slots_.size()) grow();
+    if (size_ * 3 >= slots_.size()) grow();
     const uint64_t key = key_of(left, right);
     Slot& slot = slots_[place(key)];
     size_ += slot.key == kEmpty;

@@ -61,8 +61,35 @@ Column locate(const Encoder& encoder, Strings words) {
   return {to_numpy(std::move(flat)), to_numpy(std::move(encoded.first))};
 }
 
+// Each id is `numbers[id]` where there is one, as making integers would cost more than encoding.
+nb::list id_tuples(Ids ids, Input<int64_t> first, nb::tuple numbers) {
+  nb::list tuples;
+  const auto bounds = span_of(first);
+  const size_t shared = numbers.size();
+  for (size_t i = 1; i < bounds.size(); ++i) {
+    const int64_t start = bounds[i - 1], size = bounds[i] - start;
+    if (start < 0 || size < 0 || bounds[i] > std::ssize(span_of(ids)))
+      throw std::out_of_range("no such ids");
+    const auto tuple = nb::steal(PyTuple_New(size));
+    if (!tuple.is_valid()) throw nb::python_error();
+    for (int64_t at = 0; at < size; ++at) {
+      const uint32_t id = ids.data()[start + at];
+      PyObject* number = id < shared ? Py_NewRef(PyTuple_GET_ITEM(numbers.ptr(), id))
+                                     : nb::int_(id).release().ptr();
+      PyTuple_SET_ITEM(tuple.ptr(), at, number);
+    }
+    // Integers are in no cycle, and the collector would read each one to learn that.
+    if (size > 0) PyObject_GC_UnTrack(tuple.ptr());
+    tuples.append(tuple);
+  }
+  return tuples;
+}
+
 const Bindings bindings([](nb::module_& module) {
   module.attr("NO_TOKEN") = encode::kNoToken;
+  module.def("id_tuples", &id_tuples, "ids"_a, "first"_a, "numbers"_a,
+             nb::sig("def id_tuples(ids: NDArray[numpy.uint32], first: NDArray[numpy.int64], "
+                     "numbers: tuple[int, ...]) -> list[tuple[int, ...]]"));
   nb::class_<Encoder>(module, "Encoder")
       .def_static("bpe", &bpe, "tokens"_a, "ids"_a, "spelling"_a, "unknown"_a, "fallback"_a,
                   "merges"_a, "seams"_a, "prefix"_a, "suffix"_a, "fuse_unknown"_a, "whole_words"_a)

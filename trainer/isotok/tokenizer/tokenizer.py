@@ -8,12 +8,12 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
-from itertools import pairwise
 from types import MappingProxyType
 from typing import Any, NoReturn
 
 import xxhash
 
+from isotok._core import id_tuples
 from isotok.artifact import publish, with_manifest
 from isotok.artifact.loaded import Loaded
 from isotok.artifact.manifest import MANIFEST, RUN_RECORD
@@ -211,6 +211,11 @@ class Tokenizer:
         added = lexicon.added.items()
         return lexicon.tokens | {id: normalize(t.content) for t, id in added if t.normalized}
 
+    @cached_property
+    def _numbers(self) -> tuple[int, ...]:
+        """One integer object for each id, which all results share."""
+        return tuple(range(len(self)))
+
     def _results(
         self, texts: list[str], add_special: bool, parse_special: bool, threads: int
     ) -> list[EncodingResult]:
@@ -218,11 +223,8 @@ class Tokenizer:
             _column_of(texts), add_special, parse_special_tokens=parse_special, threads=threads
         )
         return [
-            EncodingResult(
-                tuple(ids[start:stop].tolist()),
-                partial(locate, self._loaded, text, add_special, parse_special),
-            )
-            for text, (start, stop) in zip(texts, pairwise(first.tolist()), strict=True)
+            EncodingResult(row, partial(locate, self._loaded, text, add_special, parse_special))
+            for text, row in zip(texts, id_tuples(ids, first, self._numbers), strict=True)
         ]
 
     def _checked(self, origin: File) -> Tokenizer:
