@@ -9,12 +9,16 @@ import pytest
 from isotok import _core
 from isotok.strings import Strings
 from isotok.text.scanners import PORTABLE_VARIABLE, counting_scanner, named_scanner, split_name
-from isotok.text.splits import LINE_PATTERNS, PATTERNS, byte_level_split
+from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split
 from tokenizers import Regex, pre_tokenizers
 
 from tests import corpora
 
-BY_PATTERN = {**PATTERNS, **{f"lines-{n}": pattern for n, pattern in LINE_PATTERNS.items()}}
+BY_PATTERN = {
+    **PATTERNS,
+    **{f"{name}-marks": pattern for name, pattern in MARKED_PATTERNS.items()},
+    **{f"lines-{n}": pattern for n, pattern in LINE_PATTERNS.items()},
+}
 NAMES = [*BY_PATTERN, "Whitespace", "WhitespaceSplit", "BertPreTokenizer"]
 
 KINDS = [

@@ -13,7 +13,7 @@ from isotok import _core
 from isotok._core import CharacterClass as Class
 from isotok._core import Rule
 from isotok.text import unicode
-from isotok.text.splits import LINE_PATTERNS, PATTERNS
+from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS
 
 PORTABLE_VARIABLE = "ISOTOK_PORTABLE"
 """Set this environment variable to 1 to do without vector instructions."""
@@ -41,6 +41,8 @@ _SPLITS = {
     "multilingual": _Split(Rule.LLAMA3, _WITH_MARKS),
     "o200k": _Split(Rule.O200K, _CASED),
     "deepseek-v3": _Split(Rule.DEEPSEEK, _PUNCTUATED),
+    "gpt2-marks": _Split(Rule.GPT2, _WITH_MARKS),
+    "llama3-marks": _Split(Rule.LLAMA3, _WITH_MARKS, digits=3),
     "lines-1": _Split(Rule.LINES, (("N", Class.NUMBER),)),
     "lines-3": _Split(Rule.LINES, (("N", Class.NUMBER),), digits=3),
     "scripts": _Split(Rule.SCRIPTS, (("M", Class.MARK), ("Nd", Class.NUMBER)), Class.FIRST_SCRIPT),
@@ -54,6 +56,7 @@ _SPLITS = {
 }
 _BY_PATTERNS = {
     **{(p,) if isinstance(p, str) else p: name for name, p in PATTERNS.items()},
+    **{(pattern,): f"{name}-marks" for name, pattern in MARKED_PATTERNS.items()},
     **{(pattern,): f"lines-{digits}" for digits, pattern in LINE_PATTERNS.items()},
 }
 

@@ -47,6 +47,21 @@ PATTERNS: dict[str, str | tuple[str, ...]] = {
     ),
 }
 
+MARKED_PATTERNS = {
+    "gpt2": _either(
+        r"'s|'t|'re|'ve|'m|'ll|'d| ?[\p{L}\p{M}]+| ?\p{N}+",
+        r" ?[^\s\p{L}\p{M}\p{N}]+|\s+(?!\S)|\s+",
+    ),
+    "llama3": _either(
+        _CONTRACTION,
+        _LEAD + r"[\p{L}\p{M}]+",
+        r"\p{N}{1,3}",
+        r" ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*",
+        _BLANKS,
+    ),
+}
+"""The same splits with combining marks kept in words. Text without marks splits as before."""
+
 LINE_PATTERNS = {
     1: r"\p{N}|[^\r\n\p{N}]+[\r\n]*|[\r\n]+",
     3: r"\p{N}{1,3}|[^\r\n\p{N}]+[\r\n]*|[\r\n]+",
