@@ -14,7 +14,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint $(C
 SOURCES := $(shell find trainer core -name __pycache__ -prune -o -type f -print)
 NATIVE := $(shell find core tests -name '*.[ch]pp')
 
-.PHONY: quickstart install test lint golden sanitize constraints clean
+.PHONY: quickstart install test test-runtimes lint golden sanitize constraints clean
 .DELETE_ON_ERROR:
 
 ## Train on this machine's Python standard library, on an embedded Ray, and show the result.
@@ -29,6 +29,10 @@ install: $(VENV)/.isotok
 ## The tests that need no cluster, browser or download. ARGS goes to pytest.
 test: install $(VENV)/.group-test
 	$(BIN)/pytest -q -n $(JOBS) --dist worksteal $(ARGS)
+
+## The tests that need tokenizers 1.x or llama.cpp. micromamba installs the latter from conda-forge.
+test-runtimes: $(BIN)/llama-tokenize
+	$(MAKE) test ARGS="-m runtimes $(ARGS)"
 
 lint: install $(VENV)/.group-test $(VENV)/.group-lint
 	$(BIN)/ruff check
@@ -69,6 +73,11 @@ $(VENV)/.uv:
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS) uv
 	@touch $@
+
+$(BIN)/llama-tokenize: | $(VENV)/.uv
+	micromamba create --quiet --yes --prefix $(abspath $(VENV))/llama.cpp \
+		--override-channels --channel conda-forge 'llama.cpp=9222=cpu*'
+	ln -sf ../llama.cpp/bin/llama-tokenize $@
 
 # Ray starts several times slower without compiled bytecode.
 $(VENV)/.dependencies: $(VENV)/.uv pyproject.toml $(CONSTRAINTS)

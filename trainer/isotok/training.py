@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from isotok import artifact, corpus, counting, models
+from isotok.artifact import exports
 from isotok.artifact.run_record import RunRecord
 from isotok.config import Config, ConfigLike, Recipe, load, resolve
 from isotok.engine import machine, open_executor
@@ -48,6 +49,7 @@ def run_training(config: Config, progress: Progress) -> Files:
     if config.output is not None:
         artifact.publish(_side_by_side(folders) | record.files(), config.output)
         progress.note(f"Wrote {config.output}")
+        exports.require_rendered(config.export, folders.values(), config.output)
     return folders[max(folders)]
 
 

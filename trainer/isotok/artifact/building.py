@@ -19,8 +19,7 @@ def build(
 ) -> dict[str, bytes]:
     """Each file's content by its name, the exports that the config asks for included."""
     files = render(recipe, lay_out(recipe, vocabulary, size, progress))
-    for name in recipe.config.export:
-        files |= exports.render(name, files)
+    files |= exports.render_possible(recipe.config.export, files, progress)
     return with_manifest(files, described_options(recipe, size), table_fingerprint)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from isotok.artifact import exports, loader
-from isotok.artifact.building import TOKENIZER, companions, render
+from isotok.artifact.building import TOKENIZER, render
 from isotok.artifact.layout import Layout
 from isotok.artifact.manifest import MANIFEST, RUN_RECORD
 from isotok.artifact.publishing import check_output
@@ -18,13 +18,14 @@ from isotok.progress import Progress
 
 def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
     """Raises ConfigError if the result could not be written or loaded. Changes nothing."""
-    exported = exports.plan(recipe)
+    stand_in = render(recipe, _smallest(recipe))
+    exported = exports.rehearse(recipe.config.export, stand_in, progress)
     if output is not None:
-        names = [TOKENIZER, *companions(recipe), *exported, MANIFEST]
+        names = [*stand_in, *exported, MANIFEST]
         if len(recipe.sizes) > 1:
             names = [f"{size}/{name}" for size in recipe.sizes for name in names]
         check_output([*names, RUN_RECORD], output)
-    if refusal := loader.refusal(render(recipe, _smallest(recipe))[TOKENIZER]):
+    if refusal := loader.refusal(stand_in[TOKENIZER]):
         if not loader.is_strict():
             raise ConfigError(f"This pipeline cannot be loaded: {refusal}. Change that step.")
         progress.warn(f"This pipeline may load only in tokenizers 0.23: {refusal}.")

@@ -39,6 +39,8 @@ def encode(
 
     if only_ids and as_json:
         raise InputError("Choose one of --ids and --json.")
+    if re.search("[\ud800-\udfff]", text):  # How Python passes on bytes that it cannot decode.
+        raise InputError("The text is not UTF-8. Convert it, or set a UTF-8 locale.")
     tokenizer = Tokenizer.load(path)
     result = tokenizer.encode(
         _read_stdin() if text == "-" else text,

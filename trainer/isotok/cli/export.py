@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from isotok.cli.encode import TokenizerPath
-from isotok.cli.progress import printable, say
+from isotok.cli.progress import open_progress, printable
 
 
 def export(
@@ -24,8 +24,6 @@ def export(
     from isotok.artifact.exports.placing import write
     from isotok.tokenizer import Tokenizer
 
-    files = Tokenizer.load(path).files
-    for written in write(exports.render(to, files), output, force):
+    files = exports.render(to, Tokenizer.load(path).files, open_progress())
+    for written in write(files, output, force):
         print(printable(written))
-    if advice := exports.advice(to, files):
-        say(advice)

@@ -35,7 +35,8 @@ def read_listed(path: str) -> tuple[dict[str, bytes], list[str]]:
     content = _read_if_there(folder, manifest.MANIFEST)
     hashes = manifest.listed_files(content or b"")
     if content is None or hashes is None:
-        damaged = manifest.FORMAT.encode() in (content or b"")
+        # Another program's manifest.json is no fault. What is left of ours is.
+        damaged = content is not None and (manifest.FORMAT.encode() in content or len(content) < 32)
         return {}, [f"{manifest.MANIFEST} is damaged, or from a newer isotok"] * damaged
     files, faults = {manifest.MANIFEST: content}, []
     for name, digest in hashes.items():

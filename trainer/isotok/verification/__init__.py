@@ -1,14 +1,12 @@
 """Checking that a folder is intact, and that every installed run time gives our ids."""
 
 import tempfile
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from isotok.config.sources import Source
-from isotok.progress import IsotokWarning
 from isotok.tokenizer import Tokenizer, folders
 from isotok.verification.differences import describe, is_tie
 from isotok.verification.runtimes import RUNTIMES, Runtime, Subject, Unavailable
@@ -48,9 +46,7 @@ def _check_runtime(
     start: Callable[[Subject], Runtime], subject: Subject, samples: list[Sample]
 ) -> tuple[Status, str]:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", IsotokWarning)
-            return _compare(start(subject), subject.tokenizer, samples)
+        return _compare(start(subject), subject.tokenizer, samples)
     except Unavailable as reason:
         return "skipped", str(reason)
     except (KeyboardInterrupt, SystemExit):

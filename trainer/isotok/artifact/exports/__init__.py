@@ -1,27 +1,24 @@
 """The same tokenizer in other programs' formats, or the reason why its ids would change there.
 
-An export is a module with `check` and `file_names`, which need no vocabulary, and `render`.
+An export is a module with the names of its `FILES`, and `render`, which may raise a `Refusal`.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Protocol
 
 from isotok.artifact.exports import gguf, sentencepiece, tiktoken, vocab
-from isotok.artifact.exports.design import Design, Refusal
+from isotok.artifact.exports.design import Design, Refusal, Rendered
 from isotok.artifact.loaded import Loaded
 from isotok.errors import ConfigError
+from isotok.progress import Progress
 
-if TYPE_CHECKING:
-    from isotok.config import Recipe
+Files = Mapping[str, bytes]
 
 
 class _Export(Protocol):
-    def check(self, design: Design) -> None: ...
-    def file_names(self, design: Design) -> tuple[str, ...]: ...
-    def render(self, loaded: Loaded) -> dict[str, bytes]: ...
+    @property
+    def FILES(self) -> Sequence[str]: ...
+    def render(self, loaded: Loaded, design: Design) -> Rendered: ...
 
 
 EXPORTS: dict[str, _Export] = {
@@ -32,41 +29,45 @@ EXPORTS: dict[str, _Export] = {
 }
 
 
-def plan(recipe: Recipe) -> list[str]:
-    """The files that a config's exports will add. Raises if it shows that one would be refused."""
-    planned: list[str] = []
-    for name in recipe.config.export:
-        with _export(name) as export:
-            design = Design.of_recipe(recipe)
-            export.check(design)
-            planned += export.file_names(design)
-    return planned
+def render(name: str, files: Files, progress: Progress | None = None) -> dict[str, bytes]:
+    """An export's files, made from those of an output directory. The first is the main one.
 
-
-def render(name: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """An export's files, made from those of an output directory. The first is the main one."""
-    loaded = Loaded(files)
-    with _export(name) as export:
-        export.check(Design.of_loaded(loaded))
-        return export.render(loaded)
-
-
-def advice(name: str, files: Mapping[str, bytes]) -> str | None:
-    """What the user of an export that succeeded still needs to know."""
-    design = Design.of_loaded(Loaded(files))
-    if name != "gguf" or not design.byte_level:
-        return None
-    return (
-        "llama.cpp's model converter will not recognise a new vocabulary. "
-        f'Have it set tokenizer.ggml.pre to "{gguf.split_name(design)}".'
-    )
-
-
-@contextmanager
-def _export(name: str) -> Iterator[_Export]:
+    `progress` hears what its user still needs to know.
+    """
     if name not in EXPORTS:
         raise ConfigError(f"There is no export {name!r}. Choose from {', '.join(EXPORTS)}.")
+    loaded = Loaded(files)
     try:
-        yield EXPORTS[name]
+        rendered = EXPORTS[name].render(loaded, Design.of(loaded))
     except Refusal as refusal:
         raise ConfigError(f"Cannot export to {name} with the same ids: {refusal}") from None
+    if progress and rendered.note:
+        progress.note(rendered.note)
+    if progress and rendered.warning:
+        progress.warn(rendered.warning)
+    return rendered.files
+
+
+def rehearse(names: Iterable[str], stand_in: Files, progress: Progress) -> list[str]:
+    """Export a tokenizer that has learned nothing, to be refused early. Gives the file names."""
+    return [file for name in names for file in render(name, stand_in, progress)]
+
+
+def render_possible(names: Iterable[str], files: Files, progress: Progress) -> dict[str, bytes]:
+    """A refusal that only the vocabulary could show must not cost the training run."""
+    rendered: dict[str, bytes] = {}
+    for name in names:
+        try:
+            rendered |= render(name, files)
+        except ConfigError as refusal:
+            progress.warn(str(refusal))
+    return rendered
+
+
+def require_rendered(names: Iterable[str], folders: Collection[Files], output: str) -> None:
+    """Raises if `render_possible` had to leave an export out."""
+    for name in names:
+        if any(files.keys().isdisjoint(EXPORTS[name].FILES) for files in folders):
+            raise ConfigError(
+                f"{output} was written, but without its export to {name}. The warning says why."
+            )

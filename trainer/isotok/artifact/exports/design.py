@@ -1,17 +1,14 @@
-"""All that is known of a tokenizer before it is trained."""
+"""What an export goes by, and what comes of it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from isotok.artifact.loaded import Loaded
 from isotok.text import AddedToken
 from isotok.text.specs import flatten
-
-if TYPE_CHECKING:
-    from isotok.config import Recipe
 
 Step = Mapping[str, Any]
 
@@ -20,8 +17,16 @@ class Refusal(Exception):
     """Why another program would give other ids. The message completes a sentence."""
 
 
+class Rendered(NamedTuple):
+    files: dict[str, bytes]
+    note: str | None = None
+    warning: str | None = None
+
+
 @dataclass(frozen=True)
 class Design:
+    """A tokenizer apart from its vocabulary."""
+
     model: str
     normalizers: Sequence[Step]
     pre_tokenizers: Sequence[Step]
@@ -32,20 +37,7 @@ class Design:
     has_unknown: bool
 
     @classmethod
-    def of_recipe(cls, recipe: Recipe) -> Design:
-        options = recipe.options(1)
-        return cls(
-            options.model,
-            flatten(recipe.normalizer),
-            flatten(recipe.pre_tokenizer),
-            recipe.tokens,
-            options.byte_fallback,
-            bool(options.prefix or options.suffix),
-            "unk" in recipe.roles,
-        )
-
-    @classmethod
-    def of_loaded(cls, loaded: Loaded) -> Design:
+    def of(cls, loaded: Loaded) -> Design:
         model = loaded.document["model"]
         return cls(
             model["type"].lower(),

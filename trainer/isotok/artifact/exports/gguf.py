@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from isotok.artifact.exports import checks, pieces
-from isotok.artifact.exports.design import Design, Refusal, Step
+from isotok.artifact.exports.design import Design, Refusal, Rendered, Step
 from isotok.artifact.loaded import Loaded
 from isotok.text.specs import flatten
 from isotok.text.splits import PATTERNS, byte_level_split
 
 MODEL = "tokenizer.gguf"
+FILES = (MODEL,)
 
 # llama.cpp's splits are compiled in. These are its names for those of our presets.
 _SPLITS = {
@@ -29,7 +30,30 @@ _TYPES = {"B": 0, "I": 4, "i": 5, "f": 6, "?": 7, "text": 8}
 Metadata = dict[str, tuple[str, Any]]
 
 
-def check(design: Design) -> None:
+def render(loaded: Loaded, design: Design) -> Rendered:
+    _check(design)
+    tokens = checks.tokens_in_id_order(loaded)
+    fields: Metadata = {
+        **(_byte_level(loaded, design) if design.byte_level else _scored(loaded, design)),
+        "tokens": ("text", tokens),
+        "token_type": ("i", pieces.kinds(loaded)),
+        **_roles(loaded),
+    }
+    metadata: Metadata = {"general.architecture": ("text", "llama")}
+    metadata |= {f"tokenizer.ggml.{key}": value for key, value in fields.items()}
+    if loaded.chat_template:
+        metadata["tokenizer.chat_template"] = "text", loaded.chat_template
+    files = {MODEL: _file(metadata)}
+    if not design.byte_level:
+        return Rendered(files, warning=pieces.caveat(design))
+    note = (
+        "llama.cpp's model converter will not recognise a new vocabulary. "
+        f'Have it set tokenizer.ggml.pre to "{_split_name(design)}".'
+    )
+    return Rendered(files, note)
+
+
+def _check(design: Design) -> None:
     if design.model == "wordpiece":
         raise Refusal("llama.cpp normalizes and splits text for WordPiece in a way of its own.")
     if design.model == "wordlevel" or (design.byte_level and design.model != "bpe"):
@@ -38,7 +62,7 @@ def check(design: Design) -> None:
     if design.byte_level:
         design.require_no_affixes()
         design.require_no_normalizer()
-        split_name(design)
+        _split_name(design)
         return
     spacing = pieces.check(design)
     if design.model == "unigram" and design.byte_fallback:
@@ -52,7 +76,7 @@ def check(design: Design) -> None:
             raise Refusal(f"llama.cpp matches {token.content!r} before it normalizes, not after.")
 
 
-def split_name(design: Design) -> str:
+def _split_name(design: Design) -> str:
     """What `tokenizer.ggml.pre` must say for a byte-level model."""
     ours = _splits(design.pre_tokenizers)
     for preset, name in _SPLITS.items():
@@ -69,26 +93,6 @@ def split_name(design: Design) -> str:
     )
 
 
-def file_names(design: Design) -> tuple[str, ...]:
-    return (MODEL,)
-
-
-def render(loaded: Loaded) -> dict[str, bytes]:
-    design = Design.of_loaded(loaded)
-    tokens = checks.tokens_in_id_order(loaded)
-    fields: Metadata = {
-        **(_byte_level(loaded, design) if design.byte_level else _scored(loaded, design)),
-        "tokens": ("text", tokens),
-        "token_type": ("i", pieces.kinds(loaded)),
-        **_roles(loaded),
-    }
-    metadata: Metadata = {"general.architecture": ("text", "llama")}
-    metadata |= {f"tokenizer.ggml.{key}": value for key, value in fields.items()}
-    if loaded.chat_template:
-        metadata["tokenizer.chat_template"] = "text", loaded.chat_template
-    return {MODEL: _file(metadata)}
-
-
 def _splits(chain: Iterable[Step]) -> list[Step]:
     """The steps, spelled so that two lists which split alike are equal."""
     match listed := list(chain):
@@ -99,7 +103,7 @@ def _splits(chain: Iterable[Step]) -> list[Step]:
 
 
 def _byte_level(loaded: Loaded, design: Design) -> Metadata:
-    model, split = loaded.document["model"], split_name(design)
+    model, split = loaded.document["model"], _split_name(design)
     checks.require_all_bytes(loaded)
     looks_up_whole_words = split == "llama-bpe"
     if looks_up_whole_words != bool(model.get("ignore_merges")):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import warnings
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -12,7 +11,6 @@ from isotok.artifact.exports.charsmap import compile_charsmap
 from isotok.artifact.exports.design import Design, Refusal, Step, names
 from isotok.artifact.loaded import Loaded
 from isotok.byte_level import FALLBACK_TOKENS
-from isotok.progress import IsotokWarning
 
 MARK = "▁"
 _PREPEND = {"type": "Prepend", "prepend": MARK}
@@ -95,10 +93,14 @@ def scores(loaded: Loaded, spacing: Spacing) -> list[float]:
         checks.require_ids_in_merge_order(loaded)
         checks.require_reachable(loaded)
         return [-float(id) for id in range(size)]
-    message = (
+    listed = [score for _, score in model["vocab"]]
+    return listed + [0.0] * (size - len(listed))
+
+
+def caveat(design: Design) -> str | None:
+    if design.model != "unigram":
+        return None
+    return (
         "SentencePiece and llama.cpp round Unigram scores in their own way, so where two splits "
         "of a word score the same (00 0 and 0 00) they may pick the other."
     )
-    warnings.warn(message, IsotokWarning, stacklevel=2)
-    listed = [score for _, score in model["vocab"]]
-    return listed + [0.0] * (size - len(listed))

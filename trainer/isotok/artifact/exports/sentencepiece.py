@@ -4,10 +4,11 @@ import struct
 from collections.abc import Mapping
 
 from isotok.artifact.exports import checks, pieces
-from isotok.artifact.exports.design import Design, Refusal
+from isotok.artifact.exports.design import Design, Refusal, Rendered
 from isotok.artifact.loaded import Loaded
 
 MODEL = "tokenizer.model"
+FILES = (MODEL,)
 
 _MODEL_TYPES = {"unigram": 1, "bpe": 2}
 # The numbers of the fields in TrainerSpec that hold each role's id and piece.
@@ -16,7 +17,21 @@ _ROLE_FIELDS = {"unk": (40, 45), "bos": (41, 46), "eos": (42, 47), "pad": (43, 4
 Value = bool | int | float | str | bytes
 
 
-def check(design: Design) -> None:
+def render(loaded: Loaded, design: Design) -> Rendered:
+    _check(design)
+    spacing = pieces.Spacing.of(design)
+    tokens = checks.tokens_in_id_order(loaded)
+    for token in tokens:
+        if "\0" in token:
+            raise Refusal(f"it rejects the NUL in {token!r}. Remove NULs from the corpus.")
+    rows = zip(tokens, pieces.scores(loaded, spacing), pieces.kinds(loaded), strict=True)
+    listed = (_message({1: token, 2: float(score), 3: kind}) for token, score, kind in rows)
+    body = b"".join(_field(1, piece) for piece in listed)
+    specs = _message({2: _trainer_spec(loaded, design), 3: _normalizer_spec(spacing)})
+    return Rendered({MODEL: body + specs}, warning=pieces.caveat(design))
+
+
+def _check(design: Design) -> None:
     if design.model not in _MODEL_TYPES or design.byte_level:
         raise Refusal("it runs only Unigram and BPE, on characters and not at byte level.")
     spacing = pieces.check(design)
@@ -30,25 +45,6 @@ def check(design: Design) -> None:
                 f"it treats the spaces in and around the added token {token.content!r} "
                 "differently. Make it a special token."
             )
-
-
-def file_names(design: Design) -> tuple[str, ...]:
-    return (MODEL,)
-
-
-def render(loaded: Loaded) -> dict[str, bytes]:
-    design = Design.of_loaded(loaded)
-    spacing = pieces.Spacing.of(design)
-    tokens = checks.tokens_in_id_order(loaded)
-    for token in tokens:
-        if "\0" in token:
-            raise Refusal(f"it rejects the NUL in {token!r}. Remove NULs from the corpus.")
-    rows = zip(tokens, pieces.scores(loaded, spacing), pieces.kinds(loaded), strict=True)
-    listed = (_message({1: token, 2: float(score), 3: kind}) for token, score, kind in rows)
-    body = b"".join(_field(1, piece) for piece in listed)
-    return {
-        MODEL: body + _message({2: _trainer_spec(loaded, design), 3: _normalizer_spec(spacing)})
-    }
 
 
 def _trainer_spec(loaded: Loaded, design: Design) -> bytes:

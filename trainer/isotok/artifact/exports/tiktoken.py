@@ -5,17 +5,37 @@ import json
 from itertools import pairwise
 
 from isotok.artifact.exports import checks
-from isotok.artifact.exports.design import Design, Refusal, names
+from isotok.artifact.exports.design import Design, Refusal, Rendered, names
 from isotok.artifact.loaded import Loaded
 from isotok.artifact.loaded.dialects import to_tiktoken
 from isotok.byte_level import unspell
-from isotok.text.splits import PATTERNS
+from isotok.text.splits import LINE_PATTERNS, PATTERNS
 
-RANKS, SETTINGS = "tokenizer.tiktoken", "tokenizer.tiktoken.json"
+FILES = RANKS, SETTINGS = "tokenizer.tiktoken", "tokenizer.tiktoken.json"
 FORMAT_VERSION = 1
 
 
-def check(design: Design) -> None:
+def render(loaded: Loaded, design: Design) -> Rendered:
+    _check(design)
+    checks.require_all_bytes(loaded)
+    checks.require_ids_in_merge_order(loaded)
+    checks.require_reachable(loaded)
+    ranks = sorted((id, unspell(token)) for token, id in checks.ordinary_tokens(loaded).items())
+    if sum(len(raw or b"") == 1 for _, raw in ranks) < 256:
+        raise Refusal("it cannot give a single byte and an added token the same id.")
+    settings = {
+        "format_version": FORMAT_VERSION,
+        "pattern": _pattern(design),
+        "special_tokens": {token.content: id for token, id in loaded.lexicon.added.items()},
+    }
+    files = {
+        RANKS: b"".join(b"%b %d\n" % (base64.b64encode(raw or b""), id) for id, raw in ranks),
+        SETTINGS: json.dumps(settings, ensure_ascii=False, indent=2).encode() + b"\n",
+    }
+    return Rendered(files)
+
+
+def _check(design: Design) -> None:
     if design.model != "bpe" or not design.byte_level:
         raise Refusal("it runs only byte-level BPE.")
     design.require_no_affixes()
@@ -25,28 +45,6 @@ def check(design: Design) -> None:
         if longer.startswith(shorter):
             raise Refusal(f"it may match {shorter!r} where the text has {longer!r}. Rename one.")
     _pattern(design)
-
-
-def file_names(design: Design) -> tuple[str, ...]:
-    return RANKS, SETTINGS
-
-
-def render(loaded: Loaded) -> dict[str, bytes]:
-    checks.require_all_bytes(loaded)
-    checks.require_ids_in_merge_order(loaded)
-    checks.require_reachable(loaded)
-    ranks = sorted((id, unspell(token)) for token, id in checks.ordinary_tokens(loaded).items())
-    if sum(len(raw or b"") == 1 for _, raw in ranks) < 256:
-        raise Refusal("it cannot give a single byte and an added token the same id.")
-    settings = {
-        "format_version": FORMAT_VERSION,
-        "pattern": _pattern(Design.of_loaded(loaded)),
-        "special_tokens": {token.content: id for token, id in loaded.lexicon.added.items()},
-    }
-    return {
-        RANKS: b"".join(b"%b %d\n" % (base64.b64encode(raw or b""), id) for id, raw in ranks),
-        SETTINGS: json.dumps(settings, ensure_ascii=False, indent=2).encode() + b"\n",
-    }
 
 
 def _pattern(design: Design) -> str:
@@ -69,7 +67,7 @@ def _pattern(design: Design) -> str:
 
 
 def _translate(pattern: str, keeps_gaps: bool) -> str:
-    if pattern in PATTERNS.values():
+    if pattern in (*PATTERNS.values(), *LINE_PATTERNS.values()):
         return pattern  # These match all text.
     try:
         pattern = to_tiktoken(pattern)
