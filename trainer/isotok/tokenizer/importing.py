@@ -6,9 +6,9 @@ from typing import Any
 
 from isotok.artifact.documents import added_entry
 from isotok.artifact.loaded import dialects
-from isotok.artifact.loaded.encoder import merged
 from isotok.byte_level import spell, unspell
 from isotok.errors import ConfigError, InputError
+from isotok.models.encoder import merged
 from isotok.text import AddedToken
 from isotok.text.specs import complete
 from isotok.text.splits import PATTERNS, byte_level_split

@@ -6,8 +6,8 @@ import numpy as np
 
 from isotok.artifact.exports.design import Refusal
 from isotok.artifact.loaded import Loaded
-from isotok.artifact.loaded.encoder import build_encoder, merged
 from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
+from isotok.models.encoder import build_encoder, merged
 from isotok.strings import Strings
 
 

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any
 
 from isotok import _core
-from isotok.artifact.loaded.encoder import build_encoder
 from isotok.artifact.loaded.template import Template
 from isotok.artifact.loaded.vocabulary import Lexicon
 from isotok.errors import InputError, IsotokError
+from isotok.models.encoder import build_encoder
 from isotok.text import Pipeline
 from isotok.text.specs import complete
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from isotok.errors import InputError
+from isotok.models.encoder import entries_of
 from isotok.progress import IsotokWarning
 from isotok.text import AddedToken
 
@@ -51,13 +52,6 @@ class Lexicon:
             frozenset(ids[content] for content, token in added.items() if token.special),
             model.get("unk_token") if unknown_id is None else tokens[unknown_id],
         )
-
-
-def entries_of(model: Mapping[str, Any]) -> Iterable[tuple[str, int]]:
-    """The model's own tokens and their ids."""
-    if model["type"] == "Unigram":
-        return ((token, id) for id, (token, _) in enumerate(model["vocab"]))
-    return iter(model["vocab"].items())
 
 
 def _claim(tokens: dict[int, str], id: int, token: str) -> None:

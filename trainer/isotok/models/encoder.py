@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok._core import NO_TOKEN, Encoder
-from isotok.artifact.loaded.vocabulary import entries_of
 from isotok.byte_level import FALLBACK_TOKENS, spell
 from isotok.errors import InputError
 from isotok.strings import Strings
@@ -30,6 +29,13 @@ def build_encoder(model: Model, byte_level: bool) -> Encoder:
         spelling=Strings.of(spell(bytes(range(256))) if byte_level else ""),
         unknown=ids.get(model.get("unk_token", ""), NO_TOKEN) if unknown is None else unknown,
     )
+
+
+def entries_of(model: Model) -> Iterable[tuple[str, int]]:
+    """The model's own tokens and their ids."""
+    if model["type"] == "Unigram":
+        return ((token, id) for id, (token, _) in enumerate(model["vocab"]))
+    return iter(model["vocab"].items())
 
 
 def merged(model: Model) -> list[str]:
