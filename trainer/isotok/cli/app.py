@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from isotok import __version__
+from isotok.cli.check import check
 from isotok.cli.count import count
 from isotok.cli.encode import decode, encode
 from isotok.cli.export import export
@@ -43,6 +44,7 @@ def isotok(
 app.command()(train)
 app.command()(count)
 app.command()(init)
+app.command()(check)
 app.command()(schema)
 app.command()(encode)
 app.command()(decode)

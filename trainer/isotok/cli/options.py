@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,7 +12,23 @@ from isotok.errors import ConfigError
 if TYPE_CHECKING:
     from isotok.config.loading import Draft
 
-ConfigFile = Annotated[str | None, typer.Argument(metavar="[CONFIG]", help="A YAML config.")]
+
+def _not_from_a_glob(context: typer.Context, path: str | None) -> str | None:
+    """The second file of an unquoted glob stands where the config is expected."""
+    if path and context.params.get("corpus"):
+        given, last = PurePath(path), PurePath(context.params["corpus"][-1])
+        alike = given.suffix == last.suffix and (given.suffix or given.parent == last.parent)
+        if alike and given.suffix not in (".yaml", ".yml"):
+            raise ConfigError(
+                f"{path} follows --corpus, which takes one path. Put a glob in quotes, or give "
+                "--corpus before each path."
+            )
+    return path
+
+
+ConfigFile = Annotated[
+    str | None, typer.Argument(metavar="[CONFIG]", help="A YAML config.", callback=_not_from_a_glob)
+]
 Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Set a dotted key to a YAML value."),
@@ -49,6 +66,6 @@ def with_any_size(draft: Draft) -> Draft:
     """For commands that learn nothing, and so need not be told a size."""
     from isotok.config.values import MAX_VOCAB_SIZE
 
-    if not {"vocab_size", "extend"} & draft.data.keys():
+    if not draft.has_size():
         draft.put(("vocab_size",), MAX_VOCAB_SIZE)
     return draft

@@ -74,6 +74,9 @@ class Draft:
         self._places.replace(key, place)
         self.data = self._with(self.data, key, 0, anchored(value, key, "."))
 
+    def has_size(self) -> bool:
+        return "vocab_size" in self.data or "extend" in self.data
+
     def finish(self) -> Config:
         try:
             config = Config.model_validate(self.data)

@@ -1,0 +1,105 @@
+"""`isotok check`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from isotok.cli import options
+from isotok.cli.progress import open_progress, quantity
+from isotok.errors import InputError
+
+if TYPE_CHECKING:
+    from isotok.config import Recipe
+    from isotok.counting.mixture import Mixture
+    from isotok.inspection import Inspection
+
+_TOKENS_SHOWN = 8
+_WORDS_SHOWN = 14
+
+
+def check(
+    config: options.ConfigFile = None,
+    overrides: options.Overrides = None,
+    corpus: options.CorpusPaths = None,
+    vocab_size: options.VocabSizes = None,
+    preset: options.PresetName = None,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Read only each source's start, and show no mixture.")
+    ] = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Show a config's files, sample splits and mixture. Trains nothing."""
+    from isotok.inspection import Inspection
+
+    draft = options.draft_config(
+        config, overrides, corpus=corpus, vocab_size=vocab_size, preset=preset
+    )
+    is_sized = draft.has_size()
+    inspection = Inspection(options.with_any_size(draft).finish(), open_progress(quiet))
+    _show_model(inspection.recipe, is_sized)
+    _show_sources(inspection)
+    if not quick:
+        _show_mixture(inspection.mixture())
+
+
+def _show_model(recipe: Recipe, is_sized: bool) -> None:
+    kind = "byte-level " * recipe.byte_level + recipe.model
+    kind += " with byte fallback" * recipe.byte_fallback
+    tokens = [token.content for token in recipe.tokens]
+    rows = {
+        "model": kind,
+        "vocab_size": ", ".join(map(str, recipe.sizes)) if is_sized else "",
+        "given tokens": _first_of(tokens, _TOKENS_SHOWN, " "),
+        "roles": " ".join(f"{role}={token}" for role, token in recipe.roles.items()),
+        "output": recipe.config.output,
+    }
+    _print_columns([(label, value) for label, value in rows.items() if value], left=2)
+
+
+def _show_sources(inspection: Inspection) -> None:
+    corpus = inspection.corpus
+    for number, (source, listing) in enumerate(zip(corpus.sources, corpus.listings, strict=True)):
+        count, size = len(listing.files), sum(file.size for file in listing.files)
+        files = f"{count:,} file{'s' * (count != 1)}"
+        print(f"\n{_visible(source.label)}: {files}, {quantity(size, 'B')}", flush=True)
+        for words in inspection.sample_splits(number):
+            spaced = [word.replace(" ", "·") for word in words]
+            print(f"  {_visible(_first_of(spaced, _WORDS_SHOWN, ' | '))}", flush=True)
+
+
+def _show_mixture(mixture: Mixture) -> None:
+    if not mixture.parts:
+        raise InputError("The corpus is empty. Check its paths, `field`, and options that select.")
+    rows = [
+        (
+            part["source"],
+            part["group"] or "-",
+            f"{part['documents']:,}",
+            quantity(part["bytes"], "B"),
+            f"{part['weight']:.4g}",
+            f"{part['share']:.1%}",
+        )
+        for part in mixture.describe()
+    ]
+    print()
+    _print_columns([("source", "group", "documents", "text", "weight", "share"), *rows], left=2)
+
+
+def _first_of(items: Sequence[str], limit: int, separator: str) -> str:
+    return separator.join([*items[:limit], *["…"] * (len(items) > limit)])
+
+
+def _print_columns(rows: Iterable[Sequence[str]], left: int) -> None:
+    """The first `left` columns are aligned left, and the rest right."""
+    cells = [[_visible(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        pads = (str.ljust if number < left else str.rjust for number in range(len(row)))
+        print("  ".join(pad(c, w) for pad, c, w in zip(pads, row, widths, strict=True)).rstrip())
+
+
+def _visible(text: str) -> str:
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
