@@ -11,11 +11,12 @@ BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 unexport PYTHONPATH
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint $(CONSTRAINTS)
-SOURCES := $(shell find trainer core -name __pycache__ -prune -o -type f -print)
+SOURCES := $(shell find trainer core -name __pycache__ -prune -o -name '_core.*' -o -type f -print)
 NATIVE := $(shell find core tests -name '*.[ch]pp')
 
-.PHONY: quickstart install test test-runtimes lint golden sanitize constraints clean
+.PHONY: quickstart install test test-runtimes test-golden lint golden sanitize constraints clean
 .DELETE_ON_ERROR:
+.PRECIOUS: $(VENV)/.group-%
 
 ## Train on this machine's Python standard library, on an embedded Ray, and show the result.
 quickstart: install
@@ -33,6 +34,15 @@ test: install $(VENV)/.group-test
 ## The tests that need tokenizers 1.x or llama.cpp. micromamba installs the latter from conda-forge.
 test-runtimes: $(BIN)/llama-tokenize
 	$(MAKE) test ARGS="-m runtimes $(ARGS)"
+
+## The tests with one marker of pyproject.toml, such as `make test-cluster`.
+test-%: install $(VENV)/.group-test
+	$(BIN)/pytest -q -m $* $(ARGS)
+
+## Only the golden hashes, which need no other trainer installed.
+test-golden: install
+	@$(INSTALL) pytest
+	$(BIN)/pytest -q tests/test_same_bytes.py -k golden_hashes
 
 lint: install $(VENV)/.group-test $(VENV)/.group-lint
 	$(BIN)/ruff check
@@ -70,8 +80,9 @@ clean:
 	rm -rf $(VENV) build dist
 
 $(VENV)/.uv:
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS) uv
+	@echo "Making a virtual environment in $(VENV)"
+	@$(PYTHON) -m venv $(VENV)
+	@$(BIN)/python -m pip install --quiet --constraint $(CONSTRAINTS) uv
 	@touch $@
 
 $(BIN)/llama-tokenize: | $(VENV)/.uv
@@ -81,15 +92,17 @@ $(BIN)/llama-tokenize: | $(VENV)/.uv
 
 # Ray starts several times slower without compiled bytecode.
 $(VENV)/.dependencies: $(VENV)/.uv pyproject.toml $(CONSTRAINTS)
-	$(INSTALL) --compile-bytecode --requirements pyproject.toml --group build
+	@echo "Installing dependencies"
+	@$(INSTALL) --compile-bytecode --requirements pyproject.toml --group build
 	@touch $@
 
 $(VENV)/.group-%: $(VENV)/.dependencies
-	$(INSTALL) --group $*
+	@echo "Installing the $* tools"
+	@$(INSTALL) --group $*
 	@touch $@
 
 $(VENV)/.isotok: $(VENV)/.dependencies CMakeLists.txt $(SOURCES)
 	@echo "Building isotok"
-	$(INSTALL) --no-deps --no-build-isolation --reinstall . \
+	@$(INSTALL) --no-deps --no-build-isolation --reinstall . \
 		-C build-dir=$(BIN)/../build -C cmake.define.ISOTOK_WERROR=$(WERROR)
 	@touch $@
