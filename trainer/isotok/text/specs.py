@@ -149,7 +149,7 @@ _TYPES: dict[str, dict[str, dict[str, _Key]]] = {
 
 
 def complete(kind: Kind, spec: Any) -> Spec | None:
-    """A checked copy in today's spelling, with every default filled in and keys in a fixed order."""
+    """A checked copy in today's spelling, with defaults filled in and keys in a fixed order."""
     return None if spec is None else _complete(kind, spec, depth=0)
 
 
@@ -161,6 +161,10 @@ def flatten(spec: Spec | None) -> list[Spec]:
         return [spec]
     members = next(spec[key] for key in _MEMBERS.values() if key in spec)
     return [part for member in members for part in flatten(member)]
+
+
+def arguments(spec: Spec) -> Spec:
+    return {key: value for key, value in spec.items() if key != "type"}
 
 
 def _complete(kind: Kind, spec: Any, depth: int) -> Spec:

@@ -77,3 +77,18 @@ def complement(members: Ranges) -> Ranges:
 
 def intersection(*sets: Ranges) -> Ranges:
     return complement(union(*map(complement, sets)))
+
+
+def within(members: Ranges, codes: NDArray[np.uint32]) -> NDArray[np.bool_]:
+    edges = (members + np.array([0, 1], np.uint32)).ravel()
+    inside: NDArray[np.bool_] = edges.searchsorted(codes, "right") % 2 == 1
+    return inside
+
+
+def paint(table: NDArray[Any], members: Ranges, value: int) -> None:
+    for first, last in members.tolist():
+        table[first : last + 1] = value
+
+
+NOTHING = as_ranges([])
+EVERYTHING = complement(NOTHING)

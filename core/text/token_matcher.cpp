@@ -1,0 +1,125 @@
+#include "text/token_matcher.hpp"
+
+#include <array>
+#include <cstring>
+
+namespace isotok::text {
+namespace {
+
+// The compiler's own vectors, at a width that every 64-bit processor has.
+using Vector = uint8_t __attribute__((vector_size(16)));
+constexpr ptrdiff_t kBlock = 4 * sizeof(Vector);
+constexpr size_t kMostOpenings = 12;
+
+template <class T>
+T load(const void* at) {
+  T value;
+  std::memcpy(&value, at, sizeof(T));
+  return value;
+}
+
+}  // namespace
+
+TokenMatcher::TokenMatcher(Strings tokens, std::span<const uint8_t> flags, Ranges word,
+                           Ranges space)
+    : flags_(flags.begin(), flags.end()), word_(word), space_(space) {
+  if (flags.size() != tokens.size) throw std::invalid_argument("flags for each token");
+  for (size_t token = 0; token < tokens.size; ++token) {
+    if (tokens.length(token) == 0) continue;
+    const uint8_t* const text = tokens.begin(token);
+    uint64_t node = 0;
+    for (const uint8_t* at = text; at < tokens.end(token); ++at) {
+      const auto [child, is_new] = children_.try_emplace(node << 8 | *at, token_at_.size());
+      if (is_new) token_at_.push_back(-1);
+      node = child->second;
+    }
+    if (token_at_[node] < 0) token_at_[node] = static_cast<int32_t>(token);
+
+    const Opening opening =
+        tokens.length(token) > 1 ? Opening{text[0], text[1], 0xFF} : Opening{text[0], 0, 0};
+    for (unsigned second = 0; second < 256; ++second) {
+      if ((second & opening.second_mask) == opening.second) opens_.set(text[0] << 8 | second);
+    }
+    if (openings_.size() <= kMostOpenings && !std::ranges::count(openings_, opening)) {
+      openings_.push_back(opening);
+    }
+  }
+}
+
+Segments TokenMatcher::split(Strings texts, std::span<const bool> exempt,
+                             bool parse_special) const {
+  Segments segments{{texts.offsets[0]}, {}, {}};
+  for (size_t row = 0; row < texts.size; ++row) {
+    const uint8_t *const begin = texts.begin(row), *const end = texts.end(row);
+    const uint8_t *done = begin, *stripped_to = begin;
+    const auto close = [&](const uint8_t* at, int32_t token) {
+      if (at <= done) return;
+      segments.offsets.push_back(at - texts.data);
+      segments.tokens.push_back(token);
+      segments.rows.push_back(static_cast<int64_t>(row));
+      done = at;
+    };
+    for (Match match = find(exempt[row] ? end : begin, end); match.token >= 0;
+         match = find(match.end, end)) {
+      const uint8_t flags = flags_[match.token];
+      if ((flags & kSpecial) && !parse_special) continue;
+      if ((flags & kSingleWord) &&
+          (word_.ends(begin, match.begin) || word_.starts(match.end, end))) {
+        continue;
+      }
+      if (flags & kStripLeft) {
+        close(space_.skip_back(done, match.begin), -1);
+      } else if (match.begin < done) {
+        // A token among the spaces that the one before it stripped takes them back.
+        done = match.begin;
+        segments.offsets.back() = done - texts.data;
+      } else {
+        close(match.begin, -1);
+      }
+      if (flags & kStripRight) stripped_to = space_.skip(std::max(stripped_to, match.end), end);
+      close(flags & kStripRight ? stripped_to : match.end, match.token);
+    }
+    close(end, -1);
+  }
+  return segments;
+}
+
+TokenMatcher::Match TokenMatcher::find(const uint8_t* at, const uint8_t* end) const {
+  while (at < end) {
+    if (openings_.size() <= kMostOpenings) at = skip_blocks(at, end);
+    for (const uint8_t* const stop = at + std::min(kBlock, end - at); at < stop; ++at) {
+      if (!opens_[*at << 8 | (at + 1 < end ? at[1] : 0)]) continue;
+      if (const Match match = longest_at(at, end); match.token >= 0) return match;
+    }
+  }
+  return {end, end, -1};
+}
+
+TokenMatcher::Match TokenMatcher::longest_at(const uint8_t* at, const uint8_t* end) const {
+  Match match{at, at, -1};
+  for (uint64_t node = 0; at < end;) {
+    const auto child = children_.find(node << 8 | *at++);
+    if (child == children_.end()) break;
+    node = child->second;
+    if (token_at_[node] >= 0) match = {match.begin, at, token_at_[node]};
+  }
+  return match;
+}
+
+// Past the blocks in which no token can start.
+const uint8_t* TokenMatcher::skip_blocks(const uint8_t* at, const uint8_t* end) const {
+  for (; end - at > kBlock; at += kBlock) {
+    Vector found{};
+    for (const auto [first, second, second_mask] : openings_) {
+      for (ptrdiff_t i = 0; i < kBlock; i += sizeof(Vector)) {
+        found |= Vector((load<Vector>(at + i) == first) &
+                        ((load<Vector>(at + i + 1) & second_mask) == second));
+      }
+    }
+    const auto halves = load<std::array<uint64_t, 2>>(&found);
+    if (halves[0] | halves[1]) break;
+  }
+  return at;
+}
+
+}  // namespace isotok::text

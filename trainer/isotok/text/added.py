@@ -1,0 +1,68 @@
+"""Added and special tokens, which are cut out of the text before anything can change them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from isotok import _core
+from isotok.strings import Strings
+from isotok.text import unicode
+from isotok.text.pieces import PLAIN, Pieces, code_points
+from isotok.text.steps import Gaps, Step
+
+
+@dataclass(frozen=True)
+class AddedToken:
+    content: str
+    special: bool = True
+    normalized: bool = False
+    """Look for the normalized token in the normalized text."""
+    lstrip: bool = False
+    """Swallow the white space before it."""
+    rstrip: bool = False
+    single_word: bool = False
+    """Not next to a letter, a digit or an underscore."""
+
+
+class FindTokens(Step):
+    """Leftmost first, then longest. A token with an empty spelling is never found."""
+
+    keeps_start = True
+
+    def __init__(
+        self, tokens: Sequence[AddedToken], spellings: Sequence[str], parse_special: bool
+    ) -> None:
+        self._sought = [(t, text) for t, text in zip(tokens, spellings, strict=True) if text]
+        self._parse_special = parse_special
+        flags = [t.special | t.single_word << 1 | t.lstrip << 2 | t.rstrip << 3 for t in tokens]
+        self._space = unicode.ranges("whitespace_space")
+        self._matcher = _core.TokenMatcher(
+            Strings.of(spellings),
+            np.array(flags, np.uint8),
+            unicode.ranges("whitespace_word"),
+            self._space,
+        )
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        offsets, found, parents = self._matcher.split(
+            pieces.texts, pieces.is_token, self._parse_special
+        )
+        return replace(
+            pieces,
+            texts=Strings(offsets, pieces.texts.data),
+            added=np.where(found == PLAIN, pieces.added[parents], found),
+            rows=pieces.rows[parents],
+        )
+
+    def cross(self, gaps: Gaps) -> None:
+        texts = [text for _, text in self._sought]
+        inside = {ord(a) << 32 | ord(b) for text in texts for a, b in pairwise(text)}
+        gaps.pending &= ~np.isin(gaps.before.astype(np.int64) << 32 | gaps.after, list(inside))
+        # Text that follows a token has a real left edge.
+        gaps.pending &= ~np.isin(gaps.before, code_points("".join(text[-1] for text in texts)))
+        choosy = "".join(text[0] for token, text in self._sought if token.single_word)
+        gaps.pending &= ~np.isin(gaps.after, code_points(choosy))
+        if any(token.lstrip or token.rstrip for token, _ in self._sought):
+            gaps.pending &= ~unicode.within(self._space, gaps.before)

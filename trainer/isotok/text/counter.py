@@ -1,0 +1,103 @@
+"""Counting the words of documents.
+
+Once a step has cut the text into chunks the size of words, the same chunks recur. So those are
+counted, and the steps that remain run once on each distinct chunk.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok import _core
+from isotok.strings import Strings
+from isotok.text.pieces import Pieces, code_points
+from isotok.text.steps import Gaps, Splitter, Step, run
+from isotok.words import WordTable
+
+Counts = NDArray[np.uint64]
+
+_BATCH_BYTES = 1 << 19
+
+
+@dataclass(frozen=True)
+class CountingPlan:
+    on_text: Sequence[Step]
+    scanner: _core.Scanner | None
+    on_chunks: Sequence[Step]
+    aligned: bool
+
+    @classmethod
+    def of(cls, steps: Sequence[Step], aligned: bool) -> "CountingPlan":
+        index = _chunking_step(steps)
+        if index is not None and isinstance(step := steps[index], Splitter):
+            if step.scanner:
+                return cls(steps[:index], step.scanner, steps[index + 1 :], aligned)
+            if step.chunker:
+                return cls(steps[:index], step.chunker, steps[index:], aligned)
+        return cls(steps, None, (), aligned)
+
+
+class WordCounter:
+    """For one thread at a time. Words are raw bytes, and added tokens are not counted."""
+
+    def __init__(self, plan: CountingPlan) -> None:
+        self._plan = plan
+        self._chunks = _core.Counter()
+
+    def add(
+        self, documents: Strings, repeats: Counts | None = None, continues: bool = False
+    ) -> None:
+        """With `continues`, the first document is the rest of one that was cut at `find_cut`."""
+        plan = self._plan
+        for start, stop in _batches(documents):
+            batch = Pieces.of(documents.slice(start, stop), continues and start == 0, plan.aligned)
+            pieces = run(plan.on_text, batch)
+            weights = _weights(pieces, None if repeats is None else repeats[start:stop])
+            if plan.scanner:
+                self._chunks.count(plan.scanner, pieces.texts, weights)
+            else:
+                self._chunks.add(pieces.texts, weights)
+
+    @property
+    def nbytes(self) -> int:
+        return self._chunks.nbytes
+
+    def drain(self, partitions: int = 1) -> list[WordTable]:
+        """Empty the counter into tables, split by a fixed-seed hash and in no particular order."""
+        if self._plan.on_chunks:
+            [table] = WordTable.drain(self._chunks)
+            for start, stop in _batches(table.words):
+                words = run(self._plan.on_chunks, Pieces.of(table.words.slice(start, stop)))
+                self._chunks.add(words.texts, table.counts[start:stop][words.rows])
+        return WordTable.drain(self._chunks, partitions)
+
+
+def _chunking_step(steps: Sequence[Step]) -> int | None:
+    """The first step that parts two words, or else a last step that splits at all."""
+    # A chunk does not know where in its document it stood.
+    first = max((index for index, step in enumerate(steps) if step.needs_start), default=0)
+    splitters = [i for i in range(first, len(steps)) if isinstance(steps[i], Splitter)]
+    if len(splitters) > 1:
+        gaps = Gaps.between(code_points("a "), code_points(" a"))
+        for index, step in enumerate(steps[: splitters[-1]]):
+            gaps.pending[:], gaps.safe[:] = True, False
+            step.cross(gaps)
+            if gaps.safe.any() and index in splitters:
+                return index
+    return max(splitters, default=None)
+
+
+def _weights(pieces: Pieces, repeats: Counts | None) -> Counts | None:
+    is_token = pieces.is_token
+    if repeats is None:
+        return (~is_token).astype(np.uint64) if is_token.any() else None
+    return np.where(is_token, np.uint64(0), repeats[pieces.rows])
+
+
+def _batches(texts: Strings) -> list[tuple[int, int]]:
+    """Rows few enough that each step finds the last one's output in the cache."""
+    marks = np.arange(texts.offsets[0], texts.offsets[-1], _BATCH_BYTES)
+    starts = sorted({0, *texts.offsets.searchsorted(marks).tolist()} - {len(texts)})
+    return list(zip(starts, [*starts[1:], len(texts)], strict=False))

@@ -1,0 +1,32 @@
+"""Normalizers that replace each character on its own."""
+
+from collections.abc import Mapping
+
+from isotok import _core
+from isotok.strings import Strings
+from isotok.text import unicode
+from isotok.text.pieces import code_points
+from isotok.text.steps import Rewrite, Step
+from isotok.text.unicode import NOTHING, Ranges
+
+
+class CharacterMap(Rewrite):
+    def __init__(
+        self, replaced: Mapping[str, str], dropped: Ranges = NOTHING, padded: Ranges = NOTHING
+    ) -> None:
+        """A padded character gets a space on each side."""
+        codes, replacements = code_points("".join(replaced)), Strings.of(replaced.values())
+        super().__init__(_core.character_map(codes, replacements, dropped, padded))
+        self.keeps_start = len(dropped) == 0 and all(replaced.values())
+
+
+def lowercase() -> list[Step]:
+    return [CharacterMap(unicode.table("lower_case"))]
+
+
+def strip_accents() -> list[Step]:
+    return [CharacterMap({}, unicode.ranges("accents"))]
+
+
+def nmt() -> list[Step]:
+    return [CharacterMap(unicode.table("nmt_replaced"), unicode.ranges("nmt_dropped"))]

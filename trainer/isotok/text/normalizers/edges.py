@@ -1,0 +1,68 @@
+"""Steps that touch only the ends of a piece."""
+
+import numpy as np
+
+from isotok import _core
+from isotok.text import unicode
+from isotok.text.pieces import Flags, Pieces
+from isotok.text.steps import Gaps, Rewrite, Step
+
+
+class Prefix(Rewrite):
+    keeps_start = True
+
+    def __init__(self, prefix: str, unless_present: bool = False) -> None:
+        self._unless = unicode.only(prefix if unless_present else "")
+        super().__init__(_core.prefixer(prefix, self._unless))
+
+    def exempt(self, pieces: Pieces) -> Flags:
+        return _without_left_edge(pieces)
+
+    def cross(self, gaps: Gaps) -> None:
+        if not gaps.is_open:
+            gaps.pending &= unicode.within(self._unless, gaps.after)
+
+
+class DocumentPrefix(Prefix):
+    """Only for a piece that starts with the first character of its document."""
+
+    needs_start = True
+
+    def exempt(self, pieces: Pieces) -> Flags:
+        if pieces.origins is None:
+            is_later = np.diff(pieces.rows, prepend=-1) == 0
+        else:
+            is_later = pieces.origins[pieces.texts.offsets[:-1] - pieces.texts.offsets[0]] > 0
+        is_rest = (pieces.rows == 0) & pieces.continues
+        exempt: Flags = pieces.is_token | is_later | is_rest
+        return exempt
+
+    def cross(self, gaps: Gaps) -> None:
+        """Nothing after a cut is the start of a document."""
+
+
+class Strip(Rewrite):
+    def __init__(self, left: bool) -> None:
+        self._left = left
+        self.keeps_start = not left
+        super().__init__(_core.stripper(unicode.ranges("whitespace"), left))
+
+    def exempt(self, pieces: Pieces) -> Flags:
+        return _without_left_edge(pieces) if self._left else pieces.is_token
+
+    def cross(self, gaps: Gaps) -> None:
+        gaps.pending &= ~unicode.within(unicode.ranges("whitespace"), gaps.before)
+
+
+def prepend(prepend: str) -> list[Step]:
+    return [Prefix(prepend)]
+
+
+def strip(strip_left: bool, strip_right: bool) -> list[Step]:
+    return [Strip(left) for left, wanted in ((True, strip_left), (False, strip_right)) if wanted]
+
+
+def _without_left_edge(pieces: Pieces) -> Flags:
+    exempt = pieces.is_token
+    exempt[:1] |= pieces.is_open
+    return exempt

@@ -1,0 +1,74 @@
+"""Precompiled: the character map of a SentencePiece model."""
+
+import base64
+from functools import cache, cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok import _core
+from isotok.errors import ConfigError
+from isotok.text import unicode
+from isotok.text.pieces import Codes, Flags
+from isotok.text.steps import Gaps, Rewrite, Step, each
+
+# In the order of the bits of GraphemeTrait, in core/text/grapheme_map.hpp.
+_TRAITS = (
+    "control", "prepend", "mark", "extend", "pictograph", "consonant", "linker", "in_conjunct",
+    "before_lead", "after_lead", "before_vowel", "after_vowel", "before_tail", "after_tail",
+)  # fmt: skip
+
+
+class Precompiled(Rewrite):
+    def __init__(self, charsmap: bytes) -> None:
+        self._map = _core.GraphemeMap(*_unpack(charsmap), _traits())
+        super().__init__(self._map)
+
+    def cross(self, gaps: Gaps) -> None:
+        """The gap must part two graphemes, and neither side may be replaced along with more."""
+        before, after = gaps.before, gaps.after
+        gaps.pending &= ~_has(before, "mark", "prepend") & ~np.isin(before, [ord("\r"), ord("\n")])
+        gaps.pending &= ~_has(after, "mark", "after_lead", "after_vowel", "after_tail")
+        gaps.pending &= ~each(self._map.is_partial_key, after) & self._leaves_prepends_alone
+        super().cross(gaps)
+
+    @cached_property
+    def _leaves_prepends_alone(self) -> bool:
+        """Such a character joins the next, which a key for it would swallow."""
+        spans = unicode.ranges("grapheme_prepend").tolist()
+        characters = (chr(code) for first, last in spans for code in range(first, last + 1))
+        return not any(map(self._map.starts_key, characters))
+
+
+@lru_cache(maxsize=4)
+def build(precompiled_charsmap: str) -> tuple[Step, ...]:
+    return (Precompiled(base64.b64decode(precompiled_charsmap)),)
+
+
+def _unpack(charsmap: bytes) -> tuple[NDArray[np.uint32], str]:
+    """The size of a trie, the trie, and then the replacements that it points to."""
+    size = int.from_bytes(charsmap[:4], "little")
+    try:
+        trie = np.frombuffer(charsmap, "<u4", size // 4, offset=4).astype(np.uint32)
+        if len(trie):
+            return trie, charsmap[4 + trie.nbytes :].decode()
+    except ValueError:
+        pass
+    raise ConfigError(
+        "`precompiled_charsmap` is not a SentencePiece character map. "
+        "Copy it again, whole, from the tokenizer.json that it came from."
+    )
+
+
+@cache
+def _traits() -> NDArray[np.uint16]:
+    table = np.zeros(unicode.CODE_POINTS, np.uint16)
+    for bit, name in enumerate(_TRAITS):
+        for first, last in unicode.ranges(f"grapheme_{name}").tolist():
+            table[first : last + 1] |= 1 << bit
+    return table
+
+
+def _has(codes: Codes, *traits: str) -> Flags:
+    found: Flags = _traits()[codes] & sum(1 << _TRAITS.index(trait) for trait in traits) != 0
+    return found

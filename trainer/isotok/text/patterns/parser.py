@@ -1,0 +1,170 @@
+"""From the text of a pattern to its tree. What cannot be given the loader's meaning is refused."""
+
+from isotok.text import unicode
+from isotok.text.patterns import sets
+from isotok.text.patterns.reader import Reader
+from isotok.text.patterns.tree import Atomic, Chain, Choice, Look, Node, OneOf, Repeat, can_be_empty
+
+MAX_LENGTH = 10_000
+MAX_COUNT = 1_000
+
+_COUNT = r"\{(?:(\d{1,9})|(\d{1,9}),(\d{0,9})|,(\d{1,9}))\}"
+_SIMPLE_COUNTS: dict[str, tuple[int, int | None]] = {"?": (0, 1), "*": (0, None), "+": (1, None)}
+
+
+def parse(source: str) -> Node:
+    parser = _Parser(source)
+    if len(source) > MAX_LENGTH:
+        parser.refuse(f"it is longer than {MAX_LENGTH:,} characters. Use added tokens for lists.")
+    tree = parser.choice(flags="", depth=0)
+    if not parser.is_done:
+        parser.refuse("this `)` closes nothing. Write `\\)` for the character.")
+    return tree
+
+
+def literal(text: str) -> Node:
+    return Chain(tuple(OneOf(unicode.only(character)) for character in text))
+
+
+class _Parser(Reader):
+    """The flags are `i`, to ignore case, and `m`, which here lets a dot match a newline."""
+
+    _spelled = ""
+    """The last few letters read while ignoring case."""
+
+    def choice(self, flags: str, depth: int) -> Node:
+        self.check_depth(depth)
+        options = [self._chain(flags, depth)]
+        while self.take(r"\|"):
+            self._spelled = ""
+            options.append(self._chain(flags, depth))
+        return options[0] if len(options) == 1 else Choice(tuple(options))
+
+    def _chain(self, flags: str, depth: int) -> Node:
+        parts = []
+        while not (self.is_done or self.sees("|", ")")):
+            if self.take(r"\(\?#[^)\\]*\)"):
+                continue
+            if match := self.take(r"\(\?([im]*)(?:-([im]*))?\)"):
+                flags = _switch(flags, match[1], match[2])
+                rest = self.choice(flags, depth + 1)
+                if parts and isinstance(rest, Choice):
+                    self.refuse(
+                        f"regex engines disagree on how far `{match[0]}` reaches. "
+                        f"Enclose what it applies to: `{match[0][:-1]}:...)`."
+                    )
+                parts.append(rest)
+            else:
+                parts.append(self._repeated(self._atom(flags, depth)))
+        return parts[0] if len(parts) == 1 else Chain(tuple(parts))
+
+    def _repeated(self, body: Node) -> Node:
+        if match := self.take(r"([?*+])([?+]?)"):
+            least, most = _SIMPLE_COUNTS[match[1]]
+            manner = match[2]
+        elif match := self.take(_COUNT + "([?+]?)"):
+            upper, manner = match[1] or match[3] or match[4], match[5]
+            least, most = int(match[1] or match[2] or 0), int(upper) if upper else None
+            self._check_count(match[0], least, most, is_exact=bool(match[1]))
+        else:
+            return body
+        if self.take(f"[?*+]|{_COUNT}"):
+            self.refuse("regex engines read a repeat of a repeat differently. Group the first.")
+        if can_be_empty(body) and (most != 1 or isinstance(body, Look)):
+            self.refuse(
+                "regex engines differ on repeating what can match nothing. "
+                "Make the repeated part match at least one character."
+            )
+        repeat = Repeat(body, least, most, lazy=manner == "?")
+        return Atomic(repeat) if manner == "+" else repeat
+
+    def _check_count(self, text: str, least: int, most: int | None, is_exact: bool) -> None:
+        count = text[:-1]
+        if text.endswith("+"):
+            self.refuse(
+                f"regex engines read `{text}` differently: possessive in tiktoken and Python, but "
+                f"a repeat of a repeat in tokenizers. Write `(?>x{count})` or `(?:x{count})+`."
+            )
+        if text.endswith("?") and is_exact:
+            self.refuse(
+                f"regex engines read `{text}` differently: lazy in most, but optional in "
+                f"tokenizers. Write `x{count}` or `(?:x{count})?`."
+            )
+        if most is not None and most < least:
+            self.refuse(f"the bounds of `{text}` are the wrong way round.")
+        if max(least, most or 0) > MAX_COUNT:
+            self.refuse(f"a count may be at most {MAX_COUNT:,}.")
+
+    def _atom(self, flags: str, depth: int) -> Node:
+        if self.take(r"\("):
+            return self._group(flags, depth + 1)
+        if match := self.take(f"[?*+]|{_COUNT}"):
+            self.refuse(f"`{match[0]}` has nothing to repeat. Write `\\{match[0]}` for the text.")
+        spelled, self._spelled = self._spelled, ""
+        if match := self.take(r"[$^]|\\[AzZbBR]"):
+            return _shorthand(match[0])
+        if self.take(r"\."):
+            return OneOf(unicode.EVERYTHING) if "m" in flags else _all_but("\n")
+        if self.take(r"\["):
+            return OneOf(sets.read_class(self, "i" in flags, depth + 1))
+        found = sets.read_escape(self, in_class=False) if self.take(r"\\") else self.character()
+        if not isinstance(found, str):
+            return OneOf(found)
+        if "i" not in flags:
+            return OneOf(unicode.only(found))
+        self._spelled = spelled[-2:] + found
+        if sets.has_long_fold(self._spelled):
+            sets.refuse_long_fold(self)
+        return OneOf(sets.with_other_cases(unicode.only(found)))
+
+    def _group(self, flags: str, depth: int) -> Node:
+        look = self.take(r"\?(<?)([=!])")
+        atomic = not look and self.take(r"\?>")
+        if not (look or atomic):
+            if match := self.take(r"\?([im]*)(?:-([im]*))?:"):
+                flags = _switch(flags, match[1], match[2])
+            elif not self.take(r"\?<[A-Za-z_]\w*>") and (match := self.take(r"\?.?")):
+                self.refuse(
+                    f"regex engines read `({match[0]}` differently. "
+                    "Use plain, named, atomic and look-around groups, and the flags `i` and `m`."
+                )
+        body = self.choice(flags, depth)
+        self.character()
+        if look:
+            return Look(body, "behind" if look[1] else "ahead", negated=look[2] == "!")
+        return Atomic(body) if atomic else body
+
+
+def _switch(flags: str, on: str, off: str | None) -> str:
+    return "".join(set(flags + on) - set(off or ""))
+
+
+def _all_but(characters: str) -> Node:
+    return OneOf(unicode.complement(unicode.only(characters)))
+
+
+def _shorthand(name: str) -> Node:
+    """Anchors, as look-arounds. `^` and `$` are the ends of a line."""
+    anything, word = OneOf(unicode.EVERYTHING), OneOf(unicode.ranges("word"))
+    start, end = Look(anything, "behind", True), Look(anything, "ahead", True)
+    match name:
+        case "^":
+            # No line starts after a final newline.
+            return Chain((Look(_all_but("\n"), "behind", True), Choice((start, _not(end)))))
+        case "$":
+            return Look(_all_but("\n"), "ahead", True)
+        case r"\A":
+            return start
+        case r"\z":
+            return end
+        case r"\Z":
+            return Look(Chain((Repeat(literal("\n"), 0, 1), end)), "ahead", False)
+        case r"\R":
+            breaks = OneOf(unicode.only("\n\v\f\r\x85\u2028\u2029"))
+            return Atomic(Choice((literal("\r\n"), breaks)))
+    sides = ((outside, outside != (name == r"\b")) for outside in (False, True))
+    return Choice(tuple(Chain((Look(word, "behind", a), Look(word, "ahead", b))) for a, b in sides))
+
+
+def _not(look: Look) -> Look:
+    return Look(look.body, look.direction, not look.negated)

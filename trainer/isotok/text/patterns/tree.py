@@ -1,0 +1,69 @@
+"""A parsed pattern. All that depends on Unicode has been resolved into sets of characters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from isotok.text.unicode import Ranges
+
+
+@dataclass(frozen=True, eq=False)
+class OneOf:
+    members: Ranges
+
+
+@dataclass(frozen=True)
+class Chain:
+    parts: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Choice:
+    parts: tuple[Node, ...]
+
+
+@dataclass(frozen=True)
+class Repeat:
+    body: Node
+    least: int
+    most: int | None
+    lazy: bool = False
+
+
+@dataclass(frozen=True)
+class Atomic:
+    """Once its body has matched, no other way of matching it is tried."""
+
+    body: Node
+
+
+@dataclass(frozen=True)
+class Look:
+    body: Node
+    direction: Literal["ahead", "behind"]
+    negated: bool
+
+
+Node = OneOf | Chain | Choice | Repeat | Atomic | Look
+
+
+def walk(node: Node) -> Iterator[Node]:
+    yield node
+    if not isinstance(node, OneOf):
+        for child in node.parts if isinstance(node, Chain | Choice) else [node.body]:
+            yield from walk(child)
+
+
+def can_be_empty(node: Node) -> bool:
+    match node:
+        case Chain(parts):
+            return all(map(can_be_empty, parts))
+        case Choice(parts):
+            return any(map(can_be_empty, parts))
+        case Repeat(body, least):
+            return least == 0 or can_be_empty(body)
+        case Atomic(body):
+            return can_be_empty(body)
+    return isinstance(node, Look)

@@ -1,0 +1,180 @@
+"""A normalizer, a pre-tokenizer and added tokens, put together."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from isotok import _core
+from isotok.strings import Strings
+from isotok.text import cuts, normalizers, pre_tokenizers
+from isotok.text.added import AddedToken, FindTokens
+from isotok.text.counter import CountingPlan, WordCounter
+from isotok.text.pieces import Pieces, Positions
+from isotok.text.pre_tokenizers.counting_only import CountingOnly
+from isotok.text.scanners import split_name
+from isotok.text.specs import Spec, complete, flatten
+from isotok.text.spelling import Spell, Unspell
+from isotok.text.steps import Splitter, Step, run
+
+_FINGERPRINT_VERSION = 1
+
+
+class Segments(NamedTuple):
+    """Document i is `texts[first[i]:first[i + 1]]`."""
+
+    texts: Strings
+    added: NDArray[np.int32]
+    """The index of the added token that each text is, or -1."""
+    first: Positions
+    scanner: _core.Scanner | None
+    """What cuts the plain texts into words. None if they are words already."""
+
+
+class Aligned(NamedTuple):
+    """The words and added tokens of one text, in order."""
+
+    texts: Strings
+    added: NDArray[np.int32]
+    origins: Positions
+    """For each byte of `texts.content`, the index of the original character it stands for."""
+
+
+class Pipeline:
+    """Immutable, so threads may share one. Words are raw bytes, before any map to characters.
+
+    With `for_counting`, a pipeline that has no split gets the counting-only one.
+    """
+
+    cut_context = cuts.CONTEXT
+
+    def __init__(
+        self,
+        normalizer: Any,
+        pre_tokenizer: Any,
+        added: Iterable[AddedToken] = (),
+        for_counting: bool = False,
+    ) -> None:
+        self._normalizer = complete("normalizer", normalizer)
+        self._pre_tokenizer = complete("pre_tokenizer", pre_tokenizer)
+        self._added = tuple(added)
+        self._normalizing = normalizers.build(flatten(self._normalizer))
+        splitting = pre_tokenizers.build(flatten(self._pre_tokenizer))
+        self._counts_only = for_counting and not any(isinstance(s, Splitter) for s in splitting)
+
+        self.byte_level = _ends_in_bytes([*self._normalizing, *splitting])
+        if self.byte_level and splitting and isinstance(splitting[-1], Spell):
+            splitting.pop()
+        elif self.byte_level:
+            splitting.append(Unspell())
+        if self._counts_only:
+            splitting.append(CountingOnly())
+        self._splitting = splitting
+        self._steps = self._assemble(parse_special=True)
+        self._needs_origins = _needs_origins(self._steps)
+        self.is_native = all(step.is_native for step in self._steps)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for pipelines that count the same words, however they are spelled."""
+        split: object = split_name(self._pre_tokenizer) or [
+            {key: value for key, value in spec.items() if key != "trim_offsets"}
+            for spec in flatten(self._pre_tokenizer)
+        ]
+        tokens = {(token.content, *astuple(token)[2:]) for token in self._added}
+        meaning = [flatten(self._normalizer), split, sorted(tokens), self._counts_only]
+        text = json.dumps([_FINGERPRINT_VERSION, *meaning], sort_keys=True)
+        return xxhash.xxh3_128_hexdigest(text.encode())
+
+    def normalize(self, text: str) -> str:
+        return self._normalize_each([text])[0]
+
+    def words(self, text: str) -> list[bytes]:
+        """The general path, which takes no shortcut. Added tokens are left out."""
+        pieces = run(self._general, Pieces.of(Strings.of([text]), aligned=self._needs_origins))
+        return list(pieces.texts.filter(~pieces.is_token))
+
+    def find_cut(self, buffer: bytes | memoryview, start: int, stop: int) -> int | None:
+        """The first position in [start, stop) where a document may be cut with no word changed.
+
+        It looks at most `cut_context` bytes either way. What follows a cut is marked `continues`.
+        """
+        if not any(isinstance(step, Splitter) for step in self._steps):
+            return None
+        return cuts.find_cut(self._steps, buffer, start, stop)
+
+    def counter(self) -> WordCounter:
+        return WordCounter(self._counting_plan)
+
+    def segments(
+        self, documents: Strings, continues: bool = False, parse_special_tokens: bool = True
+    ) -> Segments:
+        """Everything but a last native split, which the encoder does as it goes."""
+        steps = self._steps if parse_special_tokens else self._steps_without_special
+        scanner = steps[-1].scanner if steps and isinstance(steps[-1], Splitter) else None
+        pieces = Pieces.of(documents, continues, self._needs_origins)
+        pieces = run(steps[:-1] if scanner else steps, pieces)
+        first = pieces.rows.searchsorted(np.arange(len(documents) + 1))
+        return Segments(pieces.texts, pieces.added, first, scanner)
+
+    def aligned(self, text: str, parse_special_tokens: bool = True) -> Aligned:
+        steps = self._steps if parse_special_tokens else self._steps_without_special
+        pieces = run(steps, Pieces.of(Strings.of([text]), aligned=True))
+        assert pieces.origins is not None
+        return Aligned(pieces.texts, pieces.added, pieces.origins)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        specs = json.dumps([self._normalizer, self._pre_tokenizer])
+        return _restore, (specs, self._added, self._counts_only)
+
+    @cached_property
+    def _steps_without_special(self) -> list[Step]:
+        return self._assemble(parse_special=False)
+
+    @cached_property
+    def _general(self) -> list[Step]:
+        parts = (step.general if isinstance(step, Splitter) else [step] for step in self._steps)
+        return [step for part in parts for step in part]
+
+    @cached_property
+    def _counting_plan(self) -> CountingPlan:
+        return CountingPlan.of(self._steps, self._needs_origins)
+
+    def _assemble(self, parse_special: bool) -> list[Step]:
+        def finder(spellings: list[str]) -> list[Step]:
+            return [FindTokens(self._added, spellings, parse_special)] if any(spellings) else []
+
+        raw = ["" if token.normalized else token.content for token in self._added]
+        normalized = self._normalize_each([t.content * t.normalized for t in self._added])
+        return [*finder(raw), *self._normalizing, *finder(normalized), *self._splitting]
+
+    def _normalize_each(self, texts: Sequence[str]) -> list[str]:
+        pieces = run(self._normalizing, Pieces.of(Strings.of(texts)))
+        results = dict(zip(pieces.rows.tolist(), pieces.texts, strict=True))
+        return [results.get(row, b"").decode() for row in range(len(texts))]
+
+
+@lru_cache(maxsize=8)
+def _restore(specs: str, added: tuple[AddedToken, ...], for_counting: bool) -> Pipeline:
+    """A worker gets the pipeline with every task, and builds its tables once."""
+    parts: list[Spec | None] = json.loads(specs)
+    return Pipeline(parts[0], parts[1], added, for_counting)
+
+
+def _ends_in_bytes(steps: Sequence[Step]) -> bool:
+    """Whether the last step to change any character is the map from bytes to characters."""
+    rewrites = [step for step in steps if not isinstance(step, Splitter)]
+    return bool(rewrites) and isinstance(rewrites[-1], Spell)
+
+
+def _needs_origins(steps: Sequence[Step]) -> bool:
+    """Whether it takes alignment to tell a step which piece starts its document."""
+    last = max((index for index, step in enumerate(steps) if step.needs_start), default=0)
+    return not all(step.keeps_start for step in steps[:last])

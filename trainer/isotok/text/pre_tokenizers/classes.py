@@ -1,0 +1,70 @@
+"""Pre-tokenizers for which two neighbouring characters decide whether a word ends between them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from isotok import _core
+from isotok.text import unicode
+from isotok.text.pieces import Pieces
+from isotok.text.steps import Gaps, Splitter, Step, scan
+from isotok.text.unicode import Ranges, ranges
+
+# Whether a word ends, for [other, delimiter] before and [other, delimiter] after.
+_BREAKS = {
+    "Isolated": [[0, 1], [1, 1]],
+    "Removed": [[0, 1], [1, 1]],
+    "MergedWithPrevious": [[0, 0], [1, 1]],
+    "MergedWithNext": [[0, 1], [0, 1]],
+    "Contiguous": [[0, 1], [1, 0]],
+}
+
+
+class Delimiters(Splitter):
+    """Each character of a set is one delimiter."""
+
+    def __init__(self, members: Ranges, behavior: str) -> None:
+        self._members = members
+        self._breaks = np.array(_BREAKS[behavior], np.bool_)
+        classes = np.zeros(unicode.CODE_POINTS, np.uint16)
+        unicode.paint(classes, members, 1)
+        dropped = np.array([False, behavior == "Removed"])
+        self._scanner = _core.pair_scanner(classes, self._breaks.ravel(), dropped)
+
+    @property
+    def scanner(self) -> _core.Scanner:
+        return self._scanner
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        return scan(self._scanner, pieces)
+
+    def cross(self, gaps: Gaps) -> None:
+        before, after = unicode.within(self._members, np.stack([gaps.before, gaps.after]))
+        gaps.split(self._breaks[before.astype(int), after.astype(int)])
+
+
+def whitespace_split() -> Sequence[Step]:
+    return [Delimiters(ranges("whitespace"), "Removed")]
+
+
+def whitespace() -> Sequence[Step]:
+    return [
+        Delimiters(ranges("whitespace_space"), "Removed"),
+        Delimiters(ranges("whitespace_word"), "Contiguous"),
+    ]
+
+
+def bert() -> Sequence[Step]:
+    return [*whitespace_split(), *punctuation("Isolated")]
+
+
+def punctuation(behavior: str) -> Sequence[Step]:
+    return [Delimiters(ranges("bert_punctuation"), behavior)]
+
+
+def digits(individual_digits: bool) -> Sequence[Step]:
+    return [Delimiters(ranges("numeric"), "Isolated" if individual_digits else "Contiguous")]
+
+
+def delimiter(delimiter: str) -> Sequence[Step]:
+    return [Delimiters(unicode.only(delimiter), "Removed")]

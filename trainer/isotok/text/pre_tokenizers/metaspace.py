@@ -1,0 +1,17 @@
+"""Metaspace: spaces become a visible character, which starts each word."""
+
+from isotok.text import unicode
+from isotok.text.normalizers.characters import CharacterMap
+from isotok.text.normalizers.edges import DocumentPrefix, Prefix
+from isotok.text.pre_tokenizers.classes import Delimiters
+from isotok.text.steps import Step
+
+
+def build(replacement: str, prepend_scheme: str, split: bool) -> list[Step]:
+    steps: list[Step] = [CharacterMap({" ": replacement})]
+    if prepend_scheme != "never":
+        prefix = Prefix if prepend_scheme == "always" else DocumentPrefix
+        steps.append(prefix(replacement, unless_present=True))
+    if split:
+        steps.append(Delimiters(unicode.only(replacement), "MergedWithNext"))
+    return steps
