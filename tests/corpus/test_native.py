@@ -1,0 +1,58 @@
+"""The loops of core/corpus against Python's own decoder."""
+
+import random
+
+import pytest
+
+from isotok import _core
+from isotok.corpus.blocks import as_block
+from isotok.strings import Strings
+
+GOOD = [text.encode() for text in ["a", "abcdefg\n", "é", "\u0800", "\ud7ff", "日本", "😀", "\U0010ffff"]]
+EDGES = bytes.fromhex("007f 808f909fa0bf c0c1c2df e0e1ecedeeef f0f1f3f4f5ff")
+
+
+def bad_starts(data):
+    starts, position = [], 0
+    while True:
+        try:
+            data[position:].decode()
+            return starts
+        except UnicodeDecodeError as error:
+            starts.append(position + error.start)
+            position += error.end
+
+
+def texts(count):
+    dice = random.Random(0)
+    for _ in range(count):
+        data = bytearray(b"".join(dice.choices(GOOD, k=dice.choice([0, 2, 12, 60]))))
+        for _ in range(dice.choice([0, 1, 1, 3])):
+            at = dice.randint(0, len(data))
+            data[at : at + dice.randrange(3)] = dice.choices(EDGES, k=dice.randrange(5))
+        yield bytes(data)
+
+
+@pytest.mark.parametrize("portable", [False, True])
+def test_bad_bytes_are_those_that_python_refuses(portable):
+    for data in texts(10_000):
+        assert _core.find_bad_bytes(as_block(data), portable).tolist() == bad_starts(data)
+
+
+def test_a_row_is_judged_alone():
+    dice = random.Random(1)
+    for data in texts(2000):
+        cuts = sorted(dice.randint(0, len(data)) for _ in range(3))
+        rows = [data[start:stop] for start, stop in zip([0, *cuts], [*cuts, None], strict=True)]
+        found = _core.find_bad_rows(Strings.of([b"\xf0", *rows]).slice(1, 5))
+        assert found.tolist() == [number for number, row in enumerate(rows) if bad_starts(row)]
+
+
+@pytest.mark.parametrize("density", [0, 0.02, 0.5, 1])
+def test_line_ends_are_found_at_any_density(density):
+    dice = random.Random(2)
+    for size in (0, 1, 63, 64, 65, 40_000):
+        data = bytes(dice.choices(b"\na", [density, 1 - density], k=size))
+        ends = {at + 1 for at, byte in enumerate(data) if byte == ord("\n")}
+        assert _core.count_line_feeds(as_block(data)) == len(ends)
+        assert _core.line_offsets(as_block(data)).tolist() == sorted({0, *ends, size})
