@@ -76,8 +76,8 @@ def _unordered_marks(characters: list[str]) -> Iterator[str]:
 def _double_array(values: Mapping[bytes, int]) -> list[int]:
     """A node's child by byte b is at `base ^ b`, and its value at `base`. No two share a base."""
     units = [0] + [_IS_VALUE] * (_BLOCK - 1)
-    free = dict.fromkeys(range(1, _BLOCK))
-    bases = {0}
+    free: dict[int, None] = dict.fromkeys(range(1, _BLOCK))
+    bases: set[int] = {0}
 
     def find_base(labels: list[int]) -> int:
         while len(free) > _OPEN_SLOTS:  # Giving up on old gaps keeps the search short.

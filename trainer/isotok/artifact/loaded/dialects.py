@@ -6,9 +6,12 @@ from collections.abc import Iterator
 _ESCAPE = r"\\[pPx]\{[^}]*\}|\\."
 _COUNT = r"\{\d*,?\d*\}[+?]?"
 _OPENING = r"\(\?(?:[a-zA-Z-]*[:)]|<?[=!]|>|P?<\w+>)"
-_ATOM = re.compile(f"{_ESCAPE}|{_COUNT}|{_OPENING}|.", re.DOTALL)
+_LINE_END = r"\(\?m:[$^]\)"
+_ATOM = re.compile(f"{_ESCAPE}|{_LINE_END}|{_COUNT}|{_OPENING}|.", re.DOTALL)
 _IN_CLASS = re.compile(rf"{_ESCAPE}|\[\^?\]?|.", re.DOTALL)
 _LINE_FLAGS = re.compile(r"\(\?[a-zA-Z-]*[msxU][a-zA-Z-]*[:)]")
+_TO_TIKTOKEN = {"^": "(?m:^)", "$": "(?m:$)"}
+_FROM_TIKTOKEN = {"^": r"\A", "$": r"\z", "(?m:^)": "^", "(?m:$)": "$"}
 
 
 def from_tiktoken(pattern: str) -> str:
@@ -17,7 +20,7 @@ def from_tiktoken(pattern: str) -> str:
     opened: list[int] = []
     operand = 0
     for atom in _atoms(pattern):
-        if atom.startswith("("):
+        if atom.startswith("(") and not atom.endswith(")"):
             opened.append(len(parts))
         elif atom == ")" and opened:
             operand = opened.pop()
@@ -26,7 +29,7 @@ def from_tiktoken(pattern: str) -> str:
             atom = ")"
         else:
             operand = len(parts)
-        parts.append({"^": r"\A", "$": r"\z"}.get(atom, atom))
+        parts.append(_FROM_TIKTOKEN.get(atom, atom))
     return "".join(parts)
 
 
@@ -38,7 +41,7 @@ def to_tiktoken(pattern: str) -> str:
             raise ValueError(f"its regex engine reads `{atom}` in the split pattern differently.")
     if _can_match_nothing(iter(atoms)):
         raise ValueError("it fails on an empty match, which this split pattern allows.")
-    return "".join({"^": "(?m:^)", "$": "(?m:$)"}.get(atom, atom) for atom in atoms)
+    return "".join(_TO_TIKTOKEN.get(atom, atom) for atom in atoms)
 
 
 def _atoms(pattern: str) -> Iterator[str]:

@@ -1,0 +1,27 @@
+"""Each preset, trained once for all the tests that only use the result."""
+
+from functools import cache
+
+import isotok
+
+from tests import corpora
+
+PRESETS = [
+    *["multilingual", "gpt2", "o200k", "llama3", "qwen2", "deepseek-v3"],
+    *["llama2", "gemma", "bert", "bert-cased", "t5", "words"],
+]
+
+
+def train(preset, **keys):
+    keys = {"vocab_size": 1200, "corpus": corpora.documents(120)} | keys
+    return isotok.train(preset=preset, run={"executor": "local"}, **keys)
+
+
+@cache
+def trained(preset):
+    return train(preset)
+
+
+def folder_of(preset, parent):
+    trained(preset).save(parent / preset)
+    return parent / preset
