@@ -31,9 +31,11 @@ def run_training(config: Config, progress: Progress) -> Files:
     recipe = resolve(config)
     options = recipe.options(threads=min(config.run.workers or machine.cores(), machine.cores()))
     artifact.preflight(recipe, config.output, progress)
+    parallel_text = counting.plan_parallel_text(config, progress)
 
     with _counted(recipe, config.output, progress) as counts:
         table = counts.table(partial(models.memory_needed, options))
+        options = counting.with_groups(options, counts, parallel_text)
         record.add(**counts.record(), distinct_words=len(table))
     del counts  # Learning needs the memory.
 

@@ -5,6 +5,7 @@ from isotok.artifact.documents import loader_config, tokenizer_document
 from isotok.artifact.json_text import to_json, tokenizer_json
 from isotok.artifact.layout import Layout, lay_out
 from isotok.artifact.manifest import described_options, with_manifest
+from isotok.artifact.new_ids import NEW_IDS, new_ids
 from isotok.config import Recipe
 from isotok.models.options import Vocabulary
 from isotok.progress import Progress
@@ -24,7 +25,8 @@ def build(
 
 
 def render(recipe: Recipe, layout: Layout) -> dict[str, bytes]:
-    return {TOKENIZER: tokenizer_json(tokenizer_document(recipe, layout)), **companions(recipe)}
+    files = {TOKENIZER: tokenizer_json(tokenizer_document(recipe, layout)), **companions(recipe)}
+    return files | {NEW_IDS: new_ids(recipe, recipe.base, layout)} if recipe.base else files
 
 
 def companions(recipe: Recipe) -> dict[str, bytes]:

@@ -35,6 +35,10 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
 
 def _smallest(recipe: Recipe) -> Layout:
     """The bytes alone: all that a loader asks of a vocabulary."""
+    if recipe.base:
+        return Layout(
+            recipe.block, Vocabulary([], recipe.base.document["model"]["merges"]), recipe.base
+        )
     taken = {token.content for token in recipe.tokens}
     spellings = FALLBACK_TOKENS if recipe.byte_fallback else spell(bytes(range(256)))
     tokens = [token for token in spellings if token not in taken]

@@ -15,7 +15,7 @@ NO_LENGTH_LIMIT = int(1e30)
 
 
 def tokenizer_document(recipe: Recipe, layout: Layout) -> Json:
-    block = layout.block
+    block = sorted(layout.block, key=lambda token: layout.ids[token.content])
     return {
         "version": "1.0",
         "truncation": None,

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 from isotok.config import Recipe
 from isotok.config.block import Block
+from isotok.config.existing import Existing
 from isotok.errors import InputError, IsotokError
 from isotok.models.options import Vocabulary
 from isotok.progress import Progress
@@ -14,10 +16,16 @@ from isotok.progress import Progress
 class Layout:
     block: Block
     learned: Vocabulary
+    base: Existing | None = None
+    """The tokenizer that was extended. Its ids stay, and new ones follow its highest."""
 
     @cached_property
     def ids(self) -> dict[str, int]:
         """Every token, in id order."""
+        if self.base:
+            old = dict(sorted(self.base.ids.items(), key=lambda entry: entry[1]))
+            padding = [token.content for token in self.block if token.content not in old]
+            return old | dict(zip(self.learned.tokens + padding, count(self.base.size)))
         tokens = [
             *(token.content for token in self.block.before),
             *self.learned.tokens,
@@ -37,18 +45,22 @@ class Layout:
 
 def lay_out(recipe: Recipe, learned: Vocabulary, size: int, progress: Progress) -> Layout:
     """Put the block round the learned tokens, and deal with any shortfall."""
-    filled = len(recipe.tokens) + len(learned.tokens)
+    filled = len(recipe.options().block) + len(learned.tokens)
     if filled > size:
         raise IsotokError(f"{filled} tokens came out for {size}. This is a fault in isotok.")
     if filled == size:
-        return Layout(recipe.block, learned)
+        return Layout(recipe.block, learned, recipe.base)
     if recipe.config.on_shortfall == "pad":
-        return Layout(recipe.block.with_slots("padding", size - filled, learned.tokens), learned)
+        taken = [*recipe.options().block, *learned.tokens]
+        return Layout(
+            recipe.block.with_slots("padding", size - filled, taken), learned, recipe.base
+        )
+    key = "extend.add" if recipe.base else "vocab_size"
     message = (
-        f"The corpus fills only {filled} of the {size} tokens. Add text or lower vocab_size; "
+        f"The corpus fills only {filled} of the {size} tokens. Add text or lower {key}; "
         "`on_shortfall: pad` fills the rest with unused tokens."
     )
     if recipe.config.on_shortfall == "error":
         raise InputError(message)
     progress.warn(message)
-    return Layout(recipe.block, learned)
+    return Layout(recipe.block, learned, recipe.base)

@@ -8,7 +8,7 @@ from isotok.config.block import Block
 from isotok.config.existing import Existing
 from isotok.config.schema import Config
 from isotok.config.steps import find
-from isotok.models.options import Model, Options
+from isotok.models.options import Extension, Model, Options, Parity, Superwords
 from isotok.text import AddedToken, Pipeline
 from isotok.text.specs import Spec
 
@@ -34,6 +34,7 @@ class Recipe:
     loader_settings: Mapping[str, Any]
     base: Existing | None = None
     """The tokenizer that `extend` continues."""
+    method: Extension | Superwords | Parity | None = None
 
     @property
     def tokens(self) -> tuple[AddedToken, ...]:
@@ -59,7 +60,7 @@ class Recipe:
         return Options(
             model=self.model,
             sizes=self.sizes,
-            block=tuple(token.content for token in self.block),
+            block=tuple(self.base.ids if self.base else (token.content for token in self.block)),
             byte_level=self.byte_level,
             byte_fallback=self.byte_fallback,
             prefix=self.prefix,
@@ -71,5 +72,6 @@ class Recipe:
             initial_alphabet=() if self.byte_level else config.initial_alphabet,
             character_boundaries=config.character_boundaries,
             huggingface=self.huggingface,
+            method=self.method,
             threads=threads,
         )

@@ -1,10 +1,9 @@
 """From a config to a recipe: start from a preset, and let the other keys override it."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-from isotok.config import templates
+from isotok.config import methods, templates
 from isotok.config.block import Block, arrange, assign_roles
 from isotok.config.conflicts import refuse_conflicts
 from isotok.config.existing import Existing, read_tokenizer
@@ -30,7 +29,11 @@ def resolve(config: Config) -> Recipe:
     base = preset_like(existing) if existing else _preset_of(config)
     recipe = _override(config, base)
     if existing and config.extend:
-        recipe = replace(recipe, sizes=(existing.size + config.extend.add,), base=existing)
+        recipe = methods.extending(recipe, config.extend, existing)
+    elif config.superwords:
+        recipe = methods.spanning_words(recipe, config.superwords)
+    elif config.parity:
+        recipe = methods.with_parity(recipe, config.parity)
     refuse_conflicts(recipe)
     return recipe
 

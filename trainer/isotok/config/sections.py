@@ -65,7 +65,7 @@ class Extend(Section):
     scripts: OneOrMore[str] = ()
     """Learn only tokens of these Unicode scripts."""
     split: str | None = None
-    """A preset's name or a pattern, in place of the base's split."""
+    """A new split: `marks` (the base's, with marks kept in words), a preset's, or a pattern."""
 
 
 class Superwords(Section):
@@ -83,7 +83,7 @@ class Parity(Section):
     text: Sources | None = None
     """Parallel text, as sources with the same groups as the corpus."""
     ratios: dict[str, Annotated[Decimal, Field(gt=0)]] | None = None
-    """For each group, the compression wanted relative to the others."""
+    """For each group, the compression wanted relative to the others. 1 if not given."""
     after: Count = 0
     """How many ordinary merges come first."""
 

@@ -1,7 +1,7 @@
 """The `model` of a tokenizer.json, as a native encoder."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +35,7 @@ def entries_of(model: Model) -> Iterable[tuple[str, int]]:
     """The model's own tokens and their ids."""
     if model["type"] == "Unigram":
         return ((token, id) for id, (token, _) in enumerate(model["vocab"]))
-    return iter(model["vocab"].items())
+    return cast(Ids, model["vocab"]).items()
 
 
 def merged(model: Model) -> list[str]:

@@ -1,10 +1,43 @@
 """What a model is told, and what it gives back."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Literal
+from typing import Any, Literal
+
+from isotok.words import WordTable
 
 Model = Literal["bpe", "wordpiece", "unigram", "wordlevel"]
+
+
+@dataclass(frozen=True)
+class Extension:
+    """Continue from a base, all of whose tokens count as the block."""
+
+    model: Mapping[str, Any]
+    """The base's `model`, as in `tokenizer.json`."""
+    scripts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Superwords:
+    """The table holds lines, and late merges span their words."""
+
+    split: str
+    """The name of the native split that says what a word is."""
+    after: int
+    max_words: int
+
+
+@dataclass(frozen=True)
+class Parity:
+    """Each merge serves the group that is worst compressed."""
+
+    groups: Mapping[str, WordTable]
+    parallel: Mapping[str, WordTable] | None = None
+    """The same content in each group's language."""
+    ratios: Mapping[str, Decimal] = field(default_factory=dict)
+    after: int = 0
 
 
 @dataclass(frozen=True)
@@ -25,6 +58,7 @@ class Options:
     initial_alphabet: tuple[str, ...] = ()
     character_boundaries: bool = False
     huggingface: bool = False
+    method: Extension | Superwords | Parity | None = None
     threads: int = 1
     """Never changes the result."""
 

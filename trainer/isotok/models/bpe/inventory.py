@@ -43,14 +43,16 @@ class Inventory:
             self.taken.add(spelling)
             self.listed.append(spelling)
 
+    def allows(self, text: bytes, spelling: str) -> bool:
+        if spelling in self.taken:
+            return False
+        return not self.rules or all(rule(text) for rule in self.rules)
+
     def merge(self, left: int, right: int, mergers: Sequence[_core.Merger]) -> None:
         """Join a pair in every merger, if the rules allow it."""
         text, place, spelling = self._joined(left, right)
-        if spelling in self.taken:
+        if not self.allows(text, spelling):
             return
-        for allows in self.rules:
-            if not allows(text):
-                return
         token = self.register(text, place, spelling)
         self.enlist(spelling)
         self.merges.append((self.spellings[left], self.spellings[right]))

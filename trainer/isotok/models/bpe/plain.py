@@ -22,10 +22,3 @@ def learn(table: WordTable, options: Options, progress: Progress) -> list[Vocabu
 def _learn(table: WordTable, inventory: Inventory, progress: Progress) -> list[Vocabulary]:
     start = Start(table, inventory)
     return growth.merge_up_to(growth.targets(inventory), table, inventory, start, progress)
-
-
-def memory_needed(options: Options, words: int, word_bytes: int) -> int:
-    """The table, a slot and up to two positions for each symbol, and the tokens themselves."""
-    symbols = word_bytes + words
-    slot = 2 if options.sizes[-1] < 2**16 else 4
-    return word_bytes + 16 * words + (slot + 8) * symbols + 1000 * min(options.sizes[-1], symbols)

@@ -1,0 +1,110 @@
+"""Extension, superwords and parity against their naive versions."""
+
+import random
+from collections import Counter
+from decimal import Decimal
+
+import pytest
+import regex
+from isotok.models.bpe import rules
+from isotok.models.options import Extension, Parity, Superwords
+from isotok.text.splits import PATTERNS
+from isotok.words import WordTable
+
+from tests.models.bpe.test_plain import learn
+from tests.reference import methods
+from tests.reference.bpe import Bpe
+
+
+def random_counts(dice, letters, words=25, longest=8):
+    return {
+        "".join(dice.choices(letters, k=dice.randint(1, longest))).encode(): dice.randint(1, 9)
+        for _ in range(words)
+    }
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_extension(seed):
+    dice = random.Random(seed)
+    byte_level, scripts = seed % 2 == 0, dice.choice([(), ("Devanagari",)])
+    settings = {"byte_level": byte_level, "byte_fallback": not byte_level}
+    base = Bpe(**settings).train(random_counts(dice, "ab▁क"), 285)
+    counts, add = random_counts(dice, "abé▁किखा"), dice.choice([1, 4, 30, 300])
+    allows = rules.within_scripts(scripts) if scripts else lambda text: True
+    expected = methods.extend(counts, base.tokens, base.merges, add, allows, **settings)
+    model = {"vocab": {token: id for id, token in enumerate(base.tokens)}, "merges": base.merges}
+    (found,) = learn(
+        counts,
+        len(base.tokens) + add,
+        block=tuple(base.tokens),
+        method=Extension(model, scripts),
+        **settings,
+    )
+    assert found.tokens == expected.tokens
+    assert found.merges == base.merges + expected.merges
+
+
+@pytest.mark.parametrize(
+    ("text", "is_allowed"),
+    [
+        ("किताब".encode(), True),
+        (" क".encode(), True),
+        ("▁क".encode(), True),
+        ("क\u200d".encode(), True),
+        ("क".encode()[:2], True),
+        ("कक".encode()[2:5], True),
+        ("क".encode()[1:], False),
+        ("  क".encode(), False),
+        ("क ".encode(), False),
+        ("कa".encode(), False),
+        ("क।".encode(), False),
+        ("ক".encode()[:2], False),
+        ("\u200d".encode(), False),
+        (b" ", False),
+    ],
+)
+def test_which_tokens_belong_to_a_script(text, is_allowed):
+    assert rules.within_scripts(["Devanagari"])(text) == is_allowed
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_superwords(seed):
+    dice = random.Random(seed)
+    lines = random_counts(dice, ["a", "b", "ab", " ", " ", " é", "."], longest=25)
+    after, max_words = dice.choice([1, 260, 270, 330]), dice.choice([2, 4])
+
+    def split(line):
+        return [word.encode() for word in regex.findall(PATTERNS["gpt2"], line.decode())]
+
+    expected = methods.superwords(lines, split, 340, after, max_words, block=("<s>",))
+    method = Superwords("gpt2", after, max_words)
+    (found,) = learn(lines, 340, block=("<s>",), byte_level=True, method=method)
+    assert (found.tokens, found.merges) == (expected.tokens, expected.merges)
+
+
+@pytest.mark.parametrize("seed", range(45))
+def test_parity(seed):
+    dice = random.Random(seed)
+    letters = {"x": "ab", "y": "abé", "z": "語話a"}
+    # Groups of one length are ranked by a hash, which the reference leaves out.
+    groups = {
+        name: random_counts(dice, letters[name]) | {b"a": 5000 * (1 + (seed + rank) % 3)}
+        for rank, name in enumerate(letters)
+    }
+    goal = [
+        {"parallel": {name: random_counts(dice, letters[name] + "q") for name in letters}},
+        {"ratios": {"x": Decimal("1.05"), "z": Decimal("0.98")}},
+        {},
+    ][seed % 3] | {"after": dice.choice([0, 6])}
+    settings = {"byte_level": seed % 2 == 0, "min_frequency": dice.choice([0, 8])}
+    size = 256 * settings["byte_level"] + dice.choice([30, 250])
+    expected = methods.parity(groups, size, **goal, **settings)
+
+    def tables(by_name):
+        return {name: WordTable.of(counts) for name, counts in by_name.items()}
+
+    if "parallel" in goal:
+        goal["parallel"] = tables(goal["parallel"])
+    whole = sum(map(Counter, groups.values()), Counter())
+    (found,) = learn(whole, size, method=Parity(tables(groups), **goal), **settings)
+    assert (found.tokens, found.merges) == (expected.tokens, expected.merges)
