@@ -10,7 +10,9 @@ JOBS ?= auto
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 unexport PYTHONPATH
-INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint $(CONSTRAINTS)
+# Without compiled bytecode, isotok and Ray start several times slower.
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
+	--constraint $(CONSTRAINTS)
 SOURCES := $(shell find trainer core -name __pycache__ -prune -o -name '_core.*' -o -type f -print)
 NATIVE := $(shell find core tests -name '*.[ch]pp')
 
@@ -90,10 +92,9 @@ $(BIN)/llama-tokenize: | $(VENV)/.uv
 		--override-channels --channel conda-forge 'llama.cpp=9222=cpu*'
 	ln -sf ../llama.cpp/bin/llama-tokenize $@
 
-# Ray starts several times slower without compiled bytecode.
 $(VENV)/.dependencies: $(VENV)/.uv pyproject.toml $(CONSTRAINTS)
 	@echo "Installing dependencies"
-	@$(INSTALL) --compile-bytecode --requirements pyproject.toml --group build
+	@$(INSTALL) --requirements pyproject.toml --group build
 	@touch $@
 
 $(VENV)/.group-%: $(VENV)/.dependencies

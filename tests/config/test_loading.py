@@ -44,6 +44,7 @@ def test_paths_start_at_the_file_that_names_them(tmp_path, monkeypatch):
         (["corpus.1=/more"], {"corpus": ["/data", "/more"]}),
         (["roles.bos=a=b"], {"roles": {"bos": "a=b"}}),
         (["normalizer={type: NFC}", "normalizer.type=NFD"], {"normalizer": {"type": "NFD"}}),
+        (["continuing_subword_prefix=##"], {"continuing_subword_prefix": "##"}),
         (["normalizer=null"], {"normalizer": None}),
     ],
 )
@@ -62,7 +63,6 @@ def test_set(overrides, keys):
         ("corpus.5.weight=1", "from 0 to 1"),
         ("run.wrkers=1", "Did you mean 'workers'"),
         ("special_tokens=[UNK]", "quotes"),
-        ("continuing_subword_prefix=##", "comment"),
     ],
 )
 def test_a_bad_set_is_named(override, message):
@@ -103,6 +103,7 @@ def test_a_list_of_strings_is_files_or_documents(tmp_path, monkeypatch):
         return [source.path for source in load(corpus=corpus, vocab_size=9).corpus]
 
     assert paths(["data", "missing.txt"]) == [f"{tmp_path}/data", f"{tmp_path}/missing.txt"]
+    assert paths(["dtaa/web", "dtaa/"]) == [f"{tmp_path}/dtaa/web", f"{tmp_path}/dtaa"]
     assert paths([Path("anything")]) == [f"{tmp_path}/anything"]
     for documents in (
         ["ab", " q", ".", "", "/"],

@@ -1,11 +1,17 @@
 """What a config would read and how it would split it, found without training."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
 from isotok import artifact, corpus
 from isotok.config import Config, resolve
+from isotok.corpus.listing import Listing
 from isotok.counting.mixture import Mixture, check_shares
 from isotok.counting.survey import survey
 from isotok.engine import open_executor
 from isotok.progress import Progress
+from isotok.storage import File
 
 _SHARD_BYTES = 1 << 20
 _SAMPLE_BYTES = 240
@@ -25,22 +31,24 @@ class Inspection:
 
     def sample_splits(self, source: int) -> list[list[str]]:
         """The words that the first few documents of a source start with."""
-        alone = corpus.Corpus(
-            (self.corpus.sources[source],), (self.corpus.listings[source],), self.corpus.huggingface
-        )
-        for shard in alone.shards(_SHARD_BYTES):
-            for batch in corpus.read(shard, self._pipeline, corpus.ReadReport()):
-                rows = range(min(len(batch.documents), _SAMPLES_PER_SOURCE))
-                starts = [batch.documents[row][:_SAMPLE_BYTES] for row in rows]
-                texts = [start.decode(errors="ignore") for start in starts]
-                return [texts] if batch.split else list(map(self._words, texts))
-        return []
+        files = self.corpus.listings[source].files[:_SAMPLES_PER_SOURCE]
+        splits = (words for file in files for words in self._first_splits(source, file))
+        return list(islice(splits, _SAMPLES_PER_SOURCE))
 
     def mixture(self) -> Mixture:
         """Reads the whole corpus."""
         config = self.recipe.config
         with open_executor(config.run, self.corpus.size, True, self._progress) as executor:
             return survey(self.corpus, self._pipeline, config, executor, self._progress)
+
+    def _first_splits(self, source: int, file: File) -> Iterator[list[str]]:
+        sources = self.corpus.sources[source : source + 1]
+        alone = replace(self.corpus, sources=sources, listings=(Listing([file]),))
+        shards = islice(alone.shards(_SHARD_BYTES), 1)
+        batches = (b for s in shards for b in corpus.read(s, self._pipeline, corpus.ReadReport()))
+        for batch in islice(batches, 1):
+            starts = (text[:_SAMPLE_BYTES].decode(errors="ignore") for text in batch.documents)
+            yield from [list(starts)] if batch.split else map(self._words, starts)
 
     def _words(self, text: str) -> list[str]:
         return [word.decode(errors="backslashreplace") for word in self._pipeline.words(text)]

@@ -14,7 +14,9 @@ def init(
     preset: options.PresetName = None,
     output: Annotated[
         str | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write a new file, in place of stdout."),
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="Write a new file, in place of stdout."
+        ),
     ] = None,
 ) -> None:
     """Print a commented config to start from."""

@@ -48,15 +48,15 @@ Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show only warnings a
 
 
 def draft_config(path: str | None, overrides: list[str] | None, **flags: object) -> Draft:
-    """The config file, changed by `--set` and then by the flags that were given."""
+    """The config file, changed by the flags that were given and then by `--set`."""
     from isotok.config.loading import Draft
 
     draft = Draft(path)
-    for override in overrides or ():
-        draft.override(override)
     for key, value in flags.items():
         if value is not None:
             draft.put((key,), value, f"--{key.replace('_', '-')}")
+    for override in overrides or ():
+        draft.override(override)
     if path is None and "corpus" not in draft.data:
         raise ConfigError("Name a config file, or give --corpus. `isotok init` prints a config.")
     return draft

@@ -7,9 +7,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from isotok.config.existing import is_hub_name
-from isotok.config.places import Key, dotted
+from isotok.config.places import MAX_DEPTH, Key, dotted
 from isotok.config.schema import is_template
-from isotok.config.yaml_text import MAX_DEPTH
 from isotok.errors import ConfigError
 
 SOURCE_KEYS = {("corpus",), ("parity", "text")}

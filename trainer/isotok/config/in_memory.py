@@ -11,6 +11,7 @@ from isotok.config.sources import Source
 from isotok.errors import ConfigError
 
 _LONGEST_PATH = 4096
+_PATH = re.compile(r"[\w.~*-]*(?:/[\w.*=-]+)+/?|[\w.-]+/")
 _FILE_NAME = re.compile(
     r"(?:s3|gs)://.*|\S+\.(?:txt|jsonl?|ndjson|parquet|arrow|[ct]sv)(?:\.(?:gz|zst|bz2|xz))?", re.I
 )
@@ -44,6 +45,8 @@ def _are_paths(texts: list[Any] | tuple[Any, ...]) -> bool:
         return False
     # The first few decide, so that a million documents do not cost a million system calls.
     sample = texts[:100]
+    if sample and all(map(_PATH.fullmatch, sample)):
+        return True  # Even if none exists: mistyped paths must not be trained on as text.
     names = [text for text in sample if _names_files(text)]
     if names and len(names) < len(sample):
         other = next(text for text in sample if text not in names)

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from isotok import storage
-from isotok.config import problems, yaml_text
+from isotok.config import problems
 from isotok.config.anchoring import anchored
 from isotok.config.files import read_text
 from isotok.config.in_memory import as_sources
@@ -62,13 +62,18 @@ class Draft:
 
     def override(self, assignment: str) -> None:
         """Apply `KEY=VALUE`: a dotted key, in which a number picks from a list, and YAML."""
+        from isotok.config import yaml_text
+
         place = f"--set {assignment[:60]}"
         name, equals, text = assignment.partition("=")
         parts = name.strip().split(".")
         if not equals or not all(parts):
             raise ConfigError(f"{place}: write it as KEY=VALUE, such as run.workers=4.")
         key = tuple(int(p) if p.isascii() and p.isdigit() and len(p) < 9 else p for p in parts)
-        self.put(key, yaml_text.parse(text, lambda line: place, key).data, place)
+        # Nobody means a comment here, and WordPiece's prefix would be read as one.
+        is_marker = text.startswith("#")
+        value = text if is_marker else yaml_text.parse(text, lambda line: place, key).data
+        self.put(key, value, place)
 
     def put(self, key: Key, value: Any, place: str = "") -> None:
         """Set one value. Its relative paths start at the working directory."""
@@ -88,6 +93,8 @@ class Draft:
         return config
 
     def _read(self, path: str) -> None:
+        from isotok.config import yaml_text
+
         try:
             text = read_text(path, yaml_text.MAX_BYTES)
         except InputError as error:

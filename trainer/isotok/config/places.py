@@ -8,6 +8,7 @@ from isotok.errors import ConfigError
 
 Key = tuple[str | int, ...]
 """The way from the top of a config down to one value."""
+MAX_DEPTH = 32
 
 
 @dataclass
@@ -18,6 +19,8 @@ class Places:
     def replace(self, key: Key, place: str) -> None:
         self.known = {old: at for old, at in self.known.items() if old[: len(key)] != key}
         self.known[key] = place
+        for depth in range(1, len(key)):
+            self.known[key[:depth]] = self.known.get(key[:depth]) or place
 
     def error(self, key: Key, message: str) -> ConfigError:
         """Place a message at the nearest part of `key` that the user wrote."""

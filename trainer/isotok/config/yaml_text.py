@@ -13,11 +13,10 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
-from isotok.config.places import Key, shown
+from isotok.config.places import MAX_DEPTH, Key, shown
 from isotok.errors import ConfigError
 
 MAX_BYTES = 2 << 20
-MAX_DEPTH = 32
 MAX_VALUES = 50_000
 """An alias counts for all that it repeats."""
 
@@ -186,5 +185,5 @@ class _Builder:
         if key and str(key[-1]).endswith(("prefix", "suffix")):
             self.line = self.lines.get(key, self.line)
             source = self._text.split("\n")[self.line - 1]
-            if marker := re.search(r"(?:^|:\s+)(#\S+)", source):
+            if marker := re.search(r":\s+(#\S+)", source):
                 raise self._error(f'{marker[1]} is read as a comment. Quote it: "{marker[1]}".')
