@@ -1,5 +1,5 @@
 # A new vocabulary for an existing model's pipeline, special tokens and template.
 corpus: ../data
-like: roberta-base  # or a tokenizer.json, or its folder
+like: FacebookAI/roberta-base  # or a tokenizer.json, or its folder
 vocab_size: 50265
 output: ../out/like

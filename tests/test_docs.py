@@ -73,8 +73,8 @@ def runs():
 @pytest.mark.parametrize(("page", "marker"), list(runs()))
 def test_the_examples_work(page, marker, tmp_path, monkeypatch):
     corpora.write_sample_data(tmp_path / "data")
-    for folder in ("configs", "jobs"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
+    for folder in [*ROOT.glob("configs"), *ROOT.glob("jobs")]:
+        shutil.copytree(folder, tmp_path / folder.name)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     names = {}

@@ -1,0 +1,95 @@
+"""The output folder: what is written, and what a rerun may replace."""
+
+import hashlib
+import json
+
+import pytest
+
+import isotok
+from isotok.artifact.json_text import tokenizer_json
+from tests import corpora
+
+PLAIN = {"manifest.json", "run.json", "tokenizer.json", "tokenizer_config.json"}
+
+
+@pytest.fixture
+def train(tmp_path):
+    def train(**keys):
+        keys = {"corpus": iter(corpora.documents(20)), "vocab_size": 300} | keys
+        isotok.train(keys, output=tmp_path, run={"executor": "local"})
+        return {p.relative_to(tmp_path).as_posix() for p in tmp_path.rglob("*") if p.is_file()}
+
+    return train
+
+
+def test_the_manifest_has_each_hash_and_only_the_options_that_matter(train, tmp_path):
+    assert train(preset="words", vocab_size=50, min_frequency=2, min_word_count=1) == PLAIN
+    manifest = json.loads((tmp_path / "manifest.json").read_bytes())
+    assert manifest["files"] == {
+        name: hashlib.sha256((tmp_path / name).read_bytes()).hexdigest()
+        for name in ("tokenizer.json", "tokenizer_config.json")
+    }
+    assert manifest["options"] == {
+        "model": "wordlevel",
+        "vocab_size": 50,
+        "pre_tokenizer": {"type": "Whitespace"},
+        "special_tokens": ["[UNK]"],
+        "roles": {"unk": "[UNK]"},
+        "min_frequency": 2,
+    }
+
+
+def test_a_rerun_removes_only_its_own_unchanged_files(train, tmp_path):
+    (tmp_path / "notes.md").write_text("mine")
+    assert train(chat_template="{{ a }}") == PLAIN | {"notes.md", "chat_template.jinja"}
+    assert train() == PLAIN | {"notes.md"}
+    train(chat_template="{{ a }}")
+    (tmp_path / "chat_template.jinja").write_text("{{ edited }}")
+    assert "chat_template.jinja" in train()
+
+
+@pytest.mark.parametrize("name", sorted(PLAIN))
+def test_a_file_that_no_manifest_lists_is_never_replaced(train, tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(isotok.ConfigError, match=f"{name} exists"):
+        train()
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, "{}")]
+
+
+def test_a_manifest_cannot_lead_out_of_the_folder(train, tmp_path):
+    train()
+    manifest = json.loads((tmp_path / "manifest.json").read_bytes())
+    manifest["files"]["../elsewhere"] = hashlib.sha256(b"").hexdigest()
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    with pytest.raises(isotok.ConfigError, match="no isotok manifest"):
+        train()
+
+
+def test_several_sizes_can_be_written_again(train):
+    folders = {f"{size}/{name}" for size in (280, 300) for name in PLAIN - {"run.json"}}
+    assert train(vocab_size=[280, 300]) == train(vocab_size=[280, 300]) == folders | {"run.json"}
+
+
+def test_the_output_is_not_read_as_corpus(tmp_path):
+    (tmp_path / "a.txt").write_text("".join(corpora.documents(20)), "utf-8")
+    keys = {"corpus": tmp_path, "vocab_size": 300, "output": tmp_path / "out"}
+    assert isotok.train(keys).files == isotok.train(keys).files
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        {"vocab": {}, "merges": []},
+        {"vocab": {'",\n      ': 0, "\\": 1, "\u2028": 2}, "merges": [('",\n      "', '\\"')] * 2},
+        {"vocab": [("a", -0.1), ('"', -1e-300)]},
+    ],
+)
+def test_awkward_tokens_survive_the_json_writer(tables):
+    document = {"version": "1.0", "model": {"type": "any", **tables}}
+    assert json.loads(tokenizer_json(document)) == json.loads(json.dumps(document))
+
+
+@pytest.mark.parametrize(("preset", "token"), [("gpt2", "<café>"), ("llama2", "<a▁b>")])
+def test_a_token_that_will_not_decode_to_itself_is_named(train, preset, token):
+    with pytest.warns(isotok.IsotokWarning, match=f"{token}' will not decode to itself"):
+        train(preset=preset, added_tokens=[token], vocab_size=700)

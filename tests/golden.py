@@ -1,0 +1,71 @@
+"""The configs whose output is pinned in golden.json, which `make golden` writes.
+
+One more line in CONFIGS puts a config through all of test_same_bytes.py and test_loaders.py.
+"""
+
+import hashlib
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import isotok
+from isotok.config.presets import PRESET_NAMES
+from tests import corpora
+
+RECORDED = Path(__file__).with_name("golden.json")
+RECORDS = corpora.records(300)
+
+# `source` holds options for the one source, whose path each test chooses.
+CONFIGS = {
+    **{name: {"preset": name} for name in PRESET_NAMES},
+    "huggingface": {"preset": "gpt2", "compat": "huggingface", "min_frequency": 2},
+    "limits": {"preset": "llama2", "character_coverage": 0.99, "max_token_length": 3},
+    "suffix": {"pre_tokenizer": {"type": "Whitespace"}, "end_of_word_suffix": "</w>"},
+    "unigram-fallback": {"preset": "t5", "byte_fallback": True, "limit_alphabet": 150},
+    "pattern": {
+        "normalizer": [{"type": "NFKD"}, {"type": "Lowercase"}],
+        "pre_tokenizer": [
+            {"type": "Split", "pattern": {"Regex": r"\s?\w{1,6}"}, "behavior": "Isolated"},
+            {"type": "ByteLevel", "add_prefix_space": False, "use_regex": False},
+        ],
+    },
+    "tokens": {
+        "special_tokens": ["<|pad|>", {"content": "Max", "lstrip": True}],
+        "added_tokens": [{"content": "Id", "normalized": True}, " == "],
+        "special_position": "first",
+        "reserved_tokens": 3,
+        "chat_template": "{{ messages[0].content }}",
+    },
+}
+
+
+def train(name, output, source, run=None):
+    keys = dict(CONFIGS[name])
+    if "extend" not in keys:
+        keys.setdefault("vocab_size", 1200)
+    corpus = [source | keys.pop("source", {})]
+    run = {"executor": "local"} | (run or {})
+    return isotok.train(keys, corpus=corpus, output=output, run=run)
+
+
+def hashes_in(output):
+    paths = (path for path in sorted(output.rglob("*")) if path.is_file())
+    return {
+        path.relative_to(output).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in paths
+        if path.name != "run.json"
+    }
+
+
+def hash_all():
+    with tempfile.TemporaryDirectory() as folder:
+        source = {"path": corpora.write_jsonl(Path(folder, "corpus.jsonl"), RECORDS)}
+        for name in CONFIGS:
+            train(name, Path(folder, name), source)
+        return {name: hashes_in(Path(folder, name)) for name in sorted(CONFIGS)}
+
+
+if __name__ == "__main__":
+    destination = Path(sys.argv[1]) if sys.argv[1:] else RECORDED
+    destination.write_text(json.dumps(hash_all(), indent=2) + "\n")
