@@ -8,6 +8,9 @@ if TYPE_CHECKING:
     from isotok.errors import ConfigError as ConfigError
     from isotok.errors import InputError as InputError
     from isotok.errors import IsotokError as IsotokError
+    from isotok.jobs import Job as Job
+    from isotok.jobs import list_jobs as list_jobs
+    from isotok.jobs import submit as submit
     from isotok.progress import IsotokWarning as IsotokWarning
 
 __version__ = "0.1.0"
@@ -19,7 +22,10 @@ _HOME_OF = {
     "InputError": "isotok.errors",
     "IsotokError": "isotok.errors",
     "IsotokWarning": "isotok.progress",
+    "Job": "isotok.jobs",
     "Tokenizer": "isotok.tokenizer",
+    "list_jobs": "isotok.jobs",
+    "submit": "isotok.jobs",
     "train": "isotok.training",
 }
 

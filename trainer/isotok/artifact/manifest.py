@@ -54,12 +54,12 @@ def listed_files(manifest: bytes) -> dict[str, str] | None:
         return None
     match data:
         case {"format": str(kind), "format_version": int(version), "files": dict(files)}:
-            if kind == FORMAT and version <= FORMAT_VERSION and all(map(_is_plain_name, files)):
+            if kind == FORMAT and version <= FORMAT_VERSION and all(map(is_plain_name, files)):
                 return files
     return None
 
 
-def _is_plain_name(name: str) -> bool:
+def is_plain_name(name: str) -> bool:
     """One that cannot lead out of the folder."""
     return all(part.strip(".") for part in name.split("/")) and not {"\\", "\0"} & set(name)
 

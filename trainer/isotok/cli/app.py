@@ -13,6 +13,7 @@ from isotok.cli.count import count
 from isotok.cli.encode import decode, encode
 from isotok.cli.export import export
 from isotok.cli.init import init, schema
+from isotok.cli.jobs import jobs, submit
 from isotok.cli.train import train
 from isotok.cli.verify import verify
 
@@ -46,6 +47,8 @@ app.command()(count)
 app.command()(init)
 app.command()(check)
 app.command()(schema)
+app.command()(submit)
+app.add_typer(jobs, name="jobs")
 app.command()(encode)
 app.command()(decode)
 app.command()(export)

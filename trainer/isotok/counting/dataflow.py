@@ -11,6 +11,7 @@ from isotok.corpus.reading import check_groups
 from isotok.counting.counts import Counts, overflow_errors
 from isotok.counting.mixture import check_shares, mix
 from isotok.counting.selection import Selection
+from isotok.counting.sharing import check_corpus
 from isotok.counting.tasks import Layout, Reports, count_shards, sum_partition
 from isotok.engine import Executor
 from isotok.engine.executor import Produced
@@ -30,6 +31,7 @@ def count(
 ) -> Counts:
     """Sum every word of each source and group. The sums stay with the executor."""
     check_shares(corpus.sources)
+    check_corpus(corpus, executor)
     size = shard_size(corpus, config, executor)
     selection = Selection(corpus, pipeline, config, executor, progress, size)
     with overflow_errors():

@@ -17,6 +17,7 @@ from isotok.counting.checkpoints import (
     records_in,
     work_dir_errors,
 )
+from isotok.counting.sharing import check_work_dir
 from isotok.counting.tasks import Layout, Reports, count_shards
 from isotok.engine import Executor
 from isotok.engine.executor import Produced, Production, divert
@@ -41,6 +42,8 @@ class Resumption:
 
     def count(self, shards: Iterable[Shard], advance: Advance) -> Iterator[Produced[Reports]]:
         """Data from memory has no identity, so it is counted as it comes, and not saved."""
+        with work_dir_errors(self.work_dir):
+            check_work_dir(self.work_dir, self.executor)
         stored: list[Shard] = []
 
         def from_memory() -> Iterator[Shard]:

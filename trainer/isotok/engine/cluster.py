@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from isotok.engine import build, node_check
-from isotok.engine.ray_session import IMPORT_SETTINGS, environment, session
+from isotok.engine.ray_session import IMPORT_SETTINGS, WORKER_SETTINGS, environment, session
 from isotok.errors import ConfigError, IsotokError
 from isotok.progress import Progress
 
@@ -18,18 +18,19 @@ TOKEN_ADVICE = "Set RAY_AUTH_TOKEN to the cluster's token."
 @contextmanager
 def attached_ray(address: str, progress: Progress) -> Iterator[None]:
     _knock(os.environ.get("RAY_ADDRESS", address) if address == "auto" else address)
-    with _connected(address):
-        if not check_nodes():
+    runtime: dict[str, object] = {"env_vars": WORKER_SETTINGS}
+    with _connected(address, runtime_env=runtime):
+        if not check_nodes(progress):
             yield
             return
     progress.note("Some nodes lack isotok, so this build is sent to them.")
     with tempfile.TemporaryDirectory(prefix="isotok-") as folder:
         package = os.fspath(build.stage(Path(folder)))
-        with _connected(address, runtime_env={"py_modules": [package]}):
+        with _connected(address, runtime_env=runtime | {"py_modules": [package]}):
             yield
 
 
-def check_nodes() -> bool:
+def check_nodes(progress: Progress) -> bool:
     """Refuse nodes that cannot run this build, and say whether it must be sent to any."""
     from ray import cloudpickle
 
@@ -44,7 +45,8 @@ def check_nodes() -> bool:
     for name, theirs in nodes.items():
         if problem := node_check.objection(ours, theirs, name):
             raise IsotokError(problem)
-    # A cluster that has no workers yet may get some that lack it.
+    if not nodes:  # Those that come may lack it.
+        progress.note("The cluster has no node with CPUs yet. Counting starts when one joins.")
     return not nodes or not all(facts["build"] for facts in nodes.values())
 
 

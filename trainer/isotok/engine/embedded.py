@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from isotok.engine import machine
-from isotok.engine.ray_session import IMPORT_SETTINGS, environment, session
+from isotok.engine.ray_session import IMPORT_SETTINGS, WORKER_SETTINGS, environment, session
 from isotok.errors import IsotokError
 
 
@@ -38,7 +38,7 @@ _SETTINGS = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Despite its name, this binds loopback.
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ADDRESS": None,
-    "OPENBLAS_NUM_THREADS": "1",
+    **WORKER_SETTINGS,
 }
 
 _LONGEST_TEMP_PATH = 24  # Ray adds about 80 bytes for its sockets, whose paths end at 107.

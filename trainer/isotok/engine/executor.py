@@ -1,9 +1,7 @@
 """What every executor offers, and the scheduling that they share."""
 
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError
 from typing import Any, Protocol, TypeVar
 
 from isotok.engine.parcels import Bundle, Parcel
@@ -26,18 +24,6 @@ Run again on the same item, it must yield the same bundles: Ray replays it to re
 """
 
 Produced = tuple[R, list[Parcel]]
-
-current = threading.local()
-"""On a thread that runs tasks, `current.stop` is the event that ends them."""
-
-
-def interruptible(items: Iterable[T]) -> Iterator[T]:
-    """Wrap a task's long loop, so that it ends soon after Ctrl-C or another task's failure."""
-    stop: threading.Event | None = getattr(current, "stop", None)
-    for item in items:
-        if stop is not None and stop.is_set():
-            raise CancelledError
-        yield item
 
 
 def divert(production: Production[R], keep: Callable[[Bundle], object]) -> Generator[int, None, R]:

@@ -12,7 +12,11 @@ import platform
 import sys
 from pathlib import Path
 
-_NEEDED = ("numpy", "pyarrow", "pydantic", "regex", "ruamel.yaml", "typer", "xxhash")
+_NEEDED = ("numpy", "pyarrow", "pydantic", "regex", "ruamel.yaml", "tokenizers", "typer", "xxhash")
+
+ORDER = "job.json"
+PACKAGE = "package"
+"""Their names in the folder of a submitted job."""
 
 Facts = dict[str, str]
 
@@ -76,9 +80,9 @@ def _find(module: str) -> str | None:
 
 def _start_job(folder: Path) -> None:
     here, node = describe(), platform.node()
-    problem = objection(json.loads((folder / "job.json").read_bytes())["client"], here, node)
+    problem = objection(json.loads((folder / ORDER).read_bytes())["client"], here, node)
     if not problem and not here["build"]:
-        sys.path.insert(0, os.fspath(folder / "package"))
+        sys.path.insert(0, os.fspath(folder / PACKAGE))
         try:
             importlib.import_module("isotok._core")
         except ImportError as error:

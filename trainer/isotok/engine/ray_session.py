@@ -14,6 +14,12 @@ IMPORT_SETTINGS = {
     "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",  # Or SIGTERM prints a native stack and aborts.
 }
 
+WORKER_SETTINGS = {
+    "OPENBLAS_NUM_THREADS": "1",  # Or importing NumPy starts a spinning thread for each core.
+    # Results below this size are sent to the driver, where partial counts must not pile up.
+    "RAY_max_direct_call_object_size": "2048",
+}
+
 
 @contextmanager
 def environment(settings: Mapping[str, str | None]) -> Iterator[None]:

@@ -64,15 +64,18 @@ class RayExecutor(Executor):
         return self.workers * 5 // 4 + 1
 
     def _start(self, task: Callable[[T], R], item: T) -> "_Call":
+        _require_connection()
         return _Call(self._call.remote(self._build, task, item))
 
     def _start_production(
         self, task: Callable[[T], Production[R]], item: T, advance: Advance
     ) -> "_Stream":
+        _require_connection()
         stream = self._stream.remote(self._build, task, item)
         return _Stream(stream.completed(), stream, advance)
 
     def _wait(self, tickets: Sequence["_Call"]) -> list["_Call"]:
+        _require_connection()
         by_reference = {ticket.done: ticket for ticket in tickets}
         ready, _ = ray.wait(list(by_reference), timeout=0.5, fetch_local=False)
         return [by_reference[reference] for reference in ready]
@@ -84,6 +87,7 @@ def live_nodes() -> list[dict[str, Any]]:
 
 def on_every_node(task: Callable[[], R]) -> dict[str, R]:
     """Results by node, from those that can run tasks. One that leaves meanwhile gives none."""
+    _require_connection()
     remote = ray.remote(num_cpus=0, max_retries=0)(lambda: task())
     started = {
         f"{node['NodeManagerHostname']} ({node['NodeID'][:8]})": remote.options(
@@ -177,7 +181,14 @@ class _Stream(_Call):
         ]
 
 
+def _require_connection() -> None:
+    """Called with none, Ray's functions would start a stock Ray, which reaches the network."""
+    if not ray.is_initialized():
+        raise IsotokError("Ray was shut down while isotok was using it. Run again.")
+
+
 def _get(reference: Any) -> Any:
+    _require_connection()
     try:
         return ray.get(reference)
     except RayTaskError as error:
@@ -193,10 +204,10 @@ def _get(reference: Any) -> Any:
 def _unwrap(error: RayTaskError) -> BaseException:
     """The exception that the task raised, as threads would have given it."""
     cause: BaseException = error.cause
-    if "No module named 'isotok'" in f"{cause} {error.traceback_str}":
+    if "No module named 'isotok'" in str(error):
         return IsotokError(
             "A node of the Ray cluster lacks isotok. Install it on every node, or add it to "
             "`py_modules` in the runtime_env of ray.init."
         )
-    cause.add_note(error.traceback_str)
+    cause.add_note(str(error))
     return cause

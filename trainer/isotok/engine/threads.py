@@ -8,19 +8,11 @@ from contextlib import suppress
 from typing import Any
 
 from isotok.engine import machine
-from isotok.engine.executor import (
-    Executor,
-    Produced,
-    Production,
-    R,
-    S,
-    T,
-    current,
-    divert,
-)
+from isotok.engine.executor import Executor, Produced, Production, R, S, T, divert
 from isotok.engine.parcels import Parcel
 from isotok.engine.shelf import Shelf
 from isotok.progress import Advance
+from isotok.stopping import stop_on
 
 _PATIENCE = 0.1  # Seconds between looks at whether the run has failed.
 
@@ -37,7 +29,7 @@ class ThreadExecutor(Executor):
         self._shelf = Shelf(usable // 4, spill_folder)
         self._task_memory = usable * 3 // 4 // workers
         self._stop = threading.Event()
-        self._pool = ThreadPoolExecutor(workers, "isotok", setattr, (current, "stop", self._stop))
+        self._pool = ThreadPoolExecutor(workers, "isotok", stop_on, (self._stop,))
 
     @property
     def workers(self) -> int:

@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-import time
 from collections.abc import Callable
 from datetime import timedelta
 from functools import cache
@@ -11,7 +10,8 @@ from typing import Any, TypeVar
 
 from pyarrow import fs
 
-from isotok.errors import ConfigError
+from isotok.stopping import pause
+from isotok.storage.files import refuse_credentials
 
 T = TypeVar("T")
 
@@ -40,7 +40,7 @@ def attempt(url: str, action: Callable[[Any, str], T]) -> T:
             if (delay := next(delays, None)) is None:
                 reason = f"The store still fails after {len(RETRY_DELAYS) + 1} tries ({error})"
                 raise OSError(errno.EIO, reason, url) from error
-        time.sleep(delay)
+        pause(delay)
 
 
 def key_of(url: str) -> str:
@@ -50,11 +50,7 @@ def key_of(url: str) -> str:
 def _filesystem(url: str) -> Any:
     scheme = url.partition("://")[0]
     bucket = key_of(url).partition("/")[0]
-    if "@" in bucket or ":" in bucket:
-        raise ConfigError(
-            f"Keep credentials out of {scheme}:// paths, which are written to logs and run.json. "
-            "Give them in the environment."
-        )
+    refuse_credentials(url)
     settings = [item for item in os.environ.items() if item[0].startswith(("AWS_", "GOOGLE_"))]
     return _connect(scheme, bucket, frozenset(settings))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from isotok.errors import InputError
+from isotok.errors import ConfigError, InputError
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,6 +12,15 @@ class File:
     version: str
     """Differs once the file has been written again."""
     is_folder: bool = False
+
+
+def refuse_credentials(url: str) -> None:
+    scheme, _, key = url.partition("://")
+    if {"@", ":"} & set(key.partition("/")[0]):
+        raise ConfigError(
+            f"Keep credentials out of {scheme}:// paths, which are written to logs and run.json. "
+            "Give them in the environment."
+        )
 
 
 def changed(path: str) -> InputError:

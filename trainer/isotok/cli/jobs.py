@@ -1,0 +1,135 @@
+"""`isotok submit` and `isotok jobs`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from isotok.cli import options
+from isotok.cli.progress import open_progress, printable, say
+from isotok.errors import ConfigError, IsotokError
+
+if TYPE_CHECKING:
+    from isotok.jobs import Job, JobStatus
+
+jobs = typer.Typer(no_args_is_help=True, help="Look after the jobs that were submitted.")
+
+Address = Annotated[
+    str | None,
+    typer.Option(
+        "--address", metavar="URL", help="The cluster's dashboard. By default, $RAY_ADDRESS."
+    ),
+]
+JobId = Annotated[str, typer.Argument(metavar="ID", help="As `submit` or `jobs list` shows it.")]
+Output = Annotated[
+    str | None, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")
+]
+
+
+def submit(
+    config: options.ConfigFile = None,
+    address: Address = None,
+    output: Output = None,
+    overrides: options.Overrides = None,
+    no_wait: Annotated[bool, typer.Option("--no-wait", help="Print the job's id and end.")] = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Train on a Ray cluster."""
+    from isotok.jobs.client import send
+
+    settings = options.draft_config(config, overrides, output=output).finish()
+    if settings.output is None:
+        raise settings.error(("output",), "Say where to write: give -o DIR, or set output.")
+    progress = open_progress(quiet)
+    job = send(settings, address, progress)
+    if no_wait:
+        print(job.id)
+        return
+    progress.note(f"Submitted {job.id}")
+    _follow(job, lambda line: say(line) if line.startswith("warning: ") else progress.note(line))
+    if "://" not in settings.output:
+        job.fetch()
+        progress.note(f"Fetched {settings.output}")
+
+
+@jobs.command("list")
+def list_(address: Address = None) -> None:
+    """Show the cluster's isotok jobs."""
+    from isotok.jobs import list_jobs
+
+    _print_table(list_jobs(address))
+
+
+@jobs.command()
+def status(job_id: JobId, address: Address = None) -> None:
+    """Show how a job stands."""
+    _print_table([_job(job_id, address).status()])
+
+
+@jobs.command()
+def logs(
+    job_id: JobId,
+    address: Address = None,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Go on until it ends, and exit as it does.")
+    ] = False,
+) -> None:
+    """Print a job's log."""
+    job = _job(job_id, address)
+    if follow:
+        _follow(job, lambda line: print(printable(line), flush=True))
+    else:
+        print(printable(job.logs()), end="")
+
+
+@jobs.command()
+def stop(job_id: JobId, address: Address = None) -> None:
+    """Stop a job. With run.work_dir, its finished counts are kept."""
+    _print_table([_job(job_id, address).stop()])
+
+
+@jobs.command()
+def fetch(job_id: JobId, address: Address = None, output: Output = None) -> None:
+    """Bring back a job's result, by default to the output that it was submitted with."""
+    job = _job(job_id, address)
+    if not (place := output or job.status().output):
+        raise ConfigError(f"Job {job_id} was submitted with no output. Give -o DIR.")
+    job.fetch(output)
+    say(f"The result is in {place}")
+
+
+@jobs.command(hidden=True)
+def run(folder: Path) -> None:
+    """Do a submitted job's work. Ray calls this on the cluster."""
+    from isotok.jobs.running import run_job
+
+    run_job(folder, open_progress())
+
+
+def _job(job_id: str, address: str | None) -> Job:
+    from isotok.jobs import Job
+
+    return Job(job_id, address)
+
+
+def _follow(job: Job, on_line: Callable[[str], object]) -> None:
+    try:
+        job.wait(on_line)
+    except KeyboardInterrupt:
+        raise IsotokError(
+            f"Interrupted, but the job goes on. To end it: isotok jobs stop {job.id} "
+            f"--address {job.address}"
+        ) from None
+
+
+def _print_table(statuses: Sequence[JobStatus]) -> None:
+    rows = [("ID", "STATE", "STARTED", "ENDED", "OUTPUT")]
+    for job in statuses:
+        started, ended = (f"{t:%Y-%m-%dT%H:%M:%SZ}" if t else "-" for t in (job.started, job.ended))
+        rows.append((job.id, job.state, started, ended, printable(job.output) or "-"))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -1,0 +1,128 @@
+"""Sending a job, watching it, and bringing its result back."""
+
+import os
+import secrets
+import tempfile
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from isotok import artifact, storage
+from isotok.config import Config, ConfigLike, load, resolve
+from isotok.engine.job_server import JobServer, JobStatus, Unreachable
+from isotok.errors import InputError, IsotokError
+from isotok.jobs import packing, results
+from isotok.progress import Progress
+from isotok.tokenizer import Tokenizer
+
+_POLL_SECONDS = 0.5
+_PATIENCE_SECONDS = 120  # With a server that has stopped answering.
+_ERROR = "error: "
+
+
+def submit(config: ConfigLike | None = None, *, address: str | None = None, **keys: Any) -> "Job":
+    """Start what `train` would do, on the cluster whose dashboard is at `address`."""
+    return send(load(config, **keys), address, Progress())
+
+
+def send(config: Config, address: str | None, progress: Progress) -> "Job":
+    local_output = None if storage.is_remote(config.output or "") else config.output
+    artifact.preflight(resolve(config), local_output, progress)
+    name = f"isotok-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
+    with tempfile.TemporaryDirectory(prefix="isotok-") as folder:
+        packing.pack(config, name, Path(folder))
+        server = JobServer(address)
+        server.submit(name, Path(folder), config.output or "")
+    return Job(name, server.address)
+
+
+def list_jobs(address: str | None = None) -> list[JobStatus]:
+    """The cluster's isotok jobs, oldest first."""
+    return JobServer(address).statuses()
+
+
+class Job:
+    """A job that was submitted, by this process or any other."""
+
+    def __init__(self, id: str, address: str | None = None) -> None:
+        self._server = JobServer(address)
+        self.id = id
+        self.address = self._server.address
+
+    def __repr__(self) -> str:
+        return f"Job({self.id!r}, {self.address!r})"
+
+    def status(self) -> JobStatus:
+        return self._server.status(self.id)
+
+    def logs(self) -> str:
+        return self._server.logs(self.id)
+
+    def stop(self) -> JobStatus:
+        """Stop it if it runs, and wait until it has ended."""
+        self._server.stop(self.id)
+        while not (status := self.status()).is_over:
+            time.sleep(_POLL_SECONDS)
+        return status
+
+    def wait(self, on_line: Callable[[str], object] = lambda line: None) -> JobStatus:
+        """Pass on each line of the log until the job ends. If it fails, raise its error."""
+        seen = 0
+        while True:
+            status, log = self._poll()
+            lines = log.splitlines() if status.is_over else log.split("\n")[:-1]
+            for line in lines[seen:]:
+                if not line.startswith(_ERROR):
+                    on_line(line)
+            seen = max(seen, len(lines))
+            if status.is_over:
+                self._require_success(status)
+                return status
+            time.sleep(_POLL_SECONDS)
+
+    def fetch(self, output: str | os.PathLike[str] | None = None) -> Tokenizer:
+        """Bring back the result of a job that has succeeded, and give its largest tokenizer.
+
+        It is written to `output`, or else to the config's, unless that is a bucket: the job has
+        written there itself.
+        """
+        status = self.status()
+        self._require_success(status)
+        files = results.unzip(self._server.download(self.id))
+        if output is not None:
+            artifact.publish(files, os.fspath(output))
+        elif status.output and not storage.is_remote(status.output):
+            artifact.publish(files, status.output)
+        return Tokenizer.from_files(results.largest(files))
+
+    def _poll(self) -> tuple[JobStatus, str]:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            try:
+                # In this order, so that the log of a job that is over is whole.
+                return self.status(), self.logs()
+            except Unreachable:
+                if time.monotonic() > deadline:
+                    raise IsotokError(
+                        f"{self.address} has stopped answering. The job may still run: see "
+                        f"`isotok jobs status {self.id}`."
+                    ) from None
+            time.sleep(_POLL_SECONDS)
+
+    def _require_success(self, status: JobStatus) -> None:
+        if not status.is_over:
+            raise IsotokError(
+                f"Job {self.id} is still {status.state}. To wait for it, use "
+                f"`isotok jobs logs --follow {self.id}`."
+            )
+        if status.state == "stopped":
+            raise IsotokError(f"Job {self.id} was stopped.")
+        if status.state == "failed":
+            _, found, reason = f"\n{self.logs()}".rpartition(f"\n{_ERROR}")
+            if not found:
+                reason = status.message.partition(", last available logs")[0].rstrip(".")
+                reason += ". With run.work_dir, submitting it again does only what is left."
+            kind = InputError if status.exit_code == InputError.exit_code else IsotokError
+            raise kind(f"Job {self.id} failed. {reason.strip()}")
