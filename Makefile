@@ -64,7 +64,7 @@ sanitize: build/sanitize/fuzz
 
 SANITIZE := -std=c++20 -O1 -g -Icore -pthread -ffp-contract=off -fno-omit-frame-pointer \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
-FUZZED := $(filter-out core/python/%,$(filter %.cpp,$(NATIVE)))
+FUZZED := $(wildcard tests/native/*.cpp $(patsubst %,core/%/*.cpp,scan count merge corpus))
 
 build/sanitize/fuzz: $(FUZZED:%.cpp=build/sanitize/%.o)
 	$(CXX) $(SANITIZE) $^ -o $@

@@ -1,0 +1,98 @@
+"""Whole training runs, isotok and the peers in turn.
+
+    python -m benchmarks.training DATA [RACE]...
+
+With no race named, all are run, which takes about 25 minutes on 2 cores.
+"""
+
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmarks.measure import ISOTOK, megabytes, print_table, typical
+
+_FASTEST = ("gigabpe", "gigatoken")
+_ALL = (*_FASTEST, "rustbpe", "tokenizers")
+_MODES = {
+    "isotok": (),
+    "isotok, compat": ("--set", "compat=huggingface", "--set", "special_tokens=[]"),
+    "isotok, embedded Ray": ("--set", "run.executor=ray"),
+}
+
+
+@dataclass(frozen=True)
+class Race:
+    corpus: str
+    peers: tuple[str, ...]
+    preset: str = "gpt2"
+    size: int = 32768
+    modes: tuple[str, ...] = ("isotok",)
+
+
+RACES = {
+    "prose": Race("prose", _ALL, modes=tuple(_MODES)),
+    "code": Race("code", _ALL, modes=tuple(_MODES)),
+    "prose-262144": Race("prose", _FASTEST, size=262144),
+    "code-262144": Race("code", _FASTEST, size=262144),
+    "cjk": Race("cjk", _ALL),
+    "small": Race("small", ("gigabpe",), size=8192),
+    "bert": Race("prose", ("tokenizers WordPiece",), "bert"),
+    "words": Race("prose", ("tokenizers WordLevel",), "words"),
+    "llama2": Race("prose", ("SentencePiece BPE",), "llama2"),
+    "t5": Race("prose", ("SentencePiece Unigram",), "t5"),
+}
+
+
+def run(name: str, data: Path, scratch: Path) -> Iterator[tuple[str, ...]]:
+    race = RACES[name]
+    corpus = data / f"{race.corpus}.txt"
+    train = (*ISOTOK, "train", "--corpus", corpus, "--preset", race.preset)
+    peer = (sys.executable, "-m", "benchmarks.peers")
+    ours = {
+        mode: typical([*train, "--vocab-size", race.size, "-o", scratch / mode, *_MODES[mode]], 5)
+        for mode in race.modes
+    }
+    theirs = {
+        each: typical([*peer, each, corpus, race.size, scratch / each]) for each in race.peers
+    }
+    _check_results(race, scratch)
+    fastest = min(result.seconds for result in theirs.values())
+    for trainer, result in (ours | theirs).items():
+        lead = f"{fastest / result.seconds:.1f}x" if trainer in ours else ""
+        yield name, trainer, f"{result.seconds:.2f} s", megabytes(result.peak_bytes), lead
+
+
+def _check_results(race: Race, scratch: Path) -> None:
+    def model(name: str) -> Any:
+        path = scratch / name
+        return json.loads((path / "tokenizer.json" if path.is_dir() else path).read_bytes())[
+            "model"
+        ]
+
+    if "isotok, compat" not in race.modes:
+        return
+    compat, expected = model("isotok, compat"), model("tokenizers")
+    if (compat["vocab"], compat["merges"]) != (expected["vocab"], expected["merges"]):
+        sys.exit("compat: huggingface differs from tokenizers.")
+    # gigabpe leaves unseen bytes out of its alphabet, and so has room for more merges.
+    if compat["merges"] != model("gigabpe")["merges"][: len(compat["merges"])]:
+        sys.exit("compat: huggingface differs from gigabpe.")
+    if model("isotok") != model("isotok, embedded Ray"):
+        sys.exit("Threads and Ray differ.")
+
+
+def rows(names: list[str], data: Path) -> Iterator[tuple[str, ...]]:
+    for name in names:
+        with tempfile.TemporaryDirectory() as scratch:
+            yield from run(name, data, Path(scratch))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2 or not RACES.keys() >= set(sys.argv[2:]):
+        sys.exit(f"{__doc__}\nRaces: {', '.join(RACES)}")
+    header = ("Race", "Trainer", "Time", "Peak memory", "Lead over the fastest peer")
+    print_table(header, rows(sys.argv[2:] or list(RACES), Path(sys.argv[1])))

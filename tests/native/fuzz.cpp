@@ -1,0 +1,195 @@
+// Seeded random input for the inner loops, to run under AddressSanitizer and UBSan.
+//
+//     fuzz [ROUNDS] [FIRST_SEED]
+//
+// Buffers have exactly the size of their text, so that reading one byte too far is caught.
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <random>
+#include <string>
+
+#include "corpus/lines.hpp"
+#include "corpus/validate.hpp"
+#include "count/order.hpp"
+#include "merge/merger.hpp"
+#include "scan/classes.hpp"
+#include "scan/scanners.hpp"
+
+namespace isotok {
+namespace {
+
+using Words = std::vector<std::string>;
+using Counts = std::map<std::string, uint64_t>;
+
+uint64_t seed;
+std::mt19937_64 dice;
+
+size_t below(size_t limit) { return dice() % limit; }
+
+void expect(bool holds, const char* what) {
+  if (holds) return;
+  std::fprintf(stderr, "seed %llu: %s\n", static_cast<unsigned long long>(seed), what);
+  std::exit(1);
+}
+
+OwnedStrings random_texts(bool valid) {
+  static const Words kPieces = {"a",  "s",  "Z",  "ll", "7",      " ",      " ",   "\n",
+                                "\r", "\t", "'",  "'s", ".",      "/",      "é",   "ſ",
+                                "中", "½",  "😀", "…",  "\u0301", "\u00a0", {'\0'}};
+  Words pieces;
+  std::sample(kPieces.begin(), kPieces.end(), std::back_inserter(pieces), 1 + below(9), dice);
+  OwnedStrings texts;
+  for (size_t rows = below(6); rows; --rows) {
+    std::string text;
+    for (size_t runs = below(below(20) ? 60 : 3000); runs; --runs) {
+      const std::string& piece = pieces[below(pieces.size())];
+      for (size_t times = below(12) ? 1 : below(80); times; --times) text += piece;
+      if (!valid && !below(8)) text += static_cast<char>(128 + below(128));
+    }
+    if (!valid && !text.empty()) text.pop_back();
+    texts.push(text);
+  }
+  texts.data.shrink_to_fit();
+  return texts;
+}
+
+// A few members of each class that the rule tells apart.
+std::vector<uint8_t> classes_for(Rule rule) {
+  const bool runs = rule == Rule::kRuns, scripts = rule == Rule::kScripts;
+  std::vector<uint8_t> table(kCodePoints, scripts ? kFirstScript : kOther);
+  const auto paint = [&](std::u32string_view members, uint8_t kind) {
+    for (const char32_t member : members) table[member] = kind;
+  };
+  paint(U"\r\n", runs ? kSpace : kNewline);
+  paint(U"7½", runs ? kLetter : kNumber);
+  if (rule == Rule::kLines) return table;
+  paint(U"aslZéſ中", scripts ? kFirstScript + 1 : kLetter);
+  paint(U" \t\u00a0", kSpace);
+  if (runs || rule == Rule::kDeepSeek) paint(U"'.…", kPunctuation);
+  if (rule == Rule::kDeepSeek) paint(U"中", kLetter | kIdeographic);
+  if (scripts || rule == Rule::kO200k) paint(U"\u0301", kMark);
+  if (rule == Rule::kO200k) paint(U"Z", kUpper), paint(U"aslé", kLower);
+  return table;
+}
+
+struct Twins {
+  std::unique_ptr<Scanner> portable, vector;
+};
+
+std::vector<Twins> all_scanners() {
+  std::vector<Twins> scanners;
+  for (const Rule rule : {Rule::kGpt2, Rule::kLlama3, Rule::kO200k, Rule::kDeepSeek, Rule::kScripts,
+                          Rule::kLines, Rule::kRuns}) {
+    const auto classes = classes_for(rule);
+    for (const size_t digits : {1, 3}) {
+      scanners.push_back(
+          {make_scanner(rule, classes, digits, false), make_scanner(rule, classes, digits, true)});
+    }
+  }
+  return scanners;
+}
+
+Words split(const Scanner& scanner, Strings texts) {
+  Words words;
+  for (size_t row = 0; row < texts.size; ++row) {
+    scanner.for_each_word(texts.begin(row), texts.end(row),
+                          [&](auto* begin, auto* end) { words.emplace_back(begin, end); });
+  }
+  return words;
+}
+
+// Sums through partitions and the canonical order, as training does.
+WordCounts table_of(Counter& counter) {
+  Counter sum;
+  for (const WordCounts& part : counter.drain(1 + below(4))) {
+    sum.add(part.words.view(), part.counts, 1);
+  }
+  const WordCounts all = std::move(sum.drain(1)[0]);
+  std::vector<WordCounts> halves(2);
+  for (const int64_t row : canonical_order({all.words.view(), all.counts})) {
+    WordCounts& half = halves[below(2)];
+    half.words.push(all.words.view()[row]);
+    half.counts.push_back(all.counts[row]);
+  }
+  std::vector<CountedWords> views;
+  for (const WordCounts& half : halves) views.push_back({half.words.view(), half.counts});
+  return merge_canonical(views);
+}
+
+void check_table(const WordCounts& table, const Counts& counts) {
+  std::vector<std::pair<std::string, uint64_t>> sorted(counts.begin(), counts.end());
+  std::ranges::stable_sort(sorted, std::greater(), &decltype(sorted)::value_type::second);
+  expect(table.counts.size() == sorted.size(), "the number of distinct words");
+  for (size_t row = 0; row < sorted.size(); ++row) {
+    expect(table.words.view()[row] == sorted[row].first, "the order of words");
+    expect(table.counts[row] == sorted[row].second, "a word's count");
+  }
+}
+
+// The fast merger against the plain one.
+void check_merging(const WordCounts& table) {
+  TieOrder order;
+  for (uint32_t byte = 0; byte < 256; ++byte) order.add("", byte);
+  const std::vector<uint32_t> ids(table.words.data.begin(), table.words.data.end());
+  const uint32_t capacity = below(8) ? 300 : 70'000;
+  const auto fast =
+      Merger::of_ids(ids, table.words.offsets, {table.counts, order, capacity, 1 + below(3)});
+  const auto plain = Merger::of_ids(ids, table.words.offsets, {table.counts, order, 300, 1, true});
+  const uint64_t floor = 1 + below(3);
+  fast->index(floor);
+  plain->index(floor);
+  for (uint32_t token = 256; token < 300; ++token) {
+    if (!below(20)) fast->index(floor);
+    const auto best = fast->pop(), expected = plain->pop();
+    expect(best.has_value() == expected.has_value(), "when pairs run out");
+    if (!best) return;
+    expect(best->pair == expected->pair && best->count == expected->count, "the best pair");
+    order.add("", token);
+    fast->merge(best->pair, token);
+    plain->merge(best->pair, token);
+    expect(fast->total() == plain->total(), "the number of tokens");
+  }
+}
+
+void check_reading(const OwnedStrings& texts, bool valid) {
+  expect(find_bad_bytes(texts.data) == find_bad_bytes(texts.data, true), "the bad bytes");
+  expect(find_bad_rows(texts.view()).empty() || !valid, "valid rows pass");
+  expect(split_lines(texts.data).size() <= count_line_feeds(texts.data) + 1, "the lines");
+  expect(split_paragraphs(texts.data).data.size() <= texts.data.size(), "the paragraphs");
+  expect(std::ranges::count(unify_newlines(texts.view()).data, '\r') == 0, "no CR is left");
+}
+
+void one_round(const Twins& scanners) {
+  const bool valid = below(4);
+  const OwnedStrings texts = random_texts(valid);
+  check_reading(texts, valid);
+  // Bad bytes never reach a scanner in a run. Here they must only do no harm.
+  const Words words = split(*scanners.vector, texts.view());
+  const Words expected = split(*scanners.portable, texts.view());
+  Counter counter;
+  counter.count(below(4) ? *scanners.vector : *scanners.portable, texts.view(), {});
+  const WordCounts table = table_of(counter);
+  if (!valid) return;
+  expect(words == expected, "vector and portable words");
+  Counts counts;
+  for (const std::string& word : words) ++counts[word];
+  check_table(table, counts);
+  if (!below(4)) check_merging(table);
+}
+
+}  // namespace
+}  // namespace isotok
+
+int main(int count, char** arguments) {
+  using namespace isotok;
+  const uint64_t rounds = count > 1 ? std::stoull(arguments[1]) : 4000;
+  const uint64_t first = count > 2 ? std::stoull(arguments[2]) : 0;
+  const auto scanners = all_scanners();
+  for (seed = first; seed < first + rounds; ++seed) {
+    dice.seed(seed);
+    one_round(scanners[below(scanners.size())]);
+  }
+  std::printf("%llu rounds passed\n", static_cast<unsigned long long>(rounds));
+}
