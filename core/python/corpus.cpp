@@ -1,3 +1,6 @@
+#include <nanobind/stl/pair.h>
+
+#include "corpus/brackets.hpp"
 #include "corpus/lines.hpp"
 #include "corpus/validate.hpp"
 #include "python/buffers.hpp"
@@ -26,6 +29,13 @@ const Bindings bindings([](nb::module_& module) {
       "rows"_a);
   module.def(
       "line_offsets", [](Bytes text) { return to_numpy(over_text<line_offsets>(text)); }, "text"_a);
+  module.def(
+      "skeleton_of",
+      [](Bytes text) {
+        Skeleton skeleton = over_text<skeleton_of>(text);
+        return std::pair(to_numpy(std::move(skeleton.bytes)), skeleton.depth);
+      },
+      "text"_a);
   module.def("count_line_feeds", &over_text<count_line_feeds>, "text"_a);
   module.def("split_lines", &over_text<split_lines>, "text"_a);
   module.def("split_paragraphs", &over_text<split_paragraphs>, "text"_a);

@@ -81,6 +81,7 @@ def test_a_table_of_counts_is_not_taken_for_documents(tmp_path):
     path = save(tmp_path, "a.parquet", as_parquet([{"text": "a", "count": 3}]))
     assert "`format: counts`" in refusal(path)
     assert read(path, format="parquet").texts == ["a"]
+    assert "`format: counts`" in refusal(save(tmp_path, "a.tsv", "Text\tCount\na\t3\n"))
 
 
 def test_a_table_equals_the_text_that_it_counts(tmp_path, trained):

@@ -49,7 +49,9 @@ def test_old_mac_line_ends(tmp_path):
 
 
 def test_cells_are_text_whatever_they_look_like(tmp_path):
-    texts = sorted(["NA", "null", "007", "1e3", " a ", 'say "b"', "\\n", "=1+1", "\ufeffc", "#d"] * 30)
+    texts = sorted(
+        ["NA", "null", "007", "1e3", " a ", 'say "b"', "\\n", "=1+1", "\ufeffc", "#d"] * 30
+    )
     assert read(save(tmp_path, "a.csv", as_csv([{"text": text} for text in texts]))).texts == texts
 
 
@@ -102,3 +104,4 @@ def test_a_header_that_does_not_fit(tmp_path):
 def test_a_cell_of_data_is_not_taken_for_the_header(tmp_path):
     path = save(tmp_path, "a.csv", "body,kind\nfirst,image\nsecond,text\nthird,video\n")
     assert "Its fields are: body, kind." in refusal(path)
+    assert "If line 3 is the header" in refusal(path)

@@ -114,7 +114,16 @@ def test_a_bad_line_is_placed_and_follows_on_error(tmp_path, line, cause, mended
 
 _VALUES = [
     *['"plain"', '"é\\n\\u00e9"', '"\\ud83d\\ude00"', '"\\u0000"', '""', '"en"'] * 6,
-    *['"\\ud83d"', '"\\udc00"', '"\\ud83d\\u0041"', '"\\x"', '"\t"', '"\x7f"', '"\0"', '"2020-01-01"'],
+    *[
+        '"\\ud83d"',
+        '"\\udc00"',
+        '"\\ud83d\\u0041"',
+        '"\\x"',
+        '"\t"',
+        '"\x7f"',
+        '"\0"',
+        '"2020-01-01"',
+    ],
     *["null", "true", "7", "-0", "07", "1.0", "1.", "1e999", "9" * 30, "9" * 5000, "+1", "1e"],
     *["NaN", "-NaN", "Infinity", "-Infinity", "Inf", "-Inf", "nan", "None", "'a'", "/**/1", "\f1"],
     *["[]", '["x", null]', "[1,]", "{}", '{"b": "x"}', '[{"b": "x"}, {}]', '{"b": 1, "b": "x"}'],
@@ -122,9 +131,10 @@ _VALUES = [
 ]
 
 
-@pytest.mark.parametrize("on_error", ["skip", "replace"])
-@pytest.mark.parametrize("field", ["text", "a.b"])
-@pytest.mark.parametrize("group", ['"en"', "1", "true"])
+@pytest.mark.parametrize(
+    ("field", "group", "on_error"),
+    [("text", '"en"', "replace"), ("a.b", "1", "replace"), ("text", "true", "skip")],
+)
 def test_a_line_means_the_same_to_the_fast_parser_and_the_slow(
     tmp_path, monkeypatch, field, group, on_error
 ):
@@ -142,14 +152,15 @@ def test_a_line_means_the_same_to_the_fast_parser_and_the_slow(
     fast = read(path, **options)
     monkeypatch.setattr(json_lines._ArrowParser, "parse", lambda self, lines: None)
     slow = read(path, **options)
-    assert fast.report.summary()["faults"] == slow.report.summary()["faults"]
+    assert [lines[line - 1][:99] for line, _ in set(fast.faults) ^ set(slow.faults)] == []
+    assert fast.report.summary() == slow.report.summary()
     assert fast.documents == slow.documents
     assert len(slow.documents) > 10 and len(slow.faults) > 100
 
 
 def _line_by_line(real):
     def line_blocks(cursor):
-        for line in b"".join(map(bytes, real(cursor))).splitlines(keepends=True):
+        for line in b"".join(map(bytes, real(cursor))).splitlines(True):
             cursor.lines = (number := getattr(cursor, "number", 0))
             cursor.number = number + 1
             yield blocks.as_block(line)

@@ -66,7 +66,7 @@ def test_nesting(tmp_path, form):
 def test_a_record_that_holds_itself():
     record = ["a"]
     record.append(record)
-    assert "nested more than 128 levels deep" in refusal(data=[record])
+    assert "row 1: a record that holds itself" in refusal(data=[record])
 
 
 @pytest.mark.parametrize("codec", [".bz2", ".xz", ".zst"])

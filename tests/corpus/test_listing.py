@@ -82,9 +82,9 @@ def test_a_pipe_is_refused_and_not_waited_for(tmp_path):
 
 def test_a_name_that_is_not_utf8(tmp_path):
     save(tmp_path / "data", os.fsdecode(b"caf\xe9.txt"), b"good\n\xff")
-    options = ["--set", "corpus={path: %s, on_error: skip}" % (tmp_path / "data")]
-    call("train", *options, "--vocab-size", 259, "-o", tmp_path / "out")
-    call("count", *options, "--vocab-size", 259, "-o", tmp_path / "counts.parquet")
+    config = save(tmp_path, "c.yaml", "{corpus: {path: data, on_error: skip}, vocab_size: 259}")
+    call("train", config, "-o", tmp_path / "out")
+    call("count", config, "-o", tmp_path / "counts.parquet")
     (source,) = json.loads((tmp_path / "out/run.json").read_bytes())["inputs"]
     assert source["faults"][0]["line"] == 2
 

@@ -1,6 +1,8 @@
 """The loops of core/corpus against Python's own decoder."""
 
 import random
+import re
+from itertools import accumulate
 
 import pytest
 
@@ -8,7 +10,10 @@ from isotok import _core
 from isotok.corpus.blocks import as_block
 from isotok.strings import Strings
 
-GOOD = [text.encode() for text in ["a", "abcdefg\n", "é", "\u0800", "\ud7ff", "日本", "😀", "\U0010ffff"]]
+GOOD = [
+    text.encode()
+    for text in ["a", "abcdefg\n", "é", "\u0800", "\ud7ff", "日本", "😀", "\U0010ffff"]
+]
 EDGES = bytes.fromhex("007f 808f909fa0bf c0c1c2df e0e1ecedeeef f0f1f3f4f5ff")
 
 
@@ -56,3 +61,13 @@ def test_line_ends_are_found_at_any_density(density):
         ends = {at + 1 for at, byte in enumerate(data) if byte == ord("\n")}
         assert _core.count_line_feeds(as_block(data)) == len(ends)
         assert _core.line_offsets(as_block(data)).tolist() == sorted({0, *ends, size})
+
+
+def test_a_skeleton_leaves_out_strings():
+    dice = random.Random(3)
+    for _ in range(2000):
+        data = bytes(dice.choices(b'""\\\\[]{}a', k=dice.randrange(20)))
+        bare = re.sub(rb'"(?:[^"\\]|\\.?)*"?', b'"', data)
+        depths = accumulate(((byte in b"[{") - (byte in b"]}") for byte in bare), initial=0)
+        skeleton, depth = _core.skeleton_of(as_block(data))
+        assert (skeleton.tobytes(), depth) == (bare, max(depths))

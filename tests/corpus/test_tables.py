@@ -80,7 +80,10 @@ def test_a_column_that_does_not_fit(source):
 
 def test_a_table_with_no_rows_or_only_nulls(source):
     assert read(**source(pa.table({"text": pa.array([], pa.string())}))).texts == []
-    assert read(**source(pa.table({"text": pa.nulls(2)}))).faults == [(1, "skipped"), (2, "skipped")]
+    assert read(**source(pa.table({"text": pa.nulls(2)}))).faults == [
+        (1, "skipped"),
+        (2, "skipped"),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -105,8 +105,7 @@ def test_the_weights_ignore_the_callers_decimal_context():
     sources, balance = [sized(a=123, b=4567, c=89012)], {"temperature": 3.33}
     with decimal.localcontext(prec=3, rounding=decimal.ROUND_UP):
         weights = column("weight", sources, balance=balance)
-    assert weights == column("weight", sources, balance=balance)
-    assert [weight * 2**16 for weight in weights] == [4466580, 356165, 44581]
+    assert weights == list(reference.weights([sources[0] | {"name": "s"}], balance).values())
 
 
 def test_a_tiny_weight_still_counts_and_its_rounding_is_told():

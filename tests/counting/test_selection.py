@@ -71,7 +71,9 @@ def test_a_row_of_counts_is_its_document_that_many_times(tmp_path):
     path = save(tmp_path, "a.tsv", "".join(f"{text}\t{n}\n" for (_, text), n in table.items()))
     sources = [{"documents": list(table.elements()), "max_bytes": 500}]
     for deduplicate in (False, True):
-        check(sources, {"path": path, "format": "counts", "max_bytes": 500}, deduplicate=deduplicate)
+        check(
+            sources, {"path": path, "format": "counts", "max_bytes": 500}, deduplicate=deduplicate
+        )
 
 
 def test_samples_are_nested_and_independent_of_the_holdout():

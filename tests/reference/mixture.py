@@ -81,7 +81,9 @@ def weights(sources, balance=None):
         for part, size in counted.items():
             pooled[names[part]] += size
         evened = even_out(pooled, balance)
-        counted = {part: n * evened[names[part]] / pooled[names[part]] for part, n in counted.items()}
+        counted = {
+            part: n * evened[names[part]] / pooled[names[part]] for part, n in counted.items()
+        }
     counted = {part: size * given[part] for part, size in counted.items()}
 
     totals = [sum(n for part, n in counted.items() if part[0] == s) for s in range(len(sources))]

@@ -64,6 +64,10 @@ def to_utf8(chunks: Iterable[bytes], encoding: str, path: str) -> Iterator[bytes
         raise InputError(f"{path} cannot be read as {encoding}: {error}.") from None
 
 
+def _is_utf8(head: bytes) -> bool:
+    return "\ufffd" not in codecs.getincrementaldecoder("utf-8")("replace").decode(head)
+
+
 def _wide_encoding(head: bytes) -> str:
     """Outside Latin, the high bytes of UTF-16 are other control codes, and NUL only in spaces."""
     head = head[:4096]
@@ -73,7 +77,9 @@ def _wide_encoding(head: bytes) -> str:
         zeros, controls = high.count(0), len(high.translate(None, _NOT_CONTROL))
         is_mostly_zero = zeros > 0.7 * len(high)
         is_alphabetic = len(high) >= 8 and controls > 0.8 * len(high) and zeros > 0.03 * len(high)
-        if is_mostly_zero or is_alphabetic:
+        # In any script, spaces and line ends leave NULs on one side, and the rest is not UTF-8.
+        is_one_sided = zeros >= 8 and zeros > 5 * low.count(0) and not _is_utf8(head)
+        if is_mostly_zero or is_alphabetic or is_one_sided:
             if low.count(0) < 0.3 * len(low):
                 return f"utf-16-{order}"
             if 0.5 <= low.count(0) / len(low) < 0.6 and zeros == len(high):

@@ -7,7 +7,7 @@ PICKED_FILE_BYTES = 64 << 20
 """A text file that is one document, where documents are picked or dropped whole."""
 
 NESTING = 128
-"""Levels of JSON arrays and objects. Not below the 100 that Arrow's reader accepts."""
+"""Levels of JSON arrays and objects."""
 
 EXPANSION = 1000
 EXPANSION_FREE_BYTES = 256 << 20

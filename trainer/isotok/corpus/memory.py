@@ -52,9 +52,12 @@ def _record_batches(
 ) -> Iterator[Batch]:
     check, collector = FieldCheck(faults.path, reading), Collector(reading, faults)
     for number, record in enumerate(records, 1):
-        if not check.is_satisfied:
-            check.see(record)
-        collector.add(record, number)
+        try:
+            if not check.is_satisfied:
+                check.see(record)
+            collector.add(record, number)
+        except RecursionError:
+            faults.reject(number, "a record that holds itself, or is nested too deeply")
         if collector.size >= size:
             yield from collector.drain()
     check.finish()

@@ -50,6 +50,16 @@ def no_such_field(path: str, option: str, name: str, fields: list[str]) -> Input
     return InputError(f"{path} has no field {name!r}. Its fields are: {listed}. {remedy}.")
 
 
+def refuse_counts(path: str, columns: list[str], reading: Reading, container: str) -> None:
+    """Taking a table of counts for documents would lose its counts without a word."""
+    names = sorted(name.strip().lower() for name in columns)
+    if reading.format == "auto" and names == sorted([reading.field.lower(), "count"]):
+        raise InputError(
+            f"{path} looks like a table of counts. Set `format: counts` to use them (in Parquet, "
+            f"or as lines of text, a tab and a count), or `format: {container}` to ignore them."
+        )
+
+
 class FieldCheck:
     """Watches the first records of a file, to refuse a field that none of them has."""
 

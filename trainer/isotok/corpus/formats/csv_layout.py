@@ -17,35 +17,48 @@ _LINE = re.compile(rb"([^\r\n]*)(?:\r\n?|\n|\Z)")
 @dataclass(frozen=True)
 class Layout:
     delimiter: str
-    width: int
+    header: list[str]
     columns: dict[str, int]
     """Where the text is, and the group, by the names that the source gives them."""
     header_end: int
     titles: list[int]
     """The lines above the header that are not blank."""
 
+    @property
+    def width(self) -> int:
+        return len(self.header)
+
 
 def find_layout(head: bytes, path: str, reading: Reading, is_tsv: bool) -> Layout:
     delimiters = reading.delimiter or ("\t,;|" if is_tsv else ",;\t|")
     first: list[str] = []
     titles: list[int] = []
+    line = ""
     for number, match in enumerate(islice(_LINE.finditer(head), limits.TITLE_LINES + 1), 1):
-        line = match[1].decode(errors="replace")
+        above, line = line, match[1].decode(errors="replace")
         # Of the ways to read a line, the one with most cells comes first.
         readings = [(d, _cells(line, d, reading.quoting)) for d in delimiters]
         readings.sort(key=lambda item: -len(item[1]))
         for delimiter, cells in readings:
             if _find(cells, reading.field):
+                if _is_row_like(_cells(above, delimiter, reading.quoting), cells):
+                    error = no_such_field(path, "field", reading.field, first)
+                    raise InputError(f"{error} If line {number} is the header, remove those above.")
                 columns = {
                     name: _column(cells, option, name, path)
                     for option, name in (("field", reading.field), ("group_by", reading.group_by))
                     if name
                 }
-                return Layout(delimiter, len(cells), columns, match.end(), titles)
+                return Layout(delimiter, cells, columns, match.end(), titles)
         if any(map(str.strip, readings[0][1])) and not line.startswith("sep="):
             titles.append(number)
             first = first if len(first) > 1 else max(first, readings[0][1], key=len)
     raise no_such_field(path, "field", reading.field, first)
+
+
+def _is_row_like(cells: list[str], below: list[str]) -> bool:
+    """A title does not fill the table's width. Under a line that does, a name may be mere data."""
+    return len(cells) == len(below) > 1 and all(map(str.strip, cells))
 
 
 def _cells(line: str, delimiter: str, quoting: bool) -> list[str]:

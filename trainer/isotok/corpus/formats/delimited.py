@@ -20,7 +20,7 @@ from isotok.corpus.detection import format_by_name
 from isotok.corpus.faults import mended
 from isotok.corpus.formats.csv_layout import Layout, find_layout
 from isotok.corpus.formats.request import Request
-from isotok.corpus.records import Collector
+from isotok.corpus.records import Collector, refuse_counts
 
 _END = rb"(?:\r\n?+|\n|\Z)"
 _LINE = regex.compile(rb"[^\r\n]*+" + _END)
@@ -37,6 +37,7 @@ def read(request: Request) -> Iterator[Batch]:
     if cursor.cr_ends_lines:
         head = head.replace(b"\r", b"\n")
     layout = find_layout(head, cursor.path, reading, is_tsv=name == "tsv")
+    refuse_counts(cursor.path, layout.header, reading, name)
     cursor.note("skipped", "a line above the header", layout.titles)
     parser = _Parser(layout, cursor)
     for number, block in enumerate(cursor.blocks(parser.end_of_rows)):
@@ -71,7 +72,9 @@ class _Parser:
         wanted = [names[index] for index in layout.columns.values()]
         self._names = names
         self._parse_options = pyarrow.csv.ParseOptions(
-            layout.delimiter, '"' if quoting else False, newlines_in_values=True
+            delimiter=layout.delimiter,
+            quote_char='"' if quoting else False,
+            newlines_in_values=True,
         )
         self._convert_options = pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(wanted, pa.binary()), include_columns=wanted

@@ -1,8 +1,8 @@
 """JSON Lines.
 
-Python's parser defines the result, line by line. Arrow's is stricter and several times as fast, so
-a block goes to it first, and to Python only if Arrow objects. Hence it cannot matter which lines
-share a block.
+Python's parser defines the result, line by line. Arrow's is several times as fast, so a block goes to
+it first, and to Python only if Arrow objects or might be too lenient. Hence it cannot matter which
+lines share a block.
 """
 
 import json
@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.json
 
+from isotok import _core
 from isotok.corpus import limits
 from isotok.corpus.batches import Batch
 from isotok.corpus.blocks import RecordTooLong, as_lines, blocks, end_of_lines
@@ -52,10 +53,10 @@ def _parse_each(lines: Strings, cursor: Cursor) -> Iterator[Batch]:
             record = parse_line(line.rstrip(_BLANK))
         except TooDeep:
             cursor.reject(number, TOO_DEEP)
-        except ValueError as error:
-            column = f", column {error.pos + 1}" if isinstance(error, json.JSONDecodeError) else ""
+        except json.JSONDecodeError as error:
             cut = "" if line.endswith(b"\n") else "; the file may be cut short"
-            cursor.reject(number, "a line that is not valid JSON", describe(error) + column + cut)
+            detail = f"{describe(error)}, column {error.pos + 1}{cut}"
+            cursor.reject(number, "a line that is not valid JSON", detail)
         else:
             collector.add(record, number)
     return collector.drain()
@@ -106,6 +107,8 @@ class _ArrowParser:
     def parse(self, lines: Strings) -> Iterator[Batch] | None:
         if self._columns is None or (rows := _rows_of_objects(lines)) is None or not len(rows):
             return None
+        if _is_beyond_python(lines):
+            return None
         options = pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines.data) + 1)
         try:
             source = pa.BufferReader(pa.py_buffer(lines.data))
@@ -116,6 +119,13 @@ class _ArrowParser:
         if len(table) != len(rows) or (self._is_nested and self._columns.has_nulls(table)):
             return None
         return self._columns.batches(table, self._cursor.lines + 1 + rows)
+
+
+def _is_beyond_python(lines: Strings) -> bool:
+    """In fields that it ignores, Arrow takes any depth, and a few more spellings of numbers."""
+    skeleton, depth = _core.skeleton_of(lines.data)
+    bare = skeleton.tobytes()
+    return depth > limits.NESTING or b"-NaN" in bare or bare.count(b"Inf") > bare.count(b"Infinity")
 
 
 def _rows_of_objects(lines: Strings) -> Rows | None:

@@ -82,8 +82,6 @@ class _Window:
                 is_cut = error.pos >= near_end or error.msg.startswith("Unterminated")
                 if not (is_cut and self._extend()):
                     raise self.syntax_error(describe(error), error.pos) from None
-            except ValueError as error:
-                raise self.syntax_error(describe(error), self.position) from None
             else:
                 if end < near_end or not self._extend():
                     self.position = end

@@ -7,7 +7,8 @@ from isotok.corpus import limits
 
 TOO_DEEP = f"JSON nested more than {limits.NESTING} levels deep"
 
-_DECODER = json.JSONDecoder()
+# Python refuses integers of very many digits, by a setting of the process that can be as low as 640.
+_DECODER = json.JSONDecoder(parse_int=lambda text: int(text) if len(text) < 640 else float(text))
 
 
 class TooDeep(ValueError):
@@ -15,7 +16,7 @@ class TooDeep(ValueError):
 
 
 def parse_at(text: str, position: int) -> tuple[Any, int]:
-    """The value that starts at a position, and where it ends. Raises ValueError."""
+    """The value that starts at a position, and where it ends. Raises JSONDecodeError or TooDeep."""
     try:
         value, end = _DECODER.raw_decode(text, position)
     except RecursionError:
@@ -38,6 +39,5 @@ def parse_line(line: bytes) -> Any:
     return value
 
 
-def describe(error: ValueError) -> str:
-    message = error.msg if isinstance(error, json.JSONDecodeError) else str(error)[:60]
-    return message.removesuffix(" at").removesuffix(" starting").lower()
+def describe(error: json.JSONDecodeError) -> str:
+    return error.msg.removesuffix(" at").removesuffix(" starting").lower()

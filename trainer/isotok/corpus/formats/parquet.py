@@ -14,6 +14,7 @@ from isotok.corpus.compression import check_expansion
 from isotok.corpus.content import Content
 from isotok.corpus.formats.arrow import refusing_damage
 from isotok.corpus.formats.request import Request
+from isotok.corpus.records import refuse_counts
 from isotok.corpus.shards import Piece
 
 _MOST_ROWS = 4096
@@ -30,7 +31,9 @@ def read(request: Request) -> Iterator[Batch]:
         elif request.reading.format == "counts":
             yield from counts.read_parquet(file, request)
         else:
-            columns = Columns(file.schema_arrow, request.reading, request.faults())
+            path, schema = request.piece.file.path, file.schema_arrow
+            columns = Columns(schema, request.reading, request.faults())
+            refuse_counts(path, schema.names, request.reading, "parquet")
             for table, numbers in tables(file, request.piece, columns.paths):
                 yield from columns.batches(table, numbers)
 
@@ -59,7 +62,7 @@ def tables(
     """Batches of some fields, each within one row group, with the numbers of their rows."""
     metadata = file.metadata
     leaves = _leaves(file, paths)
-    row = 1
+    row, decoded = 1, 0
     for number, start in enumerate(_starts(metadata)):
         group = metadata.row_group(number)
         is_owned = piece.start <= start and (start < piece.stop or piece.stop == piece.file.size)
@@ -70,6 +73,9 @@ def tables(
         check_expansion(piece.file.path, piece.file.size, size)
         rows = max(1, min(_MOST_ROWS, BATCH_BYTES * group.num_rows // max(size, 1)))
         for table in file.reader.iter_batches(rows, [number], leaves, use_threads=False):
+            # A dictionary makes text far larger than the size that is recorded.
+            decoded += table.get_total_buffer_size()
+            check_expansion(piece.file.path, piece.file.size, decoded)
             yield table, np.arange(row, row + len(table))
             row += len(table)
 

@@ -1,0 +1,19 @@
+// A look at what stands outside the quoted strings of a text.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace isotok {
+
+struct Skeleton {
+  // The text with each "string" cut down to one quote. A backslash escapes the next byte.
+  std::vector<uint8_t> bytes;
+  // The most [ and { that are open at once.
+  int64_t depth = 0;
+};
+
+Skeleton skeleton_of(std::span<const uint8_t> text);
+
+}  // namespace isotok
