@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.json
 import pyarrow.parquet as pq
 
 from benchmarks.measure import ISOTOK, megabytes, print_table, typical
@@ -19,15 +18,15 @@ from benchmarks.measure import ISOTOK, megabytes, print_table, typical
 TARGET = 1.2
 
 _ROW_GROUP_ROWS = 1000
-_JSON_BLOCK = 16 << 20
+_LONGEST_LINE = 900_000
 
 # As little as pyarrow can do and still see the text: one field, streamed, on its own threads.
 _MERE_READS = {
-    "JSONL": f"""
+    "JSONL": """
 import sys, pyarrow as pa, pyarrow.json as pj
 parse = pj.ParseOptions(pa.schema([("text", pa.string())]), unexpected_field_behavior="ignore")
 for path in sys.argv[1:]:
-    for batch in pj.open_json(path, pj.ReadOptions(block_size={_JSON_BLOCK}), parse): pass
+    for batch in pj.open_json(path, parse_options=parse): pass
 """,
     "Parquet": f"""
 import sys, pyarrow.parquet as pq
@@ -43,23 +42,37 @@ def rows(data: Path, name: str, scratch: Path) -> Iterator[list[str]]:
         (scratch / "config.yaml").write_text(json.dumps(config))
         return [*ISOTOK, "count", scratch / "config.yaml", "-o", scratch / "counts.parquet"]
 
-    folders = {"JSONL": data / name, "Parquet": as_parquet(data / name, scratch / name)}
+    parquet, jsonl = scratch / f"{name}-parquet", scratch / f"{name}-jsonl"
+    convert(data / name, parquet, jsonl)
     plain = typical(counting(data / f"{name}.txt"))
     yield [name, "text", f"{plain.seconds:.2f} s", megabytes(plain.peak_bytes), "", "", ""]
-    for kind, folder in folders.items():
-        counted = typical(counting(folder))
-        read = typical([sys.executable, "-c", _MERE_READS[kind], *sorted(folder.iterdir())])
+    for kind, ours, theirs in [("JSONL", data / name, jsonl), ("Parquet", parquet, parquet)]:
+        counted = typical(counting(ours))
+        read = typical([sys.executable, "-c", _MERE_READS[kind], *sorted(theirs.iterdir())])
         ratio = counted.seconds / (plain.seconds + read.seconds)
         times = [f"{counted.seconds:.2f} s", megabytes(counted.peak_bytes), f"{read.seconds:.2f} s"]
         yield [name, kind, *times, f"{ratio:.2f}", "yes" if ratio <= TARGET else "NO"]
 
 
-def as_parquet(source: Path, folder: Path) -> Path:
-    folder.mkdir()
+def convert(source: Path, parquet: Path, jsonl: Path) -> None:
+    """pyarrow refuses a JSON line above 1 MB, so it gets a copy with such texts in several."""
+    parquet.mkdir()
+    jsonl.mkdir()
     for path in source.glob("*.jsonl"):
-        table = pa.json.read_json(path, pa.json.ReadOptions(block_size=_JSON_BLOCK))
-        pq.write_table(table, folder / f"{path.stem}.parquet", row_group_size=_ROW_GROUP_ROWS)
-    return folder
+        records = []
+        with path.open("rb") as lines, (jsonl / path.name).open("wb") as copy:
+            for line in lines:
+                records.append(record := json.loads(line))
+                copy.writelines([line] if len(line) < _LONGEST_LINE else in_parts(record))
+        table = pa.Table.from_pylist(records)
+        pq.write_table(table, parquet / f"{path.stem}.parquet", row_group_size=_ROW_GROUP_ROWS)
+
+
+def in_parts(record: dict[str, str]) -> Iterator[bytes]:
+    text, step = record["text"], _LONGEST_LINE // 8
+    for start in range(0, len(text), step):
+        part = record | {"text": text[start : start + step]}
+        yield json.dumps(part, ensure_ascii=False).encode() + b"\n"
 
 
 def main(data: Path) -> None:

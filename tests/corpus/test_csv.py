@@ -59,12 +59,12 @@ def test_cells_are_text_whatever_they_look_like(tmp_path):
 def test_random_tables_are_read_as_the_csv_module_wrote_them(tmp_path, monkeypatch, delimiter):
     dice = random.Random(delimiter)
 
-    def cell():
+    def cell(size):
         return "".join(dice.choices(['"', ",", ";", "\t", " ", "\n", "\r", "é", "word"], k=size))
 
     for size, block in [(1, 64), (3, 100), (20, 1500), (200, 3000), (5, 1 << 20)]:
         monkeypatch.setattr(blocks, "BATCH_BYTES", block)
-        rows = [{"id": cell(), "text": cell(), "lang": cell()[:2]} for _ in range(150)]
+        rows = [{"id": cell(size), "text": cell(size), "lang": cell(2)} for _ in range(150)]
         path = save(tmp_path, "a.csv", as_csv(rows, delimiter=delimiter))
         assert read(path, group_by="lang").documents == by_language(rows)
 

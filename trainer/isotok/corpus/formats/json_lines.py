@@ -1,8 +1,8 @@
 """JSON Lines.
 
-Python's parser defines the result, line by line. Arrow's is several times as fast, so a block goes to
-it first, and to Python only if Arrow objects or might be too lenient. Hence it cannot matter which
-lines share a block.
+Python's parser defines the result, line by line. Arrow's is several times as fast, so a block goes
+to it first, and to Python only if Arrow objects (as to any line above 1 MB) or might be too
+lenient. Hence it cannot matter which lines share a block.
 """
 
 import json

@@ -7,7 +7,7 @@ from isotok.corpus import limits
 
 TOO_DEEP = f"JSON nested more than {limits.NESTING} levels deep"
 
-# Python refuses integers of very many digits, by a setting of the process that can be as low as 640.
+# Python refuses integers of very many digits, by a setting that can be as low as 640.
 _DECODER = json.JSONDecoder(parse_int=lambda text: int(text) if len(text) < 640 else float(text))
 
 
