@@ -113,6 +113,7 @@ def write_sample_data(folder):
     """The `data/` folder that the recipes and the examples in the docs read."""
     folder = Path(folder)
     write_jsonl(folder / "docs.jsonl", records(400, seed=1))
+    write_jsonl(folder / "parallel.jsonl", records(len(LANGUAGES), seed=4))
     (folder / "a.txt").write_bytes("\n".join(documents(200, seed=2)).encode())
     (folder / "b.txt").write_bytes("\n".join(documents(200, seed=3)).encode())
     return folder

@@ -7,6 +7,7 @@ import hashlib
 import json
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import isotok
@@ -37,12 +38,31 @@ CONFIGS = {
         "reserved_tokens": 3,
         "chat_template": "{{ messages[0].content }}",
     },
+    "extend": {"extend": {"base": "gpt2", "add": 200, "scripts": "Devanagari", "split": "marks"}},
+    "extend-fallback": {"extend": {"base": "llama2", "add": 300}},
+    "superwords": {"superwords": {"after": 900}},
+    "parity": {
+        "parity": {"text": [{"data": corpora.records(40, seed=4), "group_by": "lang"}]},
+        "source": {"group_by": "lang"},
+    },
+    "parity-ratios": {"parity": {"ratios": {"hi": 2}, "after": 99}, "source": {"group_by": "lang"}},
+    "character-boundaries": {"character_boundaries": True},
 }
+
+
+@cache
+def english_base(preset):
+    english = corpora.documents(100, languages=("en",))
+    return isotok.train(
+        corpus=iter(english), preset=preset, vocab_size=600, run={"executor": "local"}
+    )
 
 
 def train(name, output, source, run=None):
     keys = dict(CONFIGS[name])
-    if "extend" not in keys:
+    if "extend" in keys:
+        keys["extend"] = keys["extend"] | {"base": english_base(keys["extend"]["base"])}
+    else:
         keys.setdefault("vocab_size", 1200)
     corpus = [source | keys.pop("source", {})]
     run = {"executor": "local"} | (run or {})

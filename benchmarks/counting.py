@@ -1,0 +1,56 @@
+"""Counting `code` on one core, beside gigatoken encoding it on one core.
+
+    python -m benchmarks.counting DATA
+
+Ours is the whole counting stage of a run, reading the file included. gigatoken gets the
+tokenizer of that run, and the text already in memory.
+"""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.measure import ISOTOK, measure, print_table
+
+SPLITS = ("gpt2", "llama3", "multilingual")
+RUNS = 3
+
+
+def our_seconds(corpus: Path, split: str, output: Path) -> float:
+    options = ("--preset", split, "--vocab-size", 32768, "--set", "run.workers=1")
+    measure([*ISOTOK, "train", "--corpus", corpus, "-o", output, *options])
+    seconds = json.loads((output / "run.json").read_bytes())["seconds"]
+    return float(seconds["counting"] + seconds["summing"])
+
+
+def their_seconds(blocks: list[bytes], tokenizer: Path) -> float:
+    import gigatoken
+
+    encoder = gigatoken.Tokenizer(str(tokenizer))
+    start = time.perf_counter()
+    for block in blocks:
+        encoder.encode(block)
+    return time.perf_counter() - start
+
+
+def rows(corpus: Path, output: Path) -> Iterator[tuple[str, ...]]:
+    with corpus.open("rb") as file:
+        blocks = list(iter(lambda: file.read(1 << 20) + file.readline(), b""))
+    size = corpus.stat().st_size / 1e6
+    for split in SPLITS:
+        ours = min(our_seconds(corpus, split, output) for _ in range(RUNS))
+        theirs = min(their_seconds(blocks, output / "tokenizer.json") for _ in range(RUNS))
+        yield split, f"{size / ours:.0f} MB/s", f"{size / theirs:.0f} MB/s", f"{theirs / ours:.2f}x"
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    with tempfile.TemporaryDirectory() as scratch:
+        header = ("Split", "isotok counts", "gigatoken encodes", "Ratio")
+        print_table(header, rows(Path(sys.argv[1], "code.txt"), Path(scratch)))
