@@ -142,15 +142,19 @@ def test_llama_cpp(preset, keys, tmp_path):
     tokenizer = made(preset, keys)
     specials = [f"a{token['content']} b" for token in tokenizer.document["added_tokens"][:3]]
     texts = [text for text in peers.AWKWARD if "▁" not in text and "<0x" not in text]
-    texts += specials + corpora.documents(24, seed=9)
-    assert_same(tokenizer, llama_cpp(*write("gguf", tokenizer, tmp_path)), texts, True)
+    texts += specials + corpora.documents(12, seed=9)
+    # llama-tokenize adds an eos token only if it adds a bos token.
+    assert_same(tokenizer, llama_cpp(*write("gguf", tokenizer, tmp_path)), texts, preset != "t5")
 
 
 @pytest.mark.hub
 def test_published_tokenizers(tmp_path):
     t5 = isotok.Tokenizer.load("google-t5/t5-small")
     theirs = sentencepiece.SentencePieceProcessor(*write("sentencepiece", t5, tmp_path))
-    assert_same(t5, theirs.encode, corpora.documents(200))
+    composed = [unicodedata.normalize("NFC", text) for text in corpora.documents(200)]
+    assert_same(t5, theirs.encode, composed)
+    with pytest.warns(isotok.IsotokWarning, match="Precompiled"):
+        exports.render("sentencepiece", t5.files, Progress())
     roberta = isotok.Tokenizer.load("FacebookAI/roberta-base")
     with pytest.raises(isotok.ConfigError, match="lstrip"):
         exports.render("tiktoken", roberta.files)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from isotok.artifact import exports
+from isotok.artifact.loaded import Loaded
 from isotok.errors import ConfigError, IsotokError
 from isotok.tokenizer import Tokenizer
 
@@ -135,8 +136,9 @@ def _llama(subject: Subject) -> Runtime:
             raise IsotokError(ran.stderr.decode(errors="replace").strip().rpartition("\n")[2])
         return list(json.loads(ran.stdout))
 
-    # It takes one text for each process.
-    return Runtime("llama-tokenize", encode, rounds_scores=True, max_texts=60)
+    # It takes one text for each process, and adds an eos token only if it adds a bos token.
+    adds_bos = bool(Loaded(subject.tokenizer.files).template.before)
+    return Runtime("llama-tokenize", encode, adds_bos, rounds_scores=True, max_texts=60)
 
 
 def _installed(name: str) -> Any:

@@ -98,9 +98,16 @@ def scores(loaded: Loaded, spacing: Spacing) -> list[float]:
 
 
 def caveat(design: Design) -> str | None:
-    if design.model != "unigram":
-        return None
-    return (
-        "SentencePiece and llama.cpp round Unigram scores in their own way, so where two splits "
-        "of a word score the same (00 0 and 0 00) they may pick the other."
-    )
+    """The rare texts on which the ids may differ after all."""
+    sentences = []
+    if design.model == "unigram":
+        sentences.append(
+            "SentencePiece and llama.cpp round Unigram scores in their own way, so where two "
+            "splits of a word score the same (00 0 and 0 00) they may pick the other."
+        )
+    if any(step["type"] == "Precompiled" for step in design.normalizers):
+        sentences.append(
+            "A letter with combining marks may be normalized differently, because tokenizer.json "
+            "applies Precompiled to whole graphemes."
+        )
+    return " ".join(sentences) or None
