@@ -2,6 +2,7 @@
 
 #include "python/buffers.hpp"
 #include "unigram/lattice.hpp"
+#include "unigram/stop.hpp"
 #include "unigram/substrings.hpp"
 
 namespace isotok::python {
@@ -88,6 +89,10 @@ void bind_lattice(nb::module_& module) {
 }
 
 const Bindings bindings([](nb::module_& module) {
+  nb::class_<StopFlag>(module, "StopFlag")
+      .def(nb::init<>())
+      .def("watch", &StopFlag::watch)
+      .def("set", &StopFlag::set);
   bind_substrings(module);
   bind_lattice(module);
 });

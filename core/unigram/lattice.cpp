@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "unigram/stop.hpp"
+
 namespace isotok::unigram {
 namespace {
 
@@ -45,6 +47,7 @@ void Pieces::expect(std::span<const uint32_t> longest, std::span<const int64_t> 
       if (start + i >= kPrefetchDistance) {
         __builtin_prefetch(&pieces[longest[start + i - kPrefetchDistance]]);
       }
+      heed_stop(i);
       double rest = 0;
       int64_t level = at[i + 1].level;
       uint32_t id = longest[start + i];
@@ -71,6 +74,7 @@ void Pieces::expect(std::span<const uint32_t> longest, std::span<const int64_t> 
     // The word's weight flows forwards, and divides at each position as the probabilities do.
     at[0].flow = static_cast<double>(weights[word]);
     for (size_t i = 0; i < length; ++i) {
+      heed_stop(i);
       if (at[i].flow < 1) continue;
       const double share = at[i].flow / at[i].rest;
       uint32_t id = longest[start + i];

@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "unigram/stop.hpp"
 #include "utf8.hpp"
 
 namespace isotok::unigram {
@@ -31,12 +32,14 @@ class Finder {
   void search_group(std::span<uint32_t> positions, size_t offset) {
     offset_ = offset;
     suffixes_.clear();
+    suffixes_.reserve(positions.size());
     const auto starts = weights_.starts;
     uint32_t step = 0;
     for (const uint32_t position : positions) {
       if (step + 1 < starts.size() && position >= starts[step + 1]) {
         step = std::ranges::upper_bound(starts, position) - starts.begin() - 1;
       }
+      heed_stop(++steps_);
       suffixes_.push_back({0, position, step});
     }
     visit(0, positions.size(), 1, 0);
@@ -46,6 +49,7 @@ class Finder {
  private:
   // The range shares `length` symbols, and its keys hold `unread` more.
   void visit(size_t first, size_t last, uint32_t length, uint32_t unread) {
+    heed_stop(++steps_);
     int64_t count = 0;
     for (size_t i = first; i < last; ++i) count += weights_.values[suffixes_[i].step];
     if (count < search_.min_count || count * search_.max_length < search_.min_coverage) return;
@@ -82,6 +86,7 @@ class Finder {
       if (i + kPrefetchDistance < suffixes_.size()) {
         __builtin_prefetch(&symbols_[suffixes_[i + kPrefetchDistance].position] + skipped);
       }
+      heed_stop(++steps_);
       const uint32_t* at = &symbols_[suffixes_[i].position + skipped];
       uint64_t key = 0;
       for (uint32_t k = 0; k < per_key_; ++k) {
@@ -91,7 +96,10 @@ class Finder {
       suffixes_[i].key = key;
     }
     std::sort(suffixes_.begin() + first, suffixes_.begin() + last,
-              [](const Suffix& a, const Suffix& b) { return a.key < b.key; });
+              [this](const Suffix& a, const Suffix& b) {
+                heed_stop(++steps_);
+                return a.key < b.key;
+              });
   }
 
   const std::span<const uint32_t> symbols_;
@@ -101,6 +109,7 @@ class Finder {
   Substrings& found_;
   std::vector<Suffix> suffixes_;
   size_t offset_ = 0;
+  uint32_t steps_ = 0;
 };
 
 }  // namespace
@@ -112,6 +121,7 @@ Text to_symbols(Strings words, std::span<const uint32_t> symbol_of, bool byte_le
   text.starts.push_back(0);
   for (size_t word = 0; word < words.size; ++word) {
     for (const uint8_t *at = words.begin(word), *end = words.end(word); at < end;) {
+      heed_stop(text.symbols.size());
       const Character character = byte_level ? Character{*at, 1} : read_character(at, end);
       text.symbols.push_back(character.code < symbol_of.size() ? symbol_of[character.code]
                                                                : kBreak);
@@ -128,7 +138,10 @@ Suffixes group_suffixes(std::span<const uint32_t> symbols, size_t symbol_count) 
   for (const uint32_t symbol : symbols) ++suffixes.bounds[symbol + 1];
   std::partial_sum(suffixes.bounds.begin(), suffixes.bounds.end(), suffixes.bounds.begin());
   std::vector<int64_t> next = suffixes.bounds;
-  for (size_t i = 0; i < symbols.size(); ++i) suffixes.positions[next[symbols[i]]++] = i;
+  for (size_t i = 0; i < symbols.size(); ++i) {
+    heed_stop(i);
+    suffixes.positions[next[symbols[i]]++] = i;
+  }
   return suffixes;
 }
 
@@ -152,6 +165,7 @@ std::vector<uint32_t> mark_longest(std::span<uint32_t> symbols, std::span<const 
     if (i + kPrefetchDistance < positions.size()) {
       __builtin_prefetch(&symbols[positions[i + kPrefetchDistance]]);
     }
+    heed_stop(i);
     while (!open.empty() && last[open.back()] <= i) open.pop_back();
     uint32_t& longest = symbols[positions[i]];
     if (!open.empty()) longest = symbol_count + open.back();

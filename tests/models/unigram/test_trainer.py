@@ -57,7 +57,7 @@ def test_the_bits_are_fixed_however_the_work_is_shared(monkeypatch, threads, tas
     monkeypatch.setattr(trainer, "SEEDS", 2000)  # so that the search raises its floor
     found = learn(WORDS, 700, threads=threads)
     digest = hashlib.sha256(json.dumps([found.tokens, found.scores]).encode()).hexdigest()
-    assert digest[:16] == "0e524dcded309627"
+    assert digest[:16] == "120e0208a037f110"
 
 
 def test_each_size_is_as_if_alone(monkeypatch):

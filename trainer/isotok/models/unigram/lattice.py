@@ -103,7 +103,7 @@ class Lattice:
     def symbols_of(self, piece: int) -> list[int]:
         """Spell a learned piece."""
         start = self.examples[piece - self.symbol_count]
-        found = self.longest[start : start + self.lengths[piece]].tolist()
+        found: list[int] = self.longest[start : start + self.lengths[piece]].tolist()
         for place, symbol in enumerate(found):
             while symbol >= self.symbol_count:
                 symbol = int(self.prefixes[symbol])

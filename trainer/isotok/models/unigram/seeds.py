@@ -28,7 +28,7 @@ class Substrings(NamedTuple):
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
     def filter(self, keep: NDArray[np.bool_]) -> Substrings:
-        return self._make(column[keep] for column in self)
+        return Substrings(self.first[keep], self.last[keep], self.lengths[keep], self.counts[keep])
 
     @property
     def coverage(self) -> NDArray[np.int64]:
@@ -56,7 +56,7 @@ def find_seeds(
     advance: Advance,
 ) -> tuple[Substrings, NDArray[np.uint32]]:
     """At most `limit` substrings, and the positions of the sorted suffixes that they refer to."""
-    positions, bounds = _core.group_suffixes(text.symbols, symbol_count)
+    positions, bounds = pool.submit(_core.group_suffixes, text.symbols, symbol_count).result()
     steps = step_rows(text.weights)
     step_starts, step_weights = text.starts[steps], text.weights[steps]
     # The floor only spares work. A task that sees an old one finds more of what is dropped anyway.

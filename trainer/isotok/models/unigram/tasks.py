@@ -1,11 +1,28 @@
-"""Cutting work into tasks that are short enough for Ctrl-C to be prompt."""
+"""Sharing work among threads, so that the caller only waits and Ctrl-C is prompt."""
 
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from isotok import _core
+
 SYMBOLS_PER_TASK = 1 << 18
+
+
+@contextmanager
+def open_pool(threads: int) -> Iterator[Executor]:
+    """On leaving, waiting tasks are dropped and the native loops of the others break off."""
+    flag = _core.StopFlag()
+    pool = ThreadPoolExecutor(threads, initializer=flag.watch)
+    try:
+        yield pool
+    finally:
+        flag.set()
+        pool.shutdown(cancel_futures=True)
 
 
 def spans(bounds: NDArray[np.int64]) -> list[tuple[int, int]]:

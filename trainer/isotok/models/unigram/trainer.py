@@ -1,6 +1,6 @@
 """The course of Unigram training, shared between sizes as far as their results allow."""
 
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from isotok.models.unigram.estimate import Estimate
 from isotok.models.unigram.lattice import Lattice
 from isotok.models.unigram.seeds import find_seeds
 from isotok.models.unigram.spelling import Spelling
+from isotok.models.unigram.tasks import open_pool
 from isotok.models.unigram.text import Text
 from isotok.progress import Progress
 from isotok.words import WordTable
 
-SEEDS = 1 << 20
+SEEDS = 1 << 18
 DEFAULT_CHARACTERS = 16
 DEFAULT_BYTES = 32
 MAX_LENGTH = 512
@@ -25,7 +26,7 @@ def learn(table: WordTable, options: Options, progress: Progress) -> list[Vocabu
     spelling = Spelling(table, options)
     rooms = [alphabet.room(options, size, spelling.fixed) for size in options.sizes]
     learned: dict[int, Vocabulary] = {}
-    with ThreadPoolExecutor(options.threads) as pool:
+    with open_pool(options.threads) as pool:
         trainer = _Trainer(table, options, spelling, pool, progress)
         for limit in sorted({_seed_limit(room) for room in rooms}):
             group = [room for room in rooms if _seed_limit(room) == limit]
@@ -45,7 +46,7 @@ def memory_needed(options: Options, words: int, word_bytes: int) -> int:
 
 
 def _seed_limit(room: int) -> int:
-    return max(SEEDS, 1 << (4 * room - 1).bit_length())
+    return max(SEEDS, 1 << (8 * room - 1).bit_length())
 
 
 class _Trainer:
@@ -81,7 +82,9 @@ class _Trainer:
 
     def _seed(self, limit: int, only_repeats: bool) -> Estimate:
         options, symbol_count = self.options, len(self.spelling.symbols)
-        text = Text.of(self.table, self.spelling.codes, options.byte_level)
+        text = self.pool.submit(
+            Text.of, self.table, self.spelling.codes, options.byte_level
+        ).result()
         default_length = DEFAULT_BYTES if options.byte_level else DEFAULT_CHARACTERS
         with self.progress.stage("Finding pieces", len(text.symbols), "symbols") as advance:
             seeds, positions = find_seeds(
@@ -93,7 +96,7 @@ class _Trainer:
                 pool=self.pool,
                 advance=advance,
             )
-            lattice = Lattice.of(text, symbol_count, seeds, positions)
+            lattice = self.pool.submit(Lattice.of, text, symbol_count, seeds, positions).result()
         del positions
         counts = np.append(np.ones(symbol_count, np.int64), seeds.counts)
         allowed = self.spelling.allowed(lattice)

@@ -1,0 +1,31 @@
+// Ending loops over a whole corpus early, as after Ctrl-C.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <stdexcept>
+
+namespace isotok::unigram {
+
+class StopFlag {
+ public:
+  // The calling thread's loops throw once the flag is set. The flag must outlive the thread.
+  void watch() const { watched_ = this; }
+  void set() { is_set_ = true; }
+
+  static void check() {
+    if (watched_ && watched_->is_set_) throw std::runtime_error("stopped");
+  }
+
+ private:
+  static inline thread_local const StopFlag* watched_ = nullptr;
+  std::atomic<bool> is_set_ = false;
+};
+
+// Looks at the flag once in many steps.
+inline void heed_stop(uint64_t step) {
+  if ((step & 0xFFFFF) == 0xFFFFF) [[unlikely]]
+    StopFlag::check();
+}
+
+}  // namespace isotok::unigram
