@@ -37,6 +37,7 @@ def run_training(config: Config, progress: Progress) -> Files:
         table = counts.table(partial(models.memory_needed, options))
         options = counting.with_groups(options, counts, parallel_text)
         record.add(**counts.record(), distinct_words=len(table))
+    held_out = counts.selection.held_out
     del counts  # Learning needs the memory.
 
     fingerprint = table.fingerprint()
@@ -52,6 +53,10 @@ def run_training(config: Config, progress: Progress) -> Files:
         artifact.publish(_side_by_side(folders) | record.files(), config.output)
         progress.note(f"Wrote {config.output}")
         exports.require_rendered(config.export, folders.values(), config.output)
+    if config.holdout:
+        from isotok.evaluate.evaluating import show_holdout
+
+        show_holdout(folders, held_out, config, progress)
     return folders[max(folders)]
 
 

@@ -1,0 +1,46 @@
+"""The metrics from their definitions, with `tokenizers` to encode and decode."""
+
+import json
+import math
+import re
+from collections import Counter
+
+
+def encode(loader, text):
+    return loader.encode(text, add_special_tokens=False).ids
+
+
+def uses(loader, texts):
+    return Counter(id for text in texts for id in encode(loader, text))
+
+
+def text_metrics(loader, texts):
+    model = json.loads(loader.to_str())["model"]
+    unknown = model.get("unk_id", loader.token_to_id(model.get("unk_token") or ""))
+    counts = uses(loader, texts)
+    as_bytes = [id for id in counts if re.fullmatch("<0x[0-9A-F]{2}>", loader.id_to_token(id))]
+    fallback = sum(counts[id] for id in as_bytes) if model.get("byte_fallback") else 0
+    whole = sum(loader.decode(encode(loader, text), False) == text for text in texts)
+    size = sum(len(text.encode()) for text in texts)
+    characters = sum(map(len, texts))
+    words = sum(len(text.encode().split()) for text in texts)
+    tokens = counts.total()
+    return {
+        "documents": len(texts),
+        "bytes": size,
+        "characters": characters,
+        "words": words,
+        "tokens": tokens,
+        "bytes_per_token": size / tokens,
+        "characters_per_token": characters / tokens,
+        "fertility": tokens / words,
+        "unknown_rate": counts[unknown] / tokens,
+        "fallback_rate": fallback / tokens,
+        "round_trip": whole / len(texts),
+    }
+
+
+def renyi_efficiency(loader, texts, order=2.5):
+    counts = uses(loader, texts)
+    entropy = math.log2(sum((n / counts.total()) ** order for n in counts.values())) / (1 - order)
+    return entropy / math.log2(loader.get_vocab_size())

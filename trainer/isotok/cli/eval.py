@@ -1,0 +1,64 @@
+"""`isotok eval`."""
+
+from typing import Annotated
+
+import typer
+
+from isotok.cli import data_options, options
+from isotok.cli.progress import open_progress
+from isotok.errors import ConfigError, IsotokError
+
+_THRESHOLD = "[GROUP:]METRIC=N"
+
+
+def evaluate(
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="DIR...", help="Output folders, tokenizer.json files or hub names."),
+    ],
+    data: data_options.DataPaths,
+    group_by: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="A row for each value of this field.")
+    ] = None,
+    per_file: Annotated[bool, typer.Option("--per-file", help="A row for each file.")] = False,
+    parity: Annotated[
+        str | None, typer.Option(metavar="GROUP", help="The group that the others translate.")
+    ] = None,
+    minimums: Annotated[
+        list[str] | None, typer.Option("--min", metavar=_THRESHOLD, help="Exit with 1 below this.")
+    ] = None,
+    maximums: Annotated[
+        list[str] | None, typer.Option("--max", metavar=_THRESHOLD, help="Exit with 1 above this.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    html: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Also write a page with charts.")
+    ] = None,
+    overrides: data_options.Overrides = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Measure tokenizers on some text, side by side."""
+    from isotok.evaluate import page
+    from isotok.evaluate.evaluating import by_name, run_evaluation
+    from isotok.evaluate.table import render_table
+    from isotok.evaluate.thresholds import Threshold
+
+    thresholds = [Threshold.parse("min", text) for text in minimums or ()]
+    thresholds += [Threshold.parse("max", text) for text in maximums or ()]
+    if parity is None and any(threshold.metric == "parity" for threshold in thresholds):
+        raise ConfigError("A threshold on parity needs --parity GROUP.")
+    if per_file and group_by:
+        raise ConfigError("Choose one of --group-by and --per-file.")
+    config = data_options.data_config(data, overrides, group_by=group_by)
+    if html is not None:
+        page.check_destination(html)
+        config = config.model_copy(update={"output": html})  # so that it is not read as data
+
+    progress = open_progress(quiet)
+    report = run_evaluation(by_name(paths), config, parity, per_file, progress)
+    if html is not None:
+        page.write_page(report, html)
+        progress.note(f"Wrote {html}")
+    print(report.to_json() if as_json else render_table(report), flush=True)
+    if failures := [line for threshold in thresholds for line in threshold.failures(report)]:
+        raise IsotokError("\n       ".join(failures))

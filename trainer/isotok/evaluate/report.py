@@ -1,0 +1,113 @@
+"""What an evaluation finds. The names of the fields are those of the JSON and of thresholds."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+FORMAT = "isotok-eval"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, order=True)
+class Difference:
+    """A few characters around the first that did not survive encoding and decoding."""
+
+    text: str
+    decoded: str
+
+
+@dataclass(frozen=True)
+class TextMetrics:
+    """A ratio is None when there is nothing to divide by."""
+
+    documents: int
+    bytes: int
+    characters: int
+    words: int
+    tokens: int
+    bytes_per_token: float | None
+    characters_per_token: float | None
+    fertility: float | None
+    unknown_rate: float | None
+    fallback_rate: float | None
+    round_trip: float | None
+    parity: float | None
+    example_loss: Difference | None
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: int
+    token: str
+    text: str
+    """What it stands for. Bytes that make no character are written like `\\xe4`."""
+    bytes: int
+    uses: int
+    script: str
+    flags: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ScriptShare:
+    script: str
+    tokens: int
+    share: float
+    share_of_uses: float
+
+
+@dataclass(frozen=True)
+class SizePoint:
+    size: int
+    bytes_per_token: float
+
+
+@dataclass(frozen=True)
+class VocabularyMetrics:
+    size: int
+    unused: int
+    unreachable: int
+    partial_utf8: int
+    renyi_efficiency: float | None
+    longest: list[Entry]
+    scripts: list[ScriptShare]
+    compression_by_size: list[SizePoint]
+    unreachable_ids: list[int]
+    partial_utf8_ids: list[int]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Of one tokenizer."""
+
+    name: str
+    model: str
+    fingerprint: str
+    total: TextMetrics
+    groups: dict[str, TextMetrics]
+    vocabulary: VocabularyMetrics
+    samples: dict[str, list[int]] = field(repr=False)
+    """For each group, the ids of the start of one document."""
+    entries: list[Entry] = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Report:
+    tokenizers: list[Evaluation]
+
+    def to_data(self) -> dict[str, Any]:
+        """All but the samples and the list of tokens, as JSON data."""
+        tokenizers = [
+            {
+                "name": one.name,
+                "model": one.model,
+                "fingerprint": one.fingerprint,
+                "total": asdict(one.total),
+                "groups": {name: asdict(metrics) for name, metrics in one.groups.items()},
+                "vocabulary": asdict(one.vocabulary),
+            }
+            for one in self.tokenizers
+        ]
+        return {"format": FORMAT, "format_version": FORMAT_VERSION, "tokenizers": tokenizers}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_data(), indent=2, allow_nan=False)

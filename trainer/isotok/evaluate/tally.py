@@ -1,0 +1,126 @@
+"""Counts of a stretch of text. Those of neighbours add up to the same wherever the cut fell."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple, Self
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from isotok.corpus import Batch
+from isotok.evaluate.anatomy import Anatomy
+from isotok.evaluate.data import Stream
+from isotok.evaluate.report import Difference
+from isotok.evaluate.round_trip import RoundTrip
+from isotok.evaluate.usage import Usage, repeated_sum
+from isotok.strings import Strings, offsets_of
+from isotok.tokenizer import Tokenizer
+
+SAMPLE_BYTES = 500
+
+
+class Edge(NamedTuple):
+    """The state of a document where a stretch starts or ends in it."""
+
+    in_word: bool = False
+    lost: bool = False
+
+
+@dataclass
+class GroupTally:
+    counts: Counter[str] = field(default_factory=Counter)
+    head: Edge = field(default_factory=Edge)
+    """All false unless the stretch starts inside a document."""
+    tail: Edge = field(default_factory=Edge)
+    # Each of these is the least of its candidates, so that the order of documents cannot matter.
+    sample: tuple[int, int, bytes] = (1, 0, b"")
+    loss: tuple[bool, Difference] | None = None
+
+    def add(self, later: Self) -> None:
+        is_empty, was_one_part = not self.counts["bytes"], not self.counts["documents"]
+        self.counts.update(later.counts)
+        self.counts["words"] -= self.tail.in_word and later.head.in_word
+        self.counts["lost"] -= self.tail.lost and later.head.lost
+        if is_empty:
+            self.head = later.head
+        elif was_one_part:
+            self.head = self.head._replace(lost=self.head.lost or later.head.lost)
+        still_lost = self.tail.lost and not later.counts["documents"]
+        self.tail = later.tail._replace(lost=later.tail.lost or still_lost)
+        self.sample = min(self.sample, later.sample)
+        self.loss = min(filter(None, (self.loss, later.loss)), default=None)
+
+
+@dataclass
+class Tally:
+    usage: Usage = field(default_factory=Usage)
+    groups: dict[str, GroupTally] = field(default_factory=partial(defaultdict, GroupTally))
+
+    def add(self, later: Self) -> None:
+        self.usage.add(later.usage)
+        for name, group in later.groups.items():
+            self.groups[name].add(group)
+
+
+class Meter:
+    """The task: small enough to send to any worker."""
+
+    def __init__(self, tokenizer: Tokenizer, anatomy: Anatomy) -> None:
+        self._tokenizer = tokenizer
+        self._round_trip = RoundTrip(tokenizer)
+        self.is_native = tokenizer.pipeline.is_native and self._round_trip.is_native
+        kinds = {"unknown": {anatomy.unknown} - {None}, "fallback": anatomy.fallback}
+        self._kinds = {kind: np.array(list(ids), np.uint32) for kind, ids in kinds.items() if ids}
+
+    def __call__(self, stream: Stream) -> Tally:
+        tally = Tally()
+        for name, batch in stream:
+            tally.groups[name].add(self._measure(batch, tally.usage))
+        return tally
+
+    def _measure(self, batch: Batch, usage: Usage) -> GroupTally:
+        documents = batch.documents
+        text, starts = documents.content, documents.offsets[:-1] - documents.offsets[0]
+        ids, first = column = usage.encode(self._tokenizer, batch)
+        in_word = (text != ord(" ")) & ((text < ord("\t")) | (text > ord("\r")))
+        starts_word = np.append(False, in_word[1:] > in_word[:-1])
+        starts_word[starts] = in_word[starts]
+        losses = dict(self._round_trip.losses(batch, column))
+        lost = np.zeros(len(documents), np.bool_)
+        lost[list(losses)] = True
+
+        def marked(marks: NDArray[np.bool_], bounds: NDArray[np.int64]) -> int:
+            if batch.repeats is None:
+                return int(np.count_nonzero(marks))
+            return repeated_sum(np.diff(offsets_of(marks.astype(np.int64))[bounds]), batch)
+
+        bounds = np.append(starts, len(text))
+        counts = {
+            "documents": repeated_sum(np.ones_like(lost), batch) - batch.continues,
+            "bytes": repeated_sum(documents.lengths, batch),
+            "characters": marked(text & 0xC0 != 0x80, bounds),
+            "words": marked(starts_word, bounds),
+            "tokens": repeated_sum(np.diff(first), batch),
+            "lost": repeated_sum(lost, batch),
+            **{kind: marked(np.isin(ids, these), first) for kind, these in self._kinds.items()},
+        }
+        found = ((batch.continues and row == 0, loss) for row, loss in losses.items())
+        tally = GroupTally(Counter(counts), loss=min(found, default=None))
+        tally.head = Edge(bool(in_word[0]), bool(lost[0])) if batch.continues else Edge()
+        tally.tail = Edge(bool(in_word[-1]), bool(lost[-1]))
+        if len(documents) > batch.continues:
+            tally.sample = _sample(documents.slice(batch.continues, len(documents)))
+        return tally
+
+
+def _sample(documents: Strings) -> tuple[int, int, bytes]:
+    """The start of a document: one that is long enough, and otherwise by its hash."""
+    lengths = np.minimum(documents.lengths, SAMPLE_BYTES)
+    longest = int(lengths.max())
+    starts = documents.offsets[:-1][lengths == longest].tolist()
+    texts = (documents.data[start : start + longest].tobytes() for start in starts)
+    return min((-longest, xxhash.xxh3_64_intdigest(text), text) for text in texts)

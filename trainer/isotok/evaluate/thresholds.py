@@ -1,0 +1,84 @@
+"""Limits on metrics, for a pipeline that must stop on a bad tokenizer."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Literal
+
+from isotok.errors import ConfigError
+from isotok.evaluate.report import Evaluation, Report
+
+OF_TEXT = (
+    "bytes_per_token",
+    "characters_per_token",
+    "fertility",
+    "unknown_rate",
+    "fallback_rate",
+    "round_trip",
+    "parity",
+    "tokens",
+)
+OF_VOCABULARY = ("size", "unused", "unreachable", "partial_utf8", "renyi_efficiency")
+EVERY_GROUP = "*"
+
+
+@dataclass(frozen=True)
+class Threshold:
+    side: Literal["min", "max"]
+    metric: str
+    limit: float
+    group: str | None = None
+    """None for all the text together."""
+
+    @classmethod
+    def parse(cls, side: Literal["min", "max"], text: str) -> Threshold:
+        """Read `[GROUP:]METRIC=NUMBER`. The number may be a percentage."""
+        name, _, number = text.rpartition("=")
+        group, _, metric = (part.strip() for part in name.rpartition(":"))
+        number = number.strip()
+        try:
+            limit = float(f"{number[:-1]}e-2" if number.endswith("%") else number)
+        except ValueError:
+            limit = math.nan
+        if not metric or not math.isfinite(limit):
+            raise ConfigError(
+                f"--{side} {text} is not a threshold. Write it like bytes_per_token=3.5, "
+                "unknown_rate=0.1% or de:fertility=2."
+            )
+        if metric not in (known := OF_TEXT + OF_VOCABULARY):
+            near = get_close_matches(metric, known, n=1) or known
+            raise ConfigError(f"--{side} {text}: there is no such metric. Try {', '.join(near)}.")
+        if group and metric in OF_VOCABULARY:
+            raise ConfigError(f"--{side} {text}: {metric} is not measured by group. Drop {group}:.")
+        return cls(side, metric, limit, group or None)
+
+    def failures(self, report: Report) -> Iterator[str]:
+        """A sentence for each value that is past the limit, or could not be measured."""
+        for evaluation in report.tokenizers:
+            for place, metrics in self._places(evaluation).items():
+                value = getattr(metrics, self.metric)
+                subject = f"{evaluation.name}: {self.metric}{place}"
+                if value is None:
+                    yield f"{subject} cannot be measured on this data."
+                elif value < self.limit if self.side == "min" else value > self.limit:
+                    past = "below the minimum" if self.side == "min" else "above the maximum"
+                    yield f"{subject} is {value:.7g}, {past} of {self.limit:.7g}."
+
+    def _places(self, evaluation: Evaluation) -> dict[str, object]:
+        if self.group is None:
+            return {"": evaluation.total if self.metric in OF_TEXT else evaluation.vocabulary}
+        names = evaluation.groups if self.group == EVERY_GROUP else [self.group]
+        return {
+            f" for {name}": evaluation.groups[require_group(name, evaluation.groups)]
+            for name in names
+        }
+
+
+def require_group(name: str, groups: Collection[str]) -> str:
+    if name not in groups:
+        listed = ", ".join(list(groups)[:30])
+        raise ConfigError(f"The data has no group named {name!r}. It has {listed}.")
+    return name

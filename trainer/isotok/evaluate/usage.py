@@ -1,0 +1,59 @@
+"""How often a tokenizer uses each token."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok.corpus import Batch
+from isotok.errors import InputError
+from isotok.evaluate.data import Stream
+from isotok.tokenizer import Tokenizer
+from isotok.tokenizer.bulk import Column
+
+
+class Usage:
+    def __init__(self) -> None:
+        self._counts = np.zeros(0, np.int64)
+        self._total = 0
+
+    @classmethod
+    def of(cls, tokenizer: Tokenizer, stream: Stream) -> Self:
+        usage = cls()
+        for _, batch in stream:
+            usage.encode(tokenizer, batch)
+        return usage
+
+    def encode(self, tokenizer: Tokenizer, batch: Batch) -> Column:
+        """Count the batch's tokens, and give them. The template's are left out."""
+        ids, first = column = tokenizer.encode_column(batch.documents, continues=batch.continues)
+        lengths = np.diff(first)
+        self._grow(int(ids.max(initial=0)) + 1, repeated_sum(lengths, batch))
+        times = 1 if batch.repeats is None else batch.repeats.view(np.int64).repeat(lengths)
+        np.add.at(self._counts, ids, times)
+        return column
+
+    def of_tokens(self, ids: Iterable[int]) -> dict[int, int]:
+        counts = self._counts.tolist()
+        return {id: counts[id] if id < len(counts) else 0 for id in ids}
+
+    def add(self, other: Self) -> None:
+        self._grow(len(other._counts), other._total)
+        self._counts[: len(other._counts)] += other._counts
+
+    def _grow(self, size: int, tokens: int) -> None:
+        self._total += tokens
+        if self._total >= 2**63:
+            raise InputError("The data has 2**63 tokens or more. Scale its counts down.")
+        if size > len(self._counts):
+            self._counts = np.pad(self._counts, (0, size - len(self._counts)))
+
+
+def repeated_sum(values: NDArray[np.int64] | NDArray[np.bool_], batch: Batch) -> int:
+    """Add up a value of each document, as many times as the document occurs."""
+    if batch.repeats is None:
+        return int(values.sum())
+    return int((values.astype(object) * batch.repeats.astype(object)).sum())
