@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from isotok.jobs import list_jobs as list_jobs
     from isotok.jobs import submit as submit
     from isotok.progress import IsotokWarning as IsotokWarning
+    from isotok.pruning import prune as prune
 
 __version__ = "0.1.0"
 
@@ -25,6 +26,7 @@ _HOME_OF = {
     "Job": "isotok.jobs",
     "Tokenizer": "isotok.tokenizer",
     "list_jobs": "isotok.jobs",
+    "prune": "isotok.pruning",
     "submit": "isotok.jobs",
     "train": "isotok.training",
 }

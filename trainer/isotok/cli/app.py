@@ -11,9 +11,11 @@ from isotok import __version__
 from isotok.cli.check import check
 from isotok.cli.count import count
 from isotok.cli.encode import decode, encode
+from isotok.cli.eval import evaluate
 from isotok.cli.export import export
 from isotok.cli.init import init, schema
 from isotok.cli.jobs import jobs, submit
+from isotok.cli.prune import prune
 from isotok.cli.train import train
 from isotok.cli.verify import verify
 
@@ -51,5 +53,7 @@ app.command()(submit)
 app.add_typer(jobs, name="jobs")
 app.command()(encode)
 app.command()(decode)
+app.command("eval")(evaluate)
+app.command()(prune)
 app.command()(export)
 app.command()(verify)

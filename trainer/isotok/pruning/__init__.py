@@ -1,0 +1,5 @@
+"""Shrinking a tokenizer to the tokens that some text needs most."""
+
+from isotok.pruning.course import prune
+
+__all__ = ["prune"]

@@ -1,0 +1,61 @@
+"""Which tokens stay.
+
+One at a time, the token goes whose loss adds the fewest tokens to the text, and its parts inherit
+its uses. A token that another is merged from must wait for that one. Of equals, the one that the
+model ranks last goes first.
+"""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from isotok.evaluate.anatomy import Anatomy
+from isotok.progress import Advance
+
+
+class Choice:
+    def __init__(self, anatomy: Anatomy, uses: Mapping[int, int]) -> None:
+        self._anatomy = anatomy
+        self.kept = dict(uses)
+        """The uses of each token that is left."""
+        self._order = sorted([*anatomy.learned, *anatomy.spare_characters()], key=anatomy.rank)
+        self._order.reverse()
+        self._places = {id: place for place, id in enumerate(self._order)}
+        self._needed_by = Counter(part for id in self._order for part in anatomy.needs(id))
+        self._costs: dict[int, int] = {}
+        self._priced_with: dict[int, set[int]] = defaultdict(set)
+        self._queue: list[tuple[int, int]] = []
+
+    def shrink(self, size: int, advance: Advance) -> None:
+        """Unreachable tokens all go, even if that leaves fewer than `size`."""
+        for id in reversed(self._anatomy.unreachable()):
+            self._drop(id)
+            advance(1)
+        for id in self._order:
+            self._price(id)
+        while len(self.kept) > size:
+            cost, place = heapq.heappop(self._queue)
+            if (id := self._order[place]) in self.kept and self._costs[id] == cost:
+                for changed in self._drop(id):
+                    self._price(changed)
+                advance(1)
+
+    def _drop(self, id: int) -> set[int]:
+        """Returns the tokens whose cost may have changed."""
+        uses = self.kept.pop(id)
+        heirs = self._anatomy.parts(id, self.kept) if uses else []
+        for heir in heirs:
+            self.kept[heir] += uses
+        self._needed_by.subtract(self._anatomy.needs(id))
+        return {*heirs, *self._anatomy.needs(id), *self._priced_with.pop(id, ())}
+
+    def _price(self, id: int) -> None:
+        if id not in self.kept or id not in self._places or self._needed_by[id]:
+            return
+        uses = self.kept.pop(id)
+        parts = self._anatomy.parts(id, self.kept) if uses else []
+        self.kept[id] = uses
+        for part in parts:
+            self._priced_with[part].add(id)
+        self._costs[id] = uses * (len(parts) - 1)
+        heapq.heappush(self._queue, (self._costs[id], self._places[id]))

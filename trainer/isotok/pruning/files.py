@@ -1,0 +1,55 @@
+"""The output folder of a tokenizer that has only some of another's tokens."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from isotok.artifact import with_manifest
+from isotok.artifact.building import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
+from isotok.artifact.json_text import to_json, tokenizer_json
+from isotok.config.templates import with_ids
+from isotok.models.encoder import merged
+from isotok.text.specs import complete
+from isotok.tokenizer import Tokenizer
+
+ID_MAP = "id_map.json"
+FORMAT = "isotok-id-map"
+FORMAT_VERSION = 1
+NAMES = (TOKENIZER, LOADER_CONFIG, CHAT_TEMPLATE, ID_MAP)
+
+
+def pruned_files(base: Tokenizer, kept: Iterable[int]) -> dict[str, bytes]:
+    """The tokens keep their order. Exports of the base are left behind."""
+    new_to_old = sorted(kept)
+    new_ids = {old: new for new, old in enumerate(new_to_old)}
+    id_map = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "old_to_new": [new_ids.get(old) for old in range(max(base.vocab.values()) + 1)],
+        "new_to_old": new_to_old,
+    }
+    ids = {token: new_ids[old] for token, old in base.vocab.items() if old in new_ids}
+    files = {name: base.files[name] for name in NAMES if name in base.files}
+    files[TOKENIZER] = tokenizer_json(_document(base.document, ids, new_ids))
+    files[ID_MAP] = to_json(id_map)
+    return with_manifest(files, {"pruned_from": base.fingerprint, "vocab_size": len(ids)}, None)
+
+
+def _document(base: dict[str, Any], ids: dict[str, int], new_ids: dict[int, int]) -> dict[str, Any]:
+    padding = base.get("padding")
+    return base | {
+        "padding": padding and padding | {"pad_id": new_ids[padding["pad_id"]]},
+        "added_tokens": [token | {"id": ids[token["content"]]} for token in base["added_tokens"]],
+        "post_processor": with_ids(complete("post_processor", base.get("post_processor")), ids),
+        "model": base["model"] | _tables(base["model"], ids, new_ids),
+    }
+
+
+def _tables(model: dict[str, Any], ids: dict[str, int], new_ids: dict[int, int]) -> dict[str, Any]:
+    if model["type"] == "Unigram":
+        vocab = [entry for id, entry in enumerate(model["vocab"]) if id in new_ids]
+        return {"vocab": vocab, "unk_id": new_ids.get(model.get("unk_id", -1))}
+    merges = zip(model["merges"], merged(model), strict=True)
+    return {
+        "vocab": {t: ids[t] for t in sorted(ids, key=ids.__getitem__) if t in model["vocab"]},
+        "merges": [pair for pair, made in merges if {*pair, made} <= ids.keys()],
+    }
