@@ -78,6 +78,7 @@ class Pipeline:
             splitting.append(CountingOnly())
         self._splitting = splitting
         self._steps = self._assemble(parse_special=True)
+        self._verdicts: cuts.Verdicts = {}
         self._needs_origins = _needs_origins(self._steps)
         self.is_native = all(step.is_native for step in self._steps)
 
@@ -108,7 +109,7 @@ class Pipeline:
         """
         if not any(isinstance(step, Splitter) for step in self._steps):
             return None
-        return cuts.find_cut(self._steps, buffer, start, stop)
+        return cuts.find_cut(self._steps, self._verdicts, buffer, start, stop)
 
     def counter(self) -> WordCounter:
         return WordCounter(self._counting_plan)
