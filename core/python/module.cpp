@@ -2,5 +2,7 @@
 
 NB_MODULE(_core, module) {
   module.doc() = "The inner loops of isotok. Not a public interface.";
+  // The command line ends without collecting its garbage, which would be reported as leaks.
+  nanobind::set_leak_warnings(false);
   for (const auto bind : isotok::python::Bindings::all()) bind(module);
 }

@@ -89,6 +89,12 @@ def test_awkward_tokens_survive_the_json_writer(tables):
     assert json.loads(tokenizer_json(document)) == json.loads(json.dumps(document))
 
 
+def test_every_character_is_escaped_as_the_standard_library_does():
+    token = "".join(map(chr, [*range(0xD800), *range(0xE000, 0x110000)]))
+    text = tokenizer_json({"model": {"type": "BPE", "vocab": {token: 0}, "merges": [(token, "")]}})
+    assert text.count(json.dumps(token, ensure_ascii=False).encode()) == 2
+
+
 @pytest.mark.parametrize(("preset", "token"), [("gpt2", "<café>"), ("llama2", "<a▁b>")])
 def test_a_token_that_will_not_decode_to_itself_is_named(train, preset, token):
     with pytest.warns(isotok.IsotokWarning, match=f"{token}' will not decode to itself"):

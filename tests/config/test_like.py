@@ -123,7 +123,8 @@ def test_a_published_tokenizer(name, tmp_path):
 
     assert new.encode("", "").tokens == published.encode("", "").tokens
     wrapped, original = AutoTokenizer.from_pretrained(tmp_path), AutoTokenizer.from_pretrained(name)
-    for role in ("bos", "eos", "pad", "cls", "sep", "mask", "unk"):
+    # GPT-2 has no unknown token, though its class in transformers calls the end of text one.
+    for role in ["bos", "eos", "pad", "cls", "sep", "mask"] + ["unk"] * ("gpt2" not in name):
         assert getattr(wrapped, f"{role}_token") == getattr(original, f"{role}_token"), role
     assert wrapped.model_input_names == original.model_input_names
     for text in DOCUMENTS[:20]:

@@ -2,6 +2,6 @@
 
 import sys
 
-from isotok.cli import main
+from isotok.cli import program
 
-sys.exit(main())
+sys.exit(program())

@@ -8,9 +8,11 @@ def refusal(tokenizer_json: bytes) -> str | None:
     import tokenizers
 
     try:
-        loaded: Any = tokenizers.Tokenizer.from_str(tokenizer_json.decode())
+        loader: Any = tokenizers.Tokenizer
         if is_strict():
-            loaded.compile()
+            loader.from_str(tokenizer_json.decode()).compile()
+        else:
+            loader.from_buffer(tokenizer_json)
     except (KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # A panic in Rust is not an Exception.

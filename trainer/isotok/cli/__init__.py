@@ -1,5 +1,5 @@
 """The command line: arguments in, calls out."""
 
-from isotok.cli.exits import main
+from isotok.cli.exits import main, program
 
-__all__ = ["main"]
+__all__ = ["main", "program"]

@@ -1,5 +1,6 @@
 """Run a command, and turn however it ends into a message and an exit code."""
 
+import gc
 import io
 import os
 import signal
@@ -16,10 +17,21 @@ from isotok.progress import IsotokWarning
 FAILURE = 1
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """0 on success, 2 for a bad config or input, 1 for anything else."""
+def program() -> int:
+    """`main`, in a process that is ours alone and can be tuned for a short life."""
     # NumPy's BLAS starts a spinning thread per core when imported, and we never call it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Looking for plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # Imports and vocabularies make many objects that live on, and next to no cycles.
+    gc.set_threshold(50_000)
+    code = main()
+    gc.freeze()
+    return code
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """0 on success, 2 for a bad config or input, 1 for anything else."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
