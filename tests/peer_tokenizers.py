@@ -4,7 +4,6 @@ import json
 import random
 from functools import cache
 
-import isotok
 from tokenizers import AddedToken, Regex, Tokenizer, trainers
 from tokenizers import decoders as de
 from tokenizers import models as mo
@@ -12,6 +11,7 @@ from tokenizers import normalizers as no
 from tokenizers import pre_tokenizers as pre
 from tokenizers import processors as post
 
+import isotok
 from tests import corpora
 
 SPECIAL = ["<unk>", "<s>", "</s>"]

@@ -3,7 +3,6 @@
 from functools import cache
 
 import isotok
-
 from tests import corpora
 
 PRESETS = [
@@ -25,3 +24,9 @@ def trained(preset):
 def folder_of(preset, parent):
     trained(preset).save(parent / preset)
     return parent / preset
+
+
+def checks(outcome, status):
+    """The names of the checks of `isotok verify` that ended so."""
+    rows = (line.split() for line in outcome.out.splitlines() if not line.startswith(" "))
+    return [name for name, found, *_ in rows if found == status]

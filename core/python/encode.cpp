@@ -1,5 +1,6 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
 
 #include "encode/bpe.hpp"
 #include "encode/encoder.hpp"
@@ -61,25 +62,31 @@ Column locate(const Encoder& encoder, Strings words) {
   return {to_numpy(std::move(flat)), to_numpy(std::move(encoded.first))};
 }
 
-// Each id is `numbers[id]` where there is one, as making integers would cost more than encoding.
-nb::list id_tuples(Ids ids, Input<int64_t> first, nb::tuple numbers) {
+// Each text's ids, between `before` and `after`. An id is `numbers[id]` where there is one, as
+// making integers would cost more than encoding.
+nb::list id_tuples(Ids ids, Input<int64_t> first, nb::tuple numbers, std::vector<uint32_t> before,
+                   std::vector<uint32_t> after) {
   nb::list tuples;
   const auto bounds = span_of(first);
   const size_t shared = numbers.size();
   for (size_t i = 1; i < bounds.size(); ++i) {
-    const int64_t start = bounds[i - 1], size = bounds[i] - start;
-    if (start < 0 || size < 0 || bounds[i] > std::ssize(span_of(ids)))
+    const int64_t start = bounds[i - 1], stop = bounds[i];
+    if (start < 0 || stop < start || stop > std::ssize(span_of(ids)))
       throw std::out_of_range("no such ids");
-    const auto tuple = nb::steal(PyTuple_New(size));
+    const auto tuple = nb::steal(PyTuple_New(before.size() + (stop - start) + after.size()));
     if (!tuple.is_valid()) throw nb::python_error();
-    for (int64_t at = 0; at < size; ++at) {
-      const uint32_t id = ids.data()[start + at];
-      PyObject* number = id < shared ? Py_NewRef(PyTuple_GET_ITEM(numbers.ptr(), id))
-                                     : nb::int_(id).release().ptr();
-      PyTuple_SET_ITEM(tuple.ptr(), at, number);
+    size_t filled = 0;
+    const std::span<const uint32_t> parts[] = {before, span_of(ids).subspan(start, stop - start),
+                                               after};
+    for (const auto part : parts) {
+      for (const uint32_t id : part) {
+        PyObject* number = id < shared ? Py_NewRef(PyTuple_GET_ITEM(numbers.ptr(), id))
+                                       : nb::int_(id).release().ptr();
+        PyTuple_SET_ITEM(tuple.ptr(), filled++, number);
+      }
     }
     // Integers are in no cycle, and the collector would read each one to learn that.
-    if (size > 0) PyObject_GC_UnTrack(tuple.ptr());
+    if (filled > 0) PyObject_GC_UnTrack(tuple.ptr());
     tuples.append(tuple);
   }
   return tuples;
@@ -87,9 +94,10 @@ nb::list id_tuples(Ids ids, Input<int64_t> first, nb::tuple numbers) {
 
 const Bindings bindings([](nb::module_& module) {
   module.attr("NO_TOKEN") = encode::kNoToken;
-  module.def("id_tuples", &id_tuples, "ids"_a, "first"_a, "numbers"_a,
+  module.def("id_tuples", &id_tuples, "ids"_a, "first"_a, "numbers"_a, "before"_a, "after"_a,
              nb::sig("def id_tuples(ids: NDArray[numpy.uint32], first: NDArray[numpy.int64], "
-                     "numbers: tuple[int, ...]) -> list[tuple[int, ...]]"));
+                     "numbers: tuple[int, ...], before: tuple[int, ...], after: tuple[int, ...]) "
+                     "-> list[tuple[int, ...]]"));
   nb::class_<Encoder>(module, "Encoder")
       .def_static("bpe", &bpe, "tokens"_a, "ids"_a, "spelling"_a, "unknown"_a, "fallback"_a,
                   "merges"_a, "seams"_a, "prefix"_a, "suffix"_a, "fuse_unknown"_a, "whole_words"_a)

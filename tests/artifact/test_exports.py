@@ -6,16 +6,16 @@ import sys
 import unicodedata
 
 import gguf
-import isotok
 import pytest
 import sentencepiece
 import tiktoken
 import tiktoken.load
 import tokenizers
+
+import isotok
 from isotok.artifact import exports
 from isotok.progress import Progress
 from isotok.text.splits import byte_level_split
-
 from tests import corpora
 from tests import peer_tokenizers as peers
 from tests.trained import train, trained

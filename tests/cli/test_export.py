@@ -1,8 +1,8 @@
 """`isotok export`: where its files go."""
 
 import pytest
-from isotok.artifact import exports
 
+from isotok.artifact import exports
 from tests.command_line import call
 from tests.trained import folder_of, trained
 

@@ -2,10 +2,11 @@ import json
 import random
 
 import pytest
-from isotok.text.specs import complete
-from isotok.tokenizer.decoders import build_decoder
 from tokenizers import Regex
 from tokenizers import decoders as de
+
+from isotok.text.specs import complete
+from isotok.tokenizer.decoders import build_decoder
 
 TOKENS = [
     *["a", "##b", "##", "▁", "▁▁c▁d", "e</w>", "</w>f", ".", "n't", "' s", "do not", "'re", "?"],

@@ -3,13 +3,12 @@
 import json
 import random
 
-import isotok
 import numpy as np
 import pytest
 import tokenizers
-from isotok.strings import Strings
-from isotok.tokenizer import bulk
 
+import isotok
+from isotok.tokenizer import bulk
 from tests import corpora
 from tests import peer_tokenizers as peers
 
@@ -55,8 +54,7 @@ def test_chunks_and_threads_change_nothing(name, threads, monkeypatch):
     ours, theirs = peers.pair(name)
     monkeypatch.setattr(bulk, "CHUNK_BYTES", 300)
     texts = ["".join(peers.texts()), *peers.texts(), "", "".join(corpora.documents(9)), ""]
-    ids, first = ours.encode_column(Strings.of(texts), True, threads=threads)
-    found = [part.tolist() for part in np.split(ids, first[1:-1])]
+    found = [list(result.ids) for result in ours.encode_batch(texts, threads=threads)]
     assert found == [encoding.ids for encoding in theirs.encode_batch(texts)]
 
 

@@ -5,15 +5,15 @@ import io
 import json
 import random
 
-import isotok
 import pytest
 import tiktoken
 import tokenizers
+
+import isotok
 from isotok import Tokenizer
 from isotok.artifact import exports
 from isotok.byte_level import unspell
 from isotok.text.splits import PATTERNS
-
 from tests import peer_tokenizers as peers
 from tests.trained import trained
 

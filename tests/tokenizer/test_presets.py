@@ -3,10 +3,10 @@
 import pydoc_data.topics
 from pathlib import Path
 
-import isotok
 import pytest
 import tokenizers
 
+import isotok
 from tests import peer_tokenizers as peers
 from tests.trained import PRESETS, trained
 

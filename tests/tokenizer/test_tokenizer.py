@@ -7,11 +7,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import isotok
 import numpy as np
 import pytest
-from isotok import Tokenizer
 
+import isotok
+from isotok import Tokenizer
 from tests import corpora
 from tests import peer_tokenizers as peers
 from tests.trained import train, trained
@@ -178,6 +178,8 @@ def test_bad_arguments():
         tokenizer.encode(b"a")
     with pytest.raises(TypeError, match="several texts"):
         tokenizer.encode_batch("abc")
+    with pytest.raises(isotok.ConfigError, match="threads is 0"):
+        tokenizer.encode_batch(["abc"], threads=0)
     with pytest.raises(isotok.InputError, match="No token has id 900"):
         tokenizer.decode([5, 900])
     with pytest.raises(TypeError, match=r"Tokenizer\.load"):

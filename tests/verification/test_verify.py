@@ -3,14 +3,14 @@
 import json
 
 import pytest
+
 from isotok.config.sources import Source
 from isotok.verification.differences import is_tie
 from isotok.verification.samples import read_samples
-
 from tests import corpora, tokenizers_1
 from tests import peer_tokenizers as peers
 from tests.command_line import call, spawn
-from tests.trained import folder_of, train, trained
+from tests.trained import checks, folder_of, train, trained
 
 
 @pytest.fixture(autouse=True)
@@ -22,11 +22,6 @@ def llama_only_where_marked(request, monkeypatch):
 @pytest.fixture
 def data(tmp_path):
     return corpora.write_jsonl(tmp_path / "data.jsonl", corpora.records(40, seed=5))
-
-
-def checks(outcome, status):
-    rows = (line.split() for line in outcome.out.splitlines() if not line.startswith(" "))
-    return [name for name, found, *_ in rows if found == status]
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.artifact.loaded import Loaded
-from isotok.artifact.loaded.template import Template
-from isotok.strings import Strings, offsets_of
+from isotok.strings import Strings
 from isotok.text import Pipeline
 
 CHUNK_BYTES = 1 << 19
@@ -50,22 +49,6 @@ class BulkEncoder:
             return _join(chunks, list(map(encode_chunk, chunks)))
         with ThreadPoolExecutor(threads) as pool:
             return _join(chunks, list(pool.map(encode_chunk, chunks)))
-
-
-def frame(column: Column, template: Template) -> Column:
-    """Put the template's tokens around each document."""
-    before, after = template.before, template.after
-    if not before and not after:
-        return column
-    first = offsets_of(np.diff(column.first) + len(before) + len(after))
-    ids = np.empty(first[-1], np.uint32)
-    is_text = np.ones(len(ids), np.bool_)
-    for places, tokens in ((first[:-1], before), (first[1:] - len(after), after)):
-        for shift, id in enumerate(tokens):
-            ids[places + shift] = id
-            is_text[places + shift] = False
-    ids[is_text] = column.ids
-    return Column(ids, first)
 
 
 def _chunks(documents: Strings, continues: bool, pipeline: Pipeline) -> Iterator[_Chunk]:

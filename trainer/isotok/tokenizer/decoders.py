@@ -1,9 +1,9 @@
 """Tokens back to text, with the meaning that tokenizer.json gives each decoder."""
 
-import re
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import groupby
+from string import hexdigits
 
 from isotok.byte_level import unspell
 from isotok.text import Pipeline
@@ -11,7 +11,7 @@ from isotok.text.specs import Spec, flatten
 
 Step = Callable[[list[str]], list[str]]
 
-_BYTE_TOKEN = re.compile(r"<0x([0-9A-Fa-f]{2})>")
+_BYTES = {f"<0x{high}{low}>": int(high + low, 16) for high in hexdigits for low in hexdigits}
 _CLEANUPS = (
     *((f" {tail}", tail) for tail in ".?!,"),
     (" ' ", "'"),
@@ -46,11 +46,11 @@ def _byte_level(spec: Spec) -> Step:
 def _byte_fallback(spec: Spec) -> Step:
     def decode(tokens: list[str]) -> list[str]:
         decoded: list[str] = []
-        for are_bytes, run in groupby(tokens, lambda token: bool(_BYTE_TOKEN.fullmatch(token))):
+        for are_bytes, run in groupby(tokens, _BYTES.__contains__):
             if not are_bytes:
                 decoded += run
                 continue
-            raw = bytes(int(token[3:5], 16) for token in run)
+            raw = bytes(map(_BYTES.__getitem__, run))
             try:
                 decoded.append(raw.decode())
             except UnicodeDecodeError:
@@ -95,6 +95,9 @@ def _ctc(spec: Spec) -> Step:
 
 
 def _replace(spec: Spec) -> Step:
+    if old := spec["pattern"].get("String"):
+        new = spec["content"]
+        return lambda tokens: [token.replace(old, new) for token in tokens]
     replace = lru_cache(maxsize=1 << 16)(Pipeline(spec, None).normalize)
     return lambda tokens: list(map(replace, tokens))
 
@@ -108,6 +111,7 @@ def _strip(spec: Spec) -> Step:
     return lambda tokens: list(map(strip, tokens))
 
 
+@lru_cache(maxsize=1 << 16)
 def _clean_up(token: str) -> str:
     for spaced, tight in _CLEANUPS:
         token = token.replace(spaced, tight)

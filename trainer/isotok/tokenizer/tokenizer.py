@@ -5,8 +5,7 @@ from __future__ import annotations
 import json
 import operator
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, partial
 from types import MappingProxyType
 from typing import Any, NoReturn
@@ -18,7 +17,7 @@ from isotok.artifact import publish, with_manifest
 from isotok.artifact.loaded import Loaded
 from isotok.artifact.manifest import MANIFEST, RUN_RECORD
 from isotok.engine.machine import cores
-from isotok.errors import InputError, IsotokError
+from isotok.errors import ConfigError, InputError, IsotokError
 from isotok.strings import Strings
 from isotok.text import Pipeline
 from isotok.tokenizer import bulk, folders, importing
@@ -118,33 +117,35 @@ class Tokenizer:
         """`encode` for each of several texts, by default on all cores."""
         if isinstance(text, str):
             raise TypeError("encode_batch takes several texts. For one, use encode.")
-        threads = cores() if threads is None else threads
+        if threads is not None and threads < 1:
+            raise ConfigError(f"threads is {threads}. Give 1 or more, or None for all cores.")
+        threads = threads or cores()
         return self._results(list(text), add_special_tokens, parse_special_tokens, threads)
 
     def encode_column(
         self,
         text: Strings,
-        add_special_tokens: bool = False,
         *,
         parse_special_tokens: bool = True,
         continues: bool = False,
         threads: int = 1,
     ) -> bulk.Column:
-        """The ids of many documents in one array, and where each document's begin.
+        """The ids of many documents in one array, and where each document's begin. No template.
 
         With `continues`, the first is the rest of one that was cut at `pipeline.find_cut`.
         """
-        with _native_errors_as_ours():
-            column = self._bulk.encode(text, continues, parse_special_tokens, threads)
-        return bulk.frame(column, self._loaded.template) if add_special_tokens else column
+        try:
+            return self._bulk.encode(text, continues, parse_special_tokens, threads)
+        except IsotokError:
+            raise
+        except ValueError as error:  # From the native loops.
+            raise InputError(f"This text cannot be encoded: {error}.") from None
 
     def count_tokens(
         self, text: str, *, add_special_tokens: bool = True, parse_special_tokens: bool = True
     ) -> int:
-        ids, _ = self.encode_column(
-            _column_of([text]), add_special_tokens, parse_special_tokens=parse_special_tokens
-        )
-        return len(ids)
+        ids, _ = self.encode_column(_column_of([text]), parse_special_tokens=parse_special_tokens)
+        return len(ids) + sum(map(len, self._frame(add_special_tokens)))
 
     def decode(self, ids: Iterable[int], *, keep_special_tokens: bool = False) -> str:
         """The text of the ids. Bytes that make no character become U+FFFD."""
@@ -219,13 +220,18 @@ class Tokenizer:
     def _results(
         self, texts: list[str], add_special: bool, parse_special: bool, threads: int
     ) -> list[EncodingResult]:
-        ids, first = self.encode_column(
-            _column_of(texts), add_special, parse_special_tokens=parse_special, threads=threads
+        column = self.encode_column(
+            _column_of(texts), parse_special_tokens=parse_special, threads=threads
         )
+        rows = id_tuples(*column, self._numbers, *self._frame(add_special))
         return [
-            EncodingResult(row, partial(locate, self._loaded, text, add_special, parse_special))
-            for text, row in zip(texts, id_tuples(ids, first, self._numbers), strict=True)
+            EncodingResult(ids, partial(locate, self._loaded, text, add_special, parse_special))
+            for text, ids in zip(texts, rows, strict=True)
         ]
+
+    def _frame(self, add_special: bool) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        template = self._loaded.template
+        return (template.before, template.after) if add_special else ((), ())
 
     def _checked(self, origin: File) -> Tokenizer:
         """Build every part now, so that a fault in a file shows when the file is named."""
@@ -279,13 +285,3 @@ def _column_of(texts: list[str]) -> Strings:
             "Decode it from its bytes with the right encoding, or with errors='replace'."
         ) from None
     return Strings.of(encoded)
-
-
-@contextmanager
-def _native_errors_as_ours() -> Iterator[None]:
-    try:
-        yield
-    except IsotokError:
-        raise
-    except ValueError as error:
-        raise InputError(f"This text cannot be encoded: {error}.") from None

@@ -1,0 +1,155 @@
+"""Time `encode_batch` to ids in isotok, tiktoken and tokenizers, on one vocabulary.
+
+    python -m benchmarks.encoding DATA_DIR
+
+Each timing is a first pass in a fresh process, so no cache has seen the text. It covers a list of
+strings in, and each one's ids as Python integers out. All libraries must give the same ids.
+"""
+
+import argparse
+import base64
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from array import array
+from collections import defaultdict
+from importlib.metadata import version
+from itertools import product
+from pathlib import Path
+
+from benchmarks.measure import print_table
+from tests import tokenizers_1
+
+
+def start_isotok(folder, threads):
+    import isotok
+
+    tokenizer = isotok.Tokenizer.load(folder)
+    return lambda texts: [result.ids for result in tokenizer.encode_batch(texts, threads=threads)]
+
+
+def start_tiktoken(folder, threads):
+    import tiktoken
+
+    settings = json.loads((folder / "tokenizer.tiktoken.json").read_bytes())
+    lines = map(bytes.split, (folder / "tokenizer.tiktoken").read_bytes().splitlines())
+    ranks = {base64.b64decode(token): int(rank) for token, rank in lines}
+    encoding = tiktoken.Encoding(
+        "benchmark", pat_str=settings["pattern"], mergeable_ranks=ranks, special_tokens={}
+    )
+    if threads == 1:  # Its pool would only add to the time.
+        return lambda texts: list(map(encoding.encode_ordinary, texts))
+    return lambda texts: encoding.encode_ordinary_batch(texts, num_threads=threads)
+
+
+def start_tokenizers(folder, threads):
+    os.environ["RAYON_NUM_THREADS"] = str(threads)
+    import tokenizers
+
+    tokenizer = tokenizers.Tokenizer.from_file(str(folder / "tokenizer.json"))
+    if hasattr(tokenizer, "compile"):
+        tokenizers.set_max_threads(threads)
+        encode = tokenizer.compile().encode_batch
+    else:
+        encode = tokenizer.encode_batch_fast
+    return lambda texts: [encoding.ids for encoding in encode(texts)]
+
+
+STARTERS = {"isotok": start_isotok, "tiktoken": start_tiktoken, "tokenizers": start_tokenizers}
+
+
+def time_one(library, folder, threads):
+    """Runs in the child process."""
+    folder = Path(folder)
+    texts = json.loads((folder / "texts.json").read_bytes())
+    encode = STARTERS[library](folder / "tokenizer", int(threads))
+    encode(["Whatever is set up on first use."])
+    started = time.perf_counter()
+    results = encode(texts)
+    seconds = time.perf_counter() - started
+    digest = hashlib.sha256()
+    for ids in results:
+        digest.update(array("I", [len(ids), *ids]))
+    name = f"{library} {sys.modules[library].__version__}"
+    print(json.dumps({"name": name, "seconds": seconds, "ids": digest.hexdigest()}))
+
+
+def sample(corpus, size):
+    """Documents spread evenly over the corpus, about `size` bytes of them."""
+    paths = sorted(corpus.glob("*.jsonl"))
+    if not paths:
+        sys.exit(f"{corpus} has no .jsonl files. Build it with benchmarks/corpora.py.")
+    share = size / sum(path.stat().st_size for path in paths)
+    texts, owed = [], 0.0
+    for path in paths:
+        with path.open("rb") as lines:
+            for line in lines:
+                if owed >= 0 and len(line) < size / 20:
+                    texts.append(json.loads(line)["text"])
+                    owed -= len(line)
+                owed += share * len(line)
+    return texts
+
+
+def compare(corpus, folder, options):
+    import isotok
+
+    texts = sample(corpus, options.megabytes * 1e6)
+    (folder / "texts.json").write_text(json.dumps(texts))
+    isotok.train(
+        corpus=texts,
+        preset=options.preset,
+        vocab_size=options.vocab_size,
+        special_tokens=[],
+        export=["tiktoken"],
+        output=str(folder / "tokenizer"),
+    )
+    megabytes = sum(len(text.encode()) for text in texts) / 1e6
+    runners = [*((library, {}) for library in STARTERS), ("tokenizers", tokenizers_1.environment())]
+
+    best, digests = defaultdict(dict), set()
+    for (library, settings), threads, _ in product(
+        runners, thread_counts(), range(options.repeats)
+    ):
+        command = [sys.executable, "-m", __spec__.name, "--child", library, folder, str(threads)]
+        run = json.loads(subprocess.check_output(command, env=os.environ | settings))
+        rates = best[run["name"]]
+        rates[threads] = max(rates.get(threads, 0), megabytes / run["seconds"])
+        digests.add(run["ids"])
+    if len(digests) > 1:
+        sys.exit(f"The libraries gave different ids on {corpus.name}.")
+    baseline = best[f"tiktoken {version('tiktoken')}"]
+    for name, rates in best.items():
+        cells = (f"{rate:.1f} ({rate / baseline[threads]:.2f}x)" for threads, rate in rates.items())
+        yield f"{corpus.name}, {megabytes:.0f} MB", name, *cells
+
+
+def thread_counts():
+    from isotok.engine.machine import cores
+
+    return sorted({1, cores()})
+
+
+def rows(options):
+    for name in ("prose", "code"):
+        with tempfile.TemporaryDirectory() as folder:
+            yield from compare(options.data / name, Path(folder), options)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("data", type=Path, metavar="DATA_DIR")
+    parser.add_argument("--megabytes", type=float, default=20, help="of each corpus")
+    parser.add_argument("--preset", default="gpt2")
+    parser.add_argument("--vocab-size", type=int, default=32768)
+    parser.add_argument("--repeats", type=int, default=2, help="the best of these is shown")
+    columns = [f"MB/s on {n} thread{'s' * (n > 1)} (against tiktoken)" for n in thread_counts()]
+    print_table(["Text", "Library", *columns], rows(parser.parse_args()))
+
+
+if __name__ == "__main__":
+    time_one(*sys.argv[2:]) if sys.argv[1:2] == ["--child"] else main()
