@@ -6,47 +6,60 @@ namespace {
 constexpr size_t kLargestBlock = 4 << 20;
 constexpr size_t kLookAhead = 32;
 
-struct SameWeight {
-  uint64_t weight;
-  uint64_t operator()(size_t) const { return weight; }
+struct Once {
+  uint64_t operator()(size_t) const { return 1; }
 };
+
+// The flags are 0 or 1, and padded with zeros to a multiple of 64.
+size_t rows_where(std::span<const uint8_t> flags, uint16_t* rows) {
+  size_t found = 0;
+  for (size_t start = 0; start < flags.size(); start += 64) {
+    uint64_t mask = 0;
+#pragma GCC unroll 8
+    for (size_t at = 0; at < 64; at += 8) {
+      mask |= load_eight(flags.data() + start + at) * 0x0102040810204080 >> 56 << at;
+    }
+    for (; mask; mask &= mask - 1) rows[found++] = start + std::countr_zero(mask);
+  }
+  return found;
+}
 
 }  // namespace
 
-// Keys first and probes afterwards, so that each slot can be fetched before it is needed. Which
-// table a word belongs in is unpredictable, so words are sorted into them without a branch.
+// Keys first and probes afterwards, so that each slot can be fetched before it is needed.
+//
+// Where speculative store bypass is off, as on many cloud machines, a load waits for the address of
+// every earlier store. So wide words are not sorted out here, but all probe one stand-in, and keys
+// are loaded several at a time.
 template <class WeightOf>
 void Counter::add_batch(const WordBatch& batch, const uint8_t* readable_end, WeightOf weight_of) {
-  uint64_t keys[WordBatch::kRoom + kLookAhead], weights[WordBatch::kRoom];
-  uint16_t wide_rows[WordBatch::kRoom];
-  size_t tiny = 0;
+  const auto home_of = tiny_.reserve(batch.size);
+  const size_t size = batch.size;
   const auto* const ends = batch.ends;
-  const auto sort_out = [&](size_t row, uint64_t eight) {
-    const size_t length = ends[row] - batch.begins[row];
-    keys[tiny] = TinySlot::key_of(eight, length);
-    if constexpr (!std::is_same_v<WeightOf, SameWeight>) weights[tiny] = weight_of(row);
-    wide_rows[row - tiny] = row;
-    tiny += TinySlot::fits(length);
+  uint64_t keys[WordBatch::kRoom];
+  uint8_t is_wide[WordBatch::kRoom + 64];
+  const auto make_key = [&](size_t row, uint64_t eight) {
+    const size_t length = std::min<size_t>(ends[row] - batch.begins[row], TinySlot::kTooLong);
+    const uint64_t key = keys[row] = TinySlot::key_of(eight, length);
+    is_wide[row] = key == TinySlot::kStandIn;
+    __builtin_prefetch(home_of(key));
   };
-  size_t padded = batch.size;
+  size_t padded = size;
   while (padded && readable_end - batch.begins[padded - 1] < 8) --padded;
 #pragma GCC unroll 4
-  for (size_t row = 0; row < padded; ++row) sort_out(row, load_eight(batch.begins[row]));
-  for (size_t row = padded; row < batch.size; ++row) {
+  for (size_t row = 0; row < padded; ++row) make_key(row, load_eight(batch.begins[row]));
+  for (size_t row = padded; row < size; ++row) {
     uint8_t eight[8] = {};
     std::copy(batch.begins[row], ends[row], eight);
-    sort_out(row, load_eight(eight));
+    make_key(row, load_eight(eight));
   }
 
-  const auto home_of = tiny_.reserve(tiny);
-  std::fill_n(keys + tiny, kLookAhead, 0);
-  for (size_t i = 0; i < kLookAhead; ++i) __builtin_prefetch(home_of(keys[i]));
-  add_wide(batch, {wide_rows, batch.size - tiny}, weight_of);
-#pragma GCC unroll 4
-  for (size_t i = 0; i < tiny; ++i) {
-    __builtin_prefetch(home_of(keys[i + kLookAhead]));
-    const uint64_t key = keys[i];
-    const uint64_t weight = std::is_same_v<WeightOf, SameWeight> ? weight_of(0) : weights[i];
+  uint16_t wide_rows[WordBatch::kRoom];
+  std::fill_n(is_wide + size, 64, 0);
+  add_wide(batch, {wide_rows, rows_where({is_wide, size}, wide_rows)}, weight_of);
+
+  const auto add_tiny = [&](size_t row, uint64_t key) {
+    const uint64_t weight = key == TinySlot::kStandIn ? 1 : weight_of(row);
     TinySlot* const home = home_of(key);
     if (home->key == key) [[likely]] {
       increase(home->count, weight);
@@ -55,7 +68,16 @@ void Counter::add_batch(const WordBatch& batch, const uint8_t* readable_end, Wei
           home, weight, [key](const TinySlot& slot) { return slot.key == key; },
           [key] { return TinySlot{key, 0}; });
     }
+  };
+  size_t row = 0;
+  for (; row + 8 <= size; row += 8) {
+    uint64_t group[8];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; ++i) group[i] = keys[row + i];
+#pragma GCC unroll 8
+    for (size_t i = 0; i < 8; ++i) add_tiny(row + i, group[i]);
   }
+  for (; row < size; ++row) add_tiny(row, keys[row]);
 }
 
 template <class WeightOf>
@@ -133,31 +155,43 @@ void Counter::count(const Scanner& scanner, Strings texts, std::span<const uint6
     while (stop < texts.size && weights[stop] == weight) ++stop;
     for (Cursor cursor({texts.offsets + row, texts.data, stop - row}); weight && cursor.more();) {
       scanner.scan(cursor, batch);
-      add_batch(batch, texts.begin(texts.size), SameWeight{weight});
+      if (weight == 1) {
+        add_batch(batch, texts.begin(texts.size), Once());
+      } else {
+        add_batch(batch, texts.begin(texts.size), [weight](size_t) { return weight; });
+      }
     }
   }
 }
 
 void Counter::add(Strings words, std::span<const uint64_t> counts, uint64_t factor) {
-  // Drained words come in the order of their hashes. Taken in that order they would pile up in
-  // one corner of a smaller table, so each batch comes from all over the column.
-  const size_t stride = words.size / (WordBatch::kTarget / 8) / 8 * 8 + 8;
+  // Drained words come in the order of their hashes, and would pile up in one corner of a table
+  // that had to grow for them.
+  size_t tiny = 0;
+  for (size_t row = 0; row < words.size; ++row) tiny += words.length(row) < TinySlot::kTooLong;
+  tiny_.reserve(tiny);
+  wide_.reserve(words.size - tiny);
   WordBatch batch;
   uint64_t weights[WordBatch::kRoom];
-  for (size_t first = 0; first < stride; first += 8) {
-    batch.size = 0;
-    for (size_t start = first; start < words.size; start += stride) {
-      for (size_t row = start; row < std::min(start + 8, words.size); ++row) {
-        uint64_t& weight = weights[batch.size];
-        if (__builtin_mul_overflow(counts.empty() ? 1 : counts[row], factor, &weight))
-          count_overflowed();
-        batch.begins[batch.size] = words.begin(row);
-        batch.own_ends[batch.size] = words.end(row);
-        batch.size += weight != 0;
+  for (size_t row = 0; row < words.size;) {
+    size_t size = 0;
+    for (const size_t stop = std::min(row + WordBatch::kTarget, words.size); row < stop; ++row) {
+      uint64_t weight;
+      if (__builtin_mul_overflow(counts.empty() ? 1 : counts[row], factor, &weight)) {
+        count_overflowed();
       }
+      if (weight == 0) continue;
+      weights[size] = weight;
+      batch.begins[size] = words.begin(row);
+      batch.own_ends[size++] = words.end(row);
     }
+    batch.size = size;
     add_batch(batch, words.begin(words.size), [&](size_t i) { return weights[i]; });
   }
+}
+
+size_t Counter::size() const {
+  return tiny_.size() + wide_.size() - (wide_.size() > 0);  // less the stand-in
 }
 
 std::vector<WordCounts> Counter::drain(size_t partitions) {
@@ -170,7 +204,10 @@ std::vector<WordCounts> Counter::drain(size_t partitions) {
   const auto each_word = [&](auto visit) {
     uint64_t tiny_room;
     char wide_room[16];
-    for (const TinySlot& slot : tiny) visit(part_of(slot.hash()), slot.word(tiny_room), slot.count);
+    for (const TinySlot& slot : tiny) {
+      if (slot.key != TinySlot::kStandIn)
+        visit(part_of(slot.hash()), slot.word(tiny_room), slot.count);
+    }
     for (size_t i = 0; i < wide.size(); ++i) {
       const WideSlot& coming = wide[std::min(i + kLookAhead, wide.size() - 1)];
       if (!coming.own_length()) __builtin_prefetch(coming.kept());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <cstring>
@@ -25,14 +26,25 @@ inline uint64_t mix(uint64_t a, uint64_t b) {
 
 // A word of 1 to 7 bytes. Its bytes and length times an odd number are both key and hash.
 struct TinySlot {
-  static constexpr size_t kMostBytes = 7;
+  static constexpr size_t kTooLong = 8;
   static constexpr uint64_t kFactor = 0x9E3779B97F4A7C15, kInverse = 0xF1DE83E19937733D;
   static_assert(kFactor * kInverse == 1);
 
-  static bool fits(size_t length) { return length - 1 < kMostBytes; }
-  // `eight` starts with the word.
+  // The key of every word that does not fit.
+  static constexpr uint64_t kStandIn = kTooLong * kFactor;
+
+  // `eight` starts with the word. This is (eight << unused bits | length) * kFactor.
   static uint64_t key_of(uint64_t eight, size_t length) {
-    return (eight << (-length * 8 & 63) | length) * kFactor;
+    static constexpr auto kTerms = [] {
+      std::array<std::array<uint64_t, kTooLong + 1>, 2> terms{};
+      terms[1].fill(kStandIn);
+      for (size_t n = 1; n < kTooLong; ++n) {
+        terms[0][n] = kFactor << (64 - 8 * n);
+        terms[1][n] = kFactor * n;
+      }
+      return terms;
+    }();
+    return eight * kTerms[0][length] + kTerms[1][length];
   }
 
   uint64_t hash() const { return key; }

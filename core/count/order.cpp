@@ -85,19 +85,24 @@ std::vector<int64_t> canonical_order(CountedWords table) {
 }
 
 WordCounts merge_canonical(std::span<const CountedWords> tables) {
+  // Most comparisons end at the key: the count, inverted, above the word's first bytes.
   struct Head {
+    unsigned __int128 key;
     const CountedWords* table;
     size_t row;
-    uint64_t count() const { return table->counts[row]; }
+
     std::string_view word() const { return table->words[row]; }
-  };
-  const auto later = [](const Head& a, const Head& b) {
-    return a.count() != b.count() ? a.count() < b.count() : a.word() > b.word();
+    void read() {
+      key = static_cast<unsigned __int128>(~table->counts[row]) << 64 | key_at(word(), 0);
+    }
+    bool operator<(const Head& other) const {
+      return key != other.key ? key < other.key : word() < other.word();
+    }
   };
   std::vector<Head> heads;
   size_t rows = 0, bytes = 0;
   for (const CountedWords& table : tables) {
-    if (table.words.size) heads.push_back({&table, 0});
+    if (table.words.size) heads.emplace_back(Head{0, &table, 0}).read();
     rows += table.words.size;
     bytes += table.words.bytes();
   }
@@ -105,17 +110,24 @@ WordCounts merge_canonical(std::span<const CountedWords> tables) {
   merged.words.offsets.reserve(rows + 1);
   merged.words.data.reserve(bytes);
   merged.counts.reserve(rows);
-  std::make_heap(heads.begin(), heads.end(), later);
+  std::sort(heads.begin(), heads.end());  // A sorted array is a heap.
   while (!heads.empty()) {
-    std::pop_heap(heads.begin(), heads.end(), later);
-    Head& head = heads.back();
-    merged.words.push(head.word());
-    merged.counts.push_back(head.count());
-    if (++head.row == head.table->words.size) {
-      heads.pop_back();
+    Head moving = heads[0];
+    merged.words.push(moving.word());
+    merged.counts.push_back(moving.table->counts[moving.row]);
+    if (++moving.row < moving.table->words.size) {
+      moving.read();
     } else {
-      std::push_heap(heads.begin(), heads.end(), later);
+      moving = heads.back();
+      heads.pop_back();
     }
+    size_t at = 0;
+    for (size_t child = 1; child < heads.size(); at = child, child = 2 * at + 1) {
+      child += child + 1 < heads.size() && heads[child + 1] < heads[child];
+      if (!(heads[child] < moving)) break;
+      heads[at] = heads[child];
+    }
+    if (!heads.empty()) heads[at] = moving;
   }
   return merged;
 }

@@ -1,6 +1,7 @@
 // An open-addressing table of counts.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <stdexcept>
@@ -31,7 +32,7 @@ class Slots {
 
   // Valid until more than `more` words have been added.
   Homes reserve(size_t more) {
-    while ((size_ + more) * 4 > slots_.size() * 3) grow();
+    if ((size_ + more) * 4 > slots_.size() * 3) grow(std::bit_ceil((size_ + more) * 4 / 3 + 1));
     return {slots_.begin(), shift_};
   }
 
@@ -63,10 +64,10 @@ class Slots {
 
   Slot* next(Slot* slot) const { return slot + 1 == slots_.end() ? slots_.begin() : slot + 1; }
 
-  void grow() {
+  void grow(size_t slots) {
     Slots old = std::move(*this);
-    slots_ = Pages<Slot>(old.slots_.size() * 2);
-    --shift_;
+    slots_ = Pages<Slot>(slots);
+    shift_ = 64 - std::countr_zero(slots);
     for (const Slot& moving : old.pack()) {
       Slot* slot = &slots_[moving.hash() >> shift_];
       while (slot->count) slot = next(slot);
