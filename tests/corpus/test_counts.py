@@ -41,7 +41,7 @@ def counted(folder, name, corpus, **keys):
     "text",
     [
         'a b\t3\n c\td\t18446744073709551615\n"e"\t1\nf\t0\n',
-        '\ufeffword\tCount\r\na b\t1\r\n\r\n c\td\t18446744073709551615 \r\n"e"\t01\r\na b\t2',
+        '\ufeffword\tCount\r\na b\t1\r\n\r\n c\td\t18446744073709551615 \r\n"e"\t01\t\r\na b\t2.0',
     ],
 )
 def test_lines_of_text_and_count(tmp_path, text, shard_size):
@@ -55,7 +55,7 @@ def test_counts_of_every_width(tmp_path):
     assert read(path, format="counts").documents == table
 
 
-@pytest.mark.parametrize("line", ["b", "b 2", "b\t", "b\t-1", "b\t1.5", "b\t1,000", f"b\t{2**64}"])
+@pytest.mark.parametrize("line", ["b", "b 2", "b\t", "b\t-1", "b\t1.5", "b\t1.000", f"b\t{2**64}"])
 def test_a_bad_count_is_placed(tmp_path, line):
     path = save(tmp_path, "a.tsv", f"a\t1\n{line}\n")
     assert refusal(path, format="counts").startswith(f"{path}, line 2: ")

@@ -44,6 +44,18 @@ def test_a_title_above_the_header_is_skipped_and_reported(tmp_path):
     assert found.faults == [(1, "skipped"), (4, "skipped")]
 
 
+def test_a_space_after_each_delimiter(tmp_path):
+    path = save(tmp_path, "a.csv", "id, text, lang\n" + '1, a b, en\n2, " c, d", de\n' * 200)
+    assert read(path, group_by="lang").documents == {("en", "a b"): 200, ("de", " c, d"): 200}
+
+
+@pytest.mark.parametrize("times", [1, 200])
+def test_one_column_needs_no_quotes(tmp_path, times):
+    path = save(tmp_path, "a.csv", "text\n" + 'a, b\n"c; d"\n' * times)
+    assert read(path).texts == ["a, b"] * times + ["c; d"] * times
+    assert "line 3: a row whose cells" in refusal(save(tmp_path, "b.csv", "Text\n\nid,text\n1,a\n"))
+
+
 def test_old_mac_line_ends(tmp_path):
     assert read(save(tmp_path, "a.csv", 'id,text\r1,a\r2,"b\rc"\r')).texts == ["a", "b\nc"]
 

@@ -143,6 +143,7 @@ def test_a_weighted_count_that_overflows_is_an_error(tmp_path):
     [
         ({"weight": {"eng": 2}}, "names 'eng', but .* no such group. Its groups are: 'en'"),
         ({"balance": {"temperature": 2}}, "has one group"),
+        (sized(en=1, EN=1), "'EN' and 'en', which count as two"),
         ({"documents": []}, "gives no text"),
     ],
 )

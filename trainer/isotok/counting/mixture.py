@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -192,6 +193,11 @@ def _doubts(source: Source, groups: list[str]) -> Iterator[str]:
     if missing := sorted(set(named) - set(groups)):
         names = ", ".join(map(repr, missing))
         yield f"`weight` names {names}, but {source.label} has no such group. {remedy}."
+    spellings = defaultdict(list)
+    for group in groups:
+        spellings[unicodedata.normalize("NFKC", group).strip().casefold()].append(group)
+    if alike := next((names for names in spellings.values() if len(names) > 1), None):
+        yield f"{source.label} has the groups {alike[0]!a} and {alike[1]!a}, which count as two."
     if source.balance and len(groups) == 1:
         yield (
             f"{source.label} has one group, so its `balance` has nothing to even out. Set "

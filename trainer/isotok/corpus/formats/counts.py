@@ -79,8 +79,8 @@ def _parse_block(block: Block) -> Batch | None:
 def _parse_each(lines: Strings, cursor: Cursor) -> Batch:
     texts, counts = [], []
     for number, line in enumerate(lines, cursor.lines + 1):
-        text, tab, count = line.rpartition(b"\t")
-        count = count.strip()
+        text, tab, count = line.rstrip().rpartition(b"\t")
+        count = count.strip().removesuffix(b".0")
         is_header = number == 1 and not cursor.piece.start and count.lower() in _HEADERS
         if tab and count.isdigit() and len(count) <= _DIGITS + 1 and int(count) < 2**64:
             texts.append(text)

@@ -12,6 +12,9 @@ from isotok.corpus.shards import Reading
 from isotok.errors import InputError
 
 _LINE = re.compile(rb"([^\r\n]*)(?:\r\n?|\n|\Z)")
+_DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"  # One column has no delimiter to find, so its commas need no quotes.
+_LINES_BELOW_TITLE = 3
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Layout:
     header_end: int
     titles: list[int]
     """The lines above the header that are not blank."""
+    is_spaced: bool
+    """In the header, a space follows every delimiter."""
 
     @property
     def width(self) -> int:
@@ -30,7 +35,7 @@ class Layout:
 
 
 def find_layout(head: bytes, path: str, reading: Reading, is_tsv: bool) -> Layout:
-    delimiters = reading.delimiter or ("\t,;|" if is_tsv else ",;\t|")
+    delimiters = reading.delimiter or ("\t" * is_tsv + _DELIMITERS)
     first: list[str] = []
     titles: list[int] = []
     line = ""
@@ -49,11 +54,25 @@ def find_layout(head: bytes, path: str, reading: Reading, is_tsv: bool) -> Layou
                     for option, name in (("field", reading.field), ("group_by", reading.group_by))
                     if name
                 }
-                return Layout(delimiter, cells, columns, match.end(), titles)
+                if (
+                    len(cells) == 1
+                    and not reading.delimiter
+                    and not _header_below(head, match, reading)
+                ):
+                    delimiter = _NO_DELIMITER
+                is_spaced = 0 < line.count(f"{delimiter} ") == len(cells) - 1
+                return Layout(delimiter, cells, columns, match.end(), titles, is_spaced)
         if any(map(str.strip, readings[0][1])) and not line.startswith("sep="):
             titles.append(number)
             first = first if len(first) > 1 else max(first, readings[0][1], key=len)
     raise no_such_field(path, "field", reading.field, first)
+
+
+def _header_below(head: bytes, title: re.Match[bytes], reading: Reading) -> bool:
+    """Whether a line that holds only the field's name may be the title of a wider table."""
+    lines = head[title.end() :].decode(errors="replace").splitlines()[:_LINES_BELOW_TITLE]
+    rows = (_cells(line, delimiter, reading.quoting) for line in lines for delimiter in _DELIMITERS)
+    return any(len(cells) > 1 and _find(cells, reading.field) for cells in rows)
 
 
 def _is_row_like(cells: list[str], below: list[str]) -> bool:

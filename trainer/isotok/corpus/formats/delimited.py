@@ -97,13 +97,14 @@ class _Parser:
         collector = Collector(self._cursor.reading, self._cursor)
         # Rows with bad bytes are placed by line, which Arrow cannot tell.
         is_valid = self._cursor.on_error != "skip" or not len(_core.find_bad_bytes(as_block(text)))
+        is_plain = is_valid and not self._layout.is_spaced
         while start < len(text):
-            end = self._plain_rows.match(text, start, concurrent=True).end() if is_valid else start
+            end = self._plain_rows.match(text, start, concurrent=True).end() if is_plain else start
             if end - start > 1024 and not text.startswith("\ufeff".encode(), start):
                 yield from self._parse_run(memoryview(text)[start:end])
             else:
                 end = self._parse_row(text, start, line, collector)
-            line += text.count(b"\n", start, end)
+            line += _core.count_line_feeds(as_block(text)[start:end])
             start = end
         yield from collector.drain()
 
@@ -125,7 +126,10 @@ class _Parser:
             reason = "a quoted cell that is not closed, or goes on after its closing quote"
             cursor.reject(line, reason, remedy="If quotes are plain text, set `quoting: false`")
             return int(_LINE.match(text, start).end())
-        cells = [self._unquote(cell) for cell in [match[1], *match.captures(2)]]
+        others = match.captures(2)
+        if layout.is_spaced and all(cell[:1] in b" " for cell in others):
+            others = [cell[1:] for cell in others]
+        cells = [self._unquote(cell) for cell in [match[1], *others]]
         if len(cells) >= layout.width and not b"".join(cells[layout.width :]).strip(_EMPTY):
             record = {name: cells[index] for name, index in layout.columns.items()}
             collector.add(record, line)
@@ -134,7 +138,7 @@ class _Parser:
                 line,
                 "a row whose cells do not match the header",
                 f"split at {layout.delimiter!r}, it has {len(cells)} and the header {layout.width}",
-                "Quote each cell that holds a delimiter or a line break, set `delimiter`",
+                "Quote each cell that holds a delimiter or a line break, or set `delimiter`",
             )
         return int(match.end())
 
