@@ -1,14 +1,16 @@
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 
 #include "python/buffers.hpp"
+#include "text/byte_map.hpp"
 #include "text/character_map.hpp"
+#include "text/delimiter_scanner.hpp"
 #include "text/edges.hpp"
 #include "text/grapheme_map.hpp"
 #include "text/normal_form.hpp"
-#include "text/pair_scanner.hpp"
 #include "text/token_matcher.hpp"
 
 namespace isotok::python {
@@ -70,6 +72,9 @@ void bind_rewriters(nb::module_& module) {
       },
       "codes"_a, "replacements"_a, "dropped"_a, "padded"_a);
   module.def(
+      "byte_map", [](Strings texts) -> Owned { return std::make_unique<ByteMap>(texts); },
+      "replacements"_a);
+  module.def(
       "normal_form",
       [](Strings decompositions, Strings marks, Strings compositions) -> Owned {
         return std::make_unique<NormalForm>(decompositions, marks, compositions);
@@ -110,12 +115,12 @@ void bind_splitters(nb::module_& module) {
           "tokens"_a, "flags"_a, "word"_a, "space"_a)
       .def("split", &split_at_tokens, "texts"_a, "exempt"_a, "parse_special"_a);
   module.def(
-      "pair_scanner",
-      [](Input<uint16_t> classes, Input<bool> breaks,
-         Input<bool> dropped) -> std::unique_ptr<Scanner> {
-        return std::make_unique<PairScanner>(span_of(classes), span_of(breaks), span_of(dropped));
+      "delimiter_scanner",
+      [](RangeArray delimiters, std::array<bool, 4> breaks,
+         bool drops) -> std::unique_ptr<Scanner> {
+        return std::make_unique<DelimiterScanner>(flat(delimiters), breaks, drops);
       },
-      "classes"_a, "breaks"_a, "dropped"_a);
+      "delimiters"_a, "breaks"_a, "drops_delimiters"_a);
   module.def("locate_words", &locate_words, "scanner"_a, "texts"_a, "exempt"_a);
 }
 

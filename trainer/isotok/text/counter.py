@@ -31,11 +31,8 @@ class CountingPlan:
     @classmethod
     def of(cls, steps: Sequence[Step], aligned: bool) -> "CountingPlan":
         index = _chunking_step(steps)
-        if index is not None and isinstance(step := steps[index], Splitter):
-            if step.scanner:
-                return cls(steps[:index], step.scanner, steps[index + 1 :], aligned)
-            if step.chunker:
-                return cls(steps[:index], step.chunker, steps[index:], aligned)
+        if index is not None and isinstance(step := steps[index], Splitter) and step.scanner:
+            return cls(steps[:index], step.scanner, steps[index + 1 :], aligned)
         return cls(steps, None, (), aligned)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,7 +41,8 @@ class Pieces:
 
     @property
     def is_token(self) -> Flags:
-        return self.added != PLAIN
+        found: Flags = self.added != PLAIN
+        return found
 
     def rewritten(self, texts: Strings, sources: Positions) -> Pieces:
         """New texts for the same pieces. If aligned, new byte i stands for old byte sources[i]."""
@@ -59,7 +59,7 @@ class Pieces:
         else:
             texts = Strings(bounds, content).take(np.arange(0, len(bounds), 2))
         if origins is not None:
-            origins = origins[stretches(bounds[::2], bounds[1::2] - bounds[::2])]
+            origins = origins[_stretches(bounds[::2], bounds[1::2] - bounds[::2])]
         return Pieces(texts, self.added[parents], self.rows[parents], origins, self.continues)
 
     def _filled(self) -> Pieces:
@@ -82,33 +82,29 @@ class Characters:
     def __init__(self, texts: Strings) -> None:
         content = texts.content
         self.codes = code_points(str(content.data, "utf-8"))
-        self.positions = np.append(np.flatnonzero(starts_character(content)), len(content))
+        self.positions = np.append(np.flatnonzero(_starts_character(content)), len(content))
         """The first byte of each character, and the end of the last."""
         self.offsets = self.positions.searchsorted(texts.offsets - texts.offsets[0])
         """The first character of each text, and the end of the last."""
-
-    @cached_property
-    def parents(self) -> Positions:
-        """The text that each character is in."""
-        return np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
 
 
 def code_points(text: str) -> Codes:
     return np.frombuffer(text.encode("utf-32-le"), "<u4")
 
 
-def starts_character(content: NDArray[np.uint8]) -> Flags:
+def _starts_character(content: NDArray[np.uint8]) -> Flags:
     return content.view(np.int8) >= -0x40
 
 
-def stretches(starts: Positions, lengths: Positions) -> Positions:
+def _stretches(starts: Positions, lengths: Positions) -> Positions:
     """Every position in each stretch, end to end."""
     shifts = starts - (np.cumsum(lengths) - lengths)
-    return np.repeat(shifts, lengths) + np.arange(lengths.sum())
+    positions: Positions = np.repeat(shifts, lengths) + np.arange(lengths.sum())
+    return positions
 
 
 def _character_numbers(documents: Strings) -> Positions:
-    so_far = np.append(0, np.cumsum(starts_character(documents.content)))
+    so_far = np.append(0, np.cumsum(_starts_character(documents.content)))
     before_document = so_far[documents.offsets[:-1] - documents.offsets[0]]
     numbers: Positions = so_far[1:] - 1 - np.repeat(before_document, documents.lengths)
     return numbers

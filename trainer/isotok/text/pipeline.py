@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-import xxhash
 from numpy.typing import NDArray
 
 from isotok import _core
@@ -17,14 +15,12 @@ from isotok.strings import Strings
 from isotok.text import cuts, normalizers, pre_tokenizers
 from isotok.text.added import AddedToken, FindTokens
 from isotok.text.counter import CountingPlan, WordCounter
+from isotok.text.fingerprint import fingerprint
 from isotok.text.pieces import Pieces, Positions
 from isotok.text.pre_tokenizers.counting_only import CountingOnly
-from isotok.text.scanners import split_name
 from isotok.text.specs import Spec, complete, flatten
 from isotok.text.spelling import Spell, Unspell
 from isotok.text.steps import Splitter, Step, run
-
-_FINGERPRINT_VERSION = 1
 
 
 class Segments(NamedTuple):
@@ -54,6 +50,8 @@ class Pipeline:
     """
 
     cut_context = cuts.CONTEXT
+    is_native = True
+    """Bulk work releases the GIL, whatever the steps."""
 
     def __init__(
         self,
@@ -62,11 +60,13 @@ class Pipeline:
         added: Iterable[AddedToken] = (),
         for_counting: bool = False,
     ) -> None:
-        self._normalizer = complete("normalizer", normalizer)
-        self._pre_tokenizer = complete("pre_tokenizer", pre_tokenizer)
+        self._normalizers = flatten(complete("normalizer", normalizer))
+        self._splits = flatten(complete("pre_tokenizer", pre_tokenizer))
+        if self._normalizers and self._splits and _undoes(self._normalizers[-1], self._splits[0]):
+            del self._splits[0]
         self._added = tuple(added)
-        self._normalizing = normalizers.build(flatten(self._normalizer))
-        splitting = pre_tokenizers.build(flatten(self._pre_tokenizer))
+        self._normalizing = normalizers.build(self._normalizers)
+        splitting = pre_tokenizers.build(self._splits)
         self._counts_only = for_counting and not any(isinstance(s, Splitter) for s in splitting)
 
         self.byte_level = _ends_in_bytes([*self._normalizing, *splitting])
@@ -80,19 +80,11 @@ class Pipeline:
         self._steps = self._assemble(parse_special=True)
         self._verdicts: cuts.Verdicts = {}
         self._needs_origins = _needs_origins(self._steps)
-        self.is_native = all(step.is_native for step in self._steps)
 
     @cached_property
     def fingerprint(self) -> str:
         """Equal for pipelines that count the same words, however they are spelled."""
-        split: object = split_name(self._pre_tokenizer) or [
-            {key: value for key, value in spec.items() if key != "trim_offsets"}
-            for spec in flatten(self._pre_tokenizer)
-        ]
-        tokens = {(token.content, *astuple(token)[2:]) for token in self._added}
-        meaning = [flatten(self._normalizer), split, sorted(tokens), self._counts_only]
-        text = json.dumps([_FINGERPRINT_VERSION, *meaning], sort_keys=True)
-        return xxhash.xxh3_128_hexdigest(text.encode())
+        return fingerprint(self._normalizers, self._splits, self._added, self._counts_only)
 
     def normalize(self, text: str) -> str:
         return self._normalize_each([text])[0]
@@ -132,7 +124,7 @@ class Pipeline:
         return Aligned(pieces.texts, pieces.added, pieces.origins)
 
     def __reduce__(self) -> tuple[object, ...]:
-        specs = json.dumps([self._normalizer, self._pre_tokenizer])
+        specs = json.dumps([self._normalizers, self._splits])
         return _restore, (specs, self._added, self._counts_only)
 
     @cached_property
@@ -141,8 +133,7 @@ class Pipeline:
 
     @cached_property
     def _general(self) -> list[Step]:
-        parts = (step.general if isinstance(step, Splitter) else [step] for step in self._steps)
-        return [step for part in parts for step in part]
+        return [part for step in self._steps for part in step.general]
 
     @cached_property
     def _counting_plan(self) -> CountingPlan:
@@ -165,8 +156,16 @@ class Pipeline:
 @lru_cache(maxsize=8)
 def _restore(specs: str, added: tuple[AddedToken, ...], for_counting: bool) -> Pipeline:
     """A worker gets the pipeline with every task, and builds its tables once."""
-    parts: list[Spec | None] = json.loads(specs)
-    return Pipeline(parts[0], parts[1], added, for_counting)
+    normalizer, pre_tokenizer = json.loads(specs)
+    return Pipeline(normalizer, pre_tokenizer, added, for_counting)
+
+
+def _undoes(normalizer: Spec, split: Spec) -> bool:
+    """Gemma's file splits at spaces, but only after replacing them all: it has no split."""
+    if (normalizer["type"], split["type"]) != ("Replace", "Split") or split["invert"]:
+        return False
+    spaces = {"String": " "}
+    return normalizer["pattern"] == split["pattern"] == spaces and " " not in normalizer["content"]
 
 
 def _ends_in_bytes(steps: Sequence[Step]) -> bool:

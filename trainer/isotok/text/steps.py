@@ -5,7 +5,7 @@ two characters, whatever else surrounds them; from that follows where a document
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,12 +41,15 @@ class Gaps:
 class Step(ABC):
     """Immutable, so threads may share one. Added tokens pass through every step unchanged."""
 
-    is_native = True
-    """Its work releases the GIL."""
     needs_start = False
     """It acts only on the piece that starts a document."""
     keeps_start = False
     """The first piece of a document still starts with what stands for its first character."""
+
+    @property
+    def general(self) -> Sequence["Step"]:
+        """Steps that do the same, with no shortcut."""
+        return [self]
 
     @abstractmethod
     def apply(self, pieces: Pieces) -> Pieces: ...
@@ -69,7 +72,18 @@ class Rewrite(Step):
         return pieces.rewritten(*self._rewriter.rewrite(pieces.texts, self.exempt(pieces), aligned))
 
     def cross(self, gaps: Gaps) -> None:
-        rewrite_sides(self, gaps)
+        """Put each side through alone. One that vanishes leaves its neighbour unknown."""
+        distinct, which = np.unique(np.append(gaps.before, gaps.after), return_inverse=True)
+        results = self.apply(Pieces.of(Strings.of(map(chr, distinct.tolist()))))
+        characters = Characters(results.texts)
+        first, last = np.zeros((2, len(distinct)), np.uint32)
+        survives = np.zeros(len(distinct), np.bool_)
+        first[results.rows] = characters.codes[characters.offsets[:-1]]
+        last[results.rows] = characters.codes[characters.offsets[1:] - 1]
+        survives[results.rows] = True
+        before, after = np.split(which, 2)
+        gaps.before, gaps.after = last[before], first[after]
+        gaps.pending &= survives[before] & survives[after]
 
 
 class Splitter(Step):
@@ -80,51 +94,15 @@ class Splitter(Step):
         """The scanner that does just what this step does."""
         return None
 
-    @property
-    def chunker(self) -> _core.Scanner | None:
-        """Lacking that, one that cuts only where this step does, and drops nothing."""
-        return None
-
-    @property
-    def general(self) -> Iterable[Step]:
-        """The same split, with no shortcut."""
-        return (self,)
+    def apply(self, pieces: Pieces) -> Pieces:
+        assert self.scanner is not None
+        return pieces.split(*_core.locate_words(self.scanner, pieces.texts, pieces.is_token))
 
 
 def run(steps: Iterable[Step], pieces: Pieces) -> Pieces:
     for step in steps:
         pieces = step.apply(pieces)
     return pieces
-
-
-def scan(scanner: _core.Scanner, pieces: Pieces) -> Pieces:
-    return pieces.split(*_core.locate_words(scanner, pieces.texts, pieces.is_token))
-
-
-def split_before(starts_word: Flags, characters: Characters, pieces: Pieces) -> Pieces:
-    """Start a word at each marked character. What precedes the first in a piece is dropped."""
-    is_token = pieces.is_token
-    starts_word = starts_word & ~is_token[characters.parents]
-    starts_word[characters.offsets[:-1][is_token]] = True
-    begins = np.flatnonzero(starts_word)
-    parents = characters.parents[begins]
-    ends = np.minimum(np.append(begins[1:], len(starts_word)), characters.offsets[parents + 1])
-    return pieces.split(characters.positions[np.column_stack([begins, ends]).ravel()], parents)
-
-
-def rewrite_sides(step: Step, gaps: Gaps) -> None:
-    """Put each side through the step alone. One that vanishes leaves its neighbour unknown."""
-    distinct, which = np.unique(np.append(gaps.before, gaps.after), return_inverse=True)
-    results = step.apply(Pieces.of(Strings.of(map(chr, distinct.tolist()))))
-    characters = Characters(results.texts)
-    first, last = np.zeros((2, len(distinct)), np.uint32)
-    survives = np.zeros(len(distinct), np.bool_)
-    first[results.rows] = characters.codes[characters.offsets[:-1]]
-    last[results.rows] = characters.codes[characters.offsets[1:] - 1]
-    survives[results.rows] = True
-    before, after = np.split(which, 2)
-    gaps.before, gaps.after = last[before], first[after]
-    gaps.pending &= survives[before] & survives[after]
 
 
 def each(holds: Callable[[str], bool], codes: Codes) -> Flags:

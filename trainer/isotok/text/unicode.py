@@ -85,10 +85,5 @@ def within(members: Ranges, codes: NDArray[np.uint32]) -> NDArray[np.bool_]:
     return inside
 
 
-def paint(table: NDArray[Any], members: Ranges, value: int) -> None:
-    for first, last in members.tolist():
-        table[first : last + 1] = value
-
-
 NOTHING = as_ranges([])
 EVERYTHING = complement(NOTHING)

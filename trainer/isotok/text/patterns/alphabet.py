@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from isotok.text import unicode
-from isotok.text.pieces import Codes
+from isotok.text.pieces import Codes, Flags
 from isotok.text.unicode import Ranges
 
 
@@ -26,6 +26,5 @@ class Alphabet:
         )
         """The class of each code point."""
 
-    def classes_in(self, members: Ranges) -> list[int]:
-        found: list[int] = np.flatnonzero(unicode.within(members, self.examples)).tolist()
-        return found
+    def classes_in(self, members: Ranges) -> Flags:
+        return unicode.within(members, self.examples)

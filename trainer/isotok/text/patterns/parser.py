@@ -3,26 +3,39 @@
 from isotok.text import unicode
 from isotok.text.patterns import sets
 from isotok.text.patterns.reader import Reader
-from isotok.text.patterns.tree import Atomic, Chain, Choice, Look, Node, OneOf, Repeat, can_be_empty
+from isotok.text.patterns.tree import (
+    Atomic,
+    Chain,
+    Choice,
+    Look,
+    Node,
+    OneOf,
+    Repeat,
+    can_be_empty,
+    size,
+    walk,
+)
 
-MAX_LENGTH = 10_000
-MAX_COUNT = 1_000
+MAX_SIZE = 10_000
+MAX_SETS = 1_000
 
 _COUNT = r"\{(?:(\d{1,9})|(\d{1,9}),(\d{0,9})|,(\d{1,9}))\}"
 _SIMPLE_COUNTS: dict[str, tuple[int, int | None]] = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
 
-def parse(source: str) -> Node:
+def parse(source: str, is_regex: bool) -> Node:
     parser = _Parser(source)
-    if len(source) > MAX_LENGTH:
-        parser.refuse(f"it is longer than {MAX_LENGTH:,} characters. Use added tokens for lists.")
-    tree = parser.choice(flags="", depth=0)
-    if not parser.is_done:
-        parser.refuse("this `)` closes nothing. Write `\\)` for the character.")
+    if len(source) > MAX_SIZE:
+        parser.refuse(f"it is longer than {MAX_SIZE:,} characters. Use added tokens for lists.")
+    tree = parser.whole() if is_regex else _literal(source)
+    if len({node.members.tobytes() for node in walk(tree) if isinstance(node, OneOf)}) > MAX_SETS:
+        parser.refuse(f"it names over {MAX_SETS:,} different characters. Put them in a `[class]`.")
+    if size(tree) > 2 * MAX_SIZE:
+        parser.refuse("its counted groups are too large when written out. Use smaller counts.")
     return tree
 
 
-def literal(text: str) -> Node:
+def _literal(text: str) -> Node:
     return Chain(tuple(OneOf(unicode.only(character)) for character in text))
 
 
@@ -31,8 +44,15 @@ class _Parser(Reader):
 
     _spelled = ""
     """The last few letters read while ignoring case."""
+    _looks_behind = 0
 
-    def choice(self, flags: str, depth: int) -> Node:
+    def whole(self) -> Node:
+        tree = self._choice(flags="", depth=0)
+        if self.take(r"\)"):
+            self.refuse("this `)` closes nothing. Write `\\)` for the character.")
+        return tree
+
+    def _choice(self, flags: str, depth: int) -> Node:
         self.check_depth(depth)
         options = [self._chain(flags, depth)]
         while self.take(r"\|"):
@@ -41,13 +61,13 @@ class _Parser(Reader):
         return options[0] if len(options) == 1 else Choice(tuple(options))
 
     def _chain(self, flags: str, depth: int) -> Node:
-        parts = []
+        parts: list[Node] = []
         while not (self.is_done or self.sees("|", ")")):
             if self.take(r"\(\?#[^)\\]*\)"):
                 continue
             if match := self.take(r"\(\?([im]*)(?:-([im]*))?\)"):
                 flags = _switch(flags, match[1], match[2])
-                rest = self.choice(flags, depth + 1)
+                rest = self._choice(flags, depth + 1)
                 if parts and isinstance(rest, Choice):
                     self.refuse(
                         f"regex engines disagree on how far `{match[0]}` reaches. "
@@ -92,8 +112,8 @@ class _Parser(Reader):
             )
         if most is not None and most < least:
             self.refuse(f"the bounds of `{text}` are the wrong way round.")
-        if max(least, most or 0) > MAX_COUNT:
-            self.refuse(f"a count may be at most {MAX_COUNT:,}.")
+        if max(least, most or 0) > MAX_SIZE:
+            self.refuse(f"a count may be at most {MAX_SIZE:,}.")
 
     def _atom(self, flags: str, depth: int) -> Node:
         if self.take(r"\("):
@@ -102,6 +122,8 @@ class _Parser(Reader):
             self.refuse(f"`{match[0]}` has nothing to repeat. Write `\\{match[0]}` for the text.")
         spelled, self._spelled = self._spelled, ""
         if match := self.take(r"[$^]|\\[AzZbBR]"):
+            if match[0] in (r"\z", r"\Z"):
+                self._check_not_behind(match[0])
             return _shorthand(match[0])
         if self.take(r"\."):
             return OneOf(unicode.EVERYTHING) if "m" in flags else _all_but("\n")
@@ -128,11 +150,20 @@ class _Parser(Reader):
                     f"regex engines read `({match[0]}` differently. "
                     "Use plain, named, atomic and look-around groups, and the flags `i` and `m`."
                 )
-        body = self.choice(flags, depth)
+        behind = look is not None and look[1] == "<"
+        if look and not behind:
+            self._check_not_behind(look[0])
+        self._looks_behind += behind
+        body = self._choice(flags, depth)
+        self._looks_behind -= behind
         self.character()
         if look:
-            return Look(body, "behind" if look[1] else "ahead", negated=look[2] == "!")
+            return Look(body, "behind" if behind else "ahead", negated=look[2] == "!")
         return Atomic(body) if atomic else body
+
+    def _check_not_behind(self, text: str) -> None:
+        if self._looks_behind:
+            self.refuse(f"tokenizers cannot load `{text}` in a look-behind. Move it outside.")
 
 
 def _switch(flags: str, on: str, off: str | None) -> str:
@@ -158,10 +189,10 @@ def _shorthand(name: str) -> Node:
         case r"\z":
             return end
         case r"\Z":
-            return Look(Chain((Repeat(literal("\n"), 0, 1), end)), "ahead", False)
+            return Look(Chain((Repeat(_literal("\n"), 0, 1), end)), "ahead", False)
         case r"\R":
             breaks = OneOf(unicode.only("\n\v\f\r\x85\u2028\u2029"))
-            return Atomic(Choice((literal("\r\n"), breaks)))
+            return Atomic(Choice((_literal("\r\n"), breaks)))
     sides = ((outside, outside != (name == r"\b")) for outside in (False, True))
     return Choice(tuple(Chain((Look(word, "behind", a), Look(word, "ahead", b))) for a, b in sides))
 

@@ -67,3 +67,17 @@ def can_be_empty(node: Node) -> bool:
         case Atomic(body):
             return can_be_empty(body)
     return isinstance(node, Look)
+
+
+def size(node: Node) -> int:
+    """The number of nodes, with each counted group written out."""
+    match node:
+        case OneOf():
+            return 1
+        case Repeat(OneOf(), least, lazy=False):
+            return 1 + least
+        case Chain(parts) | Choice(parts):
+            return 1 + sum(map(size, parts))
+        case Repeat(body, least, most):
+            return 1 + size(body) * (least + 1 if most is None else most)
+    return 1 + size(node.body)

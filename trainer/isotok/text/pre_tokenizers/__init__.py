@@ -3,26 +3,31 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from isotok.text.pre_tokenizers import byte_level, classes, metaspace, split
-from isotok.text.pre_tokenizers.fixed_length import FixedLength
+from isotok.text.pre_tokenizers import (
+    byte_level,
+    delimiters,
+    fixed_length,
+    metaspace,
+    split,
+    unicode_scripts,
+)
 from isotok.text.pre_tokenizers.scanned import Scanned
-from isotok.text.pre_tokenizers.unicode_scripts import UnicodeScripts
 from isotok.text.scanners import split_name
 from isotok.text.specs import Spec, arguments
 from isotok.text.steps import Step
 
 _BUILDERS: dict[str, Callable[..., Iterable[Step]]] = {
-    "BertPreTokenizer": classes.bert,
+    "BertPreTokenizer": delimiters.bert,
     "ByteLevel": byte_level.build,
-    "CharDelimiterSplit": classes.delimiter,
-    "Digits": classes.digits,
-    "FixedLength": lambda length: [FixedLength(length)],
+    "CharDelimiterSplit": delimiters.delimiter,
+    "Digits": delimiters.digits,
+    "FixedLength": fixed_length.build,
     "Metaspace": metaspace.build,
-    "Punctuation": classes.punctuation,
+    "Punctuation": delimiters.punctuation,
     "Split": split.build,
-    "UnicodeScripts": lambda: [UnicodeScripts()],
-    "Whitespace": classes.whitespace,
-    "WhitespaceSplit": classes.whitespace_split,
+    "UnicodeScripts": unicode_scripts.build,
+    "Whitespace": delimiters.whitespace,
+    "WhitespaceSplit": delimiters.whitespace_split,
 }
 
 _MOST_IN_A_SCANNER = 3

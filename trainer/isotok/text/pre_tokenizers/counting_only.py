@@ -3,9 +3,9 @@
 import numpy as np
 
 from isotok import _core
-from isotok.text.pieces import Pieces, code_points
+from isotok.text.pieces import code_points
 from isotok.text.scanners import counting_scanner
-from isotok.text.steps import Gaps, Splitter, scan
+from isotok.text.steps import Gaps, Splitter
 from isotok.text.unicode import ranges, within
 
 
@@ -13,9 +13,6 @@ class CountingOnly(Splitter):
     @property
     def scanner(self) -> _core.Scanner:
         return counting_scanner()
-
-    def apply(self, pieces: Pieces) -> Pieces:
-        return scan(self.scanner, pieces)
 
     def cross(self, gaps: Gaps) -> None:
         sides = np.stack([gaps.before, gaps.after])

@@ -3,7 +3,7 @@
 from isotok.text import unicode
 from isotok.text.normalizers.characters import CharacterMap
 from isotok.text.normalizers.edges import DocumentPrefix, Prefix
-from isotok.text.pre_tokenizers.classes import Delimiters
+from isotok.text.pre_tokenizers.delimiters import Delimiters
 from isotok.text.steps import Step
 
 

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from functools import cached_property
 
 from isotok import _core
-from isotok.text.pieces import Pieces
 from isotok.text.scanners import named_scanner
-from isotok.text.steps import Gaps, Splitter, Step, scan
+from isotok.text.steps import Gaps, Splitter, Step
 
 
 class Scanned(Splitter):
@@ -20,10 +19,7 @@ class Scanned(Splitter):
 
     @cached_property
     def general(self) -> list[Step]:
-        return self._as_written()
-
-    def apply(self, pieces: Pieces) -> Pieces:
-        return scan(self.scanner, pieces)
+        return [part for step in self._as_written() for part in step.general]
 
     def cross(self, gaps: Gaps) -> None:
         for step in self.general:

@@ -7,31 +7,46 @@ import numpy as np
 from isotok import _core
 from isotok.text import unicode
 from isotok.text.patterns import Pattern
-from isotok.text.pieces import Characters, Codes, Flags, Pieces
-from isotok.text.pre_tokenizers.classes import Delimiters
+from isotok.text.pieces import Codes, Flags, Pieces, Positions
+from isotok.text.pre_tokenizers.delimiters import Delimiters
 from isotok.text.steps import Gaps, Splitter, Step
 
 
 class Split(Splitter):
-    is_native = False
-
-    def __init__(self, pattern: Pattern, behavior: str, invert: bool) -> None:
+    def __init__(self, pattern: Pattern, behavior: str, invert: bool = False) -> None:
         self._pattern = pattern
         self._behavior = behavior
         self._invert = invert
 
-    def apply(self, pieces: Pieces) -> Pieces:
-        characters, is_token = Characters(pieces.texts), pieces.is_token
-        spans, parents = self._pattern.find(characters, is_token)
+    @cached_property
+    def scanner(self) -> _core.Scanner | None:
+        if self._pattern.can_be_empty or self._behavior not in ("Isolated", "Removed"):
+            return None
+        keeps_all = self._behavior == "Isolated"
+        return self._pattern.matcher.scanner(
+            keeps_matches=keeps_all or self._invert, keeps_rest=keeps_all or not self._invert
+        )
 
-        # Add the stretches between matches. Each piece ends with one, and so does each match.
+    @property
+    def general(self) -> list[Step]:
+        return [_OnRegex(self._pattern, self._behavior, self._invert)]
+
+    def apply(self, pieces: Pieces) -> Pieces:
+        if self.scanner:
+            return super().apply(pieces)
+        return self._split_at(*self._pattern.matcher.find(pieces.texts, pieces.is_token), pieces)
+
+    def _split_at(self, matches: Positions, parents: Positions, pieces: Pieces) -> Pieces:
+        is_token, offsets = pieces.is_token, pieces.texts.offsets - pieces.texts.offsets[0]
+
+        # Add the stretches between matches. One starts each piece, and one follows each match.
         count = len(is_token)
         places = np.arange(len(parents)) * 2 + parents + 1
         size = 2 * len(parents) + count
         owners = np.repeat(np.arange(count), 2 * np.bincount(parents, minlength=count) + 1)
-        begins, matched = characters.offsets[owners], np.zeros(size, np.bool_)
-        begins[places], begins[places + 1], matched[places] = spans[:, 0], spans[:, 1], True
-        ends = np.append(begins[1:], characters.offsets[-1])[:size]
+        begins, matched = offsets[owners], np.zeros(size, np.bool_)
+        begins[places], begins[places + 1], matched[places] = matches[::2], matches[1::2], True
+        ends = np.append(begins[1:], offsets[-1])[:size]
         real = matched | (ends > begins)
         begins, ends, owners = begins[real], ends[real], owners[real]
         is_delimiter = (matched[real] != self._invert) & ~is_token[owners]
@@ -42,7 +57,7 @@ class Split(Splitter):
         kept = ends > begins
         if self._behavior == "Removed":
             kept &= ~is_delimiter
-        bounds = characters.positions[np.column_stack([begins[kept], ends[kept]]).ravel()]
+        bounds = np.column_stack([begins[kept], ends[kept]]).ravel()
         return pieces.split(bounds, owners[starts_word][kept])
 
     def cross(self, gaps: Gaps) -> None:
@@ -52,18 +67,6 @@ class Split(Splitter):
             matchable = self._pattern.reach.anywhere
             gaps.pending &= ~unicode.within(matchable, gaps.before)
             gaps.pending &= ~unicode.within(matchable, gaps.after) & (not self._invert)
-
-    @cached_property
-    def chunker(self) -> _core.Scanner | None:
-        alphabet = self._pattern.alphabet
-        size = len(alphabet.examples)
-        gaps = Gaps.between(np.repeat(alphabet.examples, size), np.tile(alphabet.examples, size))
-        self.cross(gaps)
-        # With few places to cut, the distinct chunks would be as large as the corpus.
-        a, space = alphabet.classes[[ord("a"), ord(" ")]].tolist()
-        if not (gaps.safe[a * size + space] or gaps.safe[space * size + a]):
-            return None
-        return _core.pair_scanner(alphabet.classes, gaps.safe, np.zeros(size, np.bool_))
 
     def _merges(self, is_delimiter: Flags) -> Flags:
         """Whether each stretch but the last is in one word with the next."""
@@ -89,6 +92,11 @@ class Split(Splitter):
             parted: Flags = (ends & outside[1]) | (outside[0] & starts)
             return parted
         return ends if (self._behavior == "MergedWithPrevious") != self._invert else starts
+
+
+class _OnRegex(Split):
+    def apply(self, pieces: Pieces) -> Pieces:
+        return self._split_at(*self._pattern.general.find(pieces.texts, pieces.is_token), pieces)
 
 
 def build(pattern: dict[str, str], behavior: str, invert: bool) -> list[Step]:

@@ -6,8 +6,7 @@ import numpy as np
 
 from isotok import _core
 from isotok.text import unicode
-from isotok.text.pieces import Pieces
-from isotok.text.steps import Gaps, Splitter, Step, scan
+from isotok.text.steps import Gaps, Splitter, Step
 from isotok.text.unicode import Ranges, ranges
 
 # Whether a word ends, for [other, delimiter] before and [other, delimiter] after.
@@ -26,17 +25,13 @@ class Delimiters(Splitter):
     def __init__(self, members: Ranges, behavior: str) -> None:
         self._members = members
         self._breaks = np.array(_BREAKS[behavior], np.bool_)
-        classes = np.zeros(unicode.CODE_POINTS, np.uint16)
-        unicode.paint(classes, members, 1)
-        dropped = np.array([False, behavior == "Removed"])
-        self._scanner = _core.pair_scanner(classes, self._breaks.ravel(), dropped)
+        self._scanner = _core.delimiter_scanner(
+            members, self._breaks.ravel().tolist(), drops_delimiters=behavior == "Removed"
+        )
 
     @property
     def scanner(self) -> _core.Scanner:
         return self._scanner
-
-    def apply(self, pieces: Pieces) -> Pieces:
-        return scan(self._scanner, pieces)
 
     def cross(self, gaps: Gaps) -> None:
         before, after = unicode.within(self._members, np.stack([gaps.before, gaps.after]))
