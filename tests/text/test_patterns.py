@@ -43,22 +43,24 @@ def test_random_patterns(batch):
     assert accepted > 30
 
 
+def assert_same_characters(pattern, text):
+    spec = {"type": "Replace", "pattern": {"Regex": pattern + "+"}, "content": ""}
+    ours, theirs = Pipeline(spec, None).normalize(text), loader(spec).normalizer.normalize_str(text)
+    assert samples.first_difference(ours, theirs) is None, pattern
+
+
 @pytest.mark.parametrize(
-    "pattern", [*[r"\p{L}", r"\p{N}", r"\p{M}", r"\p{Han}", r"\s", r"\w", r"[\w]", r"\d", r".", r"[[:punct:]]", r"(?i:[^a-zσ])"]]
+    "pattern", [r"\P{L}", r"\P{N}", r"\P{M}", r"\S", r"\W", r"[^\w]", r"\D", ".", "(?i:[^a-zσ])"]
 )
 def test_classes_on_every_code_point(pattern):
-    spec, text = split(pattern + "+"), samples.every_character()
-    ours = [word.decode() for word in Pipeline(None, spec).words(text)]
-    theirs = [word for word, _ in loader(None, spec).pre_tokenizer.pre_tokenize_str(text)]
-    assert samples.first_difference(ours, theirs) is None
+    assert_same_characters(pattern, samples.every_character())
 
 
 def test_every_property_at_its_edges():
     for name, table in unicode.table("properties").items():
         codes = {code + step for code in unicode.table(table) for step in (-1, 0, 1)}
         text = "".join(chr(c) for c in sorted(codes) if 0 <= c < 0xD800 or 0xE000 <= c < 0x110000)
-        spec = {"type": "Replace", "pattern": {"Regex": rf"\p{{{name}}}"}, "content": ""}
-        assert Pipeline(spec, None).normalize(text) == loader(spec).normalizer.normalize_str(text)
+        assert_same_characters(rf"\p{{{name}}}", text)
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,10 @@ def test_the_fingerprint_tells_meanings_apart_and_never_changes():
         Pipeline(None, None, [AddedToken("a", lstrip=True)]),
     ]
     assert len({pipeline.fingerprint for pipeline in pipelines}) == len(pipelines)
-    assert Pipeline("NFC", "ByteLevel", [AddedToken("<s>")]).fingerprint == "GOLDEN"
+    assert (
+        Pipeline("NFC", "ByteLevel", [AddedToken("<s>")]).fingerprint
+        == "4551fae24f477b51dc629eb16367868c"
+    )
 
 
 @pytest.mark.parametrize(

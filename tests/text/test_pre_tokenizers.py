@@ -28,10 +28,10 @@ def test_words_and_offsets_agree_on_random_strings(kind):
     ],
 )
 def test_every_code_point(spec):
-    text = "a" + samples.every_character()
-    ours = [word.decode() for word in Pipeline(None, spec).words(text)]
-    theirs = [word for word, _ in loader(None, spec).pre_tokenizer.pre_tokenize_str(text)]
-    assert samples.first_difference(ours, theirs) is None
+    words = [word.decode() for word in Pipeline(None, spec).words(samples.every_character())]
+    oracle = loader(None, spec, words=words)
+    [encoding] = oracle.encode_batch_fast([samples.every_character()])
+    assert samples.first_difference(words, list(map(oracle.id_to_token, encoding.ids))) is None
 
 
 @pytest.mark.parametrize(
