@@ -26,24 +26,30 @@ def open_executor(
     address = run.address or ("auto" if in_job else None)
     bytes_taken_over = (corpus_bytes or 0) * (1 - 1 / min(workers, machine.cores()))
     repays = not is_native and bytes_taken_over > _BYTES_THAT_REPAY_RAY
+    on_cluster = joined or address is not None
+    on_ray = run.executor == "ray" or (run.executor == "auto" and (on_cluster or repays))
 
-    if run.executor == "local" or (run.executor == "auto" and not (joined or address or repays)):
-        with closing(ThreadExecutor(workers, run.memory, spill_folder)) as executor:
-            yield executor
-        return
-
-    from isotok.engine.cluster import attached_ray
-    from isotok.engine.embedded import embedded_ray
-
-    embedded = not joined and not address
     with ExitStack() as stack:
-        if not joined:
-            with progress.stage("Starting Ray" if embedded else "Joining the cluster"):
-                stack.enter_context(
-                    attached_ray(address, progress)
-                    if address
-                    else embedded_ray(workers, run.memory, spill_folder)
-                )
-        from isotok.engine.ray_tasks import RayExecutor
+        if on_ray and address and not joined:
+            from isotok.engine.cluster import attached_ray
 
-        yield RayExecutor(workers if embedded else run.workers, run.memory, embedded, spill_folder)
+            with progress.stage("Joining the cluster"):
+                stack.enter_context(attached_ray(address, progress))
+        elif on_ray and not joined:
+            from isotok.engine.embedded import CannotEmbed, embedded_ray
+
+            try:
+                with progress.stage("Starting Ray"):
+                    stack.enter_context(embedded_ray(workers, run.memory, spill_folder))
+            except CannotEmbed as error:
+                if run.executor == "ray":
+                    raise
+                progress.note(f"Running on threads. {error}")
+                on_ray = False
+        if on_ray:
+            from isotok.engine.ray_tasks import RayExecutor
+
+            limit = run.workers if on_cluster else workers
+            yield RayExecutor(limit, run.memory, not on_cluster, spill_folder)
+        else:
+            yield stack.enter_context(closing(ThreadExecutor(workers, run.memory, spill_folder)))

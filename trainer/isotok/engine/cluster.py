@@ -12,7 +12,7 @@ from isotok.engine.ray_session import IMPORT_SETTINGS, WORKER_SETTINGS, environm
 from isotok.errors import ConfigError, IsotokError
 from isotok.progress import Progress
 
-TOKEN_ADVICE = "Set RAY_AUTH_TOKEN to the cluster's token."
+TOKEN_ADVICE = "Set RAY_AUTH_TOKEN to its token, or RAY_AUTH_MODE=disabled if it has none."
 
 
 @contextmanager
@@ -76,8 +76,7 @@ def _connected(address: str, **options: object) -> Iterator[None]:
             stack.enter_context(session(address, **options))
         except AuthenticationError:
             raise IsotokError(
-                f"The Ray cluster at {address} needs a token, and none that it accepts was given. "
-                + TOKEN_ADVICE
+                f"The Ray cluster at {address} refused access. {TOKEN_ADVICE}"
             ) from None
         except (ConnectionError, RuntimeError) as error:
             reason = " ".join(str(error).split()).rstrip(".")

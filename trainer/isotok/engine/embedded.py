@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from isotok.engine import machine
 from isotok.engine.ray_session import IMPORT_SETTINGS, WORKER_SETTINGS, environment, session
@@ -22,11 +23,12 @@ def _do_nothing(*_: object, **__: object) -> None:
     return None
 
 
+_NODE = "ray._private.node:Node"
 _REPLACEMENTS: dict[tuple[str, str], object] = {
     # Its usage reporter asks cloud metadata addresses even when reporting is off.
-    ("ray._private.node:Node", "start_api_server"): _do_nothing,
-    ("ray._private.node:Node", "start_monitor"): _do_nothing,
-    ("ray._private.node:Node", "start_log_monitor"): _do_nothing,
+    (_NODE, "start_api_server"): _do_nothing,
+    (_NODE, "start_monitor"): _do_nothing,
+    (_NODE, "start_log_monitor"): _do_nothing,
     # As if the dashboard's libraries were missing, so that the node's agent starts a second sooner.
     ("ray._private.utils", "get_dashboard_dependency_error"): ImportError,
     # The variables for these are read on import, which may have happened already.
@@ -43,11 +45,35 @@ _SETTINGS = {
 
 _LONGEST_TEMP_PATH = 24  # Ray adds about 80 bytes for its sockets, whose paths end at 107.
 _SMALLEST_STORE = 80 * 2**20
+_TRIES = 3
+
+
+class CannotEmbed(IsotokError):
+    """Ray was not started, and nothing of it is left."""
 
 
 @contextmanager
 def embedded_ray(workers: int, memory: int | None, spill_folder: str | None) -> Iterator[None]:
     _ensure_token()
+    with ExitStack() as stack:
+        # Ray gives its helper processes a fixed 15 s to start, which a busy machine can miss.
+        for tries_left in reversed(range(_TRIES)):
+            try:
+                stack.enter_context(_started(workers, memory, spill_folder))
+                break
+            except Exception as error:
+                if "timed out during startup" not in str(error):
+                    raise
+                if not tries_left:
+                    raise CannotEmbed(
+                        f"Ray timed out while starting, {_TRIES} times. Free some cores, or use "
+                        "run.executor: local."
+                    ) from None
+        yield
+
+
+@contextmanager
+def _started(workers: int, memory: int | None, spill_folder: str | None) -> Iterator[None]:
     temporary = tempfile.gettempdir()
     with ExitStack() as stack:
         folder = stack.enter_context(
@@ -61,7 +87,7 @@ def embedded_ray(workers: int, memory: int | None, spill_folder: str | None) -> 
             os.makedirs(spill_folder, exist_ok=True)
         spill = stack.enter_context(tempfile.TemporaryDirectory(prefix="isotok-", dir=spill_folder))
         search_path = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-        with environment(_SETTINGS | IMPORT_SETTINGS | search_path), _without_services():
+        with environment(_SETTINGS | IMPORT_SETTINGS | search_path), _restrained(stack):
             stack.enter_context(
                 session(
                     "local",
@@ -95,17 +121,26 @@ def _ensure_token() -> None:
 
 
 @contextmanager
-def _without_services() -> Iterator[None]:
+def _restrained(clean_up: ExitStack) -> Iterator[None]:
+    """While Ray starts. A start that fails or is interrupted would leave its processes running."""
+
+    def start_head_processes(node: Any) -> None:
+        clean_up.callback(node.kill_all_processes, check_alive=False, wait=True)
+        originals["start_head_processes"](node)
+
+    originals: dict[str, Any] = {}
+    replacements = _REPLACEMENTS | {(_NODE, "start_head_processes"): start_head_processes}
     with ExitStack() as stack:
-        for (path, name), replacement in _REPLACEMENTS.items():
+        for (path, name), replacement in replacements.items():
             try:
                 owner = pkgutil.resolve_name(path)
-                stack.callback(setattr, owner, name, getattr(owner, name))
+                originals[name] = getattr(owner, name)
             except (ImportError, AttributeError) as error:
-                raise IsotokError(
+                raise CannotEmbed(
                     f"This version of Ray cannot be kept from reaching the network ({error}), so "
                     "it was not started. Use run.executor: local, give run.address, or install "
                     "ray 2.61."
                 ) from None
+            stack.callback(setattr, owner, name, originals[name])
             setattr(owner, name, replacement)
         yield

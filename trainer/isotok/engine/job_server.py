@@ -100,8 +100,7 @@ class JobServer:
             yield
         except AuthenticationError:
             raise IsotokError(
-                f"The Ray cluster at {self.address} needs a token, and none that it accepts was "
-                f"given. {TOKEN_ADVICE}"
+                f"The Ray cluster at {self.address} refused access. {TOKEN_ADVICE}"
             ) from None
         except (OSError, KeyError, RuntimeError) as error:
             if job_id and "status code 404" in str(error):
@@ -132,7 +131,9 @@ def _as_url(address: str | None) -> str:
         raise ConfigError("Give the address of the cluster, such as --address http://head:8265.")
     url = address if "://" in address else f"http://{address}"
     if "@" in url:
-        raise ConfigError(f"Keep credentials out of the address, which is logged. {TOKEN_ADVICE}")
+        raise ConfigError(
+            "Keep credentials out of the address, which is logged. Use RAY_AUTH_TOKEN."
+        )
     if not re.fullmatch(r"https?://([\w.-]+|\[[\w:.]+\])(:\d{1,5})?(/\S*)?", url):
         raise ConfigError(f"{address} is not the URL of a Ray dashboard, such as http://head:8265.")
     return url.rstrip("/")
