@@ -1,0 +1,183 @@
+"""A real Ray cluster on loopback: a head with the Jobs server, and nodes that come and go."""
+
+import contextlib
+import itertools
+import os
+import shutil
+import socket
+import subprocess
+import sysconfig
+import tempfile
+import time
+import venv
+from pathlib import Path
+
+import psutil
+
+NOWHERE = "http://127.0.0.1:9"
+
+# `ray start --address` would bind the machine's routable address, so nodes join as those of
+# ray.cluster_utils do, which stay on loopback.
+JOIN = """
+import signal, sys
+import ray._private.utils
+from ray._private.node import Node
+from ray._private.parameter import RayParams
+
+ray._private.utils.get_dashboard_dependency_error = ImportError  # A lighter agent will do.
+options = RayParams(
+    gcs_address=sys.argv[1], node_ip_address="127.0.0.1", num_cpus=1, num_gpus=0,
+    resources={"TPU": 0}, object_store_memory=200_000_000, min_worker_port=0, max_worker_port=0,
+    dashboard_agent_listen_port=0, temp_dir=sys.argv[2], include_log_monitor=False,
+)
+node = Node(options, head=False)
+print("joined")
+signal.pause()
+"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def wait_until(condition, what, seconds=180):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, f"still waiting for {what}"
+        time.sleep(0.1)
+    return found
+
+
+def family(pid):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        parent = psutil.Process(pid)
+        return [parent, *parent.children(recursive=True)]
+    return []
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def kill(processes):
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def guarded_environment(home):
+    """For `ray start`, on top of the settings of tests/ray_guard.py."""
+    # The dashboard asks cloud metadata addresses unless it finds this file. Should that change,
+    # the proxy keeps the request on this machine.
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    assert (
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"]
+        == os.environ["RAY_USAGE_STATS_ENABLED"]
+        == "0"
+    )
+    return os.environ | {
+        "HOME": str(home),
+        "http_proxy": NOWHERE,
+        "https_proxy": NOWHERE,
+        "no_proxy": "127.0.0.1,localhost",
+        "OPENBLAS_NUM_THREADS": "1",
+        "RAY_enable_metrics_collection": "0",
+    }
+
+
+def python_without_isotok(folder):
+    """An interpreter with every installed library but ours, as on a stock Ray image."""
+    venv.create(folder, symlinks=True)
+    (libraries,) = folder.glob("lib/python*/site-packages")
+    for entry in Path(sysconfig.get_path("purelib")).iterdir():
+        if "isotok" not in entry.name:
+            (libraries / entry.name).symlink_to(entry)
+    return folder / "bin" / "python"
+
+
+class Cluster:
+    def __init__(self):
+        self.folder = Path(tempfile.mkdtemp(prefix="ray", dir="/tmp"))  # Socket paths are short.
+        self.python = python_without_isotok(self.folder / "venv")
+        self.port, self.jobs_port = free_port(), free_port()
+        self.address = f"127.0.0.1:{self.port}"
+        self.url = f"http://127.0.0.1:{self.jobs_port}"
+        self._numbers = itertools.count()
+        self.nodes = {}
+        """By name, which is also the node's S3 access key."""
+        self.environment = guarded_environment(self.folder)
+        for name in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE"):
+            self.environment.pop(name, None)
+        self.environment["PATH"] = f"{self.python.parent}{os.pathsep}{os.environ['PATH']}"
+
+    def start_head(self):
+        options = [
+            "--head",
+            "--block",
+            "--no-monitor",
+            "--include-log-monitor=false",
+            "--disable-usage-stats",
+        ]
+        options += ["--num-cpus=0", "--num-gpus=0", '--resources={"TPU": 0}']
+        options += ["--node-ip-address=127.0.0.1", "--dashboard-host=127.0.0.1"]
+        options += [f"--port={self.port}", f"--dashboard-port={self.jobs_port}"]
+        options += [f"--ray-client-server-port={free_port()}", "--dashboard-agent-listen-port=0"]
+        options += ["--min-worker-port=0", "--max-worker-port=0"]
+        options += [f"--temp-dir={self.folder}", "--object-store-memory=200000000"]
+        return self._start("head", ["-m", "ray.scripts.scripts", "start", *options], "--block", {})
+
+    def add_node(self, **environment):
+        name = f"node{next(self._numbers)}"
+        # Nodes that shared a folder would remove each other's copies of a job's files.
+        arguments = ["-c", JOIN, self.address, self.folder / name]
+        return self._start(name, arguments, "joined", environment)
+
+    def remove(self, name, gently=False):
+        """By default as when a machine dies: nothing on it gets to say goodbye."""
+        node = self.nodes.pop(name)
+        processes = family(node.pid)
+        if gently:  # The head then need not wait to notice.
+            (raylet,) = (process for process in processes if process.name() == "raylet")
+            raylet.terminate()
+            wait_until(lambda: has_ended(raylet), "the node to leave")
+        kill(processes)
+        node.wait()
+
+    def processes(self):
+        return [process for node in [*self.nodes.values()] for process in family(node.pid)]
+
+    def running(self, word):
+        """The processes that have this in their command line."""
+        found = []
+        for process in self.processes():
+            with contextlib.suppress(psutil.Error):
+                found += [process] if word in " ".join(process.cmdline()) else []
+        return found
+
+    def stop(self):
+        for name in [*self.nodes][::-1]:
+            self.remove(name)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _start(self, name, arguments, last_words, environment, tries=3):
+        log = self.folder / f"{name}.log"
+        with log.open("w") as output:
+            node = subprocess.Popen(
+                [self.python, "-u", *arguments],
+                env=self.environment | {"AWS_ACCESS_KEY_ID": name} | environment,
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+            )
+        self.nodes[name] = node
+        wait_until(lambda: last_words in log.read_text() or node.poll() is not None, "a Ray node")
+        if tries > 1 and "timed out during startup" in log.read_text():  # The machine is busy.
+            self.remove(name)
+            return self._start(name, arguments, last_words, environment, tries - 1)
+        assert node.poll() is None, log.read_text()
+        return name

@@ -1,0 +1,116 @@
+"""`isotok submit` and `isotok jobs`, against a real Jobs server."""
+
+import json
+import os
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+import isotok
+from tests.cluster.conftest import result_in
+from tests.cluster.nodes import wait_until
+from tests.command_line import call, spawn
+
+pytestmark = pytest.mark.cluster
+
+# Each process finds its own working directory here, so it stands for a disk that is not shared.
+PRIVATE = Path("/proc/self/cwd")
+
+
+def test_a_job_gives_the_bytes_of_a_local_run_and_they_come_back(cluster, project, s3, tmp_path):
+    output = "out $(touch run) `touch run`; touch run"
+    arguments = [project.config, "--address", cluster.url, "-o", PRIVATE / output]
+    log = spawn("submit", *arguments, cwd=tmp_path).err
+
+    assert result_in(tmp_path / output) == project.expected
+    assert not [*tmp_path.rglob("run"), *cluster.folder.glob("session_*/**/run")]
+    assert "Counting" in log
+    assert "this build is sent" in log
+    record = (tmp_path / output / "run.json").read_text()
+    assert (json.loads(record)["executor"], json.loads(record)["workers"]) == ("ray", 2)
+    assert "head" not in {request.sender for request in s3.reads(project.corpus)}
+    for secret in ("RAY_AUTH_TOKEN", "AWS_SECRET_ACCESS_KEY"):
+        assert os.environ[secret] not in log + record
+
+
+def test_a_job_can_be_left_and_fetched_later(cluster, project, s3, tmp_path, monkeypatch):
+    bucket = f"s3://{project.bucket}/out"
+    job = call("submit", project.config, "--address", cluster.url, "-o", bucket, "--no-wait")
+    name = job.out.strip()
+    monkeypatch.setenv("RAY_ADDRESS", cluster.url)
+
+    assert f"Wrote {bucket}" in call("jobs", "logs", "--follow", name).out
+    assert f"Wrote {bucket}" in call("jobs", "logs", name).out
+    assert call("jobs", "status", name).out.splitlines()[1].split()[:2] == [name, "succeeded"]
+    assert name in call("jobs", "list").out
+    in_bucket = s3.files(project.bucket, "out/")
+    assert {name: in_bucket[name] for name in project.expected} == project.expected
+    call("jobs", "fetch", name, "-o", tmp_path / "fetched")
+    assert result_in(tmp_path / "fetched") == project.expected
+
+
+def test_python_sends_the_files_that_a_config_names(cluster, project, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "chat.jinja").write_text("{{ messages[0].content }} é")
+    keys = {
+        "corpus": tmp_path / "data",
+        "like": PRIVATE / "local",
+        "chat_template": PRIVATE / "chat.jinja",
+        "vocab_size": [900, 1200],
+    }
+    here = isotok.train(**keys, output=tmp_path / "here", run={"executor": "local"})
+
+    job = isotok.submit(**keys, output=tmp_path / "shared", address=cluster.url)
+    assert isotok.Job(job.id, cluster.url).wait().state == "succeeded"
+    for size in ("900", "1200"):  # The job has written the shared path itself.
+        assert result_in(tmp_path / "shared" / size) == result_in(tmp_path / "here" / size)
+    assert job.fetch().vocab == here.vocab
+    assert isotok.list_jobs(cluster.url)[-1].id == job.id
+
+
+def test_a_job_can_be_stopped(cluster, project, s3, tmp_path):
+    released = threading.Event()
+    s3.on_request = lambda request: request.reads(project.corpus) and not released.wait(120)
+    job = isotok.submit(project.config, address=cluster.url)
+    try:
+        wait_until(lambda: s3.reads(project.corpus), "counting to start")
+        with pytest.raises(isotok.IsotokError, match="still running"):
+            job.fetch()
+        assert "stopped" in call("jobs", "stop", job.id, "--address", cluster.url).out
+    finally:
+        released.set()
+    with pytest.raises(isotok.IsotokError, match="was stopped"):
+        job.wait()
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_corpus_that_the_cluster_cannot_see_is_refused(cluster, project, tmp_path):
+    arguments = [project.config, "--address", cluster.url, f"--set=corpus={PRIVATE / 'data'}"]
+    error = spawn("submit", *arguments, cwd=tmp_path, expect=2).err.splitlines()[-1]
+    assert "On the cluster's head" in error
+    assert "use a bucket" in error
+
+
+@pytest.mark.parametrize("token", ["wrong", ""])
+def test_a_wrong_token_is_named(cluster, project, token, tmp_path):
+    environment = {"RAY_AUTH_TOKEN": token, "HOME": str(tmp_path)}
+    outcome = spawn("submit", project.config, "--address", cluster.url, env=environment, expect=1)
+    assert outcome.err.count("\n") == 1
+    assert "Set RAY_AUTH_TOKEN" in outcome.err
+
+
+@pytest.mark.parametrize("name", ["isotok-none", "../version"])
+def test_an_unknown_job_is_named(cluster, name):
+    assert "no job" in call("jobs", "status", name, "--address", cluster.url, expect=2).err
+
+
+def test_the_cluster_of_these_tests_stays_on_loopback(cluster):
+    sockets = []
+    for process in cluster.processes():
+        with suppress(psutil.NoSuchProcess):
+            sockets += process.net_connections()
+    addresses = {end.ip for s in sockets for end in (s.laddr, s.raddr) if end}
+    assert {address.removeprefix("::ffff:") for address in addresses} - {"::1"} == {"127.0.0.1"}

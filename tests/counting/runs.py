@@ -1,0 +1,55 @@
+"""Counting on threads, with a pipeline whose words `bytes.split` finds too."""
+
+import random
+from collections import Counter
+from contextlib import closing, contextmanager
+
+from isotok import corpus, counting
+from isotok.config import load, resolve
+from isotok.engine.threads import ThreadExecutor
+from isotok.progress import Progress
+
+SPLIT = {"preset": "words", "pre_tokenizer": {"type": "WhitespaceSplit"}, "vocab_size": 500}
+
+
+class Notes(Progress):
+    def __init__(self):
+        self.said = []
+
+    def note(self, message):
+        self.said.append(message)
+
+
+def write_words(folder, files=8, words=3000, seed=0):
+    """Skewed words of 1 to 40 bytes. Gives their counts."""
+    dice, counts = random.Random(seed), Counter()
+    folder.mkdir(exist_ok=True)
+    for number in range(files):
+        ranks = (int(dice.random() ** 4 * 50 * words) for _ in range(words))
+        drawn = [b"%x" % rank * (1 + rank % 8) for rank in ranks]
+        (folder / f"{seed}-{number}.txt").write_bytes(b" ".join(drawn))
+        counts.update(drawn)
+    return counts
+
+
+def in_order(counts):
+    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+
+
+def rows_of(table):
+    return list(table.to_dict().items())
+
+
+@contextmanager
+def counted(source, run=None, progress=None, executor=None, **keys):
+    config = load(SPLIT | keys, corpus=source, run=run or {})
+    pipeline, documents = resolve(config).pipeline(), corpus.plan(config.corpus)
+    with closing(ThreadExecutor(config.run.workers or 2, config.run.memory)) as threads:
+        yield counting.count(
+            documents, pipeline, config, executor or threads, progress or Progress()
+        )
+
+
+def rows(source, run=None, progress=None, **keys):
+    with counted(source, run, progress, **keys) as counts:
+        return rows_of(counts.table(lambda words, word_bytes: 0))

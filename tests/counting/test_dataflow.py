@@ -1,0 +1,112 @@
+"""The word table equals a dictionary's, however the work is divided and wherever it spills."""
+
+import re
+from collections import Counter
+
+import pyarrow.parquet as pq
+import pytest
+
+import isotok
+from isotok.counting import tasks
+from isotok.engine.parcels import HeldParcel
+from isotok.engine.ray_tasks import RayExecutor
+from tests.command_line import call
+from tests.counting.runs import SPLIT, counted, in_order, rows, write_words
+
+
+@pytest.fixture(scope="module")
+def words(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("words")
+    return folder, write_words(folder, words=8000)
+
+
+@pytest.mark.parametrize("workers", [1, 2, 5])
+@pytest.mark.parametrize("shard_size", ["16KB", "auto"])
+def test_any_workers_and_shards(words, workers, shard_size):
+    folder, expected = words
+    assert rows(folder, {"workers": workers, "shard_size": shard_size}) == in_order(expected)
+
+
+def test_rare_words_are_dropped_after_the_sum(words):
+    folder, expected = words
+    kept = {word: count for word, count in expected.items() if count >= 3}
+    assert rows(folder, {"shard_size": "16KB"}, min_word_count=3) == in_order(kept)
+
+
+def test_a_small_budget_spills_and_changes_nothing(words, tmp_path):
+    folder, expected = words
+    with counted(folder, {"memory": "1MB"}) as counts:
+        assert len(counts.sums) > 16  # Each partition was split again.
+        assert not all(isinstance(parcel, HeldParcel) for parcel in counts.sums)
+        counts.write(str(tmp_path / "counts.parquet"))
+    written = pq.read_table(tmp_path / "counts.parquet").to_pydict()
+    assert list(zip(written["word"], written["count"], strict=True)) == in_order(expected)
+
+
+def test_no_counter_grows_far_past_its_limit(tmp_path, monkeypatch):
+    write_words(tmp_path, files=40, words=5000)
+    sizes, drain = [], tasks.Tally.drain
+    monkeypatch.setattr(
+        tasks.Tally, "drain", lambda tally, n: sizes.append(tally.nbytes) or drain(tally, n)
+    )
+
+    def largest(memory):
+        sizes.clear()
+        with counted(tmp_path, {"memory": memory, "workers": 1, "shard_size": "64KB"}):
+            return max(sizes)
+
+    assert largest("8MB") < 3_000_000 < largest("1GB")
+
+
+def test_ray_tasks_spill_resume_and_fail_as_threads_do(words, shared_ray, tmp_path):
+    folder, expected = words
+    executor = RayExecutor(2, 8_000_000, True, None)
+    for run in ({}, {"work_dir": tmp_path / "work"}):
+        assert rows(folder, run, executor=executor) == in_order(expected)
+    assert rows(iter(["a b", "b"]), executor=executor) == [(b"b", 2), (b"a", 1)]
+    (tmp_path / "bad.txt").write_bytes(b"ab\nc\xffd\n")
+    with pytest.raises(isotok.InputError, match="line 2"):
+        rows(tmp_path / "bad.txt", executor=executor)
+
+
+@pytest.mark.parametrize("saved_in", ["output", "work_dir"])
+def test_a_table_too_large_to_learn_from_names_the_least_count_that_fits(words, tmp_path, saved_in):
+    run = {"executor": "local", "memory": "3MB"}
+    run |= {"work_dir": tmp_path / "work"} if saved_in == "work_dir" else {}
+    keys = SPLIT | {"corpus": words[0], "output": tmp_path / "out"}
+    with pytest.raises(isotok.ConfigError) as refusal:
+        isotok.train(keys, run=run)
+    least = int(re.search(r"min_word_count: (\d+)", str(refusal.value))[1])
+    with pytest.raises(isotok.ConfigError, match=f"min_word_count: {least},"):
+        isotok.train(keys, run=run, min_word_count=least - 1)
+
+    saved = re.search(r"saved (?:as|in) (\S+)[:,] ", str(refusal.value))[1]
+    assert saved.startswith(str(run.get("work_dir", keys["output"])))
+    again = keys | ({"corpus": saved} if saved_in == "output" else {})
+    unbounded = isotok.train(keys, run={"executor": "local"}, min_word_count=least)
+    assert isotok.train(again, run=run, min_word_count=least).vocab == unbounded.vocab
+
+
+def test_groups_have_tables_of_their_own():
+    records = [{"text": "a b a", "lang": "x"}, {"text": "b", "lang": "y"}]
+    with counted([{"data": records, "group_by": "lang"}]) as counts:
+        tables = {name: table.to_dict() for name, table in counts.tables_by_group().items()}
+    assert tables == {"x": Counter([b"a", b"b", b"a"]), "y": {b"b": 1}}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        ("", [], "empty"),
+        (" \n ", ["--preset=words"], "leaves no word"),
+        ("a b", ["--set=min_word_count=2"], "No word is left"),
+        (f"ab\t{2**63}\n" * 2, ["--set=corpus.format=counts"], "too large"),
+        (f"ab\t{2**63}\nabc\t{2**63}\n", ["--set=corpus.format=counts"], "too large"),
+    ],
+)
+def test_what_cannot_be_learned_from_is_refused(tmp_path, text, options, cause):
+    (tmp_path / "a.txt").write_text(text)
+    options = [f"--set=corpus={tmp_path / 'a.txt'}", "--set=run.executor=local", *options]
+    outcome = call("train", "--vocab-size=300", "-o", tmp_path / "out", *options, expect=2)
+    assert cause in outcome.err
+    assert not (tmp_path / "out").exists()

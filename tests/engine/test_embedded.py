@@ -1,0 +1,104 @@
+"""Embedded Ray must behave itself with none of the settings that the other tests run under."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from ray._private.node import Node
+
+from isotok.config.run import Run
+from isotok.engine import open_executor
+from isotok.engine.embedded import CannotEmbed, embedded_ray
+from isotok.engine.ray_tasks import RayExecutor
+from isotok.errors import IsotokError
+from tests.cluster.nodes import family, has_ended, wait_until
+from tests.counting.runs import Notes
+
+OBSERVE = """
+import json, os, signal, psutil
+import ray  # As a user's script may have, before isotok can set any variable.
+from isotok.config.run import Run
+from isotok.engine import open_executor
+from isotok.progress import Progress
+
+signal.signal(signal.SIGTERM, handler := lambda *_: None)
+before = dict(os.environ)
+with open_executor(Run(executor="ray", workers=1), None, True, Progress()) as executor:
+    (worker,) = executor.map(lambda _: os.getpid(), [0])
+    family = psutil.Process().children(recursive=True)
+    sockets = [s for process in [psutil.Process(), *family] for s in process.net_connections()]
+    seen = {
+        "worker": worker,
+        "pids": [process.pid for process in family],
+        "commands": [" ".join(process.cmdline()) for process in family],
+        "addresses": [end.ip for s in sockets for end in (s.laddr, s.raddr) if end],
+        "handlers": [signal.getsignal(signal.SIGTERM) is handler],
+    }
+seen["handlers"].append(signal.getsignal(signal.SIGTERM) is handler)
+seen["changed"] = sorted(name for name, _ in before.items() ^ os.environ.items())
+print(json.dumps(seen))
+"""
+
+
+def test_it_stays_on_loopback_and_leaves_nothing():
+    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
+        environment = {name: os.environ[name] for name in os.environ if "RAY_" not in name}
+        environment |= {"HOME": scratch, "TMPDIR": scratch, "RAY_ADDRESS": "127.0.0.1:9"}
+        # Should the usage reporter ever start, its requests go nowhere.
+        environment |= dict.fromkeys(["http_proxy", "https_proxy"], "http://127.0.0.1:9")
+        environment["no_proxy"] = "127.0.0.1,localhost"
+        run = subprocess.run(
+            [sys.executable, "-c", OBSERVE], env=environment, capture_output=True, text=True
+        )
+        assert (run.returncode, run.stderr) == (0, "")
+        assert list(Path(scratch).iterdir()) == []
+    seen = json.loads(run.stdout)
+    assert seen["worker"] in seen["pids"]
+    assert {ip.removeprefix("::ffff:") for ip in seen["addresses"]} <= {"127.0.0.1", "::1"}
+    assert not [line for line in seen["commands"] if "dashboard.py" in line or "monitor.py" in line]
+    left = [process for pid in seen["pids"] for process in family(pid)]
+    wait_until(lambda: all(map(has_ended, left)), "Ray's processes to end", 20)
+    assert seen["handlers"] == [True, True]
+    assert seen["changed"] == ["RAY_AUTH_TOKEN"]
+
+
+def test_an_executor_that_outlives_its_ray_does_not_start_another(monkeypatch):
+    monkeypatch.setattr("ray.init", lambda *_, **__: pytest.fail("Ray was started"))
+    with pytest.raises(IsotokError, match="shut down"):
+        list(RayExecutor(1, None, True, None).map(abs, [1]))
+
+
+def test_it_does_not_start_a_ray_that_it_cannot_restrain(monkeypatch):
+    monkeypatch.delattr(Node, "start_api_server")
+    monkeypatch.setattr("ray.init", lambda *_, **__: pytest.fail("Ray was started"))
+    monkeypatch.setattr("isotok.engine.machine.cores", lambda: 2)
+    with pytest.raises(IsotokError, match="was not started"), embedded_ray(1, None, None):
+        pass
+    with open_executor(Run(), 10**12, False, notes := Notes()) as executor:
+        assert executor.name == "local"
+    assert "was not started" in notes.said[0]
+
+
+@pytest.mark.parametrize(
+    ("fault", "outcome", "starts"),
+    [
+        (KeyboardInterrupt(), KeyboardInterrupt, 1),
+        (Exception("The current node timed out during startup."), CannotEmbed, 3),
+    ],
+)
+def test_a_start_that_fails_half_way_leaves_no_process(monkeypatch, fault, outcome, starts):
+    started = []
+
+    def fail(node):
+        started.extend(family(node.all_processes["gcs_server"][0].process.pid))
+        raise fault
+
+    monkeypatch.setattr(Node, "start_ray_processes", fail)
+    with pytest.raises(outcome), embedded_ray(1, None, None):
+        pass
+    assert len(started) == starts
+    assert all(map(has_ended, started))

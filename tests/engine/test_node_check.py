@@ -1,0 +1,50 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from isotok.engine import build, node_check
+from isotok.errors import IsotokError
+
+OURS = {"build": "aaa", "platform": "Python 3.11 on linux x86_64", "missing": ""}
+ARM = "Python 3.11 on linux aarch64"
+
+
+@pytest.mark.parametrize("theirs", [{}, {"build": ""}, {"platform": ARM}])
+def test_a_node_that_has_this_build_or_can_be_sent_it_passes(theirs):
+    assert node_check.objection(OURS, OURS | theirs, "n1") is None
+
+
+@pytest.mark.parametrize(
+    ("theirs", "cause"),
+    [
+        ({"build": "bbb"}, "n1 has a different build"),
+        ({"build": "", "platform": ARM}, f"n1 lacks isotok and runs {ARM}"),
+        ({"build": "", "missing": "regex xxhash"}, "regex xxhash"),
+    ],
+)
+def test_any_other_is_refused_by_name(theirs, cause):
+    assert cause in node_check.objection(OURS, OURS | theirs, "n1")
+
+
+def test_a_staged_copy_is_the_same_build_until_a_file_changes(tmp_path):
+    copy = build.stage(tmp_path)
+    assert node_check.identify(copy) == build.identity() == node_check.describe()["build"]
+    assert list(copy.glob("_core*.so"))
+    (copy / "words.py").write_text("")
+    assert node_check.identify(copy) != build.identity()
+
+
+def test_a_task_refuses_a_driver_of_another_build():
+    with pytest.raises(IsotokError, match="different build"):
+        build.require("aaa")
+
+
+def test_a_job_stops_at_once_on_a_head_with_another_build(tmp_path):
+    shutil.copy(node_check.__file__, tmp_path / "start.py")
+    (tmp_path / "job.json").write_text(json.dumps({"client": OURS}))
+    job = subprocess.run([sys.executable, tmp_path / "start.py"], capture_output=True, text=True)
+    assert job.returncode == 1
+    assert "has a different build of isotok" in job.stderr

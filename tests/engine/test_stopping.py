@@ -1,0 +1,127 @@
+"""Whole processes that are killed, interrupted, or run out of disk."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.cluster.nodes import family, has_ended, wait_until
+from tests.command_line import call
+from tests.counting.runs import write_words
+
+KILLED_AFTER_THREE_CHECKPOINTS = """
+import os, signal
+from isotok.counting.checkpoints import Checkpoint
+
+def write(self, write=Checkpoint.write, written=[]):
+    written.append(write(self))
+    if len(written) == 3:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+Checkpoint.write = write
+"""
+# The limit makes a write fail part of the way through, as a full disk does.
+SMALL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9_000, 9_000))"
+# Only a signal can end these tasks.
+ENDLESS = """
+import itertools, pathlib
+from isotok.counting import dataflow
+
+def endless(pipeline, layout, shards, count=dataflow.count_shards):
+    def again():
+        for shard in itertools.cycle(shards):
+            yield shard
+            pathlib.Path({mark!r}).touch()
+    return count(pipeline, layout, again())
+
+dataflow.count_shards = endless
+"""
+
+
+@pytest.fixture
+def config(tmp_path):
+    write_words(tmp_path / "data")
+    keys = {"corpus": "data", "vocab_size": 1000, "output": "out", "run": {"shard_size": "80KB"}}
+    (tmp_path / "config.yaml").write_text(json.dumps(keys))
+    return tmp_path / "config.yaml"
+
+
+def start(preamble, *arguments, **options):
+    script = f"{preamble}\nimport sys, isotok.cli\nsys.exit(isotok.cli.main())"
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_finished_counting_survives_kill_9(config, tmp_path):
+    options = [f"--set=run.work_dir={tmp_path / 'work'}", "--set=run.workers=1"]
+    with start(KILLED_AFTER_THREE_CHECKPOINTS, "train", config, *options) as process:
+        assert process.wait() == -signal.SIGKILL
+    assert re.search("Reusing the counts of [3-6] of 8", call("train", config, *options).err)
+    call("train", config, "-o", tmp_path / "fresh")
+    assert (
+        contents(tmp_path / "out")["manifest.json"]
+        == (contents(tmp_path / "fresh")["manifest.json"])
+    )
+
+
+@pytest.mark.parametrize(
+    ("option", "cause"),
+    [
+        ("vocab_size=900", "Cannot write to"),
+        ("run.work_dir=work", "Cannot use the work directory"),
+        ("run.memory=100KB", "Cannot spill counts"),
+    ],
+)
+def test_a_full_disk_is_named_and_the_earlier_result_stays(config, tmp_path, option, cause):
+    call("train", config)
+    before = contents(tmp_path / "out")
+    process = start(SMALL_DISK, "train", config, "-q", "--set", option, cwd=tmp_path)
+    (line,) = process.communicate()[1].splitlines()
+    assert (process.returncode, line.startswith(f"error: {cause}")) == (1, True), line
+    assert contents(tmp_path / "out") == before
+    assert not list(tmp_path.rglob("*.partial"))
+
+
+@pytest.mark.parametrize(
+    ("executor", "number"),
+    [
+        ("local", signal.SIGINT),
+        ("local", signal.SIGTERM),
+        ("ray", signal.SIGINT),
+        pytest.param("ray", signal.SIGTERM, marks=pytest.mark.cluster),
+        pytest.param("ray", signal.SIGKILL, marks=pytest.mark.cluster),
+    ],
+)
+def test_a_signal_leaves_nothing_running(config, tmp_path, executor, number):
+    mark = tmp_path / "counting"
+    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:
+        process = start(
+            ENDLESS.format(mark=str(mark)),
+            *["train", config, "-q", f"--set=run={{executor: {executor}, workers: 1}}"],
+            env=os.environ | {"TMPDIR": scratch},
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        try:
+            wait_until(lambda: mark.exists() or process.poll() is not None, "counting")
+            started = family(process.pid)
+            # A terminal signals the whole group, and a scheduler or the kernel one process.
+            (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
+            said = process.communicate(timeout=120)[1]
+        finally:
+            process.kill()
+        wait_until(lambda: all(map(has_ended, started)), "its processes to end")
+        if number != signal.SIGKILL:
+            assert (process.returncode, said) == (1, "error: Interrupted.\n")
+            assert not list(Path(scratch).iterdir())
+    assert not (tmp_path / "out").exists()

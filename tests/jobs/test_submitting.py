@@ -1,0 +1,109 @@
+"""What `submit` checks and packs before it needs a cluster. tests/cluster/ has the rest."""
+
+import io
+import json
+import threading
+import zipfile
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+import isotok
+from isotok.config import load
+from isotok.jobs import packing, results
+from tests import corpora
+from tests.cluster.nodes import NOWHERE
+from tests.command_line import call
+
+JOBS = Path(__file__).parents[2] / "jobs"
+
+
+@pytest.fixture
+def config(tmp_path):
+    (tmp_path / "config.yaml").write_text("{corpus: data, vocab_size: 500, output: out}")
+    return tmp_path / "config.yaml"
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "cause"),
+    [
+        (["--address", NOWHERE], 1, "No Ray Jobs server answers"),
+        ([], 2, "Give the address"),
+        (["--address", "ray://127.0.0.1:9"], 2, "not the URL of a Ray dashboard"),
+        (["--address", "http://[127.0.0.1"], 2, "not the URL of a Ray dashboard"),
+        (["--address", "http://me:hunter2@127.0.0.1:9"], 2, "Keep credentials out"),
+        (["--address", NOWHERE, "-o", "s3://me:hunter2@bucket/out"], 2, "Keep credentials out"),
+        (["--address", NOWHERE, "--set=corpus=s3://me:hunter2@b/x"], 2, "Keep credentials out"),
+        (["--address", NOWHERE, "--set=chat_template=none.jinja"], 2, "none.jinja"),
+        (["--address", NOWHERE, "--set=output=null"], 2, "Say where to write"),
+    ],
+)
+def test_refusals(config, options, code, cause):
+    said = call("submit", config, *options, expect=code).err
+    assert cause in said
+    assert "hunter2" not in said
+
+
+def test_another_kind_of_server_is_not_taken_for_ray(config, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with HTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        outcome = call("submit", config, f"--address=127.0.0.1:{server.server_port}", expect=1)
+        server.shutdown()
+    assert "No Ray Jobs server answers" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("address", "code", "cause"), [("127.0.0.1:9", 1, "No Ray cluster"), ("head", 2, "HOST:PORT")]
+)
+def test_attaching_to_no_cluster_fails_at_once(config, tmp_path, address, code, cause):
+    corpora.write_jsonl(tmp_path / "data/a.jsonl", ["text"])
+    assert cause in call("train", config, f"--set=run.address={address}", expect=code).err
+
+
+def test_text_in_memory_cannot_be_submitted():
+    with pytest.raises(isotok.ConfigError, match="Save it as files"):
+        isotok.submit(corpus=iter(["text"]), vocab_size=500, address=NOWHERE)
+
+
+@pytest.mark.parametrize("method", ["like", "extend", "parity"])
+def test_a_packed_config_needs_none_of_the_senders_small_files(method, tmp_path, monkeypatch):
+    data = corpora.write_jsonl(tmp_path / "data.jsonl", corpora.records(60, languages=["en", "ru"]))
+    mine = tmp_path / "mine"
+    text = corpora.write_jsonl(mine / "text.jsonl", corpora.records(20, 1, ["en", "ru"]))
+    (mine / "chat.jinja").write_text("{{ messages }}\r\n😀")
+    base = isotok.train(corpus=data, vocab_size=300, preset="llama3", output=mine / "base")
+    keys = {
+        "like": {"like": base, "vocab_size": 400, "chat_template": mine / "chat.jinja"},
+        "extend": {"extend": {"base": mine / "base", "add": 50}},
+        "parity": {"parity": {"text": {"path": text, "group_by": "lang"}}, "vocab_size": 400},
+    }[method]
+    config = load(keys, corpus=[{"path": data, "group_by": "lang", "weight": {"ru": 0.3}}])
+    isotok.train(config, output=tmp_path / "here")
+
+    (job := tmp_path / "job").mkdir()
+    packing.pack(config, "name", job)
+    mine.rename(tmp_path / "gone")
+    monkeypatch.chdir(job)
+    isotok.train(json.loads((job / "job.json").read_text())["config"], output=tmp_path / "there")
+    here, there = ((tmp_path / name / "manifest.json").read_text() for name in ("here", "there"))
+    assert here == there
+
+
+def test_a_result_that_is_cut_or_leads_out_of_its_folder_is_refused():
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr("../manifest.json", "{}")
+    for damaged in (data.getvalue(), data.getvalue()[:-9]):
+        with pytest.raises(isotok.IsotokError, match="damaged"):
+            results.unzip(damaged)
+
+
+def test_the_job_files_agree_with_the_project():
+    assert load(JOBS / "config.yaml").run.work_dir
+    cluster = YAML(typ="safe").load(JOBS / "kuberay.yaml")["spec"]["rayClusterSpec"]
+    assert f"\nray=={cluster['rayVersion']}\n" in (JOBS.parent / "constraints.txt").read_text()
+    for line in (JOBS / "Dockerfile").read_text().splitlines():
+        if line.startswith("COPY") and "--from" not in line:
+            assert all((JOBS.parent / name).exists() for name in line.split()[1:-1]), line
