@@ -1,4 +1,4 @@
-# Starts a Ray cluster on Kubernetes, trains, and removes the cluster. Needs the KubeRay operator.
+# Starts a Ray cluster on Kubernetes, trains, and removes the cluster. Needs KubeRay 1.6 or later.
 #
 #   kubectl create configmap isotok-config --from-file=jobs/config.yaml
 #   kubectl create secret generic isotok-storage --from-env-file=aws.env
