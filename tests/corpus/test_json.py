@@ -28,6 +28,11 @@ RESAVED = {
 }
 
 
+@pytest.fixture(autouse=True)
+def arrow_is_offered_every_block(monkeypatch):
+    monkeypatch.setattr(json_lines, "_WORTH_ARROW", 0)
+
+
 @pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
 @pytest.mark.parametrize("text", [LINES, ARRAY], ids=["lines", "array"])
 @pytest.mark.parametrize("change", RESAVED)
@@ -125,10 +130,24 @@ _VALUES = [
         '"2020-01-01"',
     ],
     *["null", "true", "7", "-0", "07", "1.0", "1.", "1e999", "9" * 30, "9" * 5000, "+1", "1e"],
-    *["NaN", "-NaN", "Infinity", "-Infinity", "Inf", "-Inf", "nan", "None", "'a'", "/**/1", "\f1"],
+    *[
+        "NaN",
+        "-NaN",
+        "Infinity",
+        "-Infinity",
+        "Inf",
+        "-Inf",
+        "nan",
+        "null0",
+        "None",
+        "'a'",
+        "/**/1",
+        "\f1",
+    ],
     *["[]", '["x", null]', "[1,]", "{}", '{"b": "x"}', '[{"b": "x"}, {}]', '{"b": 1, "b": "x"}'],
     *["[" * depth + "]" * depth for depth in (90, 127, 128, 2000)],
 ]
+_SCRAPS = [*'{}[]:,"\\ 01-+.eEu', '"k":', '"s"', "true", "null", "NaN", "Infinity", "12"]
 
 
 @pytest.mark.parametrize(
@@ -145,12 +164,16 @@ def test_a_line_means_the_same_to_the_fast_parser_and_the_slow(
         for shape in shapes:
             lines += [f"{{{shape % value}}}", f"{first[:-1]}, {shape % value}}}"]
         lines.append(f'{{"text": "t", "a": {{"b": "t"}}, "g": {value}}}')
+    dice = random.Random(field + group)
+    for _ in range(300):
+        value = "".join(dice.choices(_SCRAPS, k=dice.randint(1, 4)))
+        lines.append(f'{first[:-1]}, "other": {dice.choice(["%s", "[%s]", "{%s}"]) % value}}}')
     path = save(tmp_path, "a.jsonl", "\n".join(lines))
     options = {"field": field, "group_by": "g", "on_error": on_error}
     # Blocks of one line each give the fast parser every line that it will take.
     monkeypatch.setattr(json_lines.Cursor, "blocks", _line_by_line(json_lines.Cursor.blocks))
     fast = read(path, **options)
-    monkeypatch.setattr(json_lines._ArrowParser, "parse", lambda self, lines: None)
+    monkeypatch.setattr(json_lines, "_WORTH_ARROW", WHOLE)
     slow = read(path, **options)
     assert [lines[line - 1][:99] for line, _ in set(fast.faults) ^ set(slow.faults)] == []
     assert fast.report.summary() == slow.report.summary()
@@ -180,6 +203,13 @@ def test_faults_are_the_same_wherever_shards_end(tmp_path, on_error):
     for shard_size in (13, 100, 1000):
         cut = read(path, shard_size, on_error=on_error)
         assert (cut.documents, cut.report.summary()) == (whole.documents, whole.report.summary())
+
+
+def test_a_line_too_long_for_arrow(tmp_path):
+    texts = ["a", "b\n" * 1_000_000, "c"]
+    assert (
+        read(save(tmp_path, "a.jsonl", as_jsonl({"text": text} for text in texts))).texts == texts
+    )
 
 
 @pytest.mark.parametrize("block", [5, 64, 1000])

@@ -47,7 +47,7 @@ def test_a_document_has_no_limit(tmp_path, monkeypatch, text, on_error):
 )
 def test_a_huge_document_is_not_picked_whole(tmp_path, monkeypatch, keys, options):
     monkeypatch.setattr(limits, "PICKED_FILE_BYTES", 1000)
-    path = save(tmp_path, "a.txt", "some words\n" * 100)
+    path = save(tmp_path, "a.txt", "some words\n" * 5000)
     with pytest.raises(InputError, match="Set `unit` to `line` or `paragraph`"):
         isotok.train(corpus={"path": path, **options}, vocab_size=260, **keys)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from isotok.strings import Strings
 
-BATCH_BYTES = 1 << 20
+BATCH_BYTES = 960 << 10  # Above a million bytes, Arrow parses JSON a third slower.
 _SMALL_BYTES = 32 << 10
 
 
@@ -57,11 +57,13 @@ def even_out(batches: Iterable[Batch]) -> Iterator[Batch]:
     held: dict[str, list[bytes]] = {}
     held_bytes = 0
     for batch in batches:
-        is_small = batch.nbytes < _SMALL_BYTES and len(batch.documents) < 64
+        size = batch.nbytes
+        is_small = size < _SMALL_BYTES and len(batch.documents) < 64
         is_held = is_small and batch.repeats is None and not batch.continues
         if is_held:
-            held.setdefault(batch.group, []).extend(filter(None, batch.documents))
-            held_bytes += batch.nbytes
+            texts = batch.documents if len(batch.documents) != 1 else [batch.documents[0]]
+            held.setdefault(batch.group, []).extend(filter(None, texts))
+            held_bytes += size
         # The start of a document must go out before its rest.
         if held_bytes >= BATCH_BYTES or batch.continues:
             yield from _release(held)

@@ -45,10 +45,11 @@ def open_input(path: str, expected: File | None) -> Iterator[BinaryIO]:
             raise changed(path)
 
     # Opening a pipe would wait for a writer.
-    if not modes.S_ISREG(os.stat(path).st_mode):
+    if not modes.S_ISREG((status := os.stat(path)).st_mode):
         raise InputError(f"{path} is not a regular file. Save its content to a file first.")
+    if expected and _describe(path, status) != expected:
+        raise changed(path)
     with open(path, "rb") as stream:
-        check()
         try:
             yield stream
         except Exception:

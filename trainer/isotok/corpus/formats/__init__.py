@@ -3,11 +3,14 @@
 A module is imported on first use, so that plain text does not pay for pyarrow.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from importlib import import_module
 
 from isotok.corpus.batches import Batch
 from isotok.corpus.formats.request import Request
+
+Reader = Callable[[Request], Iterator[Batch]]
 
 _MODULES = {
     "text": "text",
@@ -22,5 +25,10 @@ _MODULES = {
 
 
 def read(name: str, request: Request) -> Iterator[Batch]:
-    batches: Iterator[Batch] = import_module(f"{__name__}.{_MODULES[name]}").read(request)
-    return batches
+    return _reader(name)(request)
+
+
+@cache
+def _reader(name: str) -> Reader:
+    reader: Reader = import_module(f"{__name__}.{_MODULES[name]}").read
+    return reader

@@ -54,11 +54,8 @@ def find_layout(head: bytes, path: str, reading: Reading, is_tsv: bool) -> Layou
                     for option, name in (("field", reading.field), ("group_by", reading.group_by))
                     if name
                 }
-                if (
-                    len(cells) == 1
-                    and not reading.delimiter
-                    and not _header_below(head, match, reading)
-                ):
+                is_undivided = len(cells) == 1 and not reading.delimiter
+                if is_undivided and not _header_below(head[match.end() :], reading):
                     delimiter = _NO_DELIMITER
                 is_spaced = 0 < line.count(f"{delimiter} ") == len(cells) - 1
                 return Layout(delimiter, cells, columns, match.end(), titles, is_spaced)
@@ -68,9 +65,9 @@ def find_layout(head: bytes, path: str, reading: Reading, is_tsv: bool) -> Layou
     raise no_such_field(path, "field", reading.field, first)
 
 
-def _header_below(head: bytes, title: re.Match[bytes], reading: Reading) -> bool:
+def _header_below(rest: bytes, reading: Reading) -> bool:
     """Whether a line that holds only the field's name may be the title of a wider table."""
-    lines = head[title.end() :].decode(errors="replace").splitlines()[:_LINES_BELOW_TITLE]
+    lines = rest.decode(errors="replace").splitlines()[:_LINES_BELOW_TITLE]
     rows = (_cells(line, delimiter, reading.quoting) for line in lines for delimiter in _DELIMITERS)
     return any(len(cells) > 1 and _find(cells, reading.field) for cells in rows)
 

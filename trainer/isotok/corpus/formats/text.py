@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from isotok import _core
 from isotok.corpus.batches import Batch
-from isotok.corpus.blocks import as_lines, with_unix_newlines
+from isotok.corpus.blocks import as_block, as_document, as_lines, with_unix_newlines
 from isotok.corpus.cursor import LINE_END, Cursor
 from isotok.corpus.formats.document import read_cut, read_whole
 from isotok.corpus.formats.request import Request
@@ -17,15 +18,30 @@ _BEFORE_BLANK_LINE = re.compile(rb"\n(?=[ \t\r]*\n)")
 
 
 def read(request: Request) -> Iterator[Batch]:
-    cursor, reading = request.cursor(), request.reading
+    reading = request.reading
     if reading.group_by or reading.field != "text":
         raise InputError(
-            f"{cursor.path} is read as plain text, which has no field "
+            f"{request.piece.file.path} is read as plain text, which has no field "
             f"{reading.group_by or reading.field!r}. Set `format`, or make it a source of its own."
         )
+    if (text := _small_document(request)) is not None:
+        return iter([Batch(as_document(as_block(text)))])
+    cursor = request.cursor()
     if reading.unit == "document":
         return read_whole(cursor) if request.is_picked else read_cut(cursor, request.pipeline)
     return _READERS[reading.unit](cursor)
+
+
+def _small_document(request: Request) -> bytes | None:
+    """Recognising a small file has read all of it, and most need nothing more."""
+    content, reading = request.content, request.reading
+    is_in_hand = content.is_plain and len(content.binary_head) == content.file.size
+    is_as_stored = (reading.unit, reading.newlines) == ("document", "keep")
+    if is_in_hand and is_as_stored and request.piece.is_whole:
+        with suppress(UnicodeDecodeError):
+            content.head.decode()
+            return content.head
+    return None
 
 
 def _lines(cursor: Cursor) -> Iterator[Batch]:
