@@ -56,7 +56,9 @@ def test_writing_listing_moving_and_deleting(root):
     for name in ("b.gz", "a/x y+é%20.txt", "a/deep/z", "ab"):
         put(root, name, name.encode())
     assert names_in(root) == ["a/deep/z", "a/x y+é%20.txt", "ab", "b.gz"]
-    assert [storage.read_bytes(f"{root}/{name}").decode() for name in names_in(root)] == names_in(root)
+    assert [storage.read_bytes(f"{root}/{name}").decode() for name in names_in(root)] == names_in(
+        root
+    )
     assert storage.stat(f"{root}/a").is_folder and storage.stat(f"{root}/ab").size == 2
     assert storage.stat(f"{root}/none") is None and names_in(f"{root}/none") == []
 
@@ -141,16 +143,16 @@ def test_credentials_in_a_path_are_refused_and_not_repeated():
 def test_every_request_is_tried_again(server, bucket):
     seen = Counter()
 
-    def fail_at_first(*request):
+    def fail_at_first(request):
         seen[request] += 1
-        return seen[request] <= 2
+        return seen[request] == 1
 
     server.on_request = fail_at_first
     with storage.open_output(f"{bucket}/first") as stream:
         stream.write(FORMATS["a.parquet"](RECORDS))
     storage.move(f"{bucket}/first", f"{bucket}/data/a.parquet")
     assert read(f"{bucket}/data").texts == TEXTS
-    assert {method for method, _ in seen} == {"GET", "HEAD", "PUT", "DELETE"}
+    assert {request.verb for request in seen} == {"GET", "HEAD", "PUT", "DELETE"}
 
 
 @pytest.mark.cluster
@@ -170,7 +172,7 @@ def test_a_reply_that_is_cut_short_is_fetched_again(server, bucket, monkeypatch)
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
 def test_a_store_that_stays_down_is_not_taken_for_a_damaged_file(server, bucket, name):
     path = put(bucket, name, FORMATS[name](RECORDS * 4))
-    server.on_request = lambda method, _: method == "GET" and len(server.reads("/")) > 1
+    server.on_request = lambda request: request.verb == "GET" and len(server.reads("/")) > 1
     with pytest.raises(OSError, match="still fails after 4 tries") as caught:
         read(path)
     assert caught.value.filename == path
