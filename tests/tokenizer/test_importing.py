@@ -23,7 +23,10 @@ CL100K = (
 )
 R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
 BERT_VOCAB = "[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\nhello\n##s\n[\n]\ncls\nжук\n"
+NO_MERGES = "#version: 0.2\n"
 SAVED_AS = {
+    "mixed": lambda text: text.replace("\n", "\r\n", 2).encode(),
+    "a last line of spaces": lambda text: f"{text}  \n".encode(),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "bom": lambda text: text.encode("utf-8-sig"),
@@ -92,7 +95,7 @@ def test_odd_tokens_load_as_themselves(first):
     tokens = list(dict.fromkeys([first, "\ufeff#", "#", "a\u0300", "à", "\r", "\u2028", "[UNK]"]))
     vocab = {token: id for id, token in enumerate(tokens)}
     assert Tokenizer.from_wordpiece(stream("\n".join(tokens))).vocab == vocab
-    files = stream(json.dumps(vocab, ensure_ascii=False)), stream("")
+    files = stream(json.dumps(vocab, ensure_ascii=False)), stream(NO_MERGES)
     assert Tokenizer.from_bpe(*files, pattern=None).vocab == vocab
 
 
@@ -124,10 +127,25 @@ def test_bpe_files_that_tokenizers_wrote(name, options, tmp_path):
     peers.assert_same_text(ours, theirs, texts)
 
 
+def test_lost_merges_get_a_warning():
+    vocab, merges = exports.render("vocab", trained("gpt2").files).values()
+    half = b"".join(merges.splitlines(keepends=True)[:-400])
+    with pytest.warns(isotok.IsotokWarning, match="makes 400 of the tokens"):
+        Tokenizer.from_bpe(stream(vocab), stream(half))
+
+
+def test_fallback_bytes_in_a_vocabulary_are_used():
+    vocab = {token: id for id, token in enumerate([*peers.BYTES, "a"])}
+    tokenizer = Tokenizer.from_bpe(stream(json.dumps(vocab)), stream(NO_MERGES), pattern=None)
+    assert tokenizer.encode("aé").ids == (256, 0xC3, 0xA9)
+    assert tokenizer.decode([0xC3, 0xA9]) == "é"
+
+
 REFUSED = {
     "line 2: a blank line": lambda: Tokenizer.from_wordpiece(stream("a\n\n[UNK]")),
     "line 3: 'a' already has id 0": lambda: Tokenizer.from_wordpiece(stream("a\n[UNK]\na")),
-    "line 1: line endings are mixed": lambda: Tokenizer.from_wordpiece(stream("a\r\nb\n[UNK]")),
+    "line 3: a blank line": lambda: Tokenizer.from_wordpiece(stream("a\r\nb\n \t\r\n[UNK]")),
+    "is empty": lambda: Tokenizer.from_bpe(stream('{"a": 0}'), stream("")),
     "line 2: this is not UTF-8": lambda: Tokenizer.from_wordpiece(stream(b"a\n\xe9")),
     r"has no '\[UNK\]'": lambda: Tokenizer.from_wordpiece(stream("a")),
     "Cannot read absent.txt": lambda: Tokenizer.from_wordpiece("absent.txt"),
@@ -135,10 +153,14 @@ REFUSED = {
     "'a' and 'b' both have id 0": lambda: Tokenizer.from_tiktoken(stream("YQ== 0\nYg== 0"), "gpt2"),
     "'a' and '<s>' both": lambda: Tokenizer.from_tiktoken(stream("YQ== 0"), "gpt2", {"<s>": 0}),
     "no split pattern": lambda: Tokenizer.from_tiktoken(stream("YQ== 0"), "gpt-2"),
-    "lists 'a' twice": lambda: Tokenizer.from_bpe(stream('{"a": 0, "a": 1}'), stream("")),
-    "one object from tokens": lambda: Tokenizer.from_bpe(stream("[" * 100_000), stream("")),
+    "gives 'a' the id 1.0": lambda: Tokenizer.from_bpe(stream('{"a": 1.0}'), stream(NO_MERGES)),
+    "half of a character": lambda: Tokenizer.from_bpe(stream(r'{"\ud800": 0}'), stream(NO_MERGES)),
+    "lists 'a' twice": lambda: Tokenizer.from_bpe(stream('{"a": 0, "a": 1}'), stream(NO_MERGES)),
+    "one object from tokens": lambda: Tokenizer.from_bpe(stream("[" * 100_000), stream(NO_MERGES)),
     "line 1: expected two tokens": lambda: Tokenizer.from_bpe(stream('{"a": 0}'), stream("a")),
-    "not a byte-level vocabulary": lambda: Tokenizer.from_bpe(stream('{"a": 0}'), stream("")),
+    "not a byte-level vocabulary": lambda: Tokenizer.from_bpe(
+        stream('{"a": 0}'), stream(NO_MERGES)
+    ),
 }
 
 

@@ -10,6 +10,7 @@ from isotok.artifact.building import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
 from isotok.artifact.json_text import to_json, tokenizer_json
 from isotok.config.existing import read_tokenizer
 from isotok.config.existing.roles import PLAIN_CLASS
+from isotok.errors import InputError
 
 _KEPT_SETTINGS = (
     "clean_up_tokenization_spaces",
@@ -26,7 +27,10 @@ def read(path: str | os.PathLike[str]) -> dict[str, bytes]:
     if TOKENIZER in files and not faults:
         return files
     existing = read_tokenizer(path)
-    return files_of(existing.document, existing.roles, existing.config, existing.chat_template)
+    try:
+        return files_of(existing.document, existing.roles, existing.config, existing.chat_template)
+    except ValueError:  # Python reads these numbers, but JSON has no way to write them.
+        raise InputError(f"{existing.origin} holds NaN or infinity. Save it again.") from None
 
 
 def read_listed(path: str) -> tuple[dict[str, bytes], list[str]]:

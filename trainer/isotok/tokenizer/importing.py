@@ -1,14 +1,17 @@
 """Other programs' vocabulary files, as the files of an output directory."""
 
 import re
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from isotok.artifact.documents import added_entry
 from isotok.artifact.loaded import dialects
-from isotok.byte_level import spell, unspell
+from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
+from isotok.config.steps import matching_decoder
 from isotok.errors import ConfigError, InputError
 from isotok.models.encoder import merged
+from isotok.progress import IsotokWarning
 from isotok.text import AddedToken
 from isotok.text.specs import complete
 from isotok.text.splits import PATTERNS, byte_level_split
@@ -27,6 +30,7 @@ Files = dict[str, bytes]
 _BERT_ROLES = {"pad": "[PAD]", "cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]"}
 # How tiktoken spells the GPT-2 split, which has a native scanner.
 _R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
+_FEW_UNMADE = 10
 _NO_RANK = float("inf")
 
 
@@ -86,6 +90,7 @@ def bpe(
         "unk_token": unknown,
         "continuing_subword_prefix": prefix or None,
         "end_of_word_suffix": suffix or None,
+        "byte_fallback": all(token in ids for token in FALLBACK_TOKENS),
         "vocab": ids,
         "merges": read_merges(merges),
     }
@@ -94,14 +99,27 @@ def bpe(
     made = set(merged(model))
     parts: dict[str, Any]
     if pattern is None:
-        parts = {"pre_tokenizer": {"type": "WhitespaceSplit"}, "decoder": _joiner(prefix, suffix)}
+        split = {"type": "WhitespaceSplit"}
+        decoder = matching_decoder(None, split, prefix, suffix, bool(model["byte_fallback"]))
+        parts = {"pre_tokenizer": split, "decoder": decoder}
     elif spell(b" ") not in ids or any(unspell(token) is None for token in made):
         raise InputError(f"{name_of(file)} is not a byte-level vocabulary. Pass pattern=None.")
     else:
         parts = {"pre_tokenizer": byte_level_split(pattern), "decoder": {"type": "ByteLevel"}}
+    bracketed = [t for t in ids if t not in made and re.fullmatch(r"<[^<>]+>|\[\w+\]", t)]
+    ordinary = ids.keys() - bracketed
     if special_tokens is None:
-        special_tokens = [t for t in ids if t not in made and re.fullmatch(r"<[^<>]+>|\[\w+\]", t)]
-    return _files(model, parts, special_tokens, {"unk": unknown} if unknown else {})
+        special_tokens = [token for token in bracketed if token not in FALLBACK_TOKENS]
+    files = _files(model, parts, special_tokens, {"unk": unknown} if unknown else {})
+    # Published vocabularies have a few tokens that no merge makes. Many mean that merges are lost.
+    unmade = [t for t in ordinary - made if len(t.removeprefix(prefix).removesuffix(suffix)) > 1]
+    if len(unmade) > max(_FEW_UNMADE, len(ids) // 100):
+        message = (
+            f"No merge in {name_of(merges)} makes {len(unmade):,} of the tokens, such as "
+            f"{min(unmade)!r}. Check that the file is whole."
+        )
+        warnings.warn(message, IsotokWarning, stacklevel=3)
+    return files
 
 
 def _last_merge(token: bytes, ranks: Mapping[bytes, int]) -> list[bytes] | None:
@@ -133,12 +151,6 @@ def _tiktoken_split(pattern: str) -> dict[str, Any]:
     # tiktoken keeps only what its pattern matches.
     spec["pretokenizers"][0] |= {"behavior": "Removed", "invert": True}
     return spec
-
-
-def _joiner(prefix: str, suffix: str) -> dict[str, Any] | None:
-    if suffix:
-        return {"type": "BPEDecoder", "suffix": suffix}
-    return {"type": "WordPiece", "prefix": prefix, "cleanup": False} if prefix else None
 
 
 def _require_unknown(token: str, ids: Mapping[str, int], file: File) -> None:

@@ -4,6 +4,7 @@ import base64
 import codecs
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO, TypeVar
 
@@ -24,7 +25,7 @@ def name_of(file: File) -> str:
 
 def read_lines_as_ids(file: File) -> dict[str, int]:
     """vocab.txt: a token's id is its line's number, from 0."""
-    lines = [line.rstrip(" \t") or line for line in _lines(file)]
+    lines = _lines(file)
     for number, line in enumerate(lines, 1):
         if not line:
             raise _fault(file, number, "a blank line would shift every later id. Remove it.")
@@ -37,21 +38,34 @@ def read_json_ids(file: File) -> dict[str, int]:
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         ids: dict[str, Any] = {}
         for token, id in pairs:
-            if ids.setdefault(token, id) != id:
+            if token in ids and ids[token] != id:
                 raise InputError(f"{name_of(file)} lists {token!r} twice. Remove one.")
+            ids[token] = id
         return ids
 
     try:
         ids = json.loads(_text(file), object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
-        raise _fault(file, error.lineno, f"this is not JSON ({error.msg}).") from None
-    except RecursionError:
+        raise _fault(
+            file, error.lineno, f"this is not JSON ({error.msg}). Is the file whole?"
+        ) from None
+    except InputError:
+        raise
+    except (RecursionError, ValueError):  # Nesting, or a number of thousands of digits.
         ids = None
-    if not isinstance(ids, dict) or any(type(id) is not int for id in ids.values()):
+    if not isinstance(ids, dict) or isinstance(ids.get("model"), dict):
         raise InputError(
             f"{name_of(file)} must be one object from tokens to whole numbers. "
             "For a tokenizer.json, use Tokenizer.load."
         )
+    for token, id in ids.items():
+        if re.search("[\ud800-\udfff]", token):
+            raise InputError(f"{name_of(file)} has half of a character in {token!r}. Remove it.")
+        if type(id) is not int:
+            raise InputError(
+                f"{name_of(file)} gives {token!r} the id {json.dumps(id):.40}. "
+                "Write it as a whole number, with no point or quotes."
+            )
     return ids
 
 
@@ -59,7 +73,7 @@ def read_merges(file: File) -> list[list[str]]:
     """merges.txt: two tokens on each line."""
     merges = []
     for number, line in enumerate(_lines(file), 1):
-        parts = list(filter(None, line.rstrip("\t ").split(" ")))
+        parts = list(filter(None, line.rstrip("\r").split(" ")))
         if not parts or (number == 1 and line.startswith("#version")):
             continue
         if len(parts) != 2:
@@ -91,24 +105,20 @@ def _unique(file: File, entries: Iterable[tuple[int, Key, int]]) -> dict[Key, in
         if token in ids:
             raise _fault(file, number, f"{token!r} already has id {ids[token]}. Change one.")
         ids[token] = id
-    if not ids:
-        raise InputError(f"{name_of(file)} has no tokens.")
     return ids
 
 
 def _lines(file: File) -> list[str]:
-    """A CR is part of the terminator only if every line has one, so that "\\r" can be a token."""
+    """Without the blanks at their ends, nor blank lines at the end of the file."""
     text = _text(file)
-    if "\n" not in text:
-        terminator = "\r"
-    else:
-        terminator = "\r\n" if text.count("\r\n") == text.count("\n") else "\n"
-    lines = text.split(terminator)
+    lines = text.split("\n" if "\n" in text else "\r")
+    # Where no other line ends in a CR, one on a line of its own is the token "\r".
+    has_crlf = any(line.endswith("\r") and line != "\r" for line in lines)
+    lines = [line if line == "\r" and not has_crlf else line.rstrip(" \t\r") for line in lines]
     while lines and not lines[-1]:
         lines.pop()
-    for number, line in enumerate(lines, 1):
-        if terminator == "\n" and line.endswith("\r") and line.strip():
-            raise _fault(file, number, "line endings are mixed. Save the file with LF or CRLF.")
+    if not lines:
+        raise InputError(f"{name_of(file)} is empty. Export or download it again.")
     return lines
 
 

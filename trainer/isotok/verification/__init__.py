@@ -24,9 +24,13 @@ class Finding:
 
 def verify(path: str, data: Sequence[Source], max_bytes: int) -> Iterator[Finding]:
     """Each check's result, as soon as it is known."""
-    yield _check_manifest(path)
+    manifest = _check_manifest(path)
+    if manifest.status == "failed":
+        yield manifest  # It may explain why the tokenizer does not load.
     tokenizer = Tokenizer.load(path)
     samples = read_samples(data, max_bytes, tokenizer) if data else built_in_samples(tokenizer)
+    if manifest.status != "failed":
+        yield manifest
     with tempfile.TemporaryDirectory() as scratch:
         subject = Subject(tokenizer, path, Path(scratch))
         for name, start in RUNTIMES.items():
