@@ -46,6 +46,10 @@ CONFIGS = {
         "source": {"group_by": "lang"},
     },
     "parity-ratios": {"parity": {"ratios": {"hi": 2}, "after": 99}, "source": {"group_by": "lang"}},
+    "mixture": {
+        "deduplicate": True,
+        "source": {"group_by": "lang", "balance": {"temperature": 2}, "sample": 0.9},
+    },
     "character-boundaries": {"character_boundaries": True},
 }
 

@@ -6,6 +6,7 @@ import os
 import random
 import subprocess
 import sys
+from itertools import cycle, product
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -64,9 +65,8 @@ ON_RAY = {
     "5 workers, 4 KB shards": (shuffled, {"workers": 5, "shard_size": "4KB"}),
 }
 IN_A_NEW_PROCESS = {
-    "hash seed": {"PYTHONHASHSEED": "1", "TZ": "Asia/Kathmandu"},
+    "ASCII locale": {"PYTHONHASHSEED": "1", "LC_ALL": "C", "PYTHONUTF8": "0", "TZ": "Asia/Tokyo"},
     "portable scanners": {"PYTHONHASHSEED": "2", "ISOTOK_PORTABLE": "1"},
-    "ASCII locale": {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"},
 }
 
 
@@ -94,11 +94,14 @@ def test_on_threads(name, variant, tmp_path):
 
 @pytest.mark.cluster
 @pytest.mark.usefixtures("shared_ray")
-@pytest.mark.parametrize("variant", ON_RAY)
-@each_config
+@pytest.mark.parametrize(
+    ("name", "variant"),
+    # Ray tasks are slow to start, so the configs take the variants in turn.
+    list(dict.fromkeys([*zip(golden.CONFIGS, cycle(ON_RAY)), *product(["gpt2"], ON_RAY)])),
+)
 def test_on_ray(name, variant, tmp_path):
     store, run = ON_RAY[variant]
-    check(name, tmp_path, store, run | {"executor": "ray"})
+    assert check(name, tmp_path, store, run | {"executor": "ray"})["executor"] == "ray"
 
 
 @pytest.mark.parametrize("variant", IN_A_NEW_PROCESS)

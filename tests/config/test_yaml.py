@@ -121,6 +121,9 @@ def test_a_mistake_is_named_with_its_line(read, third_line, message):
     [
         (CLEAN.encode("cp1252"), "line 1: this is not UTF-8"),
         (CLEAN.encode("utf-16-le"), "UTF-16"),
+        (f"```yaml\n{CLEAN}```", "line 1: .*Markdown"),
+        (f"// Mine\n{CLEAN}", "with #, not //"),
+        (CLEAN.replace(": 32768", ":\u00a032768"), "no-break"),
         ("", "is not a config"),
         ("- a\n- b\n", "is not a config"),
         ("corpus: x\n", "vocab_size is required"),

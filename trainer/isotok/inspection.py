@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from isotok import artifact, corpus
+from isotok import artifact, corpus, counting
 from isotok.config import Config, resolve
 from isotok.corpus.listing import Listing
 from isotok.counting.mixture import Mixture, check_shares
@@ -24,6 +24,7 @@ class Inspection:
         self.recipe = resolve(config)
         artifact.preflight(self.recipe, config.output, progress)
         check_shares(config.corpus)
+        counting.plan_parallel_text(config, progress)
         own_folders = [config.output, config.run.work_dir]
         self.corpus = corpus.plan(config.corpus, own_folders, self.recipe.huggingface, progress)
         self._pipeline = self.recipe.pipeline()

@@ -24,3 +24,8 @@ class Progress:
 
     def warn(self, message: str) -> None:
         warnings.warn(message, IsotokWarning, stacklevel=2)
+
+
+def visible(text: str) -> str:
+    """Text from users' files, escaped so that it stays on one line and cannot move the cursor."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

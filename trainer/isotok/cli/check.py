@@ -10,6 +10,7 @@ import typer
 from isotok.cli import options
 from isotok.cli.progress import open_progress, quantity
 from isotok.errors import InputError
+from isotok.progress import visible
 
 if TYPE_CHECKING:
     from isotok.config import Recipe
@@ -64,10 +65,10 @@ def _show_sources(inspection: Inspection) -> None:
     for number, (source, listing) in enumerate(zip(corpus.sources, corpus.listings, strict=True)):
         count, size = len(listing.files), sum(file.size for file in listing.files)
         files = f"{count:,} file{'s' * (count != 1)}"
-        print(f"\n{_visible(source.label)}: {files}, {quantity(size, 'B')}", flush=True)
+        print(f"\n{visible(source.label)}: {files}, {quantity(size, 'B')}", flush=True)
         for words in inspection.sample_splits(number):
             spaced = [word.replace(" ", "·") for word in words]
-            print(f"  {_visible(_first_of(spaced, _WORDS_SHOWN, ' | '))}", flush=True)
+            print(f"  {visible(_first_of(spaced, _WORDS_SHOWN, ' | '))}", flush=True)
 
 
 def _show_mixture(mixture: Mixture) -> None:
@@ -94,12 +95,8 @@ def _first_of(items: Sequence[str], limit: int, separator: str) -> str:
 
 def _print_columns(rows: Iterable[Sequence[str]], left: int) -> None:
     """The first `left` columns are aligned left, and the rest right."""
-    cells = [[_visible(cell) for cell in row] for row in rows]
+    cells = [[visible(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         pads = (str.ljust if number < left else str.rjust for number in range(len(row)))
         print("  ".join(pad(c, w) for pad, c, w in zip(pads, row, widths, strict=True)).rstrip())
-
-
-def _visible(text: str) -> str:
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -13,6 +13,7 @@ import typer
 
 from isotok.cli.progress import printable
 from isotok.errors import InputError
+from isotok.progress import visible
 
 if TYPE_CHECKING:
     from isotok.tokenizer import Tokenizer
@@ -106,4 +107,4 @@ def _readable(id: int, tokenizer: Tokenizer) -> str:
     token = tokenizer.get_token(id) or ""
     if tokenizer.pipeline.byte_level and (raw := unspell(token)):
         token = raw.decode(errors="backslashreplace")
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in token.replace(" ", "·"))
+    return visible(token.replace(" ", "·"))

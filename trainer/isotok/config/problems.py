@@ -86,7 +86,7 @@ def _remedy_for_key(key: Key, schema: type[BaseModel]) -> str:
         for parent in ("run", "corpus", "roles"):
             if wrong in next(_sections_in(schema.model_fields[parent].annotation)).model_fields:
                 return f"It belongs under {parent!r}."
-    return suggest(wrong, section.model_fields)
+    return suggest(wrong, (name for name, key in section.model_fields.items() if not key.exclude))
 
 
 def _sections_in(annotation: Any) -> Iterator[type[BaseModel]]:

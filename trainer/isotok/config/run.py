@@ -4,7 +4,9 @@ import re
 from decimal import Decimal
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema, model_validator
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
+
+from isotok.config.values import Section, Whole
 
 _SIZE = re.compile(r"(\d[\d_]{0,24}(?:\.\d{1,9})?) ?(?:([kmgtp])(i?))?(b?)", re.I | re.ASCII)
 
@@ -34,16 +36,14 @@ ByteSize = Annotated[int, BeforeValidator(parse_size), _SIZE_SCHEMA]
 _ShardSize = Annotated[int | Literal["auto"], BeforeValidator(_parse_shard_size), _SIZE_SCHEMA]
 
 
-class Run(BaseModel):
+class Run(Section):
     """Where and with what a job runs. Nothing here changes the result."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
     executor: Literal["auto", "local", "ray"] = "auto"
     """Threads (`local`) or Ray tasks. `auto` takes Ray on a cluster, or when processes repay."""
     address: str | None = Field(default=None, min_length=1)
     """A running Ray cluster, as HOST:PORT or `auto`. With none, `ray` starts an embedded one."""
-    workers: int | None = Field(default=None, ge=1, le=100_000, strict=True)
+    workers: Annotated[int, Field(ge=1, le=100_000), Whole] | None = None
     """How many tasks run at once. By default, one for each core."""
     shard_size: _ShardSize = "auto"
     """The bytes of input in one unit of work."""

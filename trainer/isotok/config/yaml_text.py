@@ -73,10 +73,15 @@ class _Builder:
         return data
 
     def syntax_error(self, line: int, problem: str) -> ConfigError:
-        source = "".join(self._text.split("\n")[line - 1 : line])
-        if "\t" in source:
+        # A fault is often noticed one line after the one that causes it.
+        near = "\n".join(self._text.split("\n")[max(line - 2, 0) : line])
+        if "```" in near:
+            remedy = "Remove the lines of backticks, which are Markdown."
+        elif re.search(r"^\s*//", near, re.M):
+            remedy = "Start a comment with #, not //."
+        elif "\t" in near:
             remedy = "Use spaces in place of tabs."
-        elif "\u00a0" in source:
+        elif "\u00a0" in self._text:
             remedy = "Use plain spaces in place of no-break spaces."
         elif "escape" in problem:
             remedy = "Put text that has backslashes in single quotes."

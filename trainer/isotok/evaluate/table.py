@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from rich.cells import cell_len
 
 from isotok.evaluate.report import Evaluation, Report, TextMetrics
+from isotok.progress import visible
 
 TOTAL = "(all)"
 _SCRIPTS_SHOWN = 6
@@ -80,22 +81,17 @@ def _details(one: Evaluation) -> list[str]:
     if difference := one.total.example_loss:
         lines["a loss"] = [f"{difference.text!r} comes back as {difference.decoded!r}"]
     listed = [f"  {label}: {', '.join(items)}" for label, items in lines.items() if items]
-    return [_visible(one.name), *listed]
+    return [visible(one.name), *listed]
 
 
 def _aligned(rows: list[dict[str, str]], hidden: Collection[str] = ()) -> list[str]:
     columns = []
     for name in (name for name in rows[0] if name not in hidden):
-        cells = [name, *(_visible(row[name]) for row in rows)]
+        cells = [name, *(visible(row[name]) for row in rows)]
         width = max(map(cell_len, cells))
         pad = str.ljust if name in ("group", "tokenizer", "model") else str.rjust
         columns.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
     return ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
-
-
-def _visible(text: str) -> str:
-    """Names come from users' files, and must not move the cursor."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def _clipped(text: str) -> str:
