@@ -37,16 +37,19 @@ void bind_substrings(nb::module_& module) {
       "find_substrings",
       [](Input<uint32_t> symbols, InPlace<uint32_t> positions, Input<int64_t> bounds,
          Input<int64_t> step_starts, Input<int64_t> step_weights, uint32_t symbol_count,
-         uint32_t max_length, int64_t min_count, int64_t min_coverage) {
+         uint32_t max_length, int64_t min_count, int64_t min_coverage, size_t limit,
+         size_t buffer_size) {
         auto found = without_gil([&] {
-          return find_substrings(span_of(symbols), {positions.data(), positions.size()},
-                                 span_of(bounds), {span_of(step_starts), span_of(step_weights)},
-                                 {symbol_count, max_length, min_count, min_coverage});
+          return find_substrings(
+              span_of(symbols), {positions.data(), positions.size()}, span_of(bounds),
+              {span_of(step_starts), span_of(step_weights)},
+              {symbol_count, max_length, min_count, min_coverage, limit, buffer_size});
         });
         return columns(found.first, found.last, found.length, found.count);
       },
       "symbols"_a, "positions"_a.noconvert(), "bounds"_a, "step_starts"_a, "step_weights"_a,
-      "symbol_count"_a, "max_length"_a, "min_count"_a, "min_coverage"_a);
+      "symbol_count"_a, "max_length"_a, "min_count"_a, "min_coverage"_a, "limit"_a,
+      "buffer_size"_a);
   module.def(
       "mark_longest",
       [](InPlace<uint32_t> symbols, Input<uint32_t> positions, uint32_t symbol_count,

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <numeric>
+#include <ranges>
 
 #include "unigram/stop.hpp"
 #include "utf8.hpp"
@@ -18,6 +20,46 @@ struct Suffix {
   uint32_t step;  // in Weights
 };
 
+// Writes the positions to `ordered`, stably by the symbol at each, and returns the groups' bounds.
+template <class Positions>
+std::vector<int64_t> order_by_symbol(std::span<const uint32_t> symbols, size_t symbol_count,
+                                     const Positions& positions, std::span<uint32_t> ordered) {
+  std::vector<int64_t> bounds(symbol_count + 1);
+  size_t step = 0;
+  for (const size_t position : positions) {
+    heed_stop(++step);
+    ++bounds[symbols[position] + 1];
+  }
+  std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
+  std::vector<int64_t> next = bounds;
+  for (const size_t position : positions) {
+    heed_stop(++step);
+    ordered[next[symbols[position]]++] = position;
+  }
+  return bounds;
+}
+
+// Keeps the `limit` that cover most, the earlier of equals, and returns the least coverage kept.
+int64_t keep_best(Substrings& found, size_t limit) {
+  const auto coverage = [&](size_t i) { return found.count[i] * found.length[i]; };
+  std::vector<int64_t> best(found.count.size());
+  for (size_t i = 0; i < best.size(); ++i) best[i] = coverage(i);
+  std::nth_element(best.begin(), best.begin() + (limit - 1), best.end(), std::greater());
+  const int64_t least = best[limit - 1];
+  auto equals_left = std::count(best.begin(), best.begin() + limit, least);
+
+  const auto each_column = [&](auto&& change) {
+    change(found.first), change(found.last), change(found.length), change(found.count);
+  };
+  for (size_t i = 0, kept = 0; kept < limit; ++i) {
+    if (coverage(i) < least || (coverage(i) == least && equals_left-- <= 0)) continue;
+    each_column([&](auto& column) { column[kept] = column[i]; });
+    ++kept;
+  }
+  each_column([&](auto& column) { column.resize(limit); });
+  return least;
+}
+
 // Walks the trie of one group's suffixes without building it: a node is a sorted range.
 class Finder {
  public:
@@ -29,30 +71,72 @@ class Finder {
         per_key_(64 / bits_),
         found_(found) {}
 
-  void search_group(std::span<uint32_t> positions, size_t offset) {
-    offset_ = offset;
-    suffixes_.clear();
-    suffixes_.reserve(positions.size());
-    const auto starts = weights_.starts;
-    uint32_t step = 0;
-    for (const uint32_t position : positions) {
-      if (step + 1 < starts.size() && position >= starts[step + 1]) {
-        step = std::ranges::upper_bound(starts, position) - starts.begin() - 1;
-      }
-      heed_stop(++steps_);
-      suffixes_.push_back({0, position, step});
+  void search_groups(std::span<uint32_t> positions, size_t offset, std::span<const int64_t> bounds,
+                     uint32_t length) {
+    for (size_t group = 0; group + 1 < bounds.size(); ++group) {
+      const size_t size = bounds[group + 1] - bounds[group];
+      if (size > 0) search(positions.subspan(bounds[group], size), offset + bounds[group], length);
     }
-    visit(0, positions.size(), 1, 0);
-    std::ranges::transform(suffixes_, positions.begin(), &Suffix::position);
   }
 
  private:
+  // The suffixes, in text order, share `length` symbols. Too many for the buffer are first divided.
+  void search(std::span<uint32_t> positions, size_t offset, uint32_t length) {
+    if (positions.size() <= search_.buffer_size) return search_in_buffer(positions, offset, length);
+    int64_t count = 0;
+    for (uint32_t step = 0; const uint32_t position : positions) {
+      count += weights_.values[step = step_at(position, step)];
+    }
+    if (is_too_rare(count)) return;
+    if (length == search_.max_length) return report(offset, positions.size(), length, count);
+
+    const auto bounds = order_by_symbol(symbols_.subspan(length), search_.symbol_count,
+                                        std::vector(positions.begin(), positions.end()), positions);
+    const uint32_t next = symbols_[positions.front() + length];
+    if (next == kBreak || next != symbols_[positions.back() + length]) {
+      report(offset, positions.size(), length, count);
+    }
+    search_groups(positions, offset, std::span(bounds).subspan(kBreak + 1), length + 1);
+  }
+
+  void search_in_buffer(std::span<uint32_t> positions, size_t offset, uint32_t length) {
+    StopFlag::check();
+    offset_ = offset;
+    suffixes_.clear();
+    suffixes_.reserve(positions.size());
+    for (uint32_t step = 0; const uint32_t position : positions) {
+      suffixes_.push_back({0, position, step = step_at(position, step)});
+    }
+    visit(0, positions.size(), length, 0);
+    std::ranges::transform(suffixes_, positions.begin(), &Suffix::position);
+  }
+
+  uint32_t step_at(uint32_t position, uint32_t earlier_step) const {
+    const auto starts = weights_.starts;
+    if (earlier_step + 1 == starts.size() || position < starts[earlier_step + 1])
+      return earlier_step;
+    return std::ranges::upper_bound(starts, position) - starts.begin() - 1;
+  }
+
+  bool is_too_rare(int64_t count) const {
+    return count < search_.min_count || count * search_.max_length < search_.min_coverage;
+  }
+
+  void report(size_t first, size_t size, uint32_t length, int64_t count) {
+    if (length < 2 || count * length < search_.min_coverage) return;
+    found_.first.push_back(first);
+    found_.last.push_back(first + size);
+    found_.length.push_back(length);
+    found_.count.push_back(count);
+    if (found_.count.size() >= 2 * search_.limit)
+      search_.min_coverage = keep_best(found_, search_.limit) + 1;
+  }
+
   // The range shares `length` symbols, and its keys hold `unread` more.
   void visit(size_t first, size_t last, uint32_t length, uint32_t unread) {
-    heed_stop(++steps_);
     int64_t count = 0;
     for (size_t i = first; i < last; ++i) count += weights_.values[suffixes_[i].step];
-    if (count < search_.min_count || count * search_.max_length < search_.min_coverage) return;
+    if (is_too_rare(count)) return;
 
     for (; length < search_.max_length; ++length, --unread) {
       if (unread == 0) {
@@ -62,12 +146,7 @@ class Finder {
       const uint64_t symbol = next_symbol(first, unread);
       if (symbol == kBreak || symbol != next_symbol(last - 1, unread)) break;
     }
-    if (length > 1 && count * length >= search_.min_coverage) {
-      found_.first.push_back(offset_ + first);
-      found_.last.push_back(offset_ + last);
-      found_.length.push_back(length);
-      found_.count.push_back(count);
-    }
+    report(offset_ + first, last - first, length, count);
     if (length == search_.max_length) return;
 
     for (size_t stop = first; first < last; first = stop) {
@@ -86,7 +165,6 @@ class Finder {
       if (i + kPrefetchDistance < suffixes_.size()) {
         __builtin_prefetch(&symbols_[suffixes_[i + kPrefetchDistance].position] + skipped);
       }
-      heed_stop(++steps_);
       const uint32_t* at = &symbols_[suffixes_[i].position + skipped];
       uint64_t key = 0;
       for (uint32_t k = 0; k < per_key_; ++k) {
@@ -96,20 +174,16 @@ class Finder {
       suffixes_[i].key = key;
     }
     std::sort(suffixes_.begin() + first, suffixes_.begin() + last,
-              [this](const Suffix& a, const Suffix& b) {
-                heed_stop(++steps_);
-                return a.key < b.key;
-              });
+              [](const Suffix& a, const Suffix& b) { return a.key < b.key; });
   }
 
   const std::span<const uint32_t> symbols_;
   const Weights weights_;
-  const Search search_;
+  Search search_;
   const uint32_t bits_, per_key_;
   Substrings& found_;
   std::vector<Suffix> suffixes_;
   size_t offset_ = 0;
-  uint32_t steps_ = 0;
 };
 
 }  // namespace
@@ -134,25 +208,16 @@ Text to_symbols(Strings words, std::span<const uint32_t> symbol_of, bool byte_le
 }
 
 Suffixes group_suffixes(std::span<const uint32_t> symbols, size_t symbol_count) {
-  Suffixes suffixes{std::vector<uint32_t>(symbols.size()), std::vector<int64_t>(symbol_count + 1)};
-  for (const uint32_t symbol : symbols) ++suffixes.bounds[symbol + 1];
-  std::partial_sum(suffixes.bounds.begin(), suffixes.bounds.end(), suffixes.bounds.begin());
-  std::vector<int64_t> next = suffixes.bounds;
-  for (size_t i = 0; i < symbols.size(); ++i) {
-    heed_stop(i);
-    suffixes.positions[next[symbols[i]]++] = i;
-  }
+  Suffixes suffixes{std::vector<uint32_t>(symbols.size()), {}};
+  const auto all = std::views::iota(size_t{0}, symbols.size());
+  suffixes.bounds = order_by_symbol(symbols, symbol_count, all, suffixes.positions);
   return suffixes;
 }
 
 Substrings find_substrings(std::span<const uint32_t> symbols, std::span<uint32_t> positions,
                            std::span<const int64_t> bounds, Weights weights, Search search) {
   Substrings found;
-  Finder finder(symbols, weights, search, found);
-  for (size_t group = 0; group + 1 < bounds.size(); ++group) {
-    const size_t size = bounds[group + 1] - bounds[group];
-    if (size > 0) finder.search_group(positions.subspan(bounds[group], size), bounds[group]);
-  }
+  Finder(symbols, weights, search, found).search_groups(positions, 0, bounds, 1);
   return found;
 }
 

@@ -97,3 +97,8 @@ def test_compression_by_size_of_unigram_is_near_that_of_its_likeliest_pieces():
     tokens = reference.uses(tokenizers.Tokenizer.from_str(json.dumps(document)), texts).total()
     assert point.bytes_per_token == pytest.approx(found.total.bytes / tokens, rel=0.03)
     assert point.bytes_per_token < 0.97 * found.total.bytes_per_token
+
+
+def test_the_mark_of_a_space_is_shown_as_one():
+    entry = next(e for e in judged_of(trained("t5"), ["a"]).entries if e.token == "▁")
+    assert (entry.text, entry.bytes) == (" ", 1)

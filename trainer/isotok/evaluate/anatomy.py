@@ -18,6 +18,8 @@ from isotok.config.templates import tokens_used
 from isotok.strings import Strings
 from isotok.tokenizer import Tokenizer
 
+SPACE_MARK = "▁"
+
 
 class Anatomy(ABC):
     def __init__(self, tokenizer: Tokenizer) -> None:
@@ -47,12 +49,23 @@ class Anatomy(ABC):
         return token.removesuffix(self.suffix) or token
 
     def content(self, id: int) -> bytes:
-        """The text that a token stands for."""
+        """The part of a word that a token stands for."""
         if id in self.fallback:
             return bytes([self.fallback[id]])
         if id in self.block:
             return self.tokens[id].encode()
         return (self.byte_level and unspell(self.body(id))) or self.body(id).encode()
+
+    def meaning(self, id: int) -> bytes:
+        """The same, with the mark that stands for a space turned back."""
+        is_marked = SPACE_MARK in self._decoder_text and id not in self.block
+        return (
+            self.content(id).replace(SPACE_MARK.encode(), b" ") if is_marked else self.content(id)
+        )
+
+    @cached_property
+    def _decoder_text(self) -> str:
+        return json.dumps(self._loaded.spec("decoder"), ensure_ascii=False)
 
     @cached_property
     def learned(self) -> list[int]:
@@ -138,7 +151,7 @@ class Bpe(Anatomy):
         if len(self.fallback) < 256 or self.prefix or self.suffix or self.byte_level:
             return []
         # A decoder turns its marks, such as that for a space, back before it joins bytes.
-        marks = json.dumps(self._loaded.spec("decoder"), ensure_ascii=False)
+        marks = self._decoder_text
         single = (id for id in self.ordinary if len(self.tokens[id]) == 1)
         return [id for id in single if not (t := self.tokens[id]).isascii() and t not in marks]
 

@@ -21,7 +21,7 @@ def describe_tokens(anatomy: Anatomy, uses: Mapping[int, int]) -> list[Entry]:
     unreachable = set(anatomy.unreachable())
     entries = []
     for id, token in anatomy.tokens.items():
-        raw, count = anatomy.content(id), uses.get(id, 0)
+        raw, count = anatomy.meaning(id), uses.get(id, 0)
         whole = raw.decode(errors="ignore")
         broken = len(whole.encode()) < len(raw)
         flags = {

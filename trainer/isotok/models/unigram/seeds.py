@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
-from isotok.models.unigram.tasks import spans
+from isotok.models.unigram import tasks
 from isotok.models.unigram.text import Text, step_rows
 from isotok.progress import Advance
 
@@ -73,6 +73,8 @@ def find_seeds(
             max_length,
             min_count,
             floor,
+            limit,
+            tasks.SYMBOLS_PER_TASK,
         )
         advance(int(groups[-1] - groups[0]))
         return Substrings(*found)
@@ -84,7 +86,9 @@ def find_seeds(
     advance(int(bounds[1]))
     bounds = bounds[1:]  # nothing starts with a break
     parts = [search(bounds[:1])]
-    for found in pool.map(search, [bounds[start : stop + 1] for start, stop in spans(bounds)]):
+    for found in pool.map(
+        search, [bounds[start : stop + 1] for start, stop in tasks.spans(bounds)]
+    ):
         parts.append(found)
         if sum(len(part.counts) for part in parts) > limit * 3 // 2:
             parts = [best(parts)]

@@ -10,7 +10,7 @@ from isotok.models.unigram.estimate import Estimate
 from isotok.models.unigram.lattice import Lattice
 from isotok.models.unigram.seeds import find_seeds
 from isotok.models.unigram.spelling import Spelling
-from isotok.models.unigram.tasks import open_pool
+from isotok.models.unigram.tasks import SYMBOLS_PER_TASK, open_pool
 from isotok.models.unigram.text import Text
 from isotok.progress import Progress
 from isotok.words import WordTable
@@ -41,8 +41,12 @@ def memory_needed(options: Options, words: int, word_bytes: int) -> int:
     """About the most bytes that `learn` holds at once, beside the table."""
     symbols = word_bytes + words
     seeds = min(_seed_limit(options.sizes[-1]), 2 * symbols)
-    copies = 2 if len(options.sizes) == 1 else 3
-    return 4 * copies * symbols + 48 * words + (128 + 8 * options.threads) * seeds
+    busy = min(options.threads, symbols // SYMBOLS_PER_TASK + 1)
+    # Three arrays of the text at most; then each thread has a buffer, its finds and one word.
+    shared = 12 * symbols + 24 * words + 128 * seeds
+    typical_word = symbols // max(words, 1)
+    buffers = 64 * min(symbols, SYMBOLS_PER_TASK) + 8 * seeds
+    return shared + busy * buffers + 24 * min(busy, words) * typical_word
 
 
 def _seed_limit(room: int) -> int:
