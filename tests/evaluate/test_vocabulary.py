@@ -5,6 +5,7 @@ import json
 import pytest
 import tokenizers
 from isotok.byte_level import spell
+from isotok.errors import InputError
 from isotok.evaluate import evaluate
 
 from tests import corpora, peer_tokenizers
@@ -102,3 +103,9 @@ def test_compression_by_size_of_unigram_is_near_that_of_its_likeliest_pieces():
 def test_the_mark_of_a_space_is_shown_as_one():
     entry = next(e for e in judged_of(trained("t5"), ["a"]).entries if e.token == "▁")
     assert (entry.text, entry.bytes) == (" ", 1)
+
+
+def test_a_huge_id_is_refused():
+    document = {"model": {"type": "WordLevel", "vocab": {"a": 0, "b": 2**30}, "unk_token": "a"}}
+    with pytest.raises(InputError, match="'b' has id 1073741824"):
+        judged_of(peer_tokenizers.ours_of(document), ["a"])

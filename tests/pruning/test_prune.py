@@ -185,3 +185,9 @@ def test_mistakes_are_named(preset, size, output, complaint, tmp_path, monkeypat
     outcome = call("prune", "base", "--to", size, "--data", "docs.jsonl", "-o", output, expect=2)
     assert complaint in outcome.err
     assert sorted(path.name for path in tmp_path.iterdir()) == ["base", "docs.jsonl"]
+
+
+def test_a_piece_that_alone_holds_a_character_stays():
+    pieces = [("<unk>", 0.0), ("a", -2.0), ("aa", -1.0), ("ax", -9.0)]
+    base = peer_tokenizers.ours_of(tokenizers.Tokenizer(tokenizers.models.Unigram(pieces, 0)))
+    assert list(prune(base, 3, iter(["aa"])).vocab) == ["<unk>", "a", "ax"]

@@ -56,9 +56,11 @@ def evaluate(
 
     progress = open_progress(quiet)
     report = run_evaluation(by_name(paths), config, parity, per_file, progress)
-    if html is not None:
-        page.write_page(report, html)
-        progress.note(f"Wrote {html}")
-    print(report.to_json() if as_json else render_table(report), flush=True)
+    try:
+        if html is not None:
+            page.write_page(report, html)
+            progress.note(f"Wrote {html}")
+    finally:
+        print(report.to_json() if as_json else render_table(report), flush=True)
     if failures := [line for threshold in thresholds for line in threshold.failures(report)]:
         raise IsotokError("\n       ".join(failures))

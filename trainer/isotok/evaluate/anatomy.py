@@ -15,6 +15,8 @@ import numpy as np
 from isotok.artifact.loaded import Loaded
 from isotok.byte_level import FALLBACK_TOKENS, unspell
 from isotok.config.templates import tokens_used
+from isotok.config.values import MAX_VOCAB_SIZE
+from isotok.errors import InputError
 from isotok.strings import Strings
 from isotok.tokenizer import Tokenizer
 
@@ -27,6 +29,11 @@ class Anatomy(ABC):
         self.model = self._loaded.document["model"]
         lexicon = self._loaded.lexicon
         self.ids, self.tokens = lexicon.ids, dict(sorted(lexicon.tokens.items()))
+        if (highest := max(self.tokens, default=0)) >= MAX_VOCAB_SIZE:
+            raise InputError(
+                f"The token {self.tokens[highest]!r} has id {highest}, and ids here must be below "
+                f"{MAX_VOCAB_SIZE}. Number the tokens densely."
+            )
         self.byte_level = self._loaded.pipeline.byte_level
         self.prefix: str = self.model.get("continuing_subword_prefix") or ""
         self.suffix: str = self.model.get("end_of_word_suffix") or ""
@@ -70,7 +77,10 @@ class Anatomy(ABC):
     @cached_property
     def learned(self) -> list[int]:
         """The ordinary tokens outside the alphabet. Those that a smaller model lacks come last."""
-        return sorted((id for id in self.ordinary if len(self.body(id)) > 1), key=self.rank)
+        return sorted(filter(self._has_parts, self.ordinary), key=self.rank)
+
+    def _has_parts(self, id: int) -> bool:
+        return len(self.body(id)) > 1
 
     def spare_characters(self) -> list[int]:
         """The part of the alphabet that can go with no text lost."""
@@ -176,6 +186,10 @@ class Bpe(Anatomy):
 
 
 class Unigram(Anatomy):
+    def _has_parts(self, id: int) -> bool:
+        """A piece may hold a character that is no piece itself. Then it counts as alphabet."""
+        return super()._has_parts(id) and all(map(self.ids.__contains__, self.tokens[id]))
+
     def rank(self, id: int) -> tuple[float, int]:
         return -self.model["vocab"][id][1], id
 

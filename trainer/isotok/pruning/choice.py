@@ -57,5 +57,5 @@ class Choice:
         self.kept[id] = uses
         for part in parts:
             self._priced_with[part].add(id)
-        self._costs[id] = uses * (len(parts) - 1)
+        self._costs[id] = uses * max(len(parts) - 1, 0)
         heapq.heappush(self._queue, (self._costs[id], self._places[id]))

@@ -36,9 +36,10 @@ def pruned_files(base: Tokenizer, kept: Iterable[int]) -> dict[str, bytes]:
 
 def _document(base: dict[str, Any], ids: dict[str, int], new_ids: dict[int, int]) -> dict[str, Any]:
     padding = base.get("padding")
+    added = base.get("added_tokens") or ()
     return base | {
         "padding": padding and padding | {"pad_id": new_ids[padding["pad_id"]]},
-        "added_tokens": [token | {"id": ids[token["content"]]} for token in base["added_tokens"]],
+        "added_tokens": [token | {"id": ids[token["content"]]} for token in added],
         "post_processor": with_ids(complete("post_processor", base.get("post_processor")), ids),
         "model": base["model"] | _tables(base["model"], ids, new_ids),
     }
