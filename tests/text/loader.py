@@ -7,12 +7,13 @@ from dataclasses import asdict
 from functools import cache
 from itertools import pairwise
 
+from tokenizers import Tokenizer
+
 from isotok import _core
 from isotok.byte_level import spell
 from isotok.strings import Strings
 from isotok.text import Pipeline
 from isotok.text.specs import complete
-from tokenizers import Tokenizer
 
 
 def loader(normalizer=None, pre_tokenizer=None, added=(), words=()):

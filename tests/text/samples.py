@@ -7,7 +7,6 @@ from itertools import product, zip_longest
 from isotok.config.presets import PRESET_NAMES, preset
 from isotok.text import AddedToken, unicode
 from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, byte_level_split
-
 from tests.text.loader import precompiled
 
 KINDS = [

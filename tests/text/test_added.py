@@ -4,8 +4,8 @@ from dataclasses import replace
 from itertools import product
 
 import pytest
-from isotok.text import AddedToken, Pipeline
 
+from isotok.text import AddedToken, Pipeline
 from tests.text import samples
 from tests.text.loader import assert_agrees, counted, in_bulk
 

@@ -1,8 +1,8 @@
 """Cutting a document where the pipeline allows changes no word and no added token."""
 
 import pytest
-from isotok.text import AddedToken, Pipeline
 
+from isotok.text import AddedToken, Pipeline
 from tests import corpora
 from tests.text import samples
 from tests.text.loader import assert_cuts_are_safe, cuts

@@ -4,10 +4,10 @@ import base64
 import struct
 
 import pytest
+
 from isotok.errors import ConfigError
 from isotok.strings import Strings
 from isotok.text import Pipeline
-
 from tests.text import samples
 from tests.text.loader import assert_agrees, loader, precompiled
 

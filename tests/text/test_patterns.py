@@ -3,10 +3,10 @@
 import random
 
 import pytest
+
 from isotok.errors import ConfigError
 from isotok.text import Pipeline, unicode
 from isotok.text.patterns import general
-
 from tests.text import random_patterns, samples
 from tests.text.loader import (
     assert_agrees,

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+
 from isotok.errors import ConfigError
 from isotok.strings import Strings
 from isotok.text import AddedToken, Pipeline
 from isotok.text.splits import PATTERNS, byte_level_split
-
 from tests import corpora
 from tests.text import samples
 from tests.text.loader import assert_agrees, assert_paths_agree, counted, in_bulk

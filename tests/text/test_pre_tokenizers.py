@@ -1,8 +1,8 @@
 """Each pre-tokenizer against `tokenizers`. The native scanners have tests of their own."""
 
 import pytest
-from isotok.text import Pipeline
 
+from isotok.text import Pipeline
 from tests.text import samples
 from tests.text.loader import assert_agrees, loader
 
