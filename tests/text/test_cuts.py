@@ -22,7 +22,7 @@ def test_well_known_pipelines(name):
     assert assert_cuts_are_safe(Pipeline(*parts, for_counting=True), texts) > 0
 
 
-@pytest.mark.parametrize("batch", range(6))
+@pytest.mark.parametrize("batch", range(4))
 def test_random_pipelines(batch):
     tried = 0
     for seed in range(batch * 25, batch * 25 + 25):

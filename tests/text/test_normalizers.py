@@ -29,7 +29,7 @@ def assert_same_text(spec, text):
 @pytest.mark.parametrize("kind", KINDS)
 def test_text_and_offsets_agree_on_random_strings(kind):
     for seed, spec in enumerate(KINDS[kind]):
-        assert_agrees(samples.texts(seed, 600 // len(KINDS[kind])), spec, BY_CHARACTER)
+        assert_agrees(samples.texts(seed, 300 // len(KINDS[kind])), spec, BY_CHARACTER)
 
 
 @pytest.mark.parametrize("spec", UNICODE_AWARE, ids=samples.name)

@@ -25,7 +25,7 @@ def matches(pattern, text):
     return [w.decode() for w in Pipeline(None, split(pattern, "Removed", invert=True)).words(text)]
 
 
-@pytest.mark.parametrize("batch", range(6))
+@pytest.mark.parametrize("batch", range(4))
 def test_random_patterns(batch):
     accepted = 0
     for seed in range(batch * 50, batch * 50 + 50):

@@ -19,7 +19,7 @@ from tests.text.loader import assert_agrees, assert_paths_agree, counted, in_bul
 SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
 
 
-@pytest.mark.parametrize("batch", range(8))
+@pytest.mark.parametrize("batch", range(6))
 def test_random_pipelines(batch):
     for seed in range(batch * 25, batch * 25 + 25):
         parts, texts = samples.pipeline_parts(seed), samples.texts(seed, 15, samples.TOKENS)

@@ -191,7 +191,7 @@ def _complete(kind: Kind, spec: Any, depth: int) -> Spec:
 
 def _infer_type(kind: Kind, given: Spec) -> str:
     """The oldest files leave the type out, and the loader goes by the keys."""
-    shapes = {**_TYPES[kind], "Sequence": {_MEMBERS[kind]: None}}
+    shapes: dict[str, Mapping[str, object]] = {**_TYPES[kind], "Sequence": {_MEMBERS[kind]: None}}
     for name, keys in shapes.items():
         if len(keys) and keys.keys() == given.keys():
             return name

@@ -18,7 +18,7 @@ class Spell(Rewrite):
 
 
 class Unspell(Rewrite):
-    """Always the last step, since its words may hold parts of characters."""
+    """Back to raw bytes. A word may then hold part of a character."""
 
     def __init__(self) -> None:
         raw, none = Strings.of(bytes([byte]) for byte in range(256)), unicode.NOTHING

@@ -72,7 +72,8 @@ def union(*sets: Ranges) -> Ranges:
 def complement(members: Ranges) -> Ranges:
     firsts = np.append(0, members[:, 1].astype(np.int64) + 1)
     lasts = np.append(members[:, 0].astype(np.int64), CODE_POINTS) - 1
-    return np.column_stack([firsts, lasts])[firsts <= lasts].astype(np.uint32)
+    gaps: Ranges = np.column_stack([firsts, lasts])[firsts <= lasts].astype(np.uint32)
+    return gaps
 
 
 def intersection(*sets: Ranges) -> Ranges:

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from isotok.artifact.documents import added_entry
-from isotok.artifact.loaded import dialects
 from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
 from isotok.config.steps import matching_decoder
 from isotok.errors import ConfigError, InputError
 from isotok.models.encoder import merged
 from isotok.progress import IsotokWarning
 from isotok.text import AddedToken
+from isotok.text.patterns import dialects
 from isotok.text.specs import complete
 from isotok.text.splits import PATTERNS, byte_level_split
 from isotok.tokenizer import folders
@@ -144,10 +144,7 @@ def _tiktoken_split(pattern: str) -> dict[str, Any]:
         return byte_level_split("gpt2" if pattern == _R50K else pattern)
     if re.fullmatch(r"[\w-]*", pattern):
         raise ConfigError(f"{pattern!r} is no split pattern, nor one of {', '.join(PATTERNS)}.")
-    try:
-        spec = byte_level_split(dialects.from_tiktoken(pattern))
-    except ValueError as error:
-        raise ConfigError(f"Cannot translate the pattern: {error}") from None
+    spec = byte_level_split(dialects.from_tiktoken(pattern))
     # tiktoken keeps only what its pattern matches.
     spec["pretokenizers"][0] |= {"behavior": "Removed", "invert": True}
     return spec

@@ -7,8 +7,8 @@ from itertools import pairwise
 from isotok.artifact.exports import checks
 from isotok.artifact.exports.design import Design, Refusal, Rendered, names
 from isotok.artifact.loaded import Loaded
-from isotok.artifact.loaded.dialects import to_tiktoken
 from isotok.byte_level import unspell
+from isotok.text.patterns.dialects import to_tiktoken
 from isotok.text.splits import LINE_PATTERNS, PATTERNS
 
 FILES = RANKS, SETTINGS = "tokenizer.tiktoken", "tokenizer.tiktoken.json"

@@ -20,11 +20,13 @@ MAX_SIZE = 10_000
 MAX_SETS = 1_000
 
 _COUNT = r"\{(?:(\d{1,9})|(\d{1,9}),(\d{0,9})|,(\d{1,9}))\}"
+# A property that may tell cases apart, or a class with a negation or an intersection inside.
+_FOLDED_DIFFERENTLY = r"\\[pP](?!\{[NPZ]\})|\[\^?\]?(?:\\.|[^]\\])*?(?:\\P|\{\^|\[|&&)"
 _SIMPLE_COUNTS: dict[str, tuple[int, int | None]] = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
 
-def parse(source: str, is_regex: bool) -> Node:
-    parser = _Parser(source)
+def parse(source: str, is_regex: bool, for_tiktoken: bool = False) -> Node:
+    parser = _Parser(source, for_tiktoken)
     if len(source) > MAX_SIZE:
         parser.refuse(f"it is longer than {MAX_SIZE:,} characters. Use added tokens for lists.")
     tree = parser.whole() if is_regex else _literal(source)
@@ -42,9 +44,12 @@ def _literal(text: str) -> Node:
 class _Parser(Reader):
     """The flags are `i`, to ignore case, and `m`, which here lets a dot match a newline."""
 
-    _spelled = ""
-    """The last few letters read while ignoring case."""
-    _looks_behind = 0
+    def __init__(self, source: str, for_tiktoken: bool) -> None:
+        super().__init__(source)
+        self._for_tiktoken = for_tiktoken
+        self._looks_behind = 0
+        self._spelled = ""
+        """The last few letters read while ignoring case."""
 
     def whole(self) -> Node:
         tree = self._choice(flags="", depth=0)
@@ -90,6 +95,8 @@ class _Parser(Reader):
             return body
         if self.take(f"[?*+]|{_COUNT}"):
             self.refuse("regex engines read a repeat of a repeat differently. Group the first.")
+        if self._for_tiktoken and self._looks_behind and least != most:
+            self.refuse("tiktoken needs a look-behind to have a fixed length.")
         if can_be_empty(body) and (most != 1 or isinstance(body, Look)):
             self.refuse(
                 "regex engines differ on repeating what can match nothing. "
@@ -127,6 +134,8 @@ class _Parser(Reader):
             return _shorthand(match[0])
         if self.take(r"\."):
             return OneOf(unicode.EVERYTHING) if "m" in flags else _all_but("\n")
+        if self._for_tiktoken and "i" in flags and self.take(f"(?={_FOLDED_DIFFERENTLY})"):
+            self.refuse("tiktoken and tokenizers ignore case differently here. Narrow the `(?i)`.")
         if self.take(r"\["):
             return OneOf(sets.read_class(self, "i" in flags, depth + 1))
         found = sets.read_escape(self, in_class=False) if self.take(r"\\") else self.character()
