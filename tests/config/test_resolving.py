@@ -1,6 +1,9 @@
 """Presets, and how the other keys override them."""
 
+import json
+
 import pytest
+from tokenizers.processors import TemplateProcessing
 
 from isotok import ConfigError
 from isotok.config import load, resolve, templates
@@ -98,6 +101,10 @@ def test_roles_and_slots_stay_if_their_token_does():
     assert recipe(preset="llama3", special_tokens=[]).post_processor is None
 
 
+def test_a_template_may_stand_for_the_post_processor():
+    assert frame(recipe(post_processor="$A <|endoftext|>")) == "A <|endoftext|>"
+
+
 def test_a_slot_follows_its_role():
     resolved = recipe(preset="llama3", special_tokens=["<go>"], roles={"bos": "<go>"})
     assert frame(resolved) == "<go> A"
@@ -122,10 +129,6 @@ def test_compat_puts_special_tokens_first():
 
 
 def test_text_templates_mean_what_they_mean_in_tokenizers():
-    import json
-
-    from tokenizers.processors import TemplateProcessing
-
     single, pair = "<a:b> $0 </s>", ["<a:b>:2", "$A", "</s>:0", "$B:1", "</s>:1"]
     theirs = TemplateProcessing("X $0 </s>", ["X:2", *pair[1:]], [("X", 5), ("</s>", 7)])
     spec = {"type": "TemplateProcessing", "single": single, "pair": pair}

@@ -34,6 +34,7 @@ def read(tmp_path):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", "  \n\n"),
         CLEAN.rstrip(),
+        f"{CLEAN}run:\n  # workers: 2\n",
         f"---\n{CLEAN}...\n",
         f"%YAML 1.2\n---\n{CLEAN}---\n",
         CLEAN.replace("32768", "32_768"),
@@ -45,7 +46,7 @@ def read(tmp_path):
     ],
 )
 def test_any_way_of_saving_gives_the_same_config(read, saved):
-    assert read(saved) == read(CLEAN)
+    assert read(saved).model_dump() == read(CLEAN).model_dump()
 
 
 def test_a_bare_no_is_text_or_false_as_the_key_needs(read):
@@ -98,6 +99,7 @@ def test_anchors_and_merge_keys(read):
         ("special_tokens: [1]", "Put it in quotes"),
         ("special_tokens: [“<s>”]", "curly quotes"),
         ("continuing_subword_prefix: ##", "## is read as a comment"),
+        ("output: hdfs://out", "Use a local path, s3:// or gs://"),
         ("output: *.d", "Quote a glob"),
         ("\toutput: x", "tabs"),
         ("\u00a0\u00a0output: x", "no-break space"),

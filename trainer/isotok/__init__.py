@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from isotok.jobs import submit as submit
     from isotok.progress import IsotokWarning as IsotokWarning
     from isotok.pruning import prune as prune
+    from isotok.tokenizer import Tokenizer as Tokenizer
+    from isotok.training import train as train
 
 __version__ = "0.1.0"
 

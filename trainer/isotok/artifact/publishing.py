@@ -52,7 +52,6 @@ def _is_manifest(name: str) -> bool:
 def _earlier_files(names: Collection[str], output: str) -> dict[str, str]:
     """What earlier runs left in the folders to be written, with hashes. Refuses other clashes."""
     earlier: dict[str, str] = {}
-    ours: set[str] = set()
     for folder in {posixpath.dirname(name) for name in names}:
         place = storage.join(output, folder) if folder else output
         if (found := storage.stat(place)) and not found.is_folder:
@@ -60,11 +59,12 @@ def _earlier_files(names: Collection[str], output: str) -> dict[str, str]:
         listed = _listed_in(place)
         if listed is not None:
             earlier |= {posixpath.join(folder, name): digest for name, digest in listed.items()}
-            ours.add(posixpath.join(folder, MANIFEST))
+            manifest = storage.read_bytes(storage.join(place, MANIFEST))
+            earlier[posixpath.join(folder, MANIFEST)] = sha256(manifest)
     for name in names:
         path = storage.join(output, name)
         found = storage.stat(path)
-        is_ours = name in earlier or name in ours or (name == RUN_RECORD and _holds_a_run(output))
+        is_ours = name in earlier or (name == RUN_RECORD and _holds_a_run(output))
         if found and (found.is_folder or not is_ours):
             raise ConfigError(
                 f"{path} exists, and no isotok manifest lists it, so it will not be replaced. "

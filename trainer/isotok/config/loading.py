@@ -137,6 +137,12 @@ def _check_choices(config: Config) -> None:
         given = [key for key in keys if getattr(config, key) not in (None, ())]
         if len(given) > 1:
             raise config.error((given[1],), f"Give {given[0]} or {given[1]}, not both.")
+    for place, path in {
+        ("output",): config.output,
+        ("run", "work_dir"): config.run.work_dir,
+    }.items():
+        if path and "://" in path and not storage.is_remote(path):
+            raise config.error(place, f"Cannot write to {path}. Use a local path, s3:// or gs://.")
     if not config.vocab_size and not config.extend:
         raise config.error(("vocab_size",), "vocab_size is required, such as 32768. Add it.")
     for key in _SET_BY_THE_BASE if config.extend else ():

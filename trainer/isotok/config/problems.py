@@ -34,7 +34,7 @@ _EXPECTED = {
     "string_type": "text, in quotes if need be",
     "string_pattern_mismatch": "text with no NUL",
     "string_too_short": "at least one character",
-    "too_short": "at least one entry",
+    "too_short": "one entry or more",
     "tuple_type": "a list",
     "dict_type": "a mapping of keys to values",
     "model_type": "a mapping of keys to values",

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, PrivateAttr, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
 from isotok.config.places import Key, Places
 from isotok.config.presets import PresetName
@@ -110,7 +110,7 @@ class Config(Section):
     compat: Literal["huggingface"] | None = None
     """Give the vocabulary, ids and merges of the tokenizers 0.23 trainers."""
 
-    run: Run = Run()
+    run: Annotated[Run, BeforeValidator(lambda keys: {} if keys is None else keys)] = Run()
     """Where and with what the job runs. Nothing here changes the result."""
     output: Location | None = None
     """The folder to write: a local path, s3:// or gs://."""

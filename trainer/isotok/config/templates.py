@@ -14,6 +14,8 @@ _WITH_CLS_AND_SEP = ("BertProcessing", "RobertaProcessing")
 
 def spell_out(spec: Any) -> Any:
     """Expand the short forms: a template as `"<s> $A </s>"`, and tokens given without ids."""
+    if isinstance(spec, str) and "$" in spec:
+        spec = {"type": "TemplateProcessing", "single": spec}
     if isinstance(spec, list):
         return [spell_out(step) for step in spec]
     if not isinstance(spec, dict):
