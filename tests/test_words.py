@@ -5,11 +5,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
+
 from isotok import _core
 from isotok.strings import Strings
 from isotok.text.scanners import named_scanner
 from isotok.words import WordTable
-
 from tests import corpora
 
 

@@ -4,11 +4,11 @@ import json
 from dataclasses import asdict
 from functools import cache
 
-import isotok
 import pytest
 import tokenizers
-from isotok.evaluate import evaluate
 
+import isotok
+from isotok.evaluate import evaluate
 from tests import corpora, peer_tokenizers
 from tests.reference import evaluation as reference
 from tests.trained import trained

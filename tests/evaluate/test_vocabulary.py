@@ -4,10 +4,10 @@ import json
 
 import pytest
 import tokenizers
+
 from isotok.byte_level import spell
 from isotok.errors import InputError
 from isotok.evaluate import evaluate
-
 from tests import corpora, peer_tokenizers
 from tests.reference import evaluation as reference
 from tests.trained import train, trained

@@ -4,11 +4,11 @@ import hashlib
 import json
 from functools import cache
 
-import isotok
 import pytest
 import tokenizers
-from isotok.evaluate import evaluate
 
+import isotok
+from isotok.evaluate import evaluate
 from tests import corpora, peer_tokenizers, tokenizers_1
 from tests.command_line import call, spawn
 from tests.reference import evaluation, pruning

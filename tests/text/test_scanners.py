@@ -6,12 +6,12 @@ from functools import cache
 from itertools import groupby
 
 import pytest
+from tokenizers import Regex, pre_tokenizers
+
 from isotok import _core
 from isotok.strings import Strings
 from isotok.text.scanners import PORTABLE_VARIABLE, counting_scanner, named_scanner, split_name
 from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split
-from tokenizers import Regex, pre_tokenizers
-
 from tests import corpora
 
 BY_PATTERN = {

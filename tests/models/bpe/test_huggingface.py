@@ -4,12 +4,13 @@ import json
 import random
 from collections import Counter
 
-import isotok.models
 import pytest
+from tokenizers import Tokenizer, models, pre_tokenizers, trainers
+
+import isotok.models
 from isotok.models import Options
 from isotok.progress import Progress
 from isotok.words import WordTable
-from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 BYTES = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
 

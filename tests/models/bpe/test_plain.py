@@ -4,12 +4,12 @@ import random
 from collections import Counter
 
 import pytest
+
 from isotok import models
 from isotok.models import Options
 from isotok.models.bpe import queue
 from isotok.progress import Progress
 from isotok.words import WordTable
-
 from tests.reference.bpe import Bpe
 
 
