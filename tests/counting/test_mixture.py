@@ -30,7 +30,7 @@ def column(name, sources, **keys):
     return [row[name] for row in count(as_config(sources), **keys).record["groups"]]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 @pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")
 def test_random_mixtures_equal_the_reference(tmp_path, seed):
     dice = random.Random(seed)

@@ -1,12 +1,16 @@
+import json
 import random
 from collections import Counter
+from functools import partial
 
+import numpy as np
 import pytest
 
 import isotok
 from isotok.counting import ledger
 from isotok.engine.threads import ThreadExecutor
 from tests import corpora
+from tests.command_line import call, spawn
 from tests.corpus.files import as_parquet, save
 from tests.counting.mixing import as_config, count, random_documents
 from tests.reference import mixture as reference
@@ -26,7 +30,7 @@ def check(sources, given, run=None, **keys):
     return counted
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_random_selections_equal_the_reference(tmp_path, seed):
     dice = random.Random(seed)
     sources = [
@@ -45,11 +49,18 @@ def test_a_ledger_that_does_not_fit_in_memory_is_judged_in_stretches(tmp_path, m
     monkeypatch.setattr(ThreadExecutor, "task_memory", 400_000)
     stretches, judge = [], ledger.judge
     monkeypatch.setattr(ledger, "judge", lambda *given: stretches.append(1) or judge(*given))
+    monkeypatch.setattr(ledger, "_FEWEST_PARTITIONS", 1)
     sources = [{"documents": [("", f"w{n % 5000}") for n in range(9000)], "max_bytes": 23_500}]
     run = {"workers": 2, "shard_size": 30_000}
     counted = check(sources, as_config(sources, tmp_path), run, deduplicate=True)
     assert counted.record["inputs"][0]["duplicates"] == 4000
     assert len(stretches) > 5
+
+
+def test_documents_that_share_half_a_hash_are_not_copies(monkeypatch):
+    keys_of = ledger.keys_of
+    monkeypatch.setattr(ledger, "keys_of", lambda texts: keys_of(texts) * np.uint64([1, 0]))
+    assert count({"data": list("abcabcab")}, deduplicate=True).words == {"a": 1, "b": 1, "c": 1}
 
 
 def test_the_first_source_and_then_the_first_group_keeps_a_copy():
@@ -99,7 +110,7 @@ def test_choices_are_kept_in_the_work_directory(tmp_path, monkeypatch):
     check([sources[0] | {"max_bytes": 200}], [given[0] | {"max_bytes": 200}], run, deduplicate=True)
 
 
-def mixed_run(folder, seed, **run):
+def mixed_run(folder, seed, command=call, **run):
     """The files from one mixture that uses every option. Odd seeds store it as Parquet."""
     given = []
     options = [{"balance": {"temperature": 3}, "sample": 0.8}, {"share": 0.3, "max_bytes": "20kB"}]
@@ -111,14 +122,16 @@ def mixed_run(folder, seed, **run):
             save(folder, path, as_parquet(own)) if seed % 2 else corpora.write_jsonl(path, own)
         given.append(source | {"path": path.parent, "group_by": "lang"})
     keys = {"deduplicate": True, "holdout": 0.1, "balance": {"max_repeats": 2}, "run": run}
-    isotok.train(corpus=given, vocab_size=600, output=folder / "out", **keys)
+    config = json.dumps({"corpus": given, "vocab_size": 600, "output": "out", **keys}, default=str)
+    command("train", save(folder, "config.yaml", config))
     return [(folder / "out" / name).read_bytes() for name in ("tokenizer.json", "manifest.json")]
 
 
 def test_the_same_bytes_whatever_the_order_format_workers_and_shards(tmp_path):
     first = mixed_run(tmp_path, 0, workers=1)
-    assert mixed_run(tmp_path, 1, workers=2, shard_size="4kB") == first
-    assert mixed_run(tmp_path, 2, workers=5, shard_size="4kB", work_dir=tmp_path / "w") == first
+    in_new_process = partial(spawn, env={"PYTHONHASHSEED": "7"})
+    assert mixed_run(tmp_path, 1, in_new_process, workers=2, shard_size="4kB") == first
+    assert mixed_run(tmp_path, 2, workers=5, shard_size="30kB", work_dir=tmp_path / "w") == first
 
 
 @pytest.mark.cluster

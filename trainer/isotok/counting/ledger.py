@@ -29,11 +29,13 @@ from isotok.words import WordTable
 if TYPE_CHECKING:
     from isotok.text import Pipeline
 
-_ENTRY = np.dtype([("keys", "<u8", 2), ("shard", "<u4"), ("position", "<u8"), ("size", "<u8")])
-_MOST_PARTITIONS = 1024
+_KEYS = (SAMPLE_KEY, HOLDOUT_KEY)
+_SHARD, _POSITION, _SIZE, _COLUMNS = 2, 3, 4, 5
+_FEWEST_PARTITIONS, _MOST_PARTITIONS = 16, 1024
 _WORKING_COPIES = 6  # Of its entries, that a task may hold while it sorts them.
 
-Entries = NDArray[np.void]
+Entries = NDArray[np.uint64]
+"""A row for each document: its two keys, its shard, its position in that, and its size."""
 
 
 class NumberedShard(NamedTuple):
@@ -71,7 +73,7 @@ def enter(
     """Read the shards, and give their entries in stretches that each fit in a task's memory."""
     total = sum(shard.size for shard in shards)
     room = max(executor.task_memory // _WORKING_COPIES, 1 << 16)
-    partitions = min(max(executor.workers, total // room), _MOST_PARTITIONS)
+    partitions = min(max(_FEWEST_PARTITIONS, executor.workers, total // room), _MOST_PARTITIONS)
     bounds = _divide(0, KEYS, partitions)
     task = partial(_enter_shards, pipeline, bounds, room)
     made = [p for _, parcels in executor.deal(task, shards, total, advance) for p in parcels]
@@ -87,9 +89,9 @@ def enter(
 def judge(filters: Mapping[int, Filter], stretch: Stretch) -> Verdict:
     """`filters` has each source's."""
     duplicates, kept = _sift(filters, stretch)
-    by_shard = _split(duplicates, duplicates["shard"])
-    copies = {shard: entries["position"].copy() for shard, entries in by_shard}
-    sizes = {source: entries["size"].sum(dtype=np.object_) for source, entries in kept.items()}
+    by_shard = rows_by_label(duplicates[:, _SHARD])
+    copies = {shard: duplicates[rows, _POSITION] for shard, rows in by_shard}
+    sizes = {source: entries[:, _SIZE].sum(dtype=np.object_) for source, entries in kept.items()}
     return Verdict(copies, Counter(sizes))
 
 
@@ -97,9 +99,9 @@ def first_beyond(filters: Mapping[int, Filter], place: tuple[Stretch, int, int])
     """In a stretch, the sample key of the first of a source's documents to overflow some room."""
     stretch, source, room = place
     entries = _sift(filters, stretch)[1][source]
-    keys = entries["keys"][:, SAMPLE_KEY]
+    keys = entries[:, SAMPLE_KEY]
     order = np.argsort(keys)
-    filled = np.cumsum(entries["size"][order], dtype=np.object_)
+    filled = np.cumsum(entries[order, _SIZE], dtype=np.object_)
     return int(keys[order[filled.searchsorted(room, "right")]])
 
 
@@ -125,14 +127,14 @@ def _enter_shards(
 
 
 def _entries(batch: Batch, shard: int, position: int, once: bool) -> Entries:
-    entries = np.empty(len(batch.documents), _ENTRY)
-    entries["keys"] = keys_of(batch.documents)
-    entries["shard"] = shard
-    entries["position"] = np.arange(position, position + len(entries))
+    entries = np.empty((len(batch.documents), _COLUMNS), np.uint64)
+    entries[:, : len(_KEYS)] = keys_of(batch.documents)
+    entries[:, _SHARD] = shard
+    entries[:, _POSITION] = np.arange(position, position + len(entries))
     if once or batch.repeats is None:
-        entries["size"] = batch.documents.lengths
+        entries[:, _SIZE] = batch.documents.lengths
     else:
-        entries["size"] = np.minimum(batch.sizes(), KEYS - 1)
+        entries[:, _SIZE] = np.minimum(batch.sizes(), KEYS - 1)
     return entries
 
 
@@ -143,9 +145,10 @@ def _bundles(held: dict[Key, list[Entries]], bounds: list[int]) -> Iterator[Bund
     while held:
         key, parts = held.popitem()
         entries = np.concatenate(parts)
-        partitions = starts.searchsorted(entries["keys"][:, SAMPLE_KEY], "right")
-        for partition, part in _split(entries, partitions):
-            words = Strings(np.arange(len(part) + 1) * _ENTRY.itemsize, part.view(np.uint8))
+        partitions = starts.searchsorted(entries[:, SAMPLE_KEY], "right")
+        for partition, rows in rows_by_label(partitions.astype(np.uint16)):
+            part = entries.take(rows, axis=0)
+            words = Strings(np.arange(len(part) + 1) * 8 * _COLUMNS, part.view(np.uint8).ravel())
             bundles[partition][key] = WordTable(words, np.ones(len(part), np.uint64))
     yield from bundles
 
@@ -154,17 +157,32 @@ def _sift(filters: Mapping[int, Filter], stretch: Stretch) -> tuple[Entries, dic
     """The duplicates, and by source the entries that are neither those nor filtered out."""
     entries, sources, ranks = _load(stretch)
     is_copy = np.zeros(len(entries), np.bool_)
-    if any(chosen.duplicates is not None for chosen in filters.values()):
-        keys = entries["keys"]
-        # Which copy stays within one source and group changes no count, but should not vary.
-        ties = entries["position"], entries["shard"], ranks
-        order = np.lexsort((*ties, keys[:, HOLDOUT_KEY], keys[:, SAMPLE_KEY]))
-        is_copy[order[1:]] = (keys[order[1:]] == keys[order[:-1]]).all(axis=1)
-    kept = {
-        source: part[filters[source].keeps(part["keys"])]
-        for source, part in _split(entries[~is_copy], sources[~is_copy])
-    }
-    return entries[is_copy], kept
+    if len(entries) and any(chosen.duplicates is not None for chosen in filters.values()):
+        is_copy = _copies(entries, ranks)
+    kept = {}
+    for source, rows in rows_by_label(sources):
+        own = entries.take(rows[~is_copy[rows]], axis=0)
+        kept[source] = own.compress(filters[source].keeps(own), axis=0)
+    return entries.compress(is_copy, axis=0), kept
+
+
+def _copies(entries: Entries, ranks: NDArray[np.int32]) -> NDArray[np.bool_]:
+    """All but the first of each document's entries, by rank and then by place."""
+    order = np.argsort(entries[:, SAMPLE_KEY])
+    same_sample, same_holdout = (np.diff(entries[order, key]) == 0 for key in _KEYS)
+    if (same_sample & ~same_holdout).any():  # Sorting by both is slow, and almost never needed.
+        order = np.lexsort((entries[:, HOLDOUT_KEY], entries[:, SAMPLE_KEY]))
+        same_sample, same_holdout = (np.diff(entries[order, key]) == 0 for key in _KEYS)
+    starts = np.flatnonzero(np.append(True, ~(same_sample & same_holdout)))
+    lengths = np.diff(starts, append=len(order))
+    is_first = np.ones(len(order), np.bool_)
+    # Which copy stays within a group changes no count, but saved counts are found by it.
+    for column in (ranks.astype(np.uint64), entries[:, _SHARD], entries[:, _POSITION]):
+        values = np.where(is_first, column[order], np.uint64(KEYS - 1))
+        is_first = values == np.repeat(np.minimum.reduceat(values, starts), lengths)
+    is_copy = np.empty(len(order), np.bool_)
+    is_copy[order] = ~is_first
+    return is_copy
 
 
 def _load(stretch: Stretch) -> tuple[Entries, NDArray[np.int32], NDArray[np.int32]]:
@@ -172,19 +190,17 @@ def _load(stretch: Stretch) -> tuple[Entries, NDArray[np.int32], NDArray[np.int3
     found: dict[Key, list[Entries]] = defaultdict(list)
     for parcel in interruptible(stretch.parcels):
         for key, table in parcel.load().items():
-            entries = table.words.content.view(_ENTRY)
-            keys = entries["keys"][:, SAMPLE_KEY]
-            found[key].append(entries[(keys >= stretch.low) & (keys < stretch.high)])
+            entries = table.words.content.view(np.uint64).reshape(-1, _COLUMNS)
+            keys = entries[:, SAMPLE_KEY]
+            found[key].append(
+                entries.compress((keys >= stretch.low) & (keys < stretch.high), axis=0)
+            )
     owners = sorted(found)
     lengths = [sum(map(len, found[key])) for key in owners]
     ranks = np.repeat(np.arange(len(owners), dtype=np.int32), lengths)
     numbers = np.array([source for source, _ in owners], np.int32)[ranks]
     entries = np.concatenate([part for key in owners for part in found[key]])
     return entries, numbers, ranks
-
-
-def _split(entries: Entries, labels: NDArray[np.integer]) -> Iterator[tuple[int, Entries]]:
-    return ((label, entries[rows]) for label, rows in rows_by_label(labels))
 
 
 def _divide(low: int, high: int, parts: int) -> list[int]:
