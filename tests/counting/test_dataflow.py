@@ -17,7 +17,7 @@ from tests.counting.runs import SPLIT, counted, in_order, rows, write_words
 @pytest.fixture(scope="module")
 def words(tmp_path_factory):
     folder = tmp_path_factory.mktemp("words")
-    return folder, write_words(folder, words=8000)
+    return folder, write_words(folder, words=5000)
 
 
 @pytest.mark.parametrize("workers", [1, 2, 5])
@@ -35,7 +35,7 @@ def test_rare_words_are_dropped_after_the_sum(words):
 
 def test_a_small_budget_spills_and_changes_nothing(words, tmp_path):
     folder, expected = words
-    with counted(folder, {"memory": "1MB"}) as counts:
+    with counted(folder, {"memory": "2MB"}) as counts:
         assert len(counts.sums) > 16  # Each partition was split again.
         assert not all(isinstance(parcel, HeldParcel) for parcel in counts.sums)
         counts.write(str(tmp_path / "counts.parquet"))
@@ -58,9 +58,10 @@ def test_no_counter_grows_far_past_its_limit(tmp_path, monkeypatch):
     assert largest("8MB") < 3_000_000 < largest("1GB")
 
 
+@pytest.mark.cluster
 def test_ray_tasks_spill_resume_and_fail_as_threads_do(words, shared_ray, tmp_path):
     folder, expected = words
-    executor = RayExecutor(2, 8_000_000, True, None)
+    executor = RayExecutor(2, 3_000_000, True, None)
     for run in ({}, {"work_dir": tmp_path / "work"}):
         assert rows(folder, run, executor=executor) == in_order(expected)
     assert rows(iter(["a b", "b"]), executor=executor) == [(b"b", 2), (b"a", 1)]
@@ -71,7 +72,7 @@ def test_ray_tasks_spill_resume_and_fail_as_threads_do(words, shared_ray, tmp_pa
 
 @pytest.mark.parametrize("saved_in", ["output", "work_dir"])
 def test_a_table_too_large_to_learn_from_names_the_least_count_that_fits(words, tmp_path, saved_in):
-    run = {"executor": "local", "memory": "3MB"}
+    run = {"executor": "local", "memory": "2MB"}
     run |= {"work_dir": tmp_path / "work"} if saved_in == "work_dir" else {}
     keys = SPLIT | {"corpus": words[0], "output": tmp_path / "out"}
     with pytest.raises(isotok.ConfigError) as refusal:

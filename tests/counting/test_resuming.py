@@ -26,8 +26,8 @@ def read(monkeypatch):
 @pytest.fixture
 def saved(tmp_path):
     """A corpus that has been counted once: its folder, its counts, and the `run` options."""
-    data, run = tmp_path / "data", {"work_dir": tmp_path / "work", "shard_size": "80KB"}
-    counts = write_words(data)
+    data, run = tmp_path / "data", {"work_dir": tmp_path / "work", "shard_size": "60KB"}
+    counts = write_words(data, files=2)
     assert rows(data, run) == in_order(counts)
     return data, counts, run
 
@@ -48,13 +48,13 @@ def test_a_source_is_found_again_in_another_place_of_the_list(saved, read, tmp_p
 
 def test_only_a_changed_file_is_read_again(saved, read):
     data, counts, run = saved
-    path = data / "0-3.txt"
+    path = data / "0-1.txt"
     before = path.read_bytes()
     path.write_bytes(before.replace(b"a", b"z"))  # Its size stays.
     counts.subtract(before.split())
     counts.update(path.read_bytes().split())
     assert rows(data, run) == in_order(+counts)
-    assert read == ["0-3.txt"]
+    assert read == ["0-1.txt"]
 
 
 def test_another_pipeline_is_counted_anew_even_from_copied_checkpoints(saved, read):
@@ -66,7 +66,7 @@ def test_another_pipeline_is_counted_anew_even_from_copied_checkpoints(saved, re
     (second,) = set(run["work_dir"].glob("*/*")) - {first}
     shutil.copytree(first, second, dirs_exist_ok=True)
     assert rows(data, run, **other) == expected
-    assert len(read) == 3 * 8
+    assert len(read) == 3 * 2
 
 
 @pytest.mark.parametrize("kind", ["*.record", "*.arrows"])
@@ -96,10 +96,10 @@ def test_removed_counts_are_counted_again(saved):
 
 
 def test_runs_that_divide_the_work_differently_share_one_folder(tmp_path):
-    expected = in_order(write_words(tmp_path / "data"))
+    expected = in_order(write_words(tmp_path / "data", files=2, words=1500))
 
     def run(workers):
-        options = {"work_dir": tmp_path / "work", "shard_size": "8KB", "workers": workers}
+        options = {"work_dir": tmp_path / "work", "shard_size": "12KB", "workers": workers}
         return rows(tmp_path / "data", options)
 
     with ThreadPoolExecutor() as pool:

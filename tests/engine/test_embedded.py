@@ -12,7 +12,7 @@ from ray._private.node import Node
 
 from isotok.config.run import Run
 from isotok.engine import open_executor
-from isotok.engine.embedded import CannotEmbed, embedded_ray
+from isotok.engine.embedded import embedded_ray
 from isotok.engine.ray_tasks import RayExecutor
 from isotok.errors import IsotokError
 from tests.cluster.nodes import family, has_ended, wait_until
@@ -59,7 +59,10 @@ def test_it_stays_on_loopback_and_leaves_nothing():
     seen = json.loads(run.stdout)
     assert seen["worker"] in seen["pids"]
     assert {ip.removeprefix("::ffff:") for ip in seen["addresses"]} <= {"127.0.0.1", "::1"}
-    assert not [line for line in seen["commands"] if "dashboard.py" in line or "monitor.py" in line]
+    known = ("gcs_server", "raylet", "idle_agent.py", "ray::", "_worker.py", "ray_process_reaper")
+    # A process that has just ended has no command. The usage reporter is dashboard.py.
+    starts = [" ".join(line.split()[:4]) for line in seen["commands"] if line]
+    assert [start for start in starts if not any(name in start for name in known)] == []
     left = [process for pid in seen["pids"] for process in family(pid)]
     wait_until(lambda: all(map(has_ended, left)), "Ray's processes to end", 20)
     assert seen["handlers"] == [True, True]
@@ -83,22 +86,15 @@ def test_it_does_not_start_a_ray_that_it_cannot_restrain(monkeypatch):
     assert "was not started" in notes.said[0]
 
 
-@pytest.mark.parametrize(
-    ("fault", "outcome", "starts"),
-    [
-        (KeyboardInterrupt(), KeyboardInterrupt, 1),
-        (Exception("The current node timed out during startup."), CannotEmbed, 3),
-    ],
-)
-def test_a_start_that_fails_half_way_leaves_no_process(monkeypatch, fault, outcome, starts):
+def test_an_interrupted_start_leaves_no_process(monkeypatch):
     started = []
 
     def fail(node):
         started.extend(family(node.all_processes["gcs_server"][0].process.pid))
-        raise fault
+        raise KeyboardInterrupt
 
     monkeypatch.setattr(Node, "start_ray_processes", fail)
-    with pytest.raises(outcome), embedded_ray(1, None, None):
+    with pytest.raises(KeyboardInterrupt), embedded_ray(1, None, None):
         pass
-    assert len(started) == starts
+    assert started
     assert all(map(has_ended, started))

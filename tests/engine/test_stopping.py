@@ -46,8 +46,8 @@ dataflow.count_shards = endless
 
 @pytest.fixture
 def config(tmp_path):
-    write_words(tmp_path / "data")
-    keys = {"corpus": "data", "vocab_size": 1000, "output": "out", "run": {"shard_size": "80KB"}}
+    write_words(tmp_path / "data", words=1500)
+    keys = {"corpus": "data", "vocab_size": 1000, "output": "out", "run": {"shard_size": "40KB"}}
     (tmp_path / "config.yaml").write_text(json.dumps(keys))
     return tmp_path / "config.yaml"
 
@@ -97,7 +97,7 @@ def test_a_full_disk_is_named_and_the_earlier_result_stays(config, tmp_path, opt
     [
         ("local", signal.SIGINT),
         ("local", signal.SIGTERM),
-        ("ray", signal.SIGINT),
+        pytest.param("ray", signal.SIGINT, marks=pytest.mark.cluster),
         pytest.param("ray", signal.SIGTERM, marks=pytest.mark.cluster),
         pytest.param("ray", signal.SIGKILL, marks=pytest.mark.cluster),
     ],

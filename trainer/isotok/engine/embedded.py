@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from isotok.engine import machine
+from isotok.engine import idle_agent, machine
 from isotok.engine.ray_session import IMPORT_SETTINGS, WORKER_SETTINGS, environment, session
 from isotok.errors import IsotokError
 
@@ -23,14 +23,18 @@ def _do_nothing(*_: object, **__: object) -> None:
     return None
 
 
+def _idle_agent(*_: object) -> list[str]:
+    return [sys.executable, "-I", "-S", idle_agent.__file__]
+
+
 _NODE = "ray._private.node:Node"
 _REPLACEMENTS: dict[tuple[str, str], object] = {
     # Its usage reporter asks cloud metadata addresses even when reporting is off.
     (_NODE, "start_api_server"): _do_nothing,
     (_NODE, "start_monitor"): _do_nothing,
     (_NODE, "start_log_monitor"): _do_nothing,
-    # As if the dashboard's libraries were missing, so that the node's agent starts a second sooner.
-    ("ray._private.utils", "get_dashboard_dependency_error"): ImportError,
+    # With no dashboard, this starts the command lines of the node's two agents and no others.
+    ("ray._private.services", "_build_python_executable_command_memory_profileable"): _idle_agent,
     # The variables for these are read on import, which may have happened already.
     ("ray._private.ray_constants", "ENABLE_RAY_CLUSTER"): False,
     ("ray._private.ray_constants", "RAY_ENABLE_UV_RUN_RUNTIME_ENV"): False,
@@ -45,7 +49,6 @@ _SETTINGS = {
 
 _LONGEST_TEMP_PATH = 24  # Ray adds about 80 bytes for its sockets, whose paths end at 107.
 _SMALLEST_STORE = 80 * 2**20
-_TRIES = 3
 
 
 class CannotEmbed(IsotokError):
@@ -55,25 +58,6 @@ class CannotEmbed(IsotokError):
 @contextmanager
 def embedded_ray(workers: int, memory: int | None, spill_folder: str | None) -> Iterator[None]:
     _ensure_token()
-    with ExitStack() as stack:
-        # Ray gives its helper processes a fixed 15 s to start, which a busy machine can miss.
-        for tries_left in reversed(range(_TRIES)):
-            try:
-                stack.enter_context(_started(workers, memory, spill_folder))
-                break
-            except Exception as error:
-                if "timed out during startup" not in str(error):
-                    raise
-                if not tries_left:
-                    raise CannotEmbed(
-                        f"Ray timed out while starting, {_TRIES} times. Free some cores, or use "
-                        "run.executor: local."
-                    ) from None
-        yield
-
-
-@contextmanager
-def _started(workers: int, memory: int | None, spill_folder: str | None) -> Iterator[None]:
     temporary = tempfile.gettempdir()
     with ExitStack() as stack:
         folder = stack.enter_context(
@@ -143,4 +127,8 @@ def _restrained(clean_up: ExitStack) -> Iterator[None]:
                 ) from None
             stack.callback(setattr, owner, name, originals[name])
             setattr(owner, name, replacement)
-        yield
+        try:
+            yield
+        except Exception as error:
+            reason = " ".join(str(error).split()).rstrip(".")
+            raise CannotEmbed(f"Ray failed to start: {reason}. Use run.executor: local.") from error
