@@ -36,8 +36,10 @@ CharacterMap::CharacterMap(std::span<const uint32_t> codes, Strings replacements
 // ASCII takes no branch that depends on the letter, so a frequent change such as that of the space
 // costs nothing extra.
 void CharacterMap::rewrite(const uint8_t* at, const uint8_t* end, Output& output) const {
-  if (output.aligned() || shorts_.empty()) return rewrite_slowly(at, end, output);
-  constexpr ptrdiff_t kBlock = 2048;
+  constexpr ptrdiff_t kWord = 32, kBlock = 2048;
+  if (output.aligned() || shorts_.empty() || end - at < kWord) {
+    return rewrite_simply(at, end, output);
+  }
   constexpr ptrdiff_t kLongestCharacter = 4;
   uint8_t block[(kBlock + 1) * sizeof(Short)];
   const uint16_t* const actions = actions_.data();
@@ -73,24 +75,27 @@ void CharacterMap::rewrite(const uint8_t* at, const uint8_t* end, Output& output
     }
     output.put(block, to, 0);
   }
-  rewrite_slowly(at, end, output);
+  rewrite_simply(at, end, output);
 }
 
-void CharacterMap::rewrite_slowly(const uint8_t* at, const uint8_t* end, Output& output) const {
+void CharacterMap::rewrite_simply(const uint8_t* at, const uint8_t* end, Output& output) const {
+  const uint8_t* written = at;
   while (at < end) {
     const auto [code, length] = read_character(at, end);
-    const uint16_t action = actions_[code];
-    if (action == kKeep) {
-      output.put(at, at + length, 1);
-    } else if (action == kPad) {
-      output.put(" ", 1);
-      output.put(at, at + length, 0);
-      output.put(" ", 0);
-    } else {
-      output.put(replacements_[action], 1);
+    if (const uint16_t action = actions_[code]; action != kKeep) {
+      output.keep(written, at);
+      written = at + length;
+      if (action == kPad) {
+        output.put(" ", 1);
+        output.put(at, written, 0);
+        output.put(" ", 0);
+      } else {
+        output.put(replacements_[action], 1);
+      }
     }
     at += length;
   }
+  output.keep(written, end);
 }
 
 }  // namespace isotok::text

@@ -26,7 +26,7 @@ class CharacterMap final : public Rewriter {
   };
 
   void rewrite(const uint8_t* begin, const uint8_t* end, Output& output) const override;
-  void rewrite_slowly(const uint8_t* begin, const uint8_t* end, Output& output) const;
+  void rewrite_simply(const uint8_t* begin, const uint8_t* end, Output& output) const;
 
   std::vector<uint16_t> actions_;
   std::vector<std::string> replacements_;  // by action

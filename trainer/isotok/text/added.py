@@ -1,7 +1,7 @@
 """Added and special tokens, which are cut out of the text before anything can change them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -49,8 +49,9 @@ class FindTokens(Step):
         offsets, found, parents = self._matcher.split(
             pieces.texts, pieces.is_token, self._parse_special
         )
-        return replace(
-            pieces,
+        if len(found) == np.count_nonzero(found == PLAIN):
+            return pieces
+        return pieces._replace(
             texts=Strings(offsets, pieces.texts.data),
             added=np.where(found == PLAIN, pieces.added[parents], found),
             rows=pieces.rows[parents],

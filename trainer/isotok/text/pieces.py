@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,7 @@ Codes = NDArray[np.uint32]
 PLAIN = -1
 
 
-@dataclass(frozen=True, eq=False, slots=True)
-class Pieces:
+class Pieces(NamedTuple):
     """No piece is empty. Positions count from the start of the column's content."""
 
     texts: Strings
@@ -65,10 +64,9 @@ class Pieces:
     def _filled(self) -> Pieces:
         offsets = self.texts.offsets
         keep = offsets[1:] != offsets[:-1]
-        if keep.all():
+        if np.count_nonzero(keep) == len(keep):
             return self
-        return replace(
-            self,
+        return self._replace(
             texts=Strings(offsets[np.append(True, keep)], self.texts.data),
             added=self.added[keep],
             rows=self.rows[keep],

@@ -55,11 +55,6 @@ def only(characters: Iterable[str]) -> Ranges:
     return union(as_ranges(ord(c) for c in characters for _ in range(2)))
 
 
-def contains(members: Ranges, character: str) -> bool:
-    row = members[:, 1].searchsorted(np.uint32(ord(character)))
-    return bool(row < len(members) and members[row, 0] <= ord(character))
-
-
 def union(*sets: Ranges) -> Ranges:
     rows = np.concatenate([as_ranges([]), *sets])
     if len(rows) == 0:
