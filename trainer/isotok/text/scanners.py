@@ -54,7 +54,7 @@ _SPLITS = {
         Rule.RUNS, (("bert_punctuation", Class.PUNCTUATION), _WHITESPACE), Class.LETTER
     ),
 }
-_BY_PATTERNS = {
+_BY_PATTERNS: dict[tuple[str, ...], str] = {
     **{(p,) if isinstance(p, str) else p: name for name, p in PATTERNS.items()},
     **{(pattern,): f"{name}-marks" for name, pattern in MARKED_PATTERNS.items()},
     **{(pattern,): f"lines-{digits}" for digits, pattern in LINE_PATTERNS.items()},
