@@ -9,6 +9,13 @@ PRESETS = [
     *["multilingual", "gpt2", "o200k", "llama3", "qwen2", "deepseek-v3"],
     *["llama2", "gemma", "bert", "bert-cased", "t5", "words"],
 ]
+PUBLISHED = [
+    "openai-community/gpt2",
+    "google-bert/bert-base-uncased",
+    "FacebookAI/roberta-base",
+    "FacebookAI/xlm-roberta-base",
+    "google-t5/t5-small",
+]
 
 
 def train(preset, **keys):

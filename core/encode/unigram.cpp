@@ -1,7 +1,5 @@
 #include "encode/unigram.hpp"
 
-#include <ranges>
-
 namespace isotok::encode {
 
 // Rounding settles near ties, so the sums run in the order that `tokenizers` runs them.
@@ -40,7 +38,8 @@ Tokens Unigram::best_path_backwards(std::string_view word) const {
 
 void Unigram::encode(std::string_view word, Tokens& tokens) const {
   const Tokens path = best_path_backwards(word);
-  for (Token token : std::views::reverse(path)) {
+  for (auto step = path.rbegin(); step != path.rend(); ++step) {
+    Token token = *step;
     if (token.id == unknown_) {
       const std::string_view text = word.substr(token.begin, token.end - token.begin);
       if (const uint32_t id = vocabulary_.find(text); id != kNoToken) {

@@ -4,7 +4,6 @@
 #include <bit>
 #include <functional>
 #include <numeric>
-#include <ranges>
 
 #include "unigram/stop.hpp"
 #include "utf8.hpp"
@@ -21,19 +20,19 @@ struct Suffix {
 };
 
 // Writes the positions to `ordered`, stably by the symbol at each, and returns the groups' bounds.
-template <class Positions>
+template <class PositionAt>
 std::vector<int64_t> order_by_symbol(std::span<const uint32_t> symbols, size_t symbol_count,
-                                     const Positions& positions, std::span<uint32_t> ordered) {
+                                     PositionAt position_at, std::span<uint32_t> ordered) {
   std::vector<int64_t> bounds(symbol_count + 1);
-  size_t step = 0;
-  for (const size_t position : positions) {
-    heed_stop(++step);
-    ++bounds[symbols[position] + 1];
+  for (size_t i = 0; i < ordered.size(); ++i) {
+    heed_stop(i + 1);
+    ++bounds[symbols[position_at(i)] + 1];
   }
   std::partial_sum(bounds.begin(), bounds.end(), bounds.begin());
   std::vector<int64_t> next = bounds;
-  for (const size_t position : positions) {
-    heed_stop(++step);
+  for (size_t i = 0; i < ordered.size(); ++i) {
+    heed_stop(i + 1);
+    const size_t position = position_at(i);
     ordered[next[symbols[position]]++] = position;
   }
   return bounds;
@@ -90,8 +89,10 @@ class Finder {
     if (is_too_rare(count)) return;
     if (length == search_.max_length) return report(offset, positions.size(), length, count);
 
-    const auto bounds = order_by_symbol(symbols_.subspan(length), search_.symbol_count,
-                                        std::vector(positions.begin(), positions.end()), positions);
+    const auto bounds = order_by_symbol(
+        symbols_.subspan(length), search_.symbol_count,
+        [was = std::vector(positions.begin(), positions.end())](size_t i) { return was[i]; },
+        positions);
     const uint32_t next = symbols_[positions.front() + length];
     if (next == kBreak || next != symbols_[positions.back() + length]) {
       report(offset, positions.size(), length, count);
@@ -209,7 +210,7 @@ Text to_symbols(Strings words, std::span<const uint32_t> symbol_of, bool byte_le
 
 Suffixes group_suffixes(std::span<const uint32_t> symbols, size_t symbol_count) {
   Suffixes suffixes{std::vector<uint32_t>(symbols.size()), {}};
-  const auto all = std::views::iota(size_t{0}, symbols.size());
+  const auto all = [](size_t i) { return i; };
   suffixes.bounds = order_by_symbol(symbols, symbol_count, all, suffixes.positions);
   return suffixes;
 }

@@ -12,16 +12,10 @@ from transformers import AutoTokenizer
 import isotok
 from isotok.config.presets import PRESET_NAMES
 from tests import corpora, golden, tokenizers_1
+from tests.trained import PUBLISHED
 
 DOCUMENTS = corpora.documents(60)
 PARTS = ("normalizer", "pre_tokenizer", "decoder")
-PUBLISHED = [
-    "openai-community/gpt2",
-    "google-bert/bert-base-uncased",
-    "FacebookAI/roberta-base",
-    "FacebookAI/xlm-roberta-base",
-    "google-t5/t5-small",
-]
 
 
 def train(output, **keys):

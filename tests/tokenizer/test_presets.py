@@ -8,15 +8,8 @@ import tokenizers
 
 import isotok
 from tests import peer_tokenizers as peers
-from tests.trained import PRESETS, trained
+from tests.trained import PRESETS, PUBLISHED, trained
 
-PUBLISHED = [
-    "openai-community/gpt2",
-    "google-bert/bert-base-uncased",
-    "FacebookAI/roberta-base",
-    "FacebookAI/xlm-roberta-base",
-    "google-t5/t5-small",
-]
 PROSE = list(pydoc_data.topics.topics.values())
 CODE = [path.read_text("utf-8") for path in sorted(Path(isotok.__file__).parent.rglob("*.py"))]
 
