@@ -37,6 +37,11 @@ def made(preset, keys):
     return train(preset, **keys) if keys else trained(preset)
 
 
+def comparable(preset, texts):
+    """Where runs of spaces collapse, the export warns that a ▁ in the text does too."""
+    return [text for text in texts if preset != "t5" or "▁" not in text]
+
+
 def assert_same(tokenizer, encode, texts, add_special_tokens=False):
     """But for the order within a run of one character, where Unigram's scores tie."""
     oracle = tokenizers.Tokenizer.from_str(tokenizer.files["tokenizer.json"].decode())
@@ -88,7 +93,7 @@ def test_sentencepiece(preset, keys, tmp_path):
     assert {theirs.id_to_piece(id): id for id in range(len(theirs))} == tokenizer.vocab
     for role in ("unk", "bos", "eos", "pad"):
         assert getattr(theirs, f"{role}_id")() == tokenizer.vocab.get(tokenizer.roles.get(role), -1)
-    assert_same(tokenizer, theirs.encode, [text for text in PLAIN_TEXTS if "▁" not in text])
+    assert_same(tokenizer, theirs.encode, comparable(preset, PLAIN_TEXTS))
 
 
 def test_sentencepiece_normalizes_every_character_and_its_spellings_as_we_do(tmp_path):
@@ -141,7 +146,7 @@ def llama_cpp(model):
 def test_llama_cpp(preset, keys, tmp_path):
     tokenizer = made(preset, keys)
     specials = [f"a{token['content']} b" for token in tokenizer.document["added_tokens"][:3]]
-    texts = [text for text in peers.AWKWARD if "▁" not in text and "<0x" not in text]
+    texts = comparable(preset, peers.AWKWARD)
     texts += specials + corpora.documents(12, seed=9)
     # llama-tokenize adds an eos token only if it adds a bos token.
     assert_same(tokenizer, llama_cpp(*write("gguf", tokenizer, tmp_path)), texts, preset != "t5")

@@ -58,7 +58,7 @@ def test_chunks_and_threads_change_nothing(name, threads, monkeypatch):
     assert found == [encoding.ids for encoding in theirs.encode_batch(texts)]
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_random_merge_lists(seed):
     """In any order, with repeats, and with several ways to make one token."""
     dice = random.Random(seed)

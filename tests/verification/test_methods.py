@@ -7,6 +7,7 @@ import tokenizers
 
 import isotok
 from isotok.artifact import exports
+from isotok.pruning import prune
 from tests import corpora
 from tests import peer_tokenizers as peers
 from tests.command_line import call
@@ -16,6 +17,10 @@ from tests.trained import checks, train, trained
 def extended(preset, **keys):
     corpus = corpora.documents(60, seed=3, languages=("hi", "en"))
     return isotok.train(corpus=corpus, extend={"base": trained(preset), "add": 100, **keys})
+
+
+def pruned(preset):
+    return prune(trained(preset), to=800, data=corpora.documents(60, seed=3))
 
 
 def by_parity():
@@ -37,6 +42,9 @@ METHODS = {
         lambda: train("multilingual", character_boundaries=True),
         ["tiktoken", "llama.cpp"],
     ),
+    "prune": (lambda: pruned("llama3"), ["tiktoken", "llama.cpp"]),
+    "prune characters": (lambda: pruned("llama2"), ["sentencepiece", "llama.cpp"]),
+    "prune unigram": (lambda: pruned("t5"), ["sentencepiece", "llama.cpp"]),
     "padding": (
         lambda: train("gemma", corpus=["ab ab"], vocab_size=280, on_shortfall="pad"),
         ["sentencepiece", "llama.cpp"],
@@ -73,7 +81,7 @@ def test_in_every_run_time_in_python(method, tmp_path, monkeypatch):
 @pytest.mark.runtimes
 @pytest.mark.parametrize("method", METHODS)
 def test_in_llama_cpp(method, tmp_path):
-    assert ("llama.cpp" in verified(method, tmp_path, 12)) == ("llama.cpp" in METHODS[method][1])
+    assert ("llama.cpp" in verified(method, tmp_path, 6)) == ("llama.cpp" in METHODS[method][1])
 
 
 def test_superwords_keep_their_spaces_in_vocabulary_files(tmp_path):

@@ -105,6 +105,8 @@ def caveat(design: Design) -> str | None:
             "SentencePiece and llama.cpp round Unigram scores in their own way, so where two "
             "splits of a word score the same (00 0 and 0 00) they may pick the other."
         )
+    if Spacing.of(design).splits_at_spaces:
+        sentences.append(f"A {MARK} in the text will count as a space.")
     if any(step["type"] == "Precompiled" for step in design.normalizers):
         sentences.append(
             "A letter with combining marks may be normalized differently, because tokenizer.json "
