@@ -14,21 +14,26 @@ from pathlib import Path
 
 import psutil
 
+from isotok.engine import idle_agent
+
 NOWHERE = "http://127.0.0.1:9"
 
 # `ray start --address` would bind the machine's routable address, so nodes join as those of
-# ray.cluster_utils do, which stay on loopback.
+# ray.cluster_utils do, which stay on loopback. Only the head needs a dashboard agent, for its jobs.
 JOIN = """
 import signal, sys
-import ray._private.utils
+from ray._private import services
 from ray._private.node import Node
 from ray._private.parameter import RayParams
 
-ray._private.utils.get_dashboard_dependency_error = ImportError  # A lighter agent will do.
+_, head, folder, port, idle_agent = sys.argv
+services._build_python_executable_command_memory_profileable = lambda process, _: (
+    [sys.executable, idle_agent] if process == "dashboard_agent" else [sys.executable]
+)
 options = RayParams(
-    gcs_address=sys.argv[1], node_ip_address="127.0.0.1", num_cpus=1, num_gpus=0,
-    resources={"TPU": 0}, object_store_memory=200_000_000, min_worker_port=0, max_worker_port=0,
-    dashboard_agent_listen_port=0, temp_dir=sys.argv[2], include_log_monitor=False,
+    gcs_address=head, node_ip_address="127.0.0.1", num_cpus=1, num_gpus=0, resources={"TPU": 0},
+    object_store_memory=200_000_000, min_worker_port=0, max_worker_port=0, temp_dir=folder,
+    include_log_monitor=False, runtime_env_agent_port=int(port),
 )
 node = Node(options, head=False)
 print("joined")
@@ -133,7 +138,14 @@ class Cluster:
     def add_node(self, **environment):
         name = f"node{next(self._numbers)}"
         # Nodes that shared a folder would remove each other's copies of a job's files.
-        arguments = ["-c", JOIN, self.address, self.folder / name]
+        arguments = [
+            "-c",
+            JOIN,
+            self.address,
+            self.folder / name,
+            str(free_port()),
+            idle_agent.__file__,
+        ]
         return self._start(name, arguments, "joined", environment)
 
     def remove(self, name, gently=False):

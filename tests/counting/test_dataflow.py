@@ -111,3 +111,10 @@ def test_what_cannot_be_learned_from_is_refused(tmp_path, text, options, cause):
     outcome = call("train", "--vocab-size=300", "-o", tmp_path / "out", *options, expect=2)
     assert cause in outcome.err
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("destination", [".", "a.txt/counts.parquet"])
+def test_a_counts_file_that_cannot_be_written_is_refused_before_counting(tmp_path, destination):
+    (tmp_path / "a.txt").write_text("a")
+    outcome = call("count", "--corpus", tmp_path / "a.txt", "-o", tmp_path / destination, expect=2)
+    assert "Counting" not in outcome.err

@@ -62,6 +62,7 @@ def run_training(config: Config, progress: Progress) -> Files:
 
 def run_counting(config: Config, destination: str, progress: Progress) -> None:
     """Write the counts file, from which later runs can train without the corpus."""
+    artifact.check_file(destination)
     with _counted(resolve(config), destination, progress) as counts:
         counts.write(destination)
     progress.note(f"Wrote {destination}")

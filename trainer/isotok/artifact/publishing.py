@@ -26,6 +26,13 @@ def check_output(names: Collection[str], output: str) -> None:
         ) from None
 
 
+def check_file(path: str) -> None:
+    """The same for a single file, which may replace any other."""
+    check_output([], os.path.dirname(path))
+    if (found := storage.stat(path)) and found.is_folder:
+        raise ConfigError(f"{path} is a folder. Name the file to write.")
+
+
 def publish(files: Mapping[str, bytes], output: str) -> None:
     """Stage the files, load them back, then move them in, each manifest after what it lists."""
     try:

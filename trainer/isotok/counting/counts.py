@@ -117,8 +117,8 @@ class Counts:
         least = census.least_that_fits(needed, memory)
         remedy = f"Set min_word_count: {least}, or give" if least else "Give"
         raise ConfigError(
-            f"Learning from {kept.words:,} distinct words needs about {wanted / 1e6:,.0f} MB, and "
-            f"{memory / 1e6:,.0f} MB are free for it. {remedy} it more memory (run.memory). "
+            f"Learning from {kept.words:,} distinct words needs about {wanted / 1e6:,.1f} MB, and "
+            f"{memory / 1e6:,.1f} MB are free for it. {remedy} it more memory (run.memory). "
             + self._save()
         )
 
