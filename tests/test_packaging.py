@@ -77,5 +77,7 @@ def test_a_wheel_built_from_the_sdist(checkout, tmp_path):
     assert "tuple[" in run(python, "-m", "mypy", "--strict", "-c", program, cwd=tmp_path)
 
 
-def test_from_a_git_url(checkout, tmp_path):
+def test_from_a_git_url(checkout, tmp_path, monkeypatch):
+    # Unoptimized code is quicker to build, and must give the same bytes too.
+    monkeypatch.setenv("SKBUILD_CMAKE_BUILD_TYPE", "None")
     check_installed(f"git+{checkout.as_uri()}", tmp_path)
