@@ -74,7 +74,7 @@ def _counted(recipe: Recipe, output: str | None, progress: Progress) -> Iterator
     documents = corpus.plan(
         config.corpus, [output, config.run.work_dir], recipe.huggingface, progress
     )
-    with open_executor(config.run, documents.size, pipeline.is_native, progress) as executor:
+    with open_executor(config.run, documents.size, is_native=True, progress=progress) as executor:
         yield counting.count(documents, pipeline, config, executor, progress)
 
 

@@ -72,7 +72,7 @@ class Meter:
     def __init__(self, tokenizer: Tokenizer, anatomy: Anatomy) -> None:
         self._tokenizer = tokenizer
         self._round_trip = RoundTrip(tokenizer)
-        self.is_native = tokenizer.pipeline.is_native and self._round_trip.is_native
+        self.is_native = self._round_trip.is_native
         kinds = {"unknown": {anatomy.unknown} - {None}, "fallback": anatomy.fallback}
         self._kinds = {kind: np.array(list(ids), np.uint32) for kind, ids in kinds.items() if ids}
 

@@ -47,7 +47,7 @@ def run_pruning(
         _check_output(source, output)
         config = config.model_copy(update={"output": output})  # so that it is not read as data
 
-    with open_data(config, base.pipeline, base.pipeline.is_native, progress) as data:
+    with open_data(config, base.pipeline, is_native=True, progress=progress) as data:
         usage, read = data.sum(partial(Usage.of, base), base.pipeline, "Encoding", progress)
     for warning in read.warnings():
         progress.warn(warning)

@@ -44,14 +44,13 @@ class Aligned(NamedTuple):
 
 
 class Pipeline:
-    """Immutable, so threads may share one. Words are raw bytes, before any map to characters.
+    """Immutable, and its bulk work releases the GIL, so threads may share one.
 
+    Words are raw bytes, before any map to characters.
     With `for_counting`, a pipeline that has no split gets the counting-only one.
     """
 
     cut_context = cuts.CONTEXT
-    is_native = True
-    """Bulk work releases the GIL, whatever the steps."""
 
     def __init__(
         self,

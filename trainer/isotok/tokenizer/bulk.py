@@ -45,7 +45,7 @@ class BulkEncoder:
         if documents.offsets[-1] - documents.offsets[0] <= CHUNK_BYTES:
             return encode_chunk(_Chunk(documents, continues))
         chunks = list(_chunks(documents, continues, self._pipeline))
-        if threads == 1 or not self._pipeline.is_native:
+        if threads == 1:
             return _join(chunks, list(map(encode_chunk, chunks)))
         with ThreadPoolExecutor(threads) as pool:
             return _join(chunks, list(pool.map(encode_chunk, chunks)))
