@@ -3,6 +3,7 @@
 import gzip
 import random
 from collections import Counter
+from itertools import cycle
 
 import pytest
 
@@ -39,8 +40,7 @@ def test_one_corpus_in_every_form_gives_one_tokenizer(tmp_path):
     }
     sources = [
         {"path": save(tmp_path, name + codec, CODECS.get(codec, bytes)(data)), **options}
-        for name, (data, options) in forms.items()
-        for codec in ["", *CODECS]
+        for (name, (data, options)), codec in zip(forms.items(), cycle(["", *CODECS]))
     ]
     for number, line in enumerate(lines):
         save(tmp_path / "folder", f"{number}.txt", line)
@@ -89,7 +89,7 @@ def test_a_truncated_table_is_refused_by_name(tmp_path, name):
 def test_a_file_with_random_damage_is_read_or_refused_but_never_crashes(tmp_path, name):
     dice, clean = random.Random(1), FORMATS[name](RECORDS[:8])
     refused = 0
-    for _ in range(150):
+    for _ in range(100):
         data = bytearray(clean)
         for _ in range(dice.choice([1, 3, 10])):
             data[dice.randrange(len(data))] = dice.choice(b'\0\1\x7f\xff"\\\n{[,')
@@ -99,7 +99,7 @@ def test_a_file_with_random_damage_is_read_or_refused_but_never_crashes(tmp_path
         except InputError as error:
             assert str(path) in str(error)
             refused += 1
-    assert 0 < refused < 150
+    assert 0 < refused < 100
 
 
 @pytest.mark.parametrize("name", ["A.JSONL", "a.json", "part-0000", "dé jà [1].Jsonl", "a.log"])

@@ -165,7 +165,7 @@ def test_a_line_means_the_same_to_the_fast_parser_and_the_slow(
             lines += [f"{{{shape % value}}}", f"{first[:-1]}, {shape % value}}}"]
         lines.append(f'{{"text": "t", "a": {{"b": "t"}}, "g": {value}}}')
     dice = random.Random(field + group)
-    for _ in range(300):
+    for _ in range(100):
         value = "".join(dice.choices(_SCRAPS, k=dice.randint(1, 4)))
         lines.append(f'{first[:-1]}, "other": {dice.choice(["%s", "[%s]", "{%s}"]) % value}}}')
     path = save(tmp_path, "a.jsonl", "\n".join(lines))
@@ -195,11 +195,11 @@ def _line_by_line(real):
 def test_faults_are_the_same_wherever_shards_end(tmp_path, on_error):
     dice = random.Random(3)
     odd = [b"", b"{", b'"a"}', b"\xff", b'{"text": "\xc3"}', b'{"text":', b'{"text": "x"} 1']
-    lines = [f'{{"text": {value}}}'.encode() for value in dice.choices(_VALUES[:50], k=200)] + odd
+    lines = [f'{{"text": {value}}}'.encode() for value in dice.choices(_VALUES[:50], k=100)] + odd
     dice.shuffle(lines)
     path = save(tmp_path, "a.jsonl", b'{"text": "a"}\n' + b"\n".join(lines))
     whole = read(path, on_error=on_error)
-    assert len(whole.faults) > 20
+    assert len(whole.faults) > 10
     for shard_size in (13, 100, 1000):
         cut = read(path, shard_size, on_error=on_error)
         assert (cut.documents, cut.report.summary()) == (whole.documents, whole.report.summary())

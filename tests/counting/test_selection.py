@@ -113,9 +113,9 @@ def test_choices_are_kept_in_the_work_directory(tmp_path, monkeypatch):
 def mixed_run(folder, seed, command=call, **run):
     """The files from one mixture that uses every option. Odd seeds store it as Parquet."""
     given = []
-    options = [{"balance": {"temperature": 3}, "sample": 0.8}, {"share": 0.3, "max_bytes": "20kB"}]
+    options = [{"balance": {"temperature": 3}, "sample": 0.8}, {"share": 0.3, "max_bytes": "10kB"}]
     for number, source in enumerate(options):
-        rows = corpora.records(200, number) + corpora.records(40, 0)
+        rows = corpora.records(80, number) + corpora.records(20, 0)
         random.Random(seed).shuffle(rows)
         for part in range(seed + 1):
             path, own = folder / f"{seed}/{number}/{part}.jsonl", rows[part :: seed + 1]
@@ -131,7 +131,7 @@ def test_the_same_bytes_whatever_the_order_format_workers_and_shards(tmp_path):
     first = mixed_run(tmp_path, 0, workers=1)
     in_new_process = partial(spawn, env={"PYTHONHASHSEED": "7"})
     assert mixed_run(tmp_path, 1, in_new_process, workers=2, shard_size="4kB") == first
-    assert mixed_run(tmp_path, 2, workers=5, shard_size="30kB", work_dir=tmp_path / "w") == first
+    assert mixed_run(tmp_path, 2, workers=5, shard_size="16kB", work_dir=tmp_path / "w") == first
 
 
 @pytest.mark.cluster

@@ -51,9 +51,6 @@ class ReadReport:
         self._list(other.faults)
         return self
 
-    def __add__(self, other: ReadReport) -> ReadReport:
-        return ReadReport().__iadd__(self).__iadd__(other)
-
     def to_data(self) -> dict[str, Any]:
         """Everything, as JSON that `from_data` reads."""
         return {

@@ -18,7 +18,6 @@ __all__ = [
     "is_remote",
     "join",
     "list_files",
-    "make_dirs",
     "move",
     "open_input",
     "open_output",
@@ -40,7 +39,6 @@ class _Store(Protocol):
     def write_bytes(self, path: str, data: bytes | memoryview) -> None: ...
     def move(self, source: str, destination: str) -> None: ...
     def delete(self, path: str) -> None: ...
-    def make_dirs(self, path: str) -> None: ...
 
 
 def is_remote(path: str) -> bool:
@@ -95,10 +93,6 @@ def move(source: str, destination: str) -> None:
 def delete(path: str) -> None:
     """Remove a file, or a folder with all it holds. It need not exist."""
     _store(path).delete(path)
-
-
-def make_dirs(path: str) -> None:
-    _store(path).make_dirs(path)
 
 
 def for_each(action: Callable[[File], T], files: list[File]) -> Iterable[T]:

@@ -66,7 +66,7 @@ def write_bytes(path: str, data: bytes | memoryview) -> None:
 @contextmanager
 def open_output(path: str) -> Iterator[BinaryIO]:
     folder = os.path.dirname(path) or "."
-    make_dirs(folder)
+    os.makedirs(folder, exist_ok=True)
     partial = os.path.join(folder, f".{os.urandom(8).hex()}.partial")
     try:
         with open(partial, "wb") as stream:
@@ -82,7 +82,7 @@ def open_output(path: str) -> Iterator[BinaryIO]:
 
 
 def move(source: str, destination: str) -> None:
-    make_dirs(os.path.dirname(destination) or ".")
+    os.makedirs(os.path.dirname(destination) or ".", exist_ok=True)
     os.replace(source, destination)
 
 
@@ -92,10 +92,6 @@ def delete(path: str) -> None:
             shutil.rmtree(path)
         else:
             os.unlink(path)
-
-
-def make_dirs(path: str) -> None:
-    os.makedirs(path, exist_ok=True)
 
 
 def _describe(path: str, status: os.stat_result) -> File:

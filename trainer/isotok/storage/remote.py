@@ -96,10 +96,6 @@ def delete(path: str) -> None:
         attempt(path, remove)
 
 
-def make_dirs(path: str) -> None:
-    """A bucket has no folders to make."""
-
-
 def _upload(path: str, send: Callable[[BinaryIO], object]) -> None:
     def upload(store: Any, key: str) -> None:
         with store.open_output_stream(key, compression=None) as stream:
