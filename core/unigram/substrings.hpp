@@ -38,9 +38,9 @@ struct Search {
   uint32_t symbol_count;
   uint32_t max_length;
   int64_t min_count;
-  int64_t min_coverage;          // count times length
-  size_t limit = 1 << 20;        // only so many, of the highest coverage, are sure to be listed
-  size_t buffer_size = 1 << 18;  // how many suffixes are sorted at once
+  int64_t min_coverage;  // count times length
+  size_t limit;          // only so many, of the highest coverage, are sure to be listed
+  size_t buffer_size;    // how many suffixes are sorted at once
 };
 
 // Each occurs at positions[first] ... positions[last - 1].
