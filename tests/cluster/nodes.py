@@ -17,6 +17,13 @@ import psutil
 from isotok.engine import idle_agent
 
 NOWHERE = "http://127.0.0.1:9"
+HEAD_PORTS = (
+    "dashboard-agent-grpc",
+    "dashboard-agent-listen",
+    "metrics-export",
+    "ray-client-server",
+    "runtime-env-agent",
+)
 
 # `ray start --address` would bind the machine's routable address, so nodes join as those of
 # ray.cluster_utils do, which stay on loopback. Only the head needs a dashboard agent, for its jobs.
@@ -46,7 +53,12 @@ def free_port():
         return server.getsockname()[1]
 
 
-def wait_until(condition, what, seconds=180):
+def answers(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+def wait_until(condition, what, seconds=300):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, f"still waiting for {what}"
@@ -120,20 +132,25 @@ class Cluster:
         self.environment["PATH"] = f"{self.python.parent}{os.pathsep}{os.environ['PATH']}"
 
     def start_head(self):
-        options = [
-            "--head",
-            "--block",
-            "--no-monitor",
-            "--include-log-monitor=false",
-            "--disable-usage-stats",
-        ]
-        options += ["--num-cpus=0", "--num-gpus=0", '--resources={"TPU": 0}']
+        ports = {name: free_port() for name in HEAD_PORTS}
+        options = ["--head", "--block", "--no-monitor", "--include-log-monitor=false"]
+        options += ["--disable-usage-stats", "--num-cpus=0", "--num-gpus=0"]
+        options += ['--resources={"TPU": 0}', "--min-worker-port=0", "--max-worker-port=0"]
         options += ["--node-ip-address=127.0.0.1", "--dashboard-host=127.0.0.1"]
         options += [f"--port={self.port}", f"--dashboard-port={self.jobs_port}"]
-        options += [f"--ray-client-server-port={free_port()}", "--dashboard-agent-listen-port=0"]
-        options += ["--min-worker-port=0", "--max-worker-port=0"]
+        options += [f"--{name}-port={port}" for name, port in ports.items()]
         options += [f"--temp-dir={self.folder}", "--object-store-memory=200000000"]
-        return self._start("head", ["-m", "ray.scripts.scripts", "start", *options], "--block", {})
+        self._start("head", ["-m", "ray.scripts.scripts", "start", *options], {})
+
+        # The raylet aborts unless its agent reports this port within 15 s, which a busy machine
+        # can miss. So the port is reported here, and the agent is given as long as it needs.
+        (raylet, *_) = self._wait("head", lambda: self.running("--raylet_socket_name"))
+        given = dict(word.split("=", 1) for word in raylet.cmdline() if "=" in word)
+        report = Path(given["--session_dir"], f"dashboard_agent_listen_port_{given['--node_id']}")
+        (draft := self.folder / "port").write_text(str(ports["dashboard-agent-listen"]))
+        draft.replace(report)
+        self._wait("head", lambda: answers(ports["dashboard-agent-listen"]))
+        self._wait("head", lambda: "--block" in self._log("head").read_text())
 
     def add_node(self, **environment):
         name = f"node{next(self._numbers)}"
@@ -146,7 +163,9 @@ class Cluster:
             str(free_port()),
             idle_agent.__file__,
         ]
-        return self._start(name, arguments, "joined", environment)
+        self._start(name, arguments, environment)
+        self._wait(name, lambda: "joined" in self._log(name).read_text())
+        return name
 
     def remove(self, name, gently=False):
         """By default as when a machine dies: nothing on it gets to say goodbye."""
@@ -175,10 +194,12 @@ class Cluster:
             self.remove(name)
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def _start(self, name, arguments, last_words, environment, tries=3):
-        log = self.folder / f"{name}.log"
-        with log.open("w") as output:
-            node = subprocess.Popen(
+    def _log(self, name):
+        return self.folder / f"{name}.log"
+
+    def _start(self, name, arguments, environment):
+        with self._log(name).open("w") as output:
+            self.nodes[name] = subprocess.Popen(
                 [self.python, "-u", *arguments],
                 env=self.environment | {"AWS_ACCESS_KEY_ID": name} | environment,
                 cwd=self.folder,
@@ -186,10 +207,9 @@ class Cluster:
                 stdout=output,
                 stderr=output,
             )
-        self.nodes[name] = node
-        wait_until(lambda: last_words in log.read_text() or node.poll() is not None, "a Ray node")
-        if tries > 1 and "timed out during startup" in log.read_text():  # The machine is busy.
-            self.remove(name)
-            return self._start(name, arguments, last_words, environment, tries - 1)
-        assert node.poll() is None, log.read_text()
-        return name
+
+    def _wait(self, name, condition):
+        node = self.nodes[name]
+        found = wait_until(lambda: node.poll() is not None or condition(), f"{name} to start")
+        assert node.poll() is None, self._log(name).read_text()
+        return found
