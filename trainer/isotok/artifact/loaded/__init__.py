@@ -1,15 +1,15 @@
 """An output directory read back, as the run-time tokenizer and the exports both need it."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 from isotok import _core
 from isotok.artifact.loaded.template import Template
 from isotok.artifact.loaded.vocabulary import Lexicon
-from isotok.errors import InputError, IsotokError
+from isotok.config.existing import faults_of
+from isotok.errors import InputError
 from isotok.models.encoder import build_encoder
 from isotok.text import Pipeline
 from isotok.text.specs import complete
@@ -26,12 +26,12 @@ class Loaded:
 
     @cached_property
     def document(self) -> dict[str, Any]:
-        with self._reading():
+        with faults_of(self._origin):
             return dict(json.loads(self._files["tokenizer.json"]))
 
     @cached_property
     def lexicon(self) -> Lexicon:
-        with self._reading():
+        with faults_of(self._origin):
             return Lexicon.read(self.document)
 
     @cached_property
@@ -41,7 +41,7 @@ class Loaded:
 
     @cached_property
     def template(self) -> Template:
-        with self._reading():
+        with faults_of(self._origin):
             template = Template.read(self.spec("post_processor"))
             for id in (*template.before, *template.after):
                 if id not in self.lexicon.tokens:
@@ -50,7 +50,7 @@ class Loaded:
 
     @cached_property
     def encoder(self) -> _core.Encoder:
-        with self._reading():
+        with faults_of(self._origin):
             return build_encoder(self.document["model"], self.pipeline.byte_level)
 
     @cached_property
@@ -75,17 +75,3 @@ class Loaded:
     def spec(self, kind: Any) -> dict[str, Any] | None:
         """One of the four parts around the model, with its defaults filled in."""
         return complete(kind, self.document.get(kind))
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except IsotokError as error:
-            if str(error).startswith(self._origin):
-                raise
-            raise InputError(f"{self._origin}: {error}") from None
-        except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
-            fault = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise InputError(
-                f"{self._origin} is not a valid tokenizer: {fault}. Save or download it again."
-            ) from None

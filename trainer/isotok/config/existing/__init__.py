@@ -1,5 +1,7 @@
 """Tokenizers made earlier or elsewhere, read from a file, a folder, the hub or an object."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,7 +11,7 @@ from isotok.config.existing.roles import work_out_roles
 from isotok.config.existing.spelling import respell
 from isotok.errors import InputError, IsotokError
 
-__all__ = ["Existing", "is_hub_name", "read_tokenizer"]
+__all__ = ["Existing", "faults_of", "is_hub_name", "read_tokenizer"]
 
 
 @dataclass(frozen=True)
@@ -40,17 +42,33 @@ class Existing:
 def read_tokenizer(source: object) -> Existing:
     """Raises InputError for anything that is not a tokenizer. `source` is never changed."""
     origin, written, config, chat_template = find_parts(source)
-    try:
+    with faults_of(origin):
         document = respell(written)
         roles = work_out_roles(document, config, written.get("role_to_token") or {})
+    return Existing(document, config, chat_template or _template_in(config), roles, origin)
+
+
+@contextmanager
+def faults_of(origin: str) -> Iterator[None]:
+    """Whatever goes wrong in reading a tokenizer.json becomes an InputError that names it."""
+    try:
+        yield
     except IsotokError as error:
+        if str(error).startswith(origin):
+            raise
         raise InputError(f"{origin}: {error}") from None
-    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         fault = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(
             f"{origin} is not a valid tokenizer.json: {fault}. Save or download it again."
         ) from None
-    return Existing(document, config, chat_template or _template_in(config), roles, origin)
 
 
 def _template_in(config: dict[str, Any]) -> str | None:
