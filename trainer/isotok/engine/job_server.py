@@ -17,6 +17,7 @@ from isotok.errors import ConfigError, InputError, IsotokError
 
 ENTRY_POINT = "start.py"
 _OUTPUT_KEY = "isotok_output"
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # Of Ray's own messages.
 _TIMEOUT = (10, 300)  # Seconds to connect, and to wait for a reply.
 
 
@@ -70,7 +71,7 @@ class JobServer:
 
     def logs(self, job_id: str) -> str:
         with self._errors(job_id):
-            return str(self._client.get_job_logs(job_id))
+            return _COLOUR.sub("", self._client.get_job_logs(job_id))
 
     def stop(self, job_id: str) -> None:
         with self._errors(job_id):
