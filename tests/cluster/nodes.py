@@ -17,13 +17,6 @@ import psutil
 from isotok.engine import idle_agent
 
 NOWHERE = "http://127.0.0.1:9"
-HEAD_PORTS = (
-    "dashboard-agent-grpc",
-    "dashboard-agent-listen",
-    "metrics-export",
-    "ray-client-server",
-    "runtime-env-agent",
-)
 
 # `ray start --address` would bind the machine's routable address, so nodes join as those of
 # ray.cluster_utils do, which stay on loopback. Only the head needs a dashboard agent, for its jobs.
@@ -73,6 +66,15 @@ def family(pid):
     return []
 
 
+def having(word, processes):
+    """Those with this in their command line."""
+    found = []
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            found += [process] if word in " ".join(process.cmdline()) else []
+    return found
+
+
 def has_ended(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE
@@ -116,6 +118,33 @@ def python_without_isotok(folder):
     return folder / "bin" / "python"
 
 
+class HeadPorts:
+    """A raylet aborts unless its agents report their ports within 15 s, which a busy machine can
+    miss. So all are given in advance, and the one that it waits for regardless is reported here.
+    """
+
+    def __init__(self):
+        others = (
+            "dashboard-agent-grpc",
+            "metrics-export",
+            "ray-client-server",
+            "runtime-env-agent",
+        )
+        self.agent = free_port()
+        self.options = [f"--{name}-port={free_port()}" for name in others]
+        self.options.append(f"--dashboard-agent-listen-port={self.agent}")
+
+    def report_to(self, processes):
+        """False if the raylet is not yet among them."""
+        for raylet in having("--raylet_socket_name", processes):
+            given = dict(word.split("=", 1) for word in raylet.cmdline() if "=" in word)
+            draft = Path(given["--session_dir"], "port")
+            draft.write_text(str(self.agent))
+            draft.replace(draft.with_name(f"dashboard_agent_listen_port_{given['--node_id']}"))
+            return True
+        return False
+
+
 class Cluster:
     def __init__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="ray", dir="/tmp"))  # Socket paths are short.
@@ -132,24 +161,17 @@ class Cluster:
         self.environment["PATH"] = f"{self.python.parent}{os.pathsep}{os.environ['PATH']}"
 
     def start_head(self):
-        ports = {name: free_port() for name in HEAD_PORTS}
+        ports = HeadPorts()
         options = ["--head", "--block", "--no-monitor", "--include-log-monitor=false"]
         options += ["--disable-usage-stats", "--num-cpus=0", "--num-gpus=0"]
         options += ['--resources={"TPU": 0}', "--min-worker-port=0", "--max-worker-port=0"]
         options += ["--node-ip-address=127.0.0.1", "--dashboard-host=127.0.0.1"]
         options += [f"--port={self.port}", f"--dashboard-port={self.jobs_port}"]
-        options += [f"--{name}-port={port}" for name, port in ports.items()]
+        options += ports.options
         options += [f"--temp-dir={self.folder}", "--object-store-memory=200000000"]
         self._start("head", ["-m", "ray.scripts.scripts", "start", *options], {})
-
-        # The raylet aborts unless its agent reports this port within 15 s, which a busy machine
-        # can miss. So the port is reported here, and the agent is given as long as it needs.
-        (raylet, *_) = self._wait("head", lambda: self.running("--raylet_socket_name"))
-        given = dict(word.split("=", 1) for word in raylet.cmdline() if "=" in word)
-        report = Path(given["--session_dir"], f"dashboard_agent_listen_port_{given['--node_id']}")
-        (draft := self.folder / "port").write_text(str(ports["dashboard-agent-listen"]))
-        draft.replace(report)
-        self._wait("head", lambda: answers(ports["dashboard-agent-listen"]))
+        self._wait("head", lambda: ports.report_to(self.processes()))
+        self._wait("head", lambda: answers(ports.agent))
         self._wait("head", lambda: "--block" in self._log("head").read_text())
 
     def add_node(self, **environment):
@@ -182,12 +204,7 @@ class Cluster:
         return [process for node in [*self.nodes.values()] for process in family(node.pid)]
 
     def running(self, word):
-        """The processes that have this in their command line."""
-        found = []
-        for process in self.processes():
-            with contextlib.suppress(psutil.Error):
-                found += [process] if word in " ".join(process.cmdline()) else []
-        return found
+        return having(word, self.processes())
 
     def stop(self):
         for name in [*self.nodes][::-1]:

@@ -13,7 +13,7 @@ import pytest
 
 from isotok.engine import build
 from tests.cluster.conftest import result_in
-from tests.cluster.nodes import guarded_environment, kill
+from tests.cluster.nodes import HeadPorts, family, guarded_environment, kill, wait_until
 
 pytestmark = pytest.mark.cluster
 
@@ -24,7 +24,7 @@ COMMANDS = Path(sys.executable).parent
 SRUN = """#!/bin/bash
 while [[ $1 == --* ]]; do shift; done
 exec "$@" --node-ip-address=127.0.0.1 --resources='{"TPU": 0}' --object-store-memory=200000000 \\
-  --min-worker-port=0 --max-worker-port=0 --dashboard-agent-listen-port=0 --no-monitor
+  --min-worker-port=0 --max-worker-port=0 --no-monitor $PORT_OPTIONS
 """
 
 
@@ -43,9 +43,11 @@ def test_the_ray_job_file(cluster, project, tmp_path):
 def test_the_slurm_script_on_one_node(project, tmp_path):
     (tmp_path / "srun").write_text(SRUN)
     (tmp_path / "srun").chmod(0o755)
+    ports = HeadPorts()
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as home:
         environment = guarded_environment(Path(home)) | {
             "PATH": os.pathsep.join([str(tmp_path), str(COMMANDS), os.environ["PATH"]]),
+            "PORT_OPTIONS": " ".join(ports.options),
             "RAY_TMPDIR": home,
             "SLURMD_NODENAME": "127.0.0.1",
             "SLURM_JOB_ID": str(os.getpid()),
@@ -56,6 +58,7 @@ def test_the_slurm_script_on_one_node(project, tmp_path):
         command = ["bash", JOBS / "slurm.sbatch", project.config]
         script = subprocess.Popen(command, env=environment, start_new_session=True)
         try:
+            wait_until(lambda: script.poll() or ports.report_to(family(script.pid)), "the head")
             assert script.wait(300) == 0
         finally:
             kill(session_of(script.pid))  # As Slurm ends a job's steps.
