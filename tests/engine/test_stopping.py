@@ -26,6 +26,17 @@ def write(self, write=Checkpoint.write, written=[]):
 
 Checkpoint.write = write
 """
+KILLED_BEFORE_THE_MANIFEST = """
+import os, signal
+from isotok import storage
+
+def move(source, destination, move=storage.move):
+    if source.endswith("manifest.json"):
+        os.kill(os.getpid(), signal.SIGKILL)
+    move(source, destination)
+
+storage.move = move
+"""
 # The limit makes a write fail part of the way through, as a full disk does.
 SMALL_DISK = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (9_000, 9_000))"
 # Only a signal can end these tasks.
@@ -72,6 +83,20 @@ def test_finished_counting_survives_kill_9(config, tmp_path):
         contents(tmp_path / "out")["manifest.json"]
         == (contents(tmp_path / "fresh")["manifest.json"])
     )
+
+
+@pytest.mark.parametrize("sizes", ["900", "[800, 900]"])
+def test_a_rerun_replaces_what_a_run_killed_while_writing_left(config, tmp_path, sizes):
+    arguments = ["train", config, f"--set=vocab_size={sizes}"]
+    with start(KILLED_BEFORE_THE_MANIFEST, *arguments) as process:
+        assert process.wait() == -signal.SIGKILL
+    left = min(tmp_path.glob("out/**/tokenizer.json"))
+    written = left.read_bytes()
+    left.write_text("edited since")
+    assert "will not be replaced" in call(*arguments, expect=2).err
+    left.write_bytes(written)
+    call(*arguments)
+    assert left.with_name("manifest.json").exists()
 
 
 @pytest.mark.parametrize(

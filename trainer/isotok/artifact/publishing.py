@@ -10,6 +10,7 @@ from isotok.artifact import loader
 from isotok.artifact.manifest import MANIFEST, RUN_RECORD, listed_files, sha256
 from isotok.errors import ConfigError, IsotokError
 
+_HIDDEN = ".isotok-"
 _MAX_MANIFEST_BYTES = 64 << 20
 
 
@@ -72,7 +73,7 @@ def _earlier_files(names: Collection[str], output: str) -> dict[str, str]:
         path = storage.join(output, name)
         found = storage.stat(path)
         is_ours = name in earlier or (name == RUN_RECORD and _holds_a_run(output))
-        if found and (found.is_folder or not is_ours):
+        if found and (found.is_folder or not (is_ours or _left_by_a_killed_run(name, output))):
             raise ConfigError(
                 f"{path} exists, and no isotok manifest lists it, so it will not be replaced. "
                 "Move it away, or choose another output."
@@ -96,6 +97,22 @@ def _holds_a_run(output: str) -> bool:
     return any(_listed_in(folder) is not None for folder in folders)
 
 
+def _left_by_a_killed_run(name: str, output: str) -> bool:
+    """A run that was killed while moving its files in still has their manifest in staging."""
+
+    def is_staged(path: str) -> bool:
+        return path.removeprefix(output).lstrip("/").startswith(_HIDDEN)
+
+    for staged in storage.list_files(output, is_staged):
+        if is_staged(staged.path) and _is_manifest(staged.path):
+            if name == RUN_RECORD:
+                return True
+            digest = (_listed_in(os.path.dirname(staged.path)) or {}).get(posixpath.basename(name))
+            if digest == sha256(storage.read_bytes(storage.join(output, name))):
+                return True
+    return False
+
+
 def _nearest_folder(path: str) -> str:
     while not storage.is_remote(path) and not os.path.lexists(path):
         path = os.path.dirname(os.path.abspath(path))
@@ -103,7 +120,7 @@ def _nearest_folder(path: str) -> str:
 
 
 def _hidden_name() -> str:
-    return f".isotok-{os.urandom(8).hex()}"
+    return f"{_HIDDEN}{os.urandom(8).hex()}"
 
 
 @contextmanager

@@ -73,7 +73,9 @@ def _connected(address: str, **options: object) -> Iterator[None]:
 
     with ExitStack() as stack:
         try:
-            stack.enter_context(session(address, **options))
+            # Or Ray refuses any setting that the enclosing job has too, even with the same value.
+            with environment({"RAY_OVERRIDE_JOB_RUNTIME_ENV": "1"}):
+                stack.enter_context(session(address, **options))
         except AuthenticationError:
             raise IsotokError(
                 f"The Ray cluster at {address} refused access. {TOKEN_ADVICE}"
