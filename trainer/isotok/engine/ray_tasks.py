@@ -65,14 +65,26 @@ class RayExecutor(Executor):
 
     def _start(self, task: Callable[[T], R], item: T) -> "_Call":
         _require_connection()
-        return _Call(self._call.remote(self._build, task, item))
+        return _Call(self._call.remote(self._build, task, item, *self._inputs(item)))
 
     def _start_production(
         self, task: Callable[[T], Production[R]], item: T, advance: Advance
     ) -> "_Stream":
         _require_connection()
-        stream = self._stream.remote(self._build, task, item)
+        stream = self._stream.remote(self._build, task, item, *self._inputs(item))
         return _Stream(stream.completed(), stream, advance)
+
+    def _inputs(self, item: object) -> list[Any]:
+        """The parcels in an item, which Ray brings to a task's node before it gives it a core.
+
+        A task that waited for a lost parcel would hold the core that is needed to recompute it.
+        An embedded Ray has no node to lose, and its tasks load one parcel at a time.
+        """
+        if self._embedded:
+            return []
+        if isinstance(item, list | tuple):
+            return [reference for part in item for reference in self._inputs(part)]
+        return [item.reference] if isinstance(item, _RayParcel) else []
 
     def _wait(self, tickets: Sequence["_Call"]) -> list["_Call"]:
         _require_connection()
@@ -107,12 +119,14 @@ def on_every_node(task: Callable[[], R]) -> dict[str, R]:
     return results
 
 
-def _call(expected: str | None, task: Callable[[T], R], item: T) -> R:
+def _call(expected: str | None, task: Callable[[T], R], item: T, *inputs: object) -> R:
     build.require(expected)
     return task(item)
 
 
-def _stream(expected: str | None, task: Callable[[T], Production[R]], item: T) -> Iterator[Any]:
+def _stream(
+    expected: str | None, task: Callable[[T], Production[R]], item: T, *inputs: object
+) -> Iterator[Any]:
     """Yield each bundle as Arrow IPC, and last what the driver needs to know of them.
 
     Ray can recompute what a task yields when its node is lost, but not what it `ray.put`s.
