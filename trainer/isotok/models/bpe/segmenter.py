@@ -28,6 +28,12 @@ class Segmenter:
             "ignore_merges": whole_words,
         }
         self._encoder = build_encoder(model, inventory.options.byte_level)
+        self._seams = None
+        if inventory.options.byte_level and not whole_words:
+            self._seams = np.zeros(2**16, np.bool_)
+            for left, right in inventory.merges:
+                last, first = inventory.texts[indices[left]][-1], inventory.texts[indices[right]][0]
+                self._seams[last << 8 | first] = True
 
     def merger(self, table: WordTable, capacity: int, threads: int) -> _core.Merger:
         offsets = table.words.offsets
@@ -39,5 +45,16 @@ class Segmenter:
         return _core.Merger.of_ids(order, ids, first, table.counts, capacity, threads)
 
     def _encode(self, words: Strings) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
-        ids, first = self._encoder.encode(words, np.full(len(words), -1, np.int32), None)
-        return ids, np.diff(first)
+        bounds = words.offsets - words.offsets[0]
+        parts = Strings(self._cuts(bounds, words.content), words.content)
+        ids, first = self._encoder.encode(parts, np.full(len(parts), -1, np.int32), None)
+        return ids, np.diff(first[parts.offsets.searchsorted(bounds)])
+
+    def _cuts(self, bounds: NDArray[np.int64], text: NDArray[np.uint8]) -> NDArray[np.int64]:
+        """No token spans two bytes that no merge joins. Cut there, a line's parts are cached."""
+        if self._seams is None:
+            return bounds
+        is_cut = np.ones(len(text) + 1, np.bool_)
+        is_cut[1:-1] = ~self._seams[text[:-1].astype(np.uint16) << 8 | text[1:]]
+        is_cut[bounds] = True
+        return np.flatnonzero(is_cut)
