@@ -49,19 +49,19 @@ class SymbolMerger final : public Merger {
       throw std::out_of_range("no such token");
     Occurrences* entry = pairs_->find(pair);
     if (!entry) return;
-    const std::unique_ptr<uint32_t[]> positions(entry->positions);
-    const size_t size = entry->size;
+    const std::span<uint32_t> positions(entry->positions, entry->size);
     pairs_->erase(entry);
     merged_ = true;
     symbols_.lengths[token] = symbols_.lengths[pair.left] + symbols_.lengths[pair.right];
 
-    const auto stretches = divide({positions.get(), size}, symbols_.lengths[token]);
+    const auto stretches = divide(positions, symbols_.lengths[token]);
     crew_.run(stretches.size(), [&](size_t i) { replace(stretches[i], pair, token); });
     for (const Stretch& stretch : stretches) symbols_.total -= stretch.replaced;
     // The left side first: it finds how often the new token stands next to itself.
     settle(stretches, kLeft, pair, token);
     settle(stretches, kRight, pair, token);
     crew_.run(stretches.size(), [&](size_t i) { record(stretches[i]); });
+    pairs_->lists.give_back(positions);
   }
 
   uint64_t total() const override { return symbols_.total; }

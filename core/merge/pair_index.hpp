@@ -1,9 +1,8 @@
 // Every pair at or above a floor, with its count and the positions at which it starts.
 #pragma once
 
-#include <memory>
-
 #include "merge/crew.hpp"
+#include "merge/list_pool.hpp"
 #include "merge/pair_map.hpp"
 #include "merge/symbols.hpp"
 
@@ -19,20 +18,15 @@ struct Occurrences {
 
 class PairIndex : public PairMap<Occurrences> {
  public:
-  ~PairIndex() {
-    for_each([](Occurrences& entry) { delete[] entry.positions; });
-  }
-
   // Returns the list for the caller to fill.
   uint32_t* add(Pair pair, uint64_t count, uint32_t size) {
-    std::unique_ptr<uint32_t[]> positions(new uint32_t[size]);
-    Occurrences& entry = find_or_add(pair);
-    entry = {pair, count, positions.release(), size};
-    return entry.positions;
+    uint32_t* const positions = lists.take(size);
+    find_or_add(pair) = {pair, count, positions, size};
+    return positions;
   }
 
   void remove(Occurrences* entry) {
-    delete[] entry->positions;
+    lists.give_back({entry->positions, entry->size});
     erase(entry);
   }
 
@@ -44,7 +38,11 @@ class PairIndex : public PairMap<Occurrences> {
     build_with<PairMap<Tally>>(symbols, floor, crew);
   }
 
+  ListPool lists;
+
  private:
+  static constexpr uint32_t kLookAhead = 24;
+
   struct Tally {
     Pair pair;
     uint64_t count;
@@ -57,6 +55,7 @@ class PairIndex : public PairMap<Occurrences> {
    public:
     static constexpr uint32_t kSide = 257;
 
+    void prefetch(Pair) const {}
     Tally* find(Pair pair) const { return &tallies_[index(pair.left) * kSide + index(pair.right)]; }
     Tally& find_or_add(Pair pair) {
       Tally& tally = *find(pair);
@@ -81,12 +80,17 @@ class PairIndex : public PairMap<Occurrences> {
     const size_t parts = std::clamp<size_t>(symbols.size >> 14, 1, crew.size());
     const auto bound = [&](size_t part) { return 1 + uint64_t{symbols.size - 2} * part / parts; };
     const Symbol* const slots = symbols.slots.begin();
+    const auto coming = [slots, last = symbols.size - 2](uint32_t at) {
+      at += std::min(kLookAhead, last - at);
+      return Pair{slots[at], slots[at + 1]};
+    };
     std::vector<Tallies> tallies(parts);
     crew.run(parts, [&](size_t part) {
       Tallies& own = tallies[part];
       for (uint32_t at = bound(part), stop = bound(part + 1); at < stop;) {
         const Weights::Step step = symbols.weights.step_at(at);
         for (const uint32_t end = std::min(stop, step.end); at < end; ++at) {
+          own.prefetch(coming(at));
           Tally& tally = own.find_or_add({slots[at], slots[at + 1]});
           tally.count += step.weight;
           ++tally.size;
@@ -115,6 +119,7 @@ class PairIndex : public PairMap<Occurrences> {
       const Tallies& own = tallies[part];
       uint32_t unwanted;
       for (uint32_t at = bound(part), stop = bound(part + 1); at < stop; ++at) {
+        own.prefetch(coming(at));
         uint32_t*& next = own.find({slots[at], slots[at + 1]})->next;
         *(next ? next : &unwanted) = at;
         next += next != nullptr;

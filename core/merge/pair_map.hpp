@@ -18,7 +18,8 @@ class PairMap {
  public:
   PairMap() : slots_(size_t{1} << 10), shift_(64 - 10) {}
 
-  void prefetch(Pair pair) const { __builtin_prefetch(&slots_[home(pair)]); }
+  // Always inlined, or GCC takes it for a call with no effect and drops it.
+  [[gnu::always_inline]] void prefetch(Pair pair) const { __builtin_prefetch(&slots_[home(pair)]); }
 
   Entry* find(Pair pair) const {
     Entry* slot = probe(pair);
