@@ -1,6 +1,6 @@
 """What each of the newer methods gains, on documents that training did not see.
 
-    python -m benchmarks.methods DATA [extend|superwords|parity|boundaries]...
+    python -m benchmarks.methods DATA [extend|superwords|parity|boundaries|sizes]...
 
 One page in ten is held out, in every language alike. Tokens are counted by `tokenizers`.
 """
@@ -123,7 +123,17 @@ def boundaries(data: Path, scratch: Path) -> None:
     print_table(("character_boundaries", "Tokens that straddle", "Tokens in held-out text"), rows)
 
 
-METHODS = {method.__name__: method for method in (extend, superwords, parity, boundaries)}
+def sizes(data: Path, scratch: Path) -> None:
+    def seconds(*sizes: int) -> float:
+        options = ("--set", f"vocab_size={list(sizes)}", "-o", scratch / str(len(sizes)))
+        return typical([*ISOTOK, "train", "--corpus", data / "prose.txt", *options]).seconds
+
+    wanted = (32768, 65536, 131072)
+    times = (f"{sum(map(seconds, wanted)):.1f} s", f"{seconds(*wanted):.1f} s")
+    print_table(("Three runs", "One run of three sizes"), [times])
+
+
+METHODS = {method.__name__: method for method in (extend, superwords, parity, boundaries, sizes)}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not METHODS.keys() >= set(sys.argv[2:]):
