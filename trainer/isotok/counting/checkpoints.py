@@ -84,7 +84,7 @@ class Checkpoint:
                 return False
         return True
 
-    def parcels(self, source: int) -> list[Parcel]:
+    def parcels_for(self, source: int) -> list[Parcel]:
         """The source's number is given anew, since configs may list it in different places."""
         return [
             _StoredParcel(Extent(words, word_bytes), self.folder, name, at, size, digest, source)

@@ -103,7 +103,7 @@ def _count_and_save(
 
 def _as_produced(saved: Saved) -> Produced[Reports]:
     source, checkpoint = saved
-    return {source: ReadReport.from_data(checkpoint.report)}, checkpoint.parcels(source)
+    return {source: ReadReport.from_data(checkpoint.report)}, checkpoint.parcels_for(source)
 
 
 def _cover(shards: Sequence[Shard], checkpoints: Sequence[Checkpoint]) -> Iterator[Saved]:

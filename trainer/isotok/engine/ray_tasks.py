@@ -75,16 +75,17 @@ class RayExecutor(Executor):
         return _Stream(stream.completed(), stream, advance)
 
     def _inputs(self, item: object) -> list[Any]:
-        """The parcels in an item, which Ray brings to a task's node before it gives it a core.
+        """The parcels in an item or its `parcels`, which Ray fetches before it grants a core.
 
         A task that waited for a lost parcel would hold the core that is needed to recompute it.
         An embedded Ray has no node to lose, and its tasks load one parcel at a time.
         """
         if self._embedded:
             return []
-        if isinstance(item, list | tuple):
-            return [reference for part in item for reference in self._inputs(part)]
-        return [item.reference] if isinstance(item, _RayParcel) else []
+        if isinstance(item, _RayParcel):
+            return [item.reference]
+        parts = item if isinstance(item, list | tuple) else getattr(item, "parcels", ())
+        return [reference for part in parts for reference in self._inputs(part)]
 
     def _wait(self, tickets: Sequence["_Call"]) -> list["_Call"]:
         _require_connection()
