@@ -1,10 +1,8 @@
 """Which pre-tokenizers have a native scanner, and the character classes that each one needs."""
 
 import os
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +11,7 @@ from isotok import _core
 from isotok._core import CharacterClass as Class
 from isotok._core import Rule
 from isotok.text import unicode
+from isotok.text.specs import Spec, flatten
 from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS
 
 PORTABLE_VARIABLE = "ISOTOK_PORTABLE"
@@ -61,9 +60,9 @@ _BY_PATTERNS: dict[tuple[str, ...], str] = {
 }
 
 
-def split_name(pre_tokenizer: Mapping[str, Any] | None) -> str | None:
+def split_name(pre_tokenizer: Spec | None) -> str | None:
     """The name of the native split that does just what this pre-tokenizer does, if there is one."""
-    steps = list(_flatten(pre_tokenizer))
+    steps = flatten(pre_tokenizer)
     patterns: list[str] = []
     if steps and steps[-1]["type"] == "ByteLevel":
         to_bytes = steps.pop()
@@ -81,12 +80,6 @@ def split_name(pre_tokenizer: Mapping[str, Any] | None) -> str | None:
     return _BY_PATTERNS.get(tuple(patterns))
 
 
-def scanner_for(pre_tokenizer: Mapping[str, Any] | None) -> _core.Scanner | None:
-    """The scanner's words are raw bytes, before any map from bytes to characters."""
-    name = split_name(pre_tokenizer)
-    return None if name is None else named_scanner(name)
-
-
 def counting_scanner() -> _core.Scanner:
     """The counting-only split, for pipelines that have none of their own."""
     return named_scanner("scripts")
@@ -96,18 +89,10 @@ def named_scanner(name: str) -> _core.Scanner:
     return _build(name, os.environ.get(PORTABLE_VARIABLE) != "1")
 
 
-def _flatten(spec: Mapping[str, Any] | None) -> Iterator[Mapping[str, Any]]:
-    if spec is not None and spec["type"] == "Sequence":
-        for step in spec["pretokenizers"]:
-            yield from _flatten(step)
-    elif spec is not None:
-        yield spec
-
-
 @cache
 def _build(name: str, vector: bool) -> _core.Scanner:
     split = _SPLITS[name]
-    table = np.full(0x110000, split.rest, np.uint8)
+    table = np.full(unicode.CODE_POINTS, split.rest, np.uint8)
     if split.rule is Rule.SCRIPTS:
         _paint_scripts(table)
     for members, kind in split.classes:
