@@ -16,6 +16,10 @@ def spell(raw: bytes) -> str:
     return raw.decode("latin-1").translate(_CODE_POINT)
 
 
+ALPHABET = spell(bytes(range(256)))
+"""The character of each byte."""
+
+
 def unspell(token: str) -> bytes | None:
     """The bytes that a token stands for, or None if it is not spelled in the byte alphabet."""
     try:

@@ -8,7 +8,7 @@ from isotok.artifact.building import TOKENIZER, render
 from isotok.artifact.layout import Layout
 from isotok.artifact.manifest import MANIFEST, RUN_RECORD
 from isotok.artifact.publishing import check_output
-from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
+from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
 from isotok.config import Recipe
 from isotok.config.steps import find, space_mark
 from isotok.errors import ConfigError
@@ -40,7 +40,7 @@ def _smallest(recipe: Recipe) -> Layout:
             recipe.block, Vocabulary([], recipe.base.document["model"]["merges"]), recipe.base
         )
     taken = {token.content for token in recipe.tokens}
-    spellings = FALLBACK_TOKENS if recipe.byte_fallback else spell(bytes(range(256)))
+    spellings = FALLBACK_TOKENS if recipe.byte_fallback else ALPHABET
     tokens = [token for token in spellings if token not in taken]
     return Layout(recipe.block, Vocabulary(tokens, [], [0.0] * len(tokens)))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
+from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
 from isotok.config.recipe import Recipe
 from isotok.config.schema import Config
 
@@ -109,7 +109,7 @@ def _with_size(recipe: Recipe) -> Conflicts:
     """At byte level the minimum is known before the corpus is read."""
     if not recipe.byte_level or recipe.model == "wordlevel" or recipe.prefix or recipe.suffix:
         return
-    minimum = len({*spell(bytes(range(256))), *(token.content for token in recipe.tokens)})
+    minimum = len({*ALPHABET, *(token.content for token in recipe.tokens)})
     if recipe.sizes[0] < minimum:
         yield (
             "vocab_size",

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok._core import NO_TOKEN, Encoder
-from isotok.byte_level import FALLBACK_TOKENS, spell
+from isotok.byte_level import ALPHABET, FALLBACK_TOKENS
 from isotok.errors import InputError
 from isotok.strings import Strings
 
@@ -26,7 +26,7 @@ def build_encoder(model: Model, byte_level: bool) -> Encoder:
         ids,
         tokens=Strings.of(ids),
         ids=_array(ids.values()),
-        spelling=Strings.of(spell(bytes(range(256))) if byte_level else ""),
+        spelling=Strings.of(ALPHABET if byte_level else ""),
         unknown=ids.get(model.get("unk_token", ""), NO_TOKEN) if unknown is None else unknown,
     )
 

@@ -1,20 +1,18 @@
 """Between raw bytes and the characters that stand for them in a byte-level vocabulary."""
 
 from isotok import _core
-from isotok.byte_level import spell
+from isotok.byte_level import ALPHABET
 from isotok.strings import Strings
 from isotok.text import unicode
 from isotok.text.pieces import code_points
 from isotok.text.steps import Gaps, Rewrite
-
-_ALPHABET = spell(bytes(range(256)))
 
 
 class Spell(Rewrite):
     keeps_start = True
 
     def __init__(self) -> None:
-        super().__init__(_core.byte_map(Strings.of(_ALPHABET)))
+        super().__init__(_core.byte_map(Strings.of(ALPHABET)))
 
 
 class Unspell(Rewrite):
@@ -22,7 +20,7 @@ class Unspell(Rewrite):
 
     def __init__(self) -> None:
         raw, none = Strings.of(bytes([byte]) for byte in range(256)), unicode.NOTHING
-        super().__init__(_core.character_map(code_points(_ALPHABET), raw, none, none))
+        super().__init__(_core.character_map(code_points(ALPHABET), raw, none, none))
 
     def cross(self, gaps: Gaps) -> None:
         gaps.pending[:] = False

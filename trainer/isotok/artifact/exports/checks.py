@@ -6,7 +6,7 @@ import numpy as np
 
 from isotok.artifact.exports.design import Refusal
 from isotok.artifact.loaded import Loaded
-from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
+from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
 from isotok.models.encoder import build_encoder, merged
 from isotok.strings import Strings
 
@@ -28,7 +28,7 @@ def ordinary_tokens(loaded: Loaded) -> dict[str, int]:
 
 
 def require_all_bytes(loaded: Loaded) -> None:
-    spellings = spell(bytes(range(256))) if loaded.pipeline.byte_level else FALLBACK_TOKENS
+    spellings = ALPHABET if loaded.pipeline.byte_level else FALLBACK_TOKENS
     for byte, token in enumerate(spellings):
         if token not in loaded.lexicon.ids:
             raise Refusal(f"it needs a token for every byte, and 0x{byte:02X} has none.")

@@ -5,7 +5,7 @@ from bisect import bisect_left
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.byte_level import FALLBACK_TOKENS, spell
+from isotok.byte_level import ALPHABET, FALLBACK_TOKENS
 from isotok.models import alphabet
 from isotok.models.options import Options, Vocabulary
 from isotok.models.unigram.estimate import SCORE_UNIT, Estimate
@@ -17,7 +17,7 @@ class Spelling:
     def __init__(self, table: WordTable, options: Options) -> None:
         if options.byte_level:
             self.codes = list(range(256))
-            characters = list(spell(bytes(self.codes)))
+            characters = list(ALPHABET)
         else:
             characters = alphabet.choose(table, options)
             self.codes = [ord(character) for character in characters]
