@@ -4,17 +4,9 @@ from isotok.byte_level import FALLBACK_TOKENS
 from isotok.config.existing import Existing
 from isotok.config.presets import Preset
 from isotok.config.templates import tokens_used
-from isotok.models.options import Model
+from isotok.models.options import MODEL_TYPES
 from isotok.text import AddedToken
 
-MODEL_TYPES: dict[Model, str] = {
-    "bpe": "BPE",
-    "wordpiece": "WordPiece",
-    "unigram": "Unigram",
-    "wordlevel": "WordLevel",
-}
-
-_FLAGS = ("special", "normalized", "lstrip", "rstrip", "single_word")
 _MODEL_SETTINGS = ("fuse_unk", "ignore_merges", "max_input_chars_per_word")
 # Not `tokenizer_class`: given a model's own class, transformers builds a pipeline of its own.
 _LOADER_SETTINGS = ("model_max_length", "model_input_names", "padding_side", "truncation_side")
@@ -50,7 +42,7 @@ def _given_tokens(existing: Existing) -> list[tuple[int, AddedToken]]:
     needed = [*existing.roles.values(), *tokens_used(document["post_processor"])]
     tokens = {content: AddedToken(content) for content in needed}
     for entry in document["added_tokens"]:
-        tokens[entry["content"]] = AddedToken(entry["content"], **{f: entry[f] for f in _FLAGS})
+        tokens[entry["content"]] = AddedToken.from_entry(entry)
     if document["model"].get("byte_fallback"):
         tokens = {key: token for key, token in tokens.items() if key not in FALLBACK_TOKENS}
     placed = [(existing.ids.get(content, 0), token) for content, token in tokens.items()]

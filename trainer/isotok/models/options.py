@@ -8,6 +8,13 @@ from typing import Any, Literal
 from isotok.words import WordTable
 
 Model = Literal["bpe", "wordpiece", "unigram", "wordlevel"]
+MODEL_TYPES: dict[Model, str] = {
+    "bpe": "BPE",
+    "wordpiece": "WordPiece",
+    "unigram": "Unigram",
+    "wordlevel": "WordLevel",
+}
+"""What `tokenizer.json` calls each."""
 
 
 @dataclass(frozen=True)

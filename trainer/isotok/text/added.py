@@ -1,8 +1,9 @@
 """Added and special tokens, which are cut out of the text before anything can change them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,6 +25,12 @@ class AddedToken:
     rstrip: bool = False
     single_word: bool = False
     """Not next to a letter, a digit or an underscore."""
+
+    @classmethod
+    def from_entry(cls, entry: Mapping[str, Any]) -> Self:
+        """From an item of `added_tokens` in tokenizer.json."""
+        flags = ("special", "normalized", "lstrip", "rstrip", "single_word")
+        return cls(entry["content"], **{flag: bool(entry.get(flag)) for flag in flags})
 
 
 class FindTokens(Step):

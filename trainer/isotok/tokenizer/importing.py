@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, get_args
 
 from isotok.artifact.documents import added_entry
 from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
@@ -13,7 +13,7 @@ from isotok.models.encoder import merged
 from isotok.progress import IsotokWarning
 from isotok.text import AddedToken
 from isotok.text.patterns import dialects
-from isotok.text.specs import complete
+from isotok.text.specs import Kind, complete
 from isotok.text.splits import PATTERNS, byte_level_split
 from isotok.tokenizer import folders
 from isotok.tokenizer.vocabulary_files import (
@@ -164,7 +164,6 @@ def _files(
     tokens = list(dict.fromkeys(special))
     absent = [token for token in tokens if token not in ids]
     ids |= {token: id for id, token in enumerate(absent, max(ids.values(), default=-1) + 1)}
-    kinds: tuple[Any, ...] = ("normalizer", "pre_tokenizer", "post_processor", "decoder")
     type_ids = ["token_type_ids"] if "post_processor" in parts else []
     settings = {"model_input_names": ["input_ids", *type_ids, "attention_mask"]}
     document = {
@@ -174,7 +173,7 @@ def _files(
         "added_tokens": [
             added_entry(AddedToken(token), ids[token]) for token in sorted(tokens, key=ids.get)
         ],
-        **{kind: complete(kind, parts.get(kind)) for kind in kinds},
+        **{kind: complete(kind, parts.get(kind)) for kind in get_args(Kind)},
         "model": model | {"vocab": dict(sorted(ids.items(), key=lambda entry: entry[1]))},
     }
     return folders.files_of(document, roles, settings)

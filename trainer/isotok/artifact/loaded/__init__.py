@@ -6,15 +6,14 @@ from functools import cached_property
 from typing import Any
 
 from isotok import _core
+from isotok.artifact.loaded.lexicon import Lexicon
 from isotok.artifact.loaded.template import Template
-from isotok.artifact.loaded.vocabulary import Lexicon
 from isotok.config.existing import faults_of
+from isotok.config.existing.roles import ROLES
 from isotok.errors import InputError
 from isotok.models.encoder import build_encoder
 from isotok.text import Pipeline
 from isotok.text.specs import complete
-
-ROLES = ("bos", "eos", "unk", "pad", "cls", "sep", "mask")
 
 
 class Loaded:

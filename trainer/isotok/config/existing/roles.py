@@ -18,6 +18,7 @@ _USUAL_SPELLINGS = {
     "sep": ("[SEP]", "<sep>"),
     "mask": ("[MASK]", "<mask>"),
 }
+ROLES = tuple(_USUAL_SPELLINGS)
 
 
 def work_out_roles(
@@ -28,7 +29,7 @@ def work_out_roles(
     added = {token["content"] for token in document["added_tokens"]}
     stated = {
         role: config.get(f"{role}_token") or in_document.get(f"{role}_token", in_document.get(role))
-        for role in _USUAL_SPELLINGS
+        for role in ROLES
     }
     roles = {role: _content(token) for role, token in stated.items() if token}
     if not roles and config.get("tokenizer_class") != PLAIN_CLASS:

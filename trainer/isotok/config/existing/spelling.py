@@ -5,11 +5,12 @@ from typing import Any, get_args
 from isotok.config.existing.format2 import to_format_1
 from isotok.config.places import shown
 from isotok.errors import InputError
+from isotok.models.options import MODEL_TYPES
 from isotok.text.specs import Kind, complete
 
 Json = dict[str, Any]
 
-_TYPES = ("BPE", "WordPiece", "Unigram", "WordLevel")
+_TYPES = tuple(MODEL_TYPES.values())
 
 
 def respell(written: Json) -> Json:

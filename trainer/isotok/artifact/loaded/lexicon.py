@@ -13,7 +13,6 @@ from isotok.progress import IsotokWarning
 from isotok.text import AddedToken
 
 MAX_ID = 2**31 - 1
-_FLAGS = ("special", "normalized", "lstrip", "rstrip", "single_word")
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Lexicon:
                 _claim(tokens, next_id, content)
                 ids[content] = next_id
             next_id = max(next_id, ids[content] + 1)
-            added[content] = AddedToken(content, **{flag: bool(entry.get(flag)) for flag in _FLAGS})
+            added[content] = AddedToken.from_entry(entry)
 
         unknown_id = model.get("unk_id")
         return cls(
