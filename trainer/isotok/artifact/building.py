@@ -7,12 +7,9 @@ from isotok.artifact.layout import Layout, lay_out
 from isotok.artifact.manifest import described_options, with_manifest
 from isotok.artifact.new_ids import NEW_IDS, new_ids
 from isotok.config import Recipe
+from isotok.config.existing.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
 from isotok.models.options import Vocabulary
 from isotok.progress import Progress
-
-TOKENIZER = "tokenizer.json"
-LOADER_CONFIG = "tokenizer_config.json"
-CHAT_TEMPLATE = "chat_template.jinja"
 
 
 def build(

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 
 from isotok.artifact import exports, loader
-from isotok.artifact.building import TOKENIZER, render
+from isotok.artifact.building import render
 from isotok.artifact.layout import Layout
 from isotok.artifact.manifest import MANIFEST, RUN_RECORD
 from isotok.artifact.publishing import check_output
 from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
 from isotok.config import Recipe
+from isotok.config.existing.names import TOKENIZER
 from isotok.config.steps import find, space_mark
 from isotok.errors import ConfigError
 from isotok.models.options import Vocabulary

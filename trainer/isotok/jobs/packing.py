@@ -9,6 +9,7 @@ from typing import Any
 from isotok import corpus, storage
 from isotok.config import Config
 from isotok.config.existing.finding import find_parts
+from isotok.config.existing.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
 from isotok.config.schema import is_template
 from isotok.config.sources import Source
 from isotok.engine import build, node_check
@@ -86,8 +87,8 @@ def _send_tokenizer(source: object, folder: Path) -> str:
     """Whether it is a file, a hub model or an object, the nodes need no way to reach it."""
     parts = find_parts(source)
     (copy := folder / "base").mkdir()
-    for name, content in (("tokenizer", parts.document), ("tokenizer_config", parts.config)):
-        (copy / f"{name}.json").write_text(json.dumps(content, ensure_ascii=False), "utf-8")
+    for name, content in ((TOKENIZER, parts.document), (LOADER_CONFIG, parts.config)):
+        (copy / name).write_text(json.dumps(content, ensure_ascii=False), "utf-8")
     if parts.chat_template:
-        (copy / "chat_template.jinja").write_bytes(parts.chat_template.encode())
+        (copy / CHAT_TEMPLATE).write_bytes(parts.chat_template.encode())
     return f"./{copy.name}"

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from isotok.artifact import with_manifest
-from isotok.artifact.building import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
 from isotok.artifact.json_text import to_json, tokenizer_json
+from isotok.config.existing.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
 from isotok.config.templates import with_ids
 from isotok.models.encoder import merged
 from isotok.text.specs import complete

@@ -6,9 +6,9 @@ from typing import Any
 
 from isotok import storage
 from isotok.artifact import manifest
-from isotok.artifact.building import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
 from isotok.artifact.json_text import to_json, tokenizer_json
 from isotok.config.existing import read_tokenizer
+from isotok.config.existing.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
 from isotok.config.existing.roles import PLAIN_CLASS
 from isotok.errors import InputError
 

@@ -16,6 +16,7 @@ from isotok._core import id_tuples
 from isotok.artifact import publish, with_manifest
 from isotok.artifact.loaded import Loaded
 from isotok.artifact.manifest import MANIFEST, RUN_RECORD
+from isotok.config.existing.names import TOKENIZER
 from isotok.engine.machine import cores
 from isotok.errors import ConfigError, InputError, IsotokError
 from isotok.strings import Strings
@@ -37,7 +38,7 @@ class Tokenizer:
     _loaded: Loaded
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
-        if not isinstance(files, Mapping) or "tokenizer.json" not in files:
+        if not isinstance(files, Mapping) or TOKENIZER not in files:
             raise TypeError("Make a Tokenizer with Tokenizer.load(path) or isotok.train(...).")
         kept = {name: bytes(files[name]) for name in sorted(files) if name != RUN_RECORD}
         vars(self).update(_files=kept, _loaded=Loaded(kept))
@@ -186,7 +187,7 @@ class Tokenizer:
     @property
     def document(self) -> dict[str, Any]:
         """A copy of tokenizer.json."""
-        return dict(json.loads(self._files["tokenizer.json"]))
+        return dict(json.loads(self._files[TOKENIZER]))
 
     @property
     def pipeline(self) -> Pipeline:
@@ -195,7 +196,7 @@ class Tokenizer:
     @cached_property
     def fingerprint(self) -> str:
         """The xxh3 of tokenizer.json, which holds all that decides ids and text."""
-        return xxhash.xxh3_128_hexdigest(self._files["tokenizer.json"])
+        return xxhash.xxh3_128_hexdigest(self._files[TOKENIZER])
 
     @cached_property
     def _bulk(self) -> bulk.BulkEncoder:

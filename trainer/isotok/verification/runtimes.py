@@ -14,6 +14,7 @@ from typing import Any
 
 from isotok.artifact import exports
 from isotok.artifact.loaded import Loaded
+from isotok.config.existing.names import LOADER_CONFIG, TOKENIZER
 from isotok.errors import ConfigError, IsotokError
 from isotok.tokenizer import Tokenizer
 
@@ -43,8 +44,8 @@ class Subject:
     def folder(self) -> Path:
         """The user's own folder where there is one: its other files can change what loads."""
         path = Path(self.path)
-        folder = path.parent if path.name == "tokenizer.json" else path
-        if (folder / "tokenizer.json").is_file():
+        folder = path.parent if path.name == TOKENIZER else path
+        if (folder / TOKENIZER).is_file():
             return folder
         return self._write(dict(self.tokenizer.files))
 
@@ -66,7 +67,7 @@ class Subject:
 
 def _tokenizers(subject: Subject) -> Runtime:
     module = _installed("tokenizers")
-    loaded = module.Tokenizer.from_file(str(subject.folder() / "tokenizer.json"))
+    loaded = module.Tokenizer.from_file(str(subject.folder() / TOKENIZER))
     if hasattr(loaded, "compile"):
         loaded.truncation = loaded.padding = None
         loaded = loaded.compile()
@@ -80,7 +81,7 @@ def _transformers(subject: Subject) -> Runtime:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     module = _installed("transformers")
     folder = subject.folder()
-    if not any((folder / name).is_file() for name in ("tokenizer_config.json", "config.json")):
+    if not any((folder / name).is_file() for name in (LOADER_CONFIG, "config.json")):
         raise Unavailable("the folder has no tokenizer_config.json or config.json")
     loaded = module.AutoTokenizer.from_pretrained(
         folder, local_files_only=True, trust_remote_code=False

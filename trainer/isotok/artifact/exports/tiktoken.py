@@ -1,11 +1,11 @@
 """Ranks for tiktoken, and a JSON file with the rest of what `tiktoken.Encoding` takes."""
 
 import base64
-import json
 from itertools import pairwise
 
 from isotok.artifact.exports import checks
 from isotok.artifact.exports.design import Design, Refusal, Rendered, names
+from isotok.artifact.json_text import to_json
 from isotok.artifact.loaded import Loaded
 from isotok.byte_level import unspell
 from isotok.text.patterns.dialects import to_tiktoken
@@ -30,7 +30,7 @@ def render(loaded: Loaded, design: Design) -> Rendered:
     }
     files = {
         RANKS: b"".join(b"%b %d\n" % (base64.b64encode(raw or b""), id) for id, raw in ranks),
-        SETTINGS: json.dumps(settings, ensure_ascii=False, indent=2).encode() + b"\n",
+        SETTINGS: to_json(settings),
     }
     return Rendered(files)
 

@@ -9,6 +9,7 @@ from isotok import _core
 from isotok.artifact.loaded.lexicon import Lexicon
 from isotok.artifact.loaded.template import Template
 from isotok.config.existing import faults_of
+from isotok.config.existing.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
 from isotok.config.existing.roles import ROLES
 from isotok.errors import InputError
 from isotok.models.encoder import build_encoder
@@ -19,14 +20,14 @@ from isotok.text.specs import complete
 class Loaded:
     """Each part is built when first asked for, and is never changed afterwards."""
 
-    def __init__(self, files: Mapping[str, bytes], origin: str = "tokenizer.json") -> None:
+    def __init__(self, files: Mapping[str, bytes], origin: str = TOKENIZER) -> None:
         self._files = files
         self._origin = origin
 
     @cached_property
     def document(self) -> dict[str, Any]:
         with faults_of(self._origin):
-            return dict(json.loads(self._files["tokenizer.json"]))
+            return dict(json.loads(self._files[TOKENIZER]))
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -54,7 +55,7 @@ class Loaded:
 
     @cached_property
     def config(self) -> dict[str, Any]:
-        return dict(json.loads(self._files.get("tokenizer_config.json", b"{}")))
+        return dict(json.loads(self._files.get(LOADER_CONFIG, b"{}")))
 
     @cached_property
     def roles(self) -> dict[str, str]:
@@ -69,7 +70,7 @@ class Loaded:
 
     @property
     def chat_template(self) -> str | None:
-        return self._files.get("chat_template.jinja", b"").decode() or None
+        return self._files.get(CHAT_TEMPLATE, b"").decode() or None
 
     def spec(self, kind: Any) -> dict[str, Any] | None:
         """One of the four parts around the model, with its defaults filled in."""

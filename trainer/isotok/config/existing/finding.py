@@ -7,12 +7,12 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from isotok import storage
+from isotok.config.existing.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
 from isotok.config.files import read_text
 from isotok.errors import InputError
 
 MAX_BYTES = 512 << 20
 
-_MAIN = "tokenizer.json"
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}(?:/\w[\w.-]{0,95})?", re.ASCII)
 _HALF_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
 
@@ -39,28 +39,28 @@ def find_parts(source: object) -> Parts:
         return _in_folder(path, lambda name: _download(path, name))
     found = storage.stat(path)
     if found is None:
-        raise InputError(f"{path} does not exist. Name a {_MAIN}, its folder, or a hub model.")
-    if not found.is_folder and os.path.basename(path) != _MAIN:
+        raise InputError(f"{path} does not exist. Name a {TOKENIZER}, its folder, or a hub model.")
+    if not found.is_folder and os.path.basename(path) != TOKENIZER:
         return Parts(path, _read_json(path), {}, None)
     folder = path if found.is_folder else os.path.dirname(path)
 
     def locate(name: str) -> str | None:
         return file.path if (file := storage.stat(storage.join(folder, name))) else None
 
-    return _in_folder(storage.join(folder, _MAIN), locate)
+    return _in_folder(storage.join(folder, TOKENIZER), locate)
 
 
 def _in_folder(origin: str, locate: Callable[[str], str | None]) -> Parts:
-    main = locate(_MAIN)
+    main = locate(TOKENIZER)
     if main is None:
         raise InputError(
             f"{origin} does not exist. If the folder holds several sizes, name one of them; "
-            f"if it holds another format, save it as {_MAIN} first."
+            f"if it holds another format, save it as {TOKENIZER} first."
         )
     config: dict[str, Any] = {}
-    for name in ("special_tokens_map.json", "tokenizer_config.json"):
+    for name in ("special_tokens_map.json", LOADER_CONFIG):
         config |= _read_json(path) if (path := locate(name)) else {}
-    template = locate("chat_template.jinja")
+    template = locate(CHAT_TEMPLATE)
     return Parts(origin, _read_json(main), config, template and read_text(template, MAX_BYTES))
 
 
@@ -70,7 +70,7 @@ def _download(repository: str, name: str) -> str | None:
     try:
         return str(hf_hub_download(repository, name))
     except Exception as error:  # The hub's client raises those of its HTTP library too.
-        if name != _MAIN and isinstance(error, errors.EntryNotFoundError):
+        if name != TOKENIZER and isinstance(error, errors.EntryNotFoundError):
             return None
         reason = str(error).strip().partition("\n")[0].rstrip(".")
         raise InputError(
