@@ -5,7 +5,8 @@ import threading
 import rich.console
 import rich.progress
 
-from isotok.cli.progress import Lines, Tally, printable
+from isotok.cli.printing import printable
+from isotok.cli.progress import Lines, Tally
 
 
 class Bars(Lines):

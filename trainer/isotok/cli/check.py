@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from isotok.cli import options
-from isotok.cli.progress import open_progress, quantity
+from isotok.cli.printing import print_columns, quantity
+from isotok.cli.progress import open_progress
 from isotok.errors import InputError
 from isotok.progress import visible
 
@@ -57,7 +58,7 @@ def _show_model(recipe: Recipe, is_sized: bool) -> None:
         "roles": " ".join(f"{role}={token}" for role, token in recipe.roles.items()),
         "output": recipe.config.output,
     }
-    _print_columns([(label, value) for label, value in rows.items() if value], left=2)
+    print_columns([(label, visible(value)) for label, value in rows.items() if value], left=2)
 
 
 def _show_sources(inspection: Inspection) -> None:
@@ -76,8 +77,8 @@ def _show_mixture(mixture: Mixture) -> None:
         raise InputError("The corpus is empty. Check its paths, `field`, and options that select.")
     rows = [
         (
-            part["source"],
-            part["group"] or "-",
+            visible(part["source"]),
+            visible(part["group"]) or "-",
             f"{part['documents']:,}",
             quantity(part["bytes"], "B"),
             f"{part['weight']:.4g}",
@@ -86,17 +87,8 @@ def _show_mixture(mixture: Mixture) -> None:
         for part in mixture.describe()
     ]
     print()
-    _print_columns([("source", "group", "documents", "text", "weight", "share"), *rows], left=2)
+    print_columns([("source", "group", "documents", "text", "weight", "share"), *rows], left=2)
 
 
 def _first_of(items: Sequence[str], limit: int, separator: str) -> str:
     return separator.join([*items[:limit], *["…"] * (len(items) > limit)])
-
-
-def _print_columns(rows: Iterable[Sequence[str]], left: int) -> None:
-    """The first `left` columns are aligned left, and the rest right."""
-    cells = [[visible(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        pads = (str.ljust if number < left else str.rjust for number in range(len(row)))
-        print("  ".join(pad(c, w) for pad, c, w in zip(pads, row, widths, strict=True)).rstrip())

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from isotok.cli.progress import printable
+from isotok.cli.printing import printable
 from isotok.errors import InputError
 from isotok.progress import visible
 

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from isotok.cli.progress import say
+from isotok.cli.printing import say
 from isotok.errors import IsotokError
 from isotok.progress import IsotokWarning
 

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from isotok.cli.encode import TokenizerPath
-from isotok.cli.progress import open_progress, printable
+from isotok.cli.printing import printable
+from isotok.cli.progress import open_progress
 
 
 def export(

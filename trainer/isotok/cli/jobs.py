@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from isotok.cli import options
-from isotok.cli.progress import open_progress, printable, say
+from isotok.cli.printing import print_columns, printable, say
+from isotok.cli.progress import open_progress
 from isotok.errors import ConfigError, IsotokError
 
 if TYPE_CHECKING:
@@ -130,6 +131,4 @@ def _print_table(statuses: Sequence[JobStatus]) -> None:
     for job in statuses:
         started, ended = (f"{t:%Y-%m-%dT%H:%M:%SZ}" if t else "-" for t in (job.started, job.ended))
         rows.append((job.id, job.state, started, ended, printable(job.output) or "-"))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print_columns(rows, left=len(rows[0]))

@@ -1,15 +1,13 @@
 """Progress on stderr: bars on a terminal, plain periodic lines in a log."""
 
-import re
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from isotok.cli.printing import quantity, say
 from isotok.progress import Advance, Progress
-
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def open_progress(quiet: bool = False) -> Progress:
@@ -21,26 +19,6 @@ def open_progress(quiet: bool = False) -> Progress:
 
         return Bars()
     return Lines()
-
-
-def printable(text: str) -> str:
-    """Text from users' files, with the characters that would command a terminal escaped."""
-    return _CONTROLS.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
-
-
-def say(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
-
-
-def quantity(amount: float, unit: str) -> str:
-    """Such as `1.2 GB` or `32,768 tokens`."""
-    if unit not in ("B", "bytes"):
-        return f"{amount:,.0f} {unit}".strip()
-    for prefix in ("", "k", "M", "G", "T"):
-        if amount < 999.95 or prefix == "T":
-            break
-        amount /= 1000
-    return f"{amount:,.1f} {prefix}B" if prefix else f"{amount:.0f} B"
 
 
 class Tally:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from isotok.cli.encode import TokenizerPath
-from isotok.cli.progress import printable
+from isotok.cli.printing import printable
 from isotok.errors import InputError, IsotokError
 
 _NAME_WIDTH, _STATUS_WIDTH = 15, 9

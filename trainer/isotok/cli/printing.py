@@ -1,0 +1,35 @@
+"""Messages, amounts and tables, as the commands print them."""
+
+import re
+import sys
+from collections.abc import Sequence
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Text from users' files, with the characters that would command a terminal escaped."""
+    return _CONTROLS.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def quantity(amount: float, unit: str) -> str:
+    """Such as `1.2 GB` or `32,768 tokens`."""
+    if unit not in ("B", "bytes"):
+        return f"{amount:,.0f} {unit}".strip()
+    for prefix in ("", "k", "M", "G", "T"):
+        if amount < 999.95 or prefix == "T":
+            break
+        amount /= 1000
+    return f"{amount:,.1f} {prefix}B" if prefix else f"{amount:.0f} B"
+
+
+def print_columns(rows: Sequence[Sequence[str]], left: int) -> None:
+    """The first `left` columns are aligned left, and the rest right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        pads = (str.ljust if number < left else str.rjust for number in range(len(row)))
+        print("  ".join(pad(c, w) for pad, c, w in zip(pads, row, widths, strict=True)).rstrip())
