@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from isotok.cli import options
 from isotok.cli.printing import printable
 from isotok.errors import InputError
 from isotok.progress import visible
@@ -18,15 +19,11 @@ from isotok.progress import visible
 if TYPE_CHECKING:
     from isotok.tokenizer import Tokenizer
 
-TokenizerPath = Annotated[
-    str, typer.Argument(metavar="DIR", help="An output folder, a tokenizer.json or a hub name.")
-]
-
 _COLOURS = ("cyan", "yellow", "green", "magenta")
 
 
 def encode(
-    path: TokenizerPath,
+    path: options.TokenizerPath,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="The text, or - to read stdin.")],
     add_special_tokens: Annotated[bool, typer.Option(help="Apply the template.")] = True,
     parse_special_tokens: Annotated[
@@ -57,7 +54,7 @@ def encode(
 
 
 def decode(
-    path: TokenizerPath,
+    path: options.TokenizerPath,
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or - to read stdin.")],
     keep_special_tokens: Annotated[bool, typer.Option(help="Print special tokens too.")] = False,
 ) -> None:

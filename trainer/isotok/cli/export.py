@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
-from isotok.cli.encode import TokenizerPath
+from isotok.cli import options
 from isotok.cli.printing import printable
 from isotok.cli.progress import open_progress
 
 
 def export(
-    path: TokenizerPath,
+    path: options.TokenizerPath,
     to: Annotated[
         str, typer.Option("--to", metavar="FORMAT", help="tiktoken, sentencepiece, gguf or vocab.")
     ],

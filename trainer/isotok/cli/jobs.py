@@ -25,15 +25,12 @@ Address = Annotated[
     ),
 ]
 JobId = Annotated[str, typer.Argument(metavar="ID", help="As `submit` or `jobs list` shows it.")]
-Output = Annotated[
-    str | None, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")
-]
 
 
 def submit(
     config: options.ConfigFile = None,
     address: Address = None,
-    output: Output = None,
+    output: options.Output = None,
     overrides: options.Overrides = None,
     no_wait: Annotated[bool, typer.Option("--no-wait", help="Print the job's id and end.")] = False,
     quiet: options.Quiet = False,
@@ -41,9 +38,7 @@ def submit(
     """Train on a Ray cluster."""
     from isotok.jobs.client import send
 
-    settings = options.draft_config(config, overrides, output=output).finish()
-    if settings.output is None:
-        raise settings.error(("output",), "Say where to write: give -o DIR, or set output.")
+    settings = options.finish_with_output(options.draft_config(config, overrides, output=output))
     progress = open_progress(quiet)
     job = send(settings, address, progress)
     if no_wait:
@@ -51,7 +46,7 @@ def submit(
         return
     progress.note(f"Submitted {job.id}")
     _follow(job, lambda line: say(line) if line.startswith("warning: ") else progress.note(line))
-    if "://" not in settings.output:
+    if "://" not in str(settings.output):
         job.fetch()
         progress.note(f"Fetched {settings.output}")
 
@@ -93,7 +88,7 @@ def stop(job_id: JobId, address: Address = None) -> None:
 
 
 @jobs.command()
-def fetch(job_id: JobId, address: Address = None, output: Output = None) -> None:
+def fetch(job_id: JobId, address: Address = None, output: options.Output = None) -> None:
     """Bring back a job's result, by default to the output that it was submitted with."""
     job = _job(job_id, address)
     if not (place := output or job.status().output):

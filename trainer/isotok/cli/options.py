@@ -10,6 +10,7 @@ import typer
 from isotok.errors import ConfigError
 
 if TYPE_CHECKING:
+    from isotok.config import Config
     from isotok.config.loading import Draft
 
 
@@ -44,6 +45,12 @@ VocabSizes = Annotated[
 PresetName = Annotated[
     str | None, typer.Option("--preset", metavar="NAME", help="A ready-made pipeline.")
 ]
+TokenizerPath = Annotated[
+    str, typer.Argument(metavar="DIR", help="An output folder, a tokenizer.json or a hub name.")
+]
+Output = Annotated[
+    str | None, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")
+]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show only warnings and errors.")]
 
 
@@ -60,6 +67,14 @@ def draft_config(path: str | None, overrides: list[str] | None, **flags: object)
     if path is None and "corpus" not in draft.data:
         raise ConfigError("Name a config file, or give --corpus. `isotok init` prints a config.")
     return draft
+
+
+def finish_with_output(draft: Draft) -> Config:
+    """For commands that would otherwise train and keep nothing."""
+    config = draft.finish()
+    if config.output is None:
+        raise config.error(("output",), "Say where to write: give -o DIR, or set output.")
+    return config
 
 
 def with_any_size(draft: Draft) -> Draft:

@@ -5,12 +5,11 @@ from typing import Annotated
 import typer
 
 from isotok.cli import data_options, options
-from isotok.cli.encode import TokenizerPath
 from isotok.cli.progress import open_progress
 
 
 def prune(
-    path: TokenizerPath,
+    path: options.TokenizerPath,
     size: Annotated[int, typer.Option("--to", metavar="N", help="Tokens to keep, in all.")],
     data: data_options.DataPaths,
     output: Annotated[

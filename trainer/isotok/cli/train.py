@@ -1,18 +1,12 @@
 """`isotok train`."""
 
-from typing import Annotated
-
-import typer
-
 from isotok.cli import options
 from isotok.cli.progress import open_progress
 
 
 def train(
     config: options.ConfigFile = None,
-    output: Annotated[
-        str | None, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")
-    ] = None,
+    output: options.Output = None,
     overrides: options.Overrides = None,
     corpus: options.CorpusPaths = None,
     vocab_size: options.VocabSizes = None,
@@ -22,9 +16,7 @@ def train(
     """Train a tokenizer."""
     from isotok.training import run_training
 
-    settings = options.draft_config(
+    draft = options.draft_config(
         config, overrides, corpus=corpus, vocab_size=vocab_size, preset=preset, output=output
-    ).finish()
-    if settings.output is None:
-        raise settings.error(("output",), "Say where to write: give -o DIR, or set output.")
-    run_training(settings, open_progress(quiet))
+    )
+    run_training(options.finish_with_output(draft), open_progress(quiet))

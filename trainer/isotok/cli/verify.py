@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from isotok.cli.encode import TokenizerPath
+from isotok.cli import options
 from isotok.cli.printing import printable
 from isotok.errors import InputError, IsotokError
 
@@ -12,7 +12,7 @@ _NAME_WIDTH, _STATUS_WIDTH = 15, 9
 
 
 def verify(
-    path: TokenizerPath,
+    path: options.TokenizerPath,
     data: Annotated[
         list[str] | None,
         typer.Option("--data", metavar="PATH", help="A file, folder or quoted glob; may repeat."),
