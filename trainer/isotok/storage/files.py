@@ -1,5 +1,7 @@
 """What is known of a stored file."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from isotok.errors import ConfigError, InputError
@@ -27,3 +29,19 @@ def changed(path: str) -> InputError:
     return InputError(
         f"{path} changed while the run was reading it. Run again once nothing is writing to it."
     )
+
+
+@contextmanager
+def staying_as(expected: File | None, stat: Callable[[str], File | None]) -> Iterator[None]:
+    """Checks after a failure too, since a change in the file is then the likely cause."""
+
+    def check() -> None:
+        if expected and stat(expected.path) != expected:
+            raise changed(expected.path)
+
+    try:
+        yield
+    except Exception:
+        check()
+        raise
+    check()

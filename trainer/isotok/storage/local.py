@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from isotok.errors import InputError
-from isotok.storage.files import File, changed
+from isotok.storage.files import File, changed, staying_as
 
 
 def stat(path: str) -> File | None:
@@ -40,22 +40,13 @@ def list_files(folder: str, enter: Callable[[str], bool]) -> Iterator[File]:
 
 @contextmanager
 def open_input(path: str, expected: File | None) -> Iterator[BinaryIO]:
-    def check() -> None:
-        if expected and stat(path) != expected:
-            raise changed(path)
-
     # Opening a pipe would wait for a writer.
     if not modes.S_ISREG((status := os.stat(path)).st_mode):
         raise InputError(f"{path} is not a regular file. Save its content to a file first.")
     if expected and _describe(path, status) != expected:
         raise changed(path)
-    with open(path, "rb") as stream:
-        try:
-            yield stream
-        except Exception:
-            check()
-            raise
-        check()
+    with open(path, "rb") as stream, staying_as(expected, stat):
+        yield stream
 
 
 def write_bytes(path: str, data: bytes | memoryview) -> None:

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, cast
 from pyarrow import fs
 
 from isotok.storage.buckets import attempt, key_of
-from isotok.storage.files import File, changed
+from isotok.storage.files import File, changed, staying_as
 
 _FIRST_REQUEST = 128 << 10
 _LARGEST_REQUEST = 8 << 20
@@ -48,18 +48,9 @@ def open_input(path: str, expected: File | None) -> Iterator[BinaryIO]:
     handle, opened = _open(path)
     if expected and opened != expected:
         raise changed(path)
-
     # A read is not tied to a version, so only an equal tag afterwards shows that it saw just one.
-    def check() -> None:
-        if expected and stat(path) != expected:
-            raise changed(path)
-
-    try:
+    with staying_as(expected, stat):
         yield cast(BinaryIO, _Download(handle, opened))
-    except Exception:
-        check()
-        raise
-    check()
 
 
 def write_bytes(path: str, data: bytes | memoryview) -> None:
