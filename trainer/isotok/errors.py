@@ -20,3 +20,13 @@ class InputError(IsotokError, ValueError):
     """A corpus or tokenizer file cannot be used as it is."""
 
     exit_code = 2
+
+
+def first_line(error: BaseException) -> str:
+    """Another library's error, cut to stand inside a sentence of ours."""
+    return str(error).strip().partition("\n")[0].rstrip(".")
+
+
+def as_one_line(error: BaseException) -> str:
+    """The same, for an error whose later lines matter."""
+    return " ".join(str(error).split()).rstrip(".")

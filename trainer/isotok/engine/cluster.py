@@ -9,7 +9,7 @@ from pathlib import Path
 
 from isotok.engine import build, node_check
 from isotok.engine.ray_session import IMPORT_SETTINGS, WORKER_SETTINGS, environment, session
-from isotok.errors import ConfigError, IsotokError
+from isotok.errors import ConfigError, IsotokError, as_one_line
 from isotok.progress import Progress
 
 TOKEN_ADVICE = "Set RAY_AUTH_TOKEN to its token, or RAY_AUTH_MODE=disabled if it has none."
@@ -81,7 +81,7 @@ def _connected(address: str, **options: object) -> Iterator[None]:
                 f"The Ray cluster at {address} refused access. {TOKEN_ADVICE}"
             ) from None
         except (ConnectionError, RuntimeError) as error:
-            reason = " ".join(str(error).split()).rstrip(".")
+            reason = as_one_line(error)
             raise IsotokError(
                 f"Cannot attach to the Ray cluster at {address}: {reason}. Run this on one of its "
                 "nodes, or use `isotok submit`."

@@ -16,7 +16,7 @@ from typing import Any
 
 from isotok.engine import idle_agent, machine
 from isotok.engine.ray_session import IMPORT_SETTINGS, WORKER_SETTINGS, environment, session
-from isotok.errors import IsotokError
+from isotok.errors import IsotokError, as_one_line
 
 
 def _do_nothing(*_: object, **__: object) -> None:
@@ -130,5 +130,5 @@ def _restrained(clean_up: ExitStack) -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            reason = " ".join(str(error).split()).rstrip(".")
+            reason = as_one_line(error)
             raise CannotEmbed(f"Ray failed to start: {reason}. Use run.executor: local.") from error

@@ -12,7 +12,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from isotok.engine import build, machine
 from isotok.engine.executor import Executor, Produced, Production, R, T
 from isotok.engine.parcels import Bundle, Extent, Parcel, from_ipc, to_ipc
-from isotok.errors import IsotokError
+from isotok.errors import IsotokError, first_line
 from isotok.progress import Advance
 
 _RETRIES = 8  # For lost workers and nodes. A task that raises is not run again.
@@ -209,7 +209,7 @@ def _get(reference: Any) -> Any:
     except RayTaskError as error:
         raise _unwrap(error) from None
     except RayError as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        cause = first_line(error)
         raise IsotokError(
             f"Ray could not finish a task: {cause}. If workers are running out of memory, "
             "lower run.memory or run.workers. With run.work_dir, the next run resumes."

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from isotok import storage
 from isotok.config.existing.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
 from isotok.config.files import read_text
-from isotok.errors import InputError
+from isotok.errors import InputError, first_line
 
 MAX_BYTES = 512 << 20
 
@@ -72,7 +72,7 @@ def _download(repository: str, name: str) -> str | None:
     except Exception as error:  # The hub's client raises those of its HTTP library too.
         if name != TOKENIZER and isinstance(error, errors.EntryNotFoundError):
             return None
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        reason = first_line(error)
         raise InputError(
             f"{repository} is not a file or folder, and its {name} could not be fetched from the "
             f"Hugging Face hub ({reason}). Check the name, or download it and give the path."

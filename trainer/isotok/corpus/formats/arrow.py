@@ -9,7 +9,7 @@ from isotok.corpus.batches import Batch
 from isotok.corpus.columns import Columns, read_tables
 from isotok.corpus.compression import check_expansion
 from isotok.corpus.formats.request import Request
-from isotok.errors import InputError
+from isotok.errors import InputError, first_line
 from isotok.storage import File
 
 
@@ -34,7 +34,7 @@ def refusing_damage(path: str, kind: str) -> Iterator[None]:
         # Arrow reports some damage as an OSError, but with no error number.
         if isinstance(error, MemoryError) or getattr(error, "errno", None) is not None:
             raise
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
+        reason = first_line(error)
         raise InputError(
             f"{path} is truncated, damaged or not {kind} ({reason}). Copy or download it again."
         ) from None
