@@ -1,4 +1,4 @@
-"""Between a tokenizer somewhere and the files of an output directory."""
+"""Between a tokenizer somewhere and the files of an output folder."""
 
 import os
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ _KEPT_SETTINGS = (
 
 
 def read(path: str | os.PathLike[str]) -> dict[str, bytes]:
-    """An intact output directory as it is; anything else as we would write it."""
+    """An intact output folder as it is; anything else as we would write it."""
     files, faults = read_listed(os.fspath(path))
     if TOKENIZER in files and not faults:
         return files

@@ -1,4 +1,4 @@
-"""Other programs' vocabulary files, as the files of an output directory."""
+"""Other programs' vocabulary files, as the files of an output folder."""
 
 import re
 import warnings

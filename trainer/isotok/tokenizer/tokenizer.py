@@ -45,7 +45,7 @@ class Tokenizer:
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> Tokenizer:
-        """From the files of an output directory, by name. Nothing is parsed until it is used."""
+        """From the files of an output folder, by name. Nothing is parsed until it is used."""
         return cls(files)
 
     @classmethod
@@ -94,7 +94,7 @@ class Tokenizer:
         return cls(files)._checked(vocab)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write an output directory, which `load`, `tokenizers` and transformers all read."""
+        """Write an output folder, which `load`, `tokenizers` and transformers all read."""
         files = self._files if MANIFEST in self._files else with_manifest(self._files, {}, None)
         publish(files, os.fspath(path))
 

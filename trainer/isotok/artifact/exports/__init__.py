@@ -30,7 +30,7 @@ EXPORTS: dict[str, _Export] = {
 
 
 def render(name: str, files: Files, progress: Progress | None = None) -> dict[str, bytes]:
-    """An export's files, made from those of an output directory. The first is the main one.
+    """An export's files, made from those of an output folder. The first is the main one.
 
     `progress` hears what its user still needs to know.
     """

@@ -1,4 +1,4 @@
-"""An output directory read back, as the run-time tokenizer and the exports both need it."""
+"""An output folder read back, as the run-time tokenizer and the exports both need it."""
 
 import json
 from collections.abc import Mapping
