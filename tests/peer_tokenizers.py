@@ -66,6 +66,10 @@ def assert_same_text(ours, theirs, texts):
         assert ours.decode(encoding.ids, keep_special_tokens=True) == expected
 
 
+def theirs_of(ours):
+    return Tokenizer.from_buffer(ours.files["tokenizer.json"])
+
+
 def ours_of(document):
     text = document.to_str() if isinstance(document, Tokenizer) else json.dumps(document)
     return isotok.Tokenizer.from_files({"tokenizer.json": text.encode()})

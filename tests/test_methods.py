@@ -5,12 +5,12 @@ from functools import cache
 
 import pyarrow as pa
 import pytest
-import tokenizers
 
 import isotok
 from isotok import ConfigError
 from isotok.byte_level import unspell
 from tests import corpora, golden
+from tests.peer_tokenizers import theirs_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:The corpus fills only")
 
@@ -29,21 +29,17 @@ def extended(preset, **extend):
     return isotok.train(corpus=iter(HINDI + ENGLISH), extend=keys)
 
 
-def loaded(tokenizer):
-    return tokenizers.Tokenizer.from_buffer(tokenizer.files["tokenizer.json"])
-
-
 def length(tokenizer, texts):
-    return sum(map(len, loaded(tokenizer).encode_batch(texts, add_special_tokens=False)))
+    return sum(map(len, theirs_of(tokenizer).encode_batch(texts, add_special_tokens=False)))
 
 
 @pytest.mark.parametrize("preset", ["gpt2", "llama3", "llama2"])
 def test_extend_moves_no_id_and_reaches_every_new_token(preset):
     old, new = base(preset), extended(preset)
-    assert old.vocab.items() <= loaded(new).get_vocab().items()
+    assert old.vocab.items() <= theirs_of(new).get_vocab().items()
     old_ids = json.loads(new.files["new_ids.json"])["old_ids"]
     assert list(old_ids) == [str(id) for id in range(700, 850)]
-    old_model, new_model = loaded(old).model, loaded(new).model
+    old_model, new_model = theirs_of(old).model, theirs_of(new).model
     for id, parts in old_ids.items():
         token = new.get_token(int(id))
         assert [piece.id for piece in new_model.tokenize(token)] == [int(id)]
@@ -57,7 +53,7 @@ def test_extending_one_script_leaves_ascii_alone(preset):
     old, new = base(preset), extended(preset, scripts="Devanagari", split="marks")
     texts = [text.encode("ascii", "ignore").decode() for text in ENGLISH]
     for text in texts:
-        assert loaded(new).encode(text).ids == loaded(old).encode(text).ids
+        assert theirs_of(new).encode(text).ids == theirs_of(old).encode(text).ids
     assert len(new) == 850
     assert length(new, HINDI) < length(old, HINDI) / 3
 
@@ -97,7 +93,7 @@ def test_superwords_span_words_only_after_the_given_size():
     assert (max(words[:698]), max(words)) == (1, 2)
     assert length(spanning, ENGLISH) < length(plain, ENGLISH)
     for text in corpora.documents(30):
-        assert list(spanning.encode(text).ids) == loaded(spanning).encode(text).ids
+        assert list(spanning.encode(text).ids) == theirs_of(spanning).encode(text).ids
         assert spanning.decode(spanning.encode(text).ids) == text
 
 

@@ -11,6 +11,7 @@ from isotok.strings import Strings
 from isotok.text.scanners import named_scanner
 from isotok.words import WordTable
 from tests import corpora
+from tests.counting.runs import in_order, rows_of
 
 
 def random_words(seed, count):
@@ -23,10 +24,6 @@ def random_words(seed, count):
     ]
 
 
-def ordered(counts):
-    return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
-
-
 @pytest.mark.parametrize("count", [0, 1, 50, 100_000])
 def test_counts_and_order_equal_those_of_a_dictionary(count):
     words = random_words(count, count)
@@ -34,7 +31,7 @@ def test_counts_and_order_equal_those_of_a_dictionary(count):
     counter.add(Strings.of(words))
     parts = WordTable.drain(counter, 5)
     table = WordTable.merge([part.canonical() for part in parts])
-    assert list(table.to_dict().items()) == ordered(Counter(words))
+    assert rows_of(table) == in_order(Counter(words))
     assert len(counter) == 0
 
 

@@ -5,10 +5,6 @@ from functools import cache
 import isotok
 from tests import corpora
 
-PRESETS = [
-    *["multilingual", "gpt2", "o200k", "llama3", "qwen2", "deepseek-v3"],
-    *["llama2", "gemma", "bert", "bert-cased", "t5", "words"],
-]
 PUBLISHED = [
     "openai-community/gpt2",
     "google-bert/bert-base-uncased",

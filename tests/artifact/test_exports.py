@@ -44,7 +44,7 @@ def comparable(preset, texts):
 
 def assert_same(tokenizer, encode, texts, add_special_tokens=False):
     """But for the order within a run of one character, where Unigram's scores tie."""
-    oracle = tokenizers.Tokenizer.from_str(tokenizer.files["tokenizer.json"].decode())
+    oracle = peers.theirs_of(tokenizer)
     may_tie = tokenizer.document["model"]["type"] == "Unigram"
     ties = 0
     for text in texts:

@@ -5,7 +5,6 @@ from dataclasses import asdict
 from functools import cache
 
 import pytest
-import tokenizers
 
 import isotok
 from isotok.evaluate import evaluate
@@ -25,7 +24,7 @@ def both(name):
     if name in peer_tokenizers.NAMES:
         return peer_tokenizers.pair(name)
     ours = trained(name)
-    return ours, tokenizers.Tokenizer.from_buffer(ours.files["tokenizer.json"])
+    return ours, peer_tokenizers.theirs_of(ours)
 
 
 def only(tokenizer, data, **options):

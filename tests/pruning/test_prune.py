@@ -11,6 +11,7 @@ import isotok
 from isotok.evaluate import evaluate
 from tests import corpora, peer_tokenizers, tokenizers_1
 from tests.command_line import call, spawn
+from tests.peer_tokenizers import theirs_of
 from tests.reference import evaluation, pruning
 from tests.trained import train, trained
 
@@ -33,10 +34,6 @@ def before_and_after(name):
     return base, prune(base, len(base) - 300)
 
 
-def loader_of(tokenizer):
-    return tokenizers.Tokenizer.from_buffer(tokenizer.files["tokenizer.json"])
-
-
 def digest(tokenizer):
     return hashlib.sha256(tokenizer.files["id_map.json"]).hexdigest()[:16]
 
@@ -51,7 +48,7 @@ def digest(tokenizer):
 )
 def test_equals_the_reference(preset, size, kept, options):
     base = train(preset, vocab_size=size, corpus=corpora.documents(60, 3, ("en", "ru")), **options)
-    counts, document = evaluation.uses(loader_of(base), TEXTS), base.document
+    counts, document = evaluation.uses(theirs_of(base), TEXTS), base.document
     uses = {base.get_token(id): counts[id] for id in range(size)}
     fixed = {token for token in uses if len(token) > 2 and token[0] + token[-1] == "<>"}
     naive = pruning.prune_unigram if preset == "t5" else pruning.prune_bpe
@@ -62,9 +59,9 @@ def test_equals_the_reference(preset, size, kept, options):
 def test_the_result_is_a_whole_tokenizer(name):
     base, pruned = before_and_after(name)
     assert sorted(pruned.vocab.values()) == list(range(len(base) - 300))
-    assert loader_of(pruned).get_vocab() == pruned.vocab
+    assert theirs_of(pruned).get_vocab() == pruned.vocab
     assert pruned.roles == base.roles
-    peer_tokenizers.assert_same_ids(pruned, loader_of(pruned), peer_tokenizers.AWKWARD + TEXTS[:9])
+    peer_tokenizers.assert_same_ids(pruned, theirs_of(pruned), peer_tokenizers.AWKWARD + TEXTS[:9])
     before, after = evaluate({"a": base, "b": pruned}, iter(TEXTS[:30]), run=LOCAL).tokenizers
     assert after.vocabulary.unreachable == 0
     assert after.total.round_trip == before.total.round_trip
@@ -79,7 +76,7 @@ def test_a_text_whose_tokens_all_stay_keeps_them(name):
     )
     assert id_map["old_to_new"] == [pruned.get_id(base.get_token(id)) for id in range(len(base))]
     words = sorted({word for text in TEXTS[:12] for word in text.split()})
-    old, new = (loader_of(one).encode_batch(words) for one in (base, pruned))
+    old, new = (theirs_of(one).encode_batch(words) for one in (base, pruned))
     mapped = [[id_map["old_to_new"][id] for id in encoding.ids] for encoding in old]
     pairs = [(ids, now.ids) for ids, now in zip(mapped, new, strict=True) if None not in ids]
     assert len(pairs) > 50
@@ -142,7 +139,7 @@ def test_unreachable_tokens_go_even_below_the_size():
     with pytest.warns(isotok.IsotokWarning, match="Only 6 tokens are reachable"):
         pruned = prune(peer_tokenizers.ours_of(loader), 7, iter(["abc"]))
     assert pruned.document["model"]["merges"] == [["a", "b"], ["b", "c"]]
-    assert [e.ids for e in loader_of(pruned).encode_batch(["abc", "<pad>"])] == [[3, 2], [5, 5]]
+    assert [e.ids for e in theirs_of(pruned).encode_batch(["abc", "<pad>"])] == [[3, 2], [5, 5]]
 
 
 def test_byte_fallback_needs_only_ascii_and_the_space_mark():

@@ -15,6 +15,7 @@ from isotok.text.splits import PATTERNS, byte_level_split
 from tests import corpora
 from tests.text import samples
 from tests.text.loader import assert_agrees, assert_paths_agree, counted, in_bulk
+from tests.trained import PUBLISHED
 
 SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
 
@@ -38,17 +39,7 @@ def test_well_known_pipelines(name):
 
 
 @pytest.mark.hub
-@pytest.mark.parametrize(
-    "name",
-    [
-        "openai-community/gpt2",
-        "google-bert/bert-base-uncased",
-        "FacebookAI/roberta-base",
-        "FacebookAI/xlm-roberta-base",
-        "google-t5/t5-small",
-        "google/flan-t5-small",
-    ],
-)
+@pytest.mark.parametrize("name", [*PUBLISHED, "google/flan-t5-small"])
 def test_published_pipelines(name):
     from huggingface_hub import hf_hub_download
 

@@ -7,7 +7,6 @@ import random
 
 import pytest
 import tiktoken
-import tokenizers
 
 import isotok
 from isotok import Tokenizer
@@ -51,7 +50,7 @@ def assert_same_as_tiktoken(ranks, pattern, texts):
     ours = Tokenizer.from_tiktoken(ranks_file(ranks), pattern, special)
     for text in texts:
         assert list(ours.encode(text).ids) == theirs.encode(text, allowed_special="all"), text
-    saved = tokenizers.Tokenizer.from_str(ours.files["tokenizer.json"].decode())
+    saved = peers.theirs_of(ours)
     peers.assert_same_ids(ours, saved, texts)
 
 

@@ -7,17 +7,18 @@ import pytest
 import tokenizers
 
 import isotok
+from isotok.config.presets import PRESET_NAMES
 from tests import peer_tokenizers as peers
-from tests.trained import PRESETS, PUBLISHED, trained
+from tests.trained import PUBLISHED, trained
 
 PROSE = list(pydoc_data.topics.topics.values())
 CODE = [path.read_text("utf-8") for path in sorted(Path(isotok.__file__).parent.rglob("*.py"))]
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", PRESET_NAMES)
 def test_presets(preset):
     ours = trained(preset)
-    theirs = tokenizers.Tokenizer.from_str(ours.files["tokenizer.json"].decode())
+    theirs = peers.theirs_of(ours)
     assert dict(ours.vocab) == theirs.get_vocab()
     specials = [f"a{token['content']} b" for token in ours.document["added_tokens"][:5]]
     texts = peers.texts() + specials

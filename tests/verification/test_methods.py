@@ -3,7 +3,6 @@
 from functools import cache
 
 import pytest
-import tokenizers
 
 import isotok
 from isotok.artifact import exports
@@ -66,7 +65,7 @@ def verified(method, tmp_path, count):
 @pytest.mark.parametrize("method", METHODS)
 def test_as_in_tokenizers(method):
     ours = made(method)
-    theirs = tokenizers.Tokenizer.from_str(ours.files["tokenizer.json"].decode())
+    theirs = peers.theirs_of(ours)
     for compare in (peers.assert_same_ids, peers.assert_same_offsets, peers.assert_same_text):
         compare(ours, theirs, peers.texts()[:60])
 
