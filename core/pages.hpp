@@ -1,9 +1,10 @@
-// Large zeroed arrays, taken straight from the system and given straight back.
+// Zeroed arrays. Large ones are taken straight from the system and given straight back.
 #pragma once
 
 #include <sys/mman.h>
 
 #include <cstddef>
+#include <cstdlib>
 #include <new>
 #include <type_traits>
 #include <utility>
@@ -20,6 +21,11 @@ class Pages {
   Pages() = default;
   explicit Pages(size_t size) : size_(size) {
     if (size == 0) return;
+    if (bytes() < kLarge) {
+      items_ = static_cast<T*>(std::calloc(size, sizeof(T)));
+      if (!items_) throw std::bad_alloc();
+      return;
+    }
     void* memory =
         mmap(nullptr, bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) throw std::bad_alloc();
@@ -35,7 +41,11 @@ class Pages {
     return *this;
   }
   ~Pages() {
-    if (items_) munmap(items_, bytes());
+    if (bytes() < kLarge) {
+      std::free(items_);
+    } else {
+      munmap(items_, bytes());
+    }
   }
 
   size_t size() const { return size_; }
@@ -45,6 +55,9 @@ class Pages {
   T& operator[](size_t i) const { return items_[i]; }
 
  private:
+  // Below this, reused memory is cheaper than fresh pages.
+  static constexpr size_t kLarge = 4 << 20;
+
   T* items_ = nullptr;
   size_t size_ = 0;
 };

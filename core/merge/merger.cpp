@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "merge/candidates.hpp"
 #include "merge/neighbours.hpp"
 #include "merge/pair_index.hpp"
 #include "merge/word_merger.hpp"
@@ -13,35 +14,39 @@ constexpr size_t kPositionsPerThread = 600;
 constexpr size_t kLookAhead = 24;
 enum Side { kLeft, kRight };
 
+Pair on(Side side, uint32_t neighbour, uint32_t own) {
+  return side == kLeft ? Pair{neighbour, own} : Pair{own, neighbour};
+}
+
 template <class Symbol>
 class SymbolMerger final : public Merger {
  public:
   SymbolMerger(Symbols<Symbol> symbols, const Setup& setup)
-      : symbols_(std::move(symbols)), order_(setup.order), crew_(setup.threads) {
+      : symbols_(std::move(symbols)),
+        order_(setup.order),
+        candidates_(setup.order),
+        crew_(setup.threads) {
     for (size_t i = 0; i < crew_.size(); ++i) stretches_.emplace_back(setup.capacity + 1);
   }
 
   void index(uint64_t floor) override {
     floor_ = std::max<uint64_t>(floor, 1);
-    heap_.clear();
+    candidates_.clear();
     pairs_ = std::make_unique<PairIndex>();
     if (std::exchange(merged_, false)) symbols_.compact();
     pairs_->build(symbols_, order_.size(), floor_, crew_);
-    pairs_->for_each([&](const Occurrences& entry) { heap_.push_back({entry.count, entry.pair}); });
-    std::make_heap(heap_.begin(), heap_.end(), Worse{order_});
+    pairs_->for_each(
+        [&](const Occurrences& entry) { candidates_.push({entry.count, entry.pair}); });
   }
 
-  // Counts only fall, so the heap holds upper bounds and is put right as they reach the top.
+  // The first symbols to be merged are fetched while the caller considers the pair.
   std::optional<Candidate> pop() override {
-    while (!heap_.empty()) {
-      std::pop_heap(heap_.begin(), heap_.end(), Worse{order_});
-      const Candidate best = heap_.back();
-      heap_.pop_back();
-      const Occurrences* entry = pairs_->find(best.pair);
-      if (entry && entry->count == best.count) return best;
-      if (entry) push({entry->count, best.pair});
+    const Occurrences* best = candidates_.pop(*pairs_);
+    if (!best) return std::nullopt;
+    for (size_t i = 0; i < std::min<size_t>(kLookAhead, best->size); ++i) {
+      __builtin_prefetch(&symbols_.slots[best->positions[i]]);
     }
-    return std::nullopt;
+    return Candidate{best->count, best->pair};
   }
 
   void merge(Pair pair, uint32_t token) override {
@@ -57,6 +62,8 @@ class SymbolMerger final : public Merger {
     const auto stretches = divide(positions, symbols_.lengths[token]);
     crew_.run(stretches.size(), [&](size_t i) { replace(stretches[i], pair, token); });
     for (const Stretch& stretch : stretches) symbols_.total -= stretch.replaced;
+    candidates_.prefetch_next(*pairs_);
+    for (const Side side : {kLeft, kRight}) gather(stretches, side, pair, token);
     // The left side first: it finds how often the new token stands next to itself.
     settle(stretches, kLeft, pair, token);
     settle(stretches, kRight, pair, token);
@@ -76,11 +83,6 @@ class SymbolMerger final : public Merger {
     Pages<std::array<Symbol, 2>> beside;  // each position's neighbours, as they were
     uint64_t replaced = 0;
   };
-
-  void push(Candidate candidate) {
-    heap_.push_back(candidate);
-    std::push_heap(heap_.begin(), heap_.end(), Worse{order_});
-  }
 
   // Stretches part where an untouched token lies between two occurrences.
   std::span<Stretch> divide(std::span<uint32_t> positions, uint32_t length) {
@@ -126,19 +128,25 @@ class SymbolMerger final : public Merger {
     stretch.replaced = replaced;
   }
 
-  // Moves each neighbour's count from the old pair to the new, and hands out the new lists.
-  void settle(std::span<Stretch> stretches, Side side, Pair pair, uint32_t token) {
-    const auto with = [side](uint32_t neighbour, uint32_t own) {
-      return side == kLeft ? Pair{neighbour, own} : Pair{own, neighbour};
-    };
-    const uint32_t old = side == kLeft ? pair.left : pair.right;
+  // Sums one side into the first stretch, and fetches the pairs that settling will change.
+  void gather(std::span<Stretch> stretches, Side side, Pair pair, uint32_t token) {
     Neighbours& all = stretches[0].sides[side];
     for (Stretch& stretch : stretches.subspan(1)) {
       Neighbours& own = stretch.sides[side];
       for (const uint32_t seen : own.seen()) all.add(seen, own[seen].count, own[seen].size);
     }
+    for (const uint32_t neighbour : all.seen()) {
+      pairs_->prefetch(on(side, neighbour, side == kLeft ? pair.left : pair.right));
+      if (all[neighbour].count >= floor_) pairs_->prefetch(on(side, neighbour, token));
+    }
+  }
+
+  // Moves each neighbour's count from the old pair to the new, and hands out the new lists.
+  void settle(std::span<Stretch> stretches, Side side, Pair pair, uint32_t token) {
+    const auto with = [side](uint32_t neighbour, uint32_t own) { return on(side, neighbour, own); };
+    const uint32_t old = side == kLeft ? pair.left : pair.right;
+    Neighbours& all = stretches[0].sides[side];
     if (side == kLeft) doubled_ = all[token].count;
-    for (const uint32_t neighbour : all.seen()) pairs_->prefetch(with(neighbour, old));
     for (const uint32_t neighbour : all.seen()) {
       uint64_t count = all[neighbour].count;
       size_t size = all[neighbour].size;
@@ -148,7 +156,7 @@ class SymbolMerger final : public Merger {
       uint32_t* end = nullptr;
       if (count >= floor_ && neighbour != symbols_.separator) {
         end = pairs_->add(with(neighbour, token), count, size) + size;
-        push({count, with(neighbour, token)});
+        candidates_.push({count, with(neighbour, token)});
       }
       for (size_t i = stretches.size() - 1; i > 0; --i) {
         Neighbours::Sum& sum = stretches[i].sides[side][neighbour];
@@ -179,7 +187,7 @@ class SymbolMerger final : public Merger {
   Symbols<Symbol> symbols_;
   const TieOrder& order_;
   std::unique_ptr<PairIndex> pairs_ = std::make_unique<PairIndex>();
-  std::vector<Candidate> heap_;
+  Candidates candidates_;
   std::vector<Stretch> stretches_;
   uint64_t floor_ = 1, doubled_ = 0;
   bool merged_ = false;

@@ -50,7 +50,6 @@ const Bindings bindings([](nb::module_& module) {
       .value("PUNCTUATION", kPunctuation)
       .value("FIRST_SCRIPT", kFirstScript)
       .value("IDEOGRAPHIC", kIdeographic);
-  module.def("has_vector_scanner", &has_vector_scanner);
   module.def("scanner", &scanner, "rule"_a, "classes"_a, "digits"_a, "vector"_a);
   module.def("split", &split, "scanner"_a, "texts"_a);
 });

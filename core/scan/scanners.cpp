@@ -19,14 +19,6 @@ std::unique_ptr<Scanner> make(R rule, std::span<const uint8_t> classes,
 
 }  // namespace
 
-bool has_vector_scanner() {
-#ifdef ISOTOK_HAS_AVX2_SCANNER
-  return cpu_has_avx2();
-#else
-  return false;
-#endif
-}
-
 std::unique_ptr<Scanner> make_scanner(Rule rule, std::span<const uint8_t> classes, size_t digits,
                                       bool vector) {
   if (digits != 1 && digits != 3) throw std::invalid_argument("digits come in ones or threes");

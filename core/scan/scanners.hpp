@@ -10,8 +10,6 @@ namespace isotok {
 
 enum class Rule { kGpt2, kLlama3, kO200k, kDeepSeek, kScripts, kLines, kRuns };
 
-bool has_vector_scanner();
-
 // `digits` is the longest group, 1 or 3, for the rules that leave it open.
 std::unique_ptr<Scanner> make_scanner(Rule rule, std::span<const uint8_t> classes, size_t digits,
                                       bool vector);

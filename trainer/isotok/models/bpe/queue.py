@@ -3,8 +3,8 @@
 from isotok import _core
 from isotok.models.options import Options
 
-# With n tokens learned from text of t symbols, the last pair merged counted t / (30 n) to
-# t / (110 n) on prose and on code. A floor that proves too high costs time, never the result.
+# With n = 32,768 tokens learned from text of t symbols, the last pair merged counted t / (30 n) on
+# prose and t / (110 n) on code. A floor that proves too high costs time, never the result.
 _FLOOR_DIVISOR = 160
 _FLOOR_STEP = 8
 

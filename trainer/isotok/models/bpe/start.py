@@ -6,11 +6,11 @@ from isotok import _core
 from isotok.byte_level import BYTES_BY_SPELLING, spell
 from isotok.models import alphabet
 from isotok.models.bpe.inventory import Inventory
+from isotok.text.unicode import CODE_POINTS
 from isotok.words import WordTable
 
 _PLACES = range(4)
 _ANYWHERE = 0b1111
-_CODE_POINTS = 0x110000
 
 
 class Start:
@@ -21,7 +21,7 @@ class Start:
         options = inventory.options
         units = self._units(table)
         # Row 0 is for the units that were left out.
-        self._rows = np.zeros(256 if options.byte_level else _CODE_POINTS, np.uint32)
+        self._rows = np.zeros(256 if options.byte_level else CODE_POINTS, np.uint32)
         self._rows[list(units)] = np.arange(1, len(units) + 1)
         left_out = _core.VANISH if options.huggingface else _core.BREAK
         self._forms = np.full((len(units) + 1, len(_PLACES)), left_out, np.int32)

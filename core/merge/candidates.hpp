@@ -1,0 +1,78 @@
+// Pairs from best to worst. Counts only fall, so each is filed under an upper bound of its count.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "merge/merger.hpp"
+#include "merge/pair_index.hpp"
+
+namespace isotok {
+
+// Most pairs are never reached. Only the top band of counts is a heap; the rest wait unsorted.
+class Candidates {
+ public:
+  explicit Candidates(const TieOrder& order) : worse_{order} {}
+
+  void clear() {
+    heap_.clear();
+    waiting_.assign(band_of(UINT64_MAX) + 1, {});
+  }
+
+  void push(Candidate candidate) {
+    if (const size_t band = band_of(candidate.count); band < waiting_.size()) {
+      return waiting_[band].push_back(candidate.pair);
+    }
+    heap_.push_back(candidate);
+    std::push_heap(heap_.begin(), heap_.end(), worse_);
+  }
+
+  // `pairs` has the true counts, and lacks the pairs that are gone.
+  const Occurrences* pop(const PairIndex& pairs) {
+    while (!heap_.empty() || !waiting_.empty()) {
+      if (heap_.empty()) {
+        open_next_band(pairs);
+        continue;
+      }
+      std::pop_heap(heap_.begin(), heap_.end(), worse_);
+      const Candidate best = heap_.back();
+      heap_.pop_back();
+      if (!heap_.empty()) pairs.prefetch(heap_[0].pair);
+      const auto* entry = pairs.find(best.pair);
+      if (!entry) continue;
+      if (entry->count == best.count) return entry;
+      push({entry->count, best.pair});
+    }
+    return nullptr;
+  }
+
+  [[gnu::always_inline]] void prefetch_next(const PairIndex& pairs) const {
+    if (heap_.empty()) return;
+    if (const auto* entry = pairs.find(heap_[0].pair)) __builtin_prefetch(entry->positions);
+  }
+
+ private:
+  static constexpr size_t kLookAhead = 16;
+
+  // Sixteen bands to each doubling.
+  static size_t band_of(uint64_t count) {
+    const int shift = std::max<int>(std::bit_width(count), 5) - 5;
+    return 16 * shift + (count >> shift);
+  }
+
+  void open_next_band(const PairIndex& pairs) {
+    const std::vector<Pair> band = std::move(waiting_.back());
+    waiting_.pop_back();
+    for (size_t i = 0; i < band.size(); ++i) {
+      pairs.prefetch(band[std::min(i + kLookAhead, band.size() - 1)]);
+      if (const auto* entry = pairs.find(band[i])) push({entry->count, band[i]});
+    }
+  }
+
+  Worse worse_;
+  std::vector<Candidate> heap_;
+  std::vector<std::vector<Pair>> waiting_;
+};
+
+}  // namespace isotok
