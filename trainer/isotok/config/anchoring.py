@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from isotok.config.existing import is_hub_name
+from isotok.config.existing import HubName, is_hub_name
 from isotok.config.places import MAX_DEPTH, Key, dotted
 from isotok.config.schema import is_template
 from isotok.errors import ConfigError
@@ -43,9 +43,11 @@ def anchored(value: Any, key: Key, folder: str) -> Any:
 
 
 def _absolute(value: Any, names: tuple[str, ...], folder: str) -> str:
+    if isinstance(value, HubName):
+        return value
     path = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
     if not path or "://" in path or (names == ("chat_template",) and is_template(path)):
         return path
     if names in _TOKENIZER_KEYS and isinstance(value, str) and is_hub_name(path, folder):
-        return path
+        return HubName(path)
     return os.path.abspath(os.path.join(folder, os.path.expanduser(path)))

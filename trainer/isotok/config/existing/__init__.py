@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from isotok.config.existing.finding import find_parts, is_hub_name
+from isotok.config.existing.finding import HubName, find_parts, is_hub_name
 from isotok.config.existing.roles import work_out_roles
 from isotok.config.existing.spelling import respell
 from isotok.errors import InputError, IsotokError
 
-__all__ = ["Existing", "faults_of", "is_hub_name", "read_tokenizer"]
+__all__ = ["Existing", "HubName", "faults_of", "is_hub_name", "read_tokenizer"]
 
 
 @dataclass(frozen=True)

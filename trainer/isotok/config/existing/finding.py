@@ -24,6 +24,10 @@ class Parts(NamedTuple):
     chat_template: str | None
 
 
+class HubName(str):
+    """A name that led nowhere from its config's folder. It is not looked for anywhere else."""
+
+
 def is_hub_name(name: str, folder: str = ".") -> bool:
     """Whether a name is spelled like a model's on the hub, and leads nowhere from `folder`."""
     if not _HUB_NAME.fullmatch(name) or name.lower().endswith((".json", ".model", ".txt")):
@@ -35,7 +39,7 @@ def find_parts(source: object) -> Parts:
     if not isinstance(source, str | os.PathLike):
         return _of_object(source)
     path = os.fspath(source)
-    if isinstance(source, str) and is_hub_name(source):
+    if isinstance(source, HubName) or (isinstance(source, str) and is_hub_name(source)):
         return _in_folder(path, lambda name: _download(path, name))
     found = storage.stat(path)
     if found is None:
@@ -65,18 +69,27 @@ def _in_folder(origin: str, locate: Callable[[str], str | None]) -> Parts:
 
 
 def _download(repository: str, name: str) -> str | None:
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import hf_hub_download
 
     try:
         return str(hf_hub_download(repository, name))
     except Exception as error:  # The hub's client raises those of its HTTP library too.
-        if name != TOKENIZER and isinstance(error, errors.EntryNotFoundError):
+        if name != TOKENIZER and _is_absent(repository, name, error):
             return None
         reason = first_line(error)
         raise InputError(
             f"{repository} is not a file or folder, and its {name} could not be fetched from the "
             f"Hugging Face hub ({reason}). Check the name, or download it and give the path."
         ) from None
+
+
+def _is_absent(repository: str, name: str, error: Exception) -> bool:
+    """A hub that cannot be reached says nothing about a file, but the cache may remember."""
+    from huggingface_hub import _CACHED_NO_EXIST, errors, try_to_load_from_cache
+
+    if isinstance(error, errors.LocalEntryNotFoundError):
+        return try_to_load_from_cache(repository, name) is _CACHED_NO_EXIST
+    return isinstance(error, errors.EntryNotFoundError)
 
 
 def _of_object(source: Any) -> Parts:
