@@ -33,7 +33,7 @@ def run_training(config: Config, progress: Progress) -> Files:
     artifact.preflight(recipe, config.output, progress)
     parallel_text = counting.plan_parallel_text(config, progress)
 
-    with _counted(recipe, config.output, progress) as counts:
+    with _counted(recipe, progress) as counts:
         table = counts.table(partial(models.memory_needed, options))
         options = counting.with_groups(options, counts, parallel_text)
         record.add(**counts.record(), distinct_words=len(table))
@@ -62,17 +62,17 @@ def run_training(config: Config, progress: Progress) -> Files:
 
 def run_counting(config: Config, destination: str, progress: Progress) -> None:
     """Write the counts file, from which later runs can train without the corpus."""
-    artifact.check_file(destination)
-    with _counted(resolve(config), destination, progress) as counts:
+    artifact.check_counts_file(destination)
+    with _counted(resolve(config), progress, destination) as counts:
         counts.write(destination)
     progress.note(f"Wrote {destination}")
 
 
 @contextmanager
-def _counted(recipe: Recipe, output: str | None, progress: Progress) -> Iterator[counting.Counts]:
+def _counted(recipe: Recipe, progress: Progress, *written: str) -> Iterator[counting.Counts]:
     config, pipeline = recipe.config, recipe.pipeline()
     documents = corpus.plan(
-        config.corpus, [output, config.run.work_dir], recipe.huggingface, progress
+        config.corpus, [config.output, config.run.work_dir, *written], recipe.huggingface, progress
     )
     with open_executor(config.run, documents.size, is_native=True, progress=progress) as executor:
         yield counting.count(documents, pipeline, config, executor, progress)

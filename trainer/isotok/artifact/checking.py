@@ -7,7 +7,7 @@ from isotok.artifact import exports, loader
 from isotok.artifact.building import render
 from isotok.artifact.layout import Layout
 from isotok.artifact.manifest import MANIFEST, RUN_RECORD
-from isotok.artifact.publishing import check_output
+from isotok.artifact.publishing import check_output, check_spares_base, size_folders
 from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
 from isotok.config import Recipe
 from isotok.config.existing.names import TOKENIZER
@@ -19,6 +19,9 @@ from isotok.progress import Progress
 
 def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
     """Raises ConfigError if the result could not be written or loaded. Changes nothing."""
+    # A submitted job's bucket is not given as `output`, and its base is at stake all the same.
+    if recipe.config.extend and (place := output or recipe.config.output):
+        check_spares_base(recipe.config.extend.base, place)
     stand_in = render(recipe, _smallest(recipe))
     exported = exports.rehearse(recipe.config.export, stand_in, progress)
     if output is not None:
@@ -26,6 +29,12 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
         if len(recipe.sizes) > 1:
             names = [f"{size}/{name}" for size in recipe.sizes for name in names]
         check_output([*names, RUN_RECORD], output)
+        written = {name.partition("/")[0] for name in names}
+        if stale := [f"{size}/" for size in size_folders(output) if size not in written]:
+            progress.warn(
+                f"{output} also holds {', '.join(stale)} from an earlier run, which the new "
+                f"{RUN_RECORD} does not describe. Move or delete what you no longer need."
+            )
     if refusal := loader.refusal(stand_in[TOKENIZER]):
         if not loader.is_strict():
             raise ConfigError(f"This pipeline cannot be loaded: {refusal}. Change that step.")

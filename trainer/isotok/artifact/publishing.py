@@ -8,6 +8,8 @@ from contextlib import contextmanager, suppress
 from isotok import storage
 from isotok.artifact import loader
 from isotok.artifact.manifest import MANIFEST, RUN_RECORD, listed_files, sha256
+from isotok.config.existing import HubName
+from isotok.corpus import counts_file
 from isotok.errors import ConfigError, IsotokError
 
 _HIDDEN = ".isotok-"
@@ -27,11 +29,39 @@ def check_output(names: Collection[str], output: str) -> None:
         ) from None
 
 
-def check_file(path: str) -> None:
-    """The same for a single file, which may replace any other."""
+def check_counts_file(path: str) -> None:
+    """The same for a counts file, which may replace only another."""
     check_output([], os.path.dirname(path))
     if (found := storage.stat(path)) and found.is_folder:
         raise ConfigError(f"{path} is a folder. Name the file to write.")
+    if found and not counts_file.is_at(path):
+        raise ConfigError(
+            f"{path} exists and is not a counts file, so it will not be replaced. Move it away, "
+            "or choose another name."
+        )
+
+
+def check_spares_base(base: object, output: str) -> None:
+    """Raises ConfigError if `output` is the folder of the tokenizer that the run starts from."""
+    if not isinstance(base, str | os.PathLike) or isinstance(base, HubName):
+        return
+    path = os.fspath(base)
+    if (found := storage.stat(path)) is None:
+        return
+    names = (path, _resolved(path))  # A file may be a link into another folder.
+    if _resolved(output) in (_resolved(n if found.is_folder else os.path.dirname(n)) for n in names):
+        raise ConfigError(
+            f"{output} holds the base tokenizer, which would be lost. Choose another output."
+        )
+
+
+def size_folders(output: str) -> list[str]:
+    """The names of the folders that runs of several sizes have left in `output`."""
+    files = storage.list_files(output, lambda folder: os.path.basename(folder).isdigit())
+    folders = (os.path.dirname(file.path) for file in files if _is_manifest(file.path))
+    names = {os.path.basename(folder) for folder in folders}
+    ours = (n for n in names if n.isdecimal() and _listed_in(storage.join(output, n)) is not None)
+    return sorted(ours, key=int)
 
 
 def publish(files: Mapping[str, bytes], output: str) -> None:
@@ -51,6 +81,10 @@ def publish(files: Mapping[str, bytes], output: str) -> None:
             f"Cannot write to {output}: {error.strerror or error}. Any earlier result there is "
             "kept. Make room or choose another output."
         ) from None
+
+
+def _resolved(path: str) -> str:
+    return path.rstrip("/") if storage.is_remote(path) else os.path.realpath(path)
 
 
 def _is_manifest(name: str) -> bool:
@@ -90,11 +124,7 @@ def _listed_in(folder: str) -> dict[str, str] | None:
 
 def _holds_a_run(output: str) -> bool:
     """No manifest lists the run's record. That of several sizes stands beside their folders."""
-    if _listed_in(output) is not None:
-        return True
-    files = storage.list_files(output, lambda folder: os.path.basename(folder).isdigit())
-    folders = (os.path.dirname(file.path) for file in files if _is_manifest(file.path))
-    return any(_listed_in(folder) is not None for folder in folders)
+    return _listed_in(output) is not None or bool(size_folders(output))
 
 
 def _left_by_a_killed_run(name: str, output: str) -> bool:

@@ -82,6 +82,17 @@ def is_ours(file: pq.ParquetFile) -> bool:
     return _KEY in (file.metadata.metadata or {})
 
 
+def is_at(path: str) -> bool:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with storage.open_input(path) as stream:
+            return is_ours(pq.ParquetFile(stream))
+    except (OSError, pa.ArrowException):
+        return False
+
+
 def read(file: pq.ParquetFile, request: Request) -> Iterator[Batch]:
     from isotok.corpus.formats.parquet import tables
 

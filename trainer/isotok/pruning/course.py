@@ -7,7 +7,7 @@ from typing import Any
 
 from isotok import artifact
 from isotok.artifact.manifest import MANIFEST
-from isotok.artifact.publishing import check_output
+from isotok.artifact.publishing import check_output, check_spares_base
 from isotok.config import Config
 from isotok.errors import ConfigError
 from isotok.evaluate.anatomy import Anatomy
@@ -44,7 +44,8 @@ def run_pruning(
     _check_size(anatomy, size)
     if output is not None:
         output = os.fspath(output)
-        _check_output(source, output)
+        check_spares_base(source, output)
+        check_output([*files.NAMES, MANIFEST], output)
         config = config.model_copy(update={"output": output})  # so that it is not read as data
 
     with open_data(config, base.pipeline, is_native=True, progress=progress) as data:
@@ -92,13 +93,3 @@ def _check_size(anatomy: Anatomy, size: int) -> None:
             f"Cannot prune to {size} tokens: the minimum is {minimum}, for {len(anatomy.block)} "
             f"special or added tokens and an alphabet of {minimum - len(anatomy.block)}."
         )
-
-
-def _check_output(source: TokenizerLike, output: str) -> None:
-    if not isinstance(source, Tokenizer):
-        place = os.path.realpath(source)
-        if os.path.realpath(output) == (os.path.dirname(place) if os.path.isfile(place) else place):
-            raise ConfigError(
-                f"{output} holds the tokenizer to prune, which would be lost. Choose another."
-            )
-    check_output([*files.NAMES, MANIFEST], output)
