@@ -122,6 +122,8 @@ def test_a_higher_ratio_gives_a_group_more_merges():
     ("keys", "message"),
     [
         ({"superwords": {"after": 900}}, "less than 900"),
+        ({"superwords": {"after": 256}, "preset": "gpt2"}, "vocabulary size.*at least 257"),
+        ({"parity": {"ratios": {"/a.txt": 2}}, "corpus": ["/a.txt", "/b.txt"]}, "a `name`"),
         ({"superwords": {"after": 500}, "preset": "llama2"}, "byte-level"),
         ({"superwords": {"after": 500}, "parity": {}}, "not both"),
         ({"parity": {"ratios": {"hin": 2}}}, "Did you mean 'hi'"),
@@ -153,3 +155,11 @@ def test_each_of_several_sizes_equals_that_size_alone(keys, tmp_path):
     for size in ("700", "1100"):
         isotok.train(keys, corpus=BY_LANGUAGE, vocab_size=int(size), output=tmp_path / size)
         assert golden.hashes_in(tmp_path / "both" / size) == golden.hashes_in(tmp_path / size)
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("added_tokens", []), ("byte_fallback", False), ("normalizer", None)]
+)
+def test_extend_refuses_even_an_empty_value_for_what_the_base_sets(key, value):
+    with pytest.raises(ConfigError, match=f"keeps the base's {key}"):
+        isotok.train({key: value}, corpus=iter(HINDI), extend={"base": base("llama2"), "add": 5})

@@ -146,5 +146,5 @@ def _check_choices(config: Config) -> None:
     if not config.vocab_size and not config.extend:
         raise config.error(("vocab_size",), "vocab_size is required, such as 32768. Add it.")
     for key in _SET_BY_THE_BASE if config.extend else ():
-        if getattr(config, key):
+        if key in config.model_fields_set:
             raise config.error((key,), f"extend keeps the base's {key}. Remove {key}.")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from isotok.byte_level import ALPHABET
 from isotok.config.existing import Existing
 from isotok.config.places import suggest
 from isotok.config.recipe import Recipe
@@ -50,6 +51,12 @@ def spanning_words(recipe: Recipe, superwords: Superwords) -> Recipe:
             "superwords needs byte-level BPE with no prefix or suffix and the split of a preset. "
             f"Choose from: {', '.join(PATTERNS)}.",
         )
+    if superwords.after < (least := len(ALPHABET) + len(recipe.tokens)):
+        raise recipe.config.error(
+            ("superwords", "after"),
+            "`after` is a vocabulary size, which counts the bytes and the special and added "
+            f"tokens. Make it at least {least}.",
+        )
     if superwords.after >= recipe.sizes[0]:
         message = f"No room is left for superwords. Make `after` less than {recipe.sizes[0]}."
         raise recipe.config.error(("superwords", "after"), message)
@@ -63,6 +70,13 @@ def spanning_words(recipe: Recipe, superwords: Superwords) -> Recipe:
 
 def with_parity(recipe: Recipe, parity: Parity) -> Recipe:
     """The groups' words are filled in once they are counted."""
+    for source in recipe.config.corpus:
+        if source.path and not source.name and source.path in (parity.ratios or {}):
+            raise recipe.config.error(
+                ("parity", "ratios", source.path),
+                "The keys of `ratios` go into the manifest, which holds no paths. Give the source "
+                f"{source.path} a `name`, and use that.",
+            )
     return replace(recipe, method=options.Parity({}, None, parity.ratios or {}, parity.after))
 
 
