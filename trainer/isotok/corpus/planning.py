@@ -58,7 +58,7 @@ class Corpus:
             {
                 "source": source.label,
                 "file_count": len(listing.files),
-                "bytes": sum(file.size for file in listing.files),
+                "stored_bytes": sum(file.size for file in listing.files),
                 "files": [
                     {"path": file.path, "bytes": file.size, "version": file.version}
                     for file in listing.files[:_FILES_DESCRIBED]
@@ -105,12 +105,28 @@ def _comment(source: Source, listing: Listing, progress: Progress) -> None:
         progress.note(f"Skipped as hidden, a marker or the run's own output: {names}.")
     if source.format == "auto":
         examples = {format_by_name(file.path): file.path for file in reversed(listing.files)}
+        for doubt in _unused_options(source, examples):
+            progress.warn(doubt)
         text = examples.pop("text", None)
         if text and examples:
             progress.warn(
                 f"{source.label} holds both plain text ({text}) and records "
                 f"({min(examples.values())}), and all are read. To read only one kind, use a glob; "
                 "to read all as plain text, set `format: text`."
+            )
+
+
+def _unused_options(source: Source, examples: dict[str, str]) -> Iterator[str]:
+    """`examples` has a file of each format in the source."""
+    for key, is_set, formats, kind in (
+        ("unit", source.unit != "document", ("text",), "plain text"),
+        ("delimiter", source.delimiter is not None, ("csv", "tsv"), "CSV and TSV"),
+        ("quoting", not source.quoting, ("csv", "tsv"), "CSV and TSV"),
+    ):
+        if is_set and (others := [path for name, path in examples.items() if name not in formats]):
+            yield (
+                f"`{key}` is for {kind}, so it has no effect on {min(others)}. Remove it, or set "
+                f"`format: {formats[0]}` if that is what the file holds."
             )
 
 

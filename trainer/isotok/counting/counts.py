@@ -136,4 +136,18 @@ class Counts:
             self.write(path)
         except IsotokError as error:
             return f"The counts could not be saved. {error}"
-        return f"The counts are saved as {path}: give that as the corpus."
+        return f"The counts are saved as {path}: give that as the corpus.{_to_change(self.config)}"
+
+
+def _to_change(config: Config) -> str:
+    """What else a config needs to train the same from its counts file."""
+    advice = ""
+    if applied := [f"`{key}`" for key in ("deduplicate", "holdout") if getattr(config, key)]:
+        advice += f" Remove {' and '.join(applied)}, which the counts already reflect."
+    if any(source.weight != 1 or source.share or source.balance for source in config.corpus):
+        advice += (
+            " The file holds no weights: in place of every `weight`, `share` and `balance`, give "
+            "it a `weight` for each group, as `isotok check` shows them for this config. Or, to "
+            "keep the config as it is, set run.work_dir and count again."
+        )
+    return advice

@@ -94,7 +94,13 @@ def mix(
         if source.balance:
             scale.balance(source.balance, scale.keys_of(number), lambda key: key[1])
     if balance:
-        scale.balance(balance, list(scale.weights), lambda key: key[1] or sources[key[0]].label)
+        names = {key: key[1] or sources[key[0]].label for key in scale.weights}
+        if len(set(names.values())) == 1:
+            progress.warn(
+                "The corpus has one group, so `balance` has nothing to even out. Give several "
+                "sources, or set `group_by`."
+            )
+        scale.balance(balance, list(names), names.__getitem__)
     for key in scale.weights:
         scale.weights[key] *= given[key]
     _give_shares(scale, sources)
