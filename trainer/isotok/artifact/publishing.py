@@ -49,7 +49,9 @@ def check_spares_base(base: object, output: str) -> None:
     if (found := storage.stat(path)) is None:
         return
     names = (path, _resolved(path))  # A file may be a link into another folder.
-    if _resolved(output) in (_resolved(n if found.is_folder else os.path.dirname(n)) for n in names):
+    if _resolved(output) in (
+        _resolved(n if found.is_folder else os.path.dirname(n)) for n in names
+    ):
         raise ConfigError(
             f"{output} holds the base tokenizer, which would be lost. Choose another output."
         )
