@@ -6,6 +6,7 @@ VENV ?= .venv
 CONSTRAINTS ?= constraints.txt
 WERROR ?= OFF
 JOBS ?= auto
+DATA ?= build/corpora
 
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
@@ -54,6 +55,10 @@ lint: install $(VENV)/.group-test $(VENV)/.group-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
+## One script of benchmarks/, such as `make benchmark-training`, on the corpora in $(DATA).
+benchmark-%: install $(VENV)/.group-benchmark
+	$(BIN)/python -m benchmarks.$* $(DATA) $(ARGS)
+
 ## Record today's output as the golden hashes. For an existing config, that is a breaking change.
 golden: install $(VENV)/.group-test
 	$(BIN)/python -m tests.golden
@@ -76,7 +81,8 @@ build/sanitize/%.o: %.cpp $(filter %.hpp,$(NATIVE))
 ## Pin what pyproject.toml now needs. Pins that still fit stay; ARGS=--upgrade moves them.
 constraints: $(VENV)/.uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml --group build --group test --group lint -o constraints.txt $(ARGS)
+		pyproject.toml --group build --group test --group lint --group benchmark \
+		-o constraints.txt $(ARGS)
 
 clean:
 	rm -rf $(VENV) build dist

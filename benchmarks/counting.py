@@ -14,7 +14,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import ISOTOK, measure, print_table
+from benchmarks.measure import ISOTOK, measure, print_table, warm
 
 SPLITS = ("gpt2", "llama3", "multilingual")
 RUNS = 3
@@ -22,7 +22,7 @@ RUNS = 3
 
 def our_seconds(corpus: Path, split: str, output: Path) -> float:
     options = ("--preset", split, "--vocab-size", 32768, "--set", "run.workers=1")
-    measure([*ISOTOK, "train", "--corpus", corpus, "-o", output, *options])
+    measure([*ISOTOK, "train", "--corpus", warm(corpus), "-o", output, *options])
     seconds = json.loads((output / "run.json").read_bytes())["seconds"]
     return float(seconds["counting"] + seconds["summing"])
 

@@ -1,5 +1,6 @@
 """Time and memory of a whole process, with everything that it starts."""
 
+import math
 import os
 import resource
 import subprocess
@@ -16,6 +17,7 @@ import psutil
 
 ISOTOK = (sys.executable, "-m", "isotok")
 
+_PATIENCE_SECONDS = 30
 _SAMPLE_SECONDS = 0.05
 _SAMPLES_PER_SEARCH = 10  # Finding children reads all of /proc, which would slow the run.
 
@@ -29,15 +31,17 @@ class Measurement:
     output: str = ""
 
 
-def measure(command: Sequence[object], env: Mapping[str, str] | None = None) -> Measurement:
-    """Run a command to its end. `env` adds to the environment."""
+def measure(
+    command: Sequence[object], env: Mapping[str, str] | None = None, limit: float = math.inf
+) -> Measurement:
+    """Run a command to its end, or stop it after `limit` seconds. `env` adds to the environment."""
     words = [str(word) for word in command]
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
         process = subprocess.Popen(
             words, stdout=output, stderr=errors, env={**os.environ, **(env or {})}
         )
-        sampler = _Sampler(process.pid)
+        sampler = _Sampler(process.pid, start + limit)
         sampler.start()
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
@@ -45,7 +49,7 @@ def measure(command: Sequence[object], env: Mapping[str, str] | None = None) -> 
         sampler.finish()
         output.seek(0)
         errors.seek(0)
-        if process.returncode:
+        if process.returncode and seconds < limit:
             raise RuntimeError(f"{' '.join(words)} failed:\n{errors.read()[-4000:]}")
         # The kernel's figure misses no spike, but a child starts with that of its parent.
         is_own = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -54,12 +58,20 @@ def measure(command: Sequence[object], env: Mapping[str, str] | None = None) -> 
         return Measurement(seconds, max(sampler.peak, exact), parent, output.read())
 
 
-def typical(command: Sequence[object], runs: int = 3, patience: float = 45) -> Measurement:
-    """The median run by time. Once runs have taken `patience` seconds, no more are started."""
-    done = [measure(command)]
-    while len(done) < runs and sum(run.seconds for run in done) < patience:
-        done.append(measure(command))
+def typical(command: Sequence[object], runs: int = 3, limit: float = math.inf) -> Measurement:
+    """The median run by time. Once runs have taken 30 seconds, no more are started."""
+    done = [measure(command, limit=limit)]
+    while len(done) < runs and sum(run.seconds for run in done) < _PATIENCE_SECONDS:
+        done.append(measure(command, limit=limit))
     return sorted(done, key=lambda run: run.seconds)[(len(done) - 1) // 2]
+
+
+def warm(path: Path) -> Path:
+    """Bring a file into the page cache, so that whoever reads it first is not the one to pay."""
+    with path.open("rb") as file:
+        while file.read(1 << 20):
+            pass
+    return path
 
 
 def megabytes(size: float) -> str:
@@ -79,8 +91,9 @@ def _line(cells: Sequence[object]) -> str:
 
 
 class _Sampler(threading.Thread):
-    def __init__(self, pid: int) -> None:
+    def __init__(self, pid: int, deadline: float) -> None:
         super().__init__(daemon=True)
+        self._deadline = deadline
         self._process = psutil.Process(pid)
         self._ended = threading.Event()
         self.children: set[psutil.Process] = set()
@@ -91,6 +104,8 @@ class _Sampler(threading.Thread):
         while not self._ended.wait(_SAMPLE_SECONDS):
             samples += 1
             with suppress(psutil.Error):
+                if time.perf_counter() > self._deadline:
+                    self._process.kill()
                 if samples % _SAMPLES_PER_SEARCH == 0:
                     self.children.update(self._process.children(recursive=True))
             own = _memory(self._process.pid, "VmRSS")

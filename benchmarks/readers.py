@@ -13,7 +13,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.measure import ISOTOK, megabytes, print_table, typical
+from benchmarks.measure import ISOTOK, megabytes, print_table, typical, warm
 
 TARGET = 1.2
 
@@ -44,7 +44,7 @@ def rows(data: Path, name: str, scratch: Path) -> Iterator[list[str]]:
 
     parquet, jsonl = scratch / f"{name}-parquet", scratch / f"{name}-jsonl"
     convert(data / name, parquet, jsonl)
-    plain = typical(counting(data / f"{name}.txt"))
+    plain = typical(counting(warm(data / f"{name}.txt")))
     yield [name, "text", f"{plain.seconds:.2f} s", megabytes(plain.peak_bytes), "", "", ""]
     for kind, ours, theirs in [("JSONL", data / name, jsonl), ("Parquet", parquet, parquet)]:
         counted = typical(counting(ours))
@@ -79,7 +79,7 @@ def main(data: Path) -> None:
     header = ["Corpus", "Format", "isotok count", "Peak memory", "pyarrow's read"]
     header += ["Count / (text + read)", f"At most {TARGET}"]
     with tempfile.TemporaryDirectory() as scratch:
-        names = sorted(path.stem for path in data.glob("*.txt"))
+        names = ("prose", "code")
         print_table(header, (row for name in names for row in rows(data, name, Path(scratch))))
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 
-from benchmarks.measure import ISOTOK, Measurement, measure, megabytes, print_table
+from benchmarks.measure import ISOTOK, Measurement, measure, megabytes, print_table, warm
 
 Row = tuple[str, str, str, str]
 
@@ -102,7 +102,7 @@ def rows(code: Path, distinct_words: int, scratch: Path) -> Iterator[Row]:
 
 def main(data: str, distinct_words: str = "50_000_000") -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        measured = rows(Path(data, "code.txt").resolve(), int(distinct_words), Path(scratch))
+        measured = rows(warm(Path(data, "code.txt").resolve()), int(distinct_words), Path(scratch))
         print_table(["Change", "Before", "After", "Result"], measured)
 
 

@@ -6,6 +6,7 @@ With no race named, all are run, which takes about 25 minutes on 2 cores.
 """
 
 import json
+import math
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measure import ISOTOK, megabytes, print_table, typical
+from benchmarks.measure import ISOTOK, megabytes, print_table, typical, warm
 
 _FASTEST = ("gigabpe", "gigatoken")
 _ALL = (*_FASTEST, "rustbpe", "tokenizers")
@@ -31,13 +32,15 @@ class Race:
     preset: str = "gpt2"
     size: int = 32768
     modes: tuple[str, ...] = ("isotok",)
+    limit: float = math.inf
+    """The seconds after which a peer is stopped."""
 
 
 RACES = {
     "prose": Race("prose", _ALL, modes=tuple(_MODES)),
     "code": Race("code", _ALL, modes=tuple(_MODES)),
-    "prose-262144": Race("prose", _FASTEST, size=262144),
-    "code-262144": Race("code", _FASTEST, size=262144),
+    "prose-262144": Race("prose", _FASTEST, size=262144, limit=40),
+    "code-262144": Race("code", _FASTEST, size=262144, limit=40),
     "cjk": Race("cjk", _ALL),
     "small": Race("small", ("gigabpe",), size=8192),
     "bert": Race("prose", ("tokenizers WordPiece",), "bert"),
@@ -50,20 +53,24 @@ RACES = {
 def run(name: str, data: Path, scratch: Path) -> Iterator[tuple[str, ...]]:
     race = RACES[name]
     corpus = data / f"{race.corpus}.txt"
-    train = (*ISOTOK, "train", "--corpus", corpus, "--preset", race.preset)
+    train = (*ISOTOK, "train", "--corpus", warm(corpus), "--preset", race.preset)
     peer = (sys.executable, "-m", "benchmarks.peers")
     ours = {
         mode: typical([*train, "--vocab-size", race.size, "-o", scratch / mode, *_MODES[mode]], 5)
         for mode in race.modes
     }
     theirs = {
-        each: typical([*peer, each, corpus, race.size, scratch / each]) for each in race.peers
+        each: typical([*peer, each, warm(corpus), race.size, scratch / each], 3, race.limit)
+        for each in race.peers
     }
     _check_results(race, scratch)
     fastest = min(result.seconds for result in theirs.values())
     for trainer, result in (ours | theirs).items():
         lead = f"{fastest / result.seconds:.1f}x" if trainer in ours else ""
-        yield name, trainer, f"{result.seconds:.2f} s", megabytes(result.peak_bytes), lead
+        seconds = (
+            f"{result.seconds:.2f} s" if result.seconds < race.limit else f"over {race.limit} s"
+        )
+        yield name, trainer, seconds, megabytes(result.peak_bytes), lead
 
 
 def _check_results(race: Race, scratch: Path) -> None:
