@@ -27,6 +27,19 @@ target_compile_options(isotok_loops PUBLIC
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP ${bindings})
 target_link_libraries(_core PRIVATE isotok_loops)
+
+# Nodes of a cluster compare this hash. An edit configures again, and only module.cpp sees the result.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" core/*.cpp core/*.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
+set(listing "")
+foreach(source IN LISTS sources)
+  file(SHA256 "${PROJECT_SOURCE_DIR}/${source}" digest)
+  string(APPEND listing "${digest} ${source}\n")
+endforeach()
+string(SHA256 source_hash "${listing}")
+set_source_files_properties(core/python/module.cpp PROPERTIES
+  COMPILE_DEFINITIONS ISOTOK_SOURCE_HASH="${source_hash}")
+
 install(TARGETS _core LIBRARY DESTINATION isotok)
 
 nanobind_add_stub(_core_stub

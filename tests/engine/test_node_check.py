@@ -1,10 +1,13 @@
+import hashlib
 import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from isotok import _core
 from isotok.engine import build, node_check
 from isotok.errors import IsotokError
 
@@ -35,6 +38,19 @@ def test_a_staged_copy_is_the_same_build_until_a_file_changes(tmp_path):
     assert list(copy.glob("_core*.so"))
     (copy / "words.py").write_text("")
     assert node_check.identify(copy) != build.identity()
+
+
+def test_the_extension_knows_the_sources_it_was_compiled_from():
+    root = Path(__file__).parents[2]
+    names = sorted(path.relative_to(root).as_posix() for path in root.glob("core/**/*.[ch]pp"))
+    lines = (f"{hashlib.sha256((root / name).read_bytes()).hexdigest()} {name}\n" for name in names)
+    assert hashlib.sha256("".join(lines).encode()).hexdigest() == _core.SOURCE_HASH
+
+
+def test_other_native_code_is_another_build(monkeypatch):
+    ours = node_check.describe()
+    monkeypatch.setattr(_core, "SOURCE_HASH", "other")
+    assert "different build" in node_check.objection(ours, node_check.describe(), "n1")
 
 
 def test_a_task_refuses_a_driver_of_another_build():

@@ -35,7 +35,8 @@ def portable_files(package: Path) -> list[Path]:
 
 
 def identify(package: Path) -> str:
-    digest = hashlib.sha256()
+    """Covers the package's files, and the sources that the extension was compiled from."""
+    digest = hashlib.sha256(_native_sources().encode())
     for path in portable_files(package):
         digest.update(path.relative_to(package).as_posix().encode() + b"\0")
         digest.update(hashlib.sha256(path.read_bytes()).digest())
@@ -68,6 +69,14 @@ def objection(ours: Facts, theirs: Facts, node: str) -> str | None:
     if theirs["missing"]:
         return f"Node {node} lacks libraries that isotok needs. Install there: {theirs['missing']}"
     return None
+
+
+def _native_sources() -> str:
+    """Empty if the extension is broken or has no hash, which makes it another build."""
+    try:
+        return str(importlib.import_module("isotok._core").SOURCE_HASH)
+    except (ImportError, AttributeError):
+        return ""
 
 
 def _find(module: str) -> str | None:
