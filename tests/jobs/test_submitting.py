@@ -4,15 +4,19 @@ import io
 import json
 import threading
 import zipfile
+from contextlib import nullcontext
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from ruamel.yaml import YAML
 
 import isotok
 from isotok.config import load
-from isotok.jobs import packing, results
+from isotok.engine.job_server import JobStatus
+from isotok.jobs import client, packing, results, running
+from isotok.progress import Progress
 from tests import corpora
 from tests.cluster.nodes import NOWHERE
 from tests.command_line import call
@@ -90,6 +94,33 @@ def test_a_packed_config_needs_none_of_the_senders_small_files(method, tmp_path,
     isotok.train(json.loads((job / "job.json").read_text())["config"], output=tmp_path / "there")
     here, there = ((tmp_path / name / "manifest.json").read_text() for name in ("here", "there"))
     assert here == there
+
+
+def test_a_job_whose_export_is_refused_late_can_be_fetched(tmp_path, monkeypatch):
+    def refuse(*arguments):
+        raise isotok.ConfigError("No export.")
+
+    archive = tmp_path / "name.zip"
+    server = SimpleNamespace(
+        address=NOWHERE,
+        status=lambda id: JobStatus(id, "failed", "", None, None, 2, ""),
+        logs=lambda id: "error: No export.",
+        download=lambda id: archive.read_bytes() if archive.exists() else b"",
+    )
+    monkeypatch.setattr(client, "JobServer", lambda address: server)
+    monkeypatch.setattr(running, "attached_ray", lambda *arguments: nullcontext())
+    monkeypatch.setattr(running.job_server, "download_path", lambda id: archive)
+    monkeypatch.setattr("isotok.artifact.exports.require_rendered", refuse)
+    with pytest.raises(isotok.InputError, match="No export"):
+        isotok.Job("name").fetch()
+
+    data = corpora.write_jsonl(tmp_path / "data.jsonl", corpora.documents(20))
+    packing.pack(load(corpus=data, vocab_size=300, run={"executor": "local"}), "name", tmp_path)
+    with pytest.raises(isotok.ConfigError, match="No export"):
+        running.run_job(tmp_path, Progress())
+    with pytest.warns(UserWarning, match="failed after writing"):
+        assert len(isotok.Job("name").fetch(tmp_path / "out").vocab) == 300
+    assert (tmp_path / "out/tokenizer.json").exists()
 
 
 def test_a_result_that_is_cut_or_leads_out_of_its_folder_is_refused():

@@ -1,6 +1,6 @@
 """The whole job: plan, count, reduce, learn, write."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -25,7 +25,9 @@ def train(config: ConfigLike | None = None, **keys: Any) -> "Tokenizer":
     return Tokenizer.from_files(run_training(load(config, **keys), Progress()))
 
 
-def run_training(config: Config, progress: Progress) -> Files:
+def run_training(
+    config: Config, progress: Progress, on_written: Callable[[], object] = lambda: None
+) -> Files:
     """Write the output, if the config names one, and give the files of the largest size."""
     progress = record = RunRecord(config, progress)
     recipe = resolve(config)
@@ -52,6 +54,7 @@ def run_training(config: Config, progress: Progress) -> Files:
     if config.output is not None:
         artifact.publish(_side_by_side(folders) | record.files(), config.output)
         progress.note(f"Wrote {config.output}")
+        on_written()
         exports.require_rendered(config.export, folders.values(), config.output)
     if config.holdout:
         from isotok.evaluate.evaluating import show_holdout

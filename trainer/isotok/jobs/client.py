@@ -5,6 +5,7 @@ import secrets
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -83,19 +84,31 @@ class Job:
             time.sleep(_POLL_SECONDS)
 
     def fetch(self, output: str | os.PathLike[str] | None = None) -> Tokenizer:
-        """Bring back the result of a job that has succeeded, and give its largest tokenizer.
+        """Bring back the result of a job that has written one, and give its largest tokenizer.
 
         It is written to `output`, or else to the config's, unless that is a bucket: the job has
         written there itself.
         """
         status = self.status()
-        self._require_success(status)
-        files = results.unzip(self._server.download(self.id))
+        files = self._result(status)
         if output is not None:
             artifact.publish(files, os.fspath(output))
         elif status.output and not storage.is_remote(status.output):
             artifact.publish(files, status.output)
         return Tokenizer.from_files(results.largest(files))
+
+    def _result(self, status: JobStatus) -> dict[str, bytes]:
+        """A job can fail after writing its result, as when an export is refused."""
+        if status.state == "failed":
+            with suppress(IsotokError):
+                files = results.unzip(self._server.download(self.id))
+                Progress().warn(
+                    f"Job {self.id} failed after writing this result, which may lack an export. "
+                    f"See `isotok jobs logs {self.id}`."
+                )
+                return files
+        self._require_success(status)
+        return results.unzip(self._server.download(self.id))
 
     def _poll(self) -> tuple[JobStatus, str]:
         deadline = time.monotonic() + _PATIENCE_SECONDS

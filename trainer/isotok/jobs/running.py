@@ -22,12 +22,15 @@ def run_job(folder: Path, progress: Progress) -> None:
         if not output or packing.mark_of(output) != order["output_mark"]:
             output = str(archive.with_suffix(""))
         config = load(order["config"], output=output)
+
+        def keep_for_fetching() -> None:
+            storage.write_bytes(str(archive), results.zip_output(output, resolve(config).sizes))
+
         try:
-            run_training(config, progress)
+            run_training(config, progress, keep_for_fetching)
         except InputError:
             _explain_unseen(config)
             raise
-        storage.write_bytes(str(archive), results.zip_output(output, resolve(config).sizes))
 
 
 def _explain_unseen(config: Config) -> None:
