@@ -87,9 +87,13 @@ def _is_absent(repository: str, name: str, error: Exception) -> bool:
     """A hub that cannot be reached says nothing about a file, but the cache may remember."""
     from huggingface_hub import _CACHED_NO_EXIST, errors, try_to_load_from_cache
 
-    if isinstance(error, errors.LocalEntryNotFoundError):
-        return try_to_load_from_cache(repository, name) is _CACHED_NO_EXIST
-    return isinstance(error, errors.EntryNotFoundError)
+    if not isinstance(error, errors.LocalEntryNotFoundError):
+        return isinstance(error, errors.EntryNotFoundError)
+    # A mirror's 404 may lack the hub's own headers, and the client takes that for an outage.
+    cause = error.__cause__
+    if isinstance(cause, errors.HfHubHTTPError) and cause.response.status_code == 404:
+        return True
+    return try_to_load_from_cache(repository, name) is _CACHED_NO_EXIST
 
 
 def _of_object(source: Any) -> Parts:
