@@ -60,6 +60,7 @@ def test_a_long_stage_logs_plain_lines(capsys):
 
 @pytest.mark.filterwarnings("ignore:The corpus fills only")
 @pytest.mark.parametrize("preset", PRESET_NAMES)
+@pytest.mark.filterwarnings("ignore:`unit` is for plain text")
 def test_what_init_prints_trains_with_and_without_its_comments(preset):
     text = call("init", "--preset", preset).out
     Path("plain.yaml").write_text(text, "utf-8")

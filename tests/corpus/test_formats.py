@@ -144,7 +144,8 @@ def test_what_is_not_text_is_named_or_skipped(tmp_path, data, cause):
 @pytest.mark.parametrize("data", [b"", b"\n\n", b"\xef\xbb\xbf", gzip.compress(b"", mtime=0)])
 @pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.csv", "a.txt"])
 def test_an_empty_file_holds_no_documents(tmp_path, name, data):
-    assert read(save(tmp_path, name, data), unit="line").texts == []
+    unit = "line" if name == "a.txt" else "document"
+    assert read(save(tmp_path, name, data), unit=unit).texts == []
 
 
 def test_plain_text_is_read_without_pyarrow(tmp_path):
