@@ -45,9 +45,11 @@ def test_a_small_budget_spills_and_changes_nothing(words, tmp_path):
 
 def test_no_counter_grows_far_past_its_limit(tmp_path, monkeypatch):
     write_words(tmp_path, files=40, words=5000)
-    sizes, drain = [], tasks.Tally.drain
+    sizes, drain = [], tasks.Counters.drain
     monkeypatch.setattr(
-        tasks.Tally, "drain", lambda tally, n: sizes.append(tally.nbytes) or drain(tally, n)
+        tasks.Counters,
+        "drain",
+        lambda self, n: sizes.append(self.nbytes) or drain(self, n),
     )
 
     def largest(memory):

@@ -7,8 +7,8 @@ from itertools import count, islice
 
 import pytest
 
-from isotok.engine import interruptible
 from isotok.engine.threads import ThreadExecutor
+from isotok.stopping import interruptible
 from isotok.words import WordTable
 
 

@@ -6,7 +6,7 @@ import rich.console
 import rich.progress
 
 from isotok.cli.printing import printable
-from isotok.cli.progress import Lines, Tally
+from isotok.cli.progress import Lines, Stage
 
 
 class Bars(Lines):
@@ -15,7 +15,7 @@ class Bars(Lines):
     period = 0.2
 
     def __init__(self) -> None:
-        self._tasks: dict[Tally, rich.progress.TaskID] = {}
+        self._tasks: dict[Stage, rich.progress.TaskID] = {}
         self._lock = threading.Lock()
         self._display = rich.progress.Progress(
             rich.progress.TextColumn("{task.description}", markup=False),
@@ -27,18 +27,18 @@ class Bars(Lines):
             redirect_stdout=False,
         )
 
-    def show(self, tally: Tally) -> None:
+    def show(self, stage: Stage) -> None:
         with self._lock:
-            if tally not in self._tasks:
-                name = printable(tally.name)
-                self._tasks[tally] = self._display.add_task(name, total=tally.total, so_far="")
+            if stage not in self._tasks:
+                name = printable(stage.name)
+                self._tasks[stage] = self._display.add_task(name, total=stage.total, so_far="")
                 self._display.start()
-            task = self._tasks[tally]
-            self._display.update(task, completed=tally.done, so_far=tally.so_far(), refresh=True)
+            task = self._tasks[stage]
+            self._display.update(task, completed=stage.done, so_far=stage.so_far(), refresh=True)
 
-    def hide(self, tally: Tally) -> None:
+    def hide(self, stage: Stage) -> None:
         with self._lock:
-            if tally in self._tasks:
-                self._display.remove_task(self._tasks.pop(tally))
+            if stage in self._tasks:
+                self._display.remove_task(self._tasks.pop(stage))
                 if not self._tasks:
                     self._display.stop()

@@ -21,7 +21,7 @@ def open_progress(quiet: bool = False) -> Progress:
     return Lines()
 
 
-class Tally:
+class Stage:
     """How far a stage has come."""
 
     def __init__(self, name: str, total: int | None, unit: str) -> None:
@@ -61,26 +61,26 @@ class Lines(Warnings):
 
     @contextmanager
     def stage(self, name: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
-        tally, ended = Tally(name, total, unit), threading.Event()
+        stage, ended = Stage(name, total, unit), threading.Event()
 
         def keep_showing() -> None:
             while not ended.wait(self.period):
-                self.show(tally)
+                self.show(stage)
 
         ticker = threading.Thread(target=keep_showing, daemon=True)
         ticker.start()
         try:
-            yield tally.advance
+            yield stage.advance
         finally:
             ended.set()
             ticker.join()
-            self.hide(tally)
-        self.note(tally.in_the_end())
+            self.hide(stage)
+        self.note(stage.in_the_end())
 
-    def show(self, tally: Tally) -> None:
-        say(f"{tally.name}: {tally.so_far()}")
+    def show(self, stage: Stage) -> None:
+        say(f"{stage.name}: {stage.so_far()}")
 
-    def hide(self, tally: Tally) -> None:
+    def hide(self, stage: Stage) -> None:
         """A line in a log stays."""
 
     def note(self, message: str) -> None:

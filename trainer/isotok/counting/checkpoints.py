@@ -14,9 +14,9 @@ from typing import Any, Self
 from xxhash import xxh3_128_hexdigest as digest_of
 
 from isotok import __version__, storage
-from isotok.engine import interruptible
 from isotok.engine.parcels import Bundle, Extent, Parcel, from_ipc, to_ipc
 from isotok.errors import IsotokError
+from isotok.stopping import interruptible
 
 FORMAT = 1
 PARTITIONS = 64

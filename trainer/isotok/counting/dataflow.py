@@ -12,7 +12,7 @@ from isotok.counting.counts import Counts, overflow_errors
 from isotok.counting.mixture import check_shares, mix
 from isotok.counting.selection import Selection
 from isotok.counting.sharing import check_corpus
-from isotok.counting.tasks import Layout, Reports, count_shards, sum_partition
+from isotok.counting.tasks import Partitioning, Reports, count_shards, sum_partition
 from isotok.engine import Executor
 from isotok.engine.executor import Produced
 from isotok.engine.parcels import Parcel
@@ -35,13 +35,13 @@ def count(
     size = shard_size(corpus, config, executor)
     selection = Selection(corpus, pipeline, config, executor, progress, size)
     with overflow_errors():
-        layout, produced = _map(selection.shards, corpus, pipeline, config, executor, progress)
-        reports, partitions = _shuffle(produced, corpus, layout)
-        for report in reports:
-            for warning in report.warnings():
-                progress.warn(warning)
+        partitioning, produced = _map(
+            selection.shards, corpus, pipeline, config, executor, progress
+        )
+        reports = sum_reports((of_task for of_task, _ in produced), corpus, progress)
+        partitions = _shuffle(produced, partitioning)
         mixture = mix(corpus.sources, config.balance, reports, progress)
-        sums = _reduce(partitions, layout, executor, progress)
+        sums = _reduce(partitions, partitioning, executor, progress)
     if not sums:
         raise InputError(_why_empty(corpus, reports))
     return Counts(corpus, pipeline, config, executor, progress, reports, sums, selection, mixture)
@@ -57,6 +57,21 @@ def shard_size(corpus: Corpus, config: Config, executor: Executor) -> int:
     return min(max(1 << wanted.bit_length(), _SMALLEST_SHARD), _LARGEST_SHARD)
 
 
+def sum_reports(
+    of_tasks: Iterable[Reports], corpus: Corpus, progress: Progress
+) -> list[ReadReport]:
+    """One for each source, with its warnings shown."""
+    reports = [ReadReport() for _ in corpus.sources]
+    for of_task in of_tasks:
+        for source, report in of_task.items():
+            reports[source] += report
+            check_groups(len(reports[source].bytes), corpus.sources[source].group_by)
+    for report in reports:
+        for warning in report.warnings():
+            progress.warn(warning)
+    return reports
+
+
 def _map(
     shards: Iterable[Shard],
     corpus: Corpus,
@@ -64,39 +79,39 @@ def _map(
     config: Config,
     executor: Executor,
     progress: Progress,
-) -> tuple[Layout, list[Produced[Reports]]]:
+) -> tuple[Partitioning, list[Produced[Reports]]]:
     with progress.stage("Counting", corpus.size, "B") as advance:
         if config.run.work_dir:
             from isotok.counting import checkpoints, resuming
 
-            layout = Layout(checkpoints.PARTITIONS, executor.task_memory, executor.spill_folder)
-            work = resuming.Resumption(config.run.work_dir, pipeline, layout, executor, progress)
-            return layout, list(work.count(shards, advance))
+            partitioning = Partitioning(
+                checkpoints.PARTITIONS, executor.task_memory, executor.spill_folder
+            )
+            work = resuming.Resumption(
+                config.run.work_dir, pipeline, partitioning, executor, progress
+            )
+            return partitioning, list(work.count(shards, advance))
         partitions = min(max(4 * executor.workers, 16), 64)
-        layout = Layout(partitions, executor.task_memory, executor.spill_folder)
-        task = partial(count_shards, pipeline, layout)
-        return layout, list(executor.deal(task, shards, corpus.size, advance))
+        partitioning = Partitioning(partitions, executor.task_memory, executor.spill_folder)
+        task = partial(count_shards, pipeline, partitioning)
+        return partitioning, list(executor.deal(task, shards, corpus.size, advance))
 
 
-def _shuffle(
-    produced: list[Produced[Reports]], corpus: Corpus, layout: Layout
-) -> tuple[list[ReadReport], list[list[Parcel]]]:
+def _shuffle(produced: list[Produced[Reports]], partitioning: Partitioning) -> list[list[Parcel]]:
     """Move the handles out of `produced`, so that each is freed once it has been summed."""
-    reports = [ReadReport() for _ in corpus.sources]
-    partitions: list[list[Parcel]] = [[] for _ in range(layout.partitions)]
+    partitions: list[list[Parcel]] = [[] for _ in range(partitioning.count)]
     while produced:
-        of_task, parcels = produced.pop()
-        for source, report in of_task.items():
-            reports[source] += report
-            check_groups(len(reports[source].bytes), corpus.sources[source].group_by)
-        for number, parcel in enumerate(parcels):
+        for number, parcel in enumerate(produced.pop()[1]):
             if parcel.extent.words:
-                partitions[number % layout.partitions].append(parcel)
-    return reports, [parcels for parcels in partitions if parcels]
+                partitions[number % partitioning.count].append(parcel)
+    return [parcels for parcels in partitions if parcels]
 
 
 def _reduce(
-    partitions: list[list[Parcel]], layout: Layout, executor: Executor, progress: Progress
+    partitions: list[list[Parcel]],
+    partitioning: Partitioning,
+    executor: Executor,
+    progress: Progress,
 ) -> list[Parcel]:
     def handed_over() -> Iterator[list[Parcel]]:
         while partitions:
@@ -104,7 +119,7 @@ def _reduce(
 
     sums: list[Parcel] = []
     with progress.stage("Summing", len(partitions), "partitions") as advance:
-        for _, parcels in executor.produce(partial(sum_partition, layout), handed_over()):
+        for _, parcels in executor.produce(partial(sum_partition, partitioning), handed_over()):
             sums += parcels
             advance(1)
     return sums

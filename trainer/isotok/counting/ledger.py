@@ -19,10 +19,11 @@ from numpy.typing import NDArray
 from isotok.corpus import Batch, ReadReport, Shard, read
 from isotok.corpus.batches import rows_by_label
 from isotok.corpus.filters import HOLDOUT_KEY, KEYS, SAMPLE_KEY, Filter, keys_of
-from isotok.engine import Executor, interruptible
+from isotok.engine import Executor
 from isotok.engine.executor import Production
 from isotok.engine.parcels import Bundle, Key, Parcel
 from isotok.progress import Advance
+from isotok.stopping import interruptible
 from isotok.strings import Strings
 from isotok.words import WordTable
 

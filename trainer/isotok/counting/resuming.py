@@ -18,7 +18,7 @@ from isotok.counting.checkpoints import (
     work_dir_errors,
 )
 from isotok.counting.sharing import check_work_dir
-from isotok.counting.tasks import Layout, Reports, count_shards
+from isotok.counting.tasks import Partitioning, Reports, count_shards
 from isotok.engine import Executor
 from isotok.engine.executor import Produced, Production, divert
 from isotok.progress import Advance, Progress
@@ -36,7 +36,7 @@ Saved = tuple[int, Checkpoint]
 class Resumption:
     work_dir: str
     pipeline: Pipeline
-    layout: Layout
+    partitioning: Partitioning
     executor: Executor
     progress: Progress
 
@@ -53,7 +53,7 @@ class Resumption:
                 else:
                     yield shard
 
-        task = partial(count_shards, self.pipeline, self.layout)
+        task = partial(count_shards, self.pipeline, self.partitioning)
         yield from self.executor.deal(task, from_memory(), None, advance)
         yield from map(_as_produced, self._count_stored(stored, advance))
 
@@ -75,7 +75,7 @@ class Resumption:
             for batch in self.executor.batches(left, size, largest)
             for _, of_source in groupby(batch, lambda shard: shard.source)
         )
-        task = partial(_count_and_save, folder, self.pipeline, self.layout)
+        task = partial(_count_and_save, folder, self.pipeline, self.partitioning)
         for saved, _ in self.executor.produce(task, batches, advance):
             yield saved
 
@@ -90,10 +90,10 @@ class Resumption:
 
 
 def _count_and_save(
-    folder: str, pipeline: Pipeline, layout: Layout, shards: list[Shard]
+    folder: str, pipeline: Pipeline, partitioning: Partitioning, shards: list[Shard]
 ) -> Production[Saved]:
     writer = PieceWriter(folder)
-    reports = yield from divert(count_shards(pipeline, layout, shards), writer.add)
+    reports = yield from divert(count_shards(pipeline, partitioning, shards), writer.add)
     ((source, report),) = reports.items()
     identities = [str(shard.identity) for shard in shards]
     checkpoint = Checkpoint(folder, identities, report.to_data(), writer.pieces)

@@ -8,13 +8,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from isotok.corpus import Corpus, ReadReport, Shard, read
-from isotok.counting.dataflow import shard_size
+from isotok.counting.dataflow import shard_size, sum_reports
 from isotok.counting.mixture import Mixture, check_shares, mix
 from isotok.counting.selection import Selection
 from isotok.counting.tasks import Reports
-from isotok.engine import Executor, interruptible
+from isotok.engine import Executor
 from isotok.engine.executor import Production
 from isotok.progress import Progress
+from isotok.stopping import interruptible
 
 if TYPE_CHECKING:
     from isotok.config import Config
@@ -27,14 +28,9 @@ def survey(
     check_shares(corpus.sources)
     size = shard_size(corpus, config, executor)
     shards = Selection(corpus, pipeline, config, executor, progress, size).shards
-    reports = [ReadReport() for _ in corpus.sources]
     with progress.stage("Reading", corpus.size, "B") as advance:
-        for of_task, _ in executor.deal(partial(_measure, pipeline), shards, corpus.size, advance):
-            for source, report in of_task.items():
-                reports[source] += report
-    for report in reports:
-        for warning in report.warnings():
-            progress.warn(warning)
+        produced = list(executor.deal(partial(_measure, pipeline), shards, corpus.size, advance))
+    reports = sum_reports((of_task for of_task, _ in produced), corpus, progress)
     return mix(corpus.sources, config.balance, reports, progress)
 
 

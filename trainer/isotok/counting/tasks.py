@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from isotok import _core, corpus
-from isotok.counting.tally import Tally
-from isotok.engine import interruptible
+from isotok.counting.counters import Counters
 from isotok.engine.executor import Production
 from isotok.engine.parcels import Bundle, Key, Parcel
 from isotok.engine.shelf import Shelf
+from isotok.stopping import interruptible
 from isotok.words import WordTable
 
 if TYPE_CHECKING:
@@ -30,8 +30,8 @@ _COUNTER_PER_TABLE_BYTE = 5  # Slots are up to 32 bytes a word, and may be mostl
 
 
 @dataclass(frozen=True)
-class Layout:
-    partitions: int
+class Partitioning:
+    count: int
     task_memory: int
     spill_folder: str | None = None
 
@@ -42,55 +42,55 @@ class Layout:
 
 
 def count_shards(
-    pipeline: Pipeline, layout: Layout, shards: Iterable[corpus.Shard]
+    pipeline: Pipeline, partitioning: Partitioning, shards: Iterable[corpus.Shard]
 ) -> Production[Reports]:
     """Map: yield a bundle for each partition whenever the counters fill, and at the end."""
-    tally = Tally()
+    counters = Counters()
     reports: Reports = {}
     for shard in shards:
         if shard.source not in reports:
             reports[shard.source] = corpus.ReadReport()
-            if tally.nbytes > _WORTH_FREEING:  # Sources come in order, so the last one is over.
-                yield from tally.drain(layout.partitions)
+            if counters.nbytes > _WORTH_FREEING:  # Sources come in order, so the last one is over.
+                yield from counters.drain(partitioning.count)
         for batch in interruptible(corpus.read(shard, pipeline, reports[shard.source])):
-            tally.add_batch(shard.source, batch, pipeline)
-            if tally.nbytes > layout.counter_limit:
-                yield from tally.drain(layout.partitions)
+            counters.add_batch(shard.source, batch, pipeline)
+            if counters.nbytes > partitioning.counter_limit:
+                yield from counters.drain(partitioning.count)
         yield shard.size
-    yield from tally.drain(layout.partitions)
+    yield from counters.drain(partitioning.count)
     return reports
 
 
-def sum_partition(layout: Layout, parcels: list[Parcel]) -> Production[None]:
+def sum_partition(partitioning: Partitioning, parcels: list[Parcel]) -> Production[None]:
     """Reduce: yield the partition's sums, as one bundle or as several that share no word."""
     worst_case = _COUNTER_PER_TABLE_BYTE * sum(parcel.extent.nbytes for parcel in parcels)
     # A multiple of the partitions splits this one's words further; the other parts stay empty.
-    finer = layout.partitions * (worst_case // max(layout.counter_limit, 2**16) + 1)
-    tally = Tally()
+    finer = partitioning.count * (worst_case // max(partitioning.counter_limit, 2**16) + 1)
+    counters = Counters()
     spilled: dict[int, list[Parcel]] = defaultdict(list)
 
     def add(parcel: Parcel) -> None:
         for key, table in parcel.load().items():
-            tally.add_table(key, table)
+            counters.add_table(key, table)
 
     def spill() -> None:
-        for part, bundle in enumerate(tally.drain(finer)):
+        for part, bundle in enumerate(counters.drain(finer)):
             if bundle:
                 spilled[part].append(shelf.put(bundle))
 
-    with closing(Shelf(0, layout.spill_folder)) as shelf:
+    with closing(Shelf(0, partitioning.spill_folder)) as shelf:
         for parcel in interruptible(parcels):
             add(parcel)
-            if tally.nbytes > layout.counter_limit and finer > layout.partitions:
+            if counters.nbytes > partitioning.counter_limit and finer > partitioning.count:
                 spill()
         if not spilled:
-            yield from tally.drain(1)
+            yield from counters.drain(1)
             return
         spill()
         for pieces in spilled.values():
             for piece in interruptible(pieces):
                 add(piece)
-            yield from tally.drain(1)
+            yield from counters.drain(1)
 
 
 def weigh(factors: Mapping[Key, int], least: int, sums: Bundle) -> WordTable:

@@ -2,6 +2,5 @@
 
 from isotok.engine.choice import open_executor
 from isotok.engine.executor import Executor
-from isotok.stopping import interruptible
 
-__all__ = ["Executor", "interruptible", "open_executor"]
+__all__ = ["Executor", "open_executor"]

@@ -15,10 +15,11 @@ from isotok.config.values import MAX_VOCAB_SIZE
 from isotok.corpus import Batch, ReadReport, Shard
 from isotok.counting.dataflow import shard_size
 from isotok.counting.selection import Selection
-from isotok.engine import Executor, interruptible, open_executor
+from isotok.engine import Executor, open_executor
 from isotok.engine.executor import Production
 from isotok.errors import ConfigError, InputError
 from isotok.progress import Progress
+from isotok.stopping import interruptible
 from isotok.text import Pipeline
 
 

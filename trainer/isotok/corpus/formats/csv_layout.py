@@ -18,7 +18,7 @@ _LINES_BELOW_TITLE = 3
 
 
 @dataclass(frozen=True)
-class Layout:
+class CsvLayout:
     delimiter: str
     header: list[str]
     columns: dict[str, int]
@@ -34,7 +34,7 @@ class Layout:
         return len(self.header)
 
 
-def find_layout(head: bytes, path: str, reading: Reading, is_tsv: bool) -> Layout:
+def find_layout(head: bytes, path: str, reading: Reading, is_tsv: bool) -> CsvLayout:
     delimiters = reading.delimiter or ("\t" * is_tsv + _DELIMITERS)
     first: list[str] = []
     titles: list[int] = []
@@ -58,7 +58,7 @@ def find_layout(head: bytes, path: str, reading: Reading, is_tsv: bool) -> Layou
                 if is_undivided and not _header_below(head[match.end() :], reading):
                     delimiter = _NO_DELIMITER
                 is_spaced = 0 < line.count(f"{delimiter} ") == len(cells) - 1
-                return Layout(delimiter, cells, columns, match.end(), titles, is_spaced)
+                return CsvLayout(delimiter, cells, columns, match.end(), titles, is_spaced)
         if any(map(str.strip, readings[0][1])) and not line.startswith("sep="):
             titles.append(number)
             first = first if len(first) > 1 else max(first, readings[0][1], key=len)

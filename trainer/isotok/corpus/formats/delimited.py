@@ -18,7 +18,7 @@ from isotok.corpus.columns import Columns
 from isotok.corpus.cursor import Cursor
 from isotok.corpus.detection import format_by_name
 from isotok.corpus.faults import mended
-from isotok.corpus.formats.csv_layout import Layout, find_layout
+from isotok.corpus.formats.csv_layout import CsvLayout, find_layout
 from isotok.corpus.formats.request import Request
 from isotok.corpus.records import Collector, refuse_counts
 
@@ -52,7 +52,7 @@ def read(request: Request) -> Iterator[Batch]:
 
 
 class _Parser:
-    def __init__(self, layout: Layout, cursor: Cursor) -> None:
+    def __init__(self, layout: CsvLayout, cursor: Cursor) -> None:
         self._layout = layout
         self._cursor = cursor
         quoting = cursor.reading.quoting

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from isotok.text import Pipeline, WordCounter
 
 
-class Tally:
+class Counters:
     def __init__(self) -> None:
         self.nbytes = 0
         self._of_text: dict[Key, WordCounter] = {}
