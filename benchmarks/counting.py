@@ -27,10 +27,14 @@ def our_seconds(corpus: Path, split: str, output: Path) -> float:
     return float(seconds["counting"] + seconds["summing"])
 
 
-def their_seconds(blocks: list[bytes], tokenizer: Path) -> float:
+def their_seconds(blocks: list[bytes], split: str, output: Path) -> float:
     import gigatoken
 
-    encoder = gigatoken.Tokenizer(str(tokenizer))
+    document = json.loads((output / "tokenizer.json").read_bytes())
+    if split == "gpt2":  # gigatoken knows this split only as the one built into ByteLevel.
+        to_bytes = document["pre_tokenizer"]["pretokenizers"][-1]
+        document["pre_tokenizer"] = to_bytes | {"use_regex": True}
+    encoder = gigatoken.Tokenizer.from_json(json.dumps(document))
     start = time.perf_counter()
     for block in blocks:
         encoder.encode(block)
@@ -43,7 +47,7 @@ def rows(corpus: Path, output: Path) -> Iterator[tuple[str, ...]]:
     size = corpus.stat().st_size / 1e6
     for split in SPLITS:
         ours = min(our_seconds(corpus, split, output) for _ in range(RUNS))
-        theirs = min(their_seconds(blocks, output / "tokenizer.json") for _ in range(RUNS))
+        theirs = min(their_seconds(blocks, split, output) for _ in range(RUNS))
         yield split, f"{size / ours:.0f} MB/s", f"{size / theirs:.0f} MB/s", f"{theirs / ours:.2f}x"
 
 
