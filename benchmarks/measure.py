@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import psutil
@@ -58,12 +59,28 @@ def measure(
         return Measurement(seconds, max(sampler.peak, exact), parent, output.read())
 
 
-def typical(command: Sequence[object], runs: int = 3, limit: float = math.inf) -> Measurement:
-    """The median run by time. Once runs have taken 30 seconds, no more are started."""
-    done = [measure(command, limit=limit)]
-    while len(done) < runs and sum(run.seconds for run in done) < _PATIENCE_SECONDS:
-        done.append(measure(command, limit=limit))
-    return sorted(done, key=lambda run: run.seconds)[(len(done) - 1) // 2]
+def in_turn(
+    commands: Mapping[str, Sequence[object]], runs: int = 3, limit: float = math.inf
+) -> dict[str, Measurement]:
+    """The median run of each, by time. They take turns, since a machine's speed drifts.
+
+    A command whose runs have taken 30 seconds is not started again.
+    """
+    done: dict[str, list[Measurement]] = {name: [] for name in commands}
+    for _, (name, command) in product(range(runs), commands.items()):
+        if sum(run.seconds for run in done[name]) < _PATIENCE_SECONDS:
+            for word in command:
+                if isinstance(word, Path) and word.is_file():
+                    warm(word)
+            done[name].append(measure(command, limit=limit))
+    return {
+        name: sorted(own, key=lambda run: run.seconds)[(len(own) - 1) // 2]
+        for name, own in done.items()
+    }
+
+
+def typical(command: Sequence[object], runs: int = 3) -> Measurement:
+    return in_turn({"": command}, runs)[""]
 
 
 def warm(path: Path) -> Path:

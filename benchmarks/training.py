@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchmarks.measure import ISOTOK, megabytes, print_table, typical, warm
+from benchmarks.measure import ISOTOK, in_turn, megabytes, print_table
 
 _FASTEST = ("gigabpe", "gigatoken")
 _ALL = (*_FASTEST, "rustbpe", "tokenizers")
@@ -53,19 +53,17 @@ RACES = {
 def run(name: str, data: Path, scratch: Path) -> Iterator[tuple[str, ...]]:
     race = RACES[name]
     corpus = data / f"{race.corpus}.txt"
-    train = (*ISOTOK, "train", "--corpus", warm(corpus), "--preset", race.preset)
+    train = (*ISOTOK, "train", "--corpus", corpus, "--preset", race.preset)
     peer = (sys.executable, "-m", "benchmarks.peers")
     ours = {
-        mode: typical([*train, "--vocab-size", race.size, "-o", scratch / mode, *_MODES[mode]], 5)
+        mode: (*train, "--vocab-size", race.size, "-o", scratch / mode, *_MODES[mode])
         for mode in race.modes
     }
-    theirs = {
-        each: typical([*peer, each, warm(corpus), race.size, scratch / each], 3, race.limit)
-        for each in race.peers
-    }
+    theirs = {each: (*peer, each, corpus, race.size, scratch / each) for each in race.peers}
+    results = in_turn(ours | theirs, 5, race.limit)
     _check_results(race, scratch)
-    fastest = min(result.seconds for result in theirs.values())
-    for trainer, result in (ours | theirs).items():
+    fastest = min(results[each].seconds for each in theirs)
+    for trainer, result in results.items():
         lead = f"{fastest / result.seconds:.1f}x" if trainer in ours else ""
         seconds = (
             f"{result.seconds:.2f} s" if result.seconds < race.limit else f"over {race.limit} s"
