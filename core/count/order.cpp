@@ -4,6 +4,8 @@
 #include <array>
 #include <cstring>
 
+#include "stop.hpp"
+
 namespace isotok {
 namespace {
 
@@ -112,6 +114,7 @@ WordCounts merge_canonical(std::span<const CountedWords> tables) {
   merged.counts.reserve(rows);
   std::sort(heads.begin(), heads.end());  // A sorted array is a heap.
   while (!heads.empty()) {
+    heed_stop(merged.counts.size());
     Head moving = heads[0];
     merged.words.push(moving.word());
     merged.counts.push_back(moving.table->counts[moving.row]);

@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "stop.hpp"
+
 namespace isotok {
 
 // The caller works too, and takes any part that no helper has claimed. A busy machine therefore
@@ -60,7 +62,8 @@ class Crew {
       job_(parts_ - left);
     } catch (...) {
       const std::scoped_lock lock(error_mutex_);
-      error_ = std::current_exception();
+      if (!error_) error_ = std::current_exception();
+      failed_.set();
     }
     unfinished_.fetch_sub(1);
     return true;
@@ -68,6 +71,7 @@ class Crew {
 
   void serve() {
     using Clock = std::chrono::steady_clock;
+    failed_.watch();
     while (unclaimed_.load() != kStop) {
       if (take_part()) continue;
       const auto give_up = Clock::now() + kPatience;
@@ -82,6 +86,7 @@ class Crew {
   std::atomic<size_t> unfinished_{0};
   std::mutex error_mutex_;
   std::exception_ptr error_;
+  StopFlag failed_;
   std::vector<std::jthread> helpers_;  // last, so that they end before the rest does
 };
 

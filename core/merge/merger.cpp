@@ -6,6 +6,7 @@
 #include "merge/neighbours.hpp"
 #include "merge/pair_index.hpp"
 #include "merge/word_merger.hpp"
+#include "stop.hpp"
 
 namespace isotok {
 namespace {
@@ -200,6 +201,7 @@ std::unique_ptr<Merger> make(size_t most_symbols, const Merger::Setup& setup, Sp
   const auto spell_as = [&]<class Symbol>(Symbol) {
     Symbols<Symbol> symbols(most_symbols + setup.counts.size(), setup.capacity);
     for (size_t row = 0; row < setup.counts.size(); ++row) {
+      heed_stop(row);
       symbols.add_word(setup.counts[row], [&](auto write) { spell_row(row, write); });
     }
     return symbols;

@@ -4,7 +4,9 @@
 #include "merge/crew.hpp"
 #include "merge/list_pool.hpp"
 #include "merge/pair_map.hpp"
+#include "merge/sieve.hpp"
 #include "merge/symbols.hpp"
+#include "stop.hpp"
 
 namespace isotok {
 
@@ -34,8 +36,11 @@ class PairIndex : public PairMap<Occurrences> {
   template <class Symbol>
   void build(const Symbols<Symbol>& symbols, size_t tokens, uint64_t floor, Crew& crew) {
     if (symbols.size < 2) return;
-    if (tokens < DenseTallies::kSide) return build_with<DenseTallies>(symbols, floor, crew);
-    build_with<PairMap<Tally>>(symbols, floor, crew);
+    const Walk<Symbol> walk{symbols, crew};
+    if (tokens < DenseTallies::kSide) return fill(walk, tally<DenseTallies>(walk, All()), floor);
+    const auto tallies = floor > 1 ? tally<PairMap<Tally>>(walk, sift(walk, floor))
+                                   : tally<PairMap<Tally>>(walk, All());
+    fill(walk, tallies, floor);
   }
 
   ListPool lists;
@@ -48,6 +53,11 @@ class PairIndex : public PairMap<Occurrences> {
     uint64_t count;
     uint32_t* next;
     uint32_t size;
+  };
+
+  struct All {
+    void prefetch(Pair) const {}
+    bool may_reach_floor(Pair) const { return true; }
   };
 
   // For an alphabet of bytes, a square is quicker than a map.
@@ -74,56 +84,99 @@ class PairIndex : public PairMap<Occurrences> {
     Pages<Tally> tallies_{kSide * kSide};
   };
 
-  // Each thread tallies a stretch, is given its part of each list, and fills it.
-  template <class Tallies, class Symbol>
-  void build_with(const Symbols<Symbol>& symbols, uint64_t floor, Crew& crew) {
-    const size_t parts = std::clamp<size_t>(symbols.size >> 14, 1, crew.size());
-    const auto bound = [&](size_t part) { return 1 + uint64_t{symbols.size - 2} * part / parts; };
-    const Symbol* const slots = symbols.slots.begin();
-    const auto coming = [slots, last = symbols.size - 2](uint32_t at) {
-      at += std::min(kLookAhead, last - at);
-      return Pair{slots[at], slots[at + 1]};
-    };
-    std::vector<Tallies> tallies(parts);
-    crew.run(parts, [&](size_t part) {
-      Tallies& own = tallies[part];
-      for (uint32_t at = bound(part), stop = bound(part + 1); at < stop;) {
-        const Weights::Step step = symbols.weights.step_at(at);
-        for (const uint32_t end = std::min(stop, step.end); at < end; ++at) {
-          own.prefetch(coming(at));
-          Tally& tally = own.find_or_add({slots[at], slots[at + 1]});
-          tally.count += step.weight;
-          ++tally.size;
+  // The positions, in a stretch for each thread.
+  template <class Symbol>
+  struct Walk {
+    const Symbols<Symbol>& symbols;
+    Crew& crew;
+    size_t parts = std::clamp<size_t>(symbols.size >> 14, 1, crew.size());
+
+    // `visitor(part, weight)` gives what to call with each position of that weight, its pair, and
+    // a pair that is coming up.
+    template <class Visitor>
+    void run(Visitor visitor) const {
+      crew.run(parts, [&](size_t part) {
+        const Symbol* const slots = symbols.slots.begin();
+        const uint32_t last = symbols.size - 2;
+        const auto bound = [&](size_t part) { return 1 + uint64_t{last} * part / parts; };
+        for (uint32_t at = bound(part), stop = bound(part + 1); at < stop;) {
+          const Weights::Step step = symbols.weights.step_at(at);
+          auto visit = visitor(part, step.weight);
+          for (const uint32_t end = std::min(stop, step.end); at < end; ++at) {
+            heed_stop(at);
+            const Symbol* const coming = slots + at + std::min(kLookAhead, last - at);
+            visit(at, Pair{slots[at], slots[at + 1]}, Pair{coming[0], coming[1]});
+          }
         }
-      }
+      });
+    }
+  };
+
+  template <class Tallies, class Symbol, class Filter>
+  static std::vector<Tallies> tally(const Walk<Symbol>& walk, const Filter& filter) {
+    std::vector<Tallies> tallies(walk.parts);
+    walk.run([&](size_t part, uint64_t weight) {
+      return [&own = tallies[part], &filter, weight](uint32_t, Pair pair, Pair coming) {
+        filter.prefetch(coming);
+        own.prefetch(coming);
+        if (!filter.may_reach_floor(pair)) return;
+        Tally& tally = own.find_or_add(pair);
+        tally.count += weight;
+        ++tally.size;
+      };
     });
-    PairMap<Tally> sums;
+    return tallies;
+  }
+
+  // With many tokens, nearly all pairs are rare, and tallying them would take most of the memory.
+  template <class Symbol>
+  static Sieve sift(const Walk<Symbol>& walk, uint64_t floor) {
+    Sieve sieve(walk.symbols.size, floor);
+    walk.run([&](size_t, uint64_t weight) {
+      return [&sieve, share = sieve.share_of(weight)](uint32_t, Pair pair, Pair coming) {
+        sieve.prefetch(coming);
+        sieve.add(pair, share);
+      };
+    });
+    return sieve;
+  }
+
+  // Makes the pair's list, and gives each thread its part of it.
+  template <class Tallies>
+  void share_out(Pair pair, const std::vector<Tallies>& tallies, uint64_t floor) {
+    uint64_t count = 0;
+    uint32_t size = 0;
+    for (const Tallies& own : tallies) {
+      const Tally* const tally = own.find(pair);
+      if (!tally) continue;
+      count += tally->count;
+      size += tally->size;
+    }
+    if (count < floor) return;
+    uint32_t* next = add(pair, count, size);
+    for (const Tallies& own : tallies) {
+      if (Tally* const tally = own.find(pair))
+        tally->next = std::exchange(next, next + tally->size);
+    }
+  }
+
+  template <class Tallies, class Symbol>
+  void fill(const Walk<Symbol>& walk, const std::vector<Tallies>& tallies, uint64_t floor) {
+    const Symbol separator = walk.symbols.separator;
     for (const Tallies& own : tallies) {
       own.for_each([&](const Tally& tally) {
-        if (tally.pair.left == symbols.separator || tally.pair.right == symbols.separator) return;
-        Tally& sum = sums.find_or_add(tally.pair);
-        sum.count += tally.count;
-        sum.size += tally.size;
+        if (tally.next || tally.pair.left == separator || tally.pair.right == separator) return;
+        share_out(tally.pair, tallies, floor);
       });
     }
-    sums.for_each([&](Tally& sum) {
-      if (sum.count >= floor) sum.next = add(sum.pair, sum.count, sum.size);
-    });
-    for (const Tallies& own : tallies) {
-      own.for_each([&](Tally& tally) {
-        Tally* sum = sums.find(tally.pair);
-        if (sum && sum->next) tally.next = std::exchange(sum->next, sum->next + tally.size);
-      });
-    }
-    crew.run(parts, [&](size_t part) {
-      const Tallies& own = tallies[part];
-      uint32_t unwanted;
-      for (uint32_t at = bound(part), stop = bound(part + 1); at < stop; ++at) {
-        own.prefetch(coming(at));
-        uint32_t*& next = own.find({slots[at], slots[at + 1]})->next;
-        *(next ? next : &unwanted) = at;
-        next += next != nullptr;
-      }
+    walk.run([&](size_t part, uint64_t) {
+      return [&own = tallies[part], unwanted = 0u](uint32_t at, Pair pair, Pair coming) mutable {
+        own.prefetch(coming);
+        Tally* const tally = own.find(pair);
+        if (!tally) return;
+        *(tally->next ? tally->next : &unwanted) = at;
+        tally->next += tally->next != nullptr;
+      };
     });
   }
 };

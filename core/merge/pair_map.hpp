@@ -12,6 +12,13 @@ struct Pair {
   bool operator==(const Pair&) const = default;
 };
 
+// Has 64 - shift bits. The shift is mixed in, so that copying a map to a smaller one does not fill
+// it from one end.
+inline size_t hash_of(Pair pair, int shift) {
+  const uint64_t key = (uint64_t{pair.left} << 32 | pair.right) * (0x9E3779B97F4A7C15 + 2 * shift);
+  return (key ^ key >> 32) * 0xD1B54A32D192ED03 >> shift;
+}
+
 // Entry has a `pair`, and a `count` that is zero exactly when its slot is empty.
 template <class Entry>
 class PairMap {
@@ -60,12 +67,7 @@ class PairMap {
  private:
   size_t mask() const { return slots_.size() - 1; }
   size_t next(size_t index) const { return (index + 1) & mask(); }
-  // The shift is mixed in, so that copying a map to a smaller one does not fill it from one end.
-  size_t home(Pair pair) const {
-    const uint64_t key =
-        (uint64_t{pair.left} << 32 | pair.right) * (0x9E3779B97F4A7C15 + 2 * shift_);
-    return (key ^ key >> 32) * 0xD1B54A32D192ED03 >> shift_;
-  }
+  size_t home(Pair pair) const { return hash_of(pair, shift_); }
 
   Entry* probe(Pair pair) const {
     size_t index = home(pair);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pages.hpp"
+#include "stop.hpp"
 
 namespace isotok {
 
@@ -72,6 +73,7 @@ struct Symbols {
     for (uint32_t at = 1; at < size;) {
       const Weights::Step step = weights.step_at(at);
       while (at < step.end) {
+        heed_stop(kept);
         const Symbol symbol = slots[at];
         slots[kept++] = symbol;
         at += lengths[symbol];

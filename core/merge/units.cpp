@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "stop.hpp"
+
 namespace isotok {
 
 UnitCounts count_units(Strings words, std::span<const uint64_t> counts, bool by_character) {
@@ -9,6 +11,7 @@ UnitCounts count_units(Strings words, std::span<const uint64_t> counts, bool by_
   std::vector<uint8_t> places(totals.size());
   bool overflow = false;
   for (size_t row = 0; row < words.size; ++row) {
+    heed_stop(row);
     for_each_unit(words.begin(row), words.end(row), by_character, [&](uint32_t unit, int place) {
       overflow |= __builtin_add_overflow(totals[unit], counts[row], &totals[unit]);
       places[unit] |= 1 << place;

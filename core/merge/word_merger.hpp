@@ -8,6 +8,7 @@
 
 #include "merge/merger.hpp"
 #include "merge/symbols.hpp"
+#include "stop.hpp"
 
 namespace isotok {
 
@@ -29,6 +30,7 @@ class WordMerger final : public Merger {
     if (floor_) throw std::logic_error("already indexed");
     floor_ = std::max<uint64_t>(floor, 1);
     for (uint32_t row = 0; row < words_.size(); ++row) {
+      heed_stop(row);
       const auto& tokens = words_[row].tokens;
       for (size_t i = 1; i < tokens.size(); ++i) gain({tokens[i - 1], tokens[i]}, row);
     }

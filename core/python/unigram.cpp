@@ -1,8 +1,8 @@
 #include <nanobind/stl/tuple.h>
 
 #include "python/buffers.hpp"
+#include "stop.hpp"
 #include "unigram/lattice.hpp"
-#include "unigram/stop.hpp"
 #include "unigram/substrings.hpp"
 
 namespace isotok::python {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "unigram/stop.hpp"
+#include "stop.hpp"
 
 namespace isotok::unigram {
 namespace {

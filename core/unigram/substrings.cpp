@@ -5,7 +5,7 @@
 #include <functional>
 #include <numeric>
 
-#include "unigram/stop.hpp"
+#include "stop.hpp"
 #include "utf8.hpp"
 
 namespace isotok::unigram {

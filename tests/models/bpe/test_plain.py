@@ -57,6 +57,17 @@ def test_equals_the_reference(seed, monkeypatch):
     assert found.merges == expected.merges
 
 
+@pytest.mark.parametrize("scale", [1, 100, 255, 256, 10**4, 10**15])
+def test_sifting_out_rare_pairs_loses_no_frequent_one(scale, monkeypatch):
+    """With more than 256 tokens, pairs pass a sieve that rounds their counts."""
+    dice = random.Random(scale)
+    letters = [*"abcd" * 200, *map(chr, range(0x400, 0x520))]
+    words = ["".join(dice.choices(letters, k=6)) for _ in range(150)] + letters
+    counts = {word.encode(): dice.randint(1, 2 * scale) for word in words}
+    monkeypatch.setattr(queue, "_FLOOR_DIVISOR", 1)
+    assert learn(counts, 450)[0].merges == Bpe().train(counts, 450).merges
+
+
 def test_wordpiece_is_bpe_with_a_prefix_and_no_merges():
     counts = random_counts(random.Random(5), 200)
     (found,) = learn(counts, 80, model="wordpiece", prefix="##")

@@ -19,9 +19,9 @@ def learn(table: WordTable, options: Options, progress: Progress) -> list[Vocabu
 
 
 def memory_needed(options: Options, words: int, word_bytes: int) -> int:
-    """The table, a slot and up to two positions for each symbol, and the tokens themselves."""
+    """The table, a slot and up to two positions for each symbol, and each token with its pairs."""
     symbols = word_bytes + words
     slot = 2 if options.sizes[-1] < 2**16 else 4
-    needed = word_bytes + 16 * words + (slot + 8) * symbols + 1000 * min(options.sizes[-1], symbols)
+    needed = word_bytes + 16 * words + (slot + 8) * symbols + 1500 * min(options.sizes[-1], symbols)
     # Each group has a table and a merger of its own, which keeps even the rarest pair.
     return 3 * needed if isinstance(options.method, Parity) else needed

@@ -7,6 +7,7 @@ from isotok.models.options import Options
 # prose and t / (110 n) on code. A floor that proves too high costs time, never the result.
 _FLOOR_DIVISOR = 160
 _FLOOR_STEP = 8
+_REPEATED = 2  # Most pairs occur once, so those wait until no other is left.
 
 
 def least_count(options: Options, unit: int) -> int:
@@ -21,13 +22,14 @@ class PairQueue:
         self.merger = merger
         self._least = least
         guess = merger.total // (_FLOOR_DIVISOR * max(expected_tokens, 1))
-        self._floor = least if whole else max(least, guess)
+        self._floor = least if whole else max(least, guess, _REPEATED)
         self._index()
 
     def pop(self) -> tuple[int, int, int] | None:
         """The best pair and its count. One that was passed over may come up again."""
         while (best := self.merger.pop()) is None and self._floor > self._least:
-            self._floor = max(self._least, self._floor // _FLOOR_STEP)
+            lower = max(self._floor // _FLOOR_STEP, min(self._floor - 1, _REPEATED))
+            self._floor = max(self._least, lower)
             self._index()
         return best
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <stdexcept>
 
-namespace isotok::unigram {
+namespace isotok {
 
 class StopFlag {
  public:
@@ -14,8 +14,12 @@ class StopFlag {
   void set() { is_set_ = true; }
 
   static void check() {
-    if (watched_ && watched_->is_set_) throw std::runtime_error("stopped");
+    if (!watched_) return check_signals();
+    if (watched_->is_set_) throw std::runtime_error("stopped");
   }
+
+  // For threads that watch no flag. The bindings make it run Python's signal handlers.
+  static inline void (*check_signals)() = [] {};
 
  private:
   static inline thread_local const StopFlag* watched_ = nullptr;
@@ -28,4 +32,4 @@ inline void heed_stop(uint64_t step) {
     StopFlag::check();
 }
 
-}  // namespace isotok::unigram
+}  // namespace isotok

@@ -1,0 +1,46 @@
+// Tells most of the pairs that are too rare from the rest, in a byte for each position.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+
+#include "merge/pair_map.hpp"
+
+namespace isotok {
+
+// A cell is full once its pairs have reached the floor together. Weights are rounded up, so no pair
+// that reaches it alone is missed. Threads may add at the same time.
+class Sieve {
+ public:
+  Sieve(size_t positions, uint64_t floor)
+      : cells_(std::bit_ceil(positions)),
+        shift_(64 - std::countr_zero(cells_.size())),
+        grain_((floor - 1) / UINT8_MAX + 1),
+        full_((floor - 1) / grain_ + 1) {}
+
+  uint8_t share_of(uint64_t weight) const {
+    return std::min<uint64_t>((weight - 1) / grain_ + 1, full_);
+  }
+
+  void add(Pair pair, uint8_t share) {
+    std::atomic_ref<uint8_t> level(cell(pair));
+    uint8_t seen = level.load(std::memory_order_relaxed);
+    while (seen < full_ && !level.compare_exchange_weak(seen, std::min<int>(seen + share, full_),
+                                                        std::memory_order_relaxed)) {
+    }
+  }
+
+  bool may_reach_floor(Pair pair) const { return cell(pair) == full_; }
+  [[gnu::always_inline]] void prefetch(Pair pair) const { __builtin_prefetch(&cell(pair)); }
+
+ private:
+  uint8_t& cell(Pair pair) const { return cells_[hash_of(pair, shift_)]; }
+
+  Pages<uint8_t> cells_;
+  int shift_;
+  uint64_t grain_;
+  uint8_t full_;
+};
+
+}  // namespace isotok

@@ -1,0 +1,45 @@
+"""The estimate by which a run is refused before learning."""
+
+import subprocess
+import sys
+
+import pytest
+
+_MEASURE = """
+import re, sys
+from pathlib import Path
+import numpy as np
+from isotok import models
+from isotok.models import bpe, unigram
+from isotok.progress import Progress
+from isotok.strings import Strings
+from isotok.words import WordTable
+
+def resident(name):
+    return 1024 * int(re.search(name + r":\\s+(\\d+)", Path("/proc/self/status").read_text())[1])
+
+size, words, length, letters = map(int, sys.argv[2:])
+text = np.random.default_rng(0).integers(65, 65 + letters, words * length, np.uint8)
+table = WordTable(Strings(np.arange(words + 1) * length, text), np.ones(words, np.uint64))
+limit = 4 if sys.argv[1] == "unigram" else None
+options = models.Options(sys.argv[1], (size,), threads=2, max_token_length=limit)
+before = resident("VmRSS")
+models.learn(table, options, Progress())
+print(resident("VmHWM") - before, models.memory_needed(options, words, words * length))
+"""
+
+
+@pytest.mark.parametrize(
+    ("model", "size", "words", "length", "letters"),
+    [
+        ("unigram", 100, 1, 3_000_000, 2),
+        ("unigram", 100, 300_000, 10, 26),
+        ("bpe", 2000, 1_000_000, 10, 26),
+        ("bpe", 100_000, 1_000_000, 10, 26),  # Most pairs are rare by the end,
+        ("bpe", 150_000, 300_000, 10, 26),  # and here even those that occur once are merged.
+    ],
+)
+def test_memory_needed_is_an_upper_bound_but_not_a_wild_one(model, size, words, length, letters):
+    command = [sys.executable, "-c", _MEASURE, model, *map(str, (size, words, length, letters))]
+    used, said = map(int, subprocess.check_output(command).split())
+    assert said / 4 < used <= said
