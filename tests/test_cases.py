@@ -146,6 +146,12 @@ class TestSpecialTokens:
         assert loaded.encode("aé").tokens[-2:] == ["<0xC3>", "<0xA9>"]
         assert loaded.decode(loaded.encode("aé").ids) == "aé"
 
+    @pytest.mark.parametrize("preset", ["llama2", "gemma"])
+    @pytest.mark.parametrize("keys", [{}, {"limit_alphabet": 2}, {"model": "unigram"}])
+    def test_spaces_decode_though_the_corpus_has_none(self, train, preset, keys):
+        loaded = train(["aaabbbcccabc" * 5], {"preset": preset} | keys).loaded
+        assert loaded.decode(loaded.encode("a b  c").ids) == "a b  c"
+
 
 class TestWords:
     @pytest.mark.parametrize("shard_size", [1, 7, 50, "64MB"])

@@ -84,7 +84,7 @@ def described_options(recipe: Recipe, size: int) -> dict[str, Any]:
         "final_tokens": [_token(token) for token in recipe.block.tail],
         "special_position": "last" if recipe.block.position == "last" else None,
         "roles": dict(recipe.roles),
-        "initial_alphabet": sorted(recipe.options().initial_alphabet),
+        "initial_alphabet": [] if recipe.byte_level else sorted(config.initial_alphabet),
     }
     for key in _AS_GIVEN:
         if getattr(config, key) != Config.model_fields[key].default:

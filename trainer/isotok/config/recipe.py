@@ -7,7 +7,7 @@ from typing import Any
 from isotok.config.block import Block
 from isotok.config.existing import Existing
 from isotok.config.schema import Config
-from isotok.config.steps import find
+from isotok.config.steps import find, space_mark
 from isotok.models.options import Extension, Model, Options, Parity, Superwords
 from isotok.text import AddedToken, Pipeline
 from isotok.text.specs import Spec
@@ -69,9 +69,19 @@ class Recipe:
             max_token_length=config.max_token_length,
             limit_alphabet=config.limit_alphabet,
             character_coverage=config.character_coverage,
-            initial_alphabet=() if self.byte_level else config.initial_alphabet,
+            initial_alphabet=self._initial_alphabet(),
             character_boundaries=config.character_boundaries,
             huggingface=self.huggingface,
             method=self.method,
             threads=threads,
         )
+
+    def _initial_alphabet(self) -> tuple[str, ...]:
+        if self.byte_level:
+            return ()
+        given = self.config.initial_alphabet
+        # Decoders turn the mark into a space before they join fallback bytes, so it needs a token.
+        mark = self.byte_fallback and space_mark(self.normalizer, self.pre_tokenizer)
+        if mark and mark not in given and not (self.huggingface or self.base):
+            return (*given, mark)
+        return given
