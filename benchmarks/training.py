@@ -64,11 +64,15 @@ def run(name: str, data: Path, scratch: Path) -> Iterator[tuple[str, ...]]:
     _check_results(race, scratch)
     fastest = min(results[each].seconds for each in theirs)
     for trainer, result in results.items():
-        lead = f"{fastest / result.seconds:.1f}x" if trainer in ours else ""
+        lead = _lead(result.seconds, fastest) if trainer in ours else ""
         seconds = (
             f"{result.seconds:.2f} s" if result.seconds < race.limit else f"over {race.limit} s"
         )
         yield name, trainer, seconds, megabytes(result.peak_bytes), lead
+
+
+def _lead(ours: float, theirs: float) -> str:
+    return f"{theirs / ours:.1f}x" if ours < theirs else f"{ours - theirs:.2f} s behind"
 
 
 def _check_results(race: Race, scratch: Path) -> None:
