@@ -1,6 +1,7 @@
 // Reading UTF-8 that was validated earlier. Bad bytes give odd characters, never a stray read.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace isotok {
@@ -28,6 +29,15 @@ inline Character read_character(const uint8_t* at, const uint8_t* end) {
     if (code < kCodePoints) return {code, 4};
   }
   return {kReplacement, 1};
+}
+
+// Gives the number of bytes written.
+inline size_t write_character(uint32_t code, uint8_t* bytes) {
+  constexpr uint8_t kLeadBits[] = {0, 0, 0xC0, 0xE0, 0xF0};
+  const size_t length = 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+  for (size_t i = length - 1; i > 0; --i, code >>= 6) bytes[i] = 0x80 | (code & 0x3F);
+  bytes[0] = kLeadBits[length] | code;
+  return length;
 }
 
 }  // namespace isotok

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace isotok {
@@ -15,5 +16,9 @@ struct Skeleton {
 };
 
 Skeleton skeleton_of(std::span<const uint8_t> text);
+
+// Where the longest string starts and stops, its quotes included. One that is never closed does not
+// count, and with none both are zero.
+std::pair<size_t, size_t> longest_string(std::span<const uint8_t> text);
 
 }  // namespace isotok

@@ -1,6 +1,10 @@
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 
+#include <memory>
+
 #include "corpus/brackets.hpp"
+#include "corpus/escapes.hpp"
 #include "corpus/lines.hpp"
 #include "corpus/validate.hpp"
 #include "python/buffers.hpp"
@@ -14,6 +18,13 @@ using Bytes = Input<uint8_t>;
 template <auto loop>
 auto over_text(Bytes text) {
   return without_gil([&] { return loop(span_of(text)); });
+}
+
+std::optional<nb::bytes> unescaped(Bytes content) {
+  const auto room = std::make_unique_for_overwrite<uint8_t[]>(content.size());
+  const auto size = without_gil([&] { return unescape(span_of(content), room.get()); });
+  if (!size) return std::nullopt;
+  return nb::bytes(room.get(), *size);
 }
 
 const Bindings bindings([](nb::module_& module) {
@@ -36,6 +47,8 @@ const Bindings bindings([](nb::module_& module) {
         return std::pair(to_numpy(std::move(skeleton.bytes)), skeleton.depth);
       },
       "text"_a);
+  module.def("longest_string", &over_text<longest_string>, "text"_a);
+  module.def("unescape", &unescaped, "content"_a);
   module.def("count_line_feeds", &over_text<count_line_feeds>, "text"_a);
   module.def("split_lines", &over_text<split_lines>, "text"_a);
   module.def("split_paragraphs", &over_text<split_paragraphs>, "text"_a);

@@ -23,11 +23,8 @@ std::vector<uint32_t> codes_of(Strings table, size_t row, size_t least) {
 }
 
 void put(uint32_t code, size_t consumed, Output& output) {
-  constexpr uint8_t kLeadBits[] = {0, 0, 0xC0, 0xE0, 0xF0};
-  const size_t length = 1 + (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
   uint8_t bytes[4];
-  for (size_t i = length - 1; i > 0; --i, code >>= 6) bytes[i] = 0x80 | (code & 0x3F);
-  bytes[0] = kLeadBits[length] | code;
+  const size_t length = write_character(code, bytes);
   output.put(bytes, bytes + length, consumed);
 }
 

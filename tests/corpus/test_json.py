@@ -150,12 +150,13 @@ _VALUES = [
 _SCRAPS = [*'{}[]:,"\\ 01-+.eEu', '"k":', '"s"', "true", "null", "NaN", "Infinity", "12"]
 
 
+@pytest.mark.parametrize("longest_for_arrow", [WHOLE, 0])
 @pytest.mark.parametrize(
     ("field", "group", "on_error"),
     [("text", '"en"', "replace"), ("a.b", "1", "replace"), ("text", "true", "skip")],
 )
 def test_a_line_means_the_same_to_the_fast_parser_and_the_slow(
-    tmp_path, monkeypatch, field, group, on_error
+    tmp_path, monkeypatch, field, group, on_error, longest_for_arrow
 ):
     first = f'{{"text": "first", "a": {{"b": "first"}}, "g": {group}}}'
     shapes = ['"text": %s', '"a": {"b": %s}', '"a": %s', '"a.b": %s', '"g": %s', '"other": %s']
@@ -164,6 +165,8 @@ def test_a_line_means_the_same_to_the_fast_parser_and_the_slow(
         for shape in shapes:
             lines += [f"{{{shape % value}}}", f"{first[:-1]}, {shape % value}}}"]
         lines.append(f'{{"text": "t", "a": {{"b": "t"}}, "g": {value}}}')
+        lines.append(f'{{"text": "{"long " * 9}", "a": {{"b": {value}}}, "other": {value}}}')
+        lines.append(f'{{"text": {value.replace(chr(34), chr(34) + "long " * 9, 1)}, "g": "g"}}')
     dice = random.Random(field + group)
     for _ in range(100):
         value = "".join(dice.choices(_SCRAPS, k=dice.randint(1, 4)))
@@ -172,7 +175,10 @@ def test_a_line_means_the_same_to_the_fast_parser_and_the_slow(
     options = {"field": field, "group_by": "g", "on_error": on_error}
     # Blocks of one line each give the fast parser every line that it will take.
     monkeypatch.setattr(json_lines.Cursor, "blocks", _line_by_line(json_lines.Cursor.blocks))
+    monkeypatch.setattr(json_lines, "_LONGEST_FOR_ARROW", longest_for_arrow)
+    monkeypatch.setattr(json_lines, "_WORTH_ARROW", 0)
     fast = read(path, **options)
+    monkeypatch.setattr(json_lines, "_LONGEST_FOR_ARROW", WHOLE)
     monkeypatch.setattr(json_lines, "_WORTH_ARROW", WHOLE)
     slow = read(path, **options)
     assert [lines[line - 1][:99] for line, _ in set(fast.faults) ^ set(slow.faults)] == []
@@ -203,6 +209,14 @@ def test_faults_are_the_same_wherever_shards_end(tmp_path, on_error):
     for shard_size in (13, 100, 1000):
         cut = read(path, shard_size, on_error=on_error)
         assert (cut.documents, cut.report.summary()) == (whole.documents, whole.report.summary())
+
+
+def test_faults_around_long_lines_keep_their_numbers(tmp_path):
+    good, cut = json.dumps({"text": "b\n" * 400_000}), '{"text": "' + "b" * 1_100_000
+    lines = [good, '{"text": "a"}', "{", cut, "{", good, "{"]
+    found = read(save(tmp_path, "a.jsonl", "\n".join(lines)), on_error="skip")
+    assert [line for line, _ in found.faults] == [3, 4, 5, 7]
+    assert found.texts == ["a", *["b\n" * 400_000] * 2]
 
 
 def test_a_line_too_long_for_arrow(tmp_path):

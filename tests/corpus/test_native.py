@@ -1,5 +1,6 @@
 """The loops of core/corpus against Python's own decoder."""
 
+import json
 import random
 import re
 from itertools import accumulate
@@ -71,3 +72,18 @@ def test_a_skeleton_leaves_out_strings():
         depths = accumulate(((byte in b"[{") - (byte in b"]}") for byte in bare), initial=0)
         skeleton, depth = _core.skeleton_of(as_block(data))
         assert (skeleton.tobytes(), depth) == (bare, max(depths))
+
+
+def test_unescaping_equals_pythons():
+    dice = random.Random(0)
+    good = [*"aé😀/ \x7f", "plain text", *(f"\\{c}" for c in '"\\/bfnrt'), "\\u0000", "\\u00E9"]
+    good += ["\\u07ff", "\\uFFFF", "\\ud83d\\uDE00", "\\udbff\\udfff"]
+    bad = ["\t", "\x1f", "\\x", "\\u12", "\\u+123", "\\u-123", "\\ud83d", "\\ude00"]
+    for _ in range(5000):
+        content = "".join(dice.choices(good * 9 + bad, k=dice.randint(0, 12)))
+        content += dice.choice(["", "", "", "\\"])
+        try:
+            expected = json.loads(f'"{content}"').encode()
+        except ValueError:
+            expected = None
+        assert _core.unescape(as_block(content.encode())) == expected, content

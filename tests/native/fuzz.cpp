@@ -10,6 +10,8 @@
 #include <random>
 #include <string>
 
+#include "corpus/brackets.hpp"
+#include "corpus/escapes.hpp"
 #include "corpus/lines.hpp"
 #include "corpus/validate.hpp"
 #include "count/order.hpp"
@@ -161,10 +163,23 @@ void check_reading(const OwnedStrings& texts, bool valid) {
   expect(std::ranges::count(unify_newlines(texts.view()).data, '\r') == 0, "no CR is left");
 }
 
+void check_json() {
+  const std::string scraps[] = {"\"",      "\\",   "\\n", "\\u",  "\\ud83d",
+                                "\\ude00", "00e9", "[",   "plain"};
+  std::string joined;
+  for (size_t left = below(12); left; --left) joined += scraps[below(std::size(scraps))];
+  const std::vector<uint8_t> text(joined.begin(), joined.end());
+  std::vector<uint8_t> room(text.size());
+  expect(unescape(text, room.data()).value_or(0) <= text.size(), "unescaping never grows");
+  expect(longest_string(text).second <= text.size(), "a string lies in its text");
+  expect(skeleton_of(text).bytes.size() <= text.size(), "a skeleton never grows");
+}
+
 void one_round(const Twins& scanners) {
   const bool valid = below(4);
   const OwnedStrings texts = random_texts(valid);
   check_reading(texts, valid);
+  check_json();
   // Bad bytes never reach a scanner in a run. Here they must only do no harm.
   const Words words = split(*scanners.vector, texts.view());
   const Words expected = split(*scanners.portable, texts.view());

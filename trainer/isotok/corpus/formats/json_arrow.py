@@ -22,7 +22,6 @@ _RUN_ON_NULL = re.compile(rb"null[^,}\] \t\r\n]")
 
 class ArrowParser:
     def __init__(self, cursor: Cursor, example: object) -> None:
-        self._cursor = cursor
         self._columns = None
         names = filter(None, [cursor.reading.field, cursor.reading.group_by])
         paths = [name.split(".") for name in names]
@@ -33,7 +32,7 @@ class ArrowParser:
             with suppress(InputError):
                 self._columns = Columns(schema, cursor.reading, cursor)
 
-    def parse(self, lines: Strings) -> Iterator[Batch] | None:
+    def parse(self, lines: Strings, first: int) -> Iterator[Batch] | None:
         if self._columns is None or (rows := _rows_of_objects(lines)) is None or not len(rows):
             return None
         if _is_beyond_python(lines):
@@ -47,7 +46,7 @@ class ArrowParser:
         # A null under a dotted path may hide a key that has a dot in its name.
         if len(table) != len(rows) or (self._is_nested and self._columns.has_nulls(table)):
             return None
-        return self._columns.batches(table, self._cursor.lines + 1 + rows)
+        return self._columns.batches(table, first + rows)
 
 
 def _is_beyond_python(lines: Strings) -> bool:

@@ -1,20 +1,23 @@
 """JSON Lines.
 
 Python's parser defines the result, line by line. Arrow's is several times as fast, so a block goes
-to it first, and to Python only if Arrow objects (as to any line above 1 MB) or might be too
-lenient. Hence it cannot matter which lines share a block.
+to it first, and to Python only if Arrow objects or might be too lenient. The same holds for the
+shortcut that lines too long for Arrow take. Hence it cannot matter which lines share a block.
 """
 
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, pairwise
+
+import numpy as np
 
 from isotok.corpus import limits
 from isotok.corpus.batches import Batch
-from isotok.corpus.blocks import RecordTooLong, as_lines, blocks, end_of_lines
+from isotok.corpus.blocks import Block, RecordTooLong, as_lines, blocks, end_of_lines
 from isotok.corpus.cursor import LINE_END, Cursor
 from isotok.corpus.faults import mended
+from isotok.corpus.formats.json_long import parse_long_line
 from isotok.corpus.formats.json_values import TOO_DEEP, TooDeep, describe, parse_line
 from isotok.corpus.formats.request import Request
 from isotok.corpus.records import Collector, FieldCheck, values_at
@@ -22,6 +25,7 @@ from isotok.strings import Strings
 
 _SURVEY_BYTES = 16 << 10
 _WORTH_ARROW = 32 << 10  # A call takes it about as long as this many bytes take Python.
+_LONGEST_FOR_ARROW = 10**6
 _BLANK = b" \t\r\n"
 _END_OF_FILE_MARK = b"\x1a"
 
@@ -32,21 +36,39 @@ def read(request: Request) -> Iterator[Batch]:
     if cursor.start == cursor.stop:
         return
     example, fast = _survey(request), None
-    for block in cursor.blocks():
-        lines = as_lines(cursor.valid(block, in_place_of_line=b"\n"))
-        if len(block) < _WORTH_ARROW:
-            yield from _parse_each(lines, cursor)
-            continue
-        if fast is None:
+    for first, lines in _runs(cursor):
+        batches = None
+        if len(lines) == 1 and len(lines.data) > _LONGEST_FOR_ARROW:
+            batches = _parse_long(lines.data, first, cursor)
+        elif len(lines.data) >= _WORTH_ARROW:
             from isotok.corpus.formats.json_arrow import ArrowParser
 
-            fast = ArrowParser(cursor, example)
-        yield from fast.parse(lines) or _parse_each(lines, cursor)
+            fast = fast or ArrowParser(cursor, example)
+            batches = fast.parse(lines, first)
+        yield from batches or _parse_each(lines, first, cursor)
 
 
-def _parse_each(lines: Strings, cursor: Cursor) -> Iterator[Batch]:
+def _runs(cursor: Cursor) -> Iterator[tuple[int, Strings]]:
+    """Runs of lines with the number of the first. A line too long for Arrow is a run of its own."""
+    for block in cursor.blocks():
+        lines = as_lines(cursor.valid(block, in_place_of_line=b"\n"))
+        long = np.flatnonzero(lines.lengths > _LONGEST_FOR_ARROW).tolist()
+        for start, stop in pairwise(sorted({0, *long, *(row + 1 for row in long), len(lines)})):
+            run = lines.slice(start, stop)
+            yield cursor.lines + 1 + start, Strings(run.offsets - run.offsets[0], run.content)
+
+
+def _parse_long(line: Block, number: int, cursor: Cursor) -> Iterator[Batch] | None:
+    if (record := parse_long_line(line)) is None:
+        return None
     collector = Collector(cursor.reading, cursor)
-    for number, line in enumerate(lines, cursor.lines + 1):
+    collector.add(record, number)
+    return collector.drain()
+
+
+def _parse_each(lines: Strings, first: int, cursor: Cursor) -> Iterator[Batch]:
+    collector = Collector(cursor.reading, cursor)
+    for number, line in enumerate(lines, first):
         if not line.removeprefix("\ufeff".encode()).strip(_BLANK + _END_OF_FILE_MARK):
             continue
         try:

@@ -1,24 +1,33 @@
 """Parsing JSON in Python, within the limit on nesting."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from isotok.corpus import limits
 
 TOO_DEEP = f"JSON nested more than {limits.NESTING} levels deep"
 
-# Python refuses integers of very many digits, by a setting that can be as low as 640.
-_DECODER = json.JSONDecoder(parse_int=lambda text: int(text) if len(text) < 640 else float(text))
+
+def decoder(parse_constant: Callable[[str], Any] = float) -> json.JSONDecoder:
+    # Python refuses integers of very many digits, by a setting that can be as low as 640.
+    return json.JSONDecoder(
+        parse_int=lambda text: int(text) if len(text) < 640 else float(text),
+        parse_constant=parse_constant,
+    )
+
+
+_DECODER = decoder()
 
 
 class TooDeep(ValueError):
     """Raised at one fixed depth; Python's own limit varies with the caller's stack."""
 
 
-def parse_at(text: str, position: int) -> tuple[Any, int]:
+def parse_at(text: str, position: int, parser: json.JSONDecoder = _DECODER) -> tuple[Any, int]:
     """The value that starts at a position, and where it ends. Raises JSONDecodeError or TooDeep."""
     try:
-        value, end = _DECODER.raw_decode(text, position)
+        value, end = parser.raw_decode(text, position)
     except RecursionError:
         raise TooDeep from None
     level = [value]
@@ -30,10 +39,10 @@ def parse_at(text: str, position: int) -> tuple[Any, int]:
     raise TooDeep
 
 
-def parse_line(line: bytes) -> Any:
+def parse_line(line: bytes, parser: json.JSONDecoder = _DECODER) -> Any:
     # Files joined by `cat` have a byte order mark at each seam.
     text = line.decode().removeprefix("\ufeff")
-    value, end = parse_at(text, len(text) - len(text.lstrip(" \t\r")))
+    value, end = parse_at(text, len(text) - len(text.lstrip(" \t\r")), parser)
     if text[end:].strip(" \t\r\n"):
         raise json.JSONDecodeError("Extra data", text, end)
     return value
