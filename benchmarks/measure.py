@@ -70,7 +70,7 @@ def in_turn(
     for _, (name, command) in product(range(runs), commands.items()):
         if sum(run.seconds for run in done[name]) < _PATIENCE_SECONDS:
             for word in command:
-                if isinstance(word, Path) and word.is_file():
+                if isinstance(word, Path):
                     warm(word)
             done[name].append(measure(command, limit=limit))
     return {
@@ -84,10 +84,11 @@ def typical(command: Sequence[object], runs: int = 3) -> Measurement:
 
 
 def warm(path: Path) -> Path:
-    """Bring a file into the page cache, so that whoever reads it first is not the one to pay."""
-    with path.open("rb") as file:
-        while file.read(1 << 20):
-            pass
+    """Bring a file or folder into the page cache, so that its first reader does not pay."""
+    for each in filter(Path.is_file, [path, *path.glob("*")]):
+        with each.open("rb") as file:
+            while file.read(1 << 20):
+                pass
     return path
 
 

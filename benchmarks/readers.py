@@ -13,7 +13,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.measure import ISOTOK, megabytes, print_table, typical, warm
+from benchmarks.measure import ISOTOK, in_turn, megabytes, print_table
 
 TARGET = 1.2
 
@@ -38,17 +38,20 @@ for path in sys.argv[1:]:
 
 def rows(data: Path, name: str, scratch: Path) -> Iterator[list[str]]:
     def counting(corpus: Path) -> list[object]:
-        config = {"corpus": str(corpus), "preset": "gpt2", "vocab_size": 32768}
-        (scratch / "config.yaml").write_text(json.dumps(config))
-        return [*ISOTOK, "count", scratch / "config.yaml", "-o", scratch / "counts.parquet"]
+        return [*ISOTOK, "count", "--corpus", corpus, "--preset", "gpt2", "-o", counts]
 
+    counts = scratch / "counts.parquet"
     parquet, jsonl = scratch / f"{name}-parquet", scratch / f"{name}-jsonl"
     convert(data / name, parquet, jsonl)
-    plain = typical(counting(warm(data / f"{name}.txt")))
-    yield [name, "text", f"{plain.seconds:.2f} s", megabytes(plain.peak_bytes), "", "", ""]
+    commands = {"text": counting(data / f"{name}.txt")}
     for kind, ours, theirs in [("JSONL", data / name, jsonl), ("Parquet", parquet, parquet)]:
-        counted = typical(counting(ours))
-        read = typical([sys.executable, "-c", _MERE_READS[kind], *sorted(theirs.iterdir())])
+        commands[kind] = counting(ours)
+        commands[f"read {kind}"] = [sys.executable, "-c", _MERE_READS[kind], *theirs.iterdir()]
+    results = in_turn(commands, 5)
+    plain = results["text"]
+    yield [name, "text", f"{plain.seconds:.2f} s", megabytes(plain.peak_bytes), "", "", ""]
+    for kind in _MERE_READS:
+        counted, read = results[kind], results[f"read {kind}"]
         ratio = counted.seconds / (plain.seconds + read.seconds)
         times = [f"{counted.seconds:.2f} s", megabytes(counted.peak_bytes), f"{read.seconds:.2f} s"]
         yield [name, kind, *times, f"{ratio:.2f}", "yes" if ratio <= TARGET else "NO"]
