@@ -20,6 +20,12 @@ class TieOrder {
     keys_.emplace_back(key, tag);
   }
 
+  // The two keys end to end. The tag has `left_bits` of the left one's, and the right one's others.
+  void add_joined(uint32_t left, uint32_t right, uint32_t left_bits) {
+    add(keys_[left].first + keys_[right].first,
+        (keys_[left].second & left_bits) | (keys_[right].second & ~left_bits));
+  }
+
   size_t size() const { return keys_.size(); }
 
   bool before(uint32_t a, uint32_t b) const {

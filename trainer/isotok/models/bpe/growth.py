@@ -12,8 +12,8 @@ from isotok.models.options import Vocabulary
 from isotok.progress import Progress
 from isotok.words import WordTable
 
-Step = Callable[[], bool]
-"""Adds at most one token to an inventory, and is false once there is nothing left to try."""
+Step = Callable[[int], bool]
+"""Adds at most so many tokens to an inventory, and is false once there is nothing left to try."""
 
 _MOST_SYMBOLS = 2**32 - 2
 _REPORT_EVERY = 256
@@ -40,15 +40,20 @@ def symbols_in(table: WordTable) -> int:
     return symbols
 
 
+def queue_for(goal: int, table: WordTable, inventory: Inventory, start: Speller) -> PairQueue:
+    options, room = inventory.options, goal - len(inventory.listed)
+    merger = start.merger(table, inventory.capacity(room, symbols_in(table)), options.threads)
+    return PairQueue(merger, least_count(options, table.unit), room, inventory.reuses_tokens)
+
+
 def merge_up_to(
     goals: Sequence[int], table: WordTable, inventory: Inventory, start: Speller, progress: Progress
 ) -> list[Vocabulary]:
     """Merge the most frequent pair, again and again."""
-    options, room = inventory.options, goals[-1] - len(inventory.listed)
-    mergers = [start.merger(table, inventory.capacity(room, symbols_in(table)), options.threads)]
-    queue = PairQueue(mergers[0], least_count(options, table.unit), room, inventory.reuses_tokens)
+    queue = queue_for(goals[-1], table, inventory, start)
+    mergers = [queue.merger]
 
-    def step() -> bool:
+    def step(_: int) -> bool:
         best = queue.pop()
         if best is not None:
             inventory.merge(best[0], best[1], mergers)
@@ -68,7 +73,7 @@ def grow(
             while going and (before := len(listed)) < goal:
                 stop = min(goal, before + _REPORT_EVERY)
                 while going and len(listed) < stop:
-                    going = step()
+                    going = step(stop - len(listed))
                 advance(len(listed) - before)
             vocabularies.append(inventory.vocabulary())
     return vocabularies

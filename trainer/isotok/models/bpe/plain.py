@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from isotok.models.bpe import growth
+from isotok.models.bpe import batches, growth, rules
 from isotok.models.bpe.huggingface import HuggingFaceInventory, TokenReused
 from isotok.models.bpe.inventory import Inventory
 from isotok.models.bpe.start import Start
@@ -12,13 +12,16 @@ from isotok.words import WordTable
 
 
 def learn(table: WordTable, options: Options, progress: Progress) -> list[Vocabulary]:
-    if not options.huggingface:
-        return _learn(table, Inventory(options), progress)
-    with suppress(TokenReused):  # It is rare, and allowing for it is several times slower.
-        return _learn(table, HuggingFaceInventory(options, reuses_tokens=False), progress)
-    return _learn(table, HuggingFaceInventory(options, reuses_tokens=True), progress)
+    def learn_into(inventory: Inventory, is_batched: bool = False) -> list[Vocabulary]:
+        start = Start(table, inventory)
+        merge_up_to = batches.merge_up_to if is_batched else growth.merge_up_to
+        return merge_up_to(growth.targets(inventory), table, inventory, start, progress)
 
-
-def _learn(table: WordTable, inventory: Inventory, progress: Progress) -> list[Vocabulary]:
-    start = Start(table, inventory)
-    return growth.merge_up_to(growth.targets(inventory), table, inventory, start, progress)
+    if options.huggingface:
+        with suppress(TokenReused):  # It is rare, and allowing for it is several times slower.
+            return learn_into(HuggingFaceInventory(options, reuses_tokens=False))
+        return learn_into(HuggingFaceInventory(options, reuses_tokens=True))
+    if not rules.of(options):
+        with suppress(batches.SpellingTaken):
+            return learn_into(Inventory(options), is_batched=True)
+    return learn_into(Inventory(options))

@@ -27,11 +27,24 @@ class PairQueue:
 
     def pop(self) -> tuple[int, int, int] | None:
         """The best pair and its count. One that was passed over may come up again."""
-        while (best := self.merger.pop()) is None and self._floor > self._least:
-            lower = max(self._floor // _FLOOR_STEP, min(self._floor - 1, _REPEATED))
-            self._floor = max(self._least, lower)
-            self._index()
+        while (best := self.merger.pop()) is None and self._lower_floor():
+            pass
         return best
+
+    def merge_best(self, order: _core.TieOrder, most: int) -> list[tuple[int, int]]:
+        """Merge up to so many pairs, each the best at its turn. None are left if this is empty."""
+        while not (pairs := self.merger.merge_best(order, most, _core.CONTINUES)):
+            if not self._lower_floor():
+                break
+        return pairs
+
+    def _lower_floor(self) -> bool:
+        if self._floor == self._least:
+            return False
+        lower = max(self._floor // _FLOOR_STEP, min(self._floor - 1, _REPEATED))
+        self._floor = max(self._least, lower)
+        self._index()
+        return True
 
     def _index(self) -> None:
         self.merger.index(min(self._floor, 2**64 - 1))
