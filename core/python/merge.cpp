@@ -1,8 +1,6 @@
 #include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
-#include <nanobind/stl/vector.h>
 
 #include "merge/merger.hpp"
 #include "python/buffers.hpp"
@@ -40,20 +38,22 @@ std::optional<std::tuple<uint32_t, uint32_t, uint64_t>> pop(Merger& merger) {
   return std::tuple(best->pair.left, best->pair.right, best->count);
 }
 
-// `order` is the merger's own, and gains a token for each pair.
-std::vector<std::pair<uint32_t, uint32_t>> merge_best(Merger& merger, TieOrder& order, size_t most,
-                                                      uint32_t left_bits) {
-  std::vector<std::pair<uint32_t, uint32_t>> pairs;
-  while (pairs.size() < most) {
-    const auto best = merger.pop();
-    if (!best) break;
-    const auto [left, right] = best->pair;
-    order.add_joined(left, right, left_bits);
-    merger.merge(best->pair, order.size() - 1);
-    pairs.emplace_back(left, right);
-    StopFlag::check();
-  }
-  return pairs;
+// The left and right token of each pair. `order` is the merger's own, and gains their results.
+Output<uint32_t> merge_best(Merger& merger, TieOrder& order, size_t most, uint32_t left_bits) {
+  constexpr uint64_t kMayTakeLong = 1 << 20;
+  std::vector<uint32_t> pairs;
+  without_gil([&] {
+    while (pairs.size() < 2 * most) {
+      const auto best = merger.pop();
+      if (!best) return;
+      if (best->count >= kMayTakeLong) StopFlag::check();
+      const auto [left, right] = best->pair;
+      order.add_joined(left, right, left_bits);
+      merger.merge(best->pair, order.size() - 1);
+      pairs.insert(pairs.end(), {left, right});
+    }
+  });
+  return to_numpy(std::move(pairs));
 }
 
 std::tuple<Output<uint32_t>, Output<uint64_t>, Output<uint8_t>> units(Strings words,
@@ -89,7 +89,7 @@ const Bindings bindings([](nb::module_& module) {
             merger.merge({left, right}, token);
           },
           "left"_a, "right"_a, "token"_a, released)
-      .def("merge_best", &merge_best, "order"_a, "most"_a, "left_bits"_a, released)
+      .def("merge_best", &merge_best, "order"_a, "most"_a, "left_bits"_a)
       .def_prop_ro("total", &Merger::total);
   module.def("count_units", &units, "words"_a, "counts"_a, "by_character"_a);
   module.attr("BREAK") = Spelling::kBreak;

@@ -29,7 +29,7 @@ def learn(
     best = queue.pop()
 
     # No pair outnumbers a character in it, so each character comes before any token that needs it.
-    def step(_: int) -> bool:
+    def step() -> bool:
         nonlocal best
         if missing and (best is None or missing[-1][0] >= best[2]):
             inventory.enlist(missing.pop()[1])

@@ -12,8 +12,8 @@ from isotok.models.options import Vocabulary
 from isotok.progress import Progress
 from isotok.words import WordTable
 
-Step = Callable[[int], bool]
-"""Adds at most so many tokens to an inventory, and is false once there is nothing left to try."""
+Step = Callable[[], bool]
+"""Adds at most one token to an inventory, and is false once there is nothing left to try."""
 
 _MOST_SYMBOLS = 2**32 - 2
 _REPORT_EVERY = 256
@@ -53,7 +53,7 @@ def merge_up_to(
     queue = queue_for(goals[-1], table, inventory, start)
     mergers = [queue.merger]
 
-    def step(_: int) -> bool:
+    def step() -> bool:
         best = queue.pop()
         if best is not None:
             inventory.merge(best[0], best[1], mergers)
@@ -73,7 +73,7 @@ def grow(
             while going and (before := len(listed)) < goal:
                 stop = min(goal, before + _REPORT_EVERY)
                 while going and len(listed) < stop:
-                    going = step(stop - len(listed))
+                    going = step()
                 advance(len(listed) - before)
             vocabularies.append(inventory.vocabulary())
     return vocabularies

@@ -53,7 +53,7 @@ def learn(
     if method.after:
         shared = PairQueue(start.merger(table, capacity, options.threads), least, method.after)
 
-    def step(_: int) -> bool:
+    def step() -> bool:
         nonlocal shared
         if shared and len(inventory.merges) < method.after and (best := shared.pop()):
             inventory.merge(best[0], best[1], [shared.merger, *mergers])

@@ -1,5 +1,8 @@
 """Pairs from best to worst, without paying for the many that will never be reached."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from isotok import _core
 from isotok.models.options import Options
 
@@ -31,12 +34,12 @@ class PairQueue:
             pass
         return best
 
-    def merge_best(self, order: _core.TieOrder, most: int) -> list[tuple[int, int]]:
+    def merge_best(self, order: _core.TieOrder, most: int) -> NDArray[np.uint32]:
         """Merge up to so many pairs, each the best at its turn. None are left if this is empty."""
-        while not (pairs := self.merger.merge_best(order, most, _core.CONTINUES)):
+        while not len(pairs := self.merger.merge_best(order, most, _core.CONTINUES)):
             if not self._lower_floor():
                 break
-        return pairs
+        return pairs.reshape(-1, 2)
 
     def _lower_floor(self) -> bool:
         if self._floor == self._least:
