@@ -43,7 +43,11 @@ def symbols_in(table: WordTable) -> int:
 def queue_for(goal: int, table: WordTable, inventory: Inventory, start: Speller) -> PairQueue:
     options, room = inventory.options, goal - len(inventory.listed)
     merger = start.merger(table, inventory.capacity(room, symbols_in(table)), options.threads)
-    return PairQueue(merger, least_count(options, table.unit), room, inventory.reuses_tokens)
+    # Pairs this frequent run out only when each word ranked above is a token, and so the goal met.
+    # That says little where most tokens were there before.
+    enough = int(table.counts[goal]) if goal < min(len(table), 2 * room) else 0
+    least = least_count(options, table.unit)
+    return PairQueue(merger, least, room, inventory.reuses_tokens, enough)
 
 
 def merge_up_to(

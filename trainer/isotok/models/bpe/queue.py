@@ -19,12 +19,20 @@ def least_count(options: Options, unit: int) -> int:
 
 class PairQueue:
     def __init__(
-        self, merger: _core.Merger, least: int, expected_tokens: int, whole: bool = False
+        self,
+        merger: _core.Merger,
+        least: int,
+        expected_tokens: int,
+        whole: bool = False,
+        enough: int = 0,
     ) -> None:
-        """With `whole`, all pairs are indexed at once."""
+        """With `whole`, all pairs are indexed at once. `enough` is a floor that is not too high."""
         self.merger = merger
         self._least = least
         guess = merger.total // (_FLOOR_DIVISOR * max(expected_tokens, 1))
+        # Far below the guess, it would cost too much memory.
+        if enough > max(guess // _FLOOR_STEP, _REPEATED):
+            guess = enough
         self._floor = least if whole else max(least, guess, _REPEATED)
         self._index()
 
