@@ -90,6 +90,17 @@ def test_a_table_too_large_to_learn_from_names_the_least_count_that_fits(words, 
     assert isotok.train(again, run=run, min_word_count=least).vocab == unbounded.vocab
 
 
+@pytest.mark.parametrize(
+    ("model", "limit"),
+    [("bpe", "bpe.growth.MOST_SYMBOLS"), ("unigram", "unigram.trainer.MAX_SYMBOLS")],
+)
+def test_a_table_past_a_models_limit_is_refused_the_same_way(tmp_path, monkeypatch, model, limit):
+    monkeypatch.setattr(f"isotok.models.{limit}", 10)
+    keys = SPLIT | {"model": model, "output": tmp_path / "out"}
+    with pytest.raises(isotok.ConfigError, match=r"4 GB .* min_word_count: 2\. .* are saved as"):
+        isotok.train(keys, corpus=iter(["one two two three three three"]))
+
+
 def test_groups_have_tables_of_their_own():
     records = [{"text": "a b a", "lang": "x"}, {"text": "b", "lang": "y"}]
     with counted([{"data": records, "group_by": "lang"}]) as counts:

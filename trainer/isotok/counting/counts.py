@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -102,7 +103,7 @@ class Counts:
         return WordTable.merge(list(self.executor.map(task, self.sums)), self.mixture.unit)
 
     def _check_fit(self, memory_needed: MemoryNeeded) -> None:
-        def needed(words: int, word_bytes: int) -> int:
+        def needed(words: int, word_bytes: int) -> float:
             # While the table is gathered, it is held twice.
             return max(memory_needed(words, word_bytes), 2 * Extent(words, word_bytes).nbytes)
 
@@ -115,6 +116,11 @@ class Counts:
         if (wanted := needed(kept.words, kept.word_bytes)) <= memory:
             return
         least = census.least_that_fits(needed, memory)
+        if least and math.isinf(wanted):
+            raise ConfigError(
+                f"The {kept.words:,} distinct words come to more than the 4 GB that this model "
+                f"takes. Set min_word_count: {least}. {self._save()}"
+            )
         remedy = f"Set min_word_count: {least}, or give" if least else "Give"
         raise ConfigError(
             f"Learning from {kept.words:,} distinct words needs about {wanted / 1e6:,.1f} MB, and "

@@ -14,7 +14,7 @@ _MODULES = {"bpe": "bpe", "wordpiece": "bpe", "unigram": "unigram", "wordlevel":
 
 class _Learner(Protocol):
     def learn(self, table: WordTable, options: Options, progress: Progress) -> list[Vocabulary]: ...
-    def memory_needed(self, options: Options, words: int, word_bytes: int) -> int: ...
+    def memory_needed(self, options: Options, words: int, word_bytes: int) -> float: ...
 
 
 def learn(table: WordTable, options: Options, progress: Progress) -> list[Vocabulary]:
@@ -22,8 +22,11 @@ def learn(table: WordTable, options: Options, progress: Progress) -> list[Vocabu
     return _learner(options).learn(table, options, progress)
 
 
-def memory_needed(options: Options, words: int, word_bytes: int) -> int:
-    """An estimate, in bytes, for a table of so many distinct words and bytes."""
+def memory_needed(options: Options, words: int, word_bytes: int) -> float:
+    """An estimate, in bytes, for a table of so many distinct words and bytes.
+
+    It is infinite for one that the model cannot take on any machine.
+    """
     return _learner(options).memory_needed(options, words, word_bytes)
 
 

@@ -15,7 +15,7 @@ from isotok.words import WordTable
 Step = Callable[[], bool]
 """Adds at most one token to an inventory, and is false once there is nothing left to try."""
 
-_MOST_SYMBOLS = 2**32 - 2
+MOST_SYMBOLS = 2**32 - 2
 _REPORT_EVERY = 256
 
 
@@ -32,10 +32,10 @@ def targets(inventory: Inventory) -> list[int]:
 
 def symbols_in(table: WordTable) -> int:
     symbols = table.words.content.size + len(table)
-    if symbols > _MOST_SYMBOLS:
+    if symbols > MOST_SYMBOLS:
         raise InputError(
             f"The distinct words come to {symbols:,} bytes, and BPE takes at most "
-            f"{_MOST_SYMBOLS:,}. Set min_word_count to drop the rare ones."
+            f"{MOST_SYMBOLS:,}. Set min_word_count to drop the rare ones."
         )
     return symbols
 

@@ -1,5 +1,6 @@
 """The course of Unigram training, shared between sizes as far as their results allow."""
 
+import math
 from concurrent.futures import Executor
 
 import numpy as np
@@ -11,7 +12,7 @@ from isotok.models.unigram.lattice import Lattice
 from isotok.models.unigram.seeds import find_seeds
 from isotok.models.unigram.spelling import Spelling
 from isotok.models.unigram.tasks import SYMBOLS_PER_TASK, open_pool
-from isotok.models.unigram.text import Text
+from isotok.models.unigram.text import MAX_SYMBOLS, Text
 from isotok.progress import Progress
 from isotok.words import WordTable
 
@@ -37,9 +38,11 @@ def learn(table: WordTable, options: Options, progress: Progress) -> list[Vocabu
     return [learned[room] for room in rooms]
 
 
-def memory_needed(options: Options, words: int, word_bytes: int) -> int:
+def memory_needed(options: Options, words: int, word_bytes: int) -> float:
     """About the most bytes that `learn` holds at once, beside the table."""
     symbols = word_bytes + words
+    if symbols > MAX_SYMBOLS:
+        return math.inf
     seeds = min(_seed_limit(options.sizes[-1]), 2 * symbols)
     busy = min(options.threads, symbols // SYMBOLS_PER_TASK + 1)
     # Three arrays of the text at most; then each thread has a buffer, its finds and one word.
