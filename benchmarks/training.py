@@ -2,7 +2,7 @@
 
     python -m benchmarks.training DATA [RACE]...
 
-With no race named, all are run, which takes about 25 minutes on 2 cores.
+With no race named, all are run, which takes about 30 minutes on 2 cores.
 """
 
 import json
