@@ -144,20 +144,19 @@ class SymbolMerger final : public Merger {
 
   // Moves each neighbour's count from the old pair to the new, and hands out the new lists.
   void settle(std::span<Stretch> stretches, Side side, Pair pair, uint32_t token) {
-    const auto with = [side](uint32_t neighbour, uint32_t own) { return on(side, neighbour, own); };
     const uint32_t old = side == kLeft ? pair.left : pair.right;
     Neighbours& all = stretches[0].sides[side];
     if (side == kLeft) doubled_ = all[token].count;
     for (const uint32_t neighbour : all.seen()) {
       uint64_t count = all[neighbour].count;
       size_t size = all[neighbour].size;
-      lower(with(neighbour, old), count);
+      lower(on(side, neighbour, old), count);
       // In "abab", the first new token had "a" to its right only until the second was made.
       if (side == kRight && neighbour == pair.left) count -= doubled_;
       uint32_t* end = nullptr;
       if (count >= floor_ && neighbour != symbols_.separator) {
-        end = pairs_->add(with(neighbour, token), count, size) + size;
-        candidates_.push({count, with(neighbour, token)});
+        end = pairs_->add(on(side, neighbour, token), count, size) + size;
+        candidates_.push({count, on(side, neighbour, token)});
       }
       for (size_t i = stretches.size() - 1; i > 0; --i) {
         Neighbours::Sum& sum = stretches[i].sides[side][neighbour];

@@ -11,7 +11,7 @@ from isotok.artifact.publishing import check_output, check_spares_base, size_fol
 from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
 from isotok.config import Recipe
 from isotok.config.existing.names import TOKENIZER
-from isotok.config.steps import find, space_mark
+from isotok.config.steps import find
 from isotok.errors import ConfigError
 from isotok.models.options import Vocabulary
 from isotok.progress import Progress
@@ -57,7 +57,7 @@ def _smallest(recipe: Recipe) -> Layout:
 
 def _round_trip_warnings(recipe: Recipe) -> Iterator[str]:
     """Decoders rewrite added tokens as they do learned ones."""
-    mark = recipe.byte_fallback and space_mark(recipe.normalizer, recipe.pre_tokenizer)
+    mark = recipe.fallback_space_mark
     for token in recipe.tokens:
         text = token.content
         if find("ByteLevel", recipe.decoder) and unspell(text) not in (None, text.encode()):

@@ -9,6 +9,7 @@ from isotok import storage
 from isotok.artifact import loader
 from isotok.artifact.manifest import MANIFEST, RUN_RECORD, listed_files, sha256
 from isotok.config.existing import HubName
+from isotok.config.existing.names import TOKENIZER
 from isotok.corpus import counts_file
 from isotok.errors import ConfigError, IsotokError
 
@@ -169,7 +170,7 @@ def _reload(path: str, content: bytes) -> None:
     if storage.read_bytes(path) != content:
         raise IsotokError(f"{path} did not read back as it was written. Check the disk.")
     # What only 1.x refuses got a warning before counting.
-    if os.path.basename(path) == "tokenizer.json" and not loader.is_strict():  # noqa: SIM102
+    if os.path.basename(path) == TOKENIZER and not loader.is_strict():  # noqa: SIM102
         if refusal := loader.refusal(content):
             raise IsotokError(f"The new tokenizer was not written: {refusal}.")
 

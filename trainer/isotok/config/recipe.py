@@ -46,6 +46,11 @@ class Recipe:
         return find("ByteLevel", self.normalizer, self.pre_tokenizer) is not None
 
     @property
+    def fallback_space_mark(self) -> str | None:
+        """What stands for a space, in a model with fallback bytes."""
+        return space_mark(self.normalizer, self.pre_tokenizer) if self.byte_fallback else None
+
+    @property
     def huggingface(self) -> bool:
         return self.config.compat == "huggingface"
 
@@ -81,7 +86,7 @@ class Recipe:
             return ()
         given = self.config.initial_alphabet
         # Decoders turn the mark into a space before they join fallback bytes, so it needs a token.
-        mark = self.byte_fallback and space_mark(self.normalizer, self.pre_tokenizer)
+        mark = self.fallback_space_mark
         if mark and mark not in given and not (self.huggingface or self.base):
             return (*given, mark)
         return given

@@ -38,7 +38,7 @@ def count(
         partitioning, produced = _map(
             selection.shards, corpus, pipeline, config, executor, progress
         )
-        reports = sum_reports((of_task for of_task, _ in produced), corpus, progress)
+        reports = sum_reports(produced, corpus, progress)
         partitions = _shuffle(produced, partitioning)
         mixture = mix(corpus.sources, config.balance, reports, progress)
         sums = _reduce(partitions, partitioning, executor, progress)
@@ -58,11 +58,11 @@ def shard_size(corpus: Corpus, config: Config, executor: Executor) -> int:
 
 
 def sum_reports(
-    of_tasks: Iterable[Reports], corpus: Corpus, progress: Progress
+    produced: Iterable[Produced[Reports]], corpus: Corpus, progress: Progress
 ) -> list[ReadReport]:
     """One for each source, with its warnings shown."""
     reports = [ReadReport() for _ in corpus.sources]
-    for of_task in of_tasks:
+    for of_task, _ in produced:
         for source, report in of_task.items():
             reports[source] += report
             check_groups(len(reports[source].bytes), corpus.sources[source].group_by)

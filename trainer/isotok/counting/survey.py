@@ -30,7 +30,7 @@ def survey(
     shards = Selection(corpus, pipeline, config, executor, progress, size).shards
     with progress.stage("Reading", corpus.size, "B") as advance:
         produced = list(executor.deal(partial(_measure, pipeline), shards, corpus.size, advance))
-    reports = sum_reports((of_task for of_task, _ in produced), corpus, progress)
+    reports = sum_reports(produced, corpus, progress)
     return mix(corpus.sources, config.balance, reports, progress)
 
 
