@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from isotok import artifact, storage
+from isotok import output_folder, storage
 from tests import corpora
 from tests.command_line import call, spawn
 
@@ -79,7 +79,7 @@ def test_the_process_ends_with_the_code_and_no_traceback(earlier):
 
 
 def test_sigterm_is_an_orderly_failure(earlier, monkeypatch):
-    monkeypatch.setattr(artifact, "build", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
+    monkeypatch.setattr(output_folder, "build", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
     assert "Interrupted" in call("train", "c.yaml", "--vocab-size", 280, expect=1).err
     assert everything_in("out") == earlier
 

@@ -8,8 +8,8 @@ import pytest
 from tokenizers import Tokenizer
 
 from isotok.config import load
-from isotok.config.existing import is_hub_name
 from isotok.config.presets import PRESET_NAMES
+from isotok.tokenizer_file import is_hub_name
 from tests import corpora
 from tests.command_line import call
 

@@ -13,7 +13,7 @@ import tiktoken.load
 import tokenizers
 
 import isotok
-from isotok.artifact import exports
+from isotok import exports
 from isotok.progress import Progress
 from isotok.text.splits import byte_level_split
 from tests import corpora

@@ -6,7 +6,7 @@ import json
 import pytest
 
 import isotok
-from isotok.artifact.json_text import tokenizer_json
+from isotok.tokenizer_file.writing import tokenizer_json
 from tests import corpora
 
 PLAIN = {"manifest.json", "run.json", "tokenizer.json", "tokenizer_config.json"}

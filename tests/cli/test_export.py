@@ -2,7 +2,7 @@
 
 import pytest
 
-from isotok.artifact import exports
+from isotok import exports
 from tests.command_line import call
 from tests.trained import folder_of, trained
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from isotok import Config
-from isotok.config import existing, resolving, values, yaml_text
+from isotok import Config, tokenizer_file
+from isotok.config import resolving, values, yaml_text
 from isotok.config.presets import PRESET_NAMES, preset
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -76,7 +76,7 @@ def test_it_gives_the_limits():
         values.MAX_VOCAB_SIZE,
         values.MAX_TOKEN_CHARACTERS,
         resolving.MAX_TEMPLATE_BYTES >> 20,
-        existing.finding.MAX_BYTES >> 20,
+        tokenizer_file.finding.MAX_BYTES >> 20,
     ]
 
 

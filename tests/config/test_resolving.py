@@ -6,8 +6,9 @@ import pytest
 from tokenizers.processors import TemplateProcessing
 
 from isotok import ConfigError
-from isotok.config import load, resolve, templates
+from isotok.config import load, resolve
 from isotok.config.presets import PRESET_NAMES
+from isotok.tokenizer_file import templates
 
 SPLIT = {"type": "WhitespaceSplit"}
 SENTINELS = [f"<extra_id_{number}>" for number in range(99, -1, -1)]

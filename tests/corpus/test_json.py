@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from isotok.corpus import blocks
+from isotok.corpus import chunks
 from isotok.corpus.formats import json_lines
 from tests import corpora
 from tests.command_line import call
@@ -192,7 +192,7 @@ def _line_by_line(real):
         for line in b"".join(map(bytes, real(cursor))).splitlines(True):
             cursor.lines = (number := getattr(cursor, "number", 0))
             cursor.number = number + 1
-            yield blocks.as_block(line)
+            yield chunks.as_block(line)
 
     return line_blocks
 
@@ -228,7 +228,7 @@ def test_a_line_too_long_for_arrow(tmp_path):
 
 @pytest.mark.parametrize("block", [5, 64, 1000])
 def test_an_array_is_streamed(tmp_path, monkeypatch, block):
-    monkeypatch.setattr(blocks, "BATCH_BYTES", block)
+    monkeypatch.setattr(chunks, "BATCH_BYTES", block)
     rows = [record | {"n": -1.5e10, "ok": False} for record in RECORDS]
     assert read(save(tmp_path, "a.json", json.dumps(rows))).texts == TEXTS
 

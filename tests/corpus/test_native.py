@@ -8,7 +8,7 @@ from itertools import accumulate
 import pytest
 
 from isotok import _core
-from isotok.corpus.blocks import as_block
+from isotok.corpus.chunks import as_block
 from isotok.strings import Strings
 
 GOOD = [

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import isotok
-from isotok.counting import ledger
+from isotok.dataset import dedup
 from isotok.engine.threads import ThreadExecutor
 from tests import corpora
 from tests.command_line import call, spawn
@@ -47,9 +47,9 @@ def test_random_selections_equal_the_reference(tmp_path, seed):
 
 def test_a_ledger_that_does_not_fit_in_memory_is_judged_in_stretches(tmp_path, monkeypatch):
     monkeypatch.setattr(ThreadExecutor, "task_memory", 400_000)
-    stretches, judge = [], ledger.judge
-    monkeypatch.setattr(ledger, "judge", lambda *given: stretches.append(1) or judge(*given))
-    monkeypatch.setattr(ledger, "_FEWEST_PARTITIONS", 1)
+    stretches, judge = [], dedup.judge
+    monkeypatch.setattr(dedup, "judge", lambda *given: stretches.append(1) or judge(*given))
+    monkeypatch.setattr(dedup, "_FEWEST_PARTITIONS", 1)
     sources = [{"documents": [("", f"w{n % 5000}") for n in range(9000)], "max_bytes": 23_500}]
     run = {"workers": 2, "shard_size": 30_000}
     counted = check(sources, as_config(sources, tmp_path), run, deduplicate=True)
@@ -58,8 +58,8 @@ def test_a_ledger_that_does_not_fit_in_memory_is_judged_in_stretches(tmp_path, m
 
 
 def test_documents_that_share_half_a_hash_are_not_copies(monkeypatch):
-    keys_of = ledger.keys_of
-    monkeypatch.setattr(ledger, "keys_of", lambda texts: keys_of(texts) * np.uint64([1, 0]))
+    keys_of = dedup.keys_of
+    monkeypatch.setattr(dedup, "keys_of", lambda texts: keys_of(texts) * np.uint64([1, 0]))
     assert count({"data": list("abcabcab")}, deduplicate=True).words == {"a": 1, "b": 1, "c": 1}
 
 

@@ -2,8 +2,8 @@ from contextlib import closing
 
 import pyarrow as pa
 
-from isotok.engine.parcels import HeldParcel, from_ipc, to_ipc
-from isotok.engine.shelf import Shelf
+from isotok.engine.blocks import HeldParcel, from_ipc, to_ipc
+from isotok.engine.spill import Shelf
 from isotok.words import WordTable
 
 COUNTS = {(0, ""): {b"a": 2**64 - 1, b"\xff\x00": 1}, (3, 'fr"\n\u00e9'): {b"": 7}, (4, "none"): {}}

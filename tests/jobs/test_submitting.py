@@ -110,7 +110,7 @@ def test_a_job_whose_export_is_refused_late_can_be_fetched(tmp_path, monkeypatch
     monkeypatch.setattr(client, "JobServer", lambda address: server)
     monkeypatch.setattr(running, "attached_ray", lambda *arguments: nullcontext())
     monkeypatch.setattr(running.job_server, "download_path", lambda id: archive)
-    monkeypatch.setattr("isotok.artifact.exports.require_rendered", refuse)
+    monkeypatch.setattr("isotok.exports.require_rendered", refuse)
     with pytest.raises(isotok.InputError, match="No export"):
         isotok.Job("name").fetch()
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 import isotok
-from isotok.artifact import exports
+from isotok import exports
 from tests.trained import train
 
 ODD_VALUES = [None, -1, float("nan"), "", []]

@@ -9,8 +9,7 @@ import pytest
 import tiktoken
 
 import isotok
-from isotok import Tokenizer
-from isotok.artifact import exports
+from isotok import Tokenizer, exports
 from isotok.byte_level import unspell
 from isotok.text.splits import PATTERNS
 from tests import peer_tokenizers as peers

@@ -5,7 +5,7 @@ from functools import cache
 import pytest
 
 import isotok
-from isotok.artifact import exports
+from isotok import exports
 from isotok.pruning import prune
 from tests import corpora
 from tests import peer_tokenizers as peers

@@ -3,6 +3,9 @@
 Each takes one argument, the message, because Ray cannot carry other exceptions between processes.
 """
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+
 
 class IsotokError(Exception):
     """A failure that is not the fault of the config or the input."""
@@ -30,3 +33,16 @@ def first_line(error: BaseException) -> str:
 def as_one_line(error: BaseException) -> str:
     """The same, for an error whose later lines matter."""
     return " ".join(str(error).split()).rstrip(".")
+
+
+def suggest(wrong: object, names: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid name, or else all of them."""
+    names = list(names)
+    nearest = get_close_matches(str(wrong)[:100].strip().lower(), names, n=1)
+    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names)}."
+
+
+def shown(value: object) -> str:
+    """A value, short enough to quote in a message."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
-from isotok import artifact, corpus, counting
+from isotok import corpus, counting, output_folder
 from isotok.config import Config, resolve
 from isotok.corpus.listing import Listing
-from isotok.counting.mixture import Mixture, check_shares
-from isotok.counting.survey import survey
+from isotok.dataset.mixture import Mixture, check_shares
+from isotok.dataset.survey import survey
 from isotok.engine import open_executor
 from isotok.progress import Progress
 from isotok.storage import File
@@ -22,7 +22,7 @@ class Inspection:
     def __init__(self, config: Config, progress: Progress) -> None:
         """Raises whatever a run would raise before it counts."""
         self.recipe = resolve(config)
-        artifact.preflight(self.recipe, config.output, progress)
+        output_folder.preflight(self.recipe, config.output, progress)
         check_shares(config.corpus)
         counting.plan_parallel_text(config, progress)
         own_folders = [config.output, config.run.work_dir]

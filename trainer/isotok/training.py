@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from isotok import artifact, corpus, counting, models
-from isotok.artifact import exports
-from isotok.artifact.run_record import RunRecord
+from isotok import corpus, counting, exports, models, output_folder
 from isotok.config import Config, ConfigLike, Recipe, load, resolve
 from isotok.engine import machine, open_executor
+from isotok.output_folder.run_record import RunRecord
 from isotok.progress import Progress
 
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ def run_training(
     progress = record = RunRecord(config, progress)
     recipe = resolve(config)
     options = recipe.options(threads=min(config.run.workers or machine.cores(), machine.cores()))
-    artifact.preflight(recipe, config.output, progress)
+    output_folder.preflight(recipe, config.output, progress)
     parallel_text = counting.plan_parallel_text(config, progress)
 
     with _counted(recipe, progress) as counts:
@@ -48,11 +47,11 @@ def run_training(
     del table
 
     folders = {
-        size: artifact.build(recipe, vocabulary, size, fingerprint, progress)
+        size: output_folder.build(recipe, vocabulary, size, fingerprint, progress)
         for size, vocabulary in zip(recipe.sizes, vocabularies, strict=True)
     }
     if config.output is not None:
-        artifact.publish(_side_by_side(folders) | record.files(), config.output)
+        output_folder.publish(_side_by_side(folders) | record.files(), config.output)
         progress.note(f"Wrote {config.output}")
         on_written()
         exports.require_rendered(config.export, folders.values(), config.output)
@@ -65,7 +64,7 @@ def run_training(
 
 def run_counting(config: Config, destination: str, progress: Progress) -> None:
     """Write the counts file, from which later runs can train without the corpus."""
-    artifact.check_counts_file(destination)
+    output_folder.check_counts_file(destination)
     with _counted(resolve(config), progress, destination) as counts:
         counts.write(destination)
     progress.note(f"Wrote {destination}")

@@ -15,7 +15,7 @@ from isotok.progress import visible
 
 if TYPE_CHECKING:
     from isotok.config import Recipe
-    from isotok.counting.mixture import Mixture
+    from isotok.dataset.mixture import Mixture
     from isotok.inspection import Inspection
 
 _TOKENS_SHOWN = 8

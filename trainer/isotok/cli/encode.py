@@ -70,7 +70,7 @@ def decode(
 
 
 def _read_stdin() -> str:
-    from isotok.config.files import decode_text
+    from isotok.storage.small_files import decode_text
 
     return decode_text(sys.stdin.buffer.read(), "stdin")
 

@@ -21,8 +21,8 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
 ) -> None:
     """Write a tokenizer in another program's format."""
-    from isotok.artifact import exports
-    from isotok.artifact.exports.placing import write
+    from isotok import exports
+    from isotok.exports.destination import write
     from isotok.tokenizer import Tokenizer
 
     files = exports.render(to, Tokenizer.load(path).files, open_progress())

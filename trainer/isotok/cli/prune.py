@@ -19,7 +19,7 @@ def prune(
     quiet: options.Quiet = False,
 ) -> None:
     """Shrink a BPE or Unigram tokenizer to the tokens that some text needs most."""
-    from isotok.pruning.course import run_pruning
+    from isotok.pruning.prune import run_pruning
 
     config = data_options.data_config(data, overrides)
     run_pruning(path, size, config, output, open_progress(quiet))

@@ -6,9 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from isotok.config.places import shown
 from isotok.config.sources import Source
-from isotok.errors import ConfigError
+from isotok.errors import ConfigError, shown
 
 _LONGEST_PATH = 4096
 _PATH = re.compile(r"[\w.~*-]*(?:/[\w.*=-]+)+/?|[\w.-]+/")

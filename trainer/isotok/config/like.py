@@ -1,11 +1,11 @@
 """`like:` makes a preset of an existing tokenizer: everything in it but what was learned."""
 
 from isotok.byte_level import FALLBACK_TOKENS
-from isotok.config.existing import Existing
 from isotok.config.presets import Preset
-from isotok.config.templates import tokens_used
 from isotok.models.options import MODEL_TYPES
 from isotok.text import AddedToken
+from isotok.tokenizer_file import Existing
+from isotok.tokenizer_file.templates import tokens_used
 
 _MODEL_SETTINGS = ("fuse_unk", "ignore_merges", "max_input_chars_per_word")
 # Not `tokenizer_class`: given a model's own class, transformers builds a pipeline of its own.

@@ -7,13 +7,13 @@ from typing import Any
 from pydantic import ValidationError
 
 from isotok import storage
-from isotok.config import problems
-from isotok.config.anchoring import anchored
-from isotok.config.files import read_text
+from isotok.config import error_messages
 from isotok.config.in_memory import as_sources
-from isotok.config.places import Key, Places, dotted, shown
+from isotok.config.paths import anchored
+from isotok.config.places import Key, Places, dotted
 from isotok.config.schema import Config
-from isotok.errors import ConfigError, InputError
+from isotok.errors import ConfigError, InputError, shown
+from isotok.storage.small_files import read_text
 
 ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str]
 
@@ -87,7 +87,7 @@ class Draft:
         try:
             config = Config.model_validate(self.data)
         except ValidationError as failure:
-            raise problems.explain(failure, Config, self._places) from None
+            raise error_messages.explain(failure, Config, self._places) from None
         config._places = self._places
         _check_choices(config)
         return config

@@ -3,17 +3,16 @@
 from dataclasses import replace
 
 from isotok.byte_level import ALPHABET
-from isotok.config.existing import Existing
-from isotok.config.places import suggest
+from isotok.config.decoders import find
 from isotok.config.recipe import Recipe
 from isotok.config.sections import Extend, Parity, Superwords
-from isotok.config.steps import find
-from isotok.errors import ConfigError
+from isotok.errors import ConfigError, suggest
 from isotok.models import options
 from isotok.text import unicode
 from isotok.text.scanners import split_name
 from isotok.text.specs import Spec, complete
 from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split
+from isotok.tokenizer_file import Existing
 
 KEEP_MARKS = "marks"
 

@@ -1,8 +1,6 @@
 """Where each part of a config was written, so that an error can point at it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 
 from isotok.errors import ConfigError
 
@@ -35,16 +33,3 @@ class Places:
 
 def dotted(key: Key) -> str:
     return ".".join(map(str, key))
-
-
-def suggest(wrong: object, names: Iterable[str]) -> str:
-    """A sentence that offers the nearest valid name, or else all of them."""
-    names = list(names)
-    nearest = get_close_matches(str(wrong)[:100].strip().lower(), names, n=1)
-    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names)}."
-
-
-def shown(value: object) -> str:
-    """A value, short enough to quote in a message."""
-    text = repr(value)
-    return text if len(text) <= 60 else f"{text[:57]}..."

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from isotok.config.block import Block
-from isotok.config.existing import Existing
+from isotok.config.decoders import find, space_mark
+from isotok.config.given_tokens import Block
 from isotok.config.schema import Config
-from isotok.config.steps import find, space_mark
 from isotok.models.options import Extension, Model, Options, Parity, Superwords
 from isotok.text import AddedToken, Pipeline
 from isotok.text.specs import Spec
+from isotok.tokenizer_file import Existing
 
 
 @dataclass(frozen=True)

@@ -3,20 +3,20 @@
 from collections.abc import Mapping
 from typing import Any
 
-from isotok.config import methods, templates
-from isotok.config.block import Block, arrange, assign_roles
+from isotok.config import methods
 from isotok.config.conflicts import refuse_conflicts
-from isotok.config.existing import Existing, read_tokenizer
-from isotok.config.files import read_text
+from isotok.config.decoders import find, matching_decoder
+from isotok.config.given_tokens import Block, arrange, assign_roles
 from isotok.config.like import preset_like
 from isotok.config.places import Key
 from isotok.config.presets import PRESET_FOR_MODEL, PRESET_NAMES, Preset, preset
 from isotok.config.recipe import Recipe
 from isotok.config.schema import Config, is_template
-from isotok.config.steps import find, matching_decoder
 from isotok.errors import ConfigError, InputError
 from isotok.models.options import Model
+from isotok.storage.small_files import read_text
 from isotok.text.specs import Kind, Spec, complete
+from isotok.tokenizer_file import Existing, read_tokenizer, templates
 
 MAX_TEMPLATE_BYTES = 1 << 20
 

@@ -13,8 +13,8 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
-from isotok.config.places import MAX_DEPTH, Key, shown
-from isotok.errors import ConfigError
+from isotok.config.places import MAX_DEPTH, Key
+from isotok.errors import ConfigError, shown
 
 MAX_BYTES = 2 << 20
 MAX_VALUES = 50_000

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from isotok import storage
 from isotok.corpus import compression, encodings
 from isotok.corpus.batches import BATCH_BYTES
-from isotok.corpus.blocks import Fill, fill_from_chunks, fill_from_range
+from isotok.corpus.chunks import Fill, fill_from_chunks, fill_from_range
 from isotok.errors import InputError
 
 HEAD_BYTES = 32 << 10

@@ -7,7 +7,7 @@ import numpy as np
 
 from isotok import _core
 from isotok.corpus import limits
-from isotok.corpus.blocks import (
+from isotok.corpus.chunks import (
     Block,
     Fill,
     FindEnd,

@@ -8,7 +8,7 @@ import numpy as np
 
 from isotok.counting.tasks import weigh
 from isotok.engine import Executor
-from isotok.engine.parcels import Extent, Key, Parcel
+from isotok.engine.blocks import Extent, Key, Parcel
 
 MemoryNeeded = Callable[[int, int], float]
 """The bytes that learning takes, from the number of words and their total length."""

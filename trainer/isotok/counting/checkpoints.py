@@ -14,7 +14,7 @@ from typing import Any, Self
 from xxhash import xxh3_128_hexdigest as digest_of
 
 from isotok import __version__, storage
-from isotok.engine.parcels import Bundle, Extent, Parcel, from_ipc, to_ipc
+from isotok.engine.blocks import Bundle, Extent, Parcel, from_ipc, to_ipc
 from isotok.errors import IsotokError
 from isotok.stopping import interruptible
 

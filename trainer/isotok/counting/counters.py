@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from isotok import _core
-from isotok.engine.parcels import Bundle, Key
+from isotok.engine.blocks import Bundle, Key
 from isotok.words import WordTable
 
 if TYPE_CHECKING:

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 from isotok.corpus import Corpus, ReadReport
 from isotok.counting.census import Census, MemoryNeeded
-from isotok.counting.mixture import Mixture
-from isotok.counting.selection import Selection
 from isotok.counting.tasks import finish_partition
+from isotok.dataset.mixture import Mixture
+from isotok.dataset.selection import Selection
 from isotok.engine import Executor, machine
-from isotok.engine.parcels import Extent, Key, Parcel
+from isotok.engine.blocks import Extent, Key, Parcel
 from isotok.errors import ConfigError, InputError, IsotokError
 from isotok.progress import Progress
 from isotok.words import WordTable

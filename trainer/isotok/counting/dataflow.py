@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from isotok.corpus import Corpus, ReadReport, Shard
 from isotok.corpus.reading import check_groups
 from isotok.counting.counts import Counts, overflow_errors
-from isotok.counting.mixture import check_shares, mix
-from isotok.counting.selection import Selection
-from isotok.counting.sharing import check_corpus
 from isotok.counting.tasks import Partitioning, Reports, count_shards, sum_partition
+from isotok.dataset.mixture import check_shares, mix
+from isotok.dataset.selection import Selection
+from isotok.dataset.shared_paths import check_corpus
 from isotok.engine import Executor
+from isotok.engine.blocks import Parcel
 from isotok.engine.executor import Produced
-from isotok.engine.parcels import Parcel
 from isotok.errors import InputError
 from isotok.progress import Progress
 

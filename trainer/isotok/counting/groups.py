@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from isotok import corpus
 from isotok.config import Config
-from isotok.config.places import suggest
 from isotok.counting.counts import Counts
 from isotok.counting.dataflow import count
+from isotok.errors import suggest
 from isotok.models.options import Options, Parity
 from isotok.progress import Progress
 from isotok.words import WordTable

@@ -17,8 +17,8 @@ from isotok.counting.checkpoints import (
     records_in,
     work_dir_errors,
 )
-from isotok.counting.sharing import check_work_dir
 from isotok.counting.tasks import Partitioning, Reports, count_shards
+from isotok.dataset.shared_paths import check_work_dir
 from isotok.engine import Executor
 from isotok.engine.executor import Produced, Production, divert
 from isotok.progress import Advance, Progress

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from isotok.corpus import counts_file
 from isotok.counting.streaming import merge_runs
 from isotok.counting.tasks import sort_groups
-from isotok.engine.parcels import Key, Parcel
+from isotok.engine.blocks import Key, Parcel
 from isotok.errors import IsotokError
 from isotok.words import WordTable
 

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING
 
 from isotok import _core, corpus
 from isotok.counting.counters import Counters
+from isotok.engine.blocks import Bundle, Key, Parcel
 from isotok.engine.executor import Production
-from isotok.engine.parcels import Bundle, Key, Parcel
-from isotok.engine.shelf import Shelf
+from isotok.engine.spill import Shelf
 from isotok.stopping import interruptible
 from isotok.words import WordTable
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
-from isotok.engine.parcels import Bundle, Parcel
+from isotok.engine.blocks import Bundle, Parcel
 from isotok.progress import Advance
 
 

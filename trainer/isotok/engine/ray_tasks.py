@@ -10,8 +10,8 @@ from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from isotok.engine import build, machine
+from isotok.engine.blocks import Bundle, Extent, Parcel, from_ipc, to_ipc
 from isotok.engine.executor import Executor, Produced, Production, R, T
-from isotok.engine.parcels import Bundle, Extent, Parcel, from_ipc, to_ipc
 from isotok.errors import IsotokError, first_line
 from isotok.progress import Advance
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from isotok.engine import machine
+from isotok.engine.blocks import Parcel
 from isotok.engine.executor import Executor, Produced, Production, R, S, T, divert
-from isotok.engine.parcels import Parcel
-from isotok.engine.shelf import Shelf
+from isotok.engine.spill import Shelf
 from isotok.progress import Advance
 from isotok.stopping import stop_on
 

@@ -12,13 +12,13 @@ from math import inf
 
 import numpy as np
 
-from isotok.artifact.loaded import Loaded
 from isotok.byte_level import FALLBACK_TOKENS, unspell
-from isotok.config.templates import tokens_used
 from isotok.config.values import MAX_VOCAB_SIZE
 from isotok.errors import InputError
 from isotok.strings import Strings
 from isotok.tokenizer import Tokenizer
+from isotok.tokenizer_file.loaded import Loaded
+from isotok.tokenizer_file.templates import tokens_used
 
 SPACE_MARK = "▁"
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from isotok.config import Config
 from isotok.corpus import Shard
+from isotok.dataset.scanning import Data, NoText, data_config, labels_of, open_data
 from isotok.engine import open_executor
 from isotok.errors import ConfigError, InputError
 from isotok.evaluate import vocabulary
 from isotok.evaluate.anatomy import Anatomy
-from isotok.evaluate.data import Data, NoText, data_config, labels_of, open_data
 from isotok.evaluate.report import Evaluation, Report, TextMetrics
 from isotok.evaluate.table import render_text_table
 from isotok.evaluate.tally import GroupTally, Meter, Tally

@@ -12,8 +12,8 @@ import xxhash
 from numpy.typing import NDArray
 
 from isotok.corpus import Batch
+from isotok.dataset.scanning import Stream
 from isotok.evaluate.anatomy import Anatomy
-from isotok.evaluate.data import Stream
 from isotok.evaluate.report import Difference
 from isotok.evaluate.round_trip import RoundTrip
 from isotok.evaluate.usage import Usage, repeated_sum

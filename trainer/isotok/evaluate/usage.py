@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.corpus import Batch
+from isotok.dataset.scanning import Stream
 from isotok.errors import InputError
-from isotok.evaluate.data import Stream
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column
 

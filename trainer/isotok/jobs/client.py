@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from isotok import artifact, storage
+from isotok import output_folder, storage
 from isotok.config import Config, ConfigLike, load, resolve
 from isotok.engine.job_server import JobServer, JobStatus, Unreachable
 from isotok.errors import InputError, IsotokError
@@ -30,7 +30,7 @@ def submit(config: ConfigLike | None = None, *, address: str | None = None, **ke
 
 def send(config: Config, address: str | None, progress: Progress) -> "Job":
     local_output = None if storage.is_remote(config.output or "") else config.output
-    artifact.preflight(resolve(config), local_output, progress)
+    output_folder.preflight(resolve(config), local_output, progress)
     name = f"isotok-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
     with tempfile.TemporaryDirectory(prefix="isotok-") as folder:
         packing.pack(config, name, Path(folder))
@@ -92,9 +92,9 @@ class Job:
         status = self.status()
         files = self._result(status)
         if output is not None:
-            artifact.publish(files, os.fspath(output))
+            output_folder.publish(files, os.fspath(output))
         elif status.output and not storage.is_remote(status.output):
-            artifact.publish(files, status.output)
+            output_folder.publish(files, status.output)
         return Tokenizer.from_files(results.largest(files))
 
     def _result(self, status: JobStatus) -> dict[str, bytes]:

@@ -8,13 +8,13 @@ from typing import Any
 
 from isotok import corpus, storage
 from isotok.config import Config
-from isotok.config.existing.finding import find_parts
-from isotok.config.existing.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
 from isotok.config.schema import is_template
 from isotok.config.sources import Source
 from isotok.engine import build, node_check
 from isotok.engine.job_server import ENTRY_POINT
 from isotok.storage.files import refuse_credentials
+from isotok.tokenizer_file.locating import find_parts
+from isotok.tokenizer_file.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
 
 _MOST_TEXT = 50_000_000  # Ray takes an upload of 100 MiB, and a tokenizer may come too.
 

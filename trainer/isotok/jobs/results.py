@@ -5,8 +5,8 @@ import zipfile
 from collections.abc import Mapping, Sequence
 
 from isotok import storage
-from isotok.artifact.manifest import MANIFEST, RUN_RECORD, is_plain_name, listed_files
 from isotok.errors import IsotokError
+from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, is_plain_name, listed_files
 
 
 def zip_output(output: str, sizes: Sequence[int]) -> bytes:

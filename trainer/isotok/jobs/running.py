@@ -5,7 +5,7 @@ from pathlib import Path
 
 from isotok import corpus, storage
 from isotok.config import Config, load, resolve
-from isotok.counting.sharing import SHARING_ADVICE
+from isotok.dataset.shared_paths import SHARING_ADVICE
 from isotok.engine import job_server, node_check
 from isotok.engine.cluster import attached_ray
 from isotok.errors import InputError

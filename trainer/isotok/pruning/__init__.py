@@ -1,5 +1,5 @@
 """Shrinking a tokenizer to the tokens that some text needs most."""
 
-from isotok.pruning.course import prune
+from isotok.pruning.prune import prune
 
 __all__ = ["prune"]

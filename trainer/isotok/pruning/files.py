@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import Any
 
-from isotok.artifact import with_manifest
-from isotok.artifact.json_text import to_json, tokenizer_json
-from isotok.config.existing.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
-from isotok.config.templates import with_ids
 from isotok.models.encoder import merged
+from isotok.output_folder import with_manifest
 from isotok.text.specs import complete
 from isotok.tokenizer import Tokenizer
+from isotok.tokenizer_file.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
+from isotok.tokenizer_file.templates import with_ids
+from isotok.tokenizer_file.writing import to_json, tokenizer_json
 
 ID_MAP = "id_map.json"
 FORMAT = "isotok-id-map"

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.artifact.loaded import Loaded
 from isotok.strings import Strings
 from isotok.text import Pipeline
+from isotok.tokenizer_file.loaded import Loaded
 
 CHUNK_BYTES = 1 << 19
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from isotok import storage
-from isotok.artifact import manifest
-from isotok.artifact.json_text import to_json, tokenizer_json
-from isotok.config.existing import read_tokenizer
-from isotok.config.existing.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
-from isotok.config.existing.roles import PLAIN_CLASS
 from isotok.errors import InputError
+from isotok.output_folder import manifest
+from isotok.tokenizer_file import read_tokenizer
+from isotok.tokenizer_file.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
+from isotok.tokenizer_file.roles import PLAIN_CLASS
+from isotok.tokenizer_file.writing import to_json, tokenizer_json
 
 _KEPT_SETTINGS = (
     "clean_up_tokenization_spaces",

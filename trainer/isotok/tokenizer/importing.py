@@ -5,11 +5,11 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
-from isotok.artifact.documents import added_entry
 from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
-from isotok.config.steps import matching_decoder
+from isotok.config.decoders import matching_decoder
 from isotok.errors import ConfigError, InputError
 from isotok.models.encoder import merged
+from isotok.output_folder.documents import added_entry
 from isotok.progress import IsotokWarning
 from isotok.text import AddedToken
 from isotok.text.patterns import dialects

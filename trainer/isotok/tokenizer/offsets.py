@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from isotok.artifact.loaded import Loaded
 from isotok.tokenizer.result import Token
+from isotok.tokenizer_file.loaded import Loaded
 
 # A token's id, its spelling in the text, and the characters [start, stop) that it stands for.
 _Found = tuple[int, str, int, int]

@@ -13,12 +13,10 @@ from typing import Any, NoReturn
 import xxhash
 
 from isotok._core import id_tuples
-from isotok.artifact import publish, with_manifest
-from isotok.artifact.loaded import Loaded
-from isotok.artifact.manifest import MANIFEST, RUN_RECORD
-from isotok.config.existing.names import TOKENIZER
 from isotok.engine.machine import cores
 from isotok.errors import ConfigError, InputError, IsotokError
+from isotok.output_folder import publish, with_manifest
+from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
 from isotok.strings import Strings
 from isotok.text import Pipeline
 from isotok.tokenizer import bulk, folders, importing
@@ -26,6 +24,8 @@ from isotok.tokenizer.decoders import build_decoder
 from isotok.tokenizer.offsets import locate
 from isotok.tokenizer.result import EncodingResult
 from isotok.tokenizer.vocabulary_files import File, name_of
+from isotok.tokenizer_file.loaded import Loaded
+from isotok.tokenizer_file.names import TOKENIZER
 
 
 class Tokenizer:

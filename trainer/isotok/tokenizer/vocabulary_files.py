@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO, TypeVar
 
-from isotok.config.files import decode_text, read_bytes
 from isotok.errors import InputError
+from isotok.storage.small_files import decode_text, read_bytes
 
 File = str | os.PathLike[str] | BinaryIO
 Key = TypeVar("Key", str, bytes)

@@ -12,11 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from isotok.artifact import exports
-from isotok.artifact.loaded import Loaded
-from isotok.config.existing.names import LOADER_CONFIG, TOKENIZER
+from isotok import exports
 from isotok.errors import ConfigError, IsotokError
 from isotok.tokenizer import Tokenizer
+from isotok.tokenizer_file.loaded import Loaded
+from isotok.tokenizer_file.names import LOADER_CONFIG, TOKENIZER
 
 _LLAMA_SECONDS = 120
 

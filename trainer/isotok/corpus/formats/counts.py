@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from isotok.corpus.batches import Batch
-from isotok.corpus.blocks import Block, as_lines
+from isotok.corpus.chunks import Block, as_lines
 from isotok.corpus.columns import Columns, Rows, is_text, numbers_of
 from isotok.corpus.cursor import LINE_END, Cursor
 from isotok.corpus.faults import Faults

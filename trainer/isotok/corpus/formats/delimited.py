@@ -13,7 +13,7 @@ import regex
 
 from isotok import _core
 from isotok.corpus.batches import Batch
-from isotok.corpus.blocks import as_block
+from isotok.corpus.chunks import as_block
 from isotok.corpus.columns import Columns
 from isotok.corpus.cursor import Cursor
 from isotok.corpus.detection import format_by_name

@@ -15,7 +15,7 @@ import numpy as np
 from isotok import _core
 from isotok.corpus import limits
 from isotok.corpus.batches import Batch
-from isotok.corpus.blocks import (
+from isotok.corpus.chunks import (
     Block,
     as_block,
     as_document,

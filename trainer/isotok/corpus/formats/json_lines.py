@@ -14,7 +14,7 @@ import numpy as np
 
 from isotok.corpus import limits
 from isotok.corpus.batches import Batch
-from isotok.corpus.blocks import Block, RecordTooLong, as_lines, blocks, end_of_lines
+from isotok.corpus.chunks import Block, RecordTooLong, as_lines, blocks, end_of_lines
 from isotok.corpus.cursor import LINE_END, Cursor
 from isotok.corpus.faults import mended
 from isotok.corpus.formats.json_long import parse_long_line

@@ -3,7 +3,7 @@
 from typing import Any
 
 from isotok import _core
-from isotok.corpus.blocks import Block
+from isotok.corpus.chunks import Block
 from isotok.corpus.formats.json_values import decoder, parse_line
 
 _STAND_IN = "NaN"

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from isotok.corpus import limits
 from isotok.corpus.batches import Batch
-from isotok.corpus.blocks import end_of_characters
+from isotok.corpus.chunks import end_of_characters
 from isotok.corpus.cursor import Cursor
 from isotok.corpus.formats.json_values import TOO_DEEP, TooDeep, describe, parse_at
 from isotok.corpus.formats.request import Request

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from isotok import _core
 from isotok.corpus.batches import Batch
-from isotok.corpus.blocks import as_block, as_document, as_lines, with_unix_newlines
+from isotok.corpus.chunks import as_block, as_document, as_lines, with_unix_newlines
 from isotok.corpus.cursor import LINE_END, Cursor
 from isotok.corpus.formats.document import read_cut, read_whole
 from isotok.corpus.formats.request import Request

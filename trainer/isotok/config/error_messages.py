@@ -1,0 +1,96 @@
+"""Say what pydantic found in a sentence, with the place and the remedy."""
+
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from isotok.config.places import Key, Places, dotted
+from isotok.errors import ConfigError, shown, suggest
+
+_OTHER_TRAINERS_NAMES = {
+    "files": "corpus",
+    "input": "corpus",
+    "data": "corpus",
+    "model_type": "model",
+    "model_prefix": "output",
+    "output_dir": "output",
+    "num_threads": "run.workers",
+    "user_defined_symbols": "added_tokens",
+    "control_symbols": "special_tokens",
+    "max_piece_length": "max_token_length",
+    "max_sentencepiece_length": "max_token_length",
+    **{f"{role}_token": f"roles.{role}" for role in ("bos", "eos", "unk", "pad", "cls", "sep")},
+}
+_EXPECTED = {
+    "int_parsing": "a whole number",
+    "int_type": "a whole number",
+    "int_from_float": "a whole number",
+    "decimal_parsing": "a number, with a point for decimals",
+    "decimal_type": "a number",
+    "bool_parsing": "true or false",
+    "bool_type": "true or false",
+    "string_type": "text, in quotes if need be",
+    "string_pattern_mismatch": "text with no NUL",
+    "string_too_short": "at least one character",
+    "too_short": "one entry or more",
+    "tuple_type": "a list",
+    "dict_type": "a mapping of keys to values",
+    "model_type": "a mapping of keys to values",
+}
+
+
+def explain(failure: ValidationError, schema: type[BaseModel], places: Places) -> ConfigError:
+    # A mistyped key also shows as a missing one, and the former is the cause.
+    problem = min(failure.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    key = tuple(part for part in problem["loc"] if not _is_branch(part, problem))
+    return places.error(key, _sentence(problem, key, schema))
+
+
+def _is_branch(part: str | int, problem: ErrorDetails) -> bool:
+    """Pydantic also lists which member of a union it tried."""
+    return problem["type"] != "extra_forbidden" and "[" in str(part)
+
+
+def _sentence(problem: ErrorDetails, key: Key, schema: type[BaseModel]) -> str:
+    name = dotted(tuple(part for part in key if isinstance(part, str))) or "config"
+    kind, value = problem["type"], problem["input"]
+    if kind == "extra_forbidden":
+        return f"Unknown key {shown(name)}. {_remedy_for_key(key, schema)}"
+    if kind == "missing":
+        return f"{name} is required. Add it."
+    if kind == "literal_error":
+        choices = problem["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
+        return f"{name} cannot be {shown(value)}. {suggest(value, choices)}"
+    if kind == "value_error":
+        return f"{name}: {str(problem['ctx']['error']).rstrip('.')}."
+    if kind in _EXPECTED:
+        return f"{name} must be {_EXPECTED[kind]}, not {shown(value)}."
+    reason = problem["msg"].removeprefix("Input ").removeprefix("String ")
+    return f"{name} {reason[0].lower()}{reason[1:]}, but is {shown(value)}."
+
+
+def _remedy_for_key(key: Key, schema: type[BaseModel]) -> str:
+    *parents, wrong = (str(part) for part in key if isinstance(part, str))
+    if wrong != wrong.strip():
+        return "It has a no-break space or the like. Indent with plain spaces."
+    section = schema
+    for parent in parents:
+        section = next(_sections_in(section.model_fields[parent].annotation))
+    if section is not schema and wrong in schema.model_fields:
+        return "It belongs at the top level."
+    if section is schema:
+        if wrong in _OTHER_TRAINERS_NAMES:
+            return f"Did you mean {_OTHER_TRAINERS_NAMES[wrong]!r}?"
+        for parent in ("run", "corpus", "roles"):
+            if wrong in next(_sections_in(schema.model_fields[parent].annotation)).model_fields:
+                return f"It belongs under {parent!r}."
+    return suggest(wrong, (name for name, key in section.model_fields.items() if not key.exclude))
+
+
+def _sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _sections_in(argument)

@@ -1,0 +1,1 @@
+"""Which documents a command reads, and how much each counts."""

@@ -1,0 +1,227 @@
+"""How much each source and group counts. Weights are exact fractions until one last rounding."""
+
+from __future__ import annotations
+
+import math
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from isotok.dataset.balancing import balanced
+from isotok.errors import ConfigError, InputError
+from isotok.progress import Progress
+
+if TYPE_CHECKING:
+    from isotok.config.sources import Balance, Source
+    from isotok.corpus import ReadReport
+    from isotok.engine.blocks import Key
+
+_STEPS = 1 << 16
+"""A weight is rounded to a multiple of one over this."""
+
+_NOTICEABLE = Fraction(1, 20)
+_GROUPS_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Part:
+    """The text of one group of one source."""
+
+    source: str
+    group: str
+    documents: int
+    size: int
+    factor: int
+
+    @property
+    def name(self) -> str:
+        """Parts of one name are one group to the top-level `balance`, and to `parity`."""
+        return self.group or self.source
+
+
+@dataclass(frozen=True)
+class Mixture:
+    parts: dict[Key, Part]
+    unit: int
+    """The factor that stands for weight 1. It is 1 unless some weight is fractional."""
+
+    @property
+    def factors(self) -> dict[Key, int]:
+        return {key: part.factor for key, part in self.parts.items()}
+
+    def describe(self) -> list[dict[str, Any]]:
+        """Each part's size, weight and share of the weighted bytes, for run.json and `check`."""
+        total = sum(part.size * part.factor for part in self.parts.values())
+        return [
+            {
+                "source": part.source,
+                "group": part.group,
+                "documents": part.documents,
+                "bytes": part.size,
+                "weight": part.factor / self.unit,
+                "share": part.size * part.factor / total,
+            }
+            for part in self.parts.values()
+        ]
+
+
+def mix(
+    sources: Sequence[Source],
+    balance: Balance | None,
+    reports: Sequence[ReadReport],
+    progress: Progress,
+) -> Mixture:
+    """Weigh what was read: each source's `balance`, the top-level one, `weight`, then `share`."""
+    sizes = {
+        (number, group): size
+        for number, report in enumerate(reports)
+        for group, size in sorted(report.bytes.items())
+    }
+    if not sizes:
+        return Mixture({}, 1)
+    given = {key: _given_weight(sources[key[0]], key[1]) for key in sizes}
+    # A part that is switched off takes no share from the others.
+    scale = _Scale({key: size for key, size in sizes.items() if given[key]})
+    if not scale.weights:
+        raise ConfigError("Every part of the corpus has `weight: 0`. Give one a weight.")
+    for number, source in enumerate(sources):
+        groups = [group for owner, group in sizes if owner == number]
+        for doubt in _doubts(source, groups) if groups else [f"{source.label} gives no text."]:
+            progress.warn(doubt)
+        if source.balance:
+            scale.balance(source.balance, scale.keys_of(number), lambda key: key[1])
+    if balance:
+        names = {key: key[1] or sources[key[0]].label for key in scale.weights}
+        if len(set(names.values())) == 1:
+            progress.warn(
+                "The corpus has one group, so `balance` has nothing to even out. Give several "
+                "sources, or set `group_by`."
+            )
+        scale.balance(balance, list(names), names.__getitem__)
+    for key in scale.weights:
+        scale.weights[key] *= given[key]
+    _give_shares(scale, sources)
+
+    steps = {
+        key: _rounded(scale.weights.get(key, Fraction(0)), sources[key[0]].label, key[1], progress)
+        for key in sizes
+    }
+    # In lowest terms, `weight: 3` gives the very table that three copies of the source do.
+    common = math.gcd(_STEPS, *steps.values())
+    parts = {
+        (number, group): Part(
+            sources[number].label,
+            group,
+            reports[number].documents[group],
+            size,
+            steps[number, group] // common,
+        )
+        for (number, group), size in sizes.items()
+    }
+    return Mixture(parts, _STEPS // common)
+
+
+def check_shares(sources: Sequence[Source]) -> None:
+    """This needs no text, so it is called before any is read."""
+    shares = [Fraction(source.share) for source in sources if source.share is not None]
+    total = sum(shares)
+    if len(shares) == len(sources) and total != 1:
+        raise ConfigError(
+            f"The shares add up to {float(total):.15g}, not 1. Change them, or leave one source "
+            "without a `share`: it takes the rest."
+        )
+    if len(shares) < len(sources) and total >= 1:
+        rest = next(source for source in sources if source.share is None)
+        raise ConfigError(
+            f"The shares add up to {float(total):.15g}, which leaves nothing for {rest.label}. "
+            "Lower them."
+        )
+
+
+class _Scale:
+    """The weights so far."""
+
+    def __init__(self, sizes: dict[Key, int]) -> None:
+        self._sizes = sizes
+        self.weights = dict.fromkeys(sizes, Fraction(1))
+
+    def keys_of(self, source: int) -> list[Key]:
+        return [key for key in self.weights if key[0] == source]
+
+    def total(self, keys: list[Key]) -> Fraction:
+        return sum((self.weights[key] * self._sizes[key] for key in keys), Fraction(0))
+
+    def resize(self, keys: list[Key], size: Fraction) -> None:
+        ratio = size / self.total(keys)
+        for key in keys:
+            self.weights[key] *= ratio
+
+    def balance(self, balance: Balance, keys: list[Key], name_of: Callable[[Key], str]) -> None:
+        named = defaultdict(list)
+        for key in keys:
+            named[name_of(key)].append(key)
+        groups = list(named.values())
+        for group, size in zip(groups, balanced(balance, [*map(self.total, groups)]), strict=True):
+            self.resize(group, size)
+
+
+def _give_shares(scale: _Scale, sources: Sequence[Source]) -> None:
+    """Sources with no share keep their weights, and so set the total. With none, it is kept."""
+    shares = {n: Fraction(source.share) for n, source in enumerate(sources) if source.share}
+    if not shares:
+        return
+    rest = 1 - sum(shares.values())
+    total = scale.total([key for key in scale.weights if not rest or key[0] not in shares])
+    if not total:
+        raise InputError(
+            f"The shares leave {float(rest):g} to the other sources, which hold no text. "
+            "Check those sources."
+        )
+    for number, share in shares.items():
+        if not (keys := scale.keys_of(number)):
+            label = sources[number].label
+            raise InputError(f"{label} holds no text to fill its `share`. Check that source.")
+        scale.resize(keys, share * total / (rest or 1))
+
+
+def _given_weight(source: Source, group: str) -> Fraction:
+    weight = source.weight
+    return Fraction(weight.get(group, 1) if isinstance(weight, dict) else weight)
+
+
+def _doubts(source: Source, groups: list[str]) -> Iterator[str]:
+    named = source.weight if isinstance(source.weight, dict) else {}
+    known = ", ".join(map(repr, groups[:_GROUPS_LISTED]))
+    remedy = f"Its groups are: {known}" if any(groups) else "Set `group_by`"
+    if missing := sorted(set(named) - set(groups)):
+        names = ", ".join(map(repr, missing))
+        yield f"`weight` names {names}, but {source.label} has no such group. {remedy}."
+    spellings = defaultdict(list)
+    for group in groups:
+        spellings[unicodedata.normalize("NFKC", group).strip().casefold()].append(group)
+    if alike := next((names for names in spellings.values() if len(names) > 1), None):
+        yield f"{source.label} has the groups {alike[0]!a} and {alike[1]!a}, which count as two."
+    if source.balance and len(groups) == 1:
+        yield (
+            f"{source.label} has one group, so its `balance` has nothing to even out. Set "
+            "`group_by`, or move `balance` to the top level to even out sources."
+        )
+
+
+def _rounded(weight: Fraction, source: str, group: str, progress: Progress) -> int:
+    steps = max(round(weight * _STEPS), 1) if weight else 0
+    name = f"{source}, group {group!r}," if group else source
+    if steps >= 1 << 64:
+        raise ConfigError(
+            f"{name} would count {float(weight):.3g} times, which 64-bit counts cannot hold. "
+            "Lower its `share` or `weight`, or balance with `max_repeats`."
+        )
+    if abs(Fraction(steps, _STEPS) - weight) > weight * _NOTICEABLE:
+        progress.warn(
+            f"The weight of {name} is rounded from {float(weight):.3g} to {steps / _STEPS:.3g}, "
+            f"a multiple of 1/{_STEPS}. To use so little of it, set `sample` or `max_bytes`."
+        )
+    return steps

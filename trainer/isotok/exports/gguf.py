@@ -1,0 +1,155 @@
+"""A GGUF file for llama.cpp that holds a vocabulary and no tensors."""
+
+import struct
+from collections.abc import Iterable
+from typing import Any
+
+from isotok.exports import checks, pieces
+from isotok.exports.requirements import Design, Refusal, Rendered, Step
+from isotok.text.specs import flatten
+from isotok.text.splits import PATTERNS, byte_level_split
+from isotok.tokenizer_file.loaded import Loaded
+
+MODEL = "tokenizer.gguf"
+FILES = (MODEL,)
+
+# llama.cpp's splits are compiled in. These are its names for those of our presets.
+_SPLITS = {
+    "gpt2": "gpt-2",
+    "llama3": "llama-bpe",
+    "qwen2": "qwen2",
+    "multilingual": "qwen35",
+    "deepseek-v3": "deepseek-v3",
+}
+# The misspelling is the format's own.
+_ROLES = {"bos": "bos", "eos": "eos", "unk": "unknown", "pad": "padding", "sep": "seperator"}
+_VERSION, _ALIGNMENT, _ARRAY = 3, 32, 9
+_TYPES = {"B": 0, "I": 4, "i": 5, "f": 6, "?": 7, "text": 8}
+
+# Each value has its type: "text" or a `struct` code. Bytes and lists are arrays of that type.
+Metadata = dict[str, tuple[str, Any]]
+
+
+def render(loaded: Loaded, design: Design) -> Rendered:
+    _check(design)
+    tokens = checks.tokens_in_id_order(loaded)
+    fields: Metadata = {
+        **(_byte_level(loaded, design) if design.byte_level else _scored(loaded, design)),
+        "tokens": ("text", tokens),
+        "token_type": ("i", pieces.kinds(loaded)),
+        **_roles(loaded),
+    }
+    metadata: Metadata = {"general.architecture": ("text", "llama")}
+    metadata |= {f"tokenizer.ggml.{key}": value for key, value in fields.items()}
+    if loaded.chat_template:
+        metadata["tokenizer.chat_template"] = "text", loaded.chat_template
+    files = {MODEL: _file(metadata)}
+    if not design.byte_level:
+        return Rendered(files, warning=pieces.caveat(design))
+    note = (
+        "llama.cpp's model converter will not recognise a new vocabulary. "
+        f'Have it set tokenizer.ggml.pre to "{_split_name(design)}".'
+    )
+    return Rendered(files, note)
+
+
+def _check(design: Design) -> None:
+    if design.model == "wordpiece":
+        raise Refusal("llama.cpp normalizes and splits text for WordPiece in a way of its own.")
+    if design.model == "wordlevel" or (design.byte_level and design.model != "bpe"):
+        raise Refusal("llama.cpp runs only BPE, and Unigram on characters.")
+    design.require_plain_added_tokens()
+    if design.byte_level:
+        design.require_no_affixes()
+        design.require_no_normalizer()
+        _split_name(design)
+        return
+    spacing = pieces.check(design)
+    if design.model == "unigram" and design.byte_fallback:
+        raise Refusal("llama.cpp has no byte fallback for Unigram.")
+    if design.model == "bpe" and (
+        not design.byte_fallback or spacing.unicode_form or spacing.splits_at_spaces
+    ):
+        raise Refusal("llama.cpp runs BPE on characters only as the llama2 and gemma presets do.")
+    for token in design.added:
+        if token.normalized:
+            raise Refusal(f"llama.cpp matches {token.content!r} before it normalizes, not after.")
+
+
+def _split_name(design: Design) -> str:
+    """What `tokenizer.ggml.pre` must say for a byte-level model."""
+    ours = _splits(design.pre_tokenizers)
+    for preset, name in _SPLITS.items():
+        if ours == _splits(flatten(byte_level_split(preset))):
+            return name
+    if ours == _splits(flatten(byte_level_split("o200k"))):
+        raise Refusal(
+            "llama.cpp's version of the o200k split treats combining marks differently. "
+            "The multilingual preset also keeps them in words, and can be exported."
+        )
+    raise Refusal(
+        "llama.cpp has only the splits that are compiled into it. "
+        f"Use the pre_tokenizer of one of these presets: {', '.join(_SPLITS)}."
+    )
+
+
+def _splits(chain: Iterable[Step]) -> list[Step]:
+    """The steps, spelled so that two lists which split alike are equal."""
+    match listed := list(chain):
+        case [*splits, {"type": "ByteLevel", "add_prefix_space": False, "use_regex": built_in}]:
+            gpt2 = {"pattern": {"Regex": PATTERNS["gpt2"]}, "behavior": "Isolated", "invert": False}
+            return [*splits, {"type": "Split", **gpt2}] if built_in else splits
+    return listed
+
+
+def _byte_level(loaded: Loaded, design: Design) -> Metadata:
+    model, split = loaded.document["model"], _split_name(design)
+    checks.require_all_bytes(loaded)
+    looks_up_whole_words = split == "llama-bpe"
+    if looks_up_whole_words != bool(model.get("ignore_merges")):
+        checks.require_reachable(loaded)
+    merges = [" ".join(merge) for merge in model["merges"]]
+    return {"model": ("text", "gpt2"), "pre": ("text", split), "merges": ("text", merges)}
+
+
+def _scored(loaded: Loaded, design: Design) -> Metadata:
+    spacing = pieces.Spacing.of(design)
+    fields: Metadata = {
+        "model": ("text", "llama" if design.model == "bpe" else "t5"),
+        "scores": ("f", pieces.scores(loaded, spacing)),
+        "add_space_prefix": ("?", spacing.adds_prefix),
+        "remove_extra_whitespaces": ("?", spacing.splits_at_spaces),
+    }
+    if charsmap := spacing.charsmap():
+        fields["precompiled_charsmap"] = "B", charsmap
+    return fields
+
+
+def _roles(loaded: Loaded) -> Metadata:
+    ids = {role: loaded.lexicon.ids[token] for role, token in loaded.roles.items()}
+    fields: Metadata = {}
+    for role, frame in (("bos", loaded.template.before), ("eos", loaded.template.after)):
+        if frame and frame != (ids.setdefault(role, frame[0]),):
+            raise Refusal("llama.cpp can add only the bos token before a text and eos after it.")
+        fields[f"add_{role}_token"] = "?", bool(frame)
+    return fields | {f"{key}_token_id": ("I", ids[r]) for r, key in _ROLES.items() if r in ids}
+
+
+def _file(metadata: Metadata) -> bytes:
+    parts = [b"GGUF", struct.pack("<IQQ", _VERSION, 0, len(metadata))]
+    for key, (kind, value) in metadata.items():
+        parts.append(_packed("text", key))
+        if isinstance(value, list | bytes):
+            parts.append(struct.pack("<IIQ", _ARRAY, _TYPES[kind], len(value)))
+            parts += (_packed(kind, item) for item in value)
+        else:
+            parts += struct.pack("<I", _TYPES[kind]), _packed(kind, value)
+    content = b"".join(parts)
+    return content + bytes(-len(content) % _ALIGNMENT)
+
+
+def _packed(kind: str, value: Any) -> bytes:
+    if kind != "text":
+        return struct.pack(f"<{kind}", value)
+    raw: bytes = value.encode()
+    return struct.pack("<Q", len(raw)) + raw

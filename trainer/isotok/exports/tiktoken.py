@@ -1,0 +1,77 @@
+"""Ranks for tiktoken, and a JSON file with the rest of what `tiktoken.Encoding` takes."""
+
+import base64
+from itertools import pairwise
+
+from isotok.byte_level import unspell
+from isotok.exports import checks
+from isotok.exports.requirements import Design, Refusal, Rendered, names
+from isotok.text.patterns.dialects import to_tiktoken
+from isotok.text.splits import LINE_PATTERNS, PATTERNS
+from isotok.tokenizer_file.loaded import Loaded
+from isotok.tokenizer_file.writing import to_json
+
+FILES = RANKS, SETTINGS = "tokenizer.tiktoken", "tokenizer.tiktoken.json"
+FORMAT_VERSION = 1
+
+
+def render(loaded: Loaded, design: Design) -> Rendered:
+    _check(design)
+    checks.require_all_bytes(loaded)
+    checks.require_ids_in_merge_order(loaded)
+    checks.require_reachable(loaded)
+    ranks = sorted((id, unspell(token)) for token, id in checks.ordinary_tokens(loaded).items())
+    if sum(len(raw or b"") == 1 for _, raw in ranks) < 256:
+        raise Refusal("it cannot give a single byte and an added token the same id.")
+    settings = {
+        "format_version": FORMAT_VERSION,
+        "pattern": _pattern(design),
+        "special_tokens": {token.content: id for token, id in loaded.lexicon.added.items()},
+    }
+    files = {
+        RANKS: b"".join(b"%b %d\n" % (base64.b64encode(raw or b""), id) for id, raw in ranks),
+        SETTINGS: to_json(settings),
+    }
+    return Rendered(files)
+
+
+def _check(design: Design) -> None:
+    if design.model != "bpe" or not design.byte_level:
+        raise Refusal("it runs only byte-level BPE.")
+    design.require_no_affixes()
+    design.require_no_normalizer()
+    design.require_plain_added_tokens()
+    for shorter, longer in pairwise(sorted(token.content for token in design.added)):
+        if longer.startswith(shorter):
+            raise Refusal(f"it may match {shorter!r} where the text has {longer!r}. Rename one.")
+    _pattern(design)
+
+
+def _pattern(design: Design) -> str:
+    if design.pre_tokenizers[-1].get("add_prefix_space"):
+        raise Refusal("it adds no space before the text. Set `add_prefix_space: false`.")
+    match design.pre_tokenizers:
+        case [{"use_regex": True}]:
+            return str(PATTERNS["gpt2"])
+        case [_]:
+            return r"[\s\S]+"
+        case [{"type": "Split", "pattern": {"Regex": str(pattern)}} as split, {"use_regex": False}]:
+            if split["behavior"] == "Isolated" or (
+                split["behavior"] == "Removed" and split["invert"]
+            ):
+                return _translate(pattern, keeps_gaps=split["behavior"] == "Isolated")
+    raise Refusal(
+        "it splits text with one pattern and keeps each match as a word, "
+        f"but this pre_tokenizer is {names(design.pre_tokenizers)}."
+    )
+
+
+def _translate(pattern: str, keeps_gaps: bool) -> str:
+    if pattern in (*PATTERNS.values(), *LINE_PATTERNS.values()):
+        return pattern  # These match all text.
+    try:
+        pattern = to_tiktoken(pattern)
+    except ValueError as error:
+        raise Refusal(str(error)) from None
+    # tiktoken drops whatever its pattern misses, so each stretch between matches must match too.
+    return rf"(?:{pattern})|(?:(?!{pattern})[\s\S])+" if keeps_gaps else pattern

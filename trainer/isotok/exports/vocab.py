@@ -1,0 +1,46 @@
+"""The plain files of BERT and GPT-2: vocab.txt, or vocab.json with merges.txt."""
+
+import json
+
+from isotok.exports import checks
+from isotok.exports.requirements import Design, Refusal, Rendered
+from isotok.tokenizer_file.loaded import Loaded
+
+FILES = LINES, IDS, MERGES = "vocab.txt", "vocab.json", "merges.txt"
+
+_NOTE = (
+    "Vocabulary files hold only the model's tokens. Whatever reads them must be given the "
+    "normalizer, split, special tokens and model options of tokenizer.json."
+)
+
+
+def render(loaded: Loaded, design: Design) -> Rendered:
+    _check(design)
+    model = loaded.document["model"]
+    if model["type"] != "BPE":
+        tokens = checks.tokens_in_id_order(loaded)
+        for token in tokens:
+            if not token or "\n" in token or "\r" in token or token != token.rstrip():
+                raise Refusal(f"{token!r} would not be read back from a line of vocab.txt.")
+        return Rendered({LINES: _lines(tokens)}, _NOTE)
+
+    if model.get("ignore_merges"):
+        checks.require_reachable(loaded)
+    for left, right in model["merges"]:
+        if {" ", "\n", "\r"} & set(left + right) or left.startswith("#version"):
+            raise Refusal(f"{left!r} + {right!r} would not be read back from a line of merges.txt.")
+    ids = {token: id for id, token in sorted(loaded.lexicon.tokens.items())}
+    files = {
+        IDS: json.dumps(ids, ensure_ascii=False, indent=0).encode() + b"\n",
+        MERGES: _lines(["#version: 0.2", *map(" ".join, model["merges"])]),
+    }
+    return Rendered(files, _NOTE)
+
+
+def _check(design: Design) -> None:
+    if design.model == "unigram":
+        raise Refusal("these files have no place for Unigram's scores. Export to sentencepiece.")
+
+
+def _lines(lines: list[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode()

@@ -1,0 +1,8 @@
+"""The output folder: ids, `tokenizer.json` and its companions, the manifest, and exports."""
+
+from isotok.output_folder.building import build
+from isotok.output_folder.dry_run import preflight
+from isotok.output_folder.manifest import with_manifest
+from isotok.output_folder.publishing import check_counts_file, publish
+
+__all__ = ["build", "check_counts_file", "preflight", "publish", "with_manifest"]

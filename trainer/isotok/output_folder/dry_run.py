@@ -1,0 +1,75 @@
+"""What a run can check before it counts anything."""
+
+import re
+from collections.abc import Iterator
+
+from isotok import exports
+from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
+from isotok.config import Recipe
+from isotok.config.decoders import find
+from isotok.errors import ConfigError
+from isotok.models.options import Vocabulary
+from isotok.output_folder.building import render
+from isotok.output_folder.layout import Layout
+from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
+from isotok.output_folder.publishing import check_output, check_spares_base, size_folders
+from isotok.progress import Progress
+from isotok.tokenizer_file import load_check
+from isotok.tokenizer_file.names import TOKENIZER
+
+
+def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
+    """Raises ConfigError if the result could not be written or loaded. Changes nothing."""
+    # A submitted job's bucket is not given as `output`, and its base is at stake all the same.
+    if recipe.config.extend and (place := output or recipe.config.output):
+        check_spares_base(recipe.config.extend.base, place)
+    stand_in = render(recipe, _smallest(recipe))
+    exported = exports.rehearse(recipe.config.export, stand_in, progress)
+    if output is not None:
+        names = [*stand_in, *exported, MANIFEST]
+        if len(recipe.sizes) > 1:
+            names = [f"{size}/{name}" for size in recipe.sizes for name in names]
+        check_output([*names, RUN_RECORD], output)
+        written = {name.partition("/")[0] for name in names}
+        if stale := [f"{size}/" for size in size_folders(output) if size not in written]:
+            progress.warn(
+                f"{output} also holds {', '.join(stale)} from an earlier run, which the new "
+                f"{RUN_RECORD} does not describe. Move or delete what you no longer need."
+            )
+    if refusal := load_check.refusal(stand_in[TOKENIZER]):
+        if not load_check.is_strict():
+            raise ConfigError(f"This pipeline cannot be loaded: {refusal}. Change that step.")
+        progress.warn(f"This pipeline may load only in tokenizers 0.23: {refusal}.")
+    for warning in _round_trip_warnings(recipe):
+        progress.warn(warning)
+
+
+def _smallest(recipe: Recipe) -> Layout:
+    """The bytes alone: all that a loader asks of a vocabulary."""
+    if recipe.base:
+        return Layout(
+            recipe.block, Vocabulary([], recipe.base.document["model"]["merges"]), recipe.base
+        )
+    taken = {token.content for token in recipe.tokens}
+    spellings = FALLBACK_TOKENS if recipe.byte_fallback else ALPHABET
+    tokens = [token for token in spellings if token not in taken]
+    return Layout(recipe.block, Vocabulary(tokens, [], [0.0] * len(tokens)))
+
+
+def _round_trip_warnings(recipe: Recipe) -> Iterator[str]:
+    """Decoders rewrite added tokens as they do learned ones."""
+    mark = recipe.fallback_space_mark
+    for token in recipe.tokens:
+        text = token.content
+        if find("ByteLevel", recipe.decoder) and unspell(text) not in (None, text.encode()):
+            reason = "its characters also stand for bytes"
+        elif mark and mark in text:
+            reason = f"{mark} stands for a space"
+        elif recipe.byte_fallback and re.fullmatch(r"<0x[0-9a-fA-F]{2}>", text):
+            reason = "it is spelled like a fallback byte"
+        else:
+            continue
+        yield f"The token {text!r} will not decode to itself, as {reason}. Spell it another way."
+    if recipe.byte_level and recipe.model == "bpe" and (recipe.prefix or recipe.suffix):
+        marker = recipe.prefix or recipe.suffix
+        yield f"Text that holds {marker!r} may not decode to itself, as that also marks tokens."

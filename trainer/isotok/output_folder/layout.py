@@ -1,0 +1,66 @@
+"""Which id each token gets."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+from isotok.config import Recipe
+from isotok.config.given_tokens import Block
+from isotok.errors import InputError, IsotokError
+from isotok.models.options import Vocabulary
+from isotok.progress import Progress
+from isotok.tokenizer_file import Existing
+
+
+@dataclass(frozen=True)
+class Layout:
+    block: Block
+    learned: Vocabulary
+    base: Existing | None = None
+    """The tokenizer that was extended. Its ids stay, and new ones follow its highest."""
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        """Every token, in id order."""
+        if self.base:
+            old = dict(sorted(self.base.ids.items(), key=lambda entry: entry[1]))
+            padding = [token.content for token in self.block if token.content not in old]
+            return old | dict(zip(self.learned.tokens + padding, count(self.base.size)))
+        tokens = [
+            *(token.content for token in self.block.before),
+            *self.learned.tokens,
+            *(token.content for token in self.block.after),
+        ]
+        ids = dict(zip(tokens, range(len(tokens)), strict=True))
+        if len(ids) < len(tokens):
+            twice = next(token for id, token in enumerate(tokens) if ids[token] != id)
+            raise IsotokError(f"The token {twice!r} came out twice. This is a fault in isotok.")
+        return ids
+
+    @property
+    def scores(self) -> list[float]:
+        learned = self.learned.scores or []
+        return [0.0] * len(self.block.before) + learned + [0.0] * len(self.block.after)
+
+
+def lay_out(recipe: Recipe, learned: Vocabulary, size: int, progress: Progress) -> Layout:
+    """Put the block round the learned tokens, and deal with any shortfall."""
+    filled = len(recipe.options().block) + len(learned.tokens)
+    if filled > size:
+        raise IsotokError(f"{filled} tokens came out for {size}. This is a fault in isotok.")
+    if filled == size:
+        return Layout(recipe.block, learned, recipe.base)
+    if recipe.config.on_shortfall == "pad":
+        taken = [*recipe.options().block, *learned.tokens]
+        return Layout(
+            recipe.block.with_slots("padding", size - filled, taken), learned, recipe.base
+        )
+    key = "extend.add" if recipe.base else "vocab_size"
+    message = (
+        f"The corpus fills only {filled} of the {size} tokens. Add text or lower {key}; "
+        "`on_shortfall: pad` fills the rest with unused tokens."
+    )
+    if recipe.config.on_shortfall == "error":
+        raise InputError(message)
+    progress.warn(message)
+    return Layout(recipe.block, learned, recipe.base)

@@ -1,0 +1,108 @@
+"""`manifest.json`: what shaped the result, and the hash of each file.
+
+It holds no path, source, time or version of anything else, so it too is the same on every run.
+"""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from decimal import Decimal
+from typing import Any
+
+from isotok.config import Config, Recipe
+from isotok.text import AddedToken
+from isotok.tokenizer_file.writing import to_json
+
+MANIFEST = "manifest.json"
+RUN_RECORD = "run.json"
+FORMAT = "isotok-manifest"
+FORMAT_VERSION = 1
+
+_AS_GIVEN = (
+    "on_shortfall", "min_frequency", "min_word_count", "max_token_length", "limit_alphabet",
+    "character_coverage", "character_boundaries", "compat",
+)  # fmt: skip
+_SECTIONS = {"extend": {"base"}, "superwords": set(), "parity": {"text"}}
+"""With the keys in each that hold paths."""
+
+
+def with_manifest(
+    files: Mapping[str, bytes], options: Mapping[str, Any], table_fingerprint: str | None
+) -> dict[str, bytes]:
+    """The files, and a manifest that lists them, in place of any they had."""
+    listed = {name: files[name] for name in sorted(files) if name not in (MANIFEST, RUN_RECORD)}
+    manifest = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "options": options,
+        "word_table_xxh3": table_fingerprint,
+        "files": {name: sha256(content) for name, content in listed.items()},
+    }
+    return listed | {MANIFEST: to_json(manifest)}
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def listed_files(manifest: bytes) -> dict[str, str] | None:
+    """The hash of each file by name, or None if this is no manifest that we can read."""
+    try:
+        data = json.loads(manifest)
+    except (ValueError, RecursionError):
+        return None
+    match data:
+        case {"format": str(kind), "format_version": int(version), "files": dict(files)}:
+            if kind == FORMAT and version <= FORMAT_VERSION and all(map(is_plain_name, files)):
+                return files
+    return None
+
+
+def is_plain_name(name: str) -> bool:
+    """One that cannot lead out of the folder."""
+    return all(part.strip(".") for part in name.split("/")) and not {"\\", "\0"} & set(name)
+
+
+def described_options(recipe: Recipe, size: int) -> dict[str, Any]:
+    """The resolved options that differ from their defaults, however the config put them."""
+    config = recipe.config
+    given = recipe.block.tokens[: len(recipe.block.tokens) - config.reserved_tokens]
+    options = {
+        "model": recipe.model,
+        "vocab_size": size,
+        "normalizer": recipe.normalizer,
+        "pre_tokenizer": recipe.pre_tokenizer,
+        "post_processor": recipe.post_processor,
+        "decoder": recipe.decoder,
+        "byte_fallback": recipe.byte_fallback,
+        "continuing_subword_prefix": recipe.prefix,
+        "end_of_word_suffix": recipe.suffix,
+        "special_tokens": [_token(token) for token in given if token.special],
+        "added_tokens": [_token(token) for token in given if not token.special],
+        "reserved_tokens": config.reserved_tokens,
+        "final_tokens": [_token(token) for token in recipe.block.tail],
+        "special_position": "last" if recipe.block.position == "last" else None,
+        "roles": dict(recipe.roles),
+        "initial_alphabet": [] if recipe.byte_level else sorted(config.initial_alphabet),
+    }
+    for key in _AS_GIVEN:
+        if getattr(config, key) != Config.model_fields[key].default:
+            options[key] = _plain(getattr(config, key))
+    options = {key: value for key, value in options.items() if value}
+    for key, paths in _SECTIONS.items():
+        if section := getattr(config, key):
+            options[key] = _plain(section.model_dump(exclude=paths, exclude_defaults=True))
+    return options
+
+
+def _token(token: AddedToken) -> Any:
+    flags = {flag: True for flag, on in asdict(token).items() if on is True and flag != "special"}
+    return {"content": token.content, **flags} if flags else token.content
+
+
+def _plain(value: Any) -> Any:
+    """JSON that does not depend on how a number was spelled, or a mapping ordered."""
+    if isinstance(value, dict):
+        return {key: _plain(value[key]) for key in sorted(value)}
+    return f"{value.normalize():f}" if isinstance(value, Decimal) else value

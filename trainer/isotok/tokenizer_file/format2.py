@@ -1,0 +1,90 @@
+"""Format 2.0, which `tokenizers` 1.x saves, turned back into 1.0.
+
+It has moved the byte map into the model, and what ByteLevel and Metaspace do to spaces into a
+`piece_normalizer`; its templates hold ids, not tokens.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from isotok.errors import InputError, shown
+from isotok.text.specs import Spec, complete, flatten
+from isotok.text.splits import PATTERNS
+from isotok.tokenizer_file.templates import spell_out, with_ids
+
+
+def to_format_1(written: Spec) -> Spec:
+    model = dict(written["model"])
+    byte_level = model.pop("byte_level", False)
+    chain = flatten(complete("pre_tokenizer", _plain_patterns(written.get("pre_tokenizer"))))
+    pieces = written.get("piece_normalizer") or {"type": None}
+    if pieces["type"] == "Metaspace":
+        chain = _with_metaspace(chain, pieces)
+    elif pieces["type"] is not None and not (pieces["type"] == "PrefixSpace" and byte_level):
+        raise InputError(f"format 1.0 cannot say its piece_normalizer, {shown(pieces)}.")
+    if byte_level:
+        chain = _with_byte_level(chain, pieces["type"] == "PrefixSpace")
+    return written | {
+        "normalizer": _plain_patterns(written.get("normalizer")),
+        "pre_tokenizer": chain if len(chain) > 1 else next(iter(chain), None),
+        "post_processor": _template(written),
+        "decoder": _plain_patterns(written.get("decoder")),
+        "model": model,
+    }
+
+
+def _plain_patterns(spec: Any) -> Any:
+    match spec:
+        case {"Regex": {"pattern": pattern}}:
+            return {"Regex": pattern}
+        case list():
+            return [_plain_patterns(item) for item in spec]
+    return {k: _plain_patterns(v) for k, v in spec.items()} if isinstance(spec, dict) else spec
+
+
+def _ends_in_split(chain: list[Spec], pattern: Spec, behavior: str) -> bool:
+    split = {"type": "Split", "pattern": pattern, "behavior": behavior, "invert": False}
+    return chain[-1:] == [split]
+
+
+def _with_metaspace(chain: list[Spec], pieces: Spec) -> list[Spec]:
+    mark = pieces["replacement"]
+    splits = _ends_in_split(chain, {"String": mark}, "MergedWithNext")
+    before = chain[:-1] if splits else chain
+    if pieces.get("whitespace_match") == "any_unicode":
+        before = [*before, {"type": "WhitespaceSplit"}]
+    scheme = pieces["prepend"]
+    return [
+        *before,
+        {"type": "Metaspace", "replacement": mark, "prepend_scheme": scheme, "split": splits},
+    ]
+
+
+def _with_byte_level(chain: list[Spec], prefix_space: bool) -> list[Spec]:
+    built_in = _ends_in_split(chain, {"Regex": PATTERNS["gpt2"]}, "Isolated")
+    step = {"type": "ByteLevel", "add_prefix_space": prefix_space, "use_regex": built_in}
+    return [*(chain[:-1] if built_in else chain), step]
+
+
+def _template(written: Spec) -> Any:
+    spec = written.get("post_processor")
+    if spec is None:
+        return None
+    vocab = written["model"]["vocab"]
+    if isinstance(vocab, list):
+        tokens = {id: token for id, (token, _) in enumerate(vocab)}
+    else:
+        tokens = {id: token for token, id in vocab.items()}
+    tokens |= {entry["id"]: entry["content"] for entry in written.get("added_tokens") or ()}
+
+    def pieces(form: str) -> Iterator[Spec]:
+        for piece in spec.get(form) or ():
+            type_id = piece.get("type_id", 0)
+            if "seq" in piece:
+                yield {"Sequence": {"id": piece["seq"], "type_id": type_id}}
+            for id in piece.get("ids", ()):
+                yield {"SpecialToken": {"id": tokens[id], "type_id": type_id}}
+
+    forms = {form: list(pieces(form)) for form in ("single", "pair")}
+    template = spell_out({"type": spec["type"], **forms})
+    return with_ids(template, {token: id for id, token in tokens.items()})

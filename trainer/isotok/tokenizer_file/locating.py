@@ -1,0 +1,140 @@
+"""Where the parts of a tokenizer are, for each way of naming one."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from isotok import storage
+from isotok.errors import InputError, first_line
+from isotok.storage.small_files import read_text
+from isotok.tokenizer_file.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
+
+MAX_BYTES = 512 << 20
+
+_HUB_NAME = re.compile(r"\w[\w.-]{0,95}(?:/\w[\w.-]{0,95})?", re.ASCII)
+_HALF_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+class Parts(NamedTuple):
+    origin: str
+    document: dict[str, Any]
+    config: dict[str, Any]
+    chat_template: str | None
+
+
+class HubName(str):
+    """A name that led nowhere from its config's folder. It is not looked for anywhere else."""
+
+
+def is_hub_name(name: str, folder: str = ".") -> bool:
+    """Whether a name is spelled like a model's on the hub, and leads nowhere from `folder`."""
+    if not _HUB_NAME.fullmatch(name) or name.lower().endswith((".json", ".model", ".txt")):
+        return False
+    return not os.path.exists(os.path.join(folder, name.split("/")[0]))
+
+
+def find_parts(source: object) -> Parts:
+    if not isinstance(source, str | os.PathLike):
+        return _of_object(source)
+    path = os.fspath(source)
+    if isinstance(source, HubName) or (isinstance(source, str) and is_hub_name(source)):
+        return _in_folder(path, lambda name: _download(path, name))
+    found = storage.stat(path)
+    if found is None:
+        raise InputError(f"{path} does not exist. Name a {TOKENIZER}, its folder, or a hub model.")
+    if not found.is_folder and os.path.basename(path) != TOKENIZER:
+        return Parts(path, _read_json(path), {}, None)
+    folder = path if found.is_folder else os.path.dirname(path)
+
+    def locate(name: str) -> str | None:
+        return file.path if (file := storage.stat(storage.join(folder, name))) else None
+
+    return _in_folder(storage.join(folder, TOKENIZER), locate)
+
+
+def _in_folder(origin: str, locate: Callable[[str], str | None]) -> Parts:
+    main = locate(TOKENIZER)
+    if main is None:
+        raise InputError(
+            f"{origin} does not exist. If the folder holds several sizes, name one of them; "
+            f"if it holds another format, save it as {TOKENIZER} first."
+        )
+    config: dict[str, Any] = {}
+    for name in ("special_tokens_map.json", LOADER_CONFIG):
+        config |= _read_json(path) if (path := locate(name)) else {}
+    template = locate(CHAT_TEMPLATE)
+    return Parts(origin, _read_json(main), config, template and read_text(template, MAX_BYTES))
+
+
+def _download(repository: str, name: str) -> str | None:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return str(hf_hub_download(repository, name))
+    except Exception as error:  # The hub's client raises those of its HTTP library too.
+        if name != TOKENIZER and _is_absent(repository, name, error):
+            return None
+        reason = first_line(error)
+        raise InputError(
+            f"{repository} is not a file or folder, and its {name} could not be fetched from the "
+            f"Hugging Face hub ({reason}). Check the name, or download it and give the path."
+        ) from None
+
+
+def _is_absent(repository: str, name: str, error: Exception) -> bool:
+    """A hub that cannot be reached says nothing about a file, but the cache may remember."""
+    from huggingface_hub import _CACHED_NO_EXIST, errors, try_to_load_from_cache
+
+    if not isinstance(error, errors.LocalEntryNotFoundError):
+        return isinstance(error, errors.EntryNotFoundError)
+    # A mirror's 404 may lack the hub's own headers, and the client takes that for an outage.
+    cause = error.__cause__
+    if isinstance(cause, errors.HfHubHTTPError) and cause.response.status_code == 404:
+        return True
+    return try_to_load_from_cache(repository, name) is _CACHED_NO_EXIST
+
+
+def _of_object(source: Any) -> Parts:
+    origin = f"the {type(source).__name__} object"
+    backend = getattr(source, "backend_tokenizer", source)
+    document = source if isinstance(source, Mapping) else getattr(source, "document", None)
+    if isinstance(document, Mapping):
+        text = json.dumps(dict(document))
+    elif hasattr(backend, "to_str"):
+        text = backend.to_str()
+    else:
+        raise InputError(
+            f"{origin} is not a tokenizer. Give a path, a hub name, or a tokenizer of isotok, "
+            "tokenizers or transformers."
+        )
+    config = {f"{role}_token": token for role, token in getattr(source, "roles", {}).items()}
+    config |= getattr(source, "special_tokens_map", {})
+    for key in ("chat_template", "model_max_length"):
+        if value := getattr(source, key, None):
+            config[key] = value
+    return Parts(origin, _parse(text, origin), config, None)
+
+
+def _read_json(path: str) -> dict[str, Any]:
+    return _parse(read_text(path, MAX_BYTES), path)
+
+
+def _parse(text: str, origin: str) -> dict[str, Any]:
+    if text.startswith("version https://git-lfs"):
+        raise InputError(f"{origin} is a Git LFS pointer. Fetch the file with `git lfs pull`.")
+    try:
+        data = json.loads(text)
+        if _HALF_CHARACTER.search(text):
+            json.dumps(data, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        place = f"{origin}, line {error.lineno}, column {error.colno}"
+        raise InputError(f"{place}: this is not JSON ({error.msg}). Is the file whole?") from None
+    except UnicodeEncodeError:
+        raise InputError(f"{origin} escapes half of a character. Remove that token.") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{origin} has nesting or numbers too deep for a tokenizer.") from None
+    if not isinstance(data, dict):
+        raise InputError(f"{origin} must hold a JSON object. Is it the right file?")
+    return data
