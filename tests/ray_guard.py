@@ -49,7 +49,7 @@ def shared_ray():
 
     While it runs, `executor: auto` joins it. Say `executor: local` for threads.
     """
-    from isotok.engine.embedded import embedded_ray
+    from isotok.engine.ray.embedded import embedded_ray
 
     with embedded_ray(2, None, None):
         yield

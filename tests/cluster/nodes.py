@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from isotok.engine import idle_agent
+from isotok.engine.ray import idle_agent
 
 NOWHERE = "http://127.0.0.1:9"
 

@@ -10,7 +10,7 @@ from huggingface_hub import constants
 
 import isotok
 from isotok.config import load, resolve
-from isotok.jobs import packing
+from isotok.jobs import upload
 from tests import corpora
 from tests.command_line import spawn
 
@@ -69,5 +69,5 @@ def test_a_name_in_a_config_file_is_not_looked_for_in_the_working_directory(mode
     config = load(load(model / "config.yaml"))
     assert resolve(config).roles["eos"] == "<|endoftext|>"
     assert json.loads(json.dumps(config.to_data()))["like"] == "tiny"
-    packing.pack(config, "name", model / "work")
+    upload.pack(config, "name", model / "work")
     assert (model / "work/base/tokenizer.json").exists()

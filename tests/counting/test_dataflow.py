@@ -9,7 +9,7 @@ import pytest
 import isotok
 from isotok.counting import tasks
 from isotok.engine.blocks import HeldParcel
-from isotok.engine.ray_tasks import RayExecutor
+from isotok.engine.ray.tasks import RayExecutor
 from tests.command_line import call
 from tests.counting.runs import SPLIT, counted, in_order, rows, write_words
 

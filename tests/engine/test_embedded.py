@@ -12,8 +12,8 @@ from ray._private.node import Node
 
 from isotok.config.run import Run
 from isotok.engine import open_executor
-from isotok.engine.embedded import embedded_ray
-from isotok.engine.ray_tasks import RayExecutor
+from isotok.engine.ray.embedded import embedded_ray
+from isotok.engine.ray.tasks import RayExecutor
 from isotok.errors import IsotokError
 from tests.cluster.nodes import family, has_ended, wait_until
 from tests.counting.runs import Notes

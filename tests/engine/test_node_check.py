@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from isotok import _core
-from isotok.engine import build, node_check
+from isotok.engine.ray import node_check, shipping
 from isotok.errors import IsotokError
 
 OURS = {"build": "aaa", "platform": "Python 3.11 on linux x86_64", "missing": ""}
@@ -33,11 +33,11 @@ def test_any_other_is_refused_by_name(theirs, cause):
 
 
 def test_a_staged_copy_is_the_same_build_until_a_file_changes(tmp_path):
-    copy = build.stage(tmp_path)
-    assert node_check.identify(copy) == build.identity() == node_check.describe()["build"]
+    copy = shipping.stage(tmp_path)
+    assert node_check.identify(copy) == shipping.identity() == node_check.describe()["build"]
     assert list(copy.glob("_core*.so"))
     (copy / "words.py").write_text("")
-    assert node_check.identify(copy) != build.identity()
+    assert node_check.identify(copy) != shipping.identity()
 
 
 def test_the_extension_knows_the_sources_it_was_compiled_from():
@@ -55,7 +55,7 @@ def test_other_native_code_is_another_build(monkeypatch):
 
 def test_a_task_refuses_a_driver_of_another_build():
     with pytest.raises(IsotokError, match="different build"):
-        build.require("aaa")
+        shipping.require("aaa")
 
 
 def test_a_job_stops_at_once_on_a_head_with_another_build(tmp_path):

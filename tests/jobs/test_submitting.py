@@ -14,8 +14,8 @@ from ruamel.yaml import YAML
 
 import isotok
 from isotok.config import load
-from isotok.engine.job_server import JobStatus
-from isotok.jobs import client, packing, results, running
+from isotok.engine.ray.jobs_api import JobStatus
+from isotok.jobs import client, driver, results, upload
 from isotok.progress import Progress
 from tests import corpora
 from tests.cluster.nodes import NOWHERE
@@ -88,7 +88,7 @@ def test_a_packed_config_needs_none_of_the_senders_small_files(method, tmp_path,
     isotok.train(config, output=tmp_path / "here")
 
     (job := tmp_path / "job").mkdir()
-    packing.pack(config, "name", job)
+    upload.pack(config, "name", job)
     mine.rename(tmp_path / "gone")
     monkeypatch.chdir(job)
     isotok.train(json.loads((job / "job.json").read_text())["config"], output=tmp_path / "there")
@@ -108,16 +108,16 @@ def test_a_job_whose_export_is_refused_late_can_be_fetched(tmp_path, monkeypatch
         download=lambda id: archive.read_bytes() if archive.exists() else b"",
     )
     monkeypatch.setattr(client, "JobServer", lambda address: server)
-    monkeypatch.setattr(running, "attached_ray", lambda *arguments: nullcontext())
-    monkeypatch.setattr(running.job_server, "download_path", lambda id: archive)
+    monkeypatch.setattr(driver, "attached_ray", lambda *arguments: nullcontext())
+    monkeypatch.setattr(driver.job_server, "download_path", lambda id: archive)
     monkeypatch.setattr("isotok.exports.require_rendered", refuse)
     with pytest.raises(isotok.InputError, match="No export"):
         isotok.Job("name").fetch()
 
     data = corpora.write_jsonl(tmp_path / "data.jsonl", corpora.documents(20))
-    packing.pack(load(corpus=data, vocab_size=300, run={"executor": "local"}), "name", tmp_path)
+    upload.pack(load(corpus=data, vocab_size=300, run={"executor": "local"}), "name", tmp_path)
     with pytest.raises(isotok.ConfigError, match="No export"):
-        running.run_job(tmp_path, Progress())
+        driver.run_job(tmp_path, Progress())
     with pytest.warns(UserWarning, match="failed after writing"):
         assert len(isotok.Job("name").fetch(tmp_path / "out").vocab) == 300
     assert (tmp_path / "out/tokenizer.json").exists()

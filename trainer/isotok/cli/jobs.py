@@ -100,7 +100,7 @@ def fetch(job_id: JobId, address: Address = None, output: options.Output = None)
 @jobs.command(hidden=True)
 def run(folder: Path) -> None:
     """Do a submitted job's work. Ray calls this on the cluster."""
-    from isotok.jobs.running import run_job
+    from isotok.jobs.driver import run_job
 
     run_job(folder, open_progress())
 

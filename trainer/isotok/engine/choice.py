@@ -31,12 +31,12 @@ def open_executor(
 
     with ExitStack() as stack:
         if on_ray and address and not joined:
-            from isotok.engine.cluster import attached_ray
+            from isotok.engine.ray.cluster import attached_ray
 
             with progress.stage("Joining the cluster"):
                 stack.enter_context(attached_ray(address, progress))
         elif on_ray and not joined:
-            from isotok.engine.embedded import CannotEmbed, embedded_ray
+            from isotok.engine.ray.embedded import CannotEmbed, embedded_ray
 
             try:
                 with progress.stage("Starting Ray"):
@@ -47,7 +47,7 @@ def open_executor(
                 progress.note(f"Running on threads. {error}")
                 on_ray = False
         if on_ray:
-            from isotok.engine.ray_tasks import RayExecutor
+            from isotok.engine.ray.tasks import RayExecutor
 
             limit = run.workers if on_cluster else workers
             yield RayExecutor(limit, run.memory, not on_cluster, spill_folder)

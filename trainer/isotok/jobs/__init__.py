@@ -1,6 +1,6 @@
 """Training as a job on a Ray cluster, which goes on when the machine that sent it is closed."""
 
-from isotok.engine.job_server import JobStatus
+from isotok.engine.ray.jobs_api import JobStatus
 from isotok.jobs.client import Job, list_jobs, submit
 
 __all__ = ["Job", "JobStatus", "list_jobs", "submit"]

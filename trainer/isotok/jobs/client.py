@@ -12,9 +12,9 @@ from typing import Any
 
 from isotok import output_folder, storage
 from isotok.config import Config, ConfigLike, load, resolve
-from isotok.engine.job_server import JobServer, JobStatus, Unreachable
+from isotok.engine.ray.jobs_api import JobServer, JobStatus, Unreachable
 from isotok.errors import InputError, IsotokError
-from isotok.jobs import packing, results
+from isotok.jobs import results, upload
 from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
 
@@ -33,7 +33,7 @@ def send(config: Config, address: str | None, progress: Progress) -> "Job":
     output_folder.preflight(resolve(config), local_output, progress)
     name = f"isotok-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
     with tempfile.TemporaryDirectory(prefix="isotok-") as folder:
-        packing.pack(config, name, Path(folder))
+        upload.pack(config, name, Path(folder))
         server = JobServer(address)
         server.submit(name, Path(folder), config.output or "")
     return Job(name, server.address)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import isotok
 from isotok import _core
-from isotok.engine import node_check
+from isotok.engine.ray import node_check
 from isotok.errors import IsotokError
 
 _PACKAGE = Path(isotok.__file__).parent

@@ -14,8 +14,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from isotok.engine import idle_agent, machine
-from isotok.engine.ray_session import IMPORT_SETTINGS, WORKER_SETTINGS, environment, session
+from isotok.engine import machine
+from isotok.engine.ray import idle_agent
+from isotok.engine.ray.session import IMPORT_SETTINGS, WORKER_SETTINGS, environment, session
 from isotok.errors import IsotokError, as_one_line
 
 

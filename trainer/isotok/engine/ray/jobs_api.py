@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from isotok.engine.cluster import TOKEN_ADVICE
-from isotok.engine.ray_session import environment
+from isotok.engine.ray.cluster import TOKEN_ADVICE
+from isotok.engine.ray.session import environment
 from isotok.errors import ConfigError, InputError, IsotokError
 
 ENTRY_POINT = "start.py"

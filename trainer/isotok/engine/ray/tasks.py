@@ -9,9 +9,10 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from isotok.engine import build, machine
+from isotok.engine import machine
 from isotok.engine.blocks import Bundle, Extent, Parcel, from_ipc, to_ipc
 from isotok.engine.executor import Executor, Produced, Production, R, T
+from isotok.engine.ray import shipping
 from isotok.errors import IsotokError, first_line
 from isotok.progress import Advance
 
@@ -29,7 +30,7 @@ class RayExecutor(Executor):
         self._memory = memory
         self._embedded = embedded
         # Nodes that join later have missed the first check, so each task repeats it.
-        self._build = None if embedded else build.identity()
+        self._build = None if embedded else shipping.identity()
         self._call: Any = ray.remote(max_retries=_RETRIES)(_call)
         self._stream: Any = ray.remote(max_retries=_RETRIES)(_stream)
 
@@ -121,7 +122,7 @@ def on_every_node(task: Callable[[], R]) -> dict[str, R]:
 
 
 def _call(expected: str | None, task: Callable[[T], R], item: T, *inputs: object) -> R:
-    build.require(expected)
+    shipping.require(expected)
     return task(item)
 
 
@@ -132,7 +133,7 @@ def _stream(
 
     Ray can recompute what a task yields when its node is lost, but not what it `ray.put`s.
     """
-    build.require(expected)
+    shipping.require(expected)
     amount = 0
     labels: list[tuple[Extent, int]] = []
     production = task(item)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from isotok.engine import build, node_check
-from isotok.engine.ray_session import IMPORT_SETTINGS, WORKER_SETTINGS, environment, session
+from isotok.engine.ray import node_check, shipping
+from isotok.engine.ray.session import IMPORT_SETTINGS, WORKER_SETTINGS, environment, session
 from isotok.errors import ConfigError, IsotokError, as_one_line
 from isotok.progress import Progress
 
@@ -25,7 +25,7 @@ def attached_ray(address: str, progress: Progress) -> Iterator[None]:
             return
     progress.note("Some nodes lack isotok, so this build is sent to them.")
     with tempfile.TemporaryDirectory(prefix="isotok-") as folder:
-        package = os.fspath(build.stage(Path(folder)))
+        package = os.fspath(shipping.stage(Path(folder)))
         with _connected(address, runtime_env=runtime | {"py_modules": [package]}):
             yield
 
@@ -34,7 +34,7 @@ def check_nodes(progress: Progress) -> bool:
     """Refuse nodes that cannot run this build, and say whether it must be sent to any."""
     from ray import cloudpickle
 
-    from isotok.engine.ray_tasks import on_every_node
+    from isotok.engine.ray.tasks import on_every_node
 
     cloudpickle.register_pickle_by_value(node_check)  # type: ignore[no-untyped-call]
     try:

@@ -6,10 +6,10 @@ from pathlib import Path
 from isotok import corpus, storage
 from isotok.config import Config, load, resolve
 from isotok.dataset.shared_paths import SHARING_ADVICE
-from isotok.engine import job_server, node_check
-from isotok.engine.cluster import attached_ray
+from isotok.engine.ray import jobs_api, node_check
+from isotok.engine.ray.cluster import attached_ray
 from isotok.errors import InputError
-from isotok.jobs import packing, results
+from isotok.jobs import results, upload
 from isotok.progress import Progress
 from isotok.training import run_training
 
@@ -18,8 +18,8 @@ def run_job(folder: Path, progress: Progress) -> None:
     order = json.loads((folder / node_check.ORDER).read_bytes())
     output = order["config"].get("output")
     with attached_ray("auto", progress):
-        archive = job_server.download_path(order["id"])
-        if not output or packing.mark_of(output) != order["output_mark"]:
+        archive = jobs_api.download_path(order["id"])
+        if not output or upload.mark_of(output) != order["output_mark"]:
             output = str(archive.with_suffix(""))
         config = load(order["config"], output=output)
 

@@ -10,8 +10,8 @@ from isotok import corpus, storage
 from isotok.config import Config
 from isotok.config.schema import is_template
 from isotok.config.sources import Source
-from isotok.engine import build, node_check
-from isotok.engine.job_server import ENTRY_POINT
+from isotok.engine.ray import node_check, shipping
+from isotok.engine.ray.jobs_api import ENTRY_POINT
 from isotok.storage.files import refuse_credentials
 from isotok.tokenizer_file.locating import find_parts
 from isotok.tokenizer_file.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
@@ -36,7 +36,7 @@ def pack(config: Config, job_id: str, folder: Path) -> None:
     }
     (folder / node_check.ORDER).write_text(json.dumps(order))
     shutil.copyfile(node_check.__file__, folder / ENTRY_POINT)
-    build.stage(folder / node_check.PACKAGE)
+    shipping.stage(folder / node_check.PACKAGE)
 
 
 def mark_of(output: str) -> str:
