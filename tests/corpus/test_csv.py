@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from isotok.corpus import chunks
+from isotok.corpus import buffers
 from tests import corpora
 from tests.corpus.files import as_csv, by_language, read, refusal, save
 
@@ -75,7 +75,7 @@ def test_random_tables_are_read_as_the_csv_module_wrote_them(tmp_path, monkeypat
         return "".join(dice.choices(['"', ",", ";", "\t", " ", "\n", "\r", "é", "word"], k=size))
 
     for size, block in [(1, 64), (3, 100), (20, 1500), (200, 3000), (5, 1 << 20)]:
-        monkeypatch.setattr(chunks, "BATCH_BYTES", block)
+        monkeypatch.setattr(buffers, "BATCH_BYTES", block)
         rows = [{"id": cell(size), "text": cell(size), "lang": cell(2)} for _ in range(150)]
         path = save(tmp_path, "a.csv", as_csv(rows, delimiter=delimiter))
         assert read(path, group_by="lang").documents == by_language(rows)
@@ -93,7 +93,7 @@ def test_random_tables_are_read_as_the_csv_module_wrote_them(tmp_path, monkeypat
     ],
 )
 def test_a_bad_row_is_placed_and_takes_no_other_with_it(tmp_path, monkeypatch, row, cause, block):
-    monkeypatch.setattr(chunks, "BATCH_BYTES", block)
+    monkeypatch.setattr(buffers, "BATCH_BYTES", block)
     good = b'0,"x\ny"\n' * 200
     path = save(tmp_path, "a.csv", b"id,text\n" + good + row + b"\n" + good)
     assert (message := refusal(path)).startswith(f"{path}, line 402: ") and cause in message

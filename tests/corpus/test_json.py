@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from isotok.corpus import chunks
+from isotok.corpus import buffers
 from isotok.corpus.formats import json_lines
 from tests import corpora
 from tests.command_line import call
@@ -174,7 +174,9 @@ def test_a_line_means_the_same_to_the_fast_parser_and_the_slow(
     path = save(tmp_path, "a.jsonl", "\n".join(lines))
     options = {"field": field, "group_by": "g", "on_error": on_error}
     # Blocks of one line each give the fast parser every line that it will take.
-    monkeypatch.setattr(json_lines.Cursor, "blocks", _line_by_line(json_lines.Cursor.blocks))
+    monkeypatch.setattr(
+        json_lines.RangeReader, "blocks", _line_by_line(json_lines.RangeReader.blocks)
+    )
     monkeypatch.setattr(json_lines, "_LONGEST_FOR_ARROW", longest_for_arrow)
     monkeypatch.setattr(json_lines, "_WORTH_ARROW", 0)
     fast = read(path, **options)
@@ -192,7 +194,7 @@ def _line_by_line(real):
         for line in b"".join(map(bytes, real(cursor))).splitlines(True):
             cursor.lines = (number := getattr(cursor, "number", 0))
             cursor.number = number + 1
-            yield chunks.as_block(line)
+            yield buffers.as_chunk(line)
 
     return line_blocks
 
@@ -228,7 +230,7 @@ def test_a_line_too_long_for_arrow(tmp_path):
 
 @pytest.mark.parametrize("block", [5, 64, 1000])
 def test_an_array_is_streamed(tmp_path, monkeypatch, block):
-    monkeypatch.setattr(chunks, "BATCH_BYTES", block)
+    monkeypatch.setattr(buffers, "BATCH_BYTES", block)
     rows = [record | {"n": -1.5e10, "ok": False} for record in RECORDS]
     assert read(save(tmp_path, "a.json", json.dumps(rows))).texts == TEXTS
 

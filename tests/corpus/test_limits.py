@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import isotok
-from isotok.corpus import chunks, limits
+from isotok.corpus import buffers, limits
 from isotok.errors import InputError
 from tests.corpus.files import CODECS, as_csv, as_jsonl, as_parquet, read, refusal, save
 
@@ -25,7 +25,7 @@ from tests.corpus.files import CODECS, as_csv, as_jsonl, as_parquet, read, refus
     ],
 )
 def test_the_size_of_a_record(tmp_path, monkeypatch, name, write, options):
-    monkeypatch.setattr(chunks, "BATCH_BYTES", 100)
+    monkeypatch.setattr(buffers, "BATCH_BYTES", 100)
     monkeypatch.setattr(limits, "RECORD_BYTES", 5000)
     texts = ["a", "b" * 4900, "c"]
     assert read(save(tmp_path, name, write([{"text": t} for t in texts])), **options).texts == texts
@@ -36,7 +36,7 @@ def test_the_size_of_a_record(tmp_path, monkeypatch, name, write, options):
 @pytest.mark.parametrize("on_error", ["fail", "replace"])
 @pytest.mark.parametrize("text", ["word " * 5000, " " * 25_000, "a" * 25_000], ids=range(3))
 def test_a_document_has_no_limit(tmp_path, monkeypatch, text, on_error):
-    monkeypatch.setattr(chunks, "BATCH_BYTES", 100)
+    monkeypatch.setattr(buffers, "BATCH_BYTES", 100)
     monkeypatch.setattr(limits, "RECORD_BYTES", 5000)
     assert read(save(tmp_path, "a.txt", text), 3000, on_error=on_error).texts == [text]
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 import pytest
 
 from isotok import _core
-from isotok.corpus.chunks import as_block
+from isotok.corpus.buffers import as_chunk
 from isotok.strings import Strings
 
 GOOD = [
@@ -42,7 +42,7 @@ def texts(count):
 @pytest.mark.parametrize("portable", [False, True])
 def test_bad_bytes_are_those_that_python_refuses(portable):
     for data in texts(10_000):
-        assert _core.find_bad_bytes(as_block(data), portable).tolist() == bad_starts(data)
+        assert _core.find_bad_bytes(as_chunk(data), portable).tolist() == bad_starts(data)
 
 
 def test_a_row_is_judged_alone():
@@ -60,8 +60,8 @@ def test_line_ends_are_found_at_any_density(density):
     for size in (0, 1, 63, 64, 65, 40_000):
         data = bytes(dice.choices(b"\na", [density, 1 - density], k=size))
         ends = {at + 1 for at, byte in enumerate(data) if byte == ord("\n")}
-        assert _core.count_line_feeds(as_block(data)) == len(ends)
-        assert _core.line_offsets(as_block(data)).tolist() == sorted({0, *ends, size})
+        assert _core.count_line_feeds(as_chunk(data)) == len(ends)
+        assert _core.line_offsets(as_chunk(data)).tolist() == sorted({0, *ends, size})
 
 
 def test_a_skeleton_leaves_out_strings():
@@ -70,7 +70,7 @@ def test_a_skeleton_leaves_out_strings():
         data = bytes(dice.choices(b'""\\\\[]{}a', k=dice.randrange(20)))
         bare = re.sub(rb'"(?:[^"\\]|\\.?)*"?', b'"', data)
         depths = accumulate(((byte in b"[{") - (byte in b"]}") for byte in bare), initial=0)
-        skeleton, depth = _core.skeleton_of(as_block(data))
+        skeleton, depth = _core.skeleton_of(as_chunk(data))
         assert (skeleton.tobytes(), depth) == (bare, max(depths))
 
 
@@ -86,4 +86,4 @@ def test_unescaping_equals_pythons():
             expected = json.loads(f'"{content}"').encode()
         except ValueError:
             expected = None
-        assert _core.unescape(as_block(content.encode())) == expected, content
+        assert _core.unescape(as_chunk(content.encode())) == expected, content

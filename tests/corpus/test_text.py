@@ -6,7 +6,7 @@ import re
 import pytest
 
 import isotok
-from isotok.corpus import chunks
+from isotok.corpus import buffers
 from tests import corpora
 from tests.corpus.files import WHOLE, read, refusal, save
 
@@ -50,7 +50,7 @@ def test_random_files_are_read_as_the_naive_reader_does(
         path = save(tmp_path, "a.txt", data)
         texts, faults = naive(data, unit, on_error, newlines)
         for shard_size, block in [(WHOLE, 1 << 20), (WHOLE, 16), (7, 64), (150, 32)]:
-            monkeypatch.setattr(chunks, "BATCH_BYTES", block)
+            monkeypatch.setattr(buffers, "BATCH_BYTES", block)
             found = read(path, shard_size, unit=unit, on_error=on_error, newlines=newlines)
             assert found.texts == texts
             assert [line for line, _ in found.faults] == faults

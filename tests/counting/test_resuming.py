@@ -16,7 +16,7 @@ def read(monkeypatch):
     names, original = [], corpus.read
 
     def spy(shard, *rest):
-        names.extend(piece.file.path.rpartition("/")[2] for piece in shard.pieces)
+        names.extend(piece.file.path.rpartition("/")[2] for piece in shard.ranges)
         return original(shard, *rest)
 
     monkeypatch.setattr(corpus, "read", spy)

@@ -102,7 +102,7 @@ def test_choices_are_kept_in_the_work_directory(tmp_path, monkeypatch):
     given, run = as_config(sources, tmp_path), {"work_dir": tmp_path / "work", "shard_size": 2000}
     check(sources, given, run, deduplicate=True)
     with monkeypatch.context() as patch:
-        patch.setattr(isotok.corpus.reading, "open_content", None)
+        patch.setattr(isotok.corpus.reading, "open_input_file", None)
         check(sources, given, run, deduplicate=True)
     (saved,) = (tmp_path / "work/choices-v1").iterdir()
     saved.write_bytes(saved.read_bytes()[:-1] + b"?")

@@ -31,7 +31,7 @@ _KINDS = {"source": str, "group": str, "documents": int, "bytes": int, "words": 
 _ROW_GROUP_WORDS = 1 << 18
 
 
-class Part(NamedTuple):
+class GroupCounts(NamedTuple):
     """One group of one source."""
 
     source: str
@@ -43,7 +43,7 @@ class Part(NamedTuple):
     """Its words, in canonical order."""
 
 
-def write(path: str, fingerprint: str, parts: Iterable[Part]) -> None:
+def write(path: str, fingerprint: str, parts: Iterable[GroupCounts]) -> None:
     """The file does not depend on where the chunks end, and only one row group is held at once."""
     import pyarrow as pa
     import pyarrow.parquet as pq

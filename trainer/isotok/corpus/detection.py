@@ -5,7 +5,7 @@ import os
 import re
 
 from isotok.corpus import compression, encodings
-from isotok.corpus.content import Content
+from isotok.corpus.input_file import InputFile
 from isotok.corpus.shards import Reading
 from isotok.errors import InputError
 
@@ -40,7 +40,7 @@ def format_by_name(path: str) -> str:
     return _BY_EXTENSION.get(_extension(path), "text")
 
 
-def detect(content: Content, reading: Reading) -> str:
+def detect(content: InputFile, reading: Reading) -> str:
     path, declared = content.file.path, reading.format
     if match := _COLUMNAR.match(content.binary_head):
         found = str(match.lastgroup)
@@ -61,7 +61,7 @@ def detect(content: Content, reading: Reading) -> str:
     return name
 
 
-def _refuse_other_content(content: Content) -> None:
+def _refuse_other_content(content: InputFile) -> None:
     path = content.file.path
     if content.codec and compression.recognise(content.binary_head):
         raise NotCorpus(f"{path} is compressed twice. Decompress it once.")

@@ -9,11 +9,11 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from isotok import storage
-from isotok.corpus import compression, memory
-from isotok.corpus.content import open_content
+from isotok.corpus import compression, in_memory
 from isotok.corpus.detection import NotCorpus, detect, format_by_name
+from isotok.corpus.input_file import open_input_file
 from isotok.corpus.listing import Listing, list_source
-from isotok.corpus.shards import Piece, Reading, Shard
+from isotok.corpus.shards import FileRange, Reading, Shard
 from isotok.progress import Progress
 from isotok.storage import File
 
@@ -47,8 +47,8 @@ class Corpus:
         for number, (source, listing) in enumerate(zip(self.sources, self.listings, strict=True)):
             reading = Reading.of(source, self.huggingface)
             if source.path is None:
-                for loaded, size in memory.load(source.data, source.label, reading, shard_size):
-                    yield Shard(number, reading, size, loaded=loaded)
+                for held, size in in_memory.load(source.data, source.label, reading, shard_size):
+                    yield Shard(number, reading, size, held=held)
             else:
                 yield from _file_shards(number, reading, listing.files, shard_size)
 
@@ -131,10 +131,10 @@ def _unused_options(source: Source, examples: dict[str, str]) -> Iterator[str]:
 
 
 def _file_shards(source: int, reading: Reading, files: list[File], size: int) -> Iterator[Shard]:
-    def shard(pieces: list[Piece]) -> Shard:
+    def shard(pieces: list[FileRange]) -> Shard:
         return Shard(source, reading, sum(p.stop - p.start for p in pieces), tuple(pieces))
 
-    group: list[Piece] = []
+    group: list[FileRange] = []
     group_size = 0
     for pieces in storage.for_each(partial(_pieces, reading, size), files):
         if len(pieces) > 1:
@@ -149,14 +149,14 @@ def _file_shards(source: int, reading: Reading, files: list[File], size: int) ->
         yield shard(group)
 
 
-def _pieces(reading: Reading, size: int, file: File) -> list[Piece]:
+def _pieces(reading: Reading, size: int, file: File) -> list[FileRange]:
     is_large = file.size > size and not file.path.lower().endswith(compression.SUFFIXES)
     cuts = _cuts(reading, size, file) if is_large else []
-    return [Piece(file, start, stop) for start, stop in pairwise([0, *cuts, file.size])]
+    return [FileRange(file, start, stop) for start, stop in pairwise([0, *cuts, file.size])]
 
 
 def _cuts(reading: Reading, size: int, file: File) -> Sequence[int]:
-    with open_content(file, reading.encoding) as content:
+    with open_input_file(file, reading.encoding) as content:
         try:
             name = detect(content, reading)
         except NotCorpus:

@@ -11,9 +11,9 @@ import numpy as np
 from isotok import _core
 from isotok.corpus import formats, limits
 from isotok.corpus.batches import Batch, even_out
-from isotok.corpus.content import open_content
 from isotok.corpus.detection import NotCorpus, detect
 from isotok.corpus.formats.request import Request
+from isotok.corpus.input_file import open_input_file
 from isotok.corpus.report import Fault, ReadReport
 from isotok.corpus.shards import Shard
 from isotok.errors import InputError
@@ -45,12 +45,12 @@ def check_groups(count: int, group_by: str | None) -> None:
 
 
 def _stored_batches(shard: Shard, pipeline: Pipeline, report: ReadReport) -> Iterator[Batch]:
-    if shard.loaded is not None:
-        report += shard.loaded.report
-        yield from shard.loaded.batches
+    if shard.held is not None:
+        report += shard.held.report
+        yield from shard.held.batches
     reading = shard.reading
-    for piece in shard.pieces:
-        with open_content(piece.file, reading.encoding) as content:
+    for piece in shard.ranges:
+        with open_input_file(piece.file, reading.encoding) as content:
             try:
                 name = detect(content, reading)
             except NotCorpus as error:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import xxhash
 
 from isotok.corpus.batches import Batch
-from isotok.corpus.filters import Filter
+from isotok.corpus.document_filter import Filter
 from isotok.corpus.report import ReadReport
 from isotok.storage import File
 
@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from isotok.config.sources import Source
 
 _READING_VERSION = 1
-"""Part of every identity. Raise it when the same file would give other documents."""
+"""GroupCounts of every identity. Raise it when the same file would give other documents."""
+
+_FILTER_KEYS = "duplicates holdout held_out sample"
 
 HUGGINGFACE_LINE = "huggingface line"
 """The unit in which `tokenizers` reads plain text: a line with its terminator and any BOM."""
@@ -45,7 +47,7 @@ class Reading:
 
 
 @dataclass(frozen=True, slots=True)
-class Piece:
+class FileRange:
     """The records of a file that start in a range of its bytes."""
 
     file: File
@@ -58,7 +60,7 @@ class Piece:
 
 
 @dataclass(frozen=True, eq=False)
-class Loaded:
+class HeldDocuments:
     """Documents that came from memory, and what was wrong with them."""
 
     batches: list[Batch]
@@ -71,14 +73,30 @@ class Shard:
     reading: Reading
     size: int
     """Its bytes as stored."""
-    pieces: tuple[Piece, ...] = ()
-    loaded: Loaded | None = None
+    ranges: tuple[FileRange, ...] = ()
+    held: HeldDocuments | None = None
     filter: Filter | None = None
 
     @property
     def identity(self) -> str | None:
-        """Equal for shards that give equal documents. None for data from memory."""
-        if self.loaded is not None:
+        """Equal for shards that give equal documents. None for data from memory.
+
+        Checkpoints in work folders are found by it, so the text that is hashed is a stored format.
+        The labels in that text must stay as they are when a class is renamed.
+        """
+        if self.held is not None:
             return None
-        parts = (_READING_VERSION, self.reading, self.pieces, self.filter)
-        return xxhash.xxh3_128_hexdigest(ascii(parts).encode())
+        ranges = [
+            f"Piece(file=File({_named_values(r.file, 'path size version')}, is_folder=False), "
+            f"{_named_values(r, 'start stop')})"
+            for r in self.ranges
+        ]
+        listed = ", ".join(ranges) + ("," if len(ranges) == 1 else "")
+        options = _named_values(self.reading, " ".join(option.name for option in fields(Reading)))
+        kept = self.filter and f"Filter({_named_values(self.filter, _FILTER_KEYS)})"
+        text = f"({_READING_VERSION}, Reading({options}), ({listed}), {kept})"
+        return xxhash.xxh3_128_hexdigest(text.encode())
+
+
+def _named_values(value: object, names: str) -> str:
+    return ", ".join(f"{name}={getattr(value, name)!a}" for name in names.split())

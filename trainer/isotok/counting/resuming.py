@@ -48,7 +48,7 @@ class Resumption:
 
         def from_memory() -> Iterator[Shard]:
             for shard in shards:
-                if shard.loaded is None:
+                if shard.held is None:
                     stored.append(shard)
                 else:
                     yield shard

@@ -23,7 +23,9 @@ _SMALLEST_CHUNK = 2**16
 def write(counts: Counts, path: str) -> None:
     runs = _sorted_runs(counts)
     parts = (
-        counts_file.Part(part.source, part.group, part.documents, part.size, merge_runs(runs[key]))
+        counts_file.GroupCounts(
+            part.source, part.group, part.documents, part.size, merge_runs(runs[key])
+        )
         for key, part in counts.mixture.parts.items()
     )
     try:

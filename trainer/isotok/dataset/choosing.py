@@ -18,7 +18,7 @@ from xxhash import xxh3_128_hexdigest
 
 from isotok import __version__, storage
 from isotok.corpus import Shard
-from isotok.corpus.filters import Filter
+from isotok.corpus.document_filter import Filter
 from isotok.counting.checkpoints import work_dir_errors
 from isotok.dataset import dedup
 from isotok.engine import Executor

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from isotok.corpus import Batch, ReadReport, Shard, read
 from isotok.corpus.batches import rows_by_label
-from isotok.corpus.filters import HOLDOUT_KEY, KEYS, SAMPLE_KEY, Filter, keys_of
+from isotok.corpus.document_filter import HOLDOUT_KEY, KEYS, SAMPLE_KEY, Filter, keys_of
 from isotok.engine import Executor
 from isotok.engine.blocks import Bundle, Key, Parcel
 from isotok.engine.executor import Production

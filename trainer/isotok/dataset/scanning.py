@@ -123,13 +123,13 @@ def _sum_shards(
 
 
 def _name_of(labels: tuple[str, ...], per_file: bool, working_folder: str, shard: Shard) -> str:
-    name = shard.pieces[0].file.path if per_file and shard.pieces else labels[shard.source]
+    name = shard.ranges[0].file.path if per_file and shard.ranges else labels[shard.source]
     return name.removeprefix(working_folder)
 
 
 def _file_by_file(shard: Shard) -> list[Shard]:
     """Read together, small files may come between the parts of a large one."""
     # The marks of duplicates run through a whole shard, but their documents are never cut.
-    if len(shard.pieces) < 2 or (shard.filter and shard.filter.duplicates is not None):
+    if len(shard.ranges) < 2 or (shard.filter and shard.filter.duplicates is not None):
         return [shard]
-    return [replace(shard, pieces=(piece,)) for piece in shard.pieces]
+    return [replace(shard, ranges=(piece,)) for piece in shard.ranges]

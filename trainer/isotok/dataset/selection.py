@@ -13,8 +13,8 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from isotok.corpus import Corpus, ReadReport, Shard, read
-from isotok.corpus.filters import KEYS, Filter
-from isotok.corpus.shards import Loaded
+from isotok.corpus.document_filter import KEYS, Filter
+from isotok.corpus.shards import HeldDocuments
 from isotok.engine import Executor
 from isotok.progress import Progress
 
@@ -61,11 +61,13 @@ class Selection:
         for shard in shards:
             assert shard.filter is not None
             rest = replace(shard, filter=replace(shard.filter, held_out=True, sample=KEYS))
-            if rest.loaded is not None:
+            if rest.held is not None:
                 # A stream cannot be read again, and only this much of it need be kept.
                 batches = list(read(rest, self._pipeline, ReadReport()))
                 size = sum(batch.nbytes for batch in batches)
-                rest = replace(rest, size=size, loaded=Loaded(batches, ReadReport()), filter=None)
+                rest = replace(
+                    rest, size=size, held=HeldDocuments(batches, ReadReport()), filter=None
+                )
             self.held_out.append(rest)
             yield shard
 

@@ -46,16 +46,16 @@ def read_samples(sources: Sequence[Source], max_bytes: int, tokenizer: Tokenizer
     """About `max_bytes` of text, from places spread evenly over the data."""
     planned = corpus.plan(sources)
     shards = planned.shards(max((planned.size or 0) // _PLACES, _SMALLEST_PIECE))
-    places = [replace(shard, pieces=(piece,)) for shard in shards for piece in shard.pieces]
+    places = [replace(shard, ranges=(piece,)) for shard in shards for piece in shard.ranges]
     places = places[:: max(1, len(places) // _PLACES)]
     samples = []
     # What a small file leaves of its share goes to the larger ones.
-    places.sort(key=lambda place: place.pieces[0].stop - place.pieces[0].start)
+    places.sort(key=lambda place: place.ranges[0].stop - place.ranges[0].start)
     for done, place in enumerate(places):
         leave = max_bytes - max_bytes // (len(places) - done)
         for text in _texts(place, tokenizer) if max_bytes > leave else ():
             text = text.encode()[: max_bytes - leave].decode(errors="ignore")
-            samples.append(Sample(text, place.pieces[0].file.path))
+            samples.append(Sample(text, place.ranges[0].file.path))
             max_bytes -= max(1, len(text.encode()))
             if max_bytes <= leave:
                 break

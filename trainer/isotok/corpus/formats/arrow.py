@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import pyarrow as pa
 
+from isotok.corpus.arrow_columns import Columns, read_tables
 from isotok.corpus.batches import Batch
-from isotok.corpus.columns import Columns, read_tables
 from isotok.corpus.compression import check_expansion
 from isotok.corpus.formats.request import Request
 from isotok.errors import InputError, first_line

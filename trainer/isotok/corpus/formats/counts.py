@@ -10,13 +10,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from isotok.corpus.arrow_columns import Columns, Rows, is_text, numbers_of
 from isotok.corpus.batches import Batch
-from isotok.corpus.chunks import Block, as_lines
-from isotok.corpus.columns import Columns, Rows, is_text, numbers_of
-from isotok.corpus.cursor import LINE_END, Cursor
-from isotok.corpus.faults import Faults
+from isotok.corpus.buffers import Chunk, as_lines
 from isotok.corpus.formats.parquet import tables
 from isotok.corpus.formats.request import Request
+from isotok.corpus.on_error import ErrorPolicy
+from isotok.corpus.range_reader import LINE_END, RangeReader
 from isotok.errors import InputError
 from isotok.strings import Strings
 
@@ -54,7 +54,7 @@ def read_parquet(file: pq.ParquetFile, request: Request) -> Iterator[Batch]:
         yield from columns.batches(table, rows, _repeats(table.column(name), rows, faults))
 
 
-def _parse_block(block: Block) -> Batch | None:
+def _parse_block(block: Chunk) -> Batch | None:
     """None unless every line is plain."""
     offsets = as_lines(block).offsets
     starts, ends = offsets[:-1], offsets[1:]
@@ -76,7 +76,7 @@ def _parse_block(block: Block) -> Batch | None:
     return Batch(texts_and_rests.take(np.arange(0, 2 * len(starts), 2)), repeats=counts)
 
 
-def _parse_each(lines: Strings, cursor: Cursor) -> Batch:
+def _parse_each(lines: Strings, cursor: RangeReader) -> Batch:
     texts, counts = [], []
     for number, line in enumerate(lines, cursor.lines + 1):
         text, tab, count = line.rstrip().rpartition(b"\t")
@@ -97,7 +97,7 @@ def _is_number(kind: pa.DataType) -> bool:
     return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind))
 
 
-def _repeats(column: pa.Array, rows: Rows, faults: Faults) -> NDArray[np.uint64]:
+def _repeats(column: pa.Array, rows: Rows, faults: ErrorPolicy) -> NDArray[np.uint64]:
     try:
         if not column.null_count:
             return numbers_of(column.cast(pa.uint64()), np.uint64)

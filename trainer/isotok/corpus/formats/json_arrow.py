@@ -11,9 +11,9 @@ import pyarrow.json
 
 from isotok import _core
 from isotok.corpus import limits
+from isotok.corpus.arrow_columns import Columns, Rows
 from isotok.corpus.batches import Batch
-from isotok.corpus.columns import Columns, Rows
-from isotok.corpus.cursor import Cursor
+from isotok.corpus.range_reader import RangeReader
 from isotok.errors import InputError
 from isotok.strings import Strings
 
@@ -21,7 +21,7 @@ _RUN_ON_NULL = re.compile(rb"null[^,}\] \t\r\n]")
 
 
 class ArrowParser:
-    def __init__(self, cursor: Cursor, example: object) -> None:
+    def __init__(self, cursor: RangeReader, example: object) -> None:
         self._columns = None
         names = filter(None, [cursor.reading.field, cursor.reading.group_by])
         paths = [name.split(".") for name in names]

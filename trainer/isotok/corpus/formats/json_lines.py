@@ -14,13 +14,13 @@ import numpy as np
 
 from isotok.corpus import limits
 from isotok.corpus.batches import Batch
-from isotok.corpus.chunks import Block, RecordTooLong, as_lines, blocks, end_of_lines
-from isotok.corpus.cursor import LINE_END, Cursor
-from isotok.corpus.faults import mended
+from isotok.corpus.buffers import Chunk, RecordTooLong, as_lines, blocks, end_of_lines
 from isotok.corpus.formats.json_long import parse_long_line
-from isotok.corpus.formats.json_values import TOO_DEEP, TooDeep, describe, parse_line
+from isotok.corpus.formats.json_parser import TOO_DEEP, TooDeep, describe, parse_line
 from isotok.corpus.formats.request import Request
-from isotok.corpus.records import Collector, FieldCheck, values_at
+from isotok.corpus.on_error import mended
+from isotok.corpus.python_records import Collector, FieldCheck, values_at
+from isotok.corpus.range_reader import LINE_END, RangeReader
 from isotok.strings import Strings
 
 _SURVEY_BYTES = 16 << 10
@@ -48,7 +48,7 @@ def read(request: Request) -> Iterator[Batch]:
         yield from batches or _parse_each(lines, first, cursor)
 
 
-def _runs(cursor: Cursor) -> Iterator[tuple[int, Strings]]:
+def _runs(cursor: RangeReader) -> Iterator[tuple[int, Strings]]:
     """Runs of lines with the number of the first. A line too long for Arrow is a run of its own."""
     for block in cursor.blocks():
         lines = as_lines(cursor.valid(block, in_place_of_line=b"\n"))
@@ -58,7 +58,7 @@ def _runs(cursor: Cursor) -> Iterator[tuple[int, Strings]]:
             yield cursor.lines + 1 + start, Strings(run.offsets - run.offsets[0], run.content)
 
 
-def _parse_long(line: Block, number: int, cursor: Cursor) -> Iterator[Batch] | None:
+def _parse_long(line: Chunk, number: int, cursor: RangeReader) -> Iterator[Batch] | None:
     if (record := parse_long_line(line)) is None:
         return None
     collector = Collector(cursor.reading, cursor)
@@ -66,7 +66,7 @@ def _parse_long(line: Block, number: int, cursor: Cursor) -> Iterator[Batch] | N
     return collector.drain()
 
 
-def _parse_each(lines: Strings, first: int, cursor: Cursor) -> Iterator[Batch]:
+def _parse_each(lines: Strings, first: int, cursor: RangeReader) -> Iterator[Batch]:
     collector = Collector(cursor.reading, cursor)
     for number, line in enumerate(lines, first):
         if not line.removeprefix("\ufeff".encode()).strip(_BLANK + _END_OF_FILE_MARK):

@@ -3,13 +3,13 @@
 from typing import Any
 
 from isotok import _core
-from isotok.corpus.chunks import Block
-from isotok.corpus.formats.json_values import decoder, parse_line
+from isotok.corpus.buffers import Chunk
+from isotok.corpus.formats.json_parser import decoder, parse_line
 
 _STAND_IN = "NaN"
 
 
-def parse_long_line(line: Block) -> Any:
+def parse_long_line(line: Chunk) -> Any:
     """As `parse_line`, with the longest string as bytes. None leaves the line to `parse_line`."""
     start, stop = _core.longest_string(line)
     before, after = line[:start].tobytes(), line[stop:].tobytes()

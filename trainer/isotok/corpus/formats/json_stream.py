@@ -10,11 +10,11 @@ from collections.abc import Iterator
 
 from isotok.corpus import limits
 from isotok.corpus.batches import Batch
-from isotok.corpus.chunks import end_of_characters
-from isotok.corpus.cursor import Cursor
-from isotok.corpus.formats.json_values import TOO_DEEP, TooDeep, describe, parse_at
+from isotok.corpus.buffers import end_of_characters
+from isotok.corpus.formats.json_parser import TOO_DEEP, TooDeep, describe, parse_at
 from isotok.corpus.formats.request import Request
-from isotok.corpus.records import Collector, FieldCheck
+from isotok.corpus.python_records import Collector, FieldCheck
+from isotok.corpus.range_reader import RangeReader
 from isotok.errors import InputError
 
 _SPACE = re.compile(r"[ \t\r\n\ufeff\x1a]*")
@@ -48,7 +48,7 @@ def _records(window: "_Window") -> Iterator[tuple[int, object]]:
 class _Window:
     """The part of the file that is being parsed."""
 
-    def __init__(self, cursor: Cursor) -> None:
+    def __init__(self, cursor: RangeReader) -> None:
         self._cursor = cursor
         self._blocks = cursor.blocks(end_of_characters)
         self._text = ""

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from isotok.corpus.arrow_columns import Columns, Rows
 from isotok.corpus.batches import BATCH_BYTES, Batch
-from isotok.corpus.columns import Columns, Rows
 from isotok.corpus.compression import check_expansion
-from isotok.corpus.content import Content
 from isotok.corpus.formats.arrow import refusing_damage
 from isotok.corpus.formats.request import Request
-from isotok.corpus.records import refuse_counts
-from isotok.corpus.shards import Piece
+from isotok.corpus.input_file import InputFile
+from isotok.corpus.python_records import refuse_counts
+from isotok.corpus.shards import FileRange
 
 _MOST_ROWS = 4096
 _LIST_LEVELS = {"list", "element", "item", "array", "bag", "array_element"}
@@ -38,7 +38,7 @@ def read(request: Request) -> Iterator[Batch]:
                 yield from columns.batches(table, numbers)
 
 
-def cuts(content: Content, size: int) -> list[int]:
+def cuts(content: InputFile, size: int) -> list[int]:
     """Where to cut the file into pieces of whole row groups."""
     with open_parquet(content) as file:
         found = [0]
@@ -49,7 +49,7 @@ def cuts(content: Content, size: int) -> list[int]:
 
 
 @contextmanager
-def open_parquet(content: Content) -> Iterator[pq.ParquetFile]:
+def open_parquet(content: InputFile) -> Iterator[pq.ParquetFile]:
     with content.binary() as stream, refusing_damage(content.file.path, "Parquet"):
         yield pq.ParquetFile(
             stream, buffer_size=BATCH_BYTES, pre_buffer=False, page_checksum_verification=True
@@ -57,7 +57,7 @@ def open_parquet(content: Content) -> Iterator[pq.ParquetFile]:
 
 
 def tables(
-    file: pq.ParquetFile, piece: Piece, paths: list[list[str]]
+    file: pq.ParquetFile, piece: FileRange, paths: list[list[str]]
 ) -> Iterator[tuple[pa.RecordBatch, Rows]]:
     """Batches of some fields, each within one row group, with the numbers of their rows."""
     metadata = file.metadata

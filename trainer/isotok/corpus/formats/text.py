@@ -6,10 +6,10 @@ from contextlib import suppress
 
 from isotok import _core
 from isotok.corpus.batches import Batch
-from isotok.corpus.chunks import as_block, as_document, as_lines, with_unix_newlines
-from isotok.corpus.cursor import LINE_END, Cursor
-from isotok.corpus.formats.document import read_cut, read_whole
+from isotok.corpus.buffers import as_chunk, as_document, as_lines, with_unix_newlines
 from isotok.corpus.formats.request import Request
+from isotok.corpus.formats.text_document import read_cut, read_whole
+from isotok.corpus.range_reader import LINE_END, RangeReader
 from isotok.corpus.shards import HUGGINGFACE_LINE
 from isotok.errors import InputError
 
@@ -25,7 +25,7 @@ def read(request: Request) -> Iterator[Batch]:
             f"{reading.group_by or reading.field!r}. Set `format`, or make it a source of its own."
         )
     if (text := _small_document(request)) is not None:
-        return iter([Batch(as_document(as_block(text)))])
+        return iter([Batch(as_document(as_chunk(text)))])
     cursor = request.cursor()
     if reading.unit == "document":
         return read_whole(cursor) if request.is_picked else read_cut(cursor, request.pipeline)
@@ -44,13 +44,13 @@ def _small_document(request: Request) -> bytes | None:
     return None
 
 
-def _lines(cursor: Cursor) -> Iterator[Batch]:
+def _lines(cursor: RangeReader) -> Iterator[Batch]:
     cursor.align(LINE_END)
     for block in cursor.blocks():
         yield Batch(_core.split_lines(cursor.valid(block)))
 
 
-def _huggingface_lines(cursor: Cursor) -> Iterator[Batch]:
+def _huggingface_lines(cursor: RangeReader) -> Iterator[Batch]:
     if cursor.content.encoding == "utf-8":
         cursor.start = 0
     cursor.align(LINE_END)
@@ -61,7 +61,7 @@ def _huggingface_lines(cursor: Cursor) -> Iterator[Batch]:
         )
 
 
-def _paragraphs(cursor: Cursor) -> Iterator[Batch]:
+def _paragraphs(cursor: RangeReader) -> Iterator[Batch]:
     cursor.align(_BEFORE_EMPTY_LINE)
     for block in cursor.blocks(_end_of_paragraphs):
         yield Batch(_core.split_paragraphs(cursor.valid(block)))

@@ -11,7 +11,7 @@ from isotok.corpus import limits
 from isotok.corpus.batches import BATCH_BYTES
 from isotok.strings import Strings
 
-Block = NDArray[np.uint8]
+Chunk = NDArray[np.uint8]
 
 Fill = Callable[[memoryview], int]
 """Writes the next bytes of a stream into a buffer, and gives their number: 0 at the end."""
@@ -26,7 +26,7 @@ class RecordTooLong(Exception):
 
 def blocks(
     fill: Fill, find_end: FindEnd, size_hint: int = BATCH_BYTES, bounded: bool = True
-) -> Iterator[Block]:
+) -> Iterator[Chunk]:
     """Each block lives in one reused buffer, which grows only while a record does not fit."""
     buffer = bytearray(min(size_hint + 1, BATCH_BYTES))
     held = 0
@@ -62,7 +62,7 @@ def fill_from_range(stream: BinaryIO, start: int, stop: int) -> Fill:
     return fill
 
 
-def fill_from_chunks(chunks: Iterable[bytes | Block]) -> Fill:
+def fill_from_chunks(chunks: Iterable[bytes | Chunk]) -> Fill:
     views = (memoryview(chunk) for chunk in chunks if len(chunk))  # type: ignore[arg-type]
     rest = nothing = memoryview(b"")
 
@@ -89,18 +89,18 @@ def end_of_characters(buffer: bytes | bytearray) -> int:
     return len(buffer) - buffer.endswith(b"\r")
 
 
-def as_block(data: bytes | bytearray) -> Block:
+def as_chunk(data: bytes | bytearray) -> Chunk:
     return np.frombuffer(data, np.uint8)
 
 
-def as_document(block: Block) -> Strings:
+def as_document(block: Chunk) -> Strings:
     return Strings(np.array([0, len(block)], np.int64), block)
 
 
-def as_lines(block: Block) -> Strings:
+def as_lines(block: Chunk) -> Strings:
     """With their terminators, and with no copy."""
     return Strings(_core.line_offsets(block), block)
 
 
-def with_unix_newlines(block: Block) -> Block:
+def with_unix_newlines(block: Chunk) -> Chunk:
     return _core.unify_newlines(as_document(block)).data

@@ -5,7 +5,7 @@ from typing import Any
 
 from isotok.corpus import limits
 from isotok.corpus.batches import BATCH_BYTES, Batch
-from isotok.corpus.faults import NO_TEXT, Faults
+from isotok.corpus.on_error import NO_TEXT, ErrorPolicy
 from isotok.corpus.shards import Reading
 from isotok.errors import InputError
 from isotok.strings import Strings
@@ -96,7 +96,7 @@ class FieldCheck:
 class Collector:
     """Gathers the texts of records into batches."""
 
-    def __init__(self, reading: Reading, faults: Faults) -> None:
+    def __init__(self, reading: Reading, faults: ErrorPolicy) -> None:
         self._reading = reading
         self._faults = faults
         self._texts: dict[str, list[bytes]] = {}

@@ -8,8 +8,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from isotok.corpus.batches import Batch, rows_by_label
-from isotok.corpus.faults import NO_TEXT, Faults
-from isotok.corpus.records import group_name, no_such_field
+from isotok.corpus.on_error import NO_TEXT, ErrorPolicy
+from isotok.corpus.python_records import group_name, no_such_field
 from isotok.corpus.shards import Reading
 from isotok.errors import InputError
 from isotok.strings import Strings
@@ -24,7 +24,7 @@ _TEXT_TYPES = frozenset(
 class Columns:
     """The text and the group of each row, in batches of one schema."""
 
-    def __init__(self, schema: pa.Schema, reading: Reading, faults: Faults) -> None:
+    def __init__(self, schema: pa.Schema, reading: Reading, faults: ErrorPolicy) -> None:
         self._faults = faults
         self.paths = [self._find(schema, "field", reading.field)]
         """The names that lead to the text, and to the group if there is one."""

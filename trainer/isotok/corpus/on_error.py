@@ -16,7 +16,7 @@ BAD_BYTES = "text that is not validly encoded"
 Numbers = Sequence[int] | NDArray[np.int64]
 
 
-class Faults:
+class ErrorPolicy:
     """Deals with the faults of one file or in-memory source, whose records are numbered from 1."""
 
     def __init__(self, path: str, on_error: str, report: ReadReport, unit: str = "row") -> None:

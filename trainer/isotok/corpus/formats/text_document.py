@@ -15,9 +15,9 @@ import numpy as np
 from isotok import _core
 from isotok.corpus import limits
 from isotok.corpus.batches import Batch
-from isotok.corpus.chunks import (
-    Block,
-    as_block,
+from isotok.corpus.buffers import (
+    Chunk,
+    as_chunk,
     as_document,
     blocks,
     end_of_characters,
@@ -25,7 +25,7 @@ from isotok.corpus.chunks import (
     fill_from_chunks,
     with_unix_newlines,
 )
-from isotok.corpus.cursor import Cursor
+from isotok.corpus.range_reader import RangeReader
 from isotok.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ _WINDOW_BYTES = 32 << 10
 _TAIL_BYTES = bytes(range(0x80, 0xC0))
 
 
-def read_cut(cursor: Cursor, pipeline: Pipeline) -> Iterator[Batch]:
+def read_cut(cursor: RangeReader, pipeline: Pipeline) -> Iterator[Batch]:
     piece, size = cursor.piece, cursor.content.file.size
     if not piece.is_whole:
         # Each piece offers one cut, near its start. One that finds none is read by an earlier one.
@@ -47,7 +47,7 @@ def read_cut(cursor: Cursor, pipeline: Pipeline) -> Iterator[Batch]:
         cursor.start = start
         cursor.stop = next(filter(None, map(offer, range(piece.stop, size, step))), size)
     find_end = partial(_last_cut, pipeline)
-    parts: Iterator[Block]
+    parts: Iterator[Chunk]
     if cursor.on_error == "fail" and cursor.reading.newlines == "keep":
         parts = map(cursor.valid, cursor.blocks(find_end, bounded=False))
     else:
@@ -57,7 +57,7 @@ def read_cut(cursor: Cursor, pipeline: Pipeline) -> Iterator[Batch]:
         yield Batch(as_document(part), continues=bool(number or piece.start))
 
 
-def read_whole(cursor: Cursor) -> Iterator[Batch]:
+def read_whole(cursor: RangeReader) -> Iterator[Batch]:
     if cursor.piece.start:
         return
     text = bytearray()
@@ -69,10 +69,10 @@ def read_whole(cursor: Cursor) -> Iterator[Batch]:
                 "and `deduplicate`, `holdout`, `sample` and `max_bytes` keep or drop documents "
                 "whole. Set `unit` to `line` or `paragraph`."
             )
-    yield Batch(as_document(as_block(text)))
+    yield Batch(as_document(as_chunk(text)))
 
 
-def _repaired(cursor: Cursor) -> Iterator[Block]:
+def _repaired(cursor: RangeReader) -> Iterator[Chunk]:
     for block in cursor.blocks(end_of_lines if cursor.on_error == "skip" else end_of_characters):
         valid = cursor.valid(block)
         yield with_unix_newlines(valid) if cursor.reading.newlines == "lf" else valid
@@ -90,7 +90,7 @@ def _last_cut(pipeline: Pipeline, buffer: bytearray) -> int:
     return 0
 
 
-def _first_cut(cursor: Cursor, pipeline: Pipeline, size: int, start: int) -> int | None:
+def _first_cut(cursor: RangeReader, pipeline: Pipeline, size: int, start: int) -> int | None:
     """A cut in a window of the file, if no repair of bad bytes can reach into that window."""
     window = cursor.content.read_at(start, size)
     if cursor.on_error == "skip":
@@ -98,7 +98,7 @@ def _first_cut(cursor: Cursor, pipeline: Pipeline, size: int, start: int) -> int
     else:
         first, stop = len(window) - len(window.lstrip(_TAIL_BYTES)), end_of_characters(window)
     first = max(first, cursor.content.mark_length - start)
-    text = as_block(window)[first:stop]
+    text = as_chunk(window)[first:stop]
     if len(_core.find_bad_bytes(text)):
         return None
     dropped = np.empty(0, np.int64)

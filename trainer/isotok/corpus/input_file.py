@@ -7,13 +7,13 @@ from typing import BinaryIO
 from isotok import storage
 from isotok.corpus import compression, encodings
 from isotok.corpus.batches import BATCH_BYTES
-from isotok.corpus.chunks import Fill, fill_from_chunks, fill_from_range
+from isotok.corpus.buffers import Fill, fill_from_chunks, fill_from_range
 from isotok.errors import InputError
 
 HEAD_BYTES = 32 << 10
 
 
-class Content:
+class InputFile:
     def __init__(self, file: storage.File, stream: BinaryIO, encoding: str) -> None:
         self.file = file
         self._stream = stream
@@ -86,10 +86,10 @@ class Content:
 
 
 @contextmanager
-def open_content(file: storage.File, encoding: str) -> Iterator[Content]:
+def open_input_file(file: storage.File, encoding: str) -> Iterator[InputFile]:
     try:
         with storage.open_input(file) as stream:
-            yield Content(file, stream, encoding)
+            yield InputFile(file, stream, encoding)
     except FileNotFoundError:
         raise InputError(
             f"{file.path} cannot be found: it was removed during the run, it is a broken link, "

@@ -12,15 +12,15 @@ import pyarrow.csv
 import regex
 
 from isotok import _core
+from isotok.corpus.arrow_columns import Columns
 from isotok.corpus.batches import Batch
-from isotok.corpus.chunks import as_block
-from isotok.corpus.columns import Columns
-from isotok.corpus.cursor import Cursor
+from isotok.corpus.buffers import as_chunk
 from isotok.corpus.detection import format_by_name
-from isotok.corpus.faults import mended
 from isotok.corpus.formats.csv_layout import CsvLayout, find_layout
 from isotok.corpus.formats.request import Request
-from isotok.corpus.records import Collector, refuse_counts
+from isotok.corpus.on_error import mended
+from isotok.corpus.python_records import Collector, refuse_counts
+from isotok.corpus.range_reader import RangeReader
 
 _END = rb"(?:\r\n?+|\n|\Z)"
 _LINE = regex.compile(rb"[^\r\n]*+" + _END)
@@ -52,7 +52,7 @@ def read(request: Request) -> Iterator[Batch]:
 
 
 class _Parser:
-    def __init__(self, layout: CsvLayout, cursor: Cursor) -> None:
+    def __init__(self, layout: CsvLayout, cursor: RangeReader) -> None:
         self._layout = layout
         self._cursor = cursor
         quoting = cursor.reading.quoting
@@ -96,7 +96,7 @@ class _Parser:
     def parse(self, text: bytes, start: int, line: int) -> Iterator[Batch]:
         collector = Collector(self._cursor.reading, self._cursor)
         # Rows with bad bytes are placed by line, which Arrow cannot tell.
-        is_valid = self._cursor.on_error != "skip" or not len(_core.find_bad_bytes(as_block(text)))
+        is_valid = self._cursor.on_error != "skip" or not len(_core.find_bad_bytes(as_chunk(text)))
         is_plain = is_valid and not self._layout.is_spaced
         while start < len(text):
             end = self._plain_rows.match(text, start, concurrent=True).end() if is_plain else start
@@ -104,7 +104,7 @@ class _Parser:
                 yield from self._parse_run(memoryview(text)[start:end])
             else:
                 end = self._parse_row(text, start, line, collector)
-            line += _core.count_line_feeds(as_block(text)[start:end])
+            line += _core.count_line_feeds(as_chunk(text)[start:end])
             start = end
         yield from collector.drain()
 

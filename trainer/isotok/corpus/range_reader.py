@@ -7,12 +7,12 @@ import numpy as np
 
 from isotok import _core
 from isotok.corpus import limits
-from isotok.corpus.chunks import (
-    Block,
+from isotok.corpus.buffers import (
+    Chunk,
     Fill,
     FindEnd,
     RecordTooLong,
-    as_block,
+    as_chunk,
     as_lines,
     blocks,
     end_of_characters,
@@ -20,10 +20,10 @@ from isotok.corpus.chunks import (
     fill_from_chunks,
     with_unix_newlines,
 )
-from isotok.corpus.content import Content
-from isotok.corpus.faults import BAD_BYTES, Faults, mended
+from isotok.corpus.input_file import InputFile
+from isotok.corpus.on_error import BAD_BYTES, ErrorPolicy, mended
 from isotok.corpus.report import ReadReport
-from isotok.corpus.shards import Piece, Reading
+from isotok.corpus.shards import FileRange, Reading
 from isotok.errors import InputError
 
 LINE_END = re.compile(rb"\n")
@@ -32,8 +32,8 @@ _LOOKAHEAD = 2
 _COUNTED_BYTES = 4 << 30  # To name a line further into a file than this would take too long.
 
 
-class Cursor(Faults):
-    def __init__(self, content: Content, piece: Piece, reading: Reading, report: ReadReport):
+class RangeReader(ErrorPolicy):
+    def __init__(self, content: InputFile, piece: FileRange, reading: Reading, report: ReadReport):
         super().__init__(content.file.path, reading.on_error, report, "line")
         self.content = content
         self.piece = piece
@@ -63,7 +63,7 @@ class Cursor(Faults):
             return fill_from_chunks(map(with_unix_newlines, blocks(fill, end_of_characters)))
         return fill
 
-    def blocks(self, find_end: FindEnd = end_of_lines, bounded: bool = True) -> Iterator[Block]:
+    def blocks(self, find_end: FindEnd = end_of_lines, bounded: bool = True) -> Iterator[Chunk]:
         """The piece's text, not yet validated."""
         self._offset = self.start
         try:
@@ -80,7 +80,7 @@ class Cursor(Faults):
         if not self.piece.is_whole:
             self.report.lines[self.path, self.piece_start] = self.lines
 
-    def valid(self, block: Block, in_place_of_line: bytes = b"") -> Block:
+    def valid(self, block: Chunk, in_place_of_line: bytes = b"") -> Chunk:
         """The current block as valid UTF-8. To skip, it must be made of whole lines."""
         bad = _core.find_bad_bytes(block)
         if not len(bad):
@@ -91,13 +91,13 @@ class Cursor(Faults):
             raise self._bad_byte(self.lines + int(rows[0]) + 1, int(bad[0]), block)
         if self.on_error == "replace":
             self.note("replaced", BAD_BYTES, self.lines + rows + 1)
-            return as_block(mended(block.tobytes()))
+            return as_chunk(mended(block.tobytes()))
         rows = np.unique(rows)
         self.note("skipped", BAD_BYTES, self.lines + rows + 1)
         texts = list(lines)
         for row in rows.tolist():
             texts[row] = in_place_of_line
-        return as_block(b"".join(texts))
+        return as_chunk(b"".join(texts))
 
     def place(self, number: int) -> str:
         if not self.piece.start:
@@ -107,7 +107,7 @@ class Cursor(Faults):
         before = blocks(self.content.fill(0, self.start), len)
         return super().place(number + sum(map(_core.count_line_feeds, before)))
 
-    def _bad_byte(self, line: int, position: int, block: Block) -> InputError:
+    def _bad_byte(self, line: int, position: int, block: Chunk) -> InputError:
         problem = f"the text is not valid {self.content.encoding}"
         if self.content.encoding == "utf-8":
             within = " once decompressed" if self.content.codec else ""

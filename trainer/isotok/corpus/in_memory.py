@@ -5,19 +5,21 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from isotok.corpus.batches import BATCH_BYTES, Batch, even_out
-from isotok.corpus.faults import Faults
-from isotok.corpus.records import Collector, FieldCheck
+from isotok.corpus.on_error import ErrorPolicy
+from isotok.corpus.python_records import Collector, FieldCheck
 from isotok.corpus.report import ReadReport
-from isotok.corpus.shards import Loaded, Reading
+from isotok.corpus.shards import HeldDocuments, Reading
 from isotok.errors import InputError
 
 _LARGEST_SHARD = 4 << 20  # Shards in flight are held in memory.
 _DATASET_ROWS = 1000
 
 
-def load(data: Any, label: str, reading: Reading, shard_size: int) -> Iterator[tuple[Loaded, int]]:
+def load(
+    data: Any, label: str, reading: Reading, shard_size: int
+) -> Iterator[tuple[HeldDocuments, int]]:
     """Take the data a shard at a time, and give each with its size."""
-    faults = Faults(label, reading.on_error, ReadReport())
+    faults = ErrorPolicy(label, reading.on_error, ReadReport())
     shard_size = min(shard_size, _LARGEST_SHARD)
     held: list[Batch] = []
     size = 0
@@ -26,18 +28,18 @@ def load(data: Any, label: str, reading: Reading, shard_size: int) -> Iterator[t
         size += batch.nbytes
         if size >= shard_size:
             report, faults.report = faults.report, ReadReport()
-            yield Loaded(held, report), size
+            yield HeldDocuments(held, report), size
             held, size = [], 0
     if held or faults.report.totals:
-        yield Loaded(held, faults.report), size
+        yield HeldDocuments(held, faults.report), size
 
 
-def _batches(data: Any, reading: Reading, faults: Faults, size: int) -> Iterator[Batch]:
+def _batches(data: Any, reading: Reading, faults: ErrorPolicy, size: int) -> Iterator[Batch]:
     if isinstance(data, Mapping):
         keys = ", ".join(repr(key) for key in list(data)[:10])
         raise InputError(f"The corpus is a mapping with the keys {keys}. Pass one of its values.")
     if (tables := _arrow_tables(data, reading)) is not None:
-        from isotok.corpus.columns import Columns, read_tables
+        from isotok.corpus.arrow_columns import Columns, read_tables
 
         schema, parts = tables
         return even_out(read_tables(parts, Columns(schema, reading, faults)))
@@ -48,7 +50,7 @@ def _batches(data: Any, reading: Reading, faults: Faults, size: int) -> Iterator
 
 
 def _record_batches(
-    records: Iterable[object], reading: Reading, faults: Faults, size: int
+    records: Iterable[object], reading: Reading, faults: ErrorPolicy, size: int
 ) -> Iterator[Batch]:
     check, collector = FieldCheck(faults.path, reading), Collector(reading, faults)
     for number, record in enumerate(records, 1):
