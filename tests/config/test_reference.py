@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from isotok import Config, tokenizer_file
-from isotok.config import resolving, values, yaml_text
+from isotok.config import field_types, resolving, yaml_text
 from isotok.config.presets import PRESET_NAMES, preset
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -73,8 +73,8 @@ def test_it_gives_the_limits():
         yaml_text.MAX_BYTES >> 20,
         yaml_text.MAX_VALUES,
         yaml_text.MAX_DEPTH,
-        values.MAX_VOCAB_SIZE,
-        values.MAX_TOKEN_CHARACTERS,
+        field_types.MAX_VOCAB_SIZE,
+        field_types.MAX_TOKEN_CHARACTERS,
         resolving.MAX_TEMPLATE_BYTES >> 20,
         tokenizer_file.finding.MAX_BYTES >> 20,
     ]

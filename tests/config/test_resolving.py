@@ -20,7 +20,7 @@ def recipe(**keys):
 
 def layout(recipe):
     """The given tokens in id order, with ... for the learned ones."""
-    before, after = recipe.block.before, recipe.block.after
+    before, after = recipe.given_tokens.before, recipe.given_tokens.after
     return [*(token.content for token in before), ..., *(token.content for token in after)]
 
 

@@ -14,9 +14,9 @@ from isotok.errors import InputError
 from isotok.progress import visible
 
 if TYPE_CHECKING:
+    from isotok.checking import Check
     from isotok.config import Recipe
     from isotok.dataset.mixture import Mixture
-    from isotok.inspection import Inspection
 
 _TOKENS_SHOWN = 8
 _WORDS_SHOWN = 14
@@ -34,17 +34,17 @@ def check(
     quiet: options.Quiet = False,
 ) -> None:
     """Show a config's files, sample splits and mixture. Trains nothing."""
-    from isotok.inspection import Inspection
+    from isotok.checking import Check
 
     draft = options.draft_config(
         config, overrides, corpus=corpus, vocab_size=vocab_size, preset=preset
     )
     is_sized = draft.has_size()
-    inspection = Inspection(options.with_any_size(draft).finish(), open_progress(quiet))
-    _show_model(inspection.recipe, is_sized)
-    _show_sources(inspection)
+    checked = Check(options.with_any_size(draft).finish(), open_progress(quiet))
+    _show_model(checked.recipe, is_sized)
+    _show_sources(checked)
     if not quick:
-        _show_mixture(inspection.mixture())
+        _show_mixture(checked.mixture())
 
 
 def _show_model(recipe: Recipe, is_sized: bool) -> None:
@@ -61,13 +61,13 @@ def _show_model(recipe: Recipe, is_sized: bool) -> None:
     print_columns([(label, visible(value)) for label, value in rows.items() if value], left=2)
 
 
-def _show_sources(inspection: Inspection) -> None:
-    corpus = inspection.corpus
+def _show_sources(checked: Check) -> None:
+    corpus = checked.corpus
     for number, (source, listing) in enumerate(zip(corpus.sources, corpus.listings, strict=True)):
         count, size = len(listing.files), sum(file.size for file in listing.files)
         files = f"{count:,} file{'s' * (count != 1)}"
         print(f"\n{visible(source.label)}: {files}, {quantity(size, 'B')}", flush=True)
-        for words in inspection.sample_splits(number):
+        for words in checked.sample_splits(number):
             spaced = [word.replace(" ", "·") for word in words]
             print(f"  {visible(_first_of(spaced, _WORDS_SHOWN, ' | '))}", flush=True)
 

@@ -79,7 +79,7 @@ def finish_with_output(draft: Draft) -> Config:
 
 def with_any_size(draft: Draft) -> Draft:
     """For commands that learn nothing, and so need not be told a size."""
-    from isotok.config.values import MAX_VOCAB_SIZE
+    from isotok.config.field_types import MAX_VOCAB_SIZE
 
     if not draft.has_size():
         draft.put(("vocab_size",), MAX_VOCAB_SIZE)

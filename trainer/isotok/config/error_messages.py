@@ -6,7 +6,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from isotok.config.places import Key, Places, dotted
+from isotok.config.places import KeyPath, Places, dotted
 from isotok.errors import ConfigError, shown, suggest
 
 _OTHER_TRAINERS_NAMES = {
@@ -53,7 +53,7 @@ def _is_branch(part: str | int, problem: ErrorDetails) -> bool:
     return problem["type"] != "extra_forbidden" and "[" in str(part)
 
 
-def _sentence(problem: ErrorDetails, key: Key, schema: type[BaseModel]) -> str:
+def _sentence(problem: ErrorDetails, key: KeyPath, schema: type[BaseModel]) -> str:
     name = dotted(tuple(part for part in key if isinstance(part, str))) or "config"
     kind, value = problem["type"], problem["input"]
     if kind == "extra_forbidden":
@@ -71,7 +71,7 @@ def _sentence(problem: ErrorDetails, key: Key, schema: type[BaseModel]) -> str:
     return f"{name} {reason[0].lower()}{reason[1:]}, but is {shown(value)}."
 
 
-def _remedy_for_key(key: Key, schema: type[BaseModel]) -> str:
+def _remedy_for_key(key: KeyPath, schema: type[BaseModel]) -> str:
     *parents, wrong = (str(part) for part in key if isinstance(part, str))
     if wrong != wrong.strip():
         return "It has a no-break space or the like. Indent with plain spaces."

@@ -13,7 +13,7 @@ from isotok.tokenizer_file.roles import UNKNOWN_SPELLINGS
 
 
 @dataclass(frozen=True)
-class Block:
+class GivenTokens:
     tokens: tuple[AddedToken, ...]
     """Special, added, reserved and padding tokens, in that order."""
     position: Literal["first", "last"]
@@ -29,7 +29,7 @@ class Block:
     def after(self) -> tuple[AddedToken, ...]:
         return self.tail if self.position == "first" else self.tokens + self.tail
 
-    def with_slots(self, kind: str, how_many: int, taken: Iterable[str] = ()) -> "Block":
+    def with_slots(self, kind: str, how_many: int, taken: Iterable[str] = ()) -> "GivenTokens":
         """Add numbered special tokens, passing over any spelling that is taken."""
         used = {*taken, *(token.content for token in self)}
         names = (name for number in count() if (name := f"<|{kind}_{number}|>") not in used)
@@ -39,7 +39,7 @@ class Block:
         return iter(self.tokens + self.tail)
 
 
-def arrange(config: Config, base: Preset, unknown: str | None = None) -> Block:
+def arrange(config: Config, base: Preset, unknown: str | None = None) -> GivenTokens:
     """The preset's tokens as the config changes them, with `unknown` added if given."""
     inherited = base.first + base.last
     tokens = _listed(config, inherited, unknown)
@@ -49,14 +49,18 @@ def arrange(config: Config, base: Preset, unknown: str | None = None) -> Block:
     tail = (*(token for token in tokens if token.content in stay_last), *sentinels)
     in_tail = {token.content for token in tail}
     rest = tuple(token for token in tokens if token.content not in in_tail)
-    block = Block(rest + tail, "first") if config.compat else Block(rest, position, tail)
-    return block.with_slots("reserved", config.reserved_tokens)
+    placed = (
+        GivenTokens(rest + tail, "first") if config.compat else GivenTokens(rest, position, tail)
+    )
+    return placed.with_slots("reserved", config.reserved_tokens)
 
 
-def assign_roles(config: Config, inherited: Mapping[str, str], block: Block) -> dict[str, str]:
+def assign_roles(
+    config: Config, inherited: Mapping[str, str], tokens: GivenTokens
+) -> dict[str, str]:
     """A preset's role stays if its token does."""
-    present = [token.content for token in block]
-    roles: dict[str, str | None] = {"unk": _conventional_unknown(block, inherited)}
+    present = [token.content for token in tokens]
+    roles: dict[str, str | None] = {"unk": _conventional_unknown(tokens, inherited)}
     roles |= {role: token for role, token in inherited.items() if token in present}
     given = config.roles.model_dump(exclude_unset=True) if config.roles else {}
     for role, token in given.items():
@@ -67,9 +71,9 @@ def assign_roles(config: Config, inherited: Mapping[str, str], block: Block) -> 
     return {role: token for role, token in sorted((roles | given).items()) if token}
 
 
-def _conventional_unknown(block: Block, inherited: Mapping[str, str]) -> str | None:
+def _conventional_unknown(tokens: GivenTokens, inherited: Mapping[str, str]) -> str | None:
     spoken_for = set(inherited.values())
-    special = (token.content for token in block if token.special)
+    special = (token.content for token in tokens if token.special)
     return next((t for t in special if t in UNKNOWN_SPELLINGS and t not in spoken_for), None)
 
 

@@ -10,7 +10,7 @@ from isotok import storage
 from isotok.config import error_messages
 from isotok.config.in_memory import as_sources
 from isotok.config.paths import anchored
-from isotok.config.places import Key, Places, dotted
+from isotok.config.places import KeyPath, Places, dotted
 from isotok.config.schema import Config
 from isotok.errors import ConfigError, InputError, shown
 from isotok.storage.small_files import read_text
@@ -75,7 +75,7 @@ class Draft:
         value = text if is_marker else yaml_text.parse(text, lambda line: place, key).data
         self.put(key, value, place)
 
-    def put(self, key: Key, value: Any, place: str = "") -> None:
+    def put(self, key: KeyPath, value: Any, place: str = "") -> None:
         """Set one value. Its relative paths start at the working directory."""
         self._places.replace(key, place)
         self.data = self._with(self.data, key, 0, anchored(value, key, "."))
@@ -108,7 +108,7 @@ class Draft:
         self.data = anchored(data, (), "." if storage.is_remote(path) else os.path.dirname(path))
         self._places = Places({(): path} | {key: f"{path}, line {n}" for key, n in lines.items()})
 
-    def _with(self, parent: Any, key: Key, depth: int, value: Any) -> Any:
+    def _with(self, parent: Any, key: KeyPath, depth: int, value: Any) -> Any:
         if depth == len(key):
             return value
         part = key[depth]

@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 from isotok.byte_level import ALPHABET
-from isotok.config.decoders import find
 from isotok.config.recipe import Recipe
 from isotok.config.sections import Extend, Parity, Superwords
 from isotok.errors import ConfigError, suggest
 from isotok.models import options
 from isotok.text import unicode
 from isotok.text.scanners import split_name
-from isotok.text.specs import Spec, complete
+from isotok.text.specs import Spec, complete, find
 from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split
 from isotok.tokenizer_file import Existing
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from isotok.config.places import MAX_DEPTH, Key, dotted
+from isotok.config.places import MAX_DEPTH, KeyPath, dotted
 from isotok.config.schema import is_template
 from isotok.errors import ConfigError
 from isotok.tokenizer_file import HubName, is_hub_name
@@ -23,7 +23,7 @@ _PATH_KEYS = {
 }
 
 
-def anchored(value: Any, key: Key, folder: str) -> Any:
+def anchored(value: Any, key: KeyPath, folder: str) -> Any:
     """`value` stands at `key`, and its relative paths start at `folder`."""
     if len(key) > MAX_DEPTH:
         raise ConfigError(f"{dotted(key[:2])} is nested deeper than the limit of {MAX_DEPTH}.")

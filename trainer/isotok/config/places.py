@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from isotok.errors import ConfigError
 
-Key = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 """The way from the top of a config down to one value."""
 MAX_DEPTH = 32
 
@@ -12,17 +12,17 @@ MAX_DEPTH = 32
 @dataclass
 class Places:
     # Two configs that say the same are equal, wherever they were written.
-    known: dict[Key, str] = field(default_factory=dict, compare=False)
+    known: dict[KeyPath, str] = field(default_factory=dict, compare=False)
 
-    def replace(self, key: Key, place: str) -> None:
+    def replace(self, key: KeyPath, place: str) -> None:
         self.known = {old: at for old, at in self.known.items() if old[: len(key)] != key}
         self.known[key] = place
         for depth in range(1, len(key)):
             self.known[key[:depth]] = self.known.get(key[:depth]) or place
 
-    def error(self, key: Key, message: str) -> ConfigError:
+    def error(self, key: KeyPath, message: str) -> ConfigError:
         """Place a message at the nearest part of `key` that the user wrote."""
-        written: Key = ()
+        written: KeyPath = ()
         for part in key:
             # Steps that only a shorthand added, such as a list round one source, are passed over.
             if (*written, part) in self.known:
@@ -31,5 +31,5 @@ class Places:
         return ConfigError(f"{place}: {message}" if place else message)
 
 
-def dotted(key: Key) -> str:
+def dotted(key: KeyPath) -> str:
     return ".".join(map(str, key))

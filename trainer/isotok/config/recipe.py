@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from isotok.config.decoders import find, space_mark
-from isotok.config.given_tokens import Block
+from isotok.config.default_decoder import space_mark
+from isotok.config.given_tokens import GivenTokens
 from isotok.config.schema import Config
 from isotok.models.options import Extension, Model, Options, Parity, Superwords
 from isotok.text import AddedToken, Pipeline
-from isotok.text.specs import Spec
+from isotok.text.specs import Spec, find
 from isotok.tokenizer_file import Existing
 
 
@@ -27,7 +27,7 @@ class Recipe:
     byte_fallback: bool
     prefix: str
     suffix: str
-    block: Block
+    given_tokens: GivenTokens
     roles: Mapping[str, str]
     chat_template: str | None
     model_settings: Mapping[str, Any]
@@ -39,7 +39,7 @@ class Recipe:
     @property
     def tokens(self) -> tuple[AddedToken, ...]:
         """The special, added and reserved tokens, in id order."""
-        return tuple(self.block)
+        return tuple(self.given_tokens)
 
     @property
     def byte_level(self) -> bool:
@@ -65,7 +65,9 @@ class Recipe:
         return Options(
             model=self.model,
             sizes=self.sizes,
-            block=tuple(self.base.ids if self.base else (token.content for token in self.block)),
+            block=tuple(
+                self.base.ids if self.base else (token.content for token in self.given_tokens)
+            ),
             byte_level=self.byte_level,
             byte_fallback=self.byte_fallback,
             prefix=self.prefix,

@@ -5,17 +5,17 @@ from typing import Any
 
 from isotok.config import methods
 from isotok.config.conflicts import refuse_conflicts
-from isotok.config.decoders import find, matching_decoder
-from isotok.config.given_tokens import Block, arrange, assign_roles
+from isotok.config.default_decoder import matching_decoder
+from isotok.config.given_tokens import GivenTokens, arrange, assign_roles
 from isotok.config.like import preset_like
-from isotok.config.places import Key
+from isotok.config.places import KeyPath
 from isotok.config.presets import PRESET_FOR_MODEL, PRESET_NAMES, Preset, preset
 from isotok.config.recipe import Recipe
 from isotok.config.schema import Config, is_template
 from isotok.errors import ConfigError, InputError
 from isotok.models.options import Model
 from isotok.storage.small_files import read_text
-from isotok.text.specs import Kind, Spec, complete
+from isotok.text.specs import Kind, Spec, complete, find
 from isotok.tokenizer_file import Existing, read_tokenizer, templates
 
 MAX_TEMPLATE_BYTES = 1 << 20
@@ -39,7 +39,7 @@ def resolve(config: Config) -> Recipe:
 
 
 def _existing(config: Config) -> Existing | None:
-    key: Key = ("extend", "base") if config.extend else ("like",)
+    key: KeyPath = ("extend", "base") if config.extend else ("like",)
     source = config.extend.base if config.extend else config.like
     if source is None and not config.extend:
         return None
@@ -61,15 +61,15 @@ def _preset_of(config: Config) -> Preset:
 def _override(config: Config, base: Preset) -> Recipe:
     model = config.model or base.model
     parts = _parts(config, base, model)
-    block, roles = _tokens(config, base, model, parts)
+    given, roles = _tokens(config, base, model, parts)
     return Recipe(
         config,
         model,
         config.vocab_size,
         **parts,
-        post_processor=_post_processor(config, base, block, roles),
+        post_processor=_post_processor(config, base, given, roles),
         decoder=_decoder(config, base, parts),
-        block=block,
+        given_tokens=given,
         roles=roles,
         chat_template=_chat_template(config, base),
         model_settings=base.model_settings if model == base.model else {},
@@ -105,25 +105,25 @@ def _spec(config: Config, kind: Kind, inherited: Any) -> Spec | None:
 
 def _tokens(
     config: Config, base: Preset, model: Model, parts: Mapping[str, Any]
-) -> tuple[Block, dict[str, str]]:
+) -> tuple[GivenTokens, dict[str, str]]:
     byte_level = find("ByteLevel", parts["normalizer"], parts["pre_tokenizer"])
     needed = model in ("wordpiece", "wordlevel") or (model == "unigram" and not byte_level)
     # BPE loads without one, but then drops the characters it does not know without a word.
     wise = model == "bpe" and not (byte_level or config.compat or config.like or config.extend)
-    block = arrange(config, base)
+    given = arrange(config, base)
     named = config.roles and config.roles.unk
     unlisted = config.special_tokens is None
     if named and unlisted and base == Preset(model):
-        block = arrange(config, base, named)
-    roles = assign_roles(config, base.roles, block)
+        given = arrange(config, base, named)
+    roles = assign_roles(config, base.roles, given)
     if "unk" in roles or not (needed or (wise and unlisted)):
-        return block, roles
+        return given, roles
     declined = config.roles is not None and "unk" in config.roles.model_fields_set
     if declined and not needed:
-        return block, roles
+        return given, roles
     unknown = "[UNK]" if model in ("wordpiece", "wordlevel") else "<unk>"
     is_bare = base == Preset(model) and not config.compat
-    if declined or not (unlisted or is_bare) or unknown in (token.content for token in block):
+    if declined or not (unlisted or is_bare) or unknown in (token.content for token in given):
         raise config.error(
             ("roles",) if declined else ("special_tokens",),
             f"A {model} model needs an unknown token. List {unknown!r} in special_tokens, "
@@ -133,10 +133,10 @@ def _tokens(
 
 
 def _post_processor(
-    config: Config, base: Preset, block: Block, roles: Mapping[str, str]
+    config: Config, base: Preset, given: GivenTokens, roles: Mapping[str, str]
 ) -> Spec | None:
     spec = _spec(config, "post_processor", base.post_processor)
-    present = {token.content for token in block}
+    present = {token.content for token in given}
 
     def successor(token: str) -> str | None:
         """A slot follows its role to a new token, and stays as long as its own token does."""

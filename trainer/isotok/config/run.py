@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
 
-from isotok.config.values import Section, Whole
+from isotok.config.field_types import Section, Whole
 
 _SIZE = re.compile(r"(\d[\d_]{0,24}(?:\.\d{1,9})?) ?(?:([kmgtp])(i?))?(b?)", re.I | re.ASCII)
 

@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, WithJsonSchema
 
-from isotok.config.places import Key, Places
+from isotok.config.field_types import Count, Location, OneOrMore, Positive, Section, Size, Slots
+from isotok.config.places import KeyPath, Places
 from isotok.config.presets import PresetName
 from isotok.config.run import Run
 from isotok.config.sections import AnyTokenizer, Extend, Parity, Roles, Sources, Superwords, Tokens
 from isotok.config.sources import Balance, Holdout
-from isotok.config.values import Count, Location, OneOrMore, Positive, Section, Size, Slots
 from isotok.errors import ConfigError
 from isotok.models.options import Model
 
@@ -119,7 +119,7 @@ class Config(Section):
 
     _places: Places = PrivateAttr(default_factory=Places)
 
-    def error(self, key: Key, message: str) -> ConfigError:
+    def error(self, key: KeyPath, message: str) -> ConfigError:
         """An error that points at where a key was written."""
         return self._places.error(key, message)
 

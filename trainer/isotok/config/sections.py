@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, SkipValidation, WithJsonSchema, model_validator
 
+from isotok.config.field_types import AlsoText, Count, OneOrMore, Positive, Section, Size, TokenText
 from isotok.config.sources import Source
-from isotok.config.values import AlsoText, Count, OneOrMore, Positive, Section, Size, TokenText
 
 AnyTokenizer = Annotated[Any, SkipValidation, WithJsonSchema({"type": "string"})]
 """A file, a folder or a hub name; in Python, also a tokenizer object."""

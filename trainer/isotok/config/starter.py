@@ -55,5 +55,5 @@ def starter(name: str | None) -> str:
         name=config.preset,
         tokens=json.dumps([token.content for token in base.first + base.last]),
         roles=json.dumps(dict(base.roles)),
-        position=resolve(config).block.position,
+        position=resolve(config).given_tokens.position,
     )

@@ -13,7 +13,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
-from isotok.config.places import MAX_DEPTH, Key
+from isotok.config.places import MAX_DEPTH, KeyPath
 from isotok.errors import ConfigError, shown
 
 MAX_BYTES = 2 << 20
@@ -32,10 +32,10 @@ _CURLY_QUOTES = "“”„‘’"
 
 class Parsed(NamedTuple):
     data: Any
-    lines: dict[Key, int]
+    lines: dict[KeyPath, int]
 
 
-def parse(text: str, place: Callable[[int], str], under: Key = ()) -> Parsed:
+def parse(text: str, place: Callable[[int], str], under: KeyPath = ()) -> Parsed:
     """Read one document, which stands at the key `under`. `place` names a line for errors."""
     builder = _Builder(text, place)
     try:
@@ -54,7 +54,7 @@ def parse(text: str, place: Callable[[int], str], under: Key = ()) -> Parsed:
 
 class _Builder:
     def __init__(self, text: str, place: Callable[[int], str]) -> None:
-        self.lines: dict[Key, int] = {}
+        self.lines: dict[KeyPath, int] = {}
         self.line = 1
         self._text = text
         self._place = place
@@ -62,7 +62,7 @@ class _Builder:
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
 
-    def document(self, under: Key) -> Any:
+    def document(self, under: KeyPath) -> Any:
         data = None
         for event in self._events:
             if isinstance(event, events.NodeEvent):
@@ -92,7 +92,7 @@ class _Builder:
     def _error(self, message: str) -> ConfigError:
         return ConfigError(f"{self._place(self.line)}: {message}")
 
-    def _value(self, event: Any, key: Key) -> Any:
+    def _value(self, event: Any, key: KeyPath) -> Any:
         self.line = event.start_mark.line + 1
         if len(key) > MAX_DEPTH:
             raise self._error(f"nested deeper than the limit of {MAX_DEPTH} levels.")
@@ -129,14 +129,14 @@ class _Builder:
         self._count(size)
         return value
 
-    def _sequence(self, key: Key) -> list[Any]:
+    def _sequence(self, key: KeyPath) -> list[Any]:
         items: list[Any] = []
         while not isinstance(event := next(self._events), events.SequenceEndEvent):
             self.lines[(*key, len(items))] = event.start_mark.line + 1
             items.append(self._value(event, (*key, len(items))))
         return items
 
-    def _mapping(self, key: Key) -> dict[str, Any]:
+    def _mapping(self, key: KeyPath) -> dict[str, Any]:
         entries: dict[str, Any] = {}
         while not isinstance(event := next(self._events), events.MappingEndEvent):
             self.line = event.start_mark.line + 1
@@ -155,7 +155,7 @@ class _Builder:
             entries = parent | entries
         return entries
 
-    def _scalar(self, event: Any, key: Key) -> Any:
+    def _scalar(self, event: Any, key: KeyPath) -> Any:
         text: str = event.value
         if event.style or event.tag:
             return self._join_surrogates(text)
@@ -181,12 +181,12 @@ class _Builder:
         except UnicodeDecodeError:
             raise self._error(f"{shown(text)} escapes half of a character.") from None
 
-    def _refuse_bare_token(self, event: Any, key: Key) -> None:
+    def _refuse_bare_token(self, event: Any, key: KeyPath) -> None:
         token = _BRACKETED_TOKEN.match(self._text, event.start_mark.index)
         if token and key and key[0] in _TOKEN_KEYS:
             raise self._error(f'{token[0]} is read as a list. Put a token in quotes: "{token[0]}".')
 
-    def _refuse_lost_hashes(self, key: Key) -> None:
+    def _refuse_lost_hashes(self, key: KeyPath) -> None:
         if key and str(key[-1]).endswith(("prefix", "suffix")):
             self.line = self.lines.get(key, self.line)
             source = self._text.split("\n")[self.line - 1]

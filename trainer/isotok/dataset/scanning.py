@@ -11,7 +11,7 @@ from typing import Any, Protocol, Self, TypeVar
 
 from isotok import corpus
 from isotok.config import Config, load
-from isotok.config.values import MAX_VOCAB_SIZE
+from isotok.config.field_types import MAX_VOCAB_SIZE
 from isotok.corpus import Batch, ReadReport, Shard
 from isotok.counting.dataflow import shard_size
 from isotok.dataset.selection import Selection

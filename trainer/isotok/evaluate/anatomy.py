@@ -13,7 +13,7 @@ from math import inf
 import numpy as np
 
 from isotok.byte_level import FALLBACK_TOKENS, unspell
-from isotok.config.values import MAX_VOCAB_SIZE
+from isotok.config.field_types import MAX_VOCAB_SIZE
 from isotok.errors import InputError
 from isotok.strings import Strings
 from isotok.tokenizer import Tokenizer

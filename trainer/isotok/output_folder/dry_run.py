@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from isotok import exports
 from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
 from isotok.config import Recipe
-from isotok.config.decoders import find
 from isotok.errors import ConfigError
 from isotok.models.options import Vocabulary
 from isotok.output_folder.building import render
@@ -14,6 +13,7 @@ from isotok.output_folder.layout import Layout
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
 from isotok.output_folder.publishing import check_output, check_spares_base, size_folders
 from isotok.progress import Progress
+from isotok.text.specs import find
 from isotok.tokenizer_file import load_check
 from isotok.tokenizer_file.names import TOKENIZER
 
@@ -48,12 +48,14 @@ def _smallest(recipe: Recipe) -> Layout:
     """The bytes alone: all that a loader asks of a vocabulary."""
     if recipe.base:
         return Layout(
-            recipe.block, Vocabulary([], recipe.base.document["model"]["merges"]), recipe.base
+            recipe.given_tokens,
+            Vocabulary([], recipe.base.document["model"]["merges"]),
+            recipe.base,
         )
     taken = {token.content for token in recipe.tokens}
     spellings = FALLBACK_TOKENS if recipe.byte_fallback else ALPHABET
     tokens = [token for token in spellings if token not in taken]
-    return Layout(recipe.block, Vocabulary(tokens, [], [0.0] * len(tokens)))
+    return Layout(recipe.given_tokens, Vocabulary(tokens, [], [0.0] * len(tokens)))
 
 
 def _round_trip_warnings(recipe: Recipe) -> Iterator[str]:

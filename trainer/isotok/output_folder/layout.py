@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import count
 
 from isotok.config import Recipe
-from isotok.config.given_tokens import Block
+from isotok.config.given_tokens import GivenTokens
 from isotok.errors import InputError, IsotokError
 from isotok.models.options import Vocabulary
 from isotok.progress import Progress
@@ -14,7 +14,7 @@ from isotok.tokenizer_file import Existing
 
 @dataclass(frozen=True)
 class Layout:
-    block: Block
+    block: GivenTokens
     learned: Vocabulary
     base: Existing | None = None
     """The tokenizer that was extended. Its ids stay, and new ones follow its highest."""
@@ -49,11 +49,11 @@ def lay_out(recipe: Recipe, learned: Vocabulary, size: int, progress: Progress) 
     if filled > size:
         raise IsotokError(f"{filled} tokens came out for {size}. This is a fault in isotok.")
     if filled == size:
-        return Layout(recipe.block, learned, recipe.base)
+        return Layout(recipe.given_tokens, learned, recipe.base)
     if recipe.config.on_shortfall == "pad":
         taken = [*recipe.options().block, *learned.tokens]
         return Layout(
-            recipe.block.with_slots("padding", size - filled, taken), learned, recipe.base
+            recipe.given_tokens.with_slots("padding", size - filled, taken), learned, recipe.base
         )
     key = "extend.add" if recipe.base else "vocab_size"
     message = (
@@ -63,4 +63,4 @@ def lay_out(recipe: Recipe, learned: Vocabulary, size: int, progress: Progress) 
     if recipe.config.on_shortfall == "error":
         raise InputError(message)
     progress.warn(message)
-    return Layout(recipe.block, learned, recipe.base)
+    return Layout(recipe.given_tokens, learned, recipe.base)

@@ -67,7 +67,7 @@ def is_plain_name(name: str) -> bool:
 def described_options(recipe: Recipe, size: int) -> dict[str, Any]:
     """The resolved options that differ from their defaults, however the config put them."""
     config = recipe.config
-    given = recipe.block.tokens[: len(recipe.block.tokens) - config.reserved_tokens]
+    given = recipe.given_tokens.tokens[: len(recipe.given_tokens.tokens) - config.reserved_tokens]
     options = {
         "model": recipe.model,
         "vocab_size": size,
@@ -81,8 +81,8 @@ def described_options(recipe: Recipe, size: int) -> dict[str, Any]:
         "special_tokens": [_token(token) for token in given if token.special],
         "added_tokens": [_token(token) for token in given if not token.special],
         "reserved_tokens": config.reserved_tokens,
-        "final_tokens": [_token(token) for token in recipe.block.tail],
-        "special_position": "last" if recipe.block.position == "last" else None,
+        "final_tokens": [_token(token) for token in recipe.given_tokens.tail],
+        "special_position": "last" if recipe.given_tokens.position == "last" else None,
         "roles": dict(recipe.roles),
         "initial_alphabet": [] if recipe.byte_level else sorted(config.initial_alphabet),
     }

@@ -163,6 +163,11 @@ def flatten(spec: Spec | None) -> list[Spec]:
     return [part for member in members for part in flatten(member)]
 
 
+def find(kind: str, *specs: Spec | None) -> Spec | None:
+    """The first component of a type, in any of some specs."""
+    return next((step for spec in specs for step in flatten(spec) if step["type"] == kind), None)
+
+
 def arguments(spec: Spec) -> Spec:
     return {key: value for key, value in spec.items() if key != "type"}
 

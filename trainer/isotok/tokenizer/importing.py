@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
 from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
-from isotok.config.decoders import matching_decoder
+from isotok.config.default_decoder import matching_decoder
 from isotok.errors import ConfigError, InputError
 from isotok.models.encoder import merged
 from isotok.output_folder.documents import added_entry

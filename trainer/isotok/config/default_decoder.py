@@ -1,15 +1,10 @@
 """Questions about the specs of a pipeline, and the decoder that undoes one."""
 
-from isotok.text.specs import Spec, flatten
+from isotok.text.specs import Spec, find, flatten
 
 _DROP_SEPARATORS = {"Whitespace", "WhitespaceSplit", "BertPreTokenizer", "CharDelimiterSplit"}
 _SPACE_TO_MARK = ({"String": " "}, "▁")
 _FUSE: Spec = {"type": "Fuse"}
-
-
-def find(kind: str, *specs: Spec | None) -> Spec | None:
-    """The first component of a type, in any of some specs."""
-    return next((step for spec in specs for step in flatten(spec) if step["type"] == kind), None)
 
 
 def space_mark(normalizer: Spec | None, pre_tokenizer: Spec | None) -> str | None:

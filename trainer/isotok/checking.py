@@ -18,7 +18,7 @@ _SAMPLE_BYTES = 240
 _SAMPLES_PER_SOURCE = 3
 
 
-class Inspection:
+class Check:
     def __init__(self, config: Config, progress: Progress) -> None:
         """Raises whatever a run would raise before it counts."""
         self.recipe = resolve(config)
