@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 
 import pyarrow.parquet as pq
 import pytest
@@ -10,6 +11,7 @@ import isotok
 from isotok.counting import tasks
 from isotok.engine.blocks import HeldParcel
 from isotok.engine.ray.tasks import RayExecutor
+from isotok.models.learners import LEARNERS
 from tests.command_line import call
 from tests.counting.runs import SPLIT, counted, in_order, rows, write_words
 
@@ -90,12 +92,9 @@ def test_a_table_too_large_to_learn_from_names_the_least_count_that_fits(words, 
     assert isotok.train(again, run=run, min_word_count=least).vocab == unbounded.vocab
 
 
-@pytest.mark.parametrize(
-    ("model", "limit"),
-    [("bpe", "bpe.growth.MOST_SYMBOLS"), ("unigram", "unigram.trainer.MAX_SYMBOLS")],
-)
-def test_a_table_past_a_models_limit_is_refused_the_same_way(tmp_path, monkeypatch, model, limit):
-    monkeypatch.setattr(f"isotok.models.{limit}", 10)
+@pytest.mark.parametrize("model", ["bpe", "unigram"])
+def test_a_table_past_a_models_limit_is_refused_the_same_way(tmp_path, monkeypatch, model):
+    monkeypatch.setitem(LEARNERS, model, replace(LEARNERS[model], max_symbols=10))
     keys = SPLIT | {"model": model, "output": tmp_path / "out"}
     with pytest.raises(isotok.ConfigError, match=r"4 GB .* min_word_count: 2\. .* are saved as"):
         isotok.train(keys, corpus=iter(["one two two three three three"]))

@@ -10,7 +10,7 @@ import re, sys
 from pathlib import Path
 import numpy as np
 from isotok import models
-from isotok.models import bpe, unigram
+from isotok.models.learners import LEARNERS
 from isotok.progress import Progress
 from isotok.strings import Strings
 from isotok.words import WordTable
@@ -23,6 +23,7 @@ text = np.random.default_rng(0).integers(65, 65 + letters, words * length, np.ui
 table = WordTable(Strings(np.arange(words + 1) * length, text), np.ones(words, np.uint64))
 limit = 4 if sys.argv[1] == "unigram" else None
 options = models.Options(sys.argv[1], (size,), threads=2, max_token_length=limit)
+LEARNERS[options.learner].load()
 before = resident("VmRSS")
 models.learn(table, options, Progress())
 print(resident("VmHWM") - before, models.memory_needed(options, words, words * length))

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from isotok import _core
-from isotok.models.unigram.tasks import open_pool
+from isotok.models.unigram.threads import open_pool
 from isotok.strings import Strings
 
 

@@ -41,7 +41,7 @@ def tie_order(symbol):
 
 @dataclass
 class Bpe:
-    block: tuple = ()
+    given_tokens: tuple = ()
     byte_level: bool = False
     byte_fallback: bool = False
     prefix: str = ""
@@ -75,7 +75,7 @@ class Bpe:
         ]
 
     def enlist(self, spelling):
-        if spelling not in self.tokens and spelling not in self.block:
+        if spelling not in self.tokens and spelling not in self.given_tokens:
             self.tokens.append(spelling)
 
     def start(self, counts):
@@ -107,7 +107,7 @@ class Bpe:
         counts = pair_counts(words)
         for pair in sorted(counts, key=lambda p: (-counts[p], tie_order(p[0]), tie_order(p[1]))):
             symbol = joined(*pair)
-            is_free = self.spell(symbol) not in (*self.block, *self.tokens)
+            is_free = self.spell(symbol) not in (*self.given_tokens, *self.tokens)
             is_short = len(self.units(symbol[0])) <= (self.max_token_length or 2**32)
             is_frequent = counts[pair] >= self.min_frequency
             if is_free and is_short and is_frequent and self.allows(symbol[0]):
@@ -121,7 +121,7 @@ class Bpe:
             words[:] = [(merged(symbols, pair), count) for symbols, count in words]
 
     def has_room(self, size):
-        return len(self.block) + len(self.tokens) < size
+        return len(self.given_tokens) + len(self.tokens) < size
 
     def grow(self, words, size):
         while self.has_room(size) and (pair := self.best(words)):

@@ -23,7 +23,7 @@ def encoded(bpe, word, merges):
 
 def extend(counts, tokens, merges, add, allows=lambda text: True, **settings):
     """Each new token is the commonest of the missing characters and the pairs of known tokens."""
-    bpe = Bpe(block=tuple(tokens), allows=allows, **settings)
+    bpe = Bpe(given_tokens=tuple(tokens), allows=allows, **settings)
     words = [(encoded(bpe, word, merges), count) for word, count in counts.items()]
     while len(bpe.tokens) < add:
         known, missing, visible = {*tokens, *bpe.tokens}, Counter(), []

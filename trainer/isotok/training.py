@@ -36,15 +36,15 @@ def run_training(
 
     with _counted(recipe, progress) as counts:
         table = counts.table(partial(models.memory_needed, options))
-        options = counting.with_groups(options, counts, parallel_text)
+        groups = counting.parity_groups(counts, parallel_text)
         record.add(**counts.record(), distinct_words=len(table))
     held_out = counts.selection.held_out
     del counts  # Learning needs the memory.
 
     fingerprint = table.fingerprint()
     with counting.overflow_errors():
-        vocabularies = models.learn(table, options, progress)
-    del table
+        vocabularies = models.learn(table, options, progress, groups)
+    del table, groups
 
     folders = {
         size: output_folder.build(recipe, vocabulary, size, fingerprint, progress)

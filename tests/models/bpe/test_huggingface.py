@@ -33,7 +33,7 @@ def theirs(model, trainer, words, byte_level=False):
 def ours(model, size, words, **settings):
     options = Options(model, (size,), huggingface=True, **settings)
     (found,) = isotok.models.learn(WordTable.of(Counter(words)), options, Progress())
-    return [*options.block, *found.tokens], found.merges
+    return [*options.given_tokens, *found.tokens], found.merges
 
 
 @pytest.mark.parametrize("seed", range(120))
@@ -54,7 +54,7 @@ def test_bpe(seed):
         **{key: value for key, value in shared.items() if value is not None},
     )
     expected = theirs(models.BPE(), trainer, words, byte_level)
-    assert ours("bpe", size, words, block=block, byte_level=byte_level, **shared) == expected
+    assert ours("bpe", size, words, given_tokens=block, byte_level=byte_level, **shared) == expected
 
 
 def test_characters_cut_from_the_alphabet_vanish():
@@ -83,6 +83,6 @@ def test_wordlevel(seed, byte_level):
     trainer = trainers.WordLevelTrainer(
         vocab_size=25, special_tokens=["[UNK]"], min_frequency=seed % 5, show_progress=False
     )
-    settings = {"block": ("[UNK]",), "min_frequency": seed % 5, "byte_level": byte_level}
+    settings = {"given_tokens": ("[UNK]",), "min_frequency": seed % 5, "byte_level": byte_level}
     expected = theirs(models.WordLevel(), trainer, words, byte_level)
     assert ours("wordlevel", 25, words, **settings) == expected

@@ -8,7 +8,7 @@ import pytest
 import regex
 
 from isotok.models.bpe import rules
-from isotok.models.options import Extension, Parity, Superwords
+from isotok.models.options import Extension, Groups, Parity, Superwords
 from isotok.text.splits import PATTERNS
 from isotok.words import WordTable
 from tests.models.bpe.test_plain import learn
@@ -36,8 +36,8 @@ def test_extension(seed):
     (found,) = learn(
         counts,
         len(base.tokens) + add,
-        block=tuple(base.tokens),
-        method=Extension(model, scripts),
+        given_tokens=tuple(base.tokens),
+        extension=Extension(model, scripts),
         **settings,
     )
     assert found.tokens == expected.tokens
@@ -76,9 +76,9 @@ def test_superwords(seed):
     def split(line):
         return [word.encode() for word in regex.findall(PATTERNS["gpt2"], line.decode())]
 
-    expected = methods.superwords(lines, split, 340, after, max_words, block=("<s>",))
+    expected = methods.superwords(lines, split, 340, after, max_words, given_tokens=("<s>",))
     method = Superwords("gpt2", after, max_words)
-    (found,) = learn(lines, 340, block=("<s>",), byte_level=True, method=method)
+    (found,) = learn(lines, 340, given_tokens=("<s>",), byte_level=True, superwords=method)
     assert (found.tokens, found.merges) == (expected.tokens, expected.merges)
 
 
@@ -103,8 +103,7 @@ def test_parity(seed):
     def tables(by_name):
         return {name: WordTable.of(counts) for name, counts in by_name.items()}
 
-    if "parallel" in goal:
-        goal["parallel"] = tables(goal["parallel"])
+    by_group = Groups(tables(groups), tables(goal.pop("parallel", {})) or None)
     whole = sum(map(Counter, groups.values()), Counter())
-    (found,) = learn(whole, size, method=Parity(tables(groups), **goal), **settings)
+    (found,) = learn(whole, size, parity=Parity(**goal), groups=by_group, **settings)
     assert (found.tokens, found.merges) == (expected.tokens, expected.merges)

@@ -27,7 +27,7 @@ def random_counts(dice, words=40):
 def random_settings(dice):
     byte_level = dice.random() < 0.4
     return {
-        "block": dice.choice([(), ("<unk>",), ("ab", "a")]),
+        "given_tokens": dice.choice([(), ("<unk>",), ("ab", "a")]),
         "byte_level": byte_level,
         "byte_fallback": not byte_level and dice.random() < 0.3,
         "prefix": dice.choice(["", "", "##"]),
@@ -38,8 +38,8 @@ def random_settings(dice):
     }
 
 
-def learn(counts, *sizes, model="bpe", **settings):
-    return models.learn(WordTable.of(counts), Options(model, sizes, **settings), Progress())
+def learn(counts, *sizes, model="bpe", groups=None, **settings):
+    return models.learn(WordTable.of(counts), Options(model, sizes, **settings), Progress(), groups)
 
 
 @pytest.mark.parametrize("seed", range(200))
@@ -50,7 +50,7 @@ def test_equals_the_reference(seed, monkeypatch):
     monkeypatch.setattr(queue, "_FLOOR_DIVISOR", dice.choice([1, 160]))
     expected = Bpe(**settings)
     words = expected.start(counts)
-    size = len(expected.block) + len(expected.tokens) + dice.choice([0, 1, 10, 150])
+    size = len(expected.given_tokens) + len(expected.tokens) + dice.choice([0, 1, 10, 150])
     expected.grow(words, size)
     (found,) = learn(counts, size, **settings)
     assert found.tokens == expected.tokens

@@ -7,11 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from isotok.models.unigram import tasks
-from isotok.models.unigram.arithmetic import log
+from isotok.models.unigram import threads
+from isotok.models.unigram.estimate import log
+from isotok.models.unigram.flat_words import FlatWords
 from isotok.models.unigram.lattice import Lattice
 from isotok.models.unigram.seeds import find_seeds
-from isotok.models.unigram.text import Text
 from isotok.words import WordTable
 from tests.reference import unigram as reference
 
@@ -20,7 +20,7 @@ ALPHABET = "abé中😀"
 
 @pytest.fixture
 def pool(monkeypatch):
-    monkeypatch.setattr(tasks, "SYMBOLS_PER_TASK", 16)
+    monkeypatch.setattr(threads, "SYMBOLS_PER_TASK", 16)
     with ThreadPoolExecutor(3) as pool:
         yield pool
 
@@ -38,7 +38,7 @@ def random_words(seed, count=40, longest=14, letters=ALPHABET):
 
 def lay_out(words, pool, max_length=16, limit=10**6):
     """The lattice, the count of each seed, and the weight of one occurrence."""
-    text = Text.of(WordTable.of(words), [ord(letter) for letter in ALPHABET], byte_level=False)
+    text = FlatWords.of(WordTable.of(words), [ord(letter) for letter in ALPHABET], byte_level=False)
     symbols = len(ALPHABET) + 1
     seeds, positions = find_seeds(
         text, symbols, limit=limit, max_length=max_length, min_count=1, pool=pool, advance=int

@@ -5,22 +5,8 @@ from collections.abc import Iterator
 from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
 from isotok.config.recipe import Recipe
 from isotok.config.schema import Config
+from isotok.models.learners import LEARNERS
 
-_MERGING = ("bpe", "wordpiece")
-_WITH_ALPHABET = (*_MERGING, "unigram")
-_MODELS_THAT_TAKE = {
-    "byte_fallback": ("bpe", "unigram"),
-    "continuing_subword_prefix": _MERGING,
-    "end_of_word_suffix": ("bpe",),
-    "min_frequency": (*_MERGING, "wordlevel"),
-    "limit_alphabet": _WITH_ALPHABET,
-    "character_coverage": _WITH_ALPHABET,
-    "initial_alphabet": _WITH_ALPHABET,
-    "character_boundaries": ("bpe",),
-    "superwords": ("bpe",),
-    "parity": ("bpe",),
-    "extend": ("bpe",),
-}
 _NOT_AT_BYTE_LEVEL = ("byte_fallback", "limit_alphabet", "character_coverage")
 _NOT_IN_HUGGINGFACE = (
     "byte_fallback", "character_coverage", "added_tokens", "reserved_tokens", "min_word_count",
@@ -43,8 +29,9 @@ def _is_used(config: Config, key: str) -> bool:
 
 
 def _with_model(recipe: Recipe) -> Conflicts:
-    for key, models in _MODELS_THAT_TAKE.items():
-        if _is_used(recipe.config, key) and recipe.model not in models:
+    for key in Config.model_fields:
+        models = [name for name, learner in LEARNERS.items() if key in learner.keys]
+        if models and recipe.model not in models and _is_used(recipe.config, key):
             yield key, f"{key} is for {' and '.join(models)} models, not {recipe.model}. Remove it."
     if recipe.byte_fallback and (recipe.prefix or recipe.suffix):
         yield (
@@ -107,7 +94,7 @@ def _with_huggingface(recipe: Recipe) -> Conflicts:
 
 def _with_size(recipe: Recipe) -> Conflicts:
     """At byte level the minimum is known before the corpus is read."""
-    if not recipe.byte_level or recipe.model == "wordlevel" or recipe.prefix or recipe.suffix:
+    if not recipe.byte_level or recipe.format == "WordLevel" or recipe.prefix or recipe.suffix:
         return
     minimum = len({*ALPHABET, *(token.content for token in recipe.tokens)})
     if recipe.sizes[0] < minimum:

@@ -2,7 +2,7 @@
 
 from isotok.byte_level import FALLBACK_TOKENS
 from isotok.config.presets import Preset
-from isotok.models.options import MODEL_TYPES
+from isotok.models.learners import default_learner
 from isotok.text import AddedToken
 from isotok.tokenizer_file import Existing
 from isotok.tokenizer_file.templates import tokens_used
@@ -19,7 +19,7 @@ def preset_like(existing: Existing) -> Preset:
     # In a small vocabulary, tokens that run on from the first id may pass the middle.
     leads = [id < middle or id == rank for rank, (id, _) in enumerate(placed)]
     return Preset(
-        next(name for name, kind in MODEL_TYPES.items() if kind == model["type"]),
+        default_learner(model["type"]),
         normalizer=document["normalizer"],
         pre_tokenizer=document["pre_tokenizer"],
         post_processor=document["post_processor"],

@@ -21,7 +21,7 @@ _SINGLE_DIGITS = ("qwen2", "multilingual")
 
 def extending(recipe: Recipe, extend: Extend, base: Existing) -> Recipe:
     config = recipe.config
-    if recipe.model != "bpe" or recipe.prefix or recipe.suffix:
+    if recipe.format != "BPE" or recipe.prefix or recipe.suffix:
         message = f"{base.origin} is not BPE without a prefix or suffix, which is all that extends."
         raise config.error(("extend", "base"), f"{message} Train afresh with `like:`.")
     for key in ("limit_alphabet", "character_coverage", "initial_alphabet"):
@@ -36,7 +36,7 @@ def extending(recipe: Recipe, extend: Extend, base: Existing) -> Recipe:
         sizes=(len(base.ids) + extend.add,),
         pre_tokenizer=_resplit(recipe, extend.split) if extend.split else recipe.pre_tokenizer,
         base=base,
-        method=options.Extension(base.document["model"], extend.scripts),
+        extension=options.Extension(base.document["model"], extend.scripts),
     )
 
 
@@ -62,12 +62,11 @@ def spanning_words(recipe: Recipe, superwords: Superwords) -> Recipe:
     return replace(
         recipe,
         pre_tokenizer=complete("pre_tokenizer", lines),
-        method=options.Superwords(split, superwords.after, superwords.max_words),
+        superwords=options.Superwords(split, superwords.after, superwords.max_words),
     )
 
 
 def with_parity(recipe: Recipe, parity: Parity) -> Recipe:
-    """The groups' words are filled in once they are counted."""
     for source in recipe.config.corpus:
         if source.path and not source.name and source.path in (parity.ratios or {}):
             raise recipe.config.error(
@@ -75,7 +74,7 @@ def with_parity(recipe: Recipe, parity: Parity) -> Recipe:
                 "The keys of `ratios` go into the manifest, which holds no paths. Give the source "
                 f"{source.path} a `name`, and use that.",
             )
-    return replace(recipe, method=options.Parity({}, None, parity.ratios or {}, parity.after))
+    return replace(recipe, parity=options.Parity(parity.ratios or {}, parity.after))
 
 
 def _resplit(recipe: Recipe, split: str) -> Spec | None:

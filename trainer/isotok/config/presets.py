@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
-from isotok.models.options import Model
+from isotok.models.formats import Format
 from isotok.text import AddedToken
 from isotok.text.specs import Spec
 from isotok.text.splits import byte_level_split
@@ -14,11 +14,11 @@ PresetName = Literal[
     "llama2", "gemma", "bert", "bert-cased", "t5", "words",
 ]  # fmt: skip
 PRESET_NAMES: tuple[PresetName, ...] = get_args(PresetName)
-PRESET_FOR_MODEL: dict[Model, PresetName] = {
-    "bpe": "multilingual",
-    "wordpiece": "bert",
-    "unigram": "t5",
-    "wordlevel": "words",
+PRESET_FOR_FORMAT: dict[Format, PresetName] = {
+    "BPE": "multilingual",
+    "WordPiece": "bert",
+    "Unigram": "t5",
+    "WordLevel": "words",
 }
 
 
@@ -26,7 +26,7 @@ PRESET_FOR_MODEL: dict[Model, PresetName] = {
 class Preset:
     """All of a tokenizer that is not learned. `like:` makes one from an existing tokenizer."""
 
-    model: Model
+    model: str
     normalizer: Spec | list[Spec] | None = None
     pre_tokenizer: Spec | list[Spec] | None = None
     post_processor: Spec | None = None

@@ -7,7 +7,9 @@ from typing import Any
 from isotok.config.default_decoder import space_mark
 from isotok.config.given_tokens import GivenTokens
 from isotok.config.schema import Config
-from isotok.models.options import Extension, Model, Options, Parity, Superwords
+from isotok.models.formats import Format
+from isotok.models.learners import LEARNERS
+from isotok.models.options import Extension, Options, Parity, Superwords
 from isotok.text import AddedToken, Pipeline
 from isotok.text.specs import Spec, find
 from isotok.tokenizer_file import Existing
@@ -17,7 +19,8 @@ from isotok.tokenizer_file import Existing
 class Recipe:
     config: Config
     """For the options that no preset sets."""
-    model: Model
+    model: str
+    """The learner's name."""
     sizes: tuple[int, ...]
     normalizer: Spec | None
     pre_tokenizer: Spec | None
@@ -34,7 +37,13 @@ class Recipe:
     loader_settings: Mapping[str, Any]
     base: Existing | None = None
     """The tokenizer that `extend` continues."""
-    method: Extension | Superwords | Parity | None = None
+    extension: Extension | None = None
+    superwords: Superwords | None = None
+    parity: Parity | None = None
+
+    @property
+    def format(self) -> Format:
+        return LEARNERS[self.model].format
 
     @property
     def tokens(self) -> tuple[AddedToken, ...]:
@@ -63,9 +72,9 @@ class Recipe:
     def options(self, threads: int = 1) -> Options:
         config = self.config
         return Options(
-            model=self.model,
+            learner=self.model,
             sizes=self.sizes,
-            block=tuple(
+            given_tokens=tuple(
                 self.base.ids if self.base else (token.content for token in self.given_tokens)
             ),
             byte_level=self.byte_level,
@@ -79,7 +88,9 @@ class Recipe:
             initial_alphabet=self._initial_alphabet(),
             character_boundaries=config.character_boundaries,
             huggingface=self.huggingface,
-            method=self.method,
+            extension=self.extension,
+            superwords=self.superwords,
+            parity=self.parity,
             threads=threads,
         )
 

@@ -9,11 +9,11 @@ from isotok.config.default_decoder import matching_decoder
 from isotok.config.given_tokens import GivenTokens, arrange, assign_roles
 from isotok.config.like import preset_like
 from isotok.config.places import KeyPath
-from isotok.config.presets import PRESET_FOR_MODEL, PRESET_NAMES, Preset, preset
+from isotok.config.presets import PRESET_FOR_FORMAT, PRESET_NAMES, Preset, preset
 from isotok.config.recipe import Recipe
 from isotok.config.schema import Config, is_template
 from isotok.errors import ConfigError, InputError
-from isotok.models.options import Model
+from isotok.models.learners import LEARNERS
 from isotok.storage.small_files import read_text
 from isotok.text.specs import Kind, Spec, complete, find
 from isotok.tokenizer_file import Existing, read_tokenizer, templates
@@ -30,9 +30,9 @@ def resolve(config: Config) -> Recipe:
     recipe = _override(config, base)
     if existing and config.extend:
         recipe = methods.extending(recipe, config.extend, existing)
-    elif config.superwords:
+    if config.superwords:
         recipe = methods.spanning_words(recipe, config.superwords)
-    elif config.parity:
+    if config.parity:
         recipe = methods.with_parity(recipe, config.parity)
     refuse_conflicts(recipe)
     return recipe
@@ -54,7 +54,7 @@ def _existing(config: Config) -> Existing | None:
 def _preset_of(config: Config) -> Preset:
     model = config.model or "bpe"
     if config.preset or "pre_tokenizer" not in config.model_fields_set:
-        return preset(config.preset or PRESET_FOR_MODEL[model])
+        return preset(config.preset or PRESET_FOR_FORMAT[LEARNERS[model].format])
     return Preset(model)
 
 
@@ -77,15 +77,16 @@ def _override(config: Config, base: Preset) -> Recipe:
     )
 
 
-def _parts(config: Config, base: Preset, model: Model) -> dict[str, Any]:
+def _parts(config: Config, base: Preset, model: str) -> dict[str, Any]:
     """What decides how text is spelled in tokens."""
     same_model = model == base.model
     prefix, suffix = (base.prefix, base.suffix) if same_model else (None, None)
-    fallback = base.byte_fallback and model in ("bpe", "unigram")
+    usual_prefix = "##" if LEARNERS[model].format == "WordPiece" else ""
+    fallback = base.byte_fallback and "byte_fallback" in LEARNERS[model].keys
     return {
         "normalizer": _spec(config, "normalizer", base.normalizer),
         "pre_tokenizer": _spec(config, "pre_tokenizer", base.pre_tokenizer),
-        "prefix": _first(config.continuing_subword_prefix, prefix, "##" * (model == "wordpiece")),
+        "prefix": _first(config.continuing_subword_prefix, prefix, usual_prefix),
         "suffix": _first(config.end_of_word_suffix, suffix, ""),
         "byte_fallback": _first(config.byte_fallback, fallback),
     }
@@ -104,12 +105,13 @@ def _spec(config: Config, kind: Kind, inherited: Any) -> Spec | None:
 
 
 def _tokens(
-    config: Config, base: Preset, model: Model, parts: Mapping[str, Any]
+    config: Config, base: Preset, model: str, parts: Mapping[str, Any]
 ) -> tuple[GivenTokens, dict[str, str]]:
     byte_level = find("ByteLevel", parts["normalizer"], parts["pre_tokenizer"])
-    needed = model in ("wordpiece", "wordlevel") or (model == "unigram" and not byte_level)
+    format = LEARNERS[model].format
+    needed = format in ("WordPiece", "WordLevel") or (format == "Unigram" and not byte_level)
     # BPE loads without one, but then drops the characters it does not know without a word.
-    wise = model == "bpe" and not (byte_level or config.compat or config.like or config.extend)
+    wise = format == "BPE" and not (byte_level or config.compat or config.like or config.extend)
     given = arrange(config, base)
     named = config.roles and config.roles.unk
     unlisted = config.special_tokens is None
@@ -121,7 +123,7 @@ def _tokens(
     declined = config.roles is not None and "unk" in config.roles.model_fields_set
     if declined and not needed:
         return given, roles
-    unknown = "[UNK]" if model in ("wordpiece", "wordlevel") else "<unk>"
+    unknown = "[UNK]" if format in ("WordPiece", "WordLevel") else "<unk>"
     is_bare = base == Preset(model) and not config.compat
     if declined or not (unlisted or is_bare) or unknown in (token.content for token in given):
         raise config.error(

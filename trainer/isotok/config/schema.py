@@ -12,7 +12,7 @@ from isotok.config.run import Run
 from isotok.config.sections import AnyTokenizer, Extend, Parity, Roles, Sources, Superwords, Tokens
 from isotok.config.sources import Balance, Holdout
 from isotok.errors import ConfigError
-from isotok.models.options import Model
+from isotok.models.learners import LearnerName
 
 Component = Annotated[Any, WithJsonSchema({"type": ["object", "array", "string", "null"]})]
 """A part of the pipeline, which `text.specs` checks."""
@@ -53,7 +53,7 @@ class Config(Section):
     """Take the pipeline and special tokens of this tokenizer: a file, a folder or a hub name."""
     extend: Extend | None = None
     """Continue BPE from an existing tokenizer."""
-    model: Model | None = None
+    model: LearnerName | None = None
     """The kind of vocabulary."""
     normalizer: Component = None
     """As in tokenizer.json; a list means Sequence."""

@@ -4,7 +4,7 @@ import json
 import textwrap
 
 from isotok.config.loading import load
-from isotok.config.presets import PRESET_FOR_MODEL, PRESET_NAMES, preset
+from isotok.config.presets import PRESET_FOR_FORMAT, PRESET_NAMES, preset
 from isotok.config.resolving import resolve
 
 # A line that starts with "#" and no space is a setting, and works once the "#" is removed.
@@ -45,9 +45,9 @@ output: out
 
 
 def starter(name: str | None) -> str:
-    keys = {"corpus": "data", "vocab_size": 32768, "preset": name or PRESET_FOR_MODEL["bpe"]}
+    keys = {"corpus": "data", "vocab_size": 32768, "preset": name or PRESET_FOR_FORMAT["BPE"]}
     config = load(keys)
-    base = preset(config.preset or PRESET_FOR_MODEL["bpe"])
+    base = preset(config.preset or PRESET_FOR_FORMAT["BPE"])
     return _TEXT.format(
         presets=textwrap.fill(
             f"One of {', '.join(PRESET_NAMES)}.", 80, initial_indent="# ", subsequent_indent="# "

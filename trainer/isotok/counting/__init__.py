@@ -2,6 +2,6 @@
 
 from isotok.counting.counts import Counts, overflow_errors
 from isotok.counting.dataflow import count
-from isotok.counting.groups import plan_parallel_text, with_groups
+from isotok.counting.groups import parity_groups, plan_parallel_text
 
-__all__ = ["Counts", "count", "overflow_errors", "plan_parallel_text", "with_groups"]
+__all__ = ["Counts", "count", "overflow_errors", "parity_groups", "plan_parallel_text"]

@@ -1,13 +1,11 @@
 """The tables that parity needs: each group's words, and those of its parallel text."""
 
-from dataclasses import replace
-
 from isotok import corpus
 from isotok.config import Config
 from isotok.counting.counts import Counts
 from isotok.counting.dataflow import count
 from isotok.errors import suggest
-from isotok.models.options import Options, Parity
+from isotok.models import Groups
 from isotok.progress import Progress
 from isotok.words import WordTable
 
@@ -20,15 +18,15 @@ def plan_parallel_text(config: Config, progress: Progress) -> corpus.Corpus | No
     return corpus.plan(config.parity.text, [config.output, config.run.work_dir], False, progress)
 
 
-def with_groups(options: Options, counts: Counts, text: corpus.Corpus | None) -> Options:
-    """The options as they are, unless they ask for parity."""
-    if not isinstance(parity := options.method, Parity):
-        return options
+def parity_groups(counts: Counts, text: corpus.Corpus | None) -> Groups | None:
+    """None unless the config asks for parity."""
+    if not (parity := counts.config.parity):
+        return None
     groups, error = counts.tables_by_group(), counts.config.error
     if len(groups) < 2:
         message = "parity needs two groups or more. Give several sources, or set group_by on one."
         raise error(("parity",), message)
-    for name in sorted(parity.ratios.keys() - groups.keys()):
+    for name in sorted((parity.ratios or {}).keys() - groups.keys()):
         message = f"The corpus has no group {name!r}. {suggest(name, groups)}"
         raise error(("parity", "ratios", name), message)
     parallel = None if text is None else _count_whole(text, counts)
@@ -38,7 +36,7 @@ def with_groups(options: Options, counts: Counts, text: corpus.Corpus | None) ->
             f"The group {lacking[0]!r} has no parallel text, which has only "
             f"{', '.join(list(parallel)[:20])}. Give both the same `name` or `group_by` values.",
         )
-    return replace(options, method=replace(parity, groups=groups, parallel=parallel))
+    return Groups(groups, parallel)
 
 
 def _count_whole(text: corpus.Corpus, like: Counts) -> dict[str, WordTable]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
 from isotok.exports.requirements import Refusal
-from isotok.models.encoder import build_encoder, merged
+from isotok.models.formats import build_encoder, merged
 from isotok.strings import Strings
 from isotok.tokenizer_file.loaded import Loaded
 

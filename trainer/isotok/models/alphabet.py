@@ -44,12 +44,13 @@ def choose_among(seen: dict[str, Seen], options: Options) -> list[str]:
 
 
 def room(options: Options, size: int, fixed: int) -> int:
-    """How many tokens may be learned, beside the block and `fixed` others."""
-    minimum = len(options.block) + fixed
+    """How many tokens may be learned, beside the given tokens and `fixed` others."""
+    given = len(options.given_tokens)
+    minimum = given + fixed
     if size < minimum:
         shrinkable = fixed and not options.byte_level
         raise ConfigError(
-            f"vocab_size {size} is too small: the minimum is {minimum}, for {len(options.block)} "
+            f"vocab_size {size} is too small: the minimum is {minimum}, for {given} "
             f"special or added tokens and an alphabet of {fixed}. Raise vocab_size"
             + (", or set limit_alphabet or character_coverage." if shrinkable else ".")
         )

@@ -1,25 +1,16 @@
-"""What a model is told, and what it gives back."""
+"""What a learner is told, and what it gives back."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any
 
 from isotok.words import WordTable
-
-Model = Literal["bpe", "wordpiece", "unigram", "wordlevel"]
-MODEL_TYPES: dict[Model, str] = {
-    "bpe": "BPE",
-    "wordpiece": "WordPiece",
-    "unigram": "Unigram",
-    "wordlevel": "WordLevel",
-}
-"""What `tokenizer.json` calls each."""
 
 
 @dataclass(frozen=True)
 class Extension:
-    """Continue from a base, all of whose tokens count as the block."""
+    """Continue from a base, whose tokens are the `given_tokens`."""
 
     model: Mapping[str, Any]
     """The base's `model`, as in `tokenizer.json`."""
@@ -40,20 +31,28 @@ class Superwords:
 class Parity:
     """Each merge serves the group that is worst compressed."""
 
-    groups: Mapping[str, WordTable]
-    parallel: Mapping[str, WordTable] | None = None
-    """The same content in each group's language."""
     ratios: Mapping[str, Decimal] = field(default_factory=dict)
     after: int = 0
+    """How many ordinary merges come first."""
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The word tables that parity compares, by the name of the group."""
+
+    tables: Mapping[str, WordTable]
+    parallel: Mapping[str, WordTable] | None = None
+    """The same content in each group's language."""
 
 
 @dataclass(frozen=True)
 class Options:
-    model: Model
+    learner: str
+    """A name in `LEARNERS`."""
     sizes: tuple[int, ...]
-    """Totals in ascending order, the block included. Each gets its own vocabulary."""
-    block: tuple[str, ...] = ()
-    """Special, added and reserved tokens. They take room, and their spellings are taken."""
+    """Totals in ascending order, the given tokens included. Each gets its own vocabulary."""
+    given_tokens: tuple[str, ...] = ()
+    """Special, added and reserved tokens, or all of a base's. They count towards each size."""
     byte_level: bool = False
     byte_fallback: bool = False
     prefix: str = ""
@@ -65,14 +64,16 @@ class Options:
     initial_alphabet: tuple[str, ...] = ()
     character_boundaries: bool = False
     huggingface: bool = False
-    method: Extension | Superwords | Parity | None = None
+    extension: Extension | None = None
+    superwords: Superwords | None = None
+    parity: Parity | None = None
     threads: int = 1
     """Never changes the result."""
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The tokens outside the block, in id order and spelled as in `tokenizer.json`.
+    """The tokens that were not given, in id order and written as in `tokenizer.json`.
 
     It is shorter than was asked for when the corpus cannot fill it.
     """

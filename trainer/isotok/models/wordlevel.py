@@ -7,7 +7,7 @@ import numpy as np
 
 from isotok.byte_level import spell
 from isotok.models import alphabet
-from isotok.models.options import Options, Vocabulary
+from isotok.models.options import Groups, Options, Vocabulary
 from isotok.progress import Progress
 from isotok.strings import Strings
 from isotok.words import WordTable
@@ -15,7 +15,9 @@ from isotok.words import WordTable
 _ROWS_AT_ONCE = 1 << 14
 
 
-def learn(table: WordTable, options: Options, progress: Progress) -> list[Vocabulary]:
+def learn(
+    table: WordTable, options: Options, progress: Progress, groups: Groups | None
+) -> list[Vocabulary]:
     rooms = [alphabet.room(options, size, 0) for size in options.sizes]
     tokens = list(islice(_candidates(table, options), rooms[-1]))
     return [Vocabulary(tokens[:room]) for room in rooms]
@@ -31,7 +33,7 @@ def _candidates(table: WordTable, options: Options) -> Iterator[str]:
         # Their ties go by the spelling, not by the bytes that it stands for.
         table = WordTable(Strings.of(map(spell, table.words)), table.counts, table.unit).canonical()
         as_bytes = False
-    taken = set(options.block)
+    taken = set(options.given_tokens)
     limit = options.max_token_length
     frequent = int(np.count_nonzero(table.counts >= options.min_frequency * table.unit))
     for start in range(0, frequent, _ROWS_AT_ONCE):

@@ -66,8 +66,8 @@ def _marks_the_second_sequence(recipe: Recipe) -> bool:
 
 def _model(recipe: Recipe, layout: Layout) -> Json:
     unknown, settings = recipe.roles.get("unk"), recipe.model_settings
-    match recipe.model:
-        case "bpe":
+    match recipe.format:
+        case "BPE":
             return {
                 "type": "BPE",
                 "dropout": None,
@@ -80,7 +80,7 @@ def _model(recipe: Recipe, layout: Layout) -> Json:
                 "vocab": layout.ids,
                 "merges": layout.learned.merges or [],
             }
-        case "wordpiece":
+        case "WordPiece":
             return {
                 "type": "WordPiece",
                 "unk_token": unknown,
@@ -88,12 +88,12 @@ def _model(recipe: Recipe, layout: Layout) -> Json:
                 "max_input_chars_per_word": settings.get("max_input_chars_per_word", 100),
                 "vocab": layout.ids,
             }
-        case "unigram":
+        case "Unigram":
             return {
                 "type": "Unigram",
                 "unk_id": layout.ids[unknown] if unknown else None,
                 "byte_fallback": recipe.byte_fallback,
                 "vocab": list(zip(layout.ids, layout.scores, strict=True)),
             }
-        case "wordlevel":
+        case "WordLevel":
             return {"type": "WordLevel", "unk_token": unknown, "vocab": layout.ids}

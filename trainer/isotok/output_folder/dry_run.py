@@ -72,6 +72,6 @@ def _round_trip_warnings(recipe: Recipe) -> Iterator[str]:
         else:
             continue
         yield f"The token {text!r} will not decode to itself, as {reason}. Spell it another way."
-    if recipe.byte_level and recipe.model == "bpe" and (recipe.prefix or recipe.suffix):
+    if recipe.byte_level and recipe.format == "BPE" and (recipe.prefix or recipe.suffix):
         marker = recipe.prefix or recipe.suffix
         yield f"Text that holds {marker!r} may not decode to itself, as that also marks tokens."

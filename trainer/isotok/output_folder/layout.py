@@ -45,13 +45,13 @@ class Layout:
 
 def lay_out(recipe: Recipe, learned: Vocabulary, size: int, progress: Progress) -> Layout:
     """Put the block round the learned tokens, and deal with any shortfall."""
-    filled = len(recipe.options().block) + len(learned.tokens)
+    filled = len(recipe.options().given_tokens) + len(learned.tokens)
     if filled > size:
         raise IsotokError(f"{filled} tokens came out for {size}. This is a fault in isotok.")
     if filled == size:
         return Layout(recipe.given_tokens, learned, recipe.base)
     if recipe.config.on_shortfall == "pad":
-        taken = [*recipe.options().block, *learned.tokens]
+        taken = [*recipe.options().given_tokens, *learned.tokens]
         return Layout(
             recipe.given_tokens.with_slots("padding", size - filled, taken), learned, recipe.base
         )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from isotok.models.encoder import merged
+from isotok.models.formats import merged
 from isotok.output_folder import with_manifest
 from isotok.text.specs import complete
 from isotok.tokenizer import Tokenizer

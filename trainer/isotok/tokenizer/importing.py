@@ -8,7 +8,7 @@ from typing import Any, get_args
 from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
 from isotok.config.default_decoder import matching_decoder
 from isotok.errors import ConfigError, InputError
-from isotok.models.encoder import merged
+from isotok.models.formats import merged
 from isotok.output_folder.documents import added_entry
 from isotok.progress import IsotokWarning
 from isotok.text import AddedToken

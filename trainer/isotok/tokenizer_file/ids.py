@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from isotok.errors import InputError
-from isotok.models.encoder import entries_of
+from isotok.models.formats import entries_of
 from isotok.progress import IsotokWarning
 from isotok.text import AddedToken
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from isotok import _core
 from isotok.errors import InputError
-from isotok.models.encoder import build_encoder
+from isotok.models.formats import build_encoder
 from isotok.text import Pipeline
 from isotok.text.specs import complete
 from isotok.tokenizer_file import faults_of

@@ -3,13 +3,11 @@
 from typing import Any, get_args
 
 from isotok.errors import InputError, shown
-from isotok.models.options import MODEL_TYPES
+from isotok.models.formats import FORMATS
 from isotok.text.specs import Kind, complete
 from isotok.tokenizer_file.format2 import to_format_1
 
 Json = dict[str, Any]
-
-_TYPES = tuple(MODEL_TYPES.values())
 
 
 def respell(written: Json) -> Json:
@@ -45,8 +43,8 @@ def _added_token(entry: Json) -> Json:
 
 def _model(written: Json) -> Json:
     model = {"type": _type_of(written), **written}
-    if model["type"] not in _TYPES:
-        raise InputError(f"the model type {shown(model['type'])} is none of {', '.join(_TYPES)}.")
+    if model["type"] not in FORMATS:
+        raise InputError(f"the model type {shown(model['type'])} is none of {', '.join(FORMATS)}.")
     vocab = model["vocab"]
     if model["type"] == "Unigram":
         sound = all(type(token) is str and type(score) in (int, float) for token, score in vocab)

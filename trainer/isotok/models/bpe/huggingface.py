@@ -18,7 +18,7 @@ class HuggingFaceInventory(Inventory):
     def __init__(self, options: Options, reuses_tokens: bool) -> None:
         super().__init__(options)
         self.reuses_tokens = reuses_tokens
-        self._block_ids = {token: index for index, token in enumerate(options.block)}
+        self._block_ids = {token: index for index, token in enumerate(options.given_tokens)}
         self._indices: dict[str, int] = {}
         self._lengths: list[int] = []
 

@@ -26,7 +26,7 @@ class Inventory:
         self.listed: list[str] = []
         """The spellings that go into the vocabulary, in id order."""
         self.merges: list[tuple[str, str]] = []
-        self.taken = set(options.block)
+        self.taken = set(options.given_tokens)
         self.rules: list[Callable[[bytes], bool]] = rules.of(options)
         if options.byte_fallback:
             for token in FALLBACK_TOKENS:
@@ -64,7 +64,7 @@ class Inventory:
         return len(self.texts) + min(room, symbols)
 
     def vocabulary(self) -> Vocabulary:
-        merges = self.merges.copy() if self.options.model == "bpe" else None
+        merges = self.merges.copy() if self.options.learner == "bpe" else None
         return Vocabulary(self.listed.copy(), merges)
 
     def _joined(self, left: int, right: int) -> tuple[bytes, int, str]:

@@ -9,7 +9,7 @@ from isotok.models.bpe import growth
 from isotok.models.bpe.inventory import Inventory
 from isotok.models.bpe.queue import PairQueue, least_count
 from isotok.models.bpe.start import Start
-from isotok.models.options import Options, Parity, Vocabulary
+from isotok.models.options import Groups, Options, Parity, Vocabulary
 from isotok.progress import Progress
 from isotok.words import WordTable
 
@@ -26,7 +26,7 @@ class _Group:
 
 
 def learn(
-    table: WordTable, options: Options, method: Parity, progress: Progress
+    table: WordTable, options: Options, method: Parity, tables: Groups, progress: Progress
 ) -> list[Vocabulary]:
     inventory = Inventory(options)
     start = Start(table, inventory)
@@ -41,14 +41,14 @@ def learn(
         mergers[-1].index(1)
         return mergers[-1]
 
-    own = {name: follow(words) for name, words in method.groups.items()}
+    own = {name: follow(words) for name, words in tables.tables.items()}
     # Equal costs go to the larger group. Not by name, which may be a path.
-    ranked = sorted(own, key=lambda name: (-own[name].total, method.groups[name].fingerprint()))
+    ranked = sorted(own, key=lambda name: (-own[name].total, tables.tables[name].fingerprint()))
     own = {name: own[name] for name in ranked}
-    if method.parallel is None:
+    if tables.parallel is None:
         groups = _against_ratios(own, method)
     else:
-        groups = [_Group(own[name], follow(method.parallel[name])) for name in own]
+        groups = [_Group(own[name], follow(tables.parallel[name])) for name in own]
     shared = None
     if method.after:
         shared = PairQueue(start.merger(table, capacity, options.threads), least, method.after)

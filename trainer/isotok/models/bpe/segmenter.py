@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from isotok import _core
 from isotok.models.bpe.inventory import Inventory
-from isotok.models.encoder import build_encoder
+from isotok.models.formats import build_encoder
 from isotok.strings import Strings, offsets_of
 from isotok.words import WordTable
 

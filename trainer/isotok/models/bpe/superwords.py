@@ -18,7 +18,9 @@ def learn(
     words = _words_in(lines, method.split)
     start = Start(words, inventory)
     goals = growth.targets(inventory)
-    growth.merge_up_to([method.after - len(options.block)], words, inventory, start, progress)
+    growth.merge_up_to(
+        [method.after - len(options.given_tokens)], words, inventory, start, progress
+    )
     del words
 
     inventory.rules.append(rules.at_most_words(method.max_words))

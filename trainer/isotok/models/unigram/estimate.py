@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.models.unigram.arithmetic import log
 from isotok.models.unigram.lattice import Lattice
 from isotok.models.unigram.seeds import highest
 
@@ -16,6 +15,9 @@ SCORE_UNIT = 1 << 12
 """Scores are multiples of its inverse: short in decimal, and exact to add even as 32-bit floats."""
 
 _LEAST_COUNT = 2.0**-14
+_LOG_2 = 0.6931471805599453
+_ROOT_HALF = 0.7071067811865476
+_TERMS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,3 +59,23 @@ class Estimate:
         added = self.counts[symbols:] * (self.lattice.split_sizes(self.scores(), self.pool) - 1)
         kept = np.append(np.ones(symbols, np.bool_), highest(added, learned))
         return Estimate(self.lattice.keep(kept, self.pool), self.counts[kept], self.unit, self.pool)
+
+
+def log(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The natural logarithm of positive numbers, good to about 1e-15.
+
+    It has the same bits on every machine. IEEE 754 fixes the results of add, multiply and divide,
+    but not of `log`, which differs between C libraries and between NumPy's vector paths.
+    """
+    fraction, exponent = np.frexp(values)
+    low = fraction < _ROOT_HALF
+    fraction *= 1 + low
+    # log(f) = 2 (z + z^3/3 + z^5/5 + ...) with z = (f - 1) / (f + 1), and here |z| < 0.172.
+    z = (fraction - 1) / (fraction + 1)
+    square = z * z
+    series = np.zeros_like(z)
+    for term in reversed(range(_TERMS)):
+        series *= square
+        series += 2 / (2 * term + 1)
+    result: NDArray[np.float64] = series * z + (exponent - low) * _LOG_2
+    return result

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.models.unigram import threads
+from isotok.models.unigram.flat_words import FlatWords
 from isotok.models.unigram.seeds import Substrings
-from isotok.models.unigram.tasks import SYMBOLS_PER_TASK, spans
-from isotok.models.unigram.text import Text
 from isotok.strings import offsets_of
 
 
@@ -33,7 +33,7 @@ class Lattice:
 
     @classmethod
     def of(
-        cls, text: Text, symbol_count: int, seeds: Substrings, positions: NDArray[np.uint32]
+        cls, text: FlatWords, symbol_count: int, seeds: Substrings, positions: NDArray[np.uint32]
     ) -> Lattice:
         """Takes over the array `text.symbols`, to halve the memory."""
         prefixes = _core.mark_longest(
@@ -64,7 +64,7 @@ class Lattice:
             starts, weights = self.starts[start : stop + 1], self.weights[start:stop]
             pieces.expect(self.longest, starts, weights, by_thread[thread])
 
-        list(pool.map(expect, spans(self.starts)))
+        list(pool.map(expect, threads.spans(self.starts)))
         return sum(by_thread.values(), np.zeros(len(self.lengths), np.int64))
 
     def split_sizes(self, scores: NDArray[np.int64], pool: Executor) -> NDArray[np.uint32]:
@@ -77,7 +77,7 @@ class Lattice:
             return pieces.split_sizes(self.longest, first, self.examples[start:stop], scores)
 
         bounds = offsets_of(self.lengths[self.symbol_count :].astype(np.int64))
-        return np.concatenate(list(pool.map(split, spans(bounds))))
+        return np.concatenate(list(pool.map(split, threads.spans(bounds))))
 
     def keep(self, kept: NDArray[np.bool_], pool: Executor) -> Lattice:
         """The lattice of only these pieces, which must include all symbols."""
@@ -88,10 +88,10 @@ class Lattice:
         longest = np.empty_like(self.longest)
 
         def renumber(start: int) -> None:
-            part = slice(start, start + SYMBOLS_PER_TASK)
+            part = slice(start, start + threads.SYMBOLS_PER_TASK)
             renumbered.take(self.longest[part], out=longest[part], mode="clip")
 
-        list(pool.map(renumber, range(0, len(longest), SYMBOLS_PER_TASK)))
+        list(pool.map(renumber, range(0, len(longest), threads.SYMBOLS_PER_TASK)))
         return replace(
             self,
             longest=longest,

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
-from isotok.models.unigram import tasks
-from isotok.models.unigram.text import Text, step_rows
+from isotok.models.unigram import threads
+from isotok.models.unigram.flat_words import FlatWords, step_rows
 from isotok.progress import Advance
 
 
@@ -46,7 +46,7 @@ def highest(values: NDArray[np.int64], count: int) -> NDArray[np.bool_]:
 
 
 def find_seeds(
-    text: Text,
+    text: FlatWords,
     symbol_count: int,
     *,
     limit: int,
@@ -74,7 +74,7 @@ def find_seeds(
             min_count,
             floor,
             limit,
-            tasks.SYMBOLS_PER_TASK,
+            threads.SYMBOLS_PER_TASK,
         )
         advance(int(groups[-1] - groups[0]))
         return Substrings(*found)
@@ -87,7 +87,7 @@ def find_seeds(
     bounds = bounds[1:]  # nothing starts with a break
     parts = [search(bounds[:1])]
     for found in pool.map(
-        search, [bounds[start : stop + 1] for start, stop in tasks.spans(bounds)]
+        search, [bounds[start : stop + 1] for start, stop in threads.spans(bounds)]
     ):
         parts.append(found)
         if sum(len(part.counts) for part in parts) > limit * 3 // 2:

@@ -13,8 +13,8 @@ import tokenizers
 
 from isotok import models
 from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
-from isotok.errors import ConfigError, InputError
-from isotok.models.unigram import tasks, text, trainer
+from isotok.errors import ConfigError
+from isotok.models.unigram import learner, threads
 from isotok.progress import Progress
 from isotok.words import WordTable
 from tests import corpora
@@ -30,7 +30,7 @@ WORDS = count(corpora.documents(150))
 
 def learn_all(words, sizes, **options):
     table = words if isinstance(words, WordTable) else WordTable.of(words)
-    options = models.Options("unigram", sizes, **{"block": ("<unk>",), **options})
+    options = models.Options("unigram", sizes, **{"given_tokens": ("<unk>",), **options})
     return models.learn(table, options, Progress())
 
 
@@ -51,18 +51,18 @@ def test_equals_the_reference(seed, learned):
     assert dict(zip(found.tokens, found.scores, strict=True)) == pytest.approx(wanted, abs=3e-4)
 
 
-@pytest.mark.parametrize(("threads", "task"), [(1, 1 << 18), (2, 1000), (5, 97)])
-def test_the_bits_are_fixed_however_the_work_is_shared(monkeypatch, threads, task):
-    monkeypatch.setattr(tasks, "SYMBOLS_PER_TASK", task)
-    monkeypatch.setattr(trainer, "SEEDS", 2000)  # so that the search raises its floor
-    found = learn(WORDS, 700, threads=threads)
+@pytest.mark.parametrize(("count", "task"), [(1, 1 << 18), (2, 1000), (5, 97)])
+def test_the_bits_are_fixed_however_the_work_is_shared(monkeypatch, count, task):
+    monkeypatch.setattr(threads, "SYMBOLS_PER_TASK", task)
+    monkeypatch.setattr(learner, "SEEDS", 2000)  # so that the search raises its floor
+    found = learn(WORDS, 700, threads=count)
     digest = hashlib.sha256(json.dumps([found.tokens, found.scores]).encode()).hexdigest()
     assert digest[:16] == "120e0208a037f110"
 
 
 def test_each_size_is_as_if_alone(monkeypatch):
     """These differ in their number of seeds, and in whether repeats are enough to fill them."""
-    monkeypatch.setattr(trainer, "SEEDS", 2000)
+    monkeypatch.setattr(learner, "SEEDS", 2000)
     sizes = (400, 401, 600, 1500, 9000, 10**5)
     together = learn_all(WORDS, sizes)
     assert together == [learn(WORDS, size) for size in sizes]
@@ -72,7 +72,7 @@ def test_each_size_is_as_if_alone(monkeypatch):
 @pytest.mark.parametrize("size", range(13, 24))
 def test_lands_on_the_exact_size(size):
     words = count(["abcdefghij abc abd bcd bce"], mark="")
-    assert len(learn(words, size, block=("<pad>", "</s>", "<unk>")).tokens) == size - 3
+    assert len(learn(words, size, given_tokens=("<pad>", "</s>", "<unk>")).tokens) == size - 3
 
 
 def test_a_size_below_the_alphabet_names_the_minimum():
@@ -131,7 +131,7 @@ def test_byte_fallback_comes_first_and_never_matches_text():
 
 
 def test_the_spellings_of_the_block_are_not_learned():
-    found = learn({"<s>": 50, "ab": 9, "x<s>": 5}, 11, block=("<unk>", "<s>", "x", "ab"))
+    found = learn({"<s>": 50, "ab": 9, "x<s>": 5}, 11, given_tokens=("<unk>", "<s>", "x", "ab"))
     assert len(found.tokens) == 7
     assert not {"<s>", "x", "ab"} & set(found.tokens)
 
@@ -163,9 +163,3 @@ def test_a_huge_word(letters, size, tokens):
     word = "".join(random.Random(0).choices(letters, k=300_000))
     found = learn({word: 1}, size, threads=2)
     assert len(cut(found, word[:6400])) <= tokens
-
-
-def test_a_table_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(text, "MAX_SYMBOLS", 100)
-    with pytest.raises(InputError, match="min_word_count"):
-        learn(WORDS, 600)

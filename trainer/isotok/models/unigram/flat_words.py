@@ -10,16 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
-from isotok.errors import InputError
 from isotok.words import WordTable
 
-MAX_SYMBOLS = 2**32 - 1
 _TOTAL_WEIGHT_BITS = 53
 """Leaves room in 63 bits to multiply any count by a piece's length."""
 
 
 @dataclass(frozen=True, eq=False)
-class Text:
+class FlatWords:
     symbols: NDArray[np.uint32]
     """Places in the alphabet, from 1. A 0 ends each word and replaces each other character."""
     starts: NDArray[np.int64]
@@ -29,13 +27,8 @@ class Text:
     """The weight of one occurrence."""
 
     @classmethod
-    def of(cls, table: WordTable, codes: list[int], byte_level: bool) -> Text:
+    def of(cls, table: WordTable, codes: list[int], byte_level: bool) -> FlatWords:
         """`codes` are the bytes or code points of the alphabet, in ascending order."""
-        if table.words.content.size + len(table) > MAX_SYMBOLS:
-            raise InputError(
-                "The distinct words of the corpus take over 4 GiB, which is the limit for Unigram. "
-                "Raise min_word_count, or sample the corpus."
-            )
         symbol_of = np.zeros(max(codes, default=0) + 1, np.uint32)
         symbol_of[codes] = np.arange(1, len(codes) + 1)
         symbols, starts = _core.to_symbols(table.words, symbol_of, byte_level)

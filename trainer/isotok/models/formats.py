@@ -1,7 +1,7 @@
-"""The `model` of a tokenizer.json, as a native encoder."""
+"""The four formats of `model` in a tokenizer.json, and a native encoder for each."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, cast
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,9 @@ from isotok._core import NO_TOKEN, Encoder
 from isotok.byte_level import ALPHABET, FALLBACK_TOKENS
 from isotok.errors import InputError
 from isotok.strings import Strings
+
+Format = Literal["BPE", "WordPiece", "Unigram", "WordLevel"]
+FORMATS: tuple[Format, ...] = get_args(Format)
 
 Model = Mapping[str, Any]
 Ids = Mapping[str, int]

@@ -13,7 +13,7 @@ from isotok.models.unigram.lattice import Lattice
 from isotok.words import WordTable
 
 
-class Spelling:
+class SymbolTable:
     def __init__(self, table: WordTable, options: Options) -> None:
         if options.byte_level:
             self.codes = list(range(256))
@@ -22,11 +22,11 @@ class Spelling:
             characters = alphabet.choose(table, options)
             self.codes = [ord(character) for character in characters]
         self.symbols = ["", *characters]
-        self.taken = {*options.block, *(FALLBACK_TOKENS if options.byte_fallback else ())}
+        self.taken = {*options.given_tokens, *(FALLBACK_TOKENS if options.byte_fallback else ())}
         self._fallback = [
             token
             for token in FALLBACK_TOKENS
-            if options.byte_fallback and token not in options.block
+            if options.byte_fallback and token not in options.given_tokens
         ]
         self._listed = [
             n for n, symbol in enumerate(self.symbols) if n and symbol not in self.taken

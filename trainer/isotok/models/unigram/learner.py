@@ -1,18 +1,17 @@
 """The course of Unigram training, shared between sizes as far as their results allow."""
 
-import math
 from concurrent.futures import Executor
 
 import numpy as np
 
 from isotok.models import alphabet
-from isotok.models.options import Options, Vocabulary
+from isotok.models.options import Groups, Options, Vocabulary
 from isotok.models.unigram.estimate import Estimate
+from isotok.models.unigram.flat_words import FlatWords
 from isotok.models.unigram.lattice import Lattice
 from isotok.models.unigram.seeds import find_seeds
-from isotok.models.unigram.spelling import Spelling
-from isotok.models.unigram.tasks import SYMBOLS_PER_TASK, open_pool
-from isotok.models.unigram.text import MAX_SYMBOLS, Text
+from isotok.models.unigram.symbols import SymbolTable
+from isotok.models.unigram.threads import SYMBOLS_PER_TASK, open_pool
 from isotok.progress import Progress
 from isotok.words import WordTable
 
@@ -22,13 +21,15 @@ DEFAULT_BYTES = 32
 MAX_LENGTH = 512
 
 
-def learn(table: WordTable, options: Options, progress: Progress) -> list[Vocabulary]:
+def learn(
+    table: WordTable, options: Options, progress: Progress, groups: Groups | None
+) -> list[Vocabulary]:
     """One vocabulary for each size, the same as if it were the only one."""
-    spelling = Spelling(table, options)
-    rooms = [alphabet.room(options, size, spelling.fixed) for size in options.sizes]
+    symbols = SymbolTable(table, options)
+    rooms = [alphabet.room(options, size, symbols.fixed) for size in options.sizes]
     learned: dict[int, Vocabulary] = {}
     with open_pool(options.threads) as pool:
-        trainer = _Trainer(table, options, spelling, pool, progress)
+        trainer = _Trainer(table, options, symbols, pool, progress)
         for limit in sorted({_seed_limit(room) for room in rooms}):
             group = [room for room in rooms if _seed_limit(room) == limit]
             # What occurs once would be learned by heart, so it serves only to fill a size.
@@ -38,11 +39,9 @@ def learn(table: WordTable, options: Options, progress: Progress) -> list[Vocabu
     return [learned[room] for room in rooms]
 
 
-def memory_needed(options: Options, words: int, word_bytes: int) -> float:
+def memory_needed(options: Options, words: int, word_bytes: int) -> int:
     """About the most bytes that `learn` holds at once, beside the table."""
     symbols = word_bytes + words
-    if symbols > MAX_SYMBOLS:
-        return math.inf
     seeds = min(_seed_limit(options.sizes[-1]), 2 * symbols)
     busy = min(options.threads, symbols // SYMBOLS_PER_TASK + 1)
     # Three arrays of the text at most; then each thread has a buffer, its finds and one word.
@@ -61,11 +60,11 @@ class _Trainer:
         self,
         table: WordTable,
         options: Options,
-        spelling: Spelling,
+        symbols: SymbolTable,
         pool: Executor,
         progress: Progress,
     ) -> None:
-        self.table, self.options, self.spelling = table, options, spelling
+        self.table, self.options, self.symbols = table, options, symbols
         self.pool, self.progress = pool, progress
 
     def run(self, rooms: list[int], limit: int, only_repeats: bool) -> dict[int, Vocabulary]:
@@ -83,14 +82,14 @@ class _Trainer:
                     dropped = estimate.lattice.learned - size
                     estimate = estimate.pruned(size).refined()
                     advance(dropped)
-                learned[room] = self.spelling.vocabulary(estimate.pruned(room).refined().refined())
+                learned[room] = self.symbols.vocabulary(estimate.pruned(room).refined().refined())
             advance(max(estimate.lattice.learned - min(rooms), 0))
         return learned
 
     def _seed(self, limit: int, only_repeats: bool) -> Estimate:
-        options, symbol_count = self.options, len(self.spelling.symbols)
+        options, symbol_count = self.options, len(self.symbols.symbols)
         text = self.pool.submit(
-            Text.of, self.table, self.spelling.codes, options.byte_level
+            FlatWords.of, self.table, self.symbols.codes, options.byte_level
         ).result()
         default_length = DEFAULT_BYTES if options.byte_level else DEFAULT_CHARACTERS
         with self.progress.stage("Finding pieces", len(text.symbols), "symbols") as advance:
@@ -106,7 +105,7 @@ class _Trainer:
             lattice = self.pool.submit(Lattice.of, text, symbol_count, seeds, positions).result()
         del positions
         counts = np.append(np.ones(symbol_count, np.int64), seeds.counts)
-        allowed = self.spelling.allowed(lattice)
+        allowed = self.symbols.allowed(lattice)
         if not allowed.all():
             lattice, counts = lattice.keep(allowed, self.pool), counts[allowed]
         return Estimate(lattice, counts, float(text.unit), self.pool)

@@ -1,0 +1,58 @@
+"""The table of learners: the algorithms that a config's `model` can name.
+
+To add one, write a module with the two functions of `Implementation` and give it a row here.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Literal, Protocol, cast
+
+from isotok.models.formats import Format
+from isotok.models.options import Groups, Options, Vocabulary
+from isotok.progress import Progress
+from isotok.words import WordTable
+
+
+class Implementation(Protocol):
+    def learn(
+        self, table: WordTable, options: Options, progress: Progress, groups: Groups | None
+    ) -> list[Vocabulary]: ...
+
+    def memory_needed(self, options: Options, words: int, word_bytes: int) -> int: ...
+
+
+@dataclass(frozen=True)
+class Learner:
+    module: str
+    format: Format
+    """The kind of `model` that its tokenizer.json has."""
+    keys: tuple[str, ...]
+    """The config keys that it takes, among those that some other learner does not."""
+    max_symbols: int | None = 2**32 - 2
+    """The most bytes plus words in a table. Native loops hold a position in 32 bits."""
+
+    def load(self) -> Implementation:
+        """Imported on first use, so that a run starts no slower for the learners it leaves out."""
+        return cast(Implementation, import_module(f"isotok.models.{self.module}"))
+
+
+_ALPHABET = ("limit_alphabet", "character_coverage", "initial_alphabet")
+_MERGING = (*_ALPHABET, "min_frequency", "continuing_subword_prefix")
+_BPE_ONLY = ("end_of_word_suffix", "character_boundaries", "superwords", "parity", "extend")
+
+LEARNERS = {
+    "bpe": Learner("bpe", "BPE", ("byte_fallback", *_MERGING, *_BPE_ONLY)),
+    "wordpiece": Learner("bpe", "WordPiece", _MERGING),
+    "unigram": Learner("unigram.learner", "Unigram", ("byte_fallback", *_ALPHABET)),
+    "wordlevel": Learner("wordlevel", "WordLevel", ("min_frequency",), max_symbols=None),
+}
+
+if TYPE_CHECKING:
+    LearnerName = str
+else:
+    LearnerName = Literal[*LEARNERS]
+
+
+def default_learner(format: str) -> LearnerName:
+    """The first in the table that gives this format."""
+    return next(name for name, learner in LEARNERS.items() if learner.format == format)
