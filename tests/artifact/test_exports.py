@@ -27,7 +27,7 @@ PLAIN_TEXTS = [text for text in peers.texts() if "<" not in text]
 
 
 def write(name, tokenizer, folder):
-    files = exports.render(name, tokenizer.files)
+    files = exports.render(name, tokenizer.parsed)
     for file_name, content in files.items():
         (folder / file_name).write_bytes(content)
     return [str(folder / file_name) for file_name in files]
@@ -109,7 +109,7 @@ def test_sentencepiece_normalizes_every_character_and_its_spellings_as_we_do(tmp
 
 def test_unigram_exports_warn_of_ties():
     with pytest.warns(isotok.IsotokWarning, match="score the same"):
-        exports.render("gguf", trained("t5").files, Progress())
+        exports.render("gguf", trained("t5").parsed, Progress())
 
 
 def test_gguf_metadata(tmp_path):
@@ -159,10 +159,10 @@ def test_published_tokenizers(tmp_path):
     composed = [unicodedata.normalize("NFC", text) for text in corpora.documents(200)]
     assert_same(t5, theirs.encode, composed)
     with pytest.warns(isotok.IsotokWarning, match="Precompiled"):
-        exports.render("sentencepiece", t5.files, Progress())
+        exports.render("sentencepiece", t5.parsed, Progress())
     roberta = isotok.Tokenizer.load("FacebookAI/roberta-base")
     with pytest.raises(isotok.ConfigError, match="lstrip"):
-        exports.render("tiktoken", roberta.files)
+        exports.render("tiktoken", roberta.parsed)
 
 
 @pytest.mark.parametrize("preset", ["gpt2", "bert"])
@@ -228,14 +228,14 @@ def test_refused_for_its_vocabulary(name, preset, edit, reason):
     document = trained(preset).document
     edit(document["model"]["vocab"])
     with pytest.raises(isotok.ConfigError, match=reason):
-        exports.render(name, peers.ours_of(document).files)
+        exports.render(name, peers.ours_of(document).parsed)
 
 
 def test_the_config_key_writes_exports_under_the_manifest(tmp_path):
     train("gpt2", export=["tiktoken", "gguf", "vocab"], output=str(tmp_path))
     listed = json.loads((tmp_path / "manifest.json").read_bytes())["files"]
     for name in ("tiktoken", "gguf", "vocab"):
-        for file_name, content in exports.render(name, trained("gpt2").files).items():
+        for file_name, content in exports.render(name, trained("gpt2").parsed).items():
             assert file_name in listed
             assert (tmp_path / file_name).read_bytes() == content
 

@@ -25,7 +25,7 @@ def folder(tmp_path, monkeypatch):
 )
 def test_a_folder_or_the_main_file(folder, tmp_path, name, output, paths):
     assert call("export", folder, "--to", name, "-o", output).out.split() == paths
-    expected = exports.render(name, trained("gpt2").files)
+    expected = exports.render(name, trained("gpt2").parsed)
     assert [(tmp_path / path).read_bytes() for path in paths] == list(expected.values())
 
 

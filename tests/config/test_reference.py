@@ -76,7 +76,7 @@ def test_it_gives_the_limits():
         field_types.MAX_VOCAB_SIZE,
         field_types.MAX_TOKEN_CHARACTERS,
         resolving.MAX_TEMPLATE_BYTES >> 20,
-        tokenizer_file.finding.MAX_BYTES >> 20,
+        tokenizer_file.locating.MAX_BYTES >> 20,
     ]
 
 

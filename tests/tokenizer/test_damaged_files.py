@@ -41,7 +41,7 @@ def use(path):
     tokenizer.decode(result.ids)
     for name in exports.EXPORTS:
         with suppress(isotok.ConfigError):
-            exports.render(name, tokenizer.files)
+            exports.render(name, tokenizer.parsed)
 
 
 @pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")

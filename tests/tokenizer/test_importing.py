@@ -102,7 +102,7 @@ def test_files_as_people_save_them(save, tmp_path):
     (tmp_path / "vocab.txt").write_bytes(save(BERT_VOCAB))
     clean = Tokenizer.from_wordpiece(stream(BERT_VOCAB))
     assert Tokenizer.from_wordpiece(tmp_path / "vocab.txt") == clean
-    files = exports.render("vocab", trained("gpt2").files).values()
+    files = exports.render("vocab", trained("gpt2").parsed).values()
     resaved = Tokenizer.from_bpe(*(stream(save(file.decode())) for file in files))
     assert resaved == Tokenizer.from_bpe(*map(stream, files))
     ranks = "YQ== 0\nYg== 1\nYWI= 2\n"
@@ -126,7 +126,7 @@ def test_bpe_files_that_tokenizers_wrote(name, options, tmp_path):
 
 
 def test_lost_merges_get_a_warning():
-    vocab, merges = exports.render("vocab", trained("gpt2").files).values()
+    vocab, merges = exports.render("vocab", trained("gpt2").parsed).values()
     half = b"".join(merges.splitlines(keepends=True)[:-400])
     with pytest.warns(isotok.IsotokWarning, match="makes 400 of the tokens"):
         Tokenizer.from_bpe(stream(vocab), stream(half))

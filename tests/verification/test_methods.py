@@ -86,7 +86,7 @@ def test_in_llama_cpp(method, tmp_path):
 def test_superwords_keep_their_spaces_in_vocabulary_files(tmp_path):
     tokenizer = made("superwords")
     assert any("Ġ" in token.strip("Ġ") for token in tokenizer.vocab)
-    for name, content in exports.render("vocab", tokenizer.files).items():
+    for name, content in exports.render("vocab", tokenizer.parsed).items():
         (tmp_path / name).write_bytes(content)
     pattern = tokenizer.document["pre_tokenizer"]["pretokenizers"][0]["pattern"]["Regex"]
     back = isotok.Tokenizer.from_bpe(

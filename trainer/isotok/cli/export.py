@@ -25,6 +25,6 @@ def export(
     from isotok.exports.destination import write
     from isotok.tokenizer import Tokenizer
 
-    files = exports.render(to, Tokenizer.load(path).files, open_progress())
+    files = exports.render(to, Tokenizer.load(path).parsed, open_progress())
     for written in write(files, output, force):
         print(printable(written))

@@ -9,7 +9,7 @@ from isotok.config.presets import Preset
 from isotok.config.schema import Config
 from isotok.config.sections import Token
 from isotok.text import AddedToken
-from isotok.tokenizer_file.roles import UNKNOWN_SPELLINGS
+from isotok.tokenizer_file.companions import UNKNOWN_TOKENS
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def assign_roles(
 def _conventional_unknown(tokens: GivenTokens, inherited: Mapping[str, str]) -> str | None:
     spoken_for = set(inherited.values())
     special = (token.content for token in tokens if token.special)
-    return next((t for t in special if t in UNKNOWN_SPELLINGS and t not in spoken_for), None)
+    return next((t for t in special if t in UNKNOWN_TOKENS and t not in spoken_for), None)
 
 
 def _listed(

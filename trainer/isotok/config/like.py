@@ -4,16 +4,21 @@ from isotok.byte_level import FALLBACK_TOKENS
 from isotok.config.presets import Preset
 from isotok.models.learners import default_learner
 from isotok.text import AddedToken
-from isotok.tokenizer_file import Existing
+from isotok.tokenizer_file import TokenizerFile
 from isotok.tokenizer_file.templates import tokens_used
 
 _MODEL_SETTINGS = ("fuse_unk", "ignore_merges", "max_input_chars_per_word")
 # Not `tokenizer_class`: given a model's own class, transformers builds a pipeline of its own.
-_LOADER_SETTINGS = ("model_max_length", "model_input_names", "padding_side", "truncation_side")
+_TRANSFORMERS_SETTINGS = (
+    "model_max_length",
+    "model_input_names",
+    "padding_side",
+    "truncation_side",
+)
 
 
-def preset_like(existing: Existing) -> Preset:
-    document, model = existing.document, existing.document["model"]
+def preset_like(existing: TokenizerFile) -> Preset:
+    document, model = existing.document, existing.model
     placed = _given_tokens(existing)
     middle = existing.size // 2
     # In a small vocabulary, tokens that run on from the first id may pass the middle.
@@ -24,26 +29,26 @@ def preset_like(existing: Existing) -> Preset:
         pre_tokenizer=document["pre_tokenizer"],
         post_processor=document["post_processor"],
         decoder=document["decoder"],
-        byte_fallback=bool(model.get("byte_fallback")),
+        byte_fallback=existing.byte_fallback,
         prefix=model.get("continuing_subword_prefix"),
         suffix=model.get("end_of_word_suffix"),
         first=tuple(token for (_, token), lead in zip(placed, leads, strict=True) if lead),
         last=tuple(token for (_, token), lead in zip(placed, leads, strict=True) if not lead),
-        roles=existing.roles,
+        roles=dict(sorted(existing.roles.items())),
         chat_template=existing.chat_template,
         model_settings={key: model[key] for key in _MODEL_SETTINGS if key in model},
-        loader_settings={k: existing.config[k] for k in _LOADER_SETTINGS if k in existing.config},
+        loader_settings={
+            k: existing.config[k] for k in _TRANSFORMERS_SETTINGS if k in existing.config
+        },
     )
 
 
-def _given_tokens(existing: Existing) -> list[tuple[int, AddedToken]]:
+def _given_tokens(existing: TokenizerFile) -> list[tuple[int, AddedToken]]:
     """The added tokens, and any other that a role or a template needs, by id."""
-    document = existing.document
-    needed = [*existing.roles.values(), *tokens_used(document["post_processor"])]
+    needed = [*existing.roles.values(), *tokens_used(existing.document["post_processor"])]
     tokens = {content: AddedToken(content) for content in needed}
-    for entry in document["added_tokens"]:
-        tokens[entry["content"]] = AddedToken.from_entry(entry)
-    if document["model"].get("byte_fallback"):
+    tokens |= {token.content: token for token in existing.added}
+    if existing.byte_fallback:
         tokens = {key: token for key, token in tokens.items() if key not in FALLBACK_TOKENS}
     placed = [(existing.ids.get(content, 0), token) for content, token in tokens.items()]
     return sorted(placed, key=lambda pair: pair[0])

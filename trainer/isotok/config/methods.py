@@ -11,7 +11,7 @@ from isotok.text import unicode
 from isotok.text.scanners import split_name
 from isotok.text.specs import Spec, complete, find
 from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split
-from isotok.tokenizer_file import Existing
+from isotok.tokenizer_file import TokenizerFile
 
 KEEP_MARKS = "marks"
 
@@ -19,7 +19,7 @@ _WITH_MARKS = {**MARKED_PATTERNS, "qwen2": "multilingual"}
 _SINGLE_DIGITS = ("qwen2", "multilingual")
 
 
-def extending(recipe: Recipe, extend: Extend, base: Existing) -> Recipe:
+def extending(recipe: Recipe, extend: Extend, base: TokenizerFile) -> Recipe:
     config = recipe.config
     if recipe.format != "BPE" or recipe.prefix or recipe.suffix:
         message = f"{base.origin} is not BPE without a prefix or suffix, which is all that extends."

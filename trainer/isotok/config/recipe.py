@@ -12,7 +12,7 @@ from isotok.models.learners import LEARNERS
 from isotok.models.options import Extension, Options, Parity, Superwords
 from isotok.text import AddedToken, Pipeline
 from isotok.text.specs import Spec, find
-from isotok.tokenizer_file import Existing
+from isotok.tokenizer_file import TokenizerFile
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Recipe:
     chat_template: str | None
     model_settings: Mapping[str, Any]
     loader_settings: Mapping[str, Any]
-    base: Existing | None = None
+    base: TokenizerFile | None = None
     """The tokenizer that `extend` continues."""
     extension: Extension | None = None
     superwords: Superwords | None = None

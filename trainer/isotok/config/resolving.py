@@ -16,7 +16,7 @@ from isotok.errors import ConfigError, InputError
 from isotok.models.learners import LEARNERS
 from isotok.storage.small_files import read_text
 from isotok.text.specs import Kind, Spec, complete, find
-from isotok.tokenizer_file import Existing, read_tokenizer, templates
+from isotok.tokenizer_file import TokenizerFile, templates
 
 MAX_TEMPLATE_BYTES = 1 << 20
 
@@ -38,13 +38,13 @@ def resolve(config: Config) -> Recipe:
     return recipe
 
 
-def _existing(config: Config) -> Existing | None:
+def _existing(config: Config) -> TokenizerFile | None:
     key: KeyPath = ("extend", "base") if config.extend else ("like",)
     source = config.extend.base if config.extend else config.like
     if source is None and not config.extend:
         return None
     try:
-        return read_tokenizer(source)
+        return TokenizerFile.read(source)
     except InputError as error:
         is_preset = isinstance(source, str) and source in PRESET_NAMES
         hint = f" For the preset, write `preset: {source}`." * is_preset
@@ -99,7 +99,7 @@ def _first(*choices: Any) -> Any:
 def _spec(config: Config, kind: Kind, inherited: Any) -> Spec | None:
     spec = getattr(config, kind) if kind in config.model_fields_set else inherited
     try:
-        return complete(kind, templates.spell_out(spec) if kind == "post_processor" else spec)
+        return complete(kind, templates.expand(spec) if kind == "post_processor" else spec)
     except ConfigError as error:
         raise config.error((kind,), str(error)) from None
 

@@ -13,13 +13,13 @@ from isotok.dataset.scanning import Data, NoText, data_config, labels_of, open_d
 from isotok.engine import open_executor
 from isotok.errors import ConfigError, InputError
 from isotok.evaluate import vocabulary
-from isotok.evaluate.anatomy import Anatomy
 from isotok.evaluate.report import Evaluation, Report, TextMetrics
 from isotok.evaluate.table import render_text_table
 from isotok.evaluate.tally import GroupTally, Meter, Tally
 from isotok.evaluate.thresholds import require_group
 from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
+from isotok.tokenizer.token_graph import TokenGraph
 
 TokenizerLike = Tokenizer | str | os.PathLike[str]
 Files = Mapping[str, bytes]
@@ -66,8 +66,8 @@ def run_evaluation(
     """`parity` names the group that the others translate."""
     if per_file and config.deduplicate:
         raise ConfigError("--per-file cannot go with `deduplicate`. Give each file as a --data.")
-    anatomies = {name: Anatomy.of(tokenizer) for name, tokenizer in tokenizers.items()}
-    meters = {name: Meter(tokenizers[name], anatomies[name]) for name in tokenizers}
+    graphs = {name: TokenGraph.of(tokenizer) for name, tokenizer in tokenizers.items()}
+    meters = {name: Meter(tokenizers[name], graphs[name]) for name in tokenizers}
     is_native = all(meter.is_native for meter in meters.values())
     evaluations: list[Evaluation] = []
     with open_data(config, next(iter(tokenizers.values())).pipeline, is_native, progress) as data:
@@ -80,7 +80,7 @@ def run_evaluation(
                 samples = {group: one.sample[-1] for group, one in sorted(tally.groups.items())}
                 for warning in (*read.warnings(), *_doubts_of_parity(tally, parity)):
                     progress.warn(warning)
-            evaluations.append(_judge(name, tokenizer, anatomies[name], tally, parity, samples))
+            evaluations.append(_judge(name, tokenizer, graphs[name], tally, parity, samples))
     return Report(evaluations)
 
 
@@ -90,7 +90,7 @@ def show_holdout(
     """End a training run with a table of the held-out text. Its output is safe by now."""
     tokenizers = {str(size): Tokenizer.from_files(files) for size, files in folders.items()}
     size = sum(shard.size for shard in shards)
-    meters = {name: Meter(one, Anatomy.of(one)) for name, one in tokenizers.items()}
+    meters = {name: Meter(one, TokenGraph.of(one)) for name, one in tokenizers.items()}
     is_native = all(meter.is_native for meter in meters.values())
     rows = {}
     try:
@@ -124,22 +124,22 @@ def _doubts_of_parity(tally: Tally, parity: str | None) -> list[str]:
 def _judge(
     name: str,
     tokenizer: Tokenizer,
-    anatomy: Anatomy,
+    graph: TokenGraph,
     tally: Tally,
     parity: str | None,
     samples: Mapping[str, bytes],
 ) -> Evaluation:
     total, groups = _text_metrics(tally, parity)
-    entries = vocabulary.describe_tokens(anatomy, tally.usage.of_tokens(anatomy.tokens))
+    entries = vocabulary.describe_tokens(graph, tally.usage.of_tokens(graph.tokens))
     texts = [text.decode(errors="ignore") for text in samples.values()]
     splits = tokenizer.encode_batch(texts, add_special_tokens=False)
     return Evaluation(
         name,
-        anatomy.model["type"],
+        graph.file.model["type"],
         tokenizer.fingerprint,
         total,
         groups,
-        vocabulary.measure(anatomy, entries, total.bytes),
+        vocabulary.measure(graph, entries, total.bytes),
         {group: list(split.ids) for group, split in zip(samples, splits, strict=True)},
         entries,
     )

@@ -60,13 +60,12 @@ class RoundTrip:
 
 
 def _bytes_of_tokens(tokenizer: Tokenizer) -> Strings | None:
-    """By id, if decoding only joins them. A token whose text is not certain has none."""
-    document = tokenizer.document
-    if (document.get("decoder") or {}).get("type") != "ByteLevel":
+    """Each id's bytes, if decoding only joins them. Empty for an added token that is normalized."""
+    parsed = tokenizer.parsed
+    if (parsed.document["decoder"] or {}).get("type") != "ByteLevel":
         return None
-    added = document.get("added_tokens") or ()
-    uncertain = {token["content"] for token in added if token.get("normalized")}
-    tokens = (tokenizer.get_token(id) or "" for id in range(max(tokenizer.vocab.values()) + 1))
+    uncertain = {token.content for token in parsed.added if token.normalized}
+    tokens = (parsed.tokens.get(id, "") for id in range(parsed.size))
     return Strings.of(b"" if t in uncertain else unspell(t) or t.encode() for t in tokens)
 
 

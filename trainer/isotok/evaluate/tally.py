@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from isotok.corpus import Batch
 from isotok.dataset.scanning import Stream
-from isotok.evaluate.anatomy import Anatomy
 from isotok.evaluate.report import Difference
 from isotok.evaluate.round_trip import RoundTrip
 from isotok.evaluate.usage import Usage, repeated_sum
 from isotok.strings import Strings, offsets_of
 from isotok.tokenizer import Tokenizer
+from isotok.tokenizer.token_graph import TokenGraph
 
 SAMPLE_BYTES = 500
 
@@ -69,11 +69,14 @@ class Tally:
 class Meter:
     """The task: small enough to send to any worker."""
 
-    def __init__(self, tokenizer: Tokenizer, anatomy: Anatomy) -> None:
+    def __init__(self, tokenizer: Tokenizer, graph: TokenGraph) -> None:
         self._tokenizer = tokenizer
         self._round_trip = RoundTrip(tokenizer)
         self.is_native = self._round_trip.is_native
-        kinds = {"unknown": {anatomy.unknown} - {None}, "fallback": anatomy.fallback}
+        kinds = {
+            "unknown": {graph.ids.get(graph.file.unknown or "")} - {None},
+            "fallback": graph.file.fallback_bytes,
+        }
         self._kinds = {kind: np.array(list(ids), np.uint32) for kind, ids in kinds.items() if ids}
 
     def __call__(self, stream: Stream) -> Tally:

@@ -8,31 +8,33 @@ from functools import cache
 
 import numpy as np
 
-from isotok.evaluate.anatomy import Anatomy
 from isotok.evaluate.report import Entry, ScriptShare, SizePoint, VocabularyMetrics
 from isotok.text import unicode
+from isotok.tokenizer.token_graph import TokenGraph
 
 RENYI_ORDER = 2.5
 LONGEST_SHOWN = 10
 _SIZES_PER_DOUBLING = 2
 
 
-def describe_tokens(anatomy: Anatomy, uses: Mapping[int, int]) -> list[Entry]:
-    unreachable = set(anatomy.unreachable())
+def describe_tokens(graph: TokenGraph, uses: Mapping[int, int]) -> list[Entry]:
+    unreachable = set(graph.unreachable())
     entries = []
-    for id, token in anatomy.tokens.items():
-        raw, count = anatomy.meaning(id), uses.get(id, 0)
+    for id, token in graph.tokens.items():
+        raw, count = graph.meaning(id), uses.get(id, 0)
         whole = raw.decode(errors="ignore")
         broken = len(whole.encode()) < len(raw)
         flags = {
-            "added": id in anatomy.block,
-            "fallback": id in anatomy.fallback,
-            "unused": not count and id not in anatomy.block and id not in anatomy.fallback,
+            "added": id in graph.file.given_ids,
+            "fallback": id in graph.file.fallback_bytes,
+            "unused": not count
+            and id not in graph.file.given_ids
+            and id not in graph.file.fallback_bytes,
             "unreachable": not count and id in unreachable,
             "partial_utf8": broken and len(raw) > 1,
         }
-        script = "Added" if id in anatomy.block else _script_of(whole)
-        if id in anatomy.fallback or (broken and script == "Common"):
+        script = "Added" if id in graph.file.given_ids else _script_of(whole)
+        if id in graph.file.fallback_bytes or (broken and script == "Common"):
             script = "Bytes"
         text = raw.decode(errors="backslashreplace")
         raised = tuple(flag for flag, is_so in flags.items() if is_so)
@@ -40,12 +42,12 @@ def describe_tokens(anatomy: Anatomy, uses: Mapping[int, int]) -> list[Entry]:
     return entries
 
 
-def measure(anatomy: Anatomy, entries: list[Entry], text_bytes: int) -> VocabularyMetrics:
+def measure(graph: TokenGraph, entries: list[Entry], text_bytes: int) -> VocabularyMetrics:
     unused, unreachable, partial = (
         [entry.id for entry in entries if flag in entry.flags]
         for flag in ("unused", "unreachable", "partial_utf8")
     )
-    ordinary = (entry for entry in entries if entry.id not in anatomy.block)
+    ordinary = (entry for entry in entries if entry.id not in graph.file.given_ids)
     uses = {entry.id: entry.uses for entry in entries}
     return VocabularyMetrics(
         size=len(entries),
@@ -55,7 +57,7 @@ def measure(anatomy: Anatomy, entries: list[Entry], text_bytes: int) -> Vocabula
         renyi_efficiency=renyi_efficiency(list(uses.values())),
         longest=heapq.nlargest(LONGEST_SHOWN, ordinary, key=lambda entry: entry.bytes),
         scripts=_script_shares(entries),
-        compression_by_size=_compression_by_size(anatomy, uses, text_bytes),
+        compression_by_size=_compression_by_size(graph, uses, text_bytes),
         unreachable_ids=unreachable,
         partial_utf8_ids=partial,
     )
@@ -70,20 +72,20 @@ def renyi_efficiency(uses: list[int]) -> float | None:
     return abs(math.log(moment) / (1 - RENYI_ORDER) / math.log(len(uses)))
 
 
-def _compression_by_size(anatomy: Anatomy, uses: Mapping[int, int], size: int) -> list[SizePoint]:
+def _compression_by_size(graph: TokenGraph, uses: Mapping[int, int], size: int) -> list[SizePoint]:
     """Take tokens away from the last, and hand the uses of each to its parts."""
     kept, total = dict(uses), sum(uses.values())
     if not total:
         return []
     points = [SizePoint(len(kept), size / total)]
-    if anatomy.model["type"] == "WordLevel":  # A word that goes is still one token.
+    if graph.file.model["type"] == "WordLevel":  # A word that goes is still one token.
         return points
     steps = range(_SIZES_PER_DOUBLING * len(kept).bit_length())
     marks = {round(2 ** (step / _SIZES_PER_DOUBLING)) for step in steps}
-    marks.add(len(kept) - len(anatomy.learned))
-    for id in reversed(anatomy.learned):
+    marks.add(len(kept) - len(graph.learned))
+    for id in reversed(graph.learned):
         if count := kept.pop(id):
-            parts = anatomy.parts(id, kept)
+            parts = graph.parts(id, kept)
             total += count * max(len(parts) - 1, 0)
             for part in parts:
                 kept[part] += count

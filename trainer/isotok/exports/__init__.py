@@ -1,44 +1,34 @@
 """The same tokenizer in other programs' formats, or the reason why its ids would change there.
 
-An export is a module with the names of its `FILES`, and `render`, which may raise a `Refusal`.
+The config and `isotok --help` take the names from here, so all else is imported only when used.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Protocol
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from isotok.errors import ConfigError
-from isotok.exports import gguf, sentencepiece, tiktoken, vocab
-from isotok.exports.requirements import Design, Refusal, Rendered
 from isotok.progress import Progress
-from isotok.tokenizer_file.loaded import Loaded
 
-Files = Mapping[str, bytes]
+if TYPE_CHECKING:
+    from isotok.tokenizer_file import TokenizerFile
 
-
-class _Export(Protocol):
-    @property
-    def FILES(self) -> Sequence[str]: ...
-    def render(self, loaded: Loaded, design: Design) -> Rendered: ...
+EXPORTS = ("tiktoken", "sentencepiece", "gguf", "vocab")
+"""Each is a module here, with `FILES` (the names that it may write) and `render(tokenizer)`."""
 
 
-EXPORTS: dict[str, _Export] = {
-    "tiktoken": tiktoken,
-    "sentencepiece": sentencepiece,
-    "gguf": gguf,
-    "vocab": vocab,
-}
+def render(
+    name: str, tokenizer: TokenizerFile, progress: Progress | None = None
+) -> dict[str, bytes]:
+    """An export's files, the main one first. `progress` gets its notes and warnings."""
+    from isotok.exports.requirements import Refusal, Rendered
 
-
-def render(name: str, files: Files, progress: Progress | None = None) -> dict[str, bytes]:
-    """An export's files, made from those of an output folder. The first is the main one.
-
-    `progress` hears what its user still needs to know.
-    """
     if name not in EXPORTS:
         raise ConfigError(f"There is no export {name!r}. Choose from {', '.join(EXPORTS)}.")
-    loaded = Loaded(files)
     try:
-        rendered = EXPORTS[name].render(loaded, Design.of(loaded))
+        rendered: Rendered = import_module(f"{__name__}.{name}").render(tokenizer)
     except Refusal as refusal:
         raise ConfigError(f"Cannot export to {name} with the same ids: {refusal}") from None
     if progress and rendered.note:
@@ -48,26 +38,26 @@ def render(name: str, files: Files, progress: Progress | None = None) -> dict[st
     return rendered.files
 
 
-def rehearse(names: Iterable[str], stand_in: Files, progress: Progress) -> list[str]:
-    """Export a tokenizer that has learned nothing, to be refused early. Gives the file names."""
-    return [file for name in names for file in render(name, stand_in, progress)]
-
-
-def render_possible(names: Iterable[str], files: Files, progress: Progress) -> dict[str, bytes]:
-    """A refusal that only the vocabulary could show must not cost the training run."""
+def render_possible(
+    names: Iterable[str], tokenizer: TokenizerFile, progress: Progress
+) -> dict[str, bytes]:
+    """Warns of a refused export and goes on, so that a finished training run is not lost."""
     rendered: dict[str, bytes] = {}
     for name in names:
         try:
-            rendered |= render(name, files)
+            rendered |= render(name, tokenizer)
         except ConfigError as refusal:
             progress.warn(str(refusal))
     return rendered
 
 
-def require_rendered(names: Iterable[str], folders: Collection[Files], output: str) -> None:
+def require_rendered(
+    names: Iterable[str], folders: Collection[Mapping[str, bytes]], output: str
+) -> None:
     """Raises if `render_possible` had to leave an export out."""
     for name in names:
-        if any(files.keys().isdisjoint(EXPORTS[name].FILES) for files in folders):
+        written = import_module(f"{__name__}.{name}").FILES
+        if any(files.keys().isdisjoint(written) for files in folders):
             raise ConfigError(
                 f"{output} was written, but without its export to {name}. The warning says why."
             )

@@ -42,7 +42,7 @@ def _normalization_rules(form: str) -> dict[str, str]:
     characters = list(map(chr, range(sys.maxunicode + 1)))
     changing = [c for c in characters if not unicodedata.is_normalized("NFKD", c)]
     singles = _changes(form, changing)
-    texts = {*_spellings(changing, singles), *_unordered_marks(characters)}
+    texts = {*_decompositions(changing, singles), *_unordered_marks(characters)}
     return singles | _changes(form, sorted(texts))
 
 
@@ -51,7 +51,7 @@ def _changes(form: str, texts: list[str]) -> dict[str, str]:
     return {text: result for text, result in zip(texts, results, strict=True) if text != result}
 
 
-def _spellings(changing: list[str], singles: Mapping[str, str]) -> Iterator[str]:
+def _decompositions(changing: list[str], singles: Mapping[str, str]) -> Iterator[str]:
     """The ways to write each composed character as a base and marks."""
     look_alikes: defaultdict[str, list[str]] = defaultdict(list)
     for character, result in singles.items():

@@ -4,11 +4,11 @@ import struct
 from collections.abc import Iterable
 from typing import Any
 
-from isotok.exports import checks, pieces
-from isotok.exports.requirements import Design, Refusal, Rendered, Step
-from isotok.text.specs import flatten
+from isotok.exports import requirements, scored_vocab
+from isotok.exports.requirements import Refusal, Rendered, is_byte_level
+from isotok.text.specs import Spec, flatten
 from isotok.text.splits import PATTERNS, byte_level_split
-from isotok.tokenizer_file.loaded import Loaded
+from isotok.tokenizer_file import TokenizerFile
 
 MODEL = "tokenizer.gguf"
 FILES = (MODEL,)
@@ -30,55 +30,57 @@ _TYPES = {"B": 0, "I": 4, "i": 5, "f": 6, "?": 7, "text": 8}
 Metadata = dict[str, tuple[str, Any]]
 
 
-def render(loaded: Loaded, design: Design) -> Rendered:
-    _check(design)
-    tokens = checks.tokens_in_id_order(loaded)
+def render(tokenizer: TokenizerFile) -> Rendered:
+    _check(tokenizer)
+    tokens = requirements.tokens_in_id_order(tokenizer)
     fields: Metadata = {
-        **(_byte_level(loaded, design) if design.byte_level else _scored(loaded, design)),
+        **(_byte_level(tokenizer) if is_byte_level(tokenizer) else _scored(tokenizer)),
         "tokens": ("text", tokens),
-        "token_type": ("i", pieces.kinds(loaded)),
-        **_roles(loaded),
+        "token_type": ("i", scored_vocab.token_types(tokenizer)),
+        **_roles(tokenizer),
     }
     metadata: Metadata = {"general.architecture": ("text", "llama")}
     metadata |= {f"tokenizer.ggml.{key}": value for key, value in fields.items()}
-    if loaded.chat_template:
-        metadata["tokenizer.chat_template"] = "text", loaded.chat_template
+    if tokenizer.chat_template:
+        metadata["tokenizer.chat_template"] = "text", tokenizer.chat_template
     files = {MODEL: _file(metadata)}
-    if not design.byte_level:
-        return Rendered(files, warning=pieces.caveat(design))
+    if not is_byte_level(tokenizer):
+        return Rendered(files, warning=scored_vocab.caveat(tokenizer))
     note = (
         "llama.cpp's model converter will not recognise a new vocabulary. "
-        f'Have it set tokenizer.ggml.pre to "{_split_name(design)}".'
+        f'Have it set tokenizer.ggml.pre to "{_split_name(tokenizer)}".'
     )
     return Rendered(files, note)
 
 
-def _check(design: Design) -> None:
-    if design.model == "wordpiece":
+def _check(tokenizer: TokenizerFile) -> None:
+    if tokenizer.model["type"] == "WordPiece":
         raise Refusal("llama.cpp normalizes and splits text for WordPiece in a way of its own.")
-    if design.model == "wordlevel" or (design.byte_level and design.model != "bpe"):
+    if tokenizer.model["type"] == "WordLevel" or (
+        is_byte_level(tokenizer) and tokenizer.model["type"] != "BPE"
+    ):
         raise Refusal("llama.cpp runs only BPE, and Unigram on characters.")
-    design.require_plain_added_tokens()
-    if design.byte_level:
-        design.require_no_affixes()
-        design.require_no_normalizer()
-        _split_name(design)
+    requirements.require_plain_added_tokens(tokenizer)
+    if is_byte_level(tokenizer):
+        requirements.require_no_affixes(tokenizer)
+        requirements.require_no_normalizer(tokenizer)
+        _split_name(tokenizer)
         return
-    spacing = pieces.check(design)
-    if design.model == "unigram" and design.byte_fallback:
+    spacing = scored_vocab.check(tokenizer)
+    if tokenizer.model["type"] == "Unigram" and tokenizer.byte_fallback:
         raise Refusal("llama.cpp has no byte fallback for Unigram.")
-    if design.model == "bpe" and (
-        not design.byte_fallback or spacing.unicode_form or spacing.splits_at_spaces
+    if tokenizer.model["type"] == "BPE" and (
+        not tokenizer.byte_fallback or spacing.unicode_form or spacing.splits_at_spaces
     ):
         raise Refusal("llama.cpp runs BPE on characters only as the llama2 and gemma presets do.")
-    for token in design.added:
+    for token in tokenizer.added:
         if token.normalized:
             raise Refusal(f"llama.cpp matches {token.content!r} before it normalizes, not after.")
 
 
-def _split_name(design: Design) -> str:
+def _split_name(tokenizer: TokenizerFile) -> str:
     """What `tokenizer.ggml.pre` must say for a byte-level model."""
-    ours = _splits(design.pre_tokenizers)
+    ours = _splits(tokenizer.pre_tokenizers)
     for preset, name in _SPLITS.items():
         if ours == _splits(flatten(byte_level_split(preset))):
             return name
@@ -93,8 +95,8 @@ def _split_name(design: Design) -> str:
     )
 
 
-def _splits(chain: Iterable[Step]) -> list[Step]:
-    """The steps, spelled so that two lists which split alike are equal."""
+def _splits(chain: Iterable[Spec]) -> list[Spec]:
+    """One form for each way to write a split, so that lists which split alike are equal."""
     match listed := list(chain):
         case [*splits, {"type": "ByteLevel", "add_prefix_space": False, "use_regex": built_in}]:
             gpt2 = {"pattern": {"Regex": PATTERNS["gpt2"]}, "behavior": "Isolated", "invert": False}
@@ -102,21 +104,21 @@ def _splits(chain: Iterable[Step]) -> list[Step]:
     return listed
 
 
-def _byte_level(loaded: Loaded, design: Design) -> Metadata:
-    model, split = loaded.document["model"], _split_name(design)
-    checks.require_all_bytes(loaded)
+def _byte_level(tokenizer: TokenizerFile) -> Metadata:
+    model, split = tokenizer.model, _split_name(tokenizer)
+    requirements.require_all_bytes(tokenizer)
     looks_up_whole_words = split == "llama-bpe"
     if looks_up_whole_words != bool(model.get("ignore_merges")):
-        checks.require_reachable(loaded)
+        requirements.require_reachable(tokenizer)
     merges = [" ".join(merge) for merge in model["merges"]]
     return {"model": ("text", "gpt2"), "pre": ("text", split), "merges": ("text", merges)}
 
 
-def _scored(loaded: Loaded, design: Design) -> Metadata:
-    spacing = pieces.Spacing.of(design)
+def _scored(tokenizer: TokenizerFile) -> Metadata:
+    spacing = scored_vocab.Spacing.of(tokenizer)
     fields: Metadata = {
-        "model": ("text", "llama" if design.model == "bpe" else "t5"),
-        "scores": ("f", pieces.scores(loaded, spacing)),
+        "model": ("text", "llama" if tokenizer.model["type"] == "BPE" else "t5"),
+        "scores": ("f", scored_vocab.scores(tokenizer, spacing)),
         "add_space_prefix": ("?", spacing.adds_prefix),
         "remove_extra_whitespaces": ("?", spacing.splits_at_spaces),
     }
@@ -125,10 +127,10 @@ def _scored(loaded: Loaded, design: Design) -> Metadata:
     return fields
 
 
-def _roles(loaded: Loaded) -> Metadata:
-    ids = {role: loaded.lexicon.ids[token] for role, token in loaded.roles.items()}
+def _roles(tokenizer: TokenizerFile) -> Metadata:
+    ids = {role: tokenizer.ids[token] for role, token in tokenizer.roles.items()}
     fields: Metadata = {}
-    for role, frame in (("bos", loaded.template.before), ("eos", loaded.template.after)):
+    for role, frame in (("bos", tokenizer.template.before), ("eos", tokenizer.template.after)):
         if frame and frame != (ids.setdefault(role, frame[0]),):
             raise Refusal("llama.cpp can add only the bos token before a text and eos after it.")
         fields[f"add_{role}_token"] = "?", bool(frame)

@@ -3,66 +3,69 @@
 import struct
 from collections.abc import Mapping
 
-from isotok.exports import checks, pieces
-from isotok.exports.requirements import Design, Refusal, Rendered
-from isotok.tokenizer_file.loaded import Loaded
+from isotok.exports import requirements, scored_vocab
+from isotok.exports.requirements import Refusal, Rendered, is_byte_level
+from isotok.tokenizer_file import TokenizerFile
 
 MODEL = "tokenizer.model"
 FILES = (MODEL,)
 
-_MODEL_TYPES = {"unigram": 1, "bpe": 2}
+_MODEL_TYPES = {"Unigram": 1, "BPE": 2}
 # The numbers of the fields in TrainerSpec that hold each role's id and piece.
 _ROLE_FIELDS = {"unk": (40, 45), "bos": (41, 46), "eos": (42, 47), "pad": (43, 48)}
 
 Value = bool | int | float | str | bytes
 
 
-def render(loaded: Loaded, design: Design) -> Rendered:
-    _check(design)
-    spacing = pieces.Spacing.of(design)
-    tokens = checks.tokens_in_id_order(loaded)
+def render(tokenizer: TokenizerFile) -> Rendered:
+    _check(tokenizer)
+    spacing = scored_vocab.Spacing.of(tokenizer)
+    tokens = requirements.tokens_in_id_order(tokenizer)
     for token in tokens:
         if "\0" in token:
             raise Refusal(f"it rejects the NUL in {token!r}. Remove NULs from the corpus.")
-    rows = zip(tokens, pieces.scores(loaded, spacing), pieces.kinds(loaded), strict=True)
+    rows = zip(
+        tokens,
+        scored_vocab.scores(tokenizer, spacing),
+        scored_vocab.token_types(tokenizer),
+        strict=True,
+    )
     listed = (_message({1: token, 2: float(score), 3: kind}) for token, score, kind in rows)
     body = b"".join(_field(1, piece) for piece in listed)
-    specs = _message({2: _trainer_spec(loaded, design), 3: _normalizer_spec(spacing)})
-    return Rendered({MODEL: body + specs}, warning=pieces.caveat(design))
+    specs = _message({2: _trainer_spec(tokenizer), 3: _normalizer_spec(spacing)})
+    return Rendered({MODEL: body + specs}, warning=scored_vocab.caveat(tokenizer))
 
 
-def _check(design: Design) -> None:
-    if design.model not in _MODEL_TYPES or design.byte_level:
+def _check(tokenizer: TokenizerFile) -> None:
+    if tokenizer.model["type"] not in _MODEL_TYPES or is_byte_level(tokenizer):
         raise Refusal("it runs only Unigram and BPE, on characters and not at byte level.")
-    spacing = pieces.check(design)
-    for token in design.added:
+    spacing = scored_vocab.check(tokenizer)
+    for token in tokenizer.added:
         if token.special:
             continue  # SentencePiece never looks for these in text.
         changes_text = spacing.adds_prefix or spacing.unicode_form
         flagged = token.lstrip or token.rstrip or token.single_word
-        if changes_text or flagged or {" ", pieces.MARK} & set(token.content):
+        if changes_text or flagged or {" ", scored_vocab.MARK} & set(token.content):
             raise Refusal(
                 f"it treats the spaces in and around the added token {token.content!r} "
                 "differently. Make it a special token."
             )
 
 
-def _trainer_spec(loaded: Loaded, design: Design) -> bytes:
+def _trainer_spec(tokenizer: TokenizerFile) -> bytes:
     model_type, vocab_size, byte_fallback = 3, 4, 35
     fields: dict[int, Value] = {
-        model_type: _MODEL_TYPES[design.model],
-        vocab_size: len(loaded.lexicon.tokens),
-        byte_fallback: design.byte_fallback,
+        model_type: _MODEL_TYPES[tokenizer.model["type"]],
+        vocab_size: len(tokenizer.tokens),
+        byte_fallback: tokenizer.byte_fallback,
     }
     for role, (id_field, piece_field) in _ROLE_FIELDS.items():
-        token = loaded.roles.get(role)
-        fields |= (
-            {id_field: loaded.lexicon.ids[token], piece_field: token} if token else {id_field: -1}
-        )
+        token = tokenizer.roles.get(role)
+        fields |= {id_field: tokenizer.ids[token], piece_field: token} if token else {id_field: -1}
     return _message(fields)
 
 
-def _normalizer_spec(spacing: pieces.Spacing) -> bytes:
+def _normalizer_spec(spacing: scored_vocab.Spacing) -> bytes:
     name, precompiled_charsmap, add_dummy_prefix, remove_extra_whitespaces = 1, 2, 3, 4
     charsmap = spacing.charsmap()
     return _message(

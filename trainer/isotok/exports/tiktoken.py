@@ -4,29 +4,31 @@ import base64
 from itertools import pairwise
 
 from isotok.byte_level import unspell
-from isotok.exports import checks
-from isotok.exports.requirements import Design, Refusal, Rendered, names
+from isotok.exports import requirements
+from isotok.exports.requirements import Refusal, Rendered, is_byte_level, names
 from isotok.text.patterns.dialects import to_tiktoken
 from isotok.text.splits import LINE_PATTERNS, PATTERNS
-from isotok.tokenizer_file.loaded import Loaded
+from isotok.tokenizer_file import TokenizerFile
 from isotok.tokenizer_file.writing import to_json
 
 FILES = RANKS, SETTINGS = "tokenizer.tiktoken", "tokenizer.tiktoken.json"
 FORMAT_VERSION = 1
 
 
-def render(loaded: Loaded, design: Design) -> Rendered:
-    _check(design)
-    checks.require_all_bytes(loaded)
-    checks.require_ids_in_merge_order(loaded)
-    checks.require_reachable(loaded)
-    ranks = sorted((id, unspell(token)) for token, id in checks.ordinary_tokens(loaded).items())
+def render(tokenizer: TokenizerFile) -> Rendered:
+    _check(tokenizer)
+    requirements.require_all_bytes(tokenizer)
+    requirements.require_ids_in_merge_order(tokenizer)
+    requirements.require_reachable(tokenizer)
+    ranks = sorted(
+        (id, unspell(token)) for token, id in requirements.ordinary_tokens(tokenizer).items()
+    )
     if sum(len(raw or b"") == 1 for _, raw in ranks) < 256:
         raise Refusal("it cannot give a single byte and an added token the same id.")
     settings = {
         "format_version": FORMAT_VERSION,
-        "pattern": _pattern(design),
-        "special_tokens": {token.content: id for token, id in loaded.lexicon.added.items()},
+        "pattern": _pattern(tokenizer),
+        "special_tokens": {token.content: id for token, id in tokenizer.added.items()},
     }
     files = {
         RANKS: b"".join(b"%b %d\n" % (base64.b64encode(raw or b""), id) for id, raw in ranks),
@@ -35,22 +37,22 @@ def render(loaded: Loaded, design: Design) -> Rendered:
     return Rendered(files)
 
 
-def _check(design: Design) -> None:
-    if design.model != "bpe" or not design.byte_level:
+def _check(tokenizer: TokenizerFile) -> None:
+    if tokenizer.model["type"] != "BPE" or not is_byte_level(tokenizer):
         raise Refusal("it runs only byte-level BPE.")
-    design.require_no_affixes()
-    design.require_no_normalizer()
-    design.require_plain_added_tokens()
-    for shorter, longer in pairwise(sorted(token.content for token in design.added)):
+    requirements.require_no_affixes(tokenizer)
+    requirements.require_no_normalizer(tokenizer)
+    requirements.require_plain_added_tokens(tokenizer)
+    for shorter, longer in pairwise(sorted(token.content for token in tokenizer.added)):
         if longer.startswith(shorter):
             raise Refusal(f"it may match {shorter!r} where the text has {longer!r}. Rename one.")
-    _pattern(design)
+    _pattern(tokenizer)
 
 
-def _pattern(design: Design) -> str:
-    if design.pre_tokenizers[-1].get("add_prefix_space"):
+def _pattern(tokenizer: TokenizerFile) -> str:
+    if tokenizer.pre_tokenizers[-1].get("add_prefix_space"):
         raise Refusal("it adds no space before the text. Set `add_prefix_space: false`.")
-    match design.pre_tokenizers:
+    match tokenizer.pre_tokenizers:
         case [{"use_regex": True}]:
             return str(PATTERNS["gpt2"])
         case [_]:
@@ -62,7 +64,7 @@ def _pattern(design: Design) -> str:
                 return _translate(pattern, keeps_gaps=split["behavior"] == "Isolated")
     raise Refusal(
         "it splits text with one pattern and keeps each match as a word, "
-        f"but this pre_tokenizer is {names(design.pre_tokenizers)}."
+        f"but this pre_tokenizer is {names(tokenizer.pre_tokenizers)}."
     )
 
 

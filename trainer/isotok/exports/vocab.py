@@ -2,9 +2,9 @@
 
 import json
 
-from isotok.exports import checks
-from isotok.exports.requirements import Design, Refusal, Rendered
-from isotok.tokenizer_file.loaded import Loaded
+from isotok.exports import requirements
+from isotok.exports.requirements import Refusal, Rendered
+from isotok.tokenizer_file import TokenizerFile
 
 FILES = LINES, IDS, MERGES = "vocab.txt", "vocab.json", "merges.txt"
 
@@ -14,32 +14,28 @@ _NOTE = (
 )
 
 
-def render(loaded: Loaded, design: Design) -> Rendered:
-    _check(design)
-    model = loaded.document["model"]
+def render(tokenizer: TokenizerFile) -> Rendered:
+    model = tokenizer.model
+    if model["type"] == "Unigram":
+        raise Refusal("these files have no place for Unigram's scores. Export to sentencepiece.")
     if model["type"] != "BPE":
-        tokens = checks.tokens_in_id_order(loaded)
+        tokens = requirements.tokens_in_id_order(tokenizer)
         for token in tokens:
             if not token or "\n" in token or "\r" in token or token != token.rstrip():
                 raise Refusal(f"{token!r} would not be read back from a line of vocab.txt.")
         return Rendered({LINES: _lines(tokens)}, _NOTE)
 
     if model.get("ignore_merges"):
-        checks.require_reachable(loaded)
+        requirements.require_reachable(tokenizer)
     for left, right in model["merges"]:
         if {" ", "\n", "\r"} & set(left + right) or left.startswith("#version"):
             raise Refusal(f"{left!r} + {right!r} would not be read back from a line of merges.txt.")
-    ids = {token: id for id, token in sorted(loaded.lexicon.tokens.items())}
+    ids = {token: id for id, token in tokenizer.tokens.items()}
     files = {
         IDS: json.dumps(ids, ensure_ascii=False, indent=0).encode() + b"\n",
         MERGES: _lines(["#version: 0.2", *map(" ".join, model["merges"])]),
     }
     return Rendered(files, _NOTE)
-
-
-def _check(design: Design) -> None:
-    if design.model == "unigram":
-        raise Refusal("these files have no place for Unigram's scores. Export to sentencepiece.")
 
 
 def _lines(lines: list[str]) -> bytes:

@@ -13,8 +13,8 @@ from isotok.config.sources import Source
 from isotok.engine.ray import node_check, shipping
 from isotok.engine.ray.jobs_api import ENTRY_POINT
 from isotok.storage.files import refuse_credentials
-from isotok.tokenizer_file.locating import find_parts
-from isotok.tokenizer_file.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
+from isotok.tokenizer_file.locating import find_files
+from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
 
 _MOST_TEXT = 50_000_000  # Ray takes an upload of 100 MiB, and a tokenizer may come too.
 
@@ -85,9 +85,9 @@ def _parity_text(config: Config) -> tuple[Source, ...]:
 
 def _send_tokenizer(source: object, folder: Path) -> str:
     """Whether it is a file, a hub model or an object, the nodes need no way to reach it."""
-    parts = find_parts(source)
+    parts = find_files(source)
     (copy := folder / "base").mkdir()
-    for name, content in ((TOKENIZER, parts.document), (LOADER_CONFIG, parts.config)):
+    for name, content in ((TOKENIZER, parts.document), (TOKENIZER_CONFIG, parts.config)):
         (copy / name).write_text(json.dumps(content, ensure_ascii=False), "utf-8")
     if parts.chat_template:
         (copy / CHAT_TEMPLATE).write_bytes(parts.chat_template.encode())

@@ -1,34 +1,94 @@
 """From a learned vocabulary to the files of one output folder."""
 
+from typing import Any
+
 from isotok import exports
 from isotok.config import Recipe
 from isotok.models.options import Vocabulary
-from isotok.output_folder.documents import loader_config, tokenizer_document
 from isotok.output_folder.layout import Layout, lay_out
 from isotok.output_folder.manifest import described_options, with_manifest
 from isotok.output_folder.new_ids import NEW_IDS, new_ids
 from isotok.progress import Progress
-from isotok.tokenizer_file.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
-from isotok.tokenizer_file.writing import to_json, tokenizer_json
+from isotok.text.specs import flatten
+from isotok.tokenizer_file import TokenizerFile, companions, templates
+
+NO_LENGTH_LIMIT = int(1e30)
+"""What transformers writes when the limit, which belongs to the model, is not known."""
 
 
 def build(
     recipe: Recipe, vocabulary: Vocabulary, size: int, table_fingerprint: str, progress: Progress
 ) -> dict[str, bytes]:
     """Each file's content by its name, the exports that the config asks for included."""
-    files = render(recipe, lay_out(recipe, vocabulary, size, progress))
-    files |= exports.render_possible(recipe.config.export, files, progress)
+    layout = lay_out(recipe, vocabulary, size, progress)
+    tokenizer = assemble(recipe, layout)
+    files = tokenizer.to_files() | exports.render_possible(
+        recipe.config.export, tokenizer, progress
+    )
+    if recipe.base:
+        files[NEW_IDS] = new_ids(recipe, recipe.base, layout)
     return with_manifest(files, described_options(recipe, size), table_fingerprint)
 
 
-def render(recipe: Recipe, layout: Layout) -> dict[str, bytes]:
-    files = {TOKENIZER: tokenizer_json(tokenizer_document(recipe, layout)), **companions(recipe)}
-    return files | {NEW_IDS: new_ids(recipe, recipe.base, layout)} if recipe.base else files
+def assemble(recipe: Recipe, layout: Layout) -> TokenizerFile:
+    specs = {
+        "normalizer": recipe.normalizer,
+        "pre_tokenizer": recipe.pre_tokenizer,
+        "post_processor": templates.with_ids(recipe.post_processor, layout.ids),
+        "decoder": recipe.decoder,
+    }
+    type_ids = ["token_type_ids"] if _marks_the_second_sequence(recipe) else []
+    settings = {
+        "model_input_names": ["input_ids", *type_ids, "attention_mask"],
+        "model_max_length": NO_LENGTH_LIMIT,
+        **recipe.loader_settings,
+    }
+    config = companions.new_config(recipe.roles, settings)
+    model = _model(recipe, layout)
+    return TokenizerFile.assemble(
+        model, layout.block, layout.ids, specs, config, recipe.chat_template
+    )
 
 
-def companions(recipe: Recipe) -> dict[str, bytes]:
-    """The files that do not depend on the vocabulary."""
-    files = {LOADER_CONFIG: to_json(loader_config(recipe))}
-    if recipe.chat_template:
-        files[CHAT_TEMPLATE] = recipe.chat_template.encode()
-    return files
+def _marks_the_second_sequence(recipe: Recipe) -> bool:
+    """As BERT does. Decoder models have such templates too, but take no type ids."""
+    return "sep" in recipe.roles and any(
+        processor["type"] == "BertProcessing"
+        or any(body["type_id"] for item in processor.get("pair", ()) for body in item.values())
+        for processor in flatten(recipe.post_processor)
+    )
+
+
+def _model(recipe: Recipe, layout: Layout) -> dict[str, Any]:
+    unknown, settings = recipe.roles.get("unk"), recipe.model_settings
+    match recipe.format:
+        case "BPE":
+            return {
+                "type": "BPE",
+                "dropout": None,
+                "unk_token": None if recipe.byte_level else unknown,
+                "continuing_subword_prefix": recipe.prefix or None,
+                "end_of_word_suffix": recipe.suffix or None,
+                "fuse_unk": settings.get("fuse_unk", recipe.byte_fallback),
+                "byte_fallback": recipe.byte_fallback,
+                "ignore_merges": settings.get("ignore_merges", False),
+                "vocab": layout.ids,
+                "merges": layout.learned.merges or [],
+            }
+        case "WordPiece":
+            return {
+                "type": "WordPiece",
+                "unk_token": unknown,
+                "continuing_subword_prefix": recipe.prefix,
+                "max_input_chars_per_word": settings.get("max_input_chars_per_word", 100),
+                "vocab": layout.ids,
+            }
+        case "Unigram":
+            return {
+                "type": "Unigram",
+                "unk_id": layout.ids[unknown] if unknown else None,
+                "byte_fallback": recipe.byte_fallback,
+                "vocab": list(zip(layout.ids, layout.scores, strict=True)),
+            }
+        case "WordLevel":
+            return {"type": "WordLevel", "unk_token": unknown, "vocab": layout.ids}

@@ -8,9 +8,10 @@ from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
 from isotok.config import Recipe
 from isotok.errors import ConfigError
 from isotok.models.options import Vocabulary
-from isotok.output_folder.building import render
+from isotok.output_folder.building import assemble
 from isotok.output_folder.layout import Layout
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
+from isotok.output_folder.new_ids import NEW_IDS
 from isotok.output_folder.publishing import check_output, check_spares_base, size_folders
 from isotok.progress import Progress
 from isotok.text.specs import find
@@ -23,10 +24,12 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
     # A submitted job's bucket is not given as `output`, and its base is at stake all the same.
     if recipe.config.extend and (place := output or recipe.config.output):
         check_spares_base(recipe.config.extend.base, place)
-    stand_in = render(recipe, _smallest(recipe))
-    exported = exports.rehearse(recipe.config.export, stand_in, progress)
+    stand_in = assemble(recipe, _smallest(recipe))
+    files = stand_in.to_files()
+    for name in recipe.config.export:
+        files |= exports.render(name, stand_in, progress)
     if output is not None:
-        names = [*stand_in, *exported, MANIFEST]
+        names = [*files, MANIFEST, NEW_IDS] if recipe.base else [*files, MANIFEST]
         if len(recipe.sizes) > 1:
             names = [f"{size}/{name}" for size in recipe.sizes for name in names]
         check_output([*names, RUN_RECORD], output)
@@ -36,7 +39,7 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
                 f"{output} also holds {', '.join(stale)} from an earlier run, which the new "
                 f"{RUN_RECORD} does not describe. Move or delete what you no longer need."
             )
-    if refusal := load_check.refusal(stand_in[TOKENIZER]):
+    if refusal := load_check.refusal(files[TOKENIZER]):
         if not load_check.is_strict():
             raise ConfigError(f"This pipeline cannot be loaded: {refusal}. Change that step.")
         progress.warn(f"This pipeline may load only in tokenizers 0.23: {refusal}.")
@@ -45,16 +48,16 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
 
 
 def _smallest(recipe: Recipe) -> Layout:
-    """The bytes alone: all that a loader asks of a vocabulary."""
+    """A vocabulary with nothing learned, which is enough to load and export the pipeline."""
     if recipe.base:
         return Layout(
             recipe.given_tokens,
-            Vocabulary([], recipe.base.document["model"]["merges"]),
+            Vocabulary([], recipe.base.model["merges"]),
             recipe.base,
         )
     taken = {token.content for token in recipe.tokens}
-    spellings = FALLBACK_TOKENS if recipe.byte_fallback else ALPHABET
-    tokens = [token for token in spellings if token not in taken]
+    byte_tokens = FALLBACK_TOKENS if recipe.byte_fallback else ALPHABET
+    tokens = [token for token in byte_tokens if token not in taken]
     return Layout(recipe.given_tokens, Vocabulary(tokens, [], [0.0] * len(tokens)))
 
 

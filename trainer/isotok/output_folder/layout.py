@@ -9,21 +9,21 @@ from isotok.config.given_tokens import GivenTokens
 from isotok.errors import InputError, IsotokError
 from isotok.models.options import Vocabulary
 from isotok.progress import Progress
-from isotok.tokenizer_file import Existing
+from isotok.tokenizer_file import TokenizerFile
 
 
 @dataclass(frozen=True)
 class Layout:
     block: GivenTokens
     learned: Vocabulary
-    base: Existing | None = None
+    base: TokenizerFile | None = None
     """The tokenizer that was extended. Its ids stay, and new ones follow its highest."""
 
     @cached_property
     def ids(self) -> dict[str, int]:
         """Every token, in id order."""
         if self.base:
-            old = dict(sorted(self.base.ids.items(), key=lambda entry: entry[1]))
+            old = {token: id for id, token in self.base.tokens.items()}
             padding = [token.content for token in self.block if token.content not in old]
             return old | dict(zip(self.learned.tokens + padding, count(self.base.size)))
         tokens = [

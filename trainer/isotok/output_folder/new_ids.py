@@ -5,14 +5,14 @@ import json
 from isotok.byte_level import FALLBACK_TOKENS
 from isotok.config import Recipe
 from isotok.output_folder.layout import Layout
-from isotok.tokenizer_file import Existing
+from isotok.tokenizer_file import TokenizerFile
 
 NEW_IDS = "new_ids.json"
 FORMAT = "isotok-new-ids"
 FORMAT_VERSION = 1
 
 
-def new_ids(recipe: Recipe, base: Existing, layout: Layout) -> bytes:
+def new_ids(recipe: Recipe, base: TokenizerFile, layout: Layout) -> bytes:
     halves = {left + right: (left, right) for left, right in layout.learned.merges or ()}
     old: dict[str, list[int]] = {}
     for token, id in layout.ids.items():

@@ -1,34 +1,35 @@
-"""Which tokens stay.
+"""Chooses the tokens that pruning keeps.
 
-One at a time, the token goes whose loss adds the fewest tokens to the text, and its parts inherit
-its uses. A token that another is merged from must wait for that one. Of equals, the one that the
-model ranks last goes first.
+Each round drops the token whose loss lengthens the text least, and hands its uses to the tokens
+that replace it. A token stays while another is merged from it. Ties drop the lower-ranked token.
 """
 
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from isotok.evaluate.anatomy import Anatomy
 from isotok.progress import Advance
+from isotok.tokenizer.token_graph import TokenGraph
 
 
-class Choice:
-    def __init__(self, anatomy: Anatomy, uses: Mapping[int, int]) -> None:
-        self._anatomy = anatomy
+class Elimination:
+    """Drops tokens from a vocabulary, given how often the text uses each."""
+
+    def __init__(self, graph: TokenGraph, uses: Mapping[int, int]) -> None:
+        self._graph = graph
         self.kept = dict(uses)
         """The uses of each token that is left."""
-        self._order = sorted([*anatomy.learned, *anatomy.spare_characters()], key=anatomy.rank)
+        self._order = sorted([*graph.learned, *graph.spare_characters()], key=graph.rank)
         self._order.reverse()
         self._places = {id: place for place, id in enumerate(self._order)}
-        self._needed_by = Counter(part for id in self._order for part in anatomy.needs(id))
+        self._needed_by = Counter(part for id in self._order for part in graph.needs(id))
         self._costs: dict[int, int] = {}
         self._priced_with: dict[int, set[int]] = defaultdict(set)
         self._queue: list[tuple[int, int]] = []
 
     def shrink(self, size: int, advance: Advance) -> None:
         """Unreachable tokens all go, even if that leaves fewer than `size`."""
-        for id in reversed(self._anatomy.unreachable()):
+        for id in reversed(self._graph.unreachable()):
             self._drop(id)
             advance(1)
         for id in self._order:
@@ -43,17 +44,17 @@ class Choice:
     def _drop(self, id: int) -> set[int]:
         """Returns the tokens whose cost may have changed."""
         uses = self.kept.pop(id)
-        heirs = self._anatomy.parts(id, self.kept) if uses else []
+        heirs = self._graph.parts(id, self.kept) if uses else []
         for heir in heirs:
             self.kept[heir] += uses
-        self._needed_by.subtract(self._anatomy.needs(id))
-        return {*heirs, *self._anatomy.needs(id), *self._priced_with.pop(id, ())}
+        self._needed_by.subtract(self._graph.needs(id))
+        return {*heirs, *self._graph.needs(id), *self._priced_with.pop(id, ())}
 
     def _price(self, id: int) -> None:
         if id not in self.kept or id not in self._places or self._needed_by[id]:
             return
         uses = self.kept.pop(id)
-        parts = self._anatomy.parts(id, self.kept) if uses else []
+        parts = self._graph.parts(id, self.kept) if uses else []
         self.kept[id] = uses
         for part in parts:
             self._priced_with[part].add(id)

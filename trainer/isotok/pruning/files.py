@@ -1,20 +1,20 @@
 """The output folder of a tokenizer that has only some of another's tokens."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from isotok.models.formats import merged
 from isotok.output_folder import with_manifest
-from isotok.text.specs import complete
 from isotok.tokenizer import Tokenizer
-from isotok.tokenizer_file.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
+from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
 from isotok.tokenizer_file.templates import with_ids
-from isotok.tokenizer_file.writing import to_json, tokenizer_json
+from isotok.tokenizer_file.writing import to_json
 
 ID_MAP = "id_map.json"
 FORMAT = "isotok-id-map"
 FORMAT_VERSION = 1
-NAMES = (TOKENIZER, LOADER_CONFIG, CHAT_TEMPLATE, ID_MAP)
+NAMES = (TOKENIZER, TOKENIZER_CONFIG, CHAT_TEMPLATE, ID_MAP)
 
 
 def pruned_files(base: Tokenizer, kept: Iterable[int]) -> dict[str, bytes]:
@@ -24,23 +24,21 @@ def pruned_files(base: Tokenizer, kept: Iterable[int]) -> dict[str, bytes]:
     id_map = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
-        "old_to_new": [new_ids.get(old) for old in range(max(base.vocab.values()) + 1)],
+        "old_to_new": [new_ids.get(old) for old in range(base.parsed.size)],
         "new_to_old": new_to_old,
     }
     ids = {token: new_ids[old] for token, old in base.vocab.items() if old in new_ids}
-    files = {name: base.files[name] for name in NAMES if name in base.files}
-    files[TOKENIZER] = tokenizer_json(_document(base.document, ids, new_ids))
-    files[ID_MAP] = to_json(id_map)
+    pruned = replace(base.parsed, document=_document(base.parsed.document, ids, new_ids))
+    files = pruned.to_files() | {ID_MAP: to_json(id_map)}
     return with_manifest(files, {"pruned_from": base.fingerprint, "vocab_size": len(ids)}, None)
 
 
 def _document(base: dict[str, Any], ids: dict[str, int], new_ids: dict[int, int]) -> dict[str, Any]:
-    padding = base.get("padding")
-    added = base.get("added_tokens") or ()
+    padding, added = base["padding"], base["added_tokens"]
     return base | {
         "padding": padding and padding | {"pad_id": new_ids[padding["pad_id"]]},
         "added_tokens": [token | {"id": ids[token["content"]]} for token in added],
-        "post_processor": with_ids(complete("post_processor", base.get("post_processor")), ids),
+        "post_processor": with_ids(base["post_processor"], ids),
         "model": base["model"] | _tables(base["model"], ids, new_ids),
     }
 

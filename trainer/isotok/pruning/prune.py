@@ -9,15 +9,15 @@ from isotok import output_folder
 from isotok.config import Config
 from isotok.dataset.scanning import data_config, open_data
 from isotok.errors import ConfigError
-from isotok.evaluate.anatomy import Anatomy
 from isotok.evaluate.evaluating import TokenizerLike, as_tokenizer
 from isotok.evaluate.usage import Usage
 from isotok.output_folder.manifest import MANIFEST
 from isotok.output_folder.publishing import check_output, check_spares_base
 from isotok.progress import Progress
 from isotok.pruning import files
-from isotok.pruning.elimination import Choice
+from isotok.pruning.elimination import Elimination
 from isotok.tokenizer import Tokenizer
+from isotok.tokenizer.token_graph import TokenGraph
 
 
 def prune(
@@ -40,8 +40,8 @@ def run_pruning(
     progress: Progress,
 ) -> Tokenizer:
     base = as_tokenizer(source)
-    anatomy = Anatomy.of(base)
-    _check_size(anatomy, size)
+    graph = TokenGraph.of(base)
+    _check_size(graph, size)
     if output is not None:
         output = os.fspath(output)
         check_spares_base(source, output)
@@ -53,8 +53,8 @@ def run_pruning(
     for warning in read.warnings():
         progress.warn(warning)
 
-    uses = usage.of_tokens(anatomy.tokens)
-    choice = Choice(anatomy, uses)
+    uses = usage.of_tokens(graph.tokens)
+    choice = Elimination(graph, uses)
     with progress.stage("Pruning", len(uses) - size, "tokens") as advance:
         choice.shrink(size, advance)
     if len(choice.kept) < size:
@@ -74,22 +74,23 @@ def run_pruning(
     return pruned
 
 
-def _check_size(anatomy: Anatomy, size: int) -> None:
-    if (kind := anatomy.model["type"]) not in ("BPE", "Unigram"):
+def _check_size(graph: TokenGraph, size: int) -> None:
+    if (kind := graph.file.model["type"]) not in ("BPE", "Unigram"):
         raise ConfigError(
             f"Only BPE and Unigram can be pruned, and this is {kind}. "
             "Train a smaller one with `like:`."
         )
     if type(size) is not int:
         raise ConfigError(f"The size to prune to must be a whole number, not {size!r}.")
-    present = len(anatomy.tokens)
+    present = len(graph.tokens)
     if size > present:
         raise ConfigError(
             f"Cannot prune to {size} tokens: there are only {present}. To add some, use `extend:`."
         )
-    minimum = present - len(anatomy.learned) - len(anatomy.spare_characters())
+    minimum = present - len(graph.learned) - len(graph.spare_characters())
     if size < minimum:
+        given = len(graph.file.given_ids)
         raise ConfigError(
-            f"Cannot prune to {size} tokens: the minimum is {minimum}, for {len(anatomy.block)} "
-            f"special or added tokens and an alphabet of {minimum - len(anatomy.block)}."
+            f"Cannot prune to {size} tokens: the minimum is {minimum}, for {given} "
+            f"special or added tokens and an alphabet of {minimum - given}."
         )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from isotok.strings import Strings
 from isotok.text import Pipeline
-from isotok.tokenizer_file.loaded import Loaded
+from isotok.tokenizer_file import TokenizerFile
 
 CHUNK_BYTES = 1 << 19
 
@@ -27,11 +27,11 @@ class _Chunk(NamedTuple):
 
 
 class BulkEncoder:
-    def __init__(self, loaded: Loaded) -> None:
-        self._pipeline = loaded.pipeline
-        self._encoder = loaded.encoder
+    def __init__(self, tokenizer: TokenizerFile) -> None:
+        self._pipeline = tokenizer.pipeline
+        self._encoder = tokenizer.encoder
         # Plain text has the index -1, which picks the last of these.
-        self._added_ids = np.array([*loaded.lexicon.added.values(), -1], np.int32)
+        self._added_ids = np.array([*tokenizer.added.values(), -1], np.int32)
 
     def encode(
         self, documents: Strings, continues: bool, parse_special_tokens: bool, threads: int
@@ -59,11 +59,13 @@ def _chunks(documents: Strings, continues: bool, pipeline: Pipeline) -> Iterator
         if stop > start:
             yield _Chunk(documents.slice(start, stop), continues)
         else:
-            yield from _parts(documents.slice(start, start + 1).content, continues, pipeline)
+            yield from _cut_document(documents.slice(start, start + 1).content, continues, pipeline)
         start, continues = max(stop, start + 1), False
 
 
-def _parts(document: NDArray[np.uint8], continues: bool, pipeline: Pipeline) -> Iterator[_Chunk]:
+def _cut_document(
+    document: NDArray[np.uint8], continues: bool, pipeline: Pipeline
+) -> Iterator[_Chunk]:
     start, size = 0, len(document)
     while start < size:
         target = start + CHUNK_BYTES

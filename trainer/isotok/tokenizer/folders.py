@@ -1,16 +1,13 @@
-"""Between a tokenizer somewhere and the files of an output folder."""
+"""Reads any tokenizer as the files of an output folder, which is what a `Tokenizer` holds."""
 
 import os
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
 
 from isotok import storage
 from isotok.errors import InputError
 from isotok.output_folder import manifest
-from isotok.tokenizer_file import read_tokenizer
-from isotok.tokenizer_file.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
-from isotok.tokenizer_file.roles import PLAIN_CLASS
-from isotok.tokenizer_file.writing import to_json, tokenizer_json
+from isotok.tokenizer_file import TokenizerFile, companions
+from isotok.tokenizer_file.names import TOKENIZER
 
 _KEPT_SETTINGS = (
     "clean_up_tokenization_spaces",
@@ -26,20 +23,22 @@ def read(path: str | os.PathLike[str]) -> dict[str, bytes]:
     files, faults = read_listed(os.fspath(path))
     if TOKENIZER in files and not faults:
         return files
-    existing = read_tokenizer(path)
+    existing = TokenizerFile.read(path)
+    settings = {key: existing.config[key] for key in _KEPT_SETTINGS if key in existing.config}
+    plain = replace(existing, config=companions.new_config(existing.roles, settings))
     try:
-        return files_of(existing.document, existing.roles, existing.config, existing.chat_template)
+        return manifest.with_manifest(plain.to_files(), {}, None)
     except ValueError:  # Python reads these numbers, but JSON has no way to write them.
         raise InputError(f"{existing.origin} holds NaN or infinity. Save it again.") from None
 
 
 def read_listed(path: str) -> tuple[dict[str, bytes], list[str]]:
-    """A manifest of ours with the files it lists, and what is wrong with them. Or neither."""
+    """The manifest and the intact files that it lists, then the faults. Empty with no manifest."""
     folder = os.path.dirname(path) if os.path.basename(path) == TOKENIZER else path
     content = _read_if_there(folder, manifest.MANIFEST)
     hashes = manifest.listed_files(content or b"")
     if content is None or hashes is None:
-        # Another program's manifest.json is no fault. What is left of ours is.
+        # Another program's manifest.json is no fault, but a truncated one of ours is.
         damaged = content is not None and (manifest.FORMAT.encode() in content or len(content) < 32)
         return {}, [f"{manifest.MANIFEST} is damaged, or from a newer isotok"] * damaged
     files, faults = {manifest.MANIFEST: content}, []
@@ -51,24 +50,6 @@ def read_listed(path: str) -> tuple[dict[str, bytes], list[str]]:
         else:
             files[name] = content
     return files, faults
-
-
-def files_of(
-    document: Mapping[str, Any],
-    roles: Mapping[str, str],
-    settings: Mapping[str, Any],
-    chat_template: str | None = None,
-) -> dict[str, bytes]:
-    config = {
-        "tokenizer_class": PLAIN_CLASS,
-        **{f"{role}_token": token for role, token in sorted(roles.items())},
-        "clean_up_tokenization_spaces": False,
-        **{key: settings[key] for key in _KEPT_SETTINGS if key in settings},
-    }
-    files = {TOKENIZER: tokenizer_json(document), LOADER_CONFIG: to_json(config)}
-    if chat_template:
-        files[CHAT_TEMPLATE] = chat_template.encode()
-    return manifest.with_manifest(files, {}, None)
 
 
 def _read_if_there(folder: str, name: str) -> bytes | None:

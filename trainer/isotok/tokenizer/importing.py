@@ -9,13 +9,12 @@ from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
 from isotok.config.default_decoder import matching_decoder
 from isotok.errors import ConfigError, InputError
 from isotok.models.formats import merged
-from isotok.output_folder.documents import added_entry
+from isotok.output_folder import with_manifest
 from isotok.progress import IsotokWarning
 from isotok.text import AddedToken
 from isotok.text.patterns import dialects
 from isotok.text.specs import Kind, complete
 from isotok.text.splits import PATTERNS, byte_level_split
-from isotok.tokenizer import folders
 from isotok.tokenizer.vocabulary_files import (
     File,
     name_of,
@@ -24,11 +23,12 @@ from isotok.tokenizer.vocabulary_files import (
     read_merges,
     read_ranks,
 )
+from isotok.tokenizer_file import TokenizerFile, companions
 
 Files = dict[str, bytes]
 
 _BERT_ROLES = {"pad": "[PAD]", "cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]"}
-# How tiktoken spells the GPT-2 split, which has a native scanner.
+# How tiktoken writes the GPT-2 split, which has a native scanner.
 _R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
 _FEW_UNMADE = 10
 _NO_RANK = float("inf")
@@ -166,14 +166,8 @@ def _files(
     ids |= {token: id for id, token in enumerate(absent, max(ids.values(), default=-1) + 1)}
     type_ids = ["token_type_ids"] if "post_processor" in parts else []
     settings = {"model_input_names": ["input_ids", *type_ids, "attention_mask"]}
-    document = {
-        "version": "1.0",
-        "truncation": None,
-        "padding": None,
-        "added_tokens": [
-            added_entry(AddedToken(token), ids[token]) for token in sorted(tokens, key=ids.get)
-        ],
-        **{kind: complete(kind, parts.get(kind)) for kind in get_args(Kind)},
-        "model": model | {"vocab": dict(sorted(ids.items(), key=lambda entry: entry[1]))},
-    }
-    return folders.files_of(document, roles, settings)
+    model = model | {"vocab": dict(sorted(ids.items(), key=lambda entry: entry[1]))}
+    specs: dict[str, Any] = {kind: complete(kind, parts.get(kind)) for kind in get_args(Kind)}
+    config = companions.new_config(roles, settings)
+    tokenizer = TokenizerFile.assemble(model, map(AddedToken, tokens), ids, specs, config)
+    return with_manifest(tokenizer.to_files(), {}, None)

@@ -7,17 +7,19 @@ from itertools import pairwise
 import numpy as np
 
 from isotok.tokenizer.result import Token
-from isotok.tokenizer_file.loaded import Loaded
+from isotok.tokenizer_file import TokenizerFile
 
-# A token's id, its spelling in the text, and the characters [start, stop) that it stands for.
+# A token's id, the text that it matched, and the characters [start, stop) that it stands for.
 _Found = tuple[int, str, int, int]
 
 _SPACES = re.compile(r"(?:Ġ|[^\S\x1c-\x1f])*")
 
 
-def locate(loaded: Loaded, text: str, add_special: bool, parse_special: bool) -> tuple[Token, ...]:
-    template, values = loaded.template, loaded.lexicon.tokens
-    found = _find(loaded, text, parse_special)
+def locate(
+    tokenizer: TokenizerFile, text: str, add_special: bool, parse_special: bool
+) -> tuple[Token, ...]:
+    template, values = tokenizer.template, tokenizer.tokens
+    found = _find(tokenizer, text, parse_special)
     for spares_first_space in template.trims:
         found = _trim(found, spares_first_space)
     tokens = [Token(id, values[id], start, stop - start) for id, _, start, stop in found]
@@ -29,34 +31,34 @@ def locate(loaded: Loaded, text: str, add_special: bool, parse_special: bool) ->
     return (*before, *tokens, *after)
 
 
-def _find(loaded: Loaded, text: str, parse_special: bool) -> Iterator[_Found]:
-    pieces, added, origins = loaded.pipeline.aligned(text, parse_special)
-    flat, first = loaded.encoder.locate(pieces.filter(added < 0))
+def _find(tokenizer: TokenizerFile, text: str, parse_special: bool) -> Iterator[_Found]:
+    segments, added, origins = tokenizer.pipeline.aligned(text, parse_special)
+    flat, first = tokenizer.encoder.locate(segments.filter(added < 0))
     ids, begins, ends = flat.reshape(-1, 3).T
-    bounds = pieces.offsets - pieces.offsets[0]
+    bounds = segments.offsets - segments.offsets[0]
     word_starts = np.repeat(bounds[:-1][added < 0], np.diff(first))
     starts, stops = origins[word_starts + begins], origins[word_starts + ends - 1] + 1
-    spellings = map(loaded.lexicon.tokens.__getitem__, ids.tolist())
-    in_words = list(zip(ids.tolist(), spellings, starts.tolist(), stops.tolist(), strict=True))
+    texts = map(tokenizer.tokens.__getitem__, ids.tolist())
+    in_words = list(zip(ids.tolist(), texts, starts.tolist(), stops.tolist(), strict=True))
 
-    words, added_ids = pairwise(first.tolist()), list(loaded.lexicon.added.values())
+    words, added_ids = pairwise(first.tolist()), list(tokenizer.added.values())
     for row, index in enumerate(added.tolist()):
         if index < 0:
             yield from in_words[slice(*next(words))]
         else:
             start, last = origins[[bounds[row], bounds[row + 1] - 1]].tolist()
-            yield added_ids[index], pieces[row].decode(), start, last + 1
+            yield added_ids[index], segments[row].decode(), start, last + 1
 
 
 def _trim(found: Iterator[_Found], spares_first_space: bool) -> Iterator[_Found]:
     """Leave a token's spaces out of its span, as a post-processor's `trim_offsets` asks."""
-    for place, (id, spelling, start, stop) in enumerate(found):
-        leading, trailing = _spaces_before(spelling), _spaces_before(spelling[::-1])
+    for place, (id, matched, start, stop) in enumerate(found):
+        leading, trailing = _spaces_before(matched), _spaces_before(matched[::-1])
         if not (spares_first_space and leading == 1 and 0 in (place, start)):
             start = min(start + leading, stop)
         if stop >= trailing:
             stop = max(stop - trailing, start)
-        yield id, spelling, start, stop
+        yield id, matched, start, stop
 
 
 def _spaces_before(text: str) -> int:

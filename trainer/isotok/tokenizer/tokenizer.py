@@ -24,7 +24,7 @@ from isotok.tokenizer.decoders import build_decoder
 from isotok.tokenizer.offsets import locate
 from isotok.tokenizer.result import EncodingResult
 from isotok.tokenizer.vocabulary_files import File, name_of
-from isotok.tokenizer_file.loaded import Loaded
+from isotok.tokenizer_file import TokenizerFile
 from isotok.tokenizer_file.names import TOKENIZER
 
 
@@ -35,13 +35,12 @@ class Tokenizer:
     """
 
     _files: Mapping[str, bytes]
-    _loaded: Loaded
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         if not isinstance(files, Mapping) or TOKENIZER not in files:
             raise TypeError("Make a Tokenizer with Tokenizer.load(path) or isotok.train(...).")
         kept = {name: bytes(files[name]) for name in sorted(files) if name != RUN_RECORD}
-        vars(self).update(_files=kept, _loaded=Loaded(kept))
+        vars(self)["_files"] = kept
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> Tokenizer:
@@ -103,7 +102,7 @@ class Tokenizer:
     ) -> EncodingResult:
         """`add_special_tokens` applies the template, such as a leading bos token.
 
-        Without `parse_special_tokens`, a special token's spelling in the text is ordinary text.
+        Without `parse_special_tokens`, a special token that appears in the text is ordinary text.
         """
         return self._results([text], add_special_tokens, parse_special_tokens, threads=1)[0]
 
@@ -146,38 +145,38 @@ class Tokenizer:
         self, text: str, *, add_special_tokens: bool = True, parse_special_tokens: bool = True
     ) -> int:
         ids, _ = self.encode_column(_column_of([text]), parse_special_tokens=parse_special_tokens)
-        return len(ids) + sum(map(len, self._frame(add_special_tokens)))
+        return len(ids) + sum(map(len, self._template_ids(add_special_tokens)))
 
     def decode(self, ids: Iterable[int], *, keep_special_tokens: bool = False) -> str:
         """The text of the ids. Bytes that make no character become U+FFFD."""
         numbers = ids.tolist() if hasattr(ids, "tolist") else ids
-        dropped = () if keep_special_tokens else self._loaded.lexicon.special_ids
-        spellings = self._spellings
+        dropped = () if keep_special_tokens else self.parsed.special_ids
+        inputs = self._decoder_inputs
         try:
-            tokens = [spellings[id] for id in map(operator.index, numbers) if id not in dropped]
+            tokens = [inputs[id] for id in map(operator.index, numbers) if id not in dropped]
         except KeyError as id:
-            raise InputError(f"No token has id {id}. The highest is {max(spellings)}.") from None
+            raise InputError(f"No token has id {id}. The highest is {max(inputs)}.") from None
         return self._decoder(tokens)
 
     def get_id(self, token: str) -> int | None:
-        return self._loaded.lexicon.ids.get(token)
+        return self.parsed.ids.get(token)
 
     def get_token(self, id: int) -> str | None:
-        return self._loaded.lexicon.tokens.get(id)
+        return self.parsed.tokens.get(id)
 
     @property
     def vocab(self) -> Mapping[str, int]:
         """Every token's id, added tokens included. Read-only."""
-        return MappingProxyType(self._loaded.lexicon.ids)
+        return MappingProxyType(self.parsed.ids)
 
     @property
     def roles(self) -> Mapping[str, str]:
         """The token that is `bos`, `eos`, `unk` and so on. Read-only."""
-        return MappingProxyType(self._loaded.roles)
+        return MappingProxyType(self.parsed.roles)
 
     @property
     def chat_template(self) -> str | None:
-        return self._loaded.chat_template
+        return self.parsed.chat_template
 
     @property
     def files(self) -> Mapping[str, bytes]:
@@ -191,7 +190,7 @@ class Tokenizer:
 
     @property
     def pipeline(self) -> Pipeline:
-        return self._loaded.pipeline
+        return self.parsed.pipeline
 
     @cached_property
     def fingerprint(self) -> str:
@@ -199,19 +198,23 @@ class Tokenizer:
         return xxhash.xxh3_128_hexdigest(self._files[TOKENIZER])
 
     @cached_property
+    def parsed(self) -> TokenizerFile:
+        """For isotok's own use. Unlike `document` it is shared, and must not be changed."""
+        return TokenizerFile.from_files(self._files)
+
+    @cached_property
     def _bulk(self) -> bulk.BulkEncoder:
-        return bulk.BulkEncoder(self._loaded)
+        return bulk.BulkEncoder(self.parsed)
 
     @cached_property
     def _decoder(self) -> Callable[[list[str]], str]:
-        return build_decoder(self._loaded.spec("decoder"))
+        return build_decoder(self.parsed.document["decoder"])
 
     @cached_property
-    def _spellings(self) -> dict[int, str]:
+    def _decoder_inputs(self) -> dict[int, str]:
         """An added token that is matched in normalized text stands for its normalized form."""
-        lexicon, normalize = self._loaded.lexicon, self.pipeline.normalize
-        added = lexicon.added.items()
-        return lexicon.tokens | {id: normalize(t.content) for t, id in added if t.normalized}
+        added, normalize = self.parsed.added.items(), self.pipeline.normalize
+        return self.parsed.tokens | {id: normalize(t.content) for t, id in added if t.normalized}
 
     @cached_property
     def _numbers(self) -> tuple[int, ...]:
@@ -224,24 +227,24 @@ class Tokenizer:
         column = self.encode_column(
             _column_of(texts), parse_special_tokens=parse_special, threads=threads
         )
-        rows = id_tuples(*column, self._numbers, *self._frame(add_special))
+        rows = id_tuples(*column, self._numbers, *self._template_ids(add_special))
         return [
-            EncodingResult(ids, partial(locate, self._loaded, text, add_special, parse_special))
+            EncodingResult(ids, partial(locate, self.parsed, text, add_special, parse_special))
             for text, ids in zip(texts, rows, strict=True)
         ]
 
-    def _frame(self, add_special: bool) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        template = self._loaded.template
+    def _template_ids(self, add_special: bool) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        template = self.parsed.template
         return (template.before, template.after) if add_special else ((), ())
 
     def _checked(self, origin: File) -> Tokenizer:
         """Build every part now, so that a fault in a file shows when the file is named."""
-        vars(self)["_loaded"] = Loaded(self._files, name_of(origin))
-        _ = self._bulk, self._decoder, self._loaded.template
+        vars(self)["parsed"] = TokenizerFile.from_files(self._files, name_of(origin))
+        _ = self.parsed.tokens, self._bulk, self._decoder, self.parsed.template
         return self
 
     def __len__(self) -> int:
-        return len(self._loaded.lexicon.tokens)
+        return len(self.parsed.tokens)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tokenizer):
@@ -252,7 +255,7 @@ class Tokenizer:
         return int(self.fingerprint[:15], 16)
 
     def __repr__(self) -> str:
-        model = self._loaded.document["model"]["type"]
+        model = self.parsed.model["type"]
         return f"<Tokenizer {model}, {len(self):,} tokens, {self.fingerprint[:12]}>"
 
     def __reduce__(self) -> tuple[object, ...]:

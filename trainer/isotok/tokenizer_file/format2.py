@@ -10,20 +10,20 @@ from typing import Any
 from isotok.errors import InputError, shown
 from isotok.text.specs import Spec, complete, flatten
 from isotok.text.splits import PATTERNS
-from isotok.tokenizer_file.templates import spell_out, with_ids
+from isotok.tokenizer_file.templates import expand, with_ids
 
 
 def to_format_1(written: Spec) -> Spec:
     model = dict(written["model"])
     byte_level = model.pop("byte_level", False)
     chain = flatten(complete("pre_tokenizer", _plain_patterns(written.get("pre_tokenizer"))))
-    pieces = written.get("piece_normalizer") or {"type": None}
-    if pieces["type"] == "Metaspace":
-        chain = _with_metaspace(chain, pieces)
-    elif pieces["type"] is not None and not (pieces["type"] == "PrefixSpace" and byte_level):
-        raise InputError(f"format 1.0 cannot say its piece_normalizer, {shown(pieces)}.")
+    spacing = written.get("piece_normalizer") or {"type": None}
+    if spacing["type"] == "Metaspace":
+        chain = _with_metaspace(chain, spacing)
+    elif spacing["type"] is not None and not (spacing["type"] == "PrefixSpace" and byte_level):
+        raise InputError(f"format 1.0 cannot say its piece_normalizer, {shown(spacing)}.")
     if byte_level:
-        chain = _with_byte_level(chain, pieces["type"] == "PrefixSpace")
+        chain = _with_byte_level(chain, spacing["type"] == "PrefixSpace")
     return written | {
         "normalizer": _plain_patterns(written.get("normalizer")),
         "pre_tokenizer": chain if len(chain) > 1 else next(iter(chain), None),
@@ -47,13 +47,13 @@ def _ends_in_split(chain: list[Spec], pattern: Spec, behavior: str) -> bool:
     return chain[-1:] == [split]
 
 
-def _with_metaspace(chain: list[Spec], pieces: Spec) -> list[Spec]:
-    mark = pieces["replacement"]
+def _with_metaspace(chain: list[Spec], spacing: Spec) -> list[Spec]:
+    mark = spacing["replacement"]
     splits = _ends_in_split(chain, {"String": mark}, "MergedWithNext")
     before = chain[:-1] if splits else chain
-    if pieces.get("whitespace_match") == "any_unicode":
+    if spacing.get("whitespace_match") == "any_unicode":
         before = [*before, {"type": "WhitespaceSplit"}]
-    scheme = pieces["prepend"]
+    scheme = spacing["prepend"]
     return [
         *before,
         {"type": "Metaspace", "replacement": mark, "prepend_scheme": scheme, "split": splits},
@@ -62,8 +62,8 @@ def _with_metaspace(chain: list[Spec], pieces: Spec) -> list[Spec]:
 
 def _with_byte_level(chain: list[Spec], prefix_space: bool) -> list[Spec]:
     built_in = _ends_in_split(chain, {"Regex": PATTERNS["gpt2"]}, "Isolated")
-    step = {"type": "ByteLevel", "add_prefix_space": prefix_space, "use_regex": built_in}
-    return [*(chain[:-1] if built_in else chain), step]
+    to_bytes = {"type": "ByteLevel", "add_prefix_space": prefix_space, "use_regex": built_in}
+    return [*(chain[:-1] if built_in else chain), to_bytes]
 
 
 def _template(written: Spec) -> Any:
@@ -77,14 +77,14 @@ def _template(written: Spec) -> Any:
         tokens = {id: token for token, id in vocab.items()}
     tokens |= {entry["id"]: entry["content"] for entry in written.get("added_tokens") or ()}
 
-    def pieces(form: str) -> Iterator[Spec]:
-        for piece in spec.get(form) or ():
-            type_id = piece.get("type_id", 0)
-            if "seq" in piece:
-                yield {"Sequence": {"id": piece["seq"], "type_id": type_id}}
-            for id in piece.get("ids", ()):
+    def items(form: str) -> Iterator[Spec]:
+        for item in spec.get(form) or ():
+            type_id = item.get("type_id", 0)
+            if "seq" in item:
+                yield {"Sequence": {"id": item["seq"], "type_id": type_id}}
+            for id in item.get("ids", ()):
                 yield {"SpecialToken": {"id": tokens[id], "type_id": type_id}}
 
-    forms = {form: list(pieces(form)) for form in ("single", "pair")}
-    template = spell_out({"type": spec["type"], **forms})
+    forms = {form: list(items(form)) for form in ("single", "pair")}
+    template = expand({"type": spec["type"], **forms})
     return with_ids(template, {token: id for id, token in tokens.items()})

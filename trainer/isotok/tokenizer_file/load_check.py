@@ -8,11 +8,11 @@ def refusal(tokenizer_json: bytes) -> str | None:
     import tokenizers
 
     try:
-        loader: Any = tokenizers.Tokenizer
+        tokenizer_class: Any = tokenizers.Tokenizer
         if is_strict():
-            loader.from_str(tokenizer_json.decode()).compile()
+            tokenizer_class.from_str(tokenizer_json.decode()).compile()
         else:
-            loader.from_buffer(tokenizer_json)
+            tokenizer_class.from_buffer(tokenizer_json)
     except (KeyboardInterrupt, MemoryError):
         raise
     except BaseException as error:  # A panic in Rust is not an Exception.

@@ -1,4 +1,4 @@
-"""Where the parts of a tokenizer are, for each way of naming one."""
+"""Finds a tokenizer's files: on disk, in a bucket, on the Hugging Face hub or inside an object."""
 
 import json
 import os
@@ -9,15 +9,17 @@ from typing import Any, NamedTuple
 from isotok import storage
 from isotok.errors import InputError, first_line
 from isotok.storage.small_files import read_text
-from isotok.tokenizer_file.names import CHAT_TEMPLATE, LOADER_CONFIG, TOKENIZER
+from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
+from isotok.tokenizer_file.parsing import parse_json
 
 MAX_BYTES = 512 << 20
 
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}(?:/\w[\w.-]{0,95})?", re.ASCII)
-_HALF_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
 
 
-class Parts(NamedTuple):
+class FoundFiles(NamedTuple):
+    """As they were written, before any check or upgrade."""
+
     origin: str
     document: dict[str, Any]
     config: dict[str, Any]
@@ -25,17 +27,17 @@ class Parts(NamedTuple):
 
 
 class HubName(str):
-    """A name that led nowhere from its config's folder. It is not looked for anywhere else."""
+    """A name that is no path beside its config, so it means the hub from any working folder."""
 
 
 def is_hub_name(name: str, folder: str = ".") -> bool:
-    """Whether a name is spelled like a model's on the hub, and leads nowhere from `folder`."""
+    """Whether a name has the form of a model's on the hub, and is no path in `folder`."""
     if not _HUB_NAME.fullmatch(name) or name.lower().endswith((".json", ".model", ".txt")):
         return False
     return not os.path.exists(os.path.join(folder, name.split("/")[0]))
 
 
-def find_parts(source: object) -> Parts:
+def find_files(source: object) -> FoundFiles:
     if not isinstance(source, str | os.PathLike):
         return _of_object(source)
     path = os.fspath(source)
@@ -45,7 +47,7 @@ def find_parts(source: object) -> Parts:
     if found is None:
         raise InputError(f"{path} does not exist. Name a {TOKENIZER}, its folder, or a hub model.")
     if not found.is_folder and os.path.basename(path) != TOKENIZER:
-        return Parts(path, _read_json(path), {}, None)
+        return FoundFiles(path, _read_json(path), {}, None)
     folder = path if found.is_folder else os.path.dirname(path)
 
     def locate(name: str) -> str | None:
@@ -54,7 +56,7 @@ def find_parts(source: object) -> Parts:
     return _in_folder(storage.join(folder, TOKENIZER), locate)
 
 
-def _in_folder(origin: str, locate: Callable[[str], str | None]) -> Parts:
+def _in_folder(origin: str, locate: Callable[[str], str | None]) -> FoundFiles:
     main = locate(TOKENIZER)
     if main is None:
         raise InputError(
@@ -62,10 +64,10 @@ def _in_folder(origin: str, locate: Callable[[str], str | None]) -> Parts:
             f"if it holds another format, save it as {TOKENIZER} first."
         )
     config: dict[str, Any] = {}
-    for name in ("special_tokens_map.json", LOADER_CONFIG):
+    for name in ("special_tokens_map.json", TOKENIZER_CONFIG):
         config |= _read_json(path) if (path := locate(name)) else {}
     template = locate(CHAT_TEMPLATE)
-    return Parts(origin, _read_json(main), config, template and read_text(template, MAX_BYTES))
+    return FoundFiles(origin, _read_json(main), config, template and read_text(template, MAX_BYTES))
 
 
 def _download(repository: str, name: str) -> str | None:
@@ -96,7 +98,7 @@ def _is_absent(repository: str, name: str, error: Exception) -> bool:
     return try_to_load_from_cache(repository, name) is _CACHED_NO_EXIST
 
 
-def _of_object(source: Any) -> Parts:
+def _of_object(source: Any) -> FoundFiles:
     origin = f"the {type(source).__name__} object"
     backend = getattr(source, "backend_tokenizer", source)
     document = source if isinstance(source, Mapping) else getattr(source, "document", None)
@@ -114,27 +116,8 @@ def _of_object(source: Any) -> Parts:
     for key in ("chat_template", "model_max_length"):
         if value := getattr(source, key, None):
             config[key] = value
-    return Parts(origin, _parse(text, origin), config, None)
+    return FoundFiles(origin, parse_json(text, origin), config, None)
 
 
 def _read_json(path: str) -> dict[str, Any]:
-    return _parse(read_text(path, MAX_BYTES), path)
-
-
-def _parse(text: str, origin: str) -> dict[str, Any]:
-    if text.startswith("version https://git-lfs"):
-        raise InputError(f"{origin} is a Git LFS pointer. Fetch the file with `git lfs pull`.")
-    try:
-        data = json.loads(text)
-        if _HALF_CHARACTER.search(text):
-            json.dumps(data, ensure_ascii=False).encode()
-    except json.JSONDecodeError as error:
-        place = f"{origin}, line {error.lineno}, column {error.colno}"
-        raise InputError(f"{place}: this is not JSON ({error.msg}). Is the file whole?") from None
-    except UnicodeEncodeError:
-        raise InputError(f"{origin} escapes half of a character. Remove that token.") from None
-    except (RecursionError, ValueError):
-        raise InputError(f"{origin} has nesting or numbers too deep for a tokenizer.") from None
-    if not isinstance(data, dict):
-        raise InputError(f"{origin} must hold a JSON object. Is it the right file?")
-    return data
+    return parse_json(read_text(path, MAX_BYTES), path)

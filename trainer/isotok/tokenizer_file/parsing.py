@@ -1,16 +1,66 @@
-"""Any `tokenizer.json` that loaders accept, as it is spelled today."""
+"""The parser: any `tokenizer.json` that `tokenizers` accepts, checked and put in one form."""
 
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
 from typing import Any, get_args
 
-from isotok.errors import InputError, shown
+from isotok.errors import InputError, IsotokError, shown
 from isotok.models.formats import FORMATS
 from isotok.text.specs import Kind, complete
 from isotok.tokenizer_file.format2 import to_format_1
 
 Json = dict[str, Any]
 
+_HALF_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
 
-def respell(written: Json) -> Json:
+
+@contextmanager
+def faults_of(origin: str) -> Iterator[None]:
+    """Whatever goes wrong in reading a tokenizer.json becomes an InputError that names it."""
+    try:
+        yield
+    except IsotokError as error:
+        if str(error).startswith(origin):
+            raise
+        raise InputError(f"{origin}: {error}") from None
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
+        fault = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(
+            f"{origin} is not a valid tokenizer.json: {fault}. Save or download it again."
+        ) from None
+
+
+def parse_json(text: str, origin: str) -> Json:
+    if text.startswith("version https://git-lfs"):
+        raise InputError(f"{origin} is a Git LFS pointer. Fetch the file with `git lfs pull`.")
+    try:
+        data = json.loads(text)
+        if _HALF_CHARACTER.search(text):
+            json.dumps(data, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        place = f"{origin}, line {error.lineno}, column {error.colno}"
+        raise InputError(f"{place}: this is not JSON ({error.msg}). Is the file whole?") from None
+    except UnicodeEncodeError:
+        raise InputError(f"{origin} escapes half of a character. Remove that token.") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{origin} has nesting or numbers too deep for a tokenizer.") from None
+    if not isinstance(data, dict):
+        raise InputError(f"{origin} must hold a JSON object. Is it the right file?")
+    return data
+
+
+def canonical(written: Json) -> Json:
+    """Format 1.0 as `tokenizers` saves it today, with defaults filled in and keys in order."""
     if not isinstance(written.get("model"), dict) or "vocab" not in written["model"]:
         raise InputError("it has no model with a vocabulary. Name a tokenizer.json.")
     version = written.get("version", "1.0")
@@ -52,18 +102,33 @@ def _model(written: Json) -> Json:
         sound = set(map(type, vocab.values())) <= {int}
     if not sound:
         raise InputError("its vocabulary must give each token a number. Save it again.")
-    if model["type"] == "BPE":
+    unknown_id = model.get("unk_id")
+    if unknown_id is not None and not (isinstance(vocab, list) and 0 <= unknown_id < len(vocab)):
+        raise InputError(f"its unk_id, {shown(unknown_id)}, is no token's id. Save it again.")
+    if not isinstance(model.get("unk_token") or "", str):
+        raise InputError("its unk_token must be text. Save it again.")
+    if model["type"] == "BPE" and not _are_pairs(model["merges"]):
         model["merges"] = [_pair(merge) for merge in model["merges"] if not _is_header(merge)]
     return model
 
 
 def _type_of(model: Json) -> str:
-    """Early files do not say."""
+    """The oldest files state no model type, so it is told from the keys."""
     if "merges" in model:
         return "BPE"
     if isinstance(model["vocab"], list):
         return "Unigram"
     return "WordPiece" if "continuing_subword_prefix" in model else "WordLevel"
+
+
+def _are_pairs(merges: Any) -> bool:
+    """Spares the usual file a loop in Python over every merge."""
+    return (
+        type(merges) is list
+        and set(map(type, merges)) <= {list}
+        and set(map(len, merges)) <= {2}
+        and set(map(type, chain.from_iterable(merges))) <= {str}
+    )
 
 
 def _is_header(merge: object) -> bool:

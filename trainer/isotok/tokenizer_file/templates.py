@@ -1,10 +1,15 @@
-"""Post-processors, whose ids are always derived from the text of their tokens."""
+"""Post-processors, which put special tokens around a text.
+
+A template is a list of items, each a sequence ($A or $B) or a slot for special tokens. The ids
+in a slot are always derived from the text of its tokens.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
-from isotok.errors import ConfigError
+from isotok.errors import ConfigError, InputError
 from isotok.text.specs import Spec, flatten
 
 _SEQUENCE = re.compile(r"\$([AaBb])?(\d{1,9})?")
@@ -12,23 +17,58 @@ _TYPE_ID = re.compile(r"(.+):(\d{1,9})")
 _WITH_CLS_AND_SEP = ("BertProcessing", "RobertaProcessing")
 
 
-def spell_out(spec: Any) -> Any:
+@dataclass(frozen=True)
+class Template:
+    """What a post-processor does to a single text: the ids that it puts before and after it."""
+
+    before: tuple[int, ...] = ()
+    after: tuple[int, ...] = ()
+    trims: tuple[bool, ...] = ()
+    """For each processor that trims spaces off offsets, whether it spares the first space."""
+
+    @classmethod
+    def read(cls, post_processor: dict[str, Any] | None) -> Self:
+        whole = cls()
+        for processor in flatten(post_processor):
+            before, after = _ids_around(processor)
+            trims = (processor["add_prefix_space"],) if processor.get("trim_offsets") else ()
+            whole = cls((*before, *whole.before), (*whole.after, *after), whole.trims + trims)
+        return whole
+
+
+def _ids_around(processor: Mapping[str, Any]) -> tuple[list[int], list[int]]:
+    if processor["type"] in _WITH_CLS_AND_SEP:
+        return [processor["cls"][1]], [processor["sep"][1]]
+    if processor["type"] != "TemplateProcessing":
+        return [], []
+    sides: list[list[int]] = [[]]
+    for item in processor["single"]:
+        if "Sequence" in item:
+            sides.append([])
+        else:
+            sides[-1] += processor["special_tokens"][item["SpecialToken"]["id"]]["ids"]
+    if len(sides) != 2:
+        raise InputError("the post_processor's `single` template must hold the text, $A, once.")
+    return sides[0], sides[1]
+
+
+def expand(spec: Any) -> Any:
     """Expand the short forms: a template as `"<s> $A </s>"`, and tokens given without ids."""
     if isinstance(spec, str) and "$" in spec:
         spec = {"type": "TemplateProcessing", "single": spec}
     if isinstance(spec, list):
-        return [spell_out(step) for step in spec]
+        return [expand(processor) for processor in spec]
     if not isinstance(spec, dict):
         return spec
     if isinstance(spec.get("processors"), list):
-        return spec | {"processors": spell_out(spec["processors"])}
+        return spec | {"processors": expand(spec["processors"])}
     if spec.get("type") in _WITH_CLS_AND_SEP:
         bare = [slot for slot in ("cls", "sep") if isinstance(spec.get(slot), str)]
         return spec | {slot: [spec[slot], 0] for slot in bare}
     if spec.get("type") != "TemplateProcessing":
         return spec
-    single = _pieces(spec.get("single", "$A"), "single", ["A"])
-    pair = _pieces(spec.get("pair") or single + _second(single), "pair", ["A", "B"])
+    single = _items(spec.get("single", "$A"), "single", ["A"])
+    pair = _items(spec.get("pair") or single + _second(single), "pair", ["A", "B"])
     given = spec.get("special_tokens")
     slots = {
         name: _slot(name, _tokens_in(given.get(name) if isinstance(given, dict) else None, name))
@@ -38,87 +78,89 @@ def spell_out(spec: Any) -> Any:
 
 
 def tokens_used(spec: Spec | None) -> Iterator[str]:
-    for step in flatten(spec):
-        if step["type"] in _WITH_CLS_AND_SEP:
-            yield from (step["cls"][0], step["sep"][0])
-        for slot in step.get("special_tokens", {}).values():
+    for processor in flatten(spec):
+        if processor["type"] in _WITH_CLS_AND_SEP:
+            yield from (processor["cls"][0], processor["sep"][0])
+        for slot in processor.get("special_tokens", {}).values():
             yield from slot["tokens"]
 
 
 def with_ids(spec: Spec | None, ids: Mapping[str, int]) -> Spec | None:
-    def number(step: Spec) -> Spec:
-        if step["type"] in _WITH_CLS_AND_SEP:
-            return step | {slot: [step[slot][0], ids[step[slot][0]]] for slot in ("sep", "cls")}
-        if step["type"] != "TemplateProcessing":
-            return step
+    def number(processor: Spec) -> Spec:
+        if processor["type"] in _WITH_CLS_AND_SEP:
+            return processor | {
+                slot: [processor[slot][0], ids[processor[slot][0]]] for slot in ("sep", "cls")
+            }
+        if processor["type"] != "TemplateProcessing":
+            return processor
         slots = {
             name: slot | {"ids": [ids[token] for token in slot["tokens"]]}
-            for name, slot in step["special_tokens"].items()
+            for name, slot in processor["special_tokens"].items()
         }
-        return step | {"special_tokens": slots}
+        return processor | {"special_tokens": slots}
 
-    return _map_steps(spec, number)
+    return _map_processors(spec, number)
 
 
 def with_tokens(spec: Spec | None, successor: Callable[[str], str | None]) -> Spec | None:
     """Put each token's successor in its slots, and drop the slots of a token that has none."""
 
-    def refill(step: Spec) -> Spec | None:
-        if step["type"] in _WITH_CLS_AND_SEP:
-            slots = {slot: successor(step[slot][0]) for slot in ("cls", "sep")}
+    def refill(processor: Spec) -> Spec | None:
+        if processor["type"] in _WITH_CLS_AND_SEP:
+            slots = {slot: successor(processor[slot][0]) for slot in ("cls", "sep")}
             if all(slots.values()):
-                return step | {slot: [token, 0] for slot, token in slots.items()}
-            step = _as_template(step)
-        if step["type"] != "TemplateProcessing":
-            return step
-        if all(successor(token) == token for token in tokens_used(step)):
-            return step
-        forms = {form: list(_refilled(step, form, successor)) for form in ("single", "pair")}
-        refilled: Spec = spell_out({"type": step["type"], **forms})
+                return processor | {slot: [token, 0] for slot, token in slots.items()}
+            processor = _as_template(processor)
+        if processor["type"] != "TemplateProcessing":
+            return processor
+        if all(successor(token) == token for token in tokens_used(processor)):
+            return processor
+        forms = {form: list(_refilled(processor, form, successor)) for form in ("single", "pair")}
+        refilled: Spec = expand({"type": processor["type"], **forms})
         return refilled if refilled["special_tokens"] else None
 
-    return _map_steps(spec, refill)
+    return _map_processors(spec, refill)
 
 
-def _map_steps(spec: Spec | None, change: Callable[[Spec], Spec | None]) -> Spec | None:
+def _map_processors(spec: Spec | None, change: Callable[[Spec], Spec | None]) -> Spec | None:
     if spec is None or spec["type"] != "Sequence":
         return spec and change(spec)
-    changed = (_map_steps(step, change) for step in spec["processors"])
-    return spec | {"processors": [step for step in changed if step]}
+    changed = (_map_processors(processor, change) for processor in spec["processors"])
+    return spec | {"processors": [processor for processor in changed if processor]}
 
 
-def _refilled(step: Spec, form: str, successor: Callable[[str], str | None]) -> Iterator[Spec]:
-    for piece in step[form]:
-        if "Sequence" in piece:
-            yield piece
+def _refilled(processor: Spec, form: str, successor: Callable[[str], str | None]) -> Iterator[Spec]:
+    for item in processor[form]:
+        if "Sequence" in item:
+            yield item
             continue
-        old = piece["SpecialToken"]
-        for token in filter(None, map(successor, step["special_tokens"][old["id"]]["tokens"])):
+        old = item["SpecialToken"]
+        for token in filter(None, map(successor, processor["special_tokens"][old["id"]]["tokens"])):
             yield {"SpecialToken": old | {"id": token}}
 
 
-def _as_template(step: Spec) -> Spec:
-    cls, sep = step["cls"][0], step["sep"][0]
-    second = ["$B:1", f"{sep}:1"] if step["type"] == "BertProcessing" else [sep, "$B", sep]
+def _as_template(processor: Spec) -> Spec:
+    cls, sep = processor["cls"][0], processor["sep"][0]
+    second = ["$B:1", f"{sep}:1"] if processor["type"] == "BertProcessing" else [sep, "$B", sep]
     single = [cls, "$A", sep]
-    template: Spec = spell_out(
+    template: Spec = expand(
         {"type": "TemplateProcessing", "single": single, "pair": single + second}
     )
     return template
 
 
-def _pieces(template: Any, form: str, sequences: list[str]) -> list[Spec]:
+def _items(template: Any, form: str, sequences: list[str]) -> list[Spec]:
     parts = template.split() if isinstance(template, str) else template
-    if not isinstance(parts, list) or not all(map(_is_piece, parts)):
+    if not isinstance(parts, list) or not all(map(_is_item, parts)):
         raise ConfigError(f'`{form}` is not a template. Write it like "<s> $A </s>".')
-    pieces = [_piece(part) if isinstance(part, str) else part for part in parts]
-    if sorted({piece["Sequence"]["id"] for piece in pieces if "Sequence" in piece}) != sequences:
+    items = [_item(part) if isinstance(part, str) else part for part in parts]
+    if sorted({item["Sequence"]["id"] for item in items if "Sequence" in item}) != sequences:
         wanted = " and ".join(f"${name}" for name in sequences)
         raise ConfigError(f"`{form}` must have {wanted}, and no other sequence.")
-    return pieces
+    return items
 
 
-def _is_piece(part: Any) -> bool:
+def _is_item(part: Any) -> bool:
     match part:
         case str() | {"Sequence": {"id": str(), "type_id": int()}}:
             return True
@@ -127,7 +169,7 @@ def _is_piece(part: Any) -> bool:
     return False
 
 
-def _piece(text: str) -> Spec:
+def _item(text: str) -> Spec:
     typed = _TYPE_ID.fullmatch(text)
     name, type_id = (typed[1], int(typed[2])) if typed else (text, 0)
     if sequence := _SEQUENCE.fullmatch(name):
@@ -137,16 +179,16 @@ def _piece(text: str) -> Spec:
 
 
 def _second(single: list[Spec]) -> list[Spec]:
-    """The second sequence of a pair, dressed as the first is."""
+    """The second half of a pair's template: the single one again, for $B and with type id 1."""
     return [
         {kind: {"id": "B" if kind == "Sequence" else body["id"], "type_id": 1}}
-        for piece in single
-        for kind, body in piece.items()
+        for item in single
+        for kind, body in item.items()
     ]
 
 
-def _slot_names(pieces: list[Spec]) -> set[str]:
-    return {piece["SpecialToken"]["id"] for piece in pieces if "SpecialToken" in piece}
+def _slot_names(items: list[Spec]) -> set[str]:
+    return {item["SpecialToken"]["id"] for item in items if "SpecialToken" in item}
 
 
 def _tokens_in(slot: Any, name: str) -> list[str]:

@@ -46,7 +46,7 @@ def _merge_rows(merges: Any) -> bytes:
 
 
 def _score_rows(scores: Any) -> bytes:
-    """Python's own encoder, whose spelling of floats no library's release can change."""
+    """Python's own encoder, so that no library's release can change how floats are written."""
     separators = (_ROW_BREAK.decode(), ": ")
     text = json.dumps(scores, separators=separators, ensure_ascii=False, allow_nan=False)
     return text[1:-1].encode().replace(b'"' + _ROW_BREAK, b'", ')

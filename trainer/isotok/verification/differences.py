@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import takewhile
 
 from isotok.tokenizer import EncodingResult, Tokenizer
@@ -36,17 +35,18 @@ def describe(
 
 def is_tie(ours: Sequence[int], theirs: Sequence[int], tokenizer: Tokenizer) -> bool:
     """Whether these are Unigram splits of one text that score the same wherever they differ."""
-    pieces = _pieces(tokenizer)
-    if not pieces or max(*ours, *theirs, 0) >= len(pieces):
+    model = tokenizer.parsed.model
+    vocab = model["vocab"]
+    if model["type"] != "Unigram" or max(*ours, *theirs, 0) >= len(vocab):
         return False
 
     def running(ids: Sequence[int]) -> Iterator[tuple[int, float]]:
         length, score = 0, 0.0
         for id in ids:
-            length, score = length + len(pieces[id][0]), score + pieces[id][1]
+            length, score = length + len(vocab[id][0]), score + vocab[id][1]
             yield length, score
 
-    if "".join(pieces[id][0] for id in ours) != "".join(pieces[id][0] for id in theirs):
+    if "".join(vocab[id][0] for id in ours) != "".join(vocab[id][0] for id in theirs):
         return False
     our_scores, drift = dict(running(ours)), 0.0
     for length, score in running(theirs):
@@ -55,9 +55,3 @@ def is_tie(ours: Sequence[int], theirs: Sequence[int], tokenizer: Tokenizer) -> 
             if not math.isclose(drift, before, abs_tol=_SCORE_TOLERANCE):
                 return False
     return True
-
-
-@lru_cache(maxsize=1)
-def _pieces(tokenizer: Tokenizer) -> list[tuple[str, float]]:
-    model = tokenizer.document["model"]
-    return list(model["vocab"]) if model["type"] == "Unigram" else []

@@ -14,9 +14,9 @@ from typing import Any
 
 from isotok import exports
 from isotok.errors import ConfigError, IsotokError
+from isotok.exports import gguf, sentencepiece, tiktoken
 from isotok.tokenizer import Tokenizer
-from isotok.tokenizer_file.loaded import Loaded
-from isotok.tokenizer_file.names import LOADER_CONFIG, TOKENIZER
+from isotok.tokenizer_file.names import TOKENIZER, TOKENIZER_CONFIG
 
 _LLAMA_SECONDS = 120
 
@@ -54,7 +54,7 @@ class Subject:
         folder = self.folder()
         if not all((folder / file_name).is_file() for file_name in file_names):
             try:
-                folder = self._write(exports.render(name, self.tokenizer.files))
+                folder = self._write(exports.render(name, self.tokenizer.parsed))
             except ConfigError as refusal:
                 raise Unavailable(str(refusal)) from None
         return [folder / file_name for file_name in file_names]
@@ -81,7 +81,7 @@ def _transformers(subject: Subject) -> Runtime:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     module = _installed("transformers")
     folder = subject.folder()
-    if not any((folder / name).is_file() for name in (LOADER_CONFIG, "config.json")):
+    if not any((folder / name).is_file() for name in (TOKENIZER_CONFIG, "config.json")):
         raise Unavailable("the folder has no tokenizer_config.json or config.json")
     loaded = module.AutoTokenizer.from_pretrained(
         folder, local_files_only=True, trust_remote_code=False
@@ -91,7 +91,7 @@ def _transformers(subject: Subject) -> Runtime:
 
 def _tiktoken(subject: Subject) -> Runtime:
     module = _installed("tiktoken")
-    ranks, settings = subject.export("tiktoken", exports.tiktoken.RANKS, exports.tiktoken.SETTINGS)
+    ranks, settings = subject.export("tiktoken", *tiktoken.FILES)
     given = json.loads(settings.read_bytes())
     # Its own reader keeps a copy of each path for ever, and would miss a change in the file.
     lines = map(bytes.split, ranks.read_bytes().splitlines())
@@ -110,8 +110,8 @@ def _tiktoken(subject: Subject) -> Runtime:
 
 def _sentencepiece(subject: Subject) -> Runtime:
     module = _installed("sentencepiece")
-    (model,) = subject.export("sentencepiece", exports.sentencepiece.MODEL)
-    added = subject.tokenizer.document["added_tokens"]
+    (model,) = subject.export("sentencepiece", sentencepiece.MODEL)
+    added = subject.tokenizer.parsed.document["added_tokens"]
     return Runtime(
         module.__version__,
         module.SentencePieceProcessor(model_file=str(model)).encode,
@@ -126,7 +126,7 @@ def _llama(subject: Subject) -> Runtime:
     if program is None:
         raise Unavailable("llama-tokenize is not on PATH")
     shipped = min((path.name for path in subject.folder().glob("*.gguf")), default=None)
-    (model,) = subject.export("gguf", shipped or exports.gguf.MODEL)
+    (model,) = subject.export("gguf", shipped or gguf.MODEL)
     command = [program, "-m", str(model), "--stdin", "--ids", "--no-escape", "--log-disable"]
 
     def encode(text: str) -> list[int]:
@@ -138,7 +138,7 @@ def _llama(subject: Subject) -> Runtime:
         return list(json.loads(ran.stdout))
 
     # It takes one text for each process, and adds an eos token only if it adds a bos token.
-    adds_bos = bool(Loaded(subject.tokenizer.files).template.before)
+    adds_bos = bool(subject.tokenizer.parsed.template.before)
     return Runtime("llama-tokenize", encode, adds_bos, rounds_scores=True, max_texts=60)
 
 

@@ -37,7 +37,7 @@ class Sample(NamedTuple):
 
 def built_in_samples(tokenizer: Tokenizer) -> list[Sample]:
     """Text in many scripts, and some of the tokenizer's added tokens within text."""
-    added = [token["content"] for token in tokenizer.document["added_tokens"]]
+    added = [token.content for token in tokenizer.parsed.added]
     around = [f"one{token}two {token} three" for token in dict.fromkeys(added[:8] + added[-8:])]
     return [Sample(text, "the built-in texts") for text in (*_BUILT_IN, *around)]
 

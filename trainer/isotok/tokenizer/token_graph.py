@@ -16,74 +16,64 @@ from isotok.byte_level import FALLBACK_TOKENS, unspell
 from isotok.config.field_types import MAX_VOCAB_SIZE
 from isotok.errors import InputError
 from isotok.strings import Strings
-from isotok.tokenizer import Tokenizer
-from isotok.tokenizer_file.loaded import Loaded
-from isotok.tokenizer_file.templates import tokens_used
+from isotok.tokenizer.tokenizer import Tokenizer
+from isotok.tokenizer_file import TokenizerFile
 
 SPACE_MARK = "▁"
 
 
-class Anatomy(ABC):
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._loaded = Loaded(tokenizer.files)
-        self.model = self._loaded.document["model"]
-        lexicon = self._loaded.lexicon
-        self.ids, self.tokens = lexicon.ids, dict(sorted(lexicon.tokens.items()))
-        if (highest := max(self.tokens, default=0)) >= MAX_VOCAB_SIZE:
+class TokenGraph(ABC):
+    """One subclass for each model. `eval` and `prune` both ask it what a token is made of."""
+
+    def __init__(self, tokenizer: TokenizerFile) -> None:
+        self.file = tokenizer
+        self.ids, self.tokens = tokenizer.ids, tokenizer.tokens
+        self._prefix, self._suffix = tokenizer.prefix, tokenizer.suffix
+        if (highest := tokenizer.size - 1) >= MAX_VOCAB_SIZE:
             raise InputError(
                 f"The token {self.tokens[highest]!r} has id {highest}, and ids here must be below "
                 f"{MAX_VOCAB_SIZE}. Number the tokens densely."
             )
-        self.byte_level = self._loaded.pipeline.byte_level
-        self.prefix: str = self.model.get("continuing_subword_prefix") or ""
-        self.suffix: str = self.model.get("end_of_word_suffix") or ""
-        self.unknown = self.ids.get(lexicon.unknown or "")
-
-        named = (*tokens_used(self._loaded.spec("post_processor")), *self._loaded.roles.values())
-        self.block = {*lexicon.added.values(), *(self.ids[t] for t in named if t in self.ids)}
-        """The tokens that were given, not learned."""
-        fallback = enumerate(FALLBACK_TOKENS if self.model.get("byte_fallback") else ())
-        self.fallback = {self.ids[token]: byte for byte, token in fallback if token in self.ids}
-        self.ordinary = [i for i in self.tokens if i not in self.block and i not in self.fallback]
+        self._ordinary = self.tokens.keys() - tokenizer.given_ids - tokenizer.fallback_bytes.keys()
 
     @staticmethod
-    def of(tokenizer: Tokenizer) -> Anatomy:
-        return _KINDS[tokenizer.document["model"]["type"]](tokenizer)
+    def of(tokenizer: Tokenizer) -> TokenGraph:
+        return _BY_MODEL[tokenizer.parsed.model["type"]](tokenizer.parsed)
 
     def body(self, id: int) -> str:
-        """An ordinary token's spelling, less the marks of its place in a word."""
-        token = self.tokens[id].removeprefix(self.prefix) or self.tokens[id]
-        return token.removesuffix(self.suffix) or token
+        """A token without the prefix or suffix that marks its place in a word."""
+        token = self.tokens[id].removeprefix(self._prefix) or self.tokens[id]
+        return token.removesuffix(self._suffix) or token
 
     def content(self, id: int) -> bytes:
         """The part of a word that a token stands for."""
-        if id in self.fallback:
-            return bytes([self.fallback[id]])
-        if id in self.block:
+        if id in self.file.fallback_bytes:
+            return bytes([self.file.fallback_bytes[id]])
+        if id in self.file.given_ids:
             return self.tokens[id].encode()
-        return (self.byte_level and unspell(self.body(id))) or self.body(id).encode()
+        return (self.file.pipeline.byte_level and unspell(self.body(id))) or self.body(id).encode()
 
     def meaning(self, id: int) -> bytes:
-        """The same, with the mark that stands for a space turned back."""
-        is_marked = SPACE_MARK in self._decoder_text and id not in self.block
+        """As `content`, but with ▁ turned back into the space that it stands for."""
+        is_marked = SPACE_MARK in self._decoder_text and id not in self.file.given_ids
         return (
             self.content(id).replace(SPACE_MARK.encode(), b" ") if is_marked else self.content(id)
         )
 
     @cached_property
     def _decoder_text(self) -> str:
-        return json.dumps(self._loaded.spec("decoder"), ensure_ascii=False)
+        return json.dumps(self.file.document["decoder"], ensure_ascii=False)
 
     @cached_property
     def learned(self) -> list[int]:
-        """The ordinary tokens outside the alphabet. Those that a smaller model lacks come last."""
-        return sorted(filter(self._has_parts, self.ordinary), key=self.rank)
+        """The tokens made of other tokens, by rank: a smaller model would lack the last ones."""
+        return sorted(filter(self._has_parts, self._ordinary), key=self.rank)
 
     def _has_parts(self, id: int) -> bool:
         return len(self.body(id)) > 1
 
     def spare_characters(self) -> list[int]:
-        """The part of the alphabet that can go with no text lost."""
+        """The single characters that can be dropped, because fallback bytes would replace them."""
         return []
 
     def rank(self, id: int) -> tuple[float, int]:
@@ -102,17 +92,17 @@ class Anatomy(ABC):
         """What a model of only the kept tokens makes of a token that is not one of them."""
 
 
-class Bpe(Anatomy):
-    def __init__(self, tokenizer: Tokenizer) -> None:
+class Bpe(TokenGraph):
+    def __init__(self, tokenizer: TokenizerFile) -> None:
         super().__init__(tokenizer)
-        self._ranks = {(a, b): rank for rank, (a, b) in enumerate(self.model["merges"])}
+        self._ranks = {(a, b): rank for rank, (a, b) in enumerate(self.file.model["merges"])}
         self._made_of: dict[int, tuple[int, ...]] = {}
         self._made_at: dict[int, float] = {}
         for id in self.tokens:
             self._derive(id)
 
     def _derive(self, id: int) -> None:
-        """Several merges may spell a token. In any word, only the one that does so alone fires."""
+        """Several merges may give one token. Only the one that fires on its own text ever does."""
         token = self.tokens[id]
         self._made_of[id] = ()
         for symbols in self._readings(token):
@@ -130,14 +120,14 @@ class Bpe(Anatomy):
         ranks, last = self._ranks, None
         after, before = list(range(1, len(symbols) + 2)), list(range(-1, len(symbols)))
         queue = sorted((ranks[p], at) for at, p in enumerate(pairwise(symbols)) if p in ranks)
-        symbols = [*symbols, ""]  # is the neighbour of both ends
+        symbols = [*symbols, ""]  # An empty symbol is the neighbour of both ends.
         while queue:
             rank, at = heapq.heappop(queue)
             pair = symbols[at], symbols[after[at]]
             if ranks.get(pair) != rank:
                 continue
             last = pair
-            symbols[at], symbols[after[at]] = pair[0] + pair[1][len(self.prefix) :], ""
+            symbols[at], symbols[after[at]] = pair[0] + pair[1][len(self._prefix) :], ""
             after[at] = after[after[at]]
             before[after[at]] = at
             for left, right in ((before[at], at), (at, after[at])):
@@ -147,29 +137,34 @@ class Bpe(Anatomy):
 
     def _readings(self, token: str) -> Iterator[list[str]]:
         """The symbols that a token starts from. Text can look like a prefix or a suffix."""
-        prefixes = {self.prefix if token.startswith(self.prefix) else "": 0, "": 0}
-        suffixes = {self.suffix if token.endswith(self.suffix) else "": 0, "": 0}
+        prefixes = {self._prefix if token.startswith(self._prefix) else "": 0, "": 0}
+        suffixes = {self._suffix if token.endswith(self._suffix) else "": 0, "": 0}
         for prefix, suffix in product(prefixes, suffixes):
             if body := token[len(prefix) : len(token) - len(suffix)]:
-                symbols = [prefix + body[0], *(self.prefix + character for character in body[1:])]
+                symbols = [prefix + body[0], *(self._prefix + character for character in body[1:])]
                 yield [*symbols[:-1], symbols[-1] + suffix]
 
     def rank(self, id: int) -> tuple[float, int]:
         return self._made_at.get(id, inf if len(self.body(id)) > 1 else -1), id
 
     def spare_characters(self) -> list[int]:
-        if len(self.fallback) < 256 or self.prefix or self.suffix or self.byte_level:
+        if (
+            len(self.file.fallback_bytes) < 256
+            or self._prefix
+            or self._suffix
+            or self.file.pipeline.byte_level
+        ):
             return []
         # A decoder turns its marks, such as that for a space, back before it joins bytes.
         marks = self._decoder_text
-        single = (id for id in self.ordinary if len(self.tokens[id]) == 1)
+        single = (id for id in sorted(self._ordinary) if len(self.tokens[id]) == 1)
         return [id for id in single if not (t := self.tokens[id]).isascii() and t not in marks]
 
     def needs(self, id: int) -> tuple[int, ...]:
         return self._made_of[id] if id in self._made_at else ()
 
     def unreachable(self) -> list[int]:
-        if self.model.get("ignore_merges"):
+        if self.file.model.get("ignore_merges"):
             return []
         return [id for id in self.learned if id not in self._made_at]
 
@@ -185,22 +180,22 @@ class Bpe(Anatomy):
         return parts
 
 
-class Unigram(Anatomy):
+class Unigram(TokenGraph):
     def _has_parts(self, id: int) -> bool:
-        """A piece may hold a character that is no piece itself. Then it counts as alphabet."""
+        """A token that holds a character with no token of its own counts as alphabet."""
         return super()._has_parts(id) and all(map(self.ids.__contains__, self.tokens[id]))
 
     def rank(self, id: int) -> tuple[float, int]:
-        return -self.model["vocab"][id][1], id
+        return -self.file.model["vocab"][id][1], id
 
     def unreachable(self) -> list[int]:
         words = Strings.of(map(self.content, self.learned))
-        ids, first = self._loaded.encoder.encode(words, np.full(len(words), -1, np.int32), None)
+        ids, first = self.file.encoder.encode(words, np.full(len(words), -1, np.int32), None)
         firsts = np.append(ids, 0)[first[:-1]].tolist()
         return [id for id, found in zip(self.learned, firsts, strict=True) if found != id]
 
     def parts(self, id: int, kept: Container[int]) -> list[int]:
-        token, vocab = self.tokens[id], self.model["vocab"]
+        token, vocab = self.tokens[id], self.file.model["vocab"]
         best: list[tuple[float, list[int]]] = [(0, [])]
         for stop in range(1, len(token) + 1):
             options = [
@@ -212,8 +207,8 @@ class Unigram(Anatomy):
         return best[-1][1]
 
 
-class WordLevel(Anatomy):
-    """It has every token that is a word, so it is the pipeline that may rule one out."""
+class WordLevel(TokenGraph):
+    """Words are looked up whole, so a token is unreachable if the pipeline never gives its word."""
 
     def unreachable(self) -> list[int]:
         return [id for id in self.learned if not self._ends_a_word(id)]
@@ -223,15 +218,15 @@ class WordLevel(Anatomy):
         text = raw.decode(errors="replace")
         if "\ufffd" in text:
             return True  # Part of a character cannot be tried alone.
-        continues = bool(self.prefix) and self.tokens[id].startswith(self.prefix)
+        continues = bool(self._prefix) and self.tokens[id].startswith(self._prefix)
         for context in (text[0], "a", " ") if continues else ("", " "):
-            for word in self._loaded.pipeline.words(context + text):
+            for word in self.file.pipeline.words(context + text):
                 if word == raw or (continues and word.endswith(raw)):
                     return True
         return False
 
     def parts(self, id: int, kept: Container[int]) -> list[int]:
-        return [] if self.unknown is None else [self.unknown]
+        return [self.ids[self.file.unknown]] if self.file.unknown in self.ids else []
 
 
 class WordPiece(WordLevel):
@@ -246,11 +241,11 @@ class WordPiece(WordLevel):
             else:
                 return super().parts(id, kept)
             parts.append(part)
-            prefix, rest = self.prefix, rest[stop:]
+            prefix, rest = self._prefix, rest[stop:]
         return parts
 
 
-_KINDS: dict[str, type[Anatomy]] = {
+_BY_MODEL: dict[str, type[TokenGraph]] = {
     "BPE": Bpe,
     "Unigram": Unigram,
     "WordLevel": WordLevel,

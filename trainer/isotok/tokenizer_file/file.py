@@ -1,0 +1,179 @@
+"""The one in-memory form of a tokenizer, whether it was trained here or read from elsewhere."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+from isotok import _core
+from isotok.byte_level import FALLBACK_TOKENS
+from isotok.errors import InputError
+from isotok.models.formats import build_encoder
+from isotok.storage.small_files import decode_text
+from isotok.text import AddedToken, Pipeline
+from isotok.text.specs import Spec, flatten
+from isotok.tokenizer_file import companions
+from isotok.tokenizer_file.ids import assign_ids, tokens_by_id
+from isotok.tokenizer_file.locating import find_files
+from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
+from isotok.tokenizer_file.parsing import Json, canonical, faults_of, parse_json
+from isotok.tokenizer_file.templates import Template, tokens_used
+from isotok.tokenizer_file.writing import to_json, tokenizer_json
+
+
+@dataclass(frozen=True)
+class TokenizerFile:
+    """What is derived from the fields is built on first use. Nothing here may be changed."""
+
+    document: Json = field(repr=False)
+    """`tokenizer.json` in format 1.0, with every default filled in."""
+    config: Json
+    """`tokenizer_config.json`, or nothing."""
+    chat_template: str | None = None
+    origin: str = TOKENIZER
+    """What error messages call this tokenizer."""
+
+    @classmethod
+    def read(cls, source: object) -> Self:
+        """From a file, a folder, a hub name or another library's object. Raises InputError."""
+        origin, written, config, chat_template = find_files(source)
+        with faults_of(origin):
+            document = canonical(written)
+            config = companions.with_roles(config, document, written.get("role_to_token") or {})
+        return cls(document, config, chat_template or companions.chat_template_in(config), origin)
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes], origin: str = TOKENIZER) -> Self:
+        """The inverse of `to_files`. Those files state every role, so none is guessed."""
+        written, config = (
+            parse_json(decode_text(files.get(name, b"{}"), name), name)
+            for name in (TOKENIZER, TOKENIZER_CONFIG)
+        )
+        with faults_of(origin):
+            chat_template = files.get(CHAT_TEMPLATE, b"").decode() or None
+            return cls(canonical(written), config, chat_template, origin)
+
+    @classmethod
+    def assemble(
+        cls,
+        model: Json,
+        added: Iterable[AddedToken],
+        ids: Mapping[str, int],
+        specs: Mapping[str, Spec | None],
+        config: Json,
+        chat_template: str | None = None,
+    ) -> Self:
+        """A new tokenizer. `specs` holds the complete normalizer, pre_tokenizer and so on."""
+        keys = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
+        entries = [
+            {"id": ids[token.content], **{key: getattr(token, key) for key in keys}}
+            for token in sorted(added, key=lambda token: ids[token.content])
+        ]
+        head = {"version": "1.0", "truncation": None, "padding": None, "added_tokens": entries}
+        return cls({**head, **specs, "model": model}, config, chat_template)
+
+    def to_files(self) -> dict[str, bytes]:
+        """The content of each file, by name. Every folder that isotok writes comes from here."""
+        files = {TOKENIZER: tokenizer_json(self.document)}
+        if self.config:
+            files[TOKENIZER_CONFIG] = to_json(self.config)
+        if self.chat_template:
+            files[CHAT_TEMPLATE] = self.chat_template.encode()
+        return files
+
+    @property
+    def model(self) -> Json:
+        model: Json = self.document["model"]
+        return model
+
+    @property
+    def prefix(self) -> str:
+        return self.model.get("continuing_subword_prefix") or ""
+
+    @property
+    def suffix(self) -> str:
+        return self.model.get("end_of_word_suffix") or ""
+
+    @property
+    def byte_fallback(self) -> bool:
+        return bool(self.model.get("byte_fallback"))
+
+    @property
+    def normalizers(self) -> list[Spec]:
+        return flatten(self.document["normalizer"])
+
+    @property
+    def pre_tokenizers(self) -> list[Spec]:
+        return flatten(self.document["pre_tokenizer"])
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        """The id that `tokenizers` gives each token, added tokens included."""
+        return assign_ids(self.document)
+
+    @cached_property
+    def tokens(self) -> dict[int, str]:
+        """The token of each id, in id order. Raises InputError if two tokens share one."""
+        with faults_of(self.origin):
+            return tokens_by_id(self.document, self.ids)
+
+    @cached_property
+    def size(self) -> int:
+        """One more than the highest id."""
+        return max(self.ids.values(), default=-1) + 1
+
+    @cached_property
+    def added(self) -> dict[AddedToken, int]:
+        """The added tokens, special or not, with their ids."""
+        entries = {entry["content"]: entry for entry in self.document["added_tokens"]}
+        return {AddedToken.from_entry(entry): self.ids[text] for text, entry in entries.items()}
+
+    @cached_property
+    def special_ids(self) -> frozenset[int]:
+        return frozenset(id for token, id in self.added.items() if token.special)
+
+    @cached_property
+    def given_ids(self) -> frozenset[int]:
+        """The tokens that were not learned: added ones, and those of roles and the template."""
+        named = (*tokens_used(self.document["post_processor"]), *self.roles.values())
+        return frozenset([*self.added.values(), *(self.ids[t] for t in named if t in self.ids)])
+
+    @cached_property
+    def fallback_bytes(self) -> dict[int, int]:
+        """The byte that each fallback token stands for, by the token's id."""
+        tokens = FALLBACK_TOKENS if self.byte_fallback else ()
+        return {self.ids[token]: byte for byte, token in enumerate(tokens) if token in self.ids}
+
+    @property
+    def unknown(self) -> str | None:
+        """The token that the model gives for text that it cannot encode."""
+        id = self.model.get("unk_id")
+        token: str | None = (
+            self.model.get("unk_token") if id is None else self.model["vocab"][id][0]
+        )
+        return token
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """The token of each role that has one. For `unk`, the model outranks the config."""
+        named = {role: self.config.get(f"{role}_token") for role in companions.ROLES}
+        named["unk"] = self.unknown or named["unk"]
+        return {role: t for role, t in named.items() if isinstance(t, str) and t in self.ids}
+
+    @cached_property
+    def pipeline(self) -> Pipeline:
+        return Pipeline(self.document["normalizer"], self.document["pre_tokenizer"], self.added)
+
+    @cached_property
+    def template(self) -> Template:
+        with faults_of(self.origin):
+            template = Template.read(self.document["post_processor"])
+            for id in (*template.before, *template.after):
+                if id not in self.tokens:
+                    raise InputError(f"the post_processor adds id {id}, which no token has.")
+            return template
+
+    @cached_property
+    def encoder(self) -> _core.Encoder:
+        with faults_of(self.origin):
+            return build_encoder(self.model, self.pipeline.byte_level)
