@@ -39,6 +39,7 @@ test-runtimes: $(BIN)/llama-tokenize
 	$(MAKE) test ARGS="-m runtimes $(ARGS)"
 
 ## The tests with one marker of pyproject.toml, such as `make test-cluster`.
+## `make test-release` and `make benchmark-release` build each release under build/releases/.
 test-%: install $(VENV)/.group-test
 	$(BIN)/pytest -q -m $* $(ARGS)
 

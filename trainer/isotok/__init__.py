@@ -1,7 +1,10 @@
 """Train tokenizers that come out byte-identical on every run."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+from isotok.moved import MovedModules
 
 if TYPE_CHECKING:
     from isotok.config import Config as Config
@@ -17,6 +20,8 @@ if TYPE_CHECKING:
     from isotok.training import train as train
 
 __version__ = "0.1.0"
+
+sys.meta_path.append(MovedModules())
 
 # Each name is imported when first used, so that `isotok --help` pays for none of them.
 _HOME_OF = {

@@ -1,0 +1,62 @@
+"""The same config and corpus give the bytes that each release gave."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.golden import hashes_in
+from tests.release import configs, user
+
+pytestmark = [pytest.mark.release, pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")]
+
+
+def assert_same_files(ours, released):
+    expected = hashes_in(Path(released))
+    assert expected
+    assert hashes_in(ours) == expected
+
+
+@pytest.mark.parametrize("name", configs.CHOSEN)
+def test_a_chosen_config(release, name, tmp_path):
+    user.train(configs.CHOSEN[name], tmp_path)
+    assert_same_files(tmp_path, f"chosen/{name}")
+
+
+@pytest.mark.parametrize("number", range(configs.RANDOM_CONFIGS))
+def test_a_random_config(release, number, tmp_path):
+    keys = release["random"][number]
+    print(keys)
+    user.train(keys, tmp_path)
+    assert_same_files(tmp_path, f"random/{number}")
+
+
+@pytest.mark.parametrize("name", user.COUNTED)
+def test_a_counts_file(release, name, tmp_path):
+    user.count(name, tmp_path / "counts.parquet")
+    user.train(user.from_counts(name, tmp_path / "counts.parquet"), tmp_path / "out")
+    assert_same_files(tmp_path / "out", f"counts/{name}")
+
+
+@pytest.mark.parametrize("base", user.PRUNED)
+def test_pruning(release, base, tmp_path):
+    user.prune(base, tmp_path)
+    assert_same_files(tmp_path, f"pruned/{base}")
+
+
+@pytest.mark.parametrize(("base", "to"), user.EXPORTED)
+def test_an_export_of_a_released_folder(release, base, to, tmp_path):
+    user.export(base, to, tmp_path)
+    assert_same_files(tmp_path, f"exported/{base}-{to}")
+
+
+def without_additions(ours, released):
+    """`ours`, less the keys that the release did not have."""
+    if isinstance(released, dict):
+        return {key: without_additions(ours[key], value) for key, value in released.items()}
+    if isinstance(released, list):
+        return [without_additions(*pair) for pair in zip(ours, released, strict=True)]
+    return ours
+
+
+def test_an_evaluation(release):
+    assert without_additions(user.report().to_data(), release["report"]) == release["report"]
