@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from isotok.engine.ray import idle_agent
+from isotok.engine.ray import private_api
 
 NOWHERE = "http://127.0.0.1:9"
 
@@ -160,10 +160,10 @@ class Cluster:
             self.environment.pop(name, None)
         self.environment["PATH"] = f"{self.python.parent}{os.pathsep}{os.environ['PATH']}"
 
-    def start_head(self):
+    def start_head(self, cpus=0):
         ports = HeadPorts()
         options = ["--head", "--block", "--no-monitor", "--include-log-monitor=false"]
-        options += ["--disable-usage-stats", "--num-cpus=0", "--num-gpus=0"]
+        options += ["--disable-usage-stats", f"--num-cpus={cpus}", "--num-gpus=0"]
         options += ['--resources={"TPU": 0}', "--min-worker-port=0", "--max-worker-port=0"]
         options += ["--node-ip-address=127.0.0.1", "--dashboard-host=127.0.0.1"]
         options += [f"--port={self.port}", f"--dashboard-port={self.jobs_port}"]
@@ -183,7 +183,7 @@ class Cluster:
             self.address,
             self.folder / name,
             str(free_port()),
-            idle_agent.__file__,
+            private_api.__file__,
         ]
         self._start(name, arguments, environment)
         self._wait(name, lambda: "joined" in self._log(name).read_text())

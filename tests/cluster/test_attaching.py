@@ -57,7 +57,7 @@ def test_a_wrong_token_is_named(cluster, project):
 
 
 def test_a_node_with_another_build_is_refused(cluster, project, s3, tmp_path):
-    (shipping.stage(tmp_path / "other") / "extra.py").touch()
+    (shipping.copy_package(tmp_path / "other") / "extra.py").touch()
     other = cluster.add_node(PYTHONPATH=str(tmp_path / "other"))
     try:
         assert "has a different build of isotok" in train(cluster, project, expect=1)

@@ -33,7 +33,7 @@ def test_the_ray_job_file(cluster, project, tmp_path):
     text = project.config.read_text().replace('"out"', f'"{tmp_path / "out"}"')
     (folder / "config.yaml").write_text(text)
     with (folder / "ray-job.yaml").open("a") as file:  # It is for nodes that have the package.
-        print(f"  PYTHONPATH: {shipping.stage(tmp_path / 'installed').parent}", file=file)
+        print(f"  PYTHONPATH: {shipping.copy_package(tmp_path / 'installed').parent}", file=file)
     (line,) = [line for line in (JOBS / "ray-job.yaml").open() if "ray job submit" in line]
     command = line.lstrip("# ").replace("http://HEAD:8265", cluster.url).split()
     subprocess.run([COMMANDS / command[0], *command[1:]], cwd=folder, check=True, timeout=300)

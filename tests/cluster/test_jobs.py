@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 import isotok
+from isotok.engine.ray import shipping
 from tests.cluster.conftest import result_in
 from tests.cluster.nodes import wait_until
 from tests.command_line import call, spawn
@@ -92,6 +93,15 @@ def test_a_corpus_that_the_cluster_cannot_see_is_refused(cluster, project, tmp_p
     error = spawn("submit", *arguments, cwd=tmp_path, expect=2).err.splitlines()[-1]
     assert "On the cluster's head" in error
     assert "use a bucket" in error
+
+
+def test_a_head_that_cannot_run_the_job_says_why(cluster, project, monkeypatch):
+    ours = shipping.describe_machine() | {"platform": "Python 3.11 on darwin arm64"}
+    monkeypatch.setattr(shipping, "describe_machine", lambda: ours)
+    job = isotok.submit(project.config, address=cluster.url)
+    for call_that_fails in (job.wait, job.fetch):
+        with pytest.raises(isotok.IsotokError, match=r"failed. Node .* lacks isotok and runs"):
+            call_that_fails()
 
 
 @pytest.mark.parametrize("token", ["wrong", ""])

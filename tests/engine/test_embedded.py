@@ -59,7 +59,7 @@ def test_it_stays_on_loopback_and_leaves_nothing():
     seen = json.loads(run.stdout)
     assert seen["worker"] in seen["pids"]
     assert {ip.removeprefix("::ffff:") for ip in seen["addresses"]} <= {"127.0.0.1", "::1"}
-    known = ("gcs_server", "raylet", "idle_agent.py", "ray::", "_worker.py", "ray_process_reaper")
+    known = ("gcs_server", "raylet", "private_api.py", "ray::", "_worker.py", "ray_process_reaper")
     # A process that has just ended has no command. The usage reporter is dashboard.py.
     starts = [" ".join(line.split()[:4]) for line in seen["commands"] if line]
     assert [start for start in starts if not any(name in start for name in known)] == []

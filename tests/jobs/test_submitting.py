@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import threading
 import zipfile
 from contextlib import nullcontext
@@ -14,7 +15,8 @@ from ruamel.yaml import YAML
 
 import isotok
 from isotok.config import load
-from isotok.engine.ray.jobs_api import JobStatus
+from isotok.engine.ray import job_entry
+from isotok.engine.ray.jobs_api import JobServer, JobStatus
 from isotok.jobs import client, driver, results, upload
 from isotok.progress import Progress
 from tests import corpora
@@ -59,6 +61,28 @@ def test_another_kind_of_server_is_not_taken_for_ray(config, tmp_path, monkeypat
     assert "No Ray Jobs server answers" in outcome.err
 
 
+@pytest.mark.parametrize("wants_token", [True, False])
+@pytest.mark.parametrize(
+    ("code", "body", "expected"), [(200, b"PK", b"PK"), (200, b"", None), (500, b"No file", None)]
+)
+def test_downloading_a_jobs_file(wants_token, code, body, expected, monkeypatch):
+    wanted = f"Bearer {os.environ['RAY_AUTH_TOKEN']}" if wants_token else None
+
+    class Dashboard(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(code if self.headers["Authorization"] == wanted else 401)
+            self.end_headers()
+            self.wfile.write(body)
+
+    jobs = SimpleNamespace(get_job_info=lambda id: SimpleNamespace(driver_node_id="node"))
+    monkeypatch.setattr("isotok.engine.ray.private_api.jobs_client", lambda *arguments: jobs)
+    with HTTPServer(("127.0.0.1", 0), Dashboard) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        content = JobServer(f"127.0.0.1:{server.server_port}").download("name", ".zip")
+        server.shutdown()
+    assert content == expected
+
+
 @pytest.mark.parametrize(
     ("address", "code", "cause"), [("127.0.0.1:9", 1, "No Ray cluster"), ("head", 2, "HOST:PORT")]
 )
@@ -96,30 +120,73 @@ def test_a_packed_config_needs_none_of_the_senders_small_files(method, tmp_path,
     assert here == there
 
 
-def test_a_job_whose_export_is_refused_late_can_be_fetched(tmp_path, monkeypatch):
-    def refuse(*arguments):
-        raise isotok.ConfigError("No export.")
+@pytest.fixture
+def failed_job(tmp_path, monkeypatch):
+    """A job that ended with exit code 2, and whose files are in the temporary folder."""
 
-    archive = tmp_path / "name.zip"
+    def path(id, suffix):
+        return tmp_path / f"{id}{suffix}"
+
     server = SimpleNamespace(
         address=NOWHERE,
-        status=lambda id: JobStatus(id, "failed", "", None, None, 2, ""),
-        logs=lambda id: "error: No export.",
-        download=lambda id: archive.read_bytes() if archive.exists() else b"",
+        status=lambda id: JobStatus(id, "failed", "", None, None, 2, "It exited."),
+        logs=lambda id: "error: A line of the corpus that was quoted in the log.",
+        download=lambda *name: path(*name).read_bytes() if path(*name).exists() else None,
     )
     monkeypatch.setattr(client, "JobServer", lambda address: server)
     monkeypatch.setattr(driver, "attached_ray", lambda *arguments: nullcontext())
-    monkeypatch.setattr(driver.job_server, "download_path", lambda id: archive)
+    monkeypatch.setattr(job_entry, "download_path", path)
+    return isotok.Job("name")
+
+
+def test_a_jobs_error_comes_from_its_file_and_not_from_its_log(failed_job):
+    message = "Line 1 é\nerror: line 2"
+    job_entry.save_error("name", message)
+    with pytest.raises(isotok.InputError) as raised:
+        failed_job.wait()
+    assert str(raised.value) == f"Job name failed. {message}"
+
+
+@pytest.mark.parametrize("content", [None, b"", b'{"version": 1, "mess', b"[]", b"\xff"])
+def test_with_no_readable_error_file_the_log_is_named(failed_job, content, tmp_path):
+    if content is not None:
+        (tmp_path / "name.error.json").write_bytes(content)
+    with pytest.raises(isotok.InputError, match=r"It exited\. See `isotok jobs logs name`"):
+        failed_job.wait()
+
+
+def test_files_of_a_later_format_are_refused():
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr("manifest.json", "{}")
+        archive.comment = b"2"
+    with pytest.raises(isotok.IsotokError, match="in format '2'"):
+        results.unzip(data.getvalue())
+    with pytest.raises(isotok.IsotokError, match="in format 2"):
+        results.error_message(b'{"version": 2}')
+
+
+def test_an_archive_of_the_first_release_has_no_version_and_opens():
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr("manifest.json", "{}")
+    assert results.unzip(data.getvalue()) == {"manifest.json": b"{}"}
+
+
+def test_a_job_whose_export_is_refused_late_can_be_fetched(failed_job, tmp_path, monkeypatch):
+    def refuse(*arguments):
+        raise isotok.ConfigError("No export.")
+
     monkeypatch.setattr("isotok.exports.require_rendered", refuse)
-    with pytest.raises(isotok.InputError, match="No export"):
-        isotok.Job("name").fetch()
+    with pytest.raises(isotok.InputError, match="name failed"):
+        failed_job.fetch()
 
     data = corpora.write_jsonl(tmp_path / "data.jsonl", corpora.documents(20))
     upload.pack(load(corpus=data, vocab_size=300, run={"executor": "local"}), "name", tmp_path)
     with pytest.raises(isotok.ConfigError, match="No export"):
         driver.run_job(tmp_path, Progress())
+    with pytest.raises(isotok.InputError, match="No export"):
+        failed_job.wait()
     with pytest.warns(UserWarning, match="failed after writing"):
-        assert len(isotok.Job("name").fetch(tmp_path / "out").vocab) == 300
+        assert len(failed_job.fetch(tmp_path / "out").vocab) == 300
     assert (tmp_path / "out/tokenizer.json").exists()
 
 

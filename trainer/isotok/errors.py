@@ -25,6 +25,21 @@ class InputError(IsotokError, ValueError):
     exit_code = 2
 
 
+def explain(error: BaseException) -> str:
+    """What to tell the user when a command or a job ends with this exception."""
+    match error:
+        case IsotokError():
+            return str(error)
+        case KeyboardInterrupt():
+            return "Interrupted."
+        case MemoryError():
+            return "Out of memory. Set run.memory to a budget that fits, or raise min_word_count."
+        case OSError(strerror=str(reason), filename=str(path)):
+            return f"{path}: {reason}."
+        case _:
+            return f"{type(error).__name__}: {error}. ISOTOK_TRACEBACK=1 shows where."
+
+
 def first_line(error: BaseException) -> str:
     """Another library's error, cut to stand inside a sentence of ours."""
     return str(error).strip().partition("\n")[0].rstrip(".")

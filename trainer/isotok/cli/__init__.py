@@ -1,5 +1,5 @@
-"""The command line: arguments in, calls out."""
+"""The command line. It parses arguments and prints results, and other packages do the work."""
 
-from isotok.cli.exits import main, program
+from isotok.cli.entry_point import main, program
 
 __all__ = ["main", "program"]

@@ -37,7 +37,7 @@ def encode(
 
     if only_ids and as_json:
         raise InputError("Choose one of --ids and --json.")
-    if re.search("[\ud800-\udfff]", text):  # How Python passes on bytes that it cannot decode.
+    if re.search("[\ud800-\udfff]", text):  # Python turns undecodable bytes into surrogates.
         raise InputError("The text is not UTF-8. Convert it, or set a UTF-8 locale.")
     tokenizer = Tokenizer.load(path)
     result = tokenizer.encode(
@@ -76,7 +76,7 @@ def _read_stdin() -> str:
 
 
 def _show(ids: tuple[int, ...], tokenizer: Tokenizer) -> None:
-    """Rows of pieces, each with its id beneath it."""
+    """Print rows of tokens, each with its id beneath it."""
     from rich.cells import cell_len
     from rich.console import Console
     from rich.text import Text

@@ -16,7 +16,7 @@ from isotok.errors import ConfigError, IsotokError
 if TYPE_CHECKING:
     from isotok.jobs import Job, JobStatus
 
-jobs = typer.Typer(no_args_is_help=True, help="Look after the jobs that were submitted.")
+jobs = typer.Typer(no_args_is_help=True, help="List, follow, stop and fetch submitted jobs.")
 
 Address = Annotated[
     str | None,
@@ -61,7 +61,7 @@ def list_(address: Address = None) -> None:
 
 @jobs.command()
 def status(job_id: JobId, address: Address = None) -> None:
-    """Show how a job stands."""
+    """Show a job's state."""
     _print_table([_job(job_id, address).status()])
 
 

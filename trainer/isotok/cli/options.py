@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from isotok.config.loading import Draft
 
 
-def _not_from_a_glob(context: typer.Context, path: str | None) -> str | None:
-    """The second file of an unquoted glob stands where the config is expected."""
+def _refuse_unquoted_glob(context: typer.Context, path: str | None) -> str | None:
+    """The shell expands `--corpus *.txt`, and its second file would be taken for the config."""
     if path and context.params.get("corpus"):
         given, last = PurePath(path), PurePath(context.params["corpus"][-1])
         alike = given.suffix == last.suffix and (given.suffix or given.parent == last.parent)
@@ -28,7 +28,8 @@ def _not_from_a_glob(context: typer.Context, path: str | None) -> str | None:
 
 
 ConfigFile = Annotated[
-    str | None, typer.Argument(metavar="[CONFIG]", help="A YAML config.", callback=_not_from_a_glob)
+    str | None,
+    typer.Argument(metavar="[CONFIG]", help="A YAML config.", callback=_refuse_unquoted_glob),
 ]
 Overrides = Annotated[
     list[str] | None,
@@ -70,7 +71,7 @@ def draft_config(path: str | None, overrides: list[str] | None, **flags: object)
 
 
 def finish_with_output(draft: Draft) -> Config:
-    """For commands that would otherwise train and keep nothing."""
+    """Require an output, without which a command would train and keep nothing."""
     config = draft.finish()
     if config.output is None:
         raise config.error(("output",), "Say where to write: give -o DIR, or set output.")

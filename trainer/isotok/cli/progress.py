@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from isotok.cli.printing import quantity, say
+from isotok.cli.printing import printable, quantity, say
 from isotok.progress import Advance, Progress
 
 
@@ -15,8 +15,6 @@ def open_progress(quiet: bool = False) -> Progress:
     if quiet:
         return Warnings()
     if sys.stderr.isatty():
-        from isotok.cli.bars import Bars
-
         return Bars()
     return Lines()
 
@@ -44,12 +42,14 @@ class Stage:
         left = seconds * (self.total - self.done) / self.done
         return f"{done} of {quantity(self.total, self.unit)}, about {left:.0f} s left"
 
-    def in_the_end(self) -> str:
+    def summary(self) -> str:
         amount = f"{quantity(self.done, self.unit)} in " if self.done and self.unit else ""
         return f"{self.name}: {amount}{time.monotonic() - self._started:.1f} s"
 
 
 class Warnings(Progress):
+    """Prints warnings and nothing else."""
+
     def warn(self, message: str) -> None:
         say(f"warning: {message}")
 
@@ -75,13 +75,51 @@ class Lines(Warnings):
             ended.set()
             ticker.join()
             self.hide(stage)
-        self.note(stage.in_the_end())
+        self.note(stage.summary())
 
     def show(self, stage: Stage) -> None:
         say(f"{stage.name}: {stage.so_far()}")
 
     def hide(self, stage: Stage) -> None:
-        """A line in a log stays."""
+        """A line that was logged cannot be taken back."""
 
     def note(self, message: str) -> None:
         say(message)
+
+
+class Bars(Lines):
+    """A bar for each stage that lasts long enough to be seen."""
+
+    period = 0.2
+
+    def __init__(self) -> None:
+        import rich.console  # Imported here, because a run with no terminal need not wait for it.
+        import rich.progress
+
+        self._tasks: dict[Stage, rich.progress.TaskID] = {}
+        self._lock = threading.Lock()
+        self._display = rich.progress.Progress(
+            rich.progress.TextColumn("{task.description}", markup=False),
+            rich.progress.BarColumn(),
+            rich.progress.TextColumn("{task.fields[so_far]}", markup=False),
+            console=rich.console.Console(stderr=True),
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+        )
+
+    def show(self, stage: Stage) -> None:
+        with self._lock:
+            if stage not in self._tasks:
+                name = printable(stage.name)
+                self._tasks[stage] = self._display.add_task(name, total=stage.total, so_far="")
+                self._display.start()
+            task = self._tasks[stage]
+            self._display.update(task, completed=stage.done, so_far=stage.so_far(), refresh=True)
+
+    def hide(self, stage: Stage) -> None:
+        with self._lock:
+            if stage in self._tasks:
+                self._display.remove_task(self._tasks.pop(stage))
+                if not self._tasks:
+                    self._display.stop()

@@ -1,6 +1,5 @@
 """Chooses the executor for a run."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -8,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 from isotok.config.run import Run
 from isotok.engine import machine
 from isotok.engine.executor import Executor
+from isotok.engine.ray import private_api
 from isotok.engine.threads import ThreadExecutor
 from isotok.progress import Progress
 
@@ -22,8 +22,7 @@ def open_executor(
     workers = run.workers or machine.cores()
     spill_folder = run.work_dir if run.work_dir and "://" not in run.work_dir else None
     joined = "ray" in sys.modules and sys.modules["ray"].is_initialized()
-    in_job = "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
-    address = run.address or ("auto" if in_job else None)
+    address = run.address or ("auto" if private_api.is_inside_job() else None)
     bytes_taken_over = (corpus_bytes or 0) * (1 - 1 / min(workers, machine.cores()))
     repays = not is_native and bytes_taken_over > _BYTES_THAT_REPAY_RAY
     on_cluster = joined or address is not None

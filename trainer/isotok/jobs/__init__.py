@@ -1,4 +1,4 @@
-"""Training as a job on a Ray cluster, which goes on when the machine that sent it is closed."""
+"""Training as a job on a Ray cluster, which keeps running after the client disconnects."""
 
 from isotok.engine.ray.jobs_api import JobStatus
 from isotok.jobs.client import Job, list_jobs, submit

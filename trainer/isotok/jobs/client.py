@@ -5,13 +5,13 @@ import secrets
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from isotok import output_folder, storage
 from isotok.config import Config, ConfigLike, load, resolve
+from isotok.engine.ray import job_entry
 from isotok.engine.ray.jobs_api import JobServer, JobStatus, Unreachable
 from isotok.errors import InputError, IsotokError
 from isotok.jobs import results, upload
@@ -19,8 +19,7 @@ from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
 
 _POLL_SECONDS = 0.5
-_PATIENCE_SECONDS = 120  # With a server that has stopped answering.
-_ERROR = "error: "
+_PATIENCE_SECONDS = 120  # How long `wait` keeps asking a server that has stopped answering.
 
 
 def submit(config: ConfigLike | None = None, *, address: str | None = None, **keys: Any) -> "Job":
@@ -75,7 +74,7 @@ class Job:
             status, log = self._poll()
             lines = log.splitlines() if status.is_over else log.split("\n")[:-1]
             for line in lines[seen:]:
-                if not line.startswith(_ERROR):
+                if not line.startswith("error: "):  # The error is raised, so it would show twice.
                     on_line(line)
             seen = max(seen, len(lines))
             if status.is_over:
@@ -84,7 +83,7 @@ class Job:
             time.sleep(_POLL_SECONDS)
 
     def fetch(self, output: str | os.PathLike[str] | None = None) -> Tokenizer:
-        """Bring back the result of a job that has written one, and give its largest tokenizer.
+        """Download the job's result, and return its largest tokenizer.
 
         It is written to `output`, or else to the config's, unless that is a bucket: the job has
         written there itself.
@@ -99,22 +98,27 @@ class Job:
 
     def _result(self, status: JobStatus) -> dict[str, bytes]:
         """A job can fail after writing its result, as when an export is refused."""
+        if status.state != "failed":
+            self._require_success(status)
+        archive = self._server.download(self.id, job_entry.RESULT)
+        if archive is None:
+            self._require_success(status)
+            raise IsotokError(
+                f"The result of {self.id} is no longer on the cluster. Submit the job again; with "
+                "run.work_dir, nothing is counted twice."
+            )
         if status.state == "failed":
-            with suppress(IsotokError):
-                files = results.unzip(self._server.download(self.id))
-                Progress().warn(
-                    f"Job {self.id} failed after writing this result, which may lack an export. "
-                    f"See `isotok jobs logs {self.id}`."
-                )
-                return files
-        self._require_success(status)
-        return results.unzip(self._server.download(self.id))
+            Progress().warn(
+                f"Job {self.id} failed after writing this result, which may lack an export. "
+                f"See `isotok jobs logs {self.id}`."
+            )
+        return results.unzip(archive)
 
     def _poll(self) -> tuple[JobStatus, str]:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while True:
             try:
-                # In this order, so that the log of a job that is over is whole.
+                # The status is read first, so that a finished job's log is complete.
                 return self.status(), self.logs()
             except Unreachable:
                 if time.monotonic() > deadline:
@@ -133,9 +137,12 @@ class Job:
         if status.state == "stopped":
             raise IsotokError(f"Job {self.id} was stopped.")
         if status.state == "failed":
-            _, found, reason = f"\n{self.logs()}".rpartition(f"\n{_ERROR}")
-            if not found:
-                reason = status.message.partition(", last available logs")[0].rstrip(".")
-                reason += ". With run.work_dir, submitting it again does only what is left."
+            reason = results.error_message(self._server.download(self.id, job_entry.ERROR))
+            if reason is None:  # It was killed, or never started, or is a job of isotok 0.1.0.
+                reason = (
+                    f"{status.message.partition(', last available logs')[0].rstrip('.')}. See "
+                    f"`isotok jobs logs {self.id}`. With run.work_dir, submitting it again does "
+                    "only what is left."
+                )
             kind = InputError if status.exit_code == InputError.exit_code else IsotokError
-            raise kind(f"Job {self.id} failed. {reason.strip()}")
+            raise kind(f"Job {self.id} failed. {reason}")

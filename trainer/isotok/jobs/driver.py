@@ -1,40 +1,49 @@
-"""What a submitted job does on the cluster's head."""
+"""The job's own side: it runs on the cluster's head, and leaves its result or error as a file."""
 
 import json
 from pathlib import Path
+from typing import Any
 
 from isotok import corpus, storage
 from isotok.config import Config, load, resolve
 from isotok.dataset.shared_paths import SHARING_ADVICE
-from isotok.engine.ray import jobs_api, node_check
+from isotok.engine.ray import job_entry
 from isotok.engine.ray.cluster import attached_ray
-from isotok.errors import InputError
+from isotok.errors import InputError, explain
 from isotok.jobs import results, upload
 from isotok.progress import Progress
 from isotok.training import run_training
 
 
 def run_job(folder: Path, progress: Progress) -> None:
-    order = json.loads((folder / node_check.ORDER).read_bytes())
-    output = order["config"].get("output")
-    with attached_ray("auto", progress):
-        archive = jobs_api.download_path(order["id"])
-        if not output or upload.mark_of(output) != order["output_mark"]:
-            output = str(archive.with_suffix(""))
-        config = load(order["config"], output=output)
-
-        def keep_for_fetching() -> None:
-            storage.write_bytes(str(archive), results.zip_output(output, resolve(config).sizes))
-
-        try:
-            run_training(config, progress, keep_for_fetching)
-        except InputError:
-            _explain_unseen(config)
-            raise
+    request = json.loads((folder / job_entry.REQUEST).read_bytes())
+    try:
+        with attached_ray("auto", progress):
+            _train(request, progress)
+    except Exception as error:
+        job_entry.save_error(request["id"], explain(error))
+        raise
 
 
-def _explain_unseen(config: Config) -> None:
-    """A path that is right where the job was sent from needs another remedy than a mistyped one."""
+def _train(request: dict[str, Any], progress: Progress) -> None:
+    archive = job_entry.download_path(request["id"], job_entry.RESULT)
+    output = request["config"].get("output")
+    if not output or upload.location_id(output) != request["output_location"]:
+        output = str(archive.with_suffix(""))  # The client will write the real output.
+    config = load(request["config"], output=output)
+
+    def keep_for_fetching() -> None:
+        storage.write_bytes(str(archive), results.zip_output(output, resolve(config).sizes))
+
+    try:
+        run_training(config, progress, keep_for_fetching)
+    except InputError:
+        _require_visible_corpus(config)
+        raise
+
+
+def _require_visible_corpus(config: Config) -> None:
+    """A path that the head cannot find may be right on the client, and needs its own remedy."""
     for source in config.corpus:
         if not storage.is_remote(source.path or ""):
             try:

@@ -1,11 +1,14 @@
-"""A job's output folder as one archive, which the cluster keeps for `jobs fetch`."""
+"""The files that a job leaves for its client: the output folder as an archive, and any error."""
 
 import io
+import json
 import zipfile
+import zlib
 from collections.abc import Mapping, Sequence
 
 from isotok import storage
-from isotok.errors import IsotokError
+from isotok.engine.ray.job_entry import FORMAT_VERSION
+from isotok.errors import IsotokError, shown
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, is_plain_name, listed_files
 
 
@@ -16,6 +19,7 @@ def zip_output(output: str, sizes: Sequence[int]) -> bytes:
         names += [folder + name for name in [*(listed or ()), MANIFEST]]
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.comment = str(FORMAT_VERSION).encode()
         for name in names:
             archive.writestr(name, storage.read_bytes(storage.join(output, name)))
     return data.getvalue()
@@ -24,12 +28,31 @@ def zip_output(output: str, sizes: Sequence[int]) -> bytes:
 def unzip(data: bytes) -> dict[str, bytes]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            _require_known_format(archive.comment.decode("latin-1") or 1)  # 0.1.0 wrote none.
             files = {name: archive.read(name) for name in archive.namelist()}
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, zlib.error):
         files = {}
     if not files or not all(map(is_plain_name, files)):
         raise IsotokError("The job's result arrived damaged. Fetch it again.")
     return files
+
+
+def error_message(data: bytes | None) -> str | None:
+    """Read what `job_entry.save_error` wrote. None if the file is missing or damaged."""
+    try:
+        error = json.loads(data or b"")
+        _require_known_format(error["version"])
+        return str(error["message"])
+    except (ValueError, KeyError, TypeError):
+        return None
+
+
+def _require_known_format(version: object) -> None:
+    if str(version) != str(FORMAT_VERSION):
+        raise IsotokError(
+            f"The job's files are in format {shown(version)}, and this isotok reads format "
+            f"{FORMAT_VERSION}. Use the version of isotok that submitted the job."
+        )
 
 
 def largest(files: Mapping[str, bytes]) -> dict[str, bytes]:

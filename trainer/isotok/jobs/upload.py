@@ -1,4 +1,4 @@
-"""The folder that is sent to the cluster: the config as data, its small files, and the package."""
+"""The folder that a job uploads: the config as data, the small files it names, and isotok."""
 
 import json
 import os
@@ -10,13 +10,12 @@ from isotok import corpus, storage
 from isotok.config import Config
 from isotok.config.schema import is_template
 from isotok.config.sources import Source
-from isotok.engine.ray import node_check, shipping
-from isotok.engine.ray.jobs_api import ENTRY_POINT
+from isotok.engine.ray import job_entry, shipping
 from isotok.storage.files import refuse_credentials
 from isotok.tokenizer_file.locating import find_files
 from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
 
-_MOST_TEXT = 50_000_000  # Ray takes an upload of 100 MiB, and a tokenizer may come too.
+_TEXT_LIMIT = 50_000_000  # Ray's limit is 100 MiB, and a tokenizer may be sent too.
 
 
 def pack(config: Config, job_id: str, folder: Path) -> None:
@@ -28,30 +27,33 @@ def pack(config: Config, job_id: str, folder: Path) -> None:
     sources = (*config.corpus, *_parity_text(config))
     for path in (config.output, config.run.work_dir, *(source.path for source in sources)):
         refuse_credentials(path or "")
-    order = {
+    request = {
         "id": job_id,
-        "client": node_check.describe(),
+        "client": shipping.describe_machine(),
         "config": _with_files_sent(config, folder),
-        "output_mark": config.output and mark_of(config.output),
+        "output_location": config.output and location_id(config.output),
     }
-    (folder / node_check.ORDER).write_text(json.dumps(order))
-    shutil.copyfile(node_check.__file__, folder / ENTRY_POINT)
-    shipping.stage(folder / node_check.PACKAGE)
+    (folder / job_entry.REQUEST).write_text(json.dumps(request))
+    shutil.copyfile(job_entry.__file__, folder / job_entry.SCRIPT)
+    shutil.copyfile(shipping.__file__, folder / job_entry.SHIPPING)
+    shipping.copy_package(folder / job_entry.PACKAGE)
 
 
-def mark_of(output: str) -> str:
-    """Equal on two machines if they see one and the same place at this path."""
+def location_id(output: str) -> str:
+    """A value that is equal on two machines only if the path is the same place on both."""
     if storage.is_remote(output):
         return output
     folder = Path(output).parent
     while not folder.exists():
         folder = folder.parent
-    # A network filesystem has one inode number everywhere, but not one device number.
-    return f"{folder} {folder.stat().st_ino}" if folder.parent != folder else os.urandom(8).hex()
+    if folder.parent == folder:  # Unrelated machines' root folders often have the same inode.
+        return os.urandom(8).hex()
+    # A network filesystem shows every machine the same inode number, but not the same device.
+    return f"{folder} {folder.stat().st_ino}"
 
 
 def _with_files_sent(config: Config, folder: Path) -> dict[str, Any]:
-    """The paths that result are relative to the folder, in which the job starts."""
+    """Copy the config's small files into the job's folder, and point the config at the copies."""
     data = config.to_data()
     data.get("run", {}).pop("address", None)
     if config.like is not None:
@@ -61,7 +63,7 @@ def _with_files_sent(config: Config, folder: Path) -> dict[str, Any]:
     if config.chat_template and not is_template(config.chat_template):
         (folder / "chat.jinja").write_bytes(storage.read_bytes(config.chat_template))
         data["chat_template"] = "./chat.jinja"
-    room = _MOST_TEXT
+    room = _TEXT_LIMIT
     for number, source in enumerate(_parity_text(config)):
         if storage.is_remote(source.path or ""):
             continue
@@ -69,7 +71,7 @@ def _with_files_sent(config: Config, folder: Path) -> dict[str, Any]:
         if (room := room - sum(file.size for file in files)) < 0:
             raise config.error(
                 ("parity", "text"),
-                f"This text is over the {_MOST_TEXT // 10**6} MB that a job can carry. Put it in "
+                f"This text is over the {_TEXT_LIMIT // 10**6} MB that a job can carry. Put it in "
                 "a bucket.",
             )
         (copies := folder / f"text-{number}").mkdir()
@@ -84,7 +86,7 @@ def _parity_text(config: Config) -> tuple[Source, ...]:
 
 
 def _send_tokenizer(source: object, folder: Path) -> str:
-    """Whether it is a file, a hub model or an object, the nodes need no way to reach it."""
+    """Copy a file, hub model or object, so that the nodes need no access to the original."""
     parts = find_files(source)
     (copy := folder / "base").mkdir()
     for name, content in ((TOKENIZER, parts.document), (TOKENIZER_CONFIG, parts.config)):

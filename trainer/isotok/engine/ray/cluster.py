@@ -1,4 +1,4 @@
-"""Attaches to a running Ray cluster, and sees that its nodes can run this build."""
+"""Attaches to a running Ray cluster, and checks that its nodes can run this build."""
 
 import os
 import socket
@@ -7,51 +7,51 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from isotok.engine.ray import node_check, shipping
-from isotok.engine.ray.session import IMPORT_SETTINGS, WORKER_SETTINGS, environment, session
+from isotok.engine.ray import private_api, shipping
+from isotok.engine.ray.session import WORKER_VARIABLES, access_refused, environment, session
 from isotok.errors import ConfigError, IsotokError, as_one_line
 from isotok.progress import Progress
-
-TOKEN_ADVICE = "Set RAY_AUTH_TOKEN to its token, or RAY_AUTH_MODE=disabled if it has none."
 
 
 @contextmanager
 def attached_ray(address: str, progress: Progress) -> Iterator[None]:
-    _knock(os.environ.get("RAY_ADDRESS", address) if address == "auto" else address)
-    runtime: dict[str, object] = {"env_vars": WORKER_SETTINGS}
+    """Ray takes `py_modules` only when connecting, so sending isotok takes a second connection."""
+    _require_listener(os.environ.get("RAY_ADDRESS", address) if address == "auto" else address)
+    runtime: dict[str, object] = {"env_vars": WORKER_VARIABLES}
     with _connected(address, runtime_env=runtime):
-        if not check_nodes(progress):
+        if not _nodes_need_package(progress):
             yield
             return
     progress.note("Some nodes lack isotok, so this build is sent to them.")
     with tempfile.TemporaryDirectory(prefix="isotok-") as folder:
-        package = os.fspath(shipping.stage(Path(folder)))
+        package = os.fspath(shipping.copy_package(Path(folder)))
         with _connected(address, runtime_env=runtime | {"py_modules": [package]}):
             yield
 
 
-def check_nodes(progress: Progress) -> bool:
+def _nodes_need_package(progress: Progress) -> bool:
     """Refuse nodes that cannot run this build, and say whether it must be sent to any."""
     from ray import cloudpickle
 
     from isotok.engine.ray.tasks import on_every_node
 
-    cloudpickle.register_pickle_by_value(node_check)  # type: ignore[no-untyped-call]
+    # The function's code is sent with the task, since a node may be unable to import it.
+    cloudpickle.register_pickle_by_value(shipping)  # type: ignore[no-untyped-call]
     try:
-        nodes = on_every_node(node_check.describe)
+        nodes = on_every_node(shipping.describe_machine)
     finally:
-        cloudpickle.unregister_pickle_by_value(node_check)  # type: ignore[no-untyped-call]
-    ours = node_check.describe()
+        cloudpickle.unregister_pickle_by_value(shipping)  # type: ignore[no-untyped-call]
+    ours = shipping.describe_machine()
     for name, theirs in nodes.items():
-        if problem := node_check.objection(ours, theirs, name):
+        if problem := shipping.incompatibility(ours, theirs, name):
             raise IsotokError(problem)
-    if not nodes:  # Those that come may lack it.
+    if not nodes:  # Nodes that join later may lack isotok, so it is sent.
         progress.note("The cluster has no node with CPUs yet. Counting starts when one joins.")
-    return not nodes or not all(facts["build"] for facts in nodes.values())
+    return not nodes or not all(node["build"] for node in nodes.values())
 
 
-def _knock(address: str) -> None:
-    """Ray would try a dead address for minutes."""
+def _require_listener(address: str) -> None:
+    """Fail at once on a dead address, which Ray would keep trying for minutes."""
     if address == "auto" or "://" in address:
         return
     host, _, port = address.rpartition(":")
@@ -68,18 +68,15 @@ def _knock(address: str) -> None:
 
 @contextmanager
 def _connected(address: str, **options: object) -> Iterator[None]:
-    with environment(IMPORT_SETTINGS):
+    with environment(private_api.IMPORT_VARIABLES):
         from ray.exceptions import AuthenticationError
 
     with ExitStack() as stack:
         try:
-            # Or Ray refuses any setting that the enclosing job has too, even with the same value.
-            with environment({"RAY_OVERRIDE_JOB_RUNTIME_ENV": "1"}):
+            with environment(private_api.ATTACH_VARIABLES):
                 stack.enter_context(session(address, **options))
         except AuthenticationError:
-            raise IsotokError(
-                f"The Ray cluster at {address} refused access. {TOKEN_ADVICE}"
-            ) from None
+            raise access_refused(address) from None
         except (ConnectionError, RuntimeError) as error:
             reason = as_one_line(error)
             raise IsotokError(

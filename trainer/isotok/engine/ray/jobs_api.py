@@ -1,28 +1,27 @@
 """A Ray cluster's Jobs API, with its failures put in a user's terms."""
 
-import logging
 import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
-from isotok.engine.ray.cluster import TOKEN_ADVICE
-from isotok.engine.ray.session import environment
+from isotok.engine.ray import job_entry, private_api
+from isotok.engine.ray.session import access_refused, environment, token_file
 from isotok.errors import ConfigError, InputError, IsotokError
 
-ENTRY_POINT = "start.py"
-_OUTPUT_KEY = "isotok_output"
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # Of Ray's own messages.
+_OUTPUT_KEY = "isotok_output"  # This metadata also marks a job as one of isotok's.
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # Ray colours its own lines in a job's log.
 _TIMEOUT = (10, 300)  # Seconds to connect, and to wait for a reply.
 
 
 class Unreachable(IsotokError):
-    """No Jobs server answered, which may pass."""
+    """No Jobs server answered. A later request may succeed."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class JobStatus:
     ended: datetime | None
     exit_code: int | None
     message: str
-    """Ray's own word on the job."""
+    """Ray's description of the state."""
 
     @property
     def is_over(self) -> bool:
@@ -47,20 +46,20 @@ class JobServer:
         self.address = _as_url(address)
         # Ray lets these override the address that it is given.
         with environment({"RAY_ADDRESS": None, "RAY_API_SERVER_ADDRESS": None}), self._errors():
-            self._client = _connect(self.address)
+            self._client = private_api.jobs_client(self.address, _TIMEOUT)
 
     def submit(self, job_id: str, folder: Path, output: str) -> None:
-        """Run the folder's entry point. The command is fixed, so no value passes a shell."""
+        """Upload the folder and run its script. No value of the user's passes through a shell."""
         with self._errors():
             self._client.submit_job(
-                entrypoint=f"python {ENTRY_POINT}",
+                entrypoint=f"python {job_entry.SCRIPT}",
                 submission_id=job_id,
                 runtime_env={"working_dir": os.fspath(folder)},
                 metadata={_OUTPUT_KEY: output},
             )
 
     def statuses(self) -> list[JobStatus]:
-        """Of isotok's jobs alone, oldest first."""
+        """The status of each isotok job, oldest first."""
         with self._errors():
             jobs = [job for job in self._client.list_jobs() if _OUTPUT_KEY in (job.metadata or {})]
         return [_status(job) for job in sorted(jobs, key=lambda job: job.start_time or 0)]
@@ -77,18 +76,23 @@ class JobServer:
         with self._errors(job_id):
             self._client.stop_job(job_id)
 
-    def download(self, job_id: str) -> bytes:
-        """What the job left at its `download_path`."""
+    def download(self, job_id: str, suffix: str) -> bytes | None:
+        """The file that the job left at `job_entry.download_path`, or None if there is none."""
+        import requests
+
         with self._errors(job_id):
             node = self._client.get_job_info(job_id).driver_node_id
-            query = urlencode({"node_id": node, "filename": _result_name(job_id), "lines": -1})
-            reply = self._client._do_request("GET", f"/api/v0/logs/file?{query}")
-        if not reply.ok:
-            raise IsotokError(
-                f"The result of {job_id} is no longer on the cluster. Submit the job again; with "
-                "run.work_dir, nothing is counted twice."
+            get = partial(
+                requests.get,
+                self.address + private_api.LOG_FILE_ENDPOINT,
+                params={"node_id": node, "filename": job_id + suffix, "lines": "-1"},
+                timeout=_TIMEOUT,
             )
-        return bytes(reply.content)
+            # A cluster with no token refuses requests that carry one, so ours waits to be asked.
+            if (reply := get()).status_code == HTTPStatus.UNAUTHORIZED:
+                reply = get(headers={"Authorization": f"Bearer {_token()}"})
+        # For a missing file, the server may send an error or an empty body.
+        return reply.content if reply.ok and reply.content else None
 
     @contextmanager
     def _errors(self, job_id: str | None = None) -> Iterator[None]:
@@ -100,9 +104,7 @@ class JobServer:
         try:
             yield
         except AuthenticationError:
-            raise IsotokError(
-                f"The Ray cluster at {self.address} refused access. {TOKEN_ADVICE}"
-            ) from None
+            raise access_refused(self.address) from None
         except (OSError, KeyError, RuntimeError) as error:
             if job_id and "status code 404" in str(error):
                 raise unknown from None
@@ -114,16 +116,9 @@ class JobServer:
             ) from None
 
 
-def download_path(job_id: str) -> Path:
-    """Where a job leaves its result: in its node's log folder, all that the Jobs server serves."""
-    import ray
-
-    context = ray.get_runtime_context()
-    return Path(context.get_temp_dir(), context.get_session_name(), "logs", _result_name(job_id))
-
-
-def _result_name(job_id: str) -> str:
-    return f"{job_id}.zip"
+def _token() -> str:
+    path = token_file()
+    return (os.environ.get("RAY_AUTH_TOKEN") or (path.read_text() if path else "")).strip()
 
 
 def _as_url(address: str | None) -> str:
@@ -138,20 +133,6 @@ def _as_url(address: str | None) -> str:
     if not re.fullmatch(r"https?://([\w.-]+|\[[\w:.]+\])(:\d{1,5})?(/\S*)?", url):
         raise ConfigError(f"{address} is not the URL of a Ray dashboard, such as http://head:8265.")
     return url.rstrip("/")
-
-
-def _connect(url: str) -> Any:
-    from ray.job_submission import JobSubmissionClient
-
-    class Client(JobSubmissionClient):
-        def _do_request(self, *arguments: Any, **options: Any) -> Any:
-            # Ray's client would wait for ever on a server that has gone silent.
-            options.setdefault("timeout", _TIMEOUT)
-            return super()._do_request(*arguments, **options)
-
-    for name in ("ray.dashboard.modules.dashboard_sdk", "ray._private.runtime_env.packaging"):
-        logging.getLogger(name).setLevel(logging.WARNING)
-    return Client(url)
 
 
 def _status(job: Any) -> JobStatus:

@@ -6,19 +6,31 @@ import signal
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-# Ray reads these when it is imported.
-IMPORT_SETTINGS = {
-    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # Or `uv run` uploads the whole working directory.
-    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",  # Or SIGTERM prints a native stack and aborts.
+from isotok.engine.ray import private_api
+from isotok.errors import IsotokError
+
+WORKER_VARIABLES = {
+    "OPENBLAS_NUM_THREADS": "1",  # Importing NumPy would start a spinning thread for each core.
+    **private_api.WORKER_VARIABLES,
 }
 
-WORKER_SETTINGS = {
-    "OPENBLAS_NUM_THREADS": "1",  # Or importing NumPy starts a spinning thread for each core.
-    # Results below this size are sent to the driver, where partial counts must not pile up.
-    "RAY_max_direct_call_object_size": "2048",
-}
+
+def token_file() -> Path | None:
+    """The file in which Ray looks for a token when RAY_AUTH_TOKEN is not set."""
+    if "RAY_AUTH_TOKEN_PATH" in os.environ:
+        return Path(os.environ["RAY_AUTH_TOKEN_PATH"])
+    default = Path("~/.ray/auth_token").expanduser()
+    return default if os.path.exists(default) else None
+
+
+def access_refused(address: str) -> IsotokError:
+    return IsotokError(
+        f"The Ray cluster at {address} refused access. Set RAY_AUTH_TOKEN to its token, or "
+        "RAY_AUTH_MODE=disabled if it has none."
+    )
 
 
 @contextmanager
@@ -42,28 +54,29 @@ def environment(settings: Mapping[str, str | None]) -> Iterator[None]:
 
 @contextmanager
 def session(address: str, **options: Any) -> Iterator[None]:
-    with environment(IMPORT_SETTINGS):
+    """Call `ray.init` with these arguments, and `ray.shutdown` at the end."""
+    with environment(private_api.IMPORT_VARIABLES):
         import ray
 
     try:
         # Ray would leave `breakpoint()` pointing at its own debugger.
         debugger = {"PYTHONBREAKPOINT": os.environ.get("PYTHONBREAKPOINT")}
-        with _own_sigterm_handler(), environment(debugger):
+        with _sigterm_handler_restored(), environment(debugger):
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
         yield
     finally:
-        with _own_sigterm_handler():
+        with _sigterm_handler_restored():
             ray.shutdown(wait_for_processes=True)
 
 
 @contextmanager
-def _own_sigterm_handler() -> Iterator[None]:
+def _sigterm_handler_restored() -> Iterator[None]:
     """Put back the handler that Ray replaces when it starts and when it stops."""
     handler = signal.getsignal(signal.SIGTERM)
     try:
         yield
     except SystemExit as stop:
-        if stop.code == signal.SIGTERM:  # It came while Ray's handler was in place.
+        if stop.code == signal.SIGTERM:  # SIGTERM arrived while Ray's handler was in place.
             raise KeyboardInterrupt from None
         raise
     finally:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from isotok import _core
-from isotok.engine.ray import node_check, shipping
+from isotok.engine.ray import job_entry, shipping
 from isotok.errors import IsotokError
 
 OURS = {"build": "aaa", "platform": "Python 3.11 on linux x86_64", "missing": ""}
@@ -17,7 +17,7 @@ ARM = "Python 3.11 on linux aarch64"
 
 @pytest.mark.parametrize("theirs", [{}, {"build": ""}, {"platform": ARM}])
 def test_a_node_that_has_this_build_or_can_be_sent_it_passes(theirs):
-    assert node_check.objection(OURS, OURS | theirs, "n1") is None
+    assert shipping.incompatibility(OURS, OURS | theirs, "n1") is None
 
 
 @pytest.mark.parametrize(
@@ -29,15 +29,17 @@ def test_a_node_that_has_this_build_or_can_be_sent_it_passes(theirs):
     ],
 )
 def test_any_other_is_refused_by_name(theirs, cause):
-    assert cause in node_check.objection(OURS, OURS | theirs, "n1")
+    assert cause in shipping.incompatibility(OURS, OURS | theirs, "n1")
 
 
 def test_a_staged_copy_is_the_same_build_until_a_file_changes(tmp_path):
-    copy = shipping.stage(tmp_path)
-    assert node_check.identify(copy) == shipping.identity() == node_check.describe()["build"]
+    copy = shipping.copy_package(tmp_path)
+    assert (
+        shipping.hash_package(copy) == shipping.identity() == shipping.describe_machine()["build"]
+    )
     assert list(copy.glob("_core*.so"))
     (copy / "words.py").write_text("")
-    assert node_check.identify(copy) != shipping.identity()
+    assert shipping.hash_package(copy) != shipping.identity()
 
 
 def test_the_extension_knows_the_sources_it_was_compiled_from():
@@ -48,9 +50,9 @@ def test_the_extension_knows_the_sources_it_was_compiled_from():
 
 
 def test_other_native_code_is_another_build(monkeypatch):
-    ours = node_check.describe()
+    ours = shipping.describe_machine()
     monkeypatch.setattr(_core, "SOURCE_HASH", "other")
-    assert "different build" in node_check.objection(ours, node_check.describe(), "n1")
+    assert "different build" in shipping.incompatibility(ours, shipping.describe_machine(), "n1")
 
 
 def test_a_task_refuses_a_driver_of_another_build():
@@ -59,8 +61,9 @@ def test_a_task_refuses_a_driver_of_another_build():
 
 
 def test_a_job_stops_at_once_on_a_head_with_another_build(tmp_path):
-    shutil.copy(node_check.__file__, tmp_path / "start.py")
-    (tmp_path / "job.json").write_text(json.dumps({"client": OURS}))
+    shutil.copy(job_entry.__file__, tmp_path / job_entry.SCRIPT)
+    shutil.copy(shipping.__file__, tmp_path / job_entry.SHIPPING)
+    (tmp_path / "job.json").write_text(json.dumps({"id": "name", "client": OURS}))
     job = subprocess.run([sys.executable, tmp_path / "start.py"], capture_output=True, text=True)
     assert job.returncode == 1
     assert "has a different build of isotok" in job.stderr
