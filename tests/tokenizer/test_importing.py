@@ -154,7 +154,7 @@ REFUSED = {
     "gives 'a' the id 1.0": lambda: Tokenizer.from_bpe(stream('{"a": 1.0}'), stream(NO_MERGES)),
     "half of a character": lambda: Tokenizer.from_bpe(stream(r'{"\ud800": 0}'), stream(NO_MERGES)),
     "lists 'a' twice": lambda: Tokenizer.from_bpe(stream('{"a": 0, "a": 1}'), stream(NO_MERGES)),
-    "one object from tokens": lambda: Tokenizer.from_bpe(stream("[" * 100_000), stream(NO_MERGES)),
+    "too deep": lambda: Tokenizer.from_bpe(stream("[" * 100_000), stream(NO_MERGES)),
     "line 1: expected two tokens": lambda: Tokenizer.from_bpe(stream('{"a": 0}'), stream("a")),
     "not a byte-level vocabulary": lambda: Tokenizer.from_bpe(
         stream('{"a": 0}'), stream(NO_MERGES)

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from isotok import exports
 from isotok.cli import options
 from isotok.cli.printing import printable
 from isotok.cli.progress import open_progress
@@ -12,7 +13,7 @@ from isotok.cli.progress import open_progress
 def export(
     path: options.TokenizerPath,
     to: Annotated[
-        str, typer.Option("--to", metavar="FORMAT", help="tiktoken, sentencepiece, gguf or vocab.")
+        str, typer.Option("--to", metavar="FORMAT", help=f"One of {', '.join(exports.EXPORTS)}.")
     ],
     output: Annotated[
         str,
@@ -21,8 +22,7 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
 ) -> None:
     """Write a tokenizer in another program's format."""
-    from isotok import exports
-    from isotok.exports.destination import write
+    from isotok.exports.saving import write
     from isotok.tokenizer import Tokenizer
 
     files = exports.render(to, Tokenizer.load(path).parsed, open_progress())

@@ -12,12 +12,12 @@ from isotok.config.run import Run
 from isotok.config.sections import AnyTokenizer, Extend, Parity, Roles, Sources, Superwords, Tokens
 from isotok.config.sources import Balance, Holdout
 from isotok.errors import ConfigError
+from isotok.exports import ExportName
 from isotok.models.learners import LearnerName
 
 Component = Annotated[Any, WithJsonSchema({"type": ["object", "array", "string", "null"]})]
 """A part of the pipeline, which `text.specs` checks."""
 Marker = Annotated[str, Field(max_length=100)]
-Export = Literal["tiktoken", "sentencepiece", "gguf", "vocab"]
 
 
 def is_template(text: str) -> bool:
@@ -114,7 +114,7 @@ class Config(Section):
     """Where and with what the job runs. Nothing here changes the result."""
     output: Location | None = None
     """The folder to write: a local path, s3:// or gs://."""
-    export: OneOrMore[Export] = ()
+    export: OneOrMore[ExportName] = ()
     """Other formats to write beside tokenizer.json."""
 
     _places: Places = PrivateAttr(default_factory=Places)

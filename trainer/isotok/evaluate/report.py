@@ -77,7 +77,7 @@ class VocabularyMetrics:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Of one tokenizer."""
+    """The results for one tokenizer."""
 
     name: str
     model: str

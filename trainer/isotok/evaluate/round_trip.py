@@ -13,7 +13,7 @@ from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column
 
 _CONTEXT = 12
-_GLIMPSE = 32
+_FIRST_TOKENS = 32
 """A lossy tokenizer mostly shows it within so many tokens, which spares decoding the rest."""
 
 
@@ -28,7 +28,7 @@ class RoundTrip:
 
     def losses(self, batch: Batch, column: Column) -> Iterator[tuple[int, Difference]]:
         """The rows that do not come back as they were, each with its first difference."""
-        if self._is_plainly_whole(batch.documents, column):
+        if self._bytes_match(batch.documents, column):
             return
         bounds = column.first.tolist()
         for row, document in enumerate(batch.documents):
@@ -40,7 +40,7 @@ class RoundTrip:
             if difference := self._compare(ids, text, len(lead)):
                 yield row, difference
 
-    def _is_plainly_whole(self, documents: Strings, column: Column) -> bool:
+    def _bytes_match(self, documents: Strings, column: Column) -> bool:
         if self._bytes is None:
             return False
         decoded = self._bytes.take(column.ids.astype(np.int64))
@@ -48,8 +48,8 @@ class RoundTrip:
         return same_cuts and np.array_equal(decoded.content, documents.content)
 
     def _compare(self, ids: NDArray[np.uint32], text: str, skip: int) -> Difference | None:
-        if len(ids) > 2 * _GLIMPSE:
-            start = self._decode(ids[:_GLIMPSE])[skip:].rstrip("\ufffd")
+        if len(ids) > 2 * _FIRST_TOKENS:
+            start = self._decode(ids[:_FIRST_TOKENS])[skip:].rstrip("\ufffd")
             if not text.startswith(start[:-_CONTEXT]):
                 return _first_difference(text, start)
         decoded = self._decode(ids)[skip:]

@@ -103,7 +103,7 @@ def _number(value: float | None) -> str:
 
 
 def _percent(value: float | None) -> str:
-    """Only none is 0%, and only all is 100%."""
+    """Rounding never gives 0% or 100%, which are kept for exactly none and all."""
     if value is None:
         return "-"
     if value in (0, 1):

@@ -73,7 +73,7 @@ def renyi_efficiency(uses: list[int]) -> float | None:
 
 
 def _compression_by_size(graph: TokenGraph, uses: Mapping[int, int], size: int) -> list[SizePoint]:
-    """Take tokens away from the last, and hand the uses of each to its parts."""
+    """Estimate smaller vocabularies: drop the last token, hand its uses on, and repeat."""
     kept, total = dict(uses), sum(uses.values())
     if not total:
         return []
@@ -85,7 +85,7 @@ def _compression_by_size(graph: TokenGraph, uses: Mapping[int, int], size: int) 
     marks.add(len(kept) - len(graph.learned))
     for id in reversed(graph.learned):
         if count := kept.pop(id):
-            parts = graph.parts(id, kept)
+            parts = graph.replacements(id, kept)
             total += count * max(len(parts) - 1, 0)
             for part in parts:
                 kept[part] += count

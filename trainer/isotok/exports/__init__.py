@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, get_args
 
 from isotok.errors import ConfigError
 from isotok.progress import Progress
@@ -15,8 +15,9 @@ from isotok.progress import Progress
 if TYPE_CHECKING:
     from isotok.tokenizer_file import TokenizerFile
 
-EXPORTS = ("tiktoken", "sentencepiece", "gguf", "vocab")
+ExportName = Literal["tiktoken", "sentencepiece", "gguf", "vocab"]
 """Each is a module here, with `FILES` (the names that it may write) and `render(tokenizer)`."""
+EXPORTS: tuple[str, ...] = get_args(ExportName)
 
 
 def render(

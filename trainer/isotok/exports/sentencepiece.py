@@ -18,8 +18,7 @@ Value = bool | int | float | str | bytes
 
 
 def render(tokenizer: TokenizerFile) -> Rendered:
-    _check(tokenizer)
-    spacing = scored_vocab.Spacing.of(tokenizer)
+    spacing = _check(tokenizer)
     tokens = requirements.tokens_in_id_order(tokenizer)
     for token in tokens:
         if "\0" in token:
@@ -36,7 +35,7 @@ def render(tokenizer: TokenizerFile) -> Rendered:
     return Rendered({MODEL: body + specs}, warning=scored_vocab.caveat(tokenizer))
 
 
-def _check(tokenizer: TokenizerFile) -> None:
+def _check(tokenizer: TokenizerFile) -> scored_vocab.Spacing:
     if tokenizer.model["type"] not in _MODEL_TYPES or is_byte_level(tokenizer):
         raise Refusal("it runs only Unigram and BPE, on characters and not at byte level.")
     spacing = scored_vocab.check(tokenizer)
@@ -50,6 +49,7 @@ def _check(tokenizer: TokenizerFile) -> None:
                 f"it treats the spaces in and around the added token {token.content!r} "
                 "differently. Make it a special token."
             )
+    return spacing
 
 
 def _trainer_spec(tokenizer: TokenizerFile) -> bytes:

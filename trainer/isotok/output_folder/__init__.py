@@ -1,4 +1,4 @@
-"""The output folder: ids, `tokenizer.json` and its companions, the manifest, and exports."""
+"""The folder that a run writes: numbering a new vocabulary, the manifest, and safe publishing."""
 
 from isotok.output_folder.building import build
 from isotok.output_folder.dry_run import preflight

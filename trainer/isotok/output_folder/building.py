@@ -5,9 +5,9 @@ from typing import Any
 from isotok import exports
 from isotok.config import Recipe
 from isotok.models.options import Vocabulary
-from isotok.output_folder.layout import Layout, lay_out
 from isotok.output_folder.manifest import described_options, with_manifest
 from isotok.output_folder.new_ids import NEW_IDS, new_ids
+from isotok.output_folder.numbering import Numbering, number_tokens
 from isotok.progress import Progress
 from isotok.text.specs import flatten
 from isotok.tokenizer_file import TokenizerFile, companions, templates
@@ -20,21 +20,21 @@ def build(
     recipe: Recipe, vocabulary: Vocabulary, size: int, table_fingerprint: str, progress: Progress
 ) -> dict[str, bytes]:
     """Each file's content by its name, the exports that the config asks for included."""
-    layout = lay_out(recipe, vocabulary, size, progress)
-    tokenizer = assemble(recipe, layout)
+    numbering = number_tokens(recipe, vocabulary, size, progress)
+    tokenizer = assemble(recipe, numbering)
     files = tokenizer.to_files() | exports.render_possible(
         recipe.config.export, tokenizer, progress
     )
     if recipe.base:
-        files[NEW_IDS] = new_ids(recipe, recipe.base, layout)
+        files[NEW_IDS] = new_ids(recipe, recipe.base, numbering)
     return with_manifest(files, described_options(recipe, size), table_fingerprint)
 
 
-def assemble(recipe: Recipe, layout: Layout) -> TokenizerFile:
+def assemble(recipe: Recipe, numbering: Numbering) -> TokenizerFile:
     specs = {
         "normalizer": recipe.normalizer,
         "pre_tokenizer": recipe.pre_tokenizer,
-        "post_processor": templates.with_ids(recipe.post_processor, layout.ids),
+        "post_processor": templates.with_ids(recipe.post_processor, numbering.ids),
         "decoder": recipe.decoder,
     }
     type_ids = ["token_type_ids"] if _marks_the_second_sequence(recipe) else []
@@ -44,14 +44,14 @@ def assemble(recipe: Recipe, layout: Layout) -> TokenizerFile:
         **recipe.loader_settings,
     }
     config = companions.new_config(recipe.roles, settings)
-    model = _model(recipe, layout)
+    model = _model(recipe, numbering)
     return TokenizerFile.assemble(
-        model, layout.block, layout.ids, specs, config, recipe.chat_template
+        model, numbering.given, numbering.ids, specs, config, recipe.chat_template
     )
 
 
 def _marks_the_second_sequence(recipe: Recipe) -> bool:
-    """As BERT does. Decoder models have such templates too, but take no type ids."""
+    """Whether the model takes type ids. GPT-like templates may set them too, but have no `sep`."""
     return "sep" in recipe.roles and any(
         processor["type"] == "BertProcessing"
         or any(body["type_id"] for item in processor.get("pair", ()) for body in item.values())
@@ -59,7 +59,7 @@ def _marks_the_second_sequence(recipe: Recipe) -> bool:
     )
 
 
-def _model(recipe: Recipe, layout: Layout) -> dict[str, Any]:
+def _model(recipe: Recipe, numbering: Numbering) -> dict[str, Any]:
     unknown, settings = recipe.roles.get("unk"), recipe.model_settings
     match recipe.format:
         case "BPE":
@@ -72,8 +72,8 @@ def _model(recipe: Recipe, layout: Layout) -> dict[str, Any]:
                 "fuse_unk": settings.get("fuse_unk", recipe.byte_fallback),
                 "byte_fallback": recipe.byte_fallback,
                 "ignore_merges": settings.get("ignore_merges", False),
-                "vocab": layout.ids,
-                "merges": layout.learned.merges or [],
+                "vocab": numbering.ids,
+                "merges": numbering.learned.merges or [],
             }
         case "WordPiece":
             return {
@@ -81,14 +81,14 @@ def _model(recipe: Recipe, layout: Layout) -> dict[str, Any]:
                 "unk_token": unknown,
                 "continuing_subword_prefix": recipe.prefix,
                 "max_input_chars_per_word": settings.get("max_input_chars_per_word", 100),
-                "vocab": layout.ids,
+                "vocab": numbering.ids,
             }
         case "Unigram":
             return {
                 "type": "Unigram",
-                "unk_id": layout.ids[unknown] if unknown else None,
+                "unk_id": numbering.ids[unknown] if unknown else None,
                 "byte_fallback": recipe.byte_fallback,
-                "vocab": list(zip(layout.ids, layout.scores, strict=True)),
+                "vocab": list(zip(numbering.ids, numbering.scores, strict=True)),
             }
         case "WordLevel":
-            return {"type": "WordLevel", "unk_token": unknown, "vocab": layout.ids}
+            return {"type": "WordLevel", "unk_token": unknown, "vocab": numbering.ids}

@@ -9,9 +9,9 @@ from isotok.config import Recipe
 from isotok.errors import ConfigError
 from isotok.models.options import Vocabulary
 from isotok.output_folder.building import assemble
-from isotok.output_folder.layout import Layout
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
 from isotok.output_folder.new_ids import NEW_IDS
+from isotok.output_folder.numbering import Numbering
 from isotok.output_folder.publishing import check_output, check_spares_base, size_folders
 from isotok.progress import Progress
 from isotok.text.specs import find
@@ -21,7 +21,7 @@ from isotok.tokenizer_file.names import TOKENIZER
 
 def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
     """Raises ConfigError if the result could not be written or loaded. Changes nothing."""
-    # A submitted job's bucket is not given as `output`, and its base is at stake all the same.
+    # `submit` passes no `output` for a bucket, but that job must not overwrite its base either.
     if recipe.config.extend and (place := output or recipe.config.output):
         check_spares_base(recipe.config.extend.base, place)
     stand_in = assemble(recipe, _smallest(recipe))
@@ -47,10 +47,10 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
         progress.warn(warning)
 
 
-def _smallest(recipe: Recipe) -> Layout:
+def _smallest(recipe: Recipe) -> Numbering:
     """A vocabulary with nothing learned, which is enough to load and export the pipeline."""
     if recipe.base:
-        return Layout(
+        return Numbering(
             recipe.given_tokens,
             Vocabulary([], recipe.base.model["merges"]),
             recipe.base,
@@ -58,7 +58,7 @@ def _smallest(recipe: Recipe) -> Layout:
     taken = {token.content for token in recipe.tokens}
     byte_tokens = FALLBACK_TOKENS if recipe.byte_fallback else ALPHABET
     tokens = [token for token in byte_tokens if token not in taken]
-    return Layout(recipe.given_tokens, Vocabulary(tokens, [], [0.0] * len(tokens)))
+    return Numbering(recipe.given_tokens, Vocabulary(tokens, [], [0.0] * len(tokens)))
 
 
 def _round_trip_warnings(recipe: Recipe) -> Iterator[str]:

@@ -24,7 +24,7 @@ _AS_GIVEN = (
     "character_coverage", "character_boundaries", "compat",
 )  # fmt: skip
 _SECTIONS = {"extend": {"base"}, "superwords": set(), "parity": {"text"}}
-"""With the keys in each that hold paths."""
+"""The sections that the manifest describes, each with its keys that hold paths to leave out."""
 
 
 def with_manifest(
@@ -60,7 +60,7 @@ def listed_files(manifest: bytes) -> dict[str, str] | None:
 
 
 def is_plain_name(name: str) -> bool:
-    """One that cannot lead out of the folder."""
+    """Whether a file name stays inside its folder."""
     return all(part.strip(".") for part in name.split("/")) and not {"\\", "\0"} & set(name)
 
 
@@ -102,7 +102,7 @@ def _token(token: AddedToken) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """JSON that does not depend on how a number was spelled, or a mapping ordered."""
+    """JSON that does not depend on how a number was written, or a mapping ordered."""
     if isinstance(value, dict):
         return {key: _plain(value[key]) for key in sorted(value)}
     return f"{value.normalize():f}" if isinstance(value, Decimal) else value

@@ -4,7 +4,7 @@ import json
 
 from isotok.byte_level import FALLBACK_TOKENS
 from isotok.config import Recipe
-from isotok.output_folder.layout import Layout
+from isotok.output_folder.numbering import Numbering
 from isotok.tokenizer_file import TokenizerFile
 
 NEW_IDS = "new_ids.json"
@@ -12,10 +12,10 @@ FORMAT = "isotok-new-ids"
 FORMAT_VERSION = 1
 
 
-def new_ids(recipe: Recipe, base: TokenizerFile, layout: Layout) -> bytes:
-    halves = {left + right: (left, right) for left, right in layout.learned.merges or ()}
+def new_ids(recipe: Recipe, base: TokenizerFile, numbering: Numbering) -> bytes:
+    halves = {left + right: (left, right) for left, right in numbering.learned.merges or ()}
     old: dict[str, list[int]] = {}
-    for token, id in layout.ids.items():
+    for token, id in numbering.ids.items():
         if token in base.ids:
             old[token] = [id]
         elif token in halves:
@@ -23,7 +23,9 @@ def new_ids(recipe: Recipe, base: TokenizerFile, layout: Layout) -> bytes:
         else:
             stand_ins = _stand_ins(recipe, token) if len(token) == 1 else []
             old[token] = [base.ids[stand_in] for stand_in in stand_ins if stand_in in base.ids]
-    rows = (f'"{layout.ids[t]}": {json.dumps(ids)}' for t, ids in old.items() if t not in base.ids)
+    rows = (
+        f'"{numbering.ids[t]}": {json.dumps(ids)}' for t, ids in old.items() if t not in base.ids
+    )
     heading = f'"format": "{FORMAT}", "format_version": {FORMAT_VERSION}'
     return ("{" + heading + ', "old_ids": {\n' + ",\n".join(rows) + "\n}}\n").encode()
 

@@ -30,7 +30,7 @@ def check_output(names: Collection[str], output: str) -> None:
 
 
 def check_counts_file(path: str) -> None:
-    """The same for a counts file, which may replace only another."""
+    """Raises ConfigError unless `path` is writable, and is free or holds another counts file."""
     check_output([], os.path.dirname(path))
     if (found := storage.stat(path)) and found.is_folder:
         raise ConfigError(f"{path} is a folder. Name the file to write.")
@@ -125,7 +125,7 @@ def _listed_in(folder: str) -> dict[str, str] | None:
 
 
 def _holds_a_run(output: str) -> bool:
-    """No manifest lists the run's record. That of several sizes stands beside their folders."""
+    """Whether a run.json here is ours. No manifest lists it, so one nearby has to vouch for it."""
     return _listed_in(output) is not None or bool(size_folders(output))
 
 
@@ -168,10 +168,10 @@ def _staging_folder(output: str) -> Iterator[str]:
 def _reload(path: str, content: bytes) -> None:
     if storage.read_bytes(path) != content:
         raise IsotokError(f"{path} did not read back as it was written. Check the disk.")
-    # What only 1.x refuses got a warning before counting.
-    if os.path.basename(path) == TOKENIZER and not load_check.is_strict():  # noqa: SIM102
-        if refusal := load_check.refusal(content):
-            raise IsotokError(f"The new tokenizer was not written: {refusal}.")
+    # A pipeline that only `tokenizers` 1.x refuses is allowed, with a warning before counting.
+    must_load = os.path.basename(path) == TOKENIZER and not load_check.is_strict()
+    if must_load and (refusal := load_check.refusal(content)):
+        raise IsotokError(f"The new tokenizer was not written: {refusal}.")
 
 
 def _move_in(names: list[str], staging: str, output: str) -> None:

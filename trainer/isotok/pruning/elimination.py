@@ -44,7 +44,7 @@ class Elimination:
     def _drop(self, id: int) -> set[int]:
         """Returns the tokens whose cost may have changed."""
         uses = self.kept.pop(id)
-        heirs = self._graph.parts(id, self.kept) if uses else []
+        heirs = self._graph.replacements(id, self.kept) if uses else []
         for heir in heirs:
             self.kept[heir] += uses
         self._needed_by.subtract(self._graph.needs(id))
@@ -54,7 +54,7 @@ class Elimination:
         if id not in self.kept or id not in self._places or self._needed_by[id]:
             return
         uses = self.kept.pop(id)
-        parts = self._graph.parts(id, self.kept) if uses else []
+        parts = self._graph.replacements(id, self.kept) if uses else []
         self.kept[id] = uses
         for part in parts:
             self._priced_with[part].add(id)

@@ -1,4 +1,4 @@
-"""The output folder of a tokenizer that has only some of another's tokens."""
+"""The output folder of a pruned tokenizer, with the map between its old and new ids."""
 
 from collections.abc import Iterable
 from dataclasses import replace

@@ -59,7 +59,7 @@ def stat(path: str) -> File | None:
 def list_files(folder: str, enter: Callable[[str], bool] = lambda folder: True) -> list[File]:
     """The files at any depth, by path, in the subfolders that `enter` accepts.
 
-    A missing folder has none. A bucket's listing has only times for versions; `stat` has the tag.
+    A missing folder has none. In a bucket, `version` is a time here, but the ETag from `stat`.
     """
     return sorted(_store(folder).list_files(folder, enter), key=lambda file: file.path)
 
@@ -81,7 +81,7 @@ def write_bytes(path: str, data: bytes | memoryview) -> None:
 
 
 def open_output(path: str) -> AbstractContextManager[BinaryIO]:
-    """Like `write_bytes`, for data too large to hold. The file appears when the block ends well."""
+    """Like `write_bytes`, for data too large to hold. The file appears only on success."""
     return _store(path).open_output(path)
 
 

@@ -33,7 +33,7 @@ def changed(path: str) -> InputError:
 
 @contextmanager
 def staying_as(expected: File | None, stat: Callable[[str], File | None]) -> Iterator[None]:
-    """Checks after a failure too, since a change in the file is then the likely cause."""
+    """Raises if the file changed during the body. It checks after an error too, to explain it."""
 
     def check() -> None:
         if expected and stat(expected.path) != expected:

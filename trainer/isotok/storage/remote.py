@@ -48,7 +48,7 @@ def open_input(path: str, expected: File | None) -> Iterator[BinaryIO]:
     handle, opened = _open(path)
     if expected and opened != expected:
         raise changed(path)
-    # A read is not tied to a version, so only an equal tag afterwards shows that it saw just one.
+    # Reads are not tied to a version, so the ETag is compared afterwards to detect a rewrite.
     with staying_as(expected, stat):
         yield cast(BinaryIO, _Download(handle, opened))
 

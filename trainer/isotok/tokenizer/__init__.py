@@ -1,4 +1,4 @@
-"""Using what was trained."""
+"""`Tokenizer`: encoding and decoding, and loading from other programs' vocabulary files."""
 
 from isotok.tokenizer.result import EncodingResult, Token
 from isotok.tokenizer.tokenizer import Tokenizer

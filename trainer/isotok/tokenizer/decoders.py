@@ -9,7 +9,7 @@ from isotok.byte_level import unspell
 from isotok.text import Pipeline
 from isotok.text.specs import Spec, flatten
 
-Step = Callable[[list[str]], list[str]]
+Decoder = Callable[[list[str]], list[str]]
 
 _BYTES = {f"<0x{high}{low}>": int(high + low, 16) for high in hexdigits for low in hexdigits}
 _CLEANUPS = (
@@ -25,17 +25,17 @@ _CLEANUPS = (
 def build_decoder(spec: Spec | None) -> Callable[[list[str]], str]:
     if spec is None:
         return " ".join
-    chain = [_STEPS[step["type"]](step) for step in flatten(spec)]
+    chain = [_BUILDERS[member["type"]](member) for member in flatten(spec)]
 
     def decode(tokens: list[str]) -> str:
-        for step in chain:
-            tokens = step(tokens)
+        for decoder in chain:
+            tokens = decoder(tokens)
         return "".join(tokens)
 
     return decode
 
 
-def _byte_level(spec: Spec) -> Step:
+def _byte_level(spec: Spec) -> Decoder:
     @lru_cache(maxsize=1 << 18)
     def raw(token: str) -> bytes:
         return unspell(token) or token.encode()
@@ -43,7 +43,7 @@ def _byte_level(spec: Spec) -> Step:
     return lambda tokens: [b"".join(map(raw, tokens)).decode(errors="replace")]
 
 
-def _byte_fallback(spec: Spec) -> Step:
+def _byte_fallback(spec: Spec) -> Decoder:
     def decode(tokens: list[str]) -> list[str]:
         decoded: list[str] = []
         for are_bytes, run in groupby(tokens, _BYTES.__contains__):
@@ -60,7 +60,7 @@ def _byte_fallback(spec: Spec) -> Step:
     return decode
 
 
-def _word_piece(spec: Spec) -> Step:
+def _word_piece(spec: Spec) -> Decoder:
     prefix = spec["prefix"]
 
     def decode(tokens: list[str]) -> list[str]:
@@ -71,20 +71,20 @@ def _word_piece(spec: Spec) -> Step:
     return decode
 
 
-def _metaspace(spec: Spec) -> Step:
+def _metaspace(spec: Spec) -> Decoder:
     mark = spec["replacement"]
     at_start = " " if spec["prepend_scheme"] == "never" else ""
     return lambda tokens: [t.replace(mark, " " if i else at_start) for i, t in enumerate(tokens)]
 
 
-def _word_ends(spec: Spec) -> Step:
+def _word_ends(spec: Spec) -> Decoder:
     return lambda tokens: [
         token.replace(spec["suffix"], " " if i < len(tokens) else "")
         for i, token in enumerate(tokens, 1)
     ]
 
 
-def _ctc(spec: Spec) -> Step:
+def _ctc(spec: Spec) -> Decoder:
     def decode(tokens: list[str]) -> list[str]:
         kept = [token.replace(spec["pad_token"], "") for token, _ in groupby(tokens)]
         if spec["cleanup"]:
@@ -94,7 +94,7 @@ def _ctc(spec: Spec) -> Step:
     return decode
 
 
-def _replace(spec: Spec) -> Step:
+def _replace(spec: Spec) -> Decoder:
     if old := spec["pattern"].get("String"):
         new = spec["content"]
         return lambda tokens: [token.replace(old, new) for token in tokens]
@@ -102,7 +102,7 @@ def _replace(spec: Spec) -> Step:
     return lambda tokens: list(map(replace, tokens))
 
 
-def _strip(spec: Spec) -> Step:
+def _strip(spec: Spec) -> Decoder:
     def strip(token: str) -> str:
         start = min(spec["start"], len(token) - len(token.lstrip(spec["content"])))
         stop = max(len(token) - spec["stop"], len(token.rstrip(spec["content"])))
@@ -118,7 +118,7 @@ def _clean_up(token: str) -> str:
     return token
 
 
-_STEPS: dict[str, Callable[[Spec], Step]] = {
+_BUILDERS: dict[str, Callable[[Spec], Decoder]] = {
     "BPEDecoder": _word_ends,
     "ByteFallback": _byte_fallback,
     "ByteLevel": _byte_level,

@@ -47,8 +47,8 @@ def tiktoken(file: File, pattern: str, special_tokens: Mapping[str, int]) -> Fil
         "vocab": ids,
         "merges": [list(map(spell, split)) for split in splits if split],
     }
-    parts = {"pre_tokenizer": _tiktoken_split(pattern), "decoder": {"type": "ByteLevel"}}
-    return _files(model, parts, special_tokens, {})
+    specs = {"pre_tokenizer": _tiktoken_split(pattern), "decoder": {"type": "ByteLevel"}}
+    return _files(model, specs, special_tokens, {})
 
 
 def wordpiece(
@@ -57,14 +57,14 @@ def wordpiece(
     ids = read_lines_as_ids(file)
     _require_unknown(unknown, ids, file)
     roles = {"unk": unknown} | {role: token for role, token in _BERT_ROLES.items() if token in ids}
-    parts: dict[str, Any] = {
+    specs: dict[str, Any] = {
         "normalizer": {"type": "BertNormalizer", "lowercase": lowercase},
         "pre_tokenizer": {"type": "BertPreTokenizer"},
         "decoder": {"type": "WordPiece", "prefix": prefix},
     }
     if "cls" in roles and "sep" in roles:
         frame = {role: [roles[role], ids[roles[role]]] for role in ("sep", "cls")}
-        parts["post_processor"] = {"type": "BertProcessing", **frame}
+        specs["post_processor"] = {"type": "BertProcessing", **frame}
     model = {
         "type": "WordPiece",
         "unk_token": unknown,
@@ -72,7 +72,7 @@ def wordpiece(
         "max_input_chars_per_word": 100,
         "vocab": ids,
     }
-    return _files(model, parts, roles.values() if special_tokens is None else special_tokens, roles)
+    return _files(model, specs, roles.values() if special_tokens is None else special_tokens, roles)
 
 
 def bpe(
@@ -97,20 +97,20 @@ def bpe(
     if unknown is not None:
         _require_unknown(unknown, ids, file)
     made = set(merged(model))
-    parts: dict[str, Any]
+    specs: dict[str, Any]
     if pattern is None:
         split = {"type": "WhitespaceSplit"}
         decoder = matching_decoder(None, split, prefix, suffix, bool(model["byte_fallback"]))
-        parts = {"pre_tokenizer": split, "decoder": decoder}
+        specs = {"pre_tokenizer": split, "decoder": decoder}
     elif spell(b" ") not in ids or any(unspell(token) is None for token in made):
         raise InputError(f"{name_of(file)} is not a byte-level vocabulary. Pass pattern=None.")
     else:
-        parts = {"pre_tokenizer": byte_level_split(pattern), "decoder": {"type": "ByteLevel"}}
+        specs = {"pre_tokenizer": byte_level_split(pattern), "decoder": {"type": "ByteLevel"}}
     bracketed = [t for t in ids if t not in made and re.fullmatch(r"<[^<>]+>|\[\w+\]", t)]
     ordinary = ids.keys() - bracketed
     if special_tokens is None:
         special_tokens = [token for token in bracketed if token not in FALLBACK_TOKENS]
-    files = _files(model, parts, special_tokens, {"unk": unknown} if unknown else {})
+    files = _files(model, specs, special_tokens, {"unk": unknown} if unknown else {})
     # Published vocabularies have a few tokens that no merge makes. Many mean that merges are lost.
     unmade = [t for t in ordinary - made if len(t.removeprefix(prefix).removesuffix(suffix)) > 1]
     if len(unmade) > max(_FEW_UNMADE, len(ids) // 100):
@@ -156,7 +156,7 @@ def _require_unknown(token: str, ids: Mapping[str, int], file: File) -> None:
 
 
 def _files(
-    model: dict[str, Any], parts: Mapping[str, Any], special: Iterable[str], roles: dict[str, str]
+    model: dict[str, Any], specs: Mapping[str, Any], special: Iterable[str], roles: dict[str, str]
 ) -> Files:
     if isinstance(special, str):
         raise TypeError("special_tokens is a list of tokens, not one token.")
@@ -164,10 +164,10 @@ def _files(
     tokens = list(dict.fromkeys(special))
     absent = [token for token in tokens if token not in ids]
     ids |= {token: id for id, token in enumerate(absent, max(ids.values(), default=-1) + 1)}
-    type_ids = ["token_type_ids"] if "post_processor" in parts else []
+    type_ids = ["token_type_ids"] if "post_processor" in specs else []
     settings = {"model_input_names": ["input_ids", *type_ids, "attention_mask"]}
     model = model | {"vocab": dict(sorted(ids.items(), key=lambda entry: entry[1]))}
-    specs: dict[str, Any] = {kind: complete(kind, parts.get(kind)) for kind in get_args(Kind)}
+    completed: dict[str, Any] = {kind: complete(kind, specs.get(kind)) for kind in get_args(Kind)}
     config = companions.new_config(roles, settings)
-    tokenizer = TokenizerFile.assemble(model, map(AddedToken, tokens), ids, specs, config)
+    tokenizer = TokenizerFile.assemble(model, map(AddedToken, tokens), ids, completed, config)
     return with_manifest(tokenizer.to_files(), {}, None)

@@ -11,7 +11,7 @@ from functools import cached_property, partial
 class Token:
     id: int
     value: str
-    """As the vocabulary spells it."""
+    """The token as it stands in the vocabulary."""
     offset: int
     length: int
     """Both in characters of the text as it was given, before any normalization."""
@@ -39,5 +39,5 @@ class EncodingResult:
         return hash(self.ids)
 
     def __reduce__(self) -> tuple[type[EncodingResult], tuple[object, ...]]:
-        # Leave the tokenizer behind.
+        # The tokens are worked out now, so that the pickle need not hold the tokenizer.
         return EncodingResult, (self.ids, partial(tuple, self.tokens))

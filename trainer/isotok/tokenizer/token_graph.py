@@ -77,6 +77,7 @@ class TokenGraph(ABC):
         return []
 
     def rank(self, id: int) -> tuple[float, int]:
+        """Sorts tokens from the model's first choice to its last."""
         return 0, id
 
     def needs(self, id: int) -> tuple[int, ...]:
@@ -88,8 +89,8 @@ class TokenGraph(ABC):
         """The learned tokens that the model does not give for their own text."""
 
     @abstractmethod
-    def parts(self, id: int, kept: Container[int]) -> list[int]:
-        """What a model of only the kept tokens makes of a token that is not one of them."""
+    def replacements(self, id: int, kept: Container[int]) -> list[int]:
+        """The kept tokens that would encode the text of a dropped one."""
 
 
 class Bpe(TokenGraph):
@@ -168,7 +169,7 @@ class Bpe(TokenGraph):
             return []
         return [id for id in self.learned if id not in self._made_at]
 
-    def parts(self, id: int, kept: Container[int]) -> list[int]:
+    def replacements(self, id: int, kept: Container[int]) -> list[int]:
         parts, pending = [], [id]
         while pending:
             if (part := pending.pop()) in kept:
@@ -194,7 +195,7 @@ class Unigram(TokenGraph):
         firsts = np.append(ids, 0)[first[:-1]].tolist()
         return [id for id, found in zip(self.learned, firsts, strict=True) if found != id]
 
-    def parts(self, id: int, kept: Container[int]) -> list[int]:
+    def replacements(self, id: int, kept: Container[int]) -> list[int]:
         token, vocab = self.tokens[id], self.file.model["vocab"]
         best: list[tuple[float, list[int]]] = [(0, [])]
         for stop in range(1, len(token) + 1):
@@ -225,12 +226,12 @@ class WordLevel(TokenGraph):
                     return True
         return False
 
-    def parts(self, id: int, kept: Container[int]) -> list[int]:
+    def replacements(self, id: int, kept: Container[int]) -> list[int]:
         return [self.ids[self.file.unknown]] if self.file.unknown in self.ids else []
 
 
 class WordPiece(WordLevel):
-    def parts(self, id: int, kept: Container[int]) -> list[int]:
+    def replacements(self, id: int, kept: Container[int]) -> list[int]:
         parts: list[int] = []
         rest = self.body(id)
         prefix = self.tokens[id].removesuffix(rest)
@@ -239,7 +240,7 @@ class WordPiece(WordLevel):
                 if (part := self.ids.get(prefix + rest[:stop], -1)) in kept:
                     break
             else:
-                return super().parts(id, kept)
+                return super().replacements(id, kept)
             parts.append(part)
             prefix, rest = self._prefix, rest[stop:]
         return parts

@@ -4,15 +4,14 @@ import base64
 import codecs
 import json
 import os
-import re
 from collections.abc import Iterable, Iterator
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, AnyStr, BinaryIO
 
 from isotok.errors import InputError
 from isotok.storage.small_files import decode_text, read_bytes
+from isotok.tokenizer_file.parsing import parse_json
 
 File = str | os.PathLike[str] | BinaryIO
-Key = TypeVar("Key", str, bytes)
 
 MAX_BYTES = 256 << 20
 
@@ -43,24 +42,13 @@ def read_json_ids(file: File) -> dict[str, int]:
             ids[token] = id
         return ids
 
-    try:
-        ids = json.loads(_text(file), object_pairs_hook=without_repeats)
-    except json.JSONDecodeError as error:
-        raise _fault(
-            file, error.lineno, f"this is not JSON ({error.msg}). Is the file whole?"
-        ) from None
-    except InputError:
-        raise
-    except (RecursionError, ValueError):  # Nesting, or a number of thousands of digits.
-        ids = None
-    if not isinstance(ids, dict) or isinstance(ids.get("model"), dict):
+    ids = parse_json(_text(file), name_of(file), object_pairs_hook=without_repeats)
+    if isinstance(ids.get("model"), dict):
         raise InputError(
             f"{name_of(file)} must be one object from tokens to whole numbers. "
             "For a tokenizer.json, use Tokenizer.load."
         )
     for token, id in ids.items():
-        if re.search("[\ud800-\udfff]", token):
-            raise InputError(f"{name_of(file)} has half of a character in {token!r}. Remove it.")
         if type(id) is not int:
             raise InputError(
                 f"{name_of(file)} gives {token!r} the id {json.dumps(id):.40}. "
@@ -73,12 +61,12 @@ def read_merges(file: File) -> list[list[str]]:
     """merges.txt: two tokens on each line."""
     merges = []
     for number, line in enumerate(_lines(file), 1):
-        parts = list(filter(None, line.rstrip("\r").split(" ")))
-        if not parts or (number == 1 and line.startswith("#version")):
+        pair = list(filter(None, line.rstrip("\r").split(" ")))
+        if not pair or (number == 1 and line.startswith("#version")):
             continue
-        if len(parts) != 2:
+        if len(pair) != 2:
             raise _fault(file, number, "expected two tokens with a space between them.")
-        merges.append(parts)
+        merges.append(pair)
     return merges
 
 
@@ -99,8 +87,8 @@ def read_ranks(file: File) -> dict[bytes, int]:
     return _unique(file, entries())
 
 
-def _unique(file: File, entries: Iterable[tuple[int, Key, int]]) -> dict[Key, int]:
-    ids: dict[Key, int] = {}
+def _unique(file: File, entries: Iterable[tuple[int, AnyStr, int]]) -> dict[AnyStr, int]:
+    ids: dict[AnyStr, int] = {}
     for number, token, id in entries:
         if token in ids:
             raise _fault(file, number, f"{token!r} already has id {ids[token]}. Change one.")

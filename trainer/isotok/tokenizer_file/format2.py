@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from isotok.errors import InputError, shown
+from isotok.models.formats import entries_of
 from isotok.text.specs import Spec, complete, flatten
 from isotok.text.splits import PATTERNS
 from isotok.tokenizer_file.templates import expand, with_ids
@@ -70,11 +71,7 @@ def _template(written: Spec) -> Any:
     spec = written.get("post_processor")
     if spec is None:
         return None
-    vocab = written["model"]["vocab"]
-    if isinstance(vocab, list):
-        tokens = {id: token for id, (token, _) in enumerate(vocab)}
-    else:
-        tokens = {id: token for token, id in vocab.items()}
+    tokens = {id: token for token, id in entries_of(written["model"])}
     tokens |= {entry["id"]: entry["content"] for entry in written.get("added_tokens") or ()}
 
     def items(form: str) -> Iterator[Spec]:

@@ -40,13 +40,16 @@ def faults_of(origin: str) -> Iterator[None]:
         ) from None
 
 
-def parse_json(text: str, origin: str) -> Json:
+def parse_json(text: str, origin: str, **options: Any) -> Json:
+    """A file that holds one JSON object. `options` are those of `json.loads`."""
     if text.startswith("version https://git-lfs"):
         raise InputError(f"{origin} is a Git LFS pointer. Fetch the file with `git lfs pull`.")
     try:
-        data = json.loads(text)
+        data = json.loads(text, **options)
         if _HALF_CHARACTER.search(text):
             json.dumps(data, ensure_ascii=False).encode()
+    except InputError:  # From a hook in `options`.
+        raise
     except json.JSONDecodeError as error:
         place = f"{origin}, line {error.lineno}, column {error.colno}"
         raise InputError(f"{place}: this is not JSON ({error.msg}). Is the file whole?") from None

@@ -1,4 +1,4 @@
-"""Where two lists of ids part, and whether it matters."""
+"""Where two lists of ids first differ, and whether that is only a tie between Unigram splits."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -37,6 +37,8 @@ class Runtime:
 
 @dataclass(frozen=True)
 class Subject:
+    """The tokenizer being verified, and a temporary folder for files that it lacks."""
+
     tokenizer: Tokenizer
     path: str
     scratch: Path
@@ -67,14 +69,14 @@ class Subject:
 
 def _tokenizers(subject: Subject) -> Runtime:
     module = _installed("tokenizers")
-    loaded = module.Tokenizer.from_file(str(subject.folder() / TOKENIZER))
-    if hasattr(loaded, "compile"):
-        loaded.truncation = loaded.padding = None
-        loaded = loaded.compile()
+    theirs = module.Tokenizer.from_file(str(subject.folder() / TOKENIZER))
+    if hasattr(theirs, "compile"):
+        theirs.truncation = theirs.padding = None
+        theirs = theirs.compile()
     else:
-        loaded.no_truncation()
-        loaded.no_padding()
-    return Runtime(module.__version__, lambda text: loaded.encode(text).ids)
+        theirs.no_truncation()
+        theirs.no_padding()
+    return Runtime(module.__version__, lambda text: theirs.encode(text).ids)
 
 
 def _transformers(subject: Subject) -> Runtime:
@@ -83,10 +85,10 @@ def _transformers(subject: Subject) -> Runtime:
     folder = subject.folder()
     if not any((folder / name).is_file() for name in (TOKENIZER_CONFIG, "config.json")):
         raise Unavailable("the folder has no tokenizer_config.json or config.json")
-    loaded = module.AutoTokenizer.from_pretrained(
+    theirs = module.AutoTokenizer.from_pretrained(
         folder, local_files_only=True, trust_remote_code=False
     )
-    return Runtime(f"{module.__version__} ({type(loaded).__name__})", loaded.encode)
+    return Runtime(f"{module.__version__} ({type(theirs).__name__})", theirs.encode)
 
 
 def _tiktoken(subject: Subject) -> Runtime:
@@ -111,13 +113,12 @@ def _tiktoken(subject: Subject) -> Runtime:
 def _sentencepiece(subject: Subject) -> Runtime:
     module = _installed("sentencepiece")
     (model,) = subject.export("sentencepiece", sentencepiece.MODEL)
-    added = subject.tokenizer.parsed.document["added_tokens"]
     return Runtime(
         module.__version__,
         module.SentencePieceProcessor(model_file=str(model)).encode,
         applies_template=False,
         rounds_scores=True,
-        cannot_read=[token["content"] for token in added if token["special"]],
+        cannot_read=[token.content for token in subject.tokenizer.parsed.added if token.special],
     )
 
 

@@ -12,7 +12,7 @@ _START = b"<!DOCTYPE html>"
 
 
 def check_destination(path: str) -> None:
-    """A slip such as `--html data.txt` must not cost a file."""
+    """Only a page may be replaced, so that a slip such as `--html data.txt` loses no file."""
     found = storage.stat(path)
     if found and found.is_folder:
         raise ConfigError(f"--html {path} is a folder. Name a file, such as report.html.")

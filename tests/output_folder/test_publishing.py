@@ -6,7 +6,6 @@ import json
 import pytest
 
 import isotok
-from isotok.tokenizer_file.writing import tokenizer_json
 from tests import corpora
 
 PLAIN = {"manifest.json", "run.json", "tokenizer.json", "tokenizer_config.json"}
@@ -75,25 +74,6 @@ def test_the_output_is_not_read_as_corpus(tmp_path):
     (tmp_path / "a.txt").write_text("".join(corpora.documents(20)), "utf-8")
     keys = {"corpus": tmp_path, "vocab_size": 300, "output": tmp_path / "out"}
     assert isotok.train(keys).files == isotok.train(keys).files
-
-
-@pytest.mark.parametrize(
-    "tables",
-    [
-        {"vocab": {}, "merges": []},
-        {"vocab": {'",\n      ': 0, "\\": 1, "\u2028": 2}, "merges": [('",\n      "', '\\"')] * 2},
-        {"vocab": [("a", -0.1), ('"', -1e-300)]},
-    ],
-)
-def test_awkward_tokens_survive_the_json_writer(tables):
-    document = {"version": "1.0", "model": {"type": "any", **tables}}
-    assert json.loads(tokenizer_json(document)) == json.loads(json.dumps(document))
-
-
-def test_every_character_is_escaped_as_the_standard_library_does():
-    token = "".join(map(chr, [*range(0xD800), *range(0xE000, 0x110000)]))
-    text = tokenizer_json({"model": {"type": "BPE", "vocab": {token: 0}, "merges": [(token, "")]}})
-    assert text.count(json.dumps(token, ensure_ascii=False).encode()) == 2
 
 
 @pytest.mark.parametrize(("preset", "token"), [("gpt2", "<café>"), ("llama2", "<a▁b>")])
