@@ -197,7 +197,7 @@ size_t Counter::size() const {
 std::vector<WordCounts> Counter::drain(size_t partitions) {
   const auto tiny = tiny_.pack();
   const auto wide = wide_.pack();
-  // Mixed again, since a partition must not be one end of the table.
+  // The hash is mixed again, or a partition's words would crowd one part of the next table.
   const auto part_of = [&](uint64_t hash) {
     return (mix(hash, 0) & UINT32_MAX) * partitions >> 32;
   };

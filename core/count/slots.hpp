@@ -16,7 +16,8 @@ inline void increase(uint64_t& count, uint64_t weight) {
   if (__builtin_add_overflow(count, weight, &count)) count_overflowed();
 }
 
-// Slot has a hash(), whose top bits pick its home, and a `count` that is zero only when empty.
+// Slot has a hash(), whose top bits pick its home (the first place probed),
+// and a `count` that is zero only when empty.
 template <class Slot>
 class Slots {
  public:
@@ -36,7 +37,7 @@ class Slots {
     return {slots_.begin(), shift_};
   }
 
-  // The more frequent word gets a contested home, so that nearly every probe ends at its first.
+  // Of two words with one home, the more frequent gets it, so most lookups take one probe.
   template <class Matches, class MakeSlot>
   void add(Slot* home, uint64_t weight, Matches matches, MakeSlot make_slot) {
     Slot* slot = home;

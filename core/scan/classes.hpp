@@ -45,7 +45,7 @@ class Classes {
     return {table_[character.code], at + character.length};
   }
 
-  // Past at most `most` characters whose class is accepted.
+  // Skips up to `most` characters whose class is accepted.
   template <class Accept>
   const uint8_t* skip_if(const uint8_t* at, const uint8_t* end, Accept accept,
                          size_t most = SIZE_MAX) const {

@@ -1,6 +1,6 @@
 // Each split as a pure function from the start of a word to its end.
 //
-// No pattern looks behind, so the start of a word is a clean slate. These functions define the
+// No pattern looks behind, so a word depends on nothing before it. These functions define the
 // result; the vector scanner is a shortcut that falls back on them.
 #pragma once
 
@@ -146,7 +146,7 @@ struct DeepSeekRule {
   }
 };
 
-// The counting-only split: a digit, a run of newlines, a run of spaces, or a run of one script
+// The training-only split: a digit, a run of newlines, a run of spaces, or a run of one script
 // that one space may lead. Marks belong to any script.
 struct ScriptRule {
   static bool is_script(uint8_t kind) { return kind >= kFirstScript && kind != kEnd; }
@@ -169,7 +169,7 @@ struct ScriptRule {
   }
 };
 
-// The split that superwords ship with: digits apart, and the rest of each line in one piece.
+// The split that superwords ship with: digits apart, and the rest of each line as one word.
 struct LineRule {
   size_t digits;
 

@@ -1,4 +1,4 @@
-// The scanners there are.
+// Creates the scanner for a rule: the AVX2 one if possible, or else the portable one.
 #pragma once
 
 #include <memory>

@@ -1,7 +1,7 @@
-// The rules again, as arithmetic on one bit per byte of a window that starts at a word.
+// The rules of rules.hpp as arithmetic on bit masks, with a bit for each byte of a window of text.
 //
-// A window may be open: the text goes on past it. Every start found is then a true one, and none
-// is missed before the last, which is where the next window begins.
+// A window starts at a word. If the text goes on past it, every word start found is a true one,
+// and none is missed before the last, which is where the next window begins.
 #pragma once
 
 #include <bit>

@@ -54,7 +54,7 @@ class Replacer final : public Rewriter {
     while (const auto match = search.next()) {
       output.keep(done, match->begin);
       done = match->end;
-      // The loader puts the whole replacement at the last character of the match.
+      // As in `tokenizers`, the whole replacement is aligned to the match's last character.
       output.skip_to(done > begin ? step_back(begin, done) : begin);
       output.put(content_, 1);
       output.skip_to(done);

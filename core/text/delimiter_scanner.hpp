@@ -25,7 +25,7 @@ class DelimiterScanner final : public Scanner {
   }
 
  private:
-  // Each character writes a word's end, which only a break keeps: so no branch hangs on it.
+  // To avoid a branch, every character writes a word's end, and only a break keeps it.
   const uint8_t* scan_row(const uint8_t* at, const uint8_t* end, WordBatch& batch) const {
     const uint8_t* const delimiters = delimiters_.data();
     const auto next_is_delimiter = [&] {

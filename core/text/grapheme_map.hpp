@@ -1,4 +1,4 @@
-// A SentencePiece character map, applied as the loader applies it: grapheme by grapheme.
+// A SentencePiece character map, applied as `tokenizers` applies it: grapheme by grapheme.
 #pragma once
 
 #include <array>
@@ -9,8 +9,8 @@
 
 namespace isotok::text {
 
-// What the rules of UAX #29 ask of a character. Flags are left out: a pair of them is too long to
-// be looked up whole, so where it ends changes nothing.
+// The character properties that grapheme boundaries (UAX #29) depend on. Regional indicators are
+// left out: a pair of them is too long to be looked up whole, so its boundary changes nothing.
 enum GraphemeTrait : uint16_t {
   kControl = 1 << 0,
   kPrepend = 1 << 1,

@@ -36,7 +36,7 @@ void Matcher::Search::open(Bytes begin, Bytes end, Bytes from) {
   steps_left_ = kGraceSteps + kStepsPerByte * (end - from);
 }
 
-// As in the loader, an empty match that touches the last match does not count.
+// As in `tokenizers`, an empty match that touches the last match does not count.
 std::optional<Matcher::Span> Matcher::Search::next() {
   const uint8_t* const starters = members(0);
   for (Bytes at = from_; at;) {

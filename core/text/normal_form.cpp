@@ -55,7 +55,7 @@ NormalForm::NormalForm(Strings decompositions, Strings marks, Strings compositio
     properties_[codes[0]].combining_class = static_cast<uint8_t>(codes[1]);
     properties_[codes[0]].unstable = true;
   }
-  // Most accented letters come apart only to be put together again.
+  // Most accented letters would be decomposed only to be composed again.
   std::vector<Unit> units;
   for (const auto& [pair, code] : composites_) {
     units.clear();

@@ -11,7 +11,7 @@
 
 namespace isotok::text {
 
-// Alignment follows the loader: a cursor walks the input, and each character written takes the
+// Alignment follows `tokenizers`: a cursor walks the input, and each character written takes the
 // place of the one under it, or is inserted and shares the place of the one before.
 class Output {
  public:
@@ -54,7 +54,7 @@ class Output {
 
   void skip_to(const uint8_t* at) { cursor_ = at; }
 
-  // Charges characters to the last one written. With none written, the loader loses count of them.
+  // Aligns deleted characters to the last one written. With none written, `tokenizers` loses count.
   void absorb(size_t consumed) {
     if (!aligned_ || texts.data.size() == static_cast<size_t>(texts.offsets.back())) return;
     sources.resize(sources.size() - inserted_);

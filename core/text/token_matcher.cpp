@@ -70,7 +70,7 @@ Segments TokenMatcher::split(Strings texts, std::span<const bool> exempt,
       if (flags & kStripLeft) {
         close(space_.skip_back(done, match.begin), -1);
       } else if (match.begin < done) {
-        // A token among the spaces that the one before it stripped takes them back.
+        // If this token starts in spaces that the previous one stripped, that one ends here.
         done = match.begin;
         segments.offsets.back() = done - texts.data;
       } else {
@@ -106,7 +106,7 @@ TokenMatcher::Match TokenMatcher::longest_at(const uint8_t* at, const uint8_t* e
   return match;
 }
 
-// Past the blocks in which no token can start.
+// Skips stretches of the text in which no token can start.
 const uint8_t* TokenMatcher::skip_blocks(const uint8_t* at, const uint8_t* end) const {
   for (; end - at > kBlock; at += kBlock) {
     Vector found{};

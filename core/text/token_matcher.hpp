@@ -23,7 +23,7 @@ struct Segments {
 // Immutable, so threads may share one.
 class TokenMatcher {
  public:
-  // An empty token is never found. Of two with one spelling, the first is.
+  // An empty token is never found. Of two with the same text, the first is found.
   TokenMatcher(Strings tokens, std::span<const uint8_t> flags, Ranges word, Ranges space);
 
   Segments split(Strings texts, std::span<const bool> exempt, bool parse_special) const;

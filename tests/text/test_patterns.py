@@ -6,7 +6,7 @@ import pytest
 
 from isotok.errors import ConfigError
 from isotok.text import Pipeline, unicode
-from isotok.text.patterns import general
+from isotok.text.patterns import regex_matcher
 from tests.text import random_patterns, samples
 from tests.text.loader import (
     assert_agrees,
@@ -126,7 +126,7 @@ def test_refusals_give_the_reason(pattern, reason):
 
 def test_endless_backtracking_times_out_on_both_paths(monkeypatch):
     pipeline, text = Pipeline(None, split(r"(a|aa)+$")), "a" * 200 + "!"
-    monkeypatch.setattr(general, "GRACE_SECONDS", 0.05)
+    monkeypatch.setattr(regex_matcher, "GRACE_SECONDS", 0.05)
     with pytest.raises(ConfigError, match=r"`\(a\|aa\)\+\$` timed out"):
         pipeline.words(text)
     with pytest.raises(ConfigError, match="backtracks too much"):

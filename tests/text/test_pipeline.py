@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import pkgutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +11,7 @@ import pytest
 
 from isotok.errors import ConfigError
 from isotok.strings import Strings
-from isotok.text import AddedToken, Pipeline
+from isotok.text import AddedToken, Pipeline, normalizers, pre_tokenizers
 from isotok.text.splits import PATTERNS, byte_level_split
 from tests import corpora
 from tests.text import samples
@@ -132,12 +133,20 @@ def test_the_fingerprint_tells_meanings_apart_and_never_changes():
         ({"type": "Replace", "pattern": " ", "content": ""}, "String: ...} or {Regex"),
         ({"type": "Strip", "strip_left": "yes"}, "must be true or false"),
         (json.loads("[" * 20 + "]" * 20), "nests more than 16"),
+        ({"type": "Prepend", "prepend": "\ud800"}, "must be text"),
+        ({"type": "Precompiled", "precompiled_charsmap": "Q!=="}, "must be base64"),
         (7, "a map with a `type`"),
     ],
 )
 def test_a_bad_spec_is_refused(normalizer, message):
     with pytest.raises(ConfigError, match=message):
         Pipeline(normalizer, None)
+
+
+@pytest.mark.parametrize("package", [normalizers, pre_tokenizers])
+def test_every_registered_builder_exists(package):
+    for path in package.BUILDERS.values():
+        assert callable(pkgutil.resolve_name(f"{package.__name__}.{path}"))
 
 
 @pytest.mark.parametrize("name", samples.WELL_KNOWN)

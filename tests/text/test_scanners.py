@@ -10,7 +10,8 @@ from tokenizers import Regex, pre_tokenizers
 
 from isotok import _core
 from isotok.strings import Strings
-from isotok.text.scanners import PORTABLE_VARIABLE, counting_scanner, named_scanner, split_name
+from isotok.text.scanners import PORTABLE_VARIABLE, named_scanner
+from isotok.text.specs import split_name
 from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split
 from tests import corpora
 
@@ -109,11 +110,11 @@ def test_another_pattern_finds_none():
 
 def test_the_counting_split_parts_spaces_digits_lines_and_scripts():
     text = "▁the▁▁▁cat42\n\nмирpeace▁किताब日本のカード,x"
-    assert split(counting_scanner(), [text]) == [
+    assert split(named_scanner("scripts"), [text]) == [
         ["▁the", "▁▁", "▁cat", "4", "2", "\n\n", "мир", "peace", "▁किताब", "日本のカード", ",", "x"]
     ]
 
 
 def test_the_counting_split_loses_nothing():
     texts = list(random_texts(2, 1000))
-    assert ["".join(words) for words in split(counting_scanner(), texts)] == texts
+    assert ["".join(words) for words in split(named_scanner("scripts"), texts)] == texts

@@ -1,4 +1,7 @@
-"""How `tokenizer.json` spells raw bytes."""
+"""The spelling of raw bytes: the text that stands for them in a vocabulary.
+
+A byte-level vocabulary has a visible character for each byte. Byte fallback has `<0xNN>` tokens.
+"""
 
 _VISIBLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
 _HIDDEN = sorted(set(range(256)) - set(_VISIBLE))

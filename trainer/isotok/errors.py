@@ -41,20 +41,21 @@ def explain(error: BaseException) -> str:
 
 
 def first_line(error: BaseException) -> str:
-    """Another library's error, cut to stand inside a sentence of ours."""
+    """The first line of another library's error, to quote inside one of our messages."""
     return str(error).strip().partition("\n")[0].rstrip(".")
 
 
 def as_one_line(error: BaseException) -> str:
-    """The same, for an error whose later lines matter."""
+    """The whole of another library's error on one line, to quote inside one of our messages."""
     return " ".join(str(error).split()).rstrip(".")
 
 
 def suggest(wrong: object, names: Iterable[str]) -> str:
     """A sentence that offers the nearest valid name, or else all of them."""
-    names = list(names)
-    nearest = get_close_matches(str(wrong)[:100].strip().lower(), names, n=1)
-    return f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {', '.join(names)}."
+    by_lower_case = {name.lower(): name for name in names}
+    if nearest := get_close_matches(str(wrong)[:100].strip().lower(), by_lower_case, n=1):
+        return f"Did you mean {by_lower_case[nearest[0]]!r}?"
+    return f"Choose from: {', '.join(by_lower_case.values())}."
 
 
 def shown(value: object) -> str:

@@ -1,4 +1,4 @@
-"""How long work reports on itself, without knowing who listens."""
+"""The interface through which long-running work reports progress, notes and warnings."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ class IsotokWarning(UserWarning):
 
 
 class Progress:
-    """Shows nothing but warnings. The command line has louder subclasses."""
+    """Shows nothing but warnings. The command line has subclasses that show the rest."""
 
     @contextmanager
     def stage(self, name: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:

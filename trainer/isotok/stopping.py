@@ -1,4 +1,4 @@
-"""Ends the work of other threads, which Ctrl-C does not reach."""
+"""Cooperative cancellation of worker threads, since Ctrl-C reaches only the main thread."""
 
 import threading
 from collections.abc import Iterable, Iterator
@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 class _Thread(threading.local):
-    stop = threading.Event()  # Never set.
+    stop = threading.Event()  # The default for threads that never call `stop_on`.
 
 
 _current = _Thread()

@@ -93,7 +93,7 @@ class Strings:
         return (content[start:stop] for start, stop in pairwise(bounds))
 
     def __reduce__(self) -> tuple[type[Strings], tuple[object, ...]]:
-        # A slice must not drag its parent's bytes along.
+        # Pickle only a slice's own bytes, not the whole buffer that it views.
         return Strings, (self.offsets - self.offsets[0], self.content)
 
 

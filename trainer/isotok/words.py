@@ -24,7 +24,7 @@ class WordTable:
     words: Strings
     counts: NDArray[np.uint64]
     unit: int = 1
-    """What one occurrence at weight 1 counts for. Above 1 only with fractional weights."""
+    """The count that one occurrence at weight 1 adds. Above 1 only with fractional weights."""
 
     @classmethod
     def of(cls, counts: Mapping[bytes, int] | Mapping[str, int]) -> WordTable:

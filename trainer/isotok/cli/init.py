@@ -2,12 +2,49 @@
 
 import json
 import sys
+import textwrap
 from typing import Annotated
 
 import typer
 
 from isotok.cli import options
 from isotok.errors import ConfigError
+
+# A line that starts with "#" and no space is a setting, and works once the "#" is removed.
+_EXAMPLE = """\
+# Try it with `isotok check FILE`, then run `isotok train FILE`.
+# Relative paths start at this file's folder. Remove a "#" to use the setting after it.
+
+corpus:
+  - path: data  # a file, a folder, a quoted glob, s3:// or gs://
+    #field: text  # where the text is in JSONL, Parquet or CSV
+    #unit: line  # plain text: document (the whole file), paragraph or line
+    #on_error: skip  # for bad bytes and records: fail, skip or replace
+    #weight: 2  # against the other sources
+
+{presets}
+preset: {name}
+vocab_size: 32768  # the total, special tokens included
+#on_shortfall: pad  # if the corpus cannot fill it: warn, error or pad
+
+# These are the preset's own. Listed in id order, and always in quotes.
+#special_tokens: {tokens}
+#roles: {roles}
+#special_position: {position}
+#reserved_tokens: 16  # spare special tokens, to give a meaning later
+#added_tokens: ["<br>"]  # kept whole, but not special
+
+#min_word_count: 2  # drops rare words, which saves memory
+#max_token_length: 32
+
+# Nothing under `run` changes the result.
+run:
+  executor: auto  # local (threads) or ray
+  #memory: 8GB  # the budget for each machine
+  #work_dir: work  # keeps counts, to resume or to try another size
+
+output: out
+"""
 
 
 def init(
@@ -20,9 +57,7 @@ def init(
     ] = None,
 ) -> None:
     """Print a commented config to start from."""
-    from isotok.config.starter import starter
-
-    text = starter(preset)
+    text = _example(preset)
     if output is None:
         sys.stdout.write(text)
         return
@@ -38,3 +73,19 @@ def schema() -> None:
     from isotok.config import Config
 
     print(json.dumps(Config.model_json_schema(), indent=2))
+
+
+def _example(name: str | None) -> str:
+    from isotok.config import load, presets, resolve
+
+    default = presets.PRESET_FOR_FORMAT["BPE"]
+    config = load(corpus="data", vocab_size=32768, preset=name or default)
+    base = presets.preset(config.preset or default)
+    choices = f"One of {', '.join(presets.PRESET_NAMES)}."
+    return _EXAMPLE.format(
+        presets=textwrap.indent(textwrap.fill(choices, 78), "# "),
+        name=config.preset,
+        tokens=json.dumps([token.content for token in base.first + base.last]),
+        roles=json.dumps(dict(base.roles)),
+        position=resolve(config).given_tokens.position,
+    )

@@ -8,8 +8,7 @@ from isotok.config.sections import Extend, Parity, Superwords
 from isotok.errors import ConfigError, suggest
 from isotok.models import options
 from isotok.text import unicode
-from isotok.text.scanners import split_name
-from isotok.text.specs import Spec, complete, find
+from isotok.text.specs import Spec, complete, find, split_name
 from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split
 from isotok.tokenizer_file import TokenizerFile
 

@@ -1,4 +1,4 @@
-"""Text to words, with the meaning that tokenizer.json gives each step."""
+"""Text to words, with the meaning that tokenizer.json gives each normalizer and pre-tokenizer."""
 
 from isotok.text.added import AddedToken
 from isotok.text.counter import WordCounter

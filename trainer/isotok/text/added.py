@@ -1,4 +1,4 @@
-"""Added and special tokens, which are cut out of the text before anything can change them."""
+"""Added and special tokens, which are taken out of the text before anything can change them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,8 +10,8 @@ import numpy as np
 from isotok import _core
 from isotok.strings import Strings
 from isotok.text import unicode
-from isotok.text.pieces import PLAIN, Pieces, code_points
-from isotok.text.steps import Gaps, Step
+from isotok.text.steps import PLAIN, Gaps, Pieces, Step
+from isotok.text.unicode import code_points
 
 
 @dataclass(frozen=True)
@@ -34,19 +34,19 @@ class AddedToken:
 
 
 class FindTokens(Step):
-    """Leftmost first, then longest. A token with an empty spelling is never found."""
+    """Splits out added tokens, leftmost first and then longest. An empty text is never found."""
 
     keeps_start = True
 
     def __init__(
-        self, tokens: Sequence[AddedToken], spellings: Sequence[str], parse_special: bool
+        self, tokens: Sequence[AddedToken], texts: Sequence[str], parse_special: bool
     ) -> None:
-        self._sought = [(t, text) for t, text in zip(tokens, spellings, strict=True) if text]
+        self._sought = [(t, text) for t, text in zip(tokens, texts, strict=True) if text]
         self._parse_special = parse_special
         flags = [t.special | t.single_word << 1 | t.lstrip << 2 | t.rstrip << 3 for t in tokens]
         self._space = unicode.ranges("whitespace_space")
         self._matcher = _core.TokenMatcher(
-            Strings.of(spellings),
+            Strings.of(texts),
             np.array(flags, np.uint8),
             unicode.ranges("whitespace_word"),
             self._space,
@@ -64,13 +64,13 @@ class FindTokens(Step):
             rows=pieces.rows[parents],
         )
 
-    def cross(self, gaps: Gaps) -> None:
+    def judge_cuts(self, gaps: Gaps) -> None:
         texts = [text for _, text in self._sought]
         inside = {ord(a) << 32 | ord(b) for text in texts for a, b in pairwise(text)}
         gaps.pending &= ~np.isin(gaps.before.astype(np.int64) << 32 | gaps.after, list(inside))
-        # Text that follows a token has a real left edge.
+        # Later steps prefix and strip the text after a token, but not the text after a cut.
         gaps.pending &= ~np.isin(gaps.before, code_points("".join(text[-1] for text in texts)))
-        choosy = "".join(text[0] for token, text in self._sought if token.single_word)
-        gaps.pending &= ~np.isin(gaps.after, code_points(choosy))
+        word_starts = "".join(text[0] for token, text in self._sought if token.single_word)
+        gaps.pending &= ~np.isin(gaps.after, code_points(word_starts))
         if any(token.lstrip or token.rstrip for token, _ in self._sought):
             gaps.pending &= ~unicode.within(self._space, gaps.before)

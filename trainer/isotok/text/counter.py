@@ -1,7 +1,7 @@
 """Counting the words of documents.
 
-Once a step has cut the text into chunks the size of words, the same chunks recur. So those are
-counted, and the steps that remain run once on each distinct chunk.
+Once a step has split the text into chunks the size of words, the same chunks recur often. So the
+chunks are counted, and the remaining steps run only once on each distinct chunk.
 """
 
 from collections.abc import Sequence
@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from isotok import _core
 from isotok.strings import Strings
-from isotok.text.pieces import Pieces, code_points
-from isotok.text.steps import Gaps, Splitter, Step, run
+from isotok.text.steps import Gaps, Pieces, Splitter, Step, run
+from isotok.text.unicode import code_points
 from isotok.words import WordTable
 
 Counts = NDArray[np.uint64]
@@ -72,15 +72,15 @@ class WordCounter:
 
 
 def _chunking_step(steps: Sequence[Step]) -> int | None:
-    """The first step that parts two words, or else a last step that splits at all."""
-    # A chunk does not know where in its document it stood.
+    """The index of the first step that splits at a space, or else of the last splitter."""
+    # Counted chunks lose their position, so steps that need it must run before the counting.
     first = max((index for index, step in enumerate(steps) if step.needs_start), default=0)
     splitters = [i for i in range(first, len(steps)) if isinstance(steps[i], Splitter)]
     if len(splitters) > 1:
         gaps = Gaps.between(code_points("a "), code_points(" a"))
         for index, step in enumerate(steps[: splitters[-1]]):
             gaps.pending[:], gaps.safe[:] = True, False
-            step.cross(gaps)
+            step.judge_cuts(gaps)
             if gaps.safe.any() and index in splitters:
                 return index
     return max(splitters, default=None)
@@ -94,7 +94,7 @@ def _weights(pieces: Pieces, repeats: Counts | None) -> Counts | None:
 
 
 def _batches(texts: Strings) -> list[tuple[int, int]]:
-    """Rows few enough that each step finds the last one's output in the cache."""
+    """Ranges of rows, small enough that one step's output stays in the CPU cache."""
     marks = np.arange(texts.offsets[0], texts.offsets[-1], _BATCH_BYTES)
     starts = sorted({0, *texts.offsets.searchsorted(marks).tolist()} - {len(texts)})
     return list(zip(starts, [*starts[1:], len(texts)], strict=False))

@@ -5,24 +5,24 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.text.pieces import Positions
 from isotok.text.steps import Gaps, Step
+from isotok.text.unicode import Positions
 
 CONTEXT = 4
-"""A cut depends on one character each way."""
+"""Whether a cut is safe depends on one character, of up to this many bytes, on each side."""
 
-_FIRST_BLOCK, _LARGEST_BLOCK = 256, 1 << 18
+_FIRST_WINDOW, _LARGEST_WINDOW = 256, 1 << 18
 _MOST_VERDICTS = 1 << 16
 
 Verdicts = dict[int, bool]
-"""Whether a pair of characters may be parted. To ask the steps takes about a millisecond."""
+"""A cache of whether a cut between two characters is safe. Asking the steps takes about 1 ms."""
 
 
 def find_cut(
     steps: Sequence[Step], known: Verdicts, buffer: bytes | memoryview, start: int, stop: int
 ) -> int | None:
     content = np.frombuffer(buffer, np.uint8)
-    start, stop, size = max(start, 1), min(stop, len(content)), _FIRST_BLOCK
+    start, stop, size = max(start, 1), min(stop, len(content)), _FIRST_WINDOW
     while start < stop:
         end = min(start + size, stop)
         base = max(start - CONTEXT, 0)
@@ -30,13 +30,13 @@ def find_cut(
         inside = slice(*positions.searchsorted([start - base, end - base]))
         if (found := _first_safe(steps, known, pairs[inside])) is not None:
             return base + int(positions[inside][found])
-        start, size = end, min(size * 4, _LARGEST_BLOCK)
+        start, size = end, min(size * 4, _LARGEST_WINDOW)
     return None
 
 
-def _gaps_in(block: bytes) -> tuple[Positions, NDArray[np.int64]]:
-    """A block may start or end inside a character, and may not have been validated yet."""
-    text = block.decode("utf-8", "surrogateescape")
+def _gaps_in(window: bytes) -> tuple[Positions, NDArray[np.int64]]:
+    """The position of each gap and its two characters. Partial or invalid UTF-8 has no gaps."""
+    text = window.decode("utf-8", "surrogateescape")
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
     is_bad = codes >> 11 == 0xD800 >> 11
     codes = np.where(is_bad, np.uint32(0), codes)
@@ -47,7 +47,7 @@ def _gaps_in(block: bytes) -> tuple[Positions, NDArray[np.int64]]:
 
 
 def _first_safe(steps: Sequence[Step], known: Verdicts, pairs: NDArray[np.int64]) -> int | None:
-    for index, pair in enumerate(pairs[:_FIRST_BLOCK].tolist()):
+    for index, pair in enumerate(pairs[:_FIRST_WINDOW].tolist()):
         if pair not in known:
             break
         if known[pair]:
@@ -55,7 +55,7 @@ def _first_safe(steps: Sequence[Step], known: Verdicts, pairs: NDArray[np.int64]
     distinct, which = np.unique(pairs, return_inverse=True)
     gaps = Gaps.between((distinct >> 32).astype(np.uint32), distinct.astype(np.uint32))
     for step in steps:
-        step.cross(gaps)
+        step.judge_cuts(gaps)
     if len(known) < _MOST_VERDICTS:
         known.update(zip(distinct.tolist(), gaps.safe.tolist(), strict=True))
     return int(gaps.safe[which].argmax()) if gaps.safe.any() else None

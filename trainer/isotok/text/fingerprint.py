@@ -1,4 +1,4 @@
-"""A name for what a pipeline counts. Stored counts carry it, so it must never change."""
+"""A hash of what a pipeline counts. Stored counts carry it, so it must never change."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -13,19 +13,19 @@ _VERSION = 1
 
 
 def fingerprint(
-    normalizers: list[Spec], splits: list[Spec], added: Iterable[AddedToken], counting_only: bool
+    normalizers: list[Spec], splits: list[Spec], added: Iterable[AddedToken], adds_split: bool
 ) -> str:
-    parts = [part for spec in splits for part in _plainly(spec)]
+    parts = [part for spec in splits for part in _canonical(spec)]
     # Words are counted before the last map from bytes to characters.
     if parts[-1:] == ["spell bytes"]:
         parts.pop()
     tokens = {(t.content, t.normalized, t.lstrip, t.rstrip, t.single_word) for t in added}
-    meaning = [_VERSION, normalizers, parts, sorted(tokens), counting_only]
+    meaning = [_VERSION, normalizers, parts, sorted(tokens), adds_split]
     return xxhash.xxh3_128_hexdigest(json.dumps(meaning, sort_keys=True).encode())
 
 
-def _plainly(spec: Spec) -> Iterator[object]:
-    """One spelling for what published files spell in several ways."""
+def _canonical(spec: Spec) -> Iterator[object]:
+    """One canonical form for a split that published files write in several ways."""
     if spec["type"] == "ByteLevel":
         if spec["add_prefix_space"]:
             yield "prefix a space"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,15 +12,18 @@ from numpy.typing import NDArray
 
 from isotok import _core
 from isotok.strings import Strings
-from isotok.text import cuts, normalizers, pre_tokenizers
+from isotok.text import cuts
 from isotok.text.added import AddedToken, FindTokens
 from isotok.text.counter import CountingPlan, WordCounter
 from isotok.text.fingerprint import fingerprint
-from isotok.text.pieces import Pieces, Positions
-from isotok.text.pre_tokenizers.counting_only import CountingOnly
-from isotok.text.specs import Spec, complete, flatten
-from isotok.text.spelling import Spell, Unspell
-from isotok.text.steps import Splitter, Step, run
+from isotok.text.normalizers.byte_level import Spell, Unspell
+from isotok.text.pre_tokenizers.training_only import TrainingOnlySplit
+from isotok.text.scanners import Scanned
+from isotok.text.specs import Spec, build_steps, complete, find, flatten, split_name
+from isotok.text.steps import Pieces, Splitter, Step, run
+from isotok.text.unicode import Positions
+
+_MOST_SPECS_IN_A_SCANNER = 3
 
 
 class Segments(NamedTuple):
@@ -31,7 +34,7 @@ class Segments(NamedTuple):
     """The index of the added token that each text is, or -1."""
     first: Positions
     scanner: _core.Scanner | None
-    """What cuts the plain texts into words. None if they are words already."""
+    """What splits the plain texts into words. None if they are words already."""
 
 
 class Aligned(NamedTuple):
@@ -47,7 +50,7 @@ class Pipeline:
     """Immutable, and its bulk work releases the GIL, so threads may share one.
 
     Words are raw bytes, before any map to characters.
-    With `for_counting`, a pipeline that has no split gets the counting-only one.
+    With `for_counting`, a pipeline that has no split gets the training-only one.
     """
 
     cut_context = cuts.CONTEXT
@@ -64,17 +67,17 @@ class Pipeline:
         if self._normalizers and self._splits and _undoes(self._normalizers[-1], self._splits[0]):
             del self._splits[0]
         self._added = tuple(added)
-        self._normalizing = normalizers.build(self._normalizers)
-        splitting = pre_tokenizers.build(self._splits)
-        self._counts_only = for_counting and not any(isinstance(s, Splitter) for s in splitting)
+        self._normalizing = build_steps("normalizer", self._normalizers)
+        splitting = _splitting_steps(self._splits)
+        self._adds_split = for_counting and not any(isinstance(s, Splitter) for s in splitting)
 
         self.byte_level = _ends_in_bytes([*self._normalizing, *splitting])
         if self.byte_level and splitting and isinstance(splitting[-1], Spell):
             splitting.pop()
         elif self.byte_level:
             splitting.append(Unspell())
-        if self._counts_only:
-            splitting.append(CountingOnly())
+        if self._adds_split:
+            splitting.append(TrainingOnlySplit())
         self._splitting = splitting
         self._steps = self._assemble(parse_special=True)
         self._verdicts: cuts.Verdicts = {}
@@ -82,15 +85,17 @@ class Pipeline:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for pipelines that count the same words, however they are spelled."""
-        return fingerprint(self._normalizers, self._splits, self._added, self._counts_only)
+        """Equal for pipelines that count the same words, however their specs are written."""
+        return fingerprint(self._normalizers, self._splits, self._added, self._adds_split)
 
     def normalize(self, text: str) -> str:
         return self._normalize_each([text])[0]
 
     def words(self, text: str) -> list[bytes]:
-        """The general path, which takes no shortcut. Added tokens are left out."""
-        pieces = run(self._general, Pieces.of(Strings.of([text]), aligned=self._needs_origins))
+        """The words of a text, less added tokens. It splits with `regex`, not native code."""
+        pieces = run(
+            self._steps_on_regex, Pieces.of(Strings.of([text]), aligned=self._needs_origins)
+        )
         return list(pieces.texts.filter(~pieces.is_token))
 
     def find_cut(self, buffer: bytes | memoryview, start: int, stop: int) -> int | None:
@@ -108,7 +113,7 @@ class Pipeline:
     def segments(
         self, documents: Strings, continues: bool = False, parse_special_tokens: bool = True
     ) -> Segments:
-        """Everything but a last native split, which the encoder does as it goes."""
+        """Run every step but a final native split, which the encoder does as it goes."""
         steps = self._steps if parse_special_tokens else self._steps_without_special
         scanner = steps[-1].scanner if steps and isinstance(steps[-1], Splitter) else None
         pieces = Pieces.of(documents, continues, self._needs_origins)
@@ -124,23 +129,23 @@ class Pipeline:
 
     def __reduce__(self) -> tuple[object, ...]:
         specs = json.dumps([self._normalizers, self._splits])
-        return _restore, (specs, self._added, self._counts_only)
+        return _restore, (specs, self._added, self._adds_split)
 
     @cached_property
     def _steps_without_special(self) -> list[Step]:
         return self._assemble(parse_special=False)
 
     @cached_property
-    def _general(self) -> list[Step]:
-        return [part for step in self._steps for part in step.general]
+    def _steps_on_regex(self) -> list[Step]:
+        return [part for step in self._steps for part in step.on_regex]
 
     @cached_property
     def _counting_plan(self) -> CountingPlan:
         return CountingPlan.of(self._steps, self._needs_origins)
 
     def _assemble(self, parse_special: bool) -> list[Step]:
-        def finder(spellings: list[str]) -> list[Step]:
-            return [FindTokens(self._added, spellings, parse_special)] if any(spellings) else []
+        def finder(texts: list[str]) -> list[Step]:
+            return [FindTokens(self._added, texts, parse_special)] if any(texts) else []
 
         raw = ["" if token.normalized else token.content for token in self._added]
         normalized = self._normalize_each([t.content * t.normalized for t in self._added])
@@ -159,6 +164,22 @@ def _restore(specs: str, added: tuple[AddedToken, ...], for_counting: bool) -> P
     return Pipeline(normalizer, pre_tokenizer, added, for_counting)
 
 
+def _splitting_steps(specs: Sequence[Spec]) -> list[Step]:
+    """Consecutive pre-tokenizers that one native scanner can replace become one step."""
+    steps: list[Step] = []
+    while specs:
+        for size in range(_MOST_SPECS_IN_A_SCANNER, 0, -1):
+            group = {"type": "Sequence", "pretokenizers": specs[:size]}
+            as_written = partial(build_steps, "pre_tokenizer", specs[:size])
+            if not find("ByteLevel", group) and (name := split_name(group)):
+                steps.append(Scanned(name, as_written))
+                break
+        else:
+            steps += as_written()
+        specs = specs[size:]
+    return steps
+
+
 def _undoes(normalizer: Spec, split: Spec) -> bool:
     """Gemma's file splits at spaces, but only after replacing them all: it has no split."""
     if (normalizer["type"], split["type"]) != ("Replace", "Split") or split["invert"]:
@@ -174,6 +195,6 @@ def _ends_in_bytes(steps: Sequence[Step]) -> bool:
 
 
 def _needs_origins(steps: Sequence[Step]) -> bool:
-    """Whether it takes alignment to tell a step which piece starts its document."""
+    """Whether a step needs the document's start after an earlier one may have dropped it."""
     last = max((index for index, step in enumerate(steps) if step.needs_start), default=0)
     return not all(step.keeps_start for step in steps[:last])

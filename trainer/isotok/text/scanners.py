@@ -1,8 +1,9 @@
-"""Which pre-tokenizers have a native scanner, and the character classes that each one needs."""
+"""The native scanners for well-known splits, and the character classes that each one needs."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +12,7 @@ from isotok import _core
 from isotok._core import CharacterClass as Class
 from isotok._core import Rule
 from isotok.text import unicode
-from isotok.text.specs import Spec, flatten
-from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS
+from isotok.text.steps import Gaps, Splitter, Step
 
 PORTABLE_VARIABLE = "ISOTOK_PORTABLE"
 """Set this environment variable to 1 to do without vector instructions."""
@@ -53,36 +53,26 @@ _SPLITS = {
         Rule.RUNS, (("bert_punctuation", Class.PUNCTUATION), _WHITESPACE), Class.LETTER
     ),
 }
-_BY_PATTERNS: dict[tuple[str, ...], str] = {
-    **{(p,) if isinstance(p, str) else p: name for name, p in PATTERNS.items()},
-    **{(pattern,): f"{name}-marks" for name, pattern in MARKED_PATTERNS.items()},
-    **{(pattern,): f"lines-{digits}" for digits, pattern in LINE_PATTERNS.items()},
-}
 
 
-def split_name(pre_tokenizer: Spec | None) -> str | None:
-    """The name of the native split that does just what this pre-tokenizer does, if there is one."""
-    steps = flatten(pre_tokenizer)
-    patterns: list[str] = []
-    if steps and steps[-1]["type"] == "ByteLevel":
-        to_bytes = steps.pop()
-        if to_bytes["add_prefix_space"]:
-            return None
-        if to_bytes["use_regex"]:
-            return None if steps else "gpt2"
-    if len(steps) == 1 and steps[0]["type"] in _SPLITS:
-        return str(steps[0]["type"])
-    for step in steps:
-        if step["type"] != "Split" or step["behavior"] != "Isolated" or step["invert"]:
-            return None
-        # Published files spell CR and LF either way.
-        patterns.append(step["pattern"].get("Regex", "").replace("\r\n", r"\r\n"))
-    return _BY_PATTERNS.get(tuple(patterns))
+class Scanned(Splitter):
+    """A well-known split, run by its own scanner. `as_written` builds the equivalent steps."""
 
+    def __init__(self, name: str, as_written: Callable[[], list[Step]]) -> None:
+        self._name = name
+        self._as_written = as_written
 
-def counting_scanner() -> _core.Scanner:
-    """The counting-only split, for pipelines that have none of their own."""
-    return named_scanner("scripts")
+    @property
+    def scanner(self) -> _core.Scanner:
+        return named_scanner(self._name)
+
+    @cached_property
+    def on_regex(self) -> list[Step]:
+        return [part for step in self._as_written() for part in step.on_regex]
+
+    def judge_cuts(self, gaps: Gaps) -> None:
+        for step in self.on_regex:
+            step.judge_cuts(gaps)
 
 
 def named_scanner(name: str) -> _core.Scanner:

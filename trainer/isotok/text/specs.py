@@ -1,155 +1,88 @@
-"""The parts of a pipeline, as plain dicts spelled the way tokenizer.json spells them."""
+"""Checking and reading specs.
 
-import base64
+A spec is a normalizer, pre-tokenizer, post-processor or decoder, as the plain dict that stands for
+it in tokenizer.json.
+"""
+
 import copy
-import difflib
-from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, NamedTuple
+import inspect
+import pkgutil
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Annotated, Any, Literal, get_args
 
-from isotok.errors import ConfigError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+
+from isotok.errors import ConfigError, shown, suggest
+from isotok.text import normalizers, pre_tokenizers
+from isotok.text.spec_values import Character, WholeNumber
+from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS
+from isotok.text.steps import Step
 
 Spec = dict[str, Any]
 Kind = Literal["normalizer", "pre_tokenizer", "post_processor", "decoder"]
+_Keys = dict[str, Any]
+"""For each key, its type and its default, which is `...` if the key is required."""
 
 MAX_NESTING = 16
-_REQUIRED = object()
 _MEMBERS = {
     "normalizer": "normalizers",
     "pre_tokenizer": "pretokenizers",
     "post_processor": "processors",
     "decoder": "decoders",
 }
+# A length limit makes pydantic decode the text, and so refuse half of a surrogate pair.
+_STRICT = ConfigDict(strict=True, str_min_length=0)
+_EXPECTED: dict[object, str] = {bool: "true or false", bool | None: "true or false", str: "text"}
 
+_FLAG = (bool, True)
+_LIST = (Annotated[list[Any] | tuple[Any, ...], Field(description="a list")], ...)
+_TOKEN = (Annotated[tuple[str, WholeNumber], Field(strict=False, description="[token, id]")], ...)
+_MAP: Any = (Annotated[Mapping[Any, Any], Field(description="a map")], {})
 
-class _Key(NamedTuple):
-    expected: str
-    accepts: Callable[[Any], object]
-    default: Any = _REQUIRED
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str) and not any("\ud800" <= c <= "\udfff" for c in value)
-
-
-def _is_count(value: Any, least: int = 0) -> bool:
-    return type(value) is int and least <= value < 2**32
-
-
-def _is_pattern(value: Any) -> bool:
-    is_tagged = isinstance(value, Mapping) and list(value) in (["String"], ["Regex"])
-    return is_tagged and all(map(_is_text, value.values()))
-
-
-def _is_token_and_id(value: Any) -> bool:
-    is_pair = isinstance(value, list | tuple) and len(value) == 2
-    return is_pair and _is_text(value[0]) and _is_count(value[1])
-
-
-def _is_base64(value: Any) -> bool:
-    try:
-        return isinstance(value, str) and bool(base64.b64decode(value, validate=True))
-    except ValueError:
-        return False
-
-
-def _flag(default: bool) -> _Key:
-    return _Key("true or false", lambda value: isinstance(value, bool), default)
-
-
-def _text(default: object = _REQUIRED) -> _Key:
-    return _Key("text", _is_text, default)
-
-
-def _character(default: object = _REQUIRED) -> _Key:
-    return _Key("one character", lambda value: _is_text(value) and len(value) == 1, default)
-
-
-def _choice(*options: str) -> _Key:
-    return _Key(f"one of {', '.join(options)}", options.__contains__, options[0])
-
-
-_PATTERN = _Key("{String: text} or {Regex: pattern}", _is_pattern)
-_BEHAVIOR = _choice("Isolated", "Removed", "MergedWithPrevious", "MergedWithNext", "Contiguous")
-_COUNT = _Key("a whole number", _is_count, 0)
-_TOKEN_AND_ID = _Key("[token, id]", _is_token_and_id)
-_TEMPLATE = _Key("a list of template pieces", lambda value: isinstance(value, list | tuple))
-_REPLACE = {"pattern": _PATTERN, "content": _text()}
-_BYTE_LEVEL = dict.fromkeys(("add_prefix_space", "trim_offsets", "use_regex"), _flag(True))
-_METASPACE = {
-    "replacement": _character("▁"),
-    "prepend_scheme": _choice("always", "first", "never"),
-    "split": _flag(True),
+_SCANNED_TYPES = ("WhitespaceSplit", "Whitespace", "BertPreTokenizer")
+_BY_PATTERNS: dict[tuple[str, ...], str] = {
+    **{(p,) if isinstance(p, str) else p: name for name, p in PATTERNS.items()},
+    **{(pattern,): f"{name}-marks" for name, pattern in MARKED_PATTERNS.items()},
+    **{(pattern,): f"lines-{digits}" for digits, pattern in LINE_PATTERNS.items()},
 }
 
-_TYPES: dict[str, dict[str, dict[str, _Key]]] = {
-    "normalizer": {
-        "BertNormalizer": {
-            "clean_text": _flag(True),
-            "handle_chinese_chars": _flag(True),
-            "strip_accents": _Key("true, false or null", lambda v: isinstance(v, bool), None),
-            "lowercase": _flag(True),
-        },
-        "ByteLevel": {},
-        "Lowercase": {},
-        "NFC": {},
-        "NFD": {},
-        "NFKC": {},
-        "NFKD": {},
-        "Nmt": {},
-        "Precompiled": {"precompiled_charsmap": _Key("base64 text", _is_base64)},
-        "Prepend": {"prepend": _text()},
-        "Replace": _REPLACE,
-        "Strip": {"strip_left": _flag(True), "strip_right": _flag(True)},
-        "StripAccents": {},
-    },
-    "pre_tokenizer": {
-        "BertPreTokenizer": {},
-        "ByteLevel": _BYTE_LEVEL,
-        "CharDelimiterSplit": {"delimiter": _character()},
-        "Digits": {"individual_digits": _flag(False)},
-        "FixedLength": {"length": _Key("a whole number above 0", lambda v: _is_count(v, 1), 5)},
-        "Metaspace": _METASPACE,
-        "Punctuation": {"behavior": _BEHAVIOR},
-        "Split": {"pattern": _PATTERN, "behavior": _BEHAVIOR, "invert": _flag(False)},
-        "UnicodeScripts": {},
-        "Whitespace": {},
-        "WhitespaceSplit": {},
-    },
+
+def _paths(package: Any) -> dict[str, str]:
+    return {name: f"{package.__name__}.{path}" for name, path in package.BUILDERS.items()}
+
+
+_BUILDERS = {"normalizer": _paths(normalizers), "pre_tokenizer": _paths(pre_tokenizers)}
+# For each type, its keys, or the builder whose parameters they are.
+_TYPES: dict[str, Mapping[str, _Keys | str]] = {
+    **_BUILDERS,
     "post_processor": {
-        "BertProcessing": {"sep": _TOKEN_AND_ID, "cls": _TOKEN_AND_ID},
-        "ByteLevel": _BYTE_LEVEL,
+        "BertProcessing": {"sep": _TOKEN, "cls": _TOKEN},
+        "ByteLevel": _BUILDERS["pre_tokenizer"]["ByteLevel"],
         "RobertaProcessing": {
-            "sep": _TOKEN_AND_ID,
-            "cls": _TOKEN_AND_ID,
-            "trim_offsets": _flag(True),
-            "add_prefix_space": _flag(True),
+            "sep": _TOKEN,
+            "cls": _TOKEN,
+            "trim_offsets": _FLAG,
+            "add_prefix_space": _FLAG,
         },
-        "TemplateProcessing": {
-            "single": _TEMPLATE,
-            "pair": _TEMPLATE,
-            "special_tokens": _Key("a map", lambda value: isinstance(value, Mapping), {}),
-        },
+        "TemplateProcessing": {"single": _LIST, "pair": _LIST, "special_tokens": _MAP},
     },
     "decoder": {
-        "BPEDecoder": {"suffix": _text("</w>")},
+        "BPEDecoder": {"suffix": (str, "</w>")},
         "ByteFallback": {},
-        "ByteLevel": _BYTE_LEVEL,
-        "CTC": {
-            "pad_token": _text("<pad>"),
-            "word_delimiter_token": _text("|"),
-            "cleanup": _flag(True),
-        },
+        "ByteLevel": _BUILDERS["pre_tokenizer"]["ByteLevel"],
+        "CTC": {"pad_token": (str, "<pad>"), "word_delimiter_token": (str, "|"), "cleanup": _FLAG},
         "Fuse": {},
-        "Metaspace": _METASPACE,
-        "Replace": _REPLACE,
-        "Strip": {"content": _character(" "), "start": _COUNT, "stop": _COUNT},
-        "WordPiece": {"prefix": _text("##"), "cleanup": _flag(True)},
+        "Metaspace": _BUILDERS["pre_tokenizer"]["Metaspace"],
+        "Replace": _BUILDERS["normalizer"]["Replace"],
+        "Strip": {"content": (Character, " "), "start": (WholeNumber, 0), "stop": (WholeNumber, 0)},
+        "WordPiece": {"prefix": (str, "##"), "cleanup": _FLAG},
     },
 }
 
 
 def complete(kind: Kind, spec: Any) -> Spec | None:
-    """A checked copy in today's spelling, with defaults filled in and keys in a fixed order."""
+    """A checked copy in the current format, with defaults filled in and keys in a fixed order."""
     return None if spec is None else _complete(kind, spec, depth=0)
 
 
@@ -163,48 +96,70 @@ def flatten(spec: Spec | None) -> list[Spec]:
     return [part for member in members for part in flatten(member)]
 
 
-def find(kind: str, *specs: Spec | None) -> Spec | None:
-    """The first component of a type, in any of some specs."""
-    return next((step for spec in specs for step in flatten(spec) if step["type"] == kind), None)
+def find(name: str, *specs: Spec | None) -> Spec | None:
+    """The first part whose type is `name`, in any of the specs."""
+    return next((part for spec in specs for part in flatten(spec) if part["type"] == name), None)
 
 
-def arguments(spec: Spec) -> Spec:
-    return {key: value for key, value in spec.items() if key != "type"}
+def split_name(pre_tokenizer: Spec | None) -> str | None:
+    """The name of the native scanner that is equivalent to this pre-tokenizer, if there is one."""
+    steps = flatten(pre_tokenizer)
+    patterns: list[str] = []
+    if steps and steps[-1]["type"] == "ByteLevel":
+        to_bytes = steps.pop()
+        if to_bytes["add_prefix_space"]:
+            return None
+        if to_bytes["use_regex"]:
+            return None if steps else "gpt2"
+    if len(steps) == 1 and steps[0]["type"] in _SCANNED_TYPES:
+        return str(steps[0]["type"])
+    for step in steps:
+        if step["type"] != "Split" or step["behavior"] != "Isolated" or step["invert"]:
+            return None
+        # Published files hold CR and LF either raw or escaped.
+        patterns.append(step["pattern"].get("Regex", "").replace("\r\n", r"\r\n"))
+    return _BY_PATTERNS.get(tuple(patterns))
+
+
+def build_steps(kind: Kind, specs: Iterable[Spec]) -> list[Step]:
+    """The steps that carry out flattened normalizers or pre-tokenizers."""
+    steps: list[Step] = []
+    for keys in map(dict, specs):
+        steps += pkgutil.resolve_name(_BUILDERS[kind][keys.pop("type")])(**keys)
+    return steps
 
 
 def _complete(kind: Kind, spec: Any, depth: int) -> Spec:
     if depth > MAX_NESTING:
         raise ConfigError(f"The {kind} nests more than {MAX_NESTING} sequences. Flatten it.")
-    members, types = _MEMBERS[kind], _TYPES[kind]
+    members, names = _MEMBERS[kind], [*_TYPES[kind], "Sequence"]
     if isinstance(spec, list | tuple):
         spec = {"type": "Sequence", members: spec}
     elif isinstance(spec, str):
         spec = {"type": spec}
     if not isinstance(spec, Mapping):
-        raise ConfigError(f"A {kind} is a map with a `type`, or a list of them, not {spec!r:.60}.")
+        raise ConfigError(f"A {kind} is a map with a `type`, or a list of them, not {shown(spec)}.")
     given = dict(spec)
-    name = given.pop("type", None) or _infer_type(kind, given)
-    if name == "Sequence":
-        keys = {members: _Key("a list", lambda value: isinstance(value, list | tuple))}
-        listed = _fill(f"{kind} Sequence", keys, given)[members]
-        return {"type": name, members: [_complete(kind, each, depth + 1) for each in listed]}
-    if not isinstance(name, str) or name not in types:
-        raise ConfigError(f"Unknown {kind} type {name!r:.60}. {_hint(name, [*types, 'Sequence'])}")
+    name = given.pop("type", None) or _infer_type(kind, names, given)
+    if name not in names:
+        raise ConfigError(f"Unknown {kind} type {shown(name)}. {suggest(name, names)}")
     _upgrade(name, given)
-    return {"type": name, **copy.deepcopy(_fill(f"{kind} {name}", types[name], given))}
+    keys = _checked(f"{kind} {name}", _model(kind, name), given)
+    if name == "Sequence":
+        return {"type": name, members: [_complete(kind, each, depth + 1) for each in keys[members]]}
+    return {"type": name, **copy.deepcopy(keys)}
 
 
-def _infer_type(kind: Kind, given: Spec) -> str:
-    """The oldest files leave the type out, and the loader goes by the keys."""
-    shapes: dict[str, Mapping[str, object]] = {**_TYPES[kind], "Sequence": {_MEMBERS[kind]: None}}
-    for name, keys in shapes.items():
-        if len(keys) and keys.keys() == given.keys():
+def _infer_type(kind: Kind, names: list[str], given: Spec) -> str:
+    """The oldest files leave the type out, and `tokenizers` then tells it from the keys."""
+    for name in names:
+        if given and _model(kind, name).model_fields.keys() == given.keys():
             return name
-    raise ConfigError(f"The {kind} needs a `type`: one of {', '.join(shapes)}.")
+    raise ConfigError(f"The {kind} needs a `type`: one of {', '.join(names)}.")
 
 
 def _upgrade(name: str, given: Spec) -> None:
-    """Accept older files, and the spellings of the loader's Python constructors."""
+    """Accept older files, and values as the Python constructors of `tokenizers` take them."""
     if name == "Metaspace":
         given.pop("str_rep", None)
         if given.pop("add_prefix_space", None) is False:
@@ -221,26 +176,37 @@ def _upgrade(name: str, given: Spec) -> None:
         given["behavior"] = behavior.title().replace("_", "")
 
 
-def _fill(where: str, keys: Mapping[str, _Key], given: Spec) -> Spec:
+def _checked(where: str, model: type[BaseModel], given: Spec) -> Spec:
+    """Every key of the model. A key that is left out or null takes its default."""
+    fields = model.model_fields
     for name in given:
-        if name not in keys:
-            raise ConfigError(f"Unknown key {name!r:.60} in {where}. {_hint(name, keys)}")
-    filled = {}
-    for name, key in keys.items():
-        value = given.get(name)
-        if value is None and key.default is _REQUIRED:
-            raise ConfigError(f"The {where} needs `{name}`: {key.expected}.")
-        if value is not None and not key.accepts(value):
-            raise ConfigError(f"`{name}` in {where} must be {key.expected}, not {value!r:.60}.")
-        value = key.default if value is None else value
-        filled[name] = list(value) if isinstance(value, tuple) else value
-    return filled
+        if name not in fields:
+            remedy = suggest(name, fields) if fields else "It takes none."
+            raise ConfigError(f"Unknown key {shown(name)} in {where}. {remedy}")
+    try:
+        valid = model.model_validate({k: value for k, value in given.items() if value is not None})
+    except ValidationError as failure:
+        name = str(failure.errors()[0]["loc"][0])
+        field = fields[name]
+        expected = field.description or _EXPECTED.get(field.annotation)
+        expected = expected or f"one of {', '.join(map(str, get_args(field.annotation)))}"
+        if given.get(name) is None:
+            raise ConfigError(f"The {where} needs `{name}`: {expected}.") from None
+        message = f"`{name}` in {where} must be {expected}, not {shown(given[name])}."
+        raise ConfigError(message) from None
+    return {name: list(value) if isinstance(value, tuple) else value for name, value in valid}
 
 
-def _hint(name: object, valid: Iterable[str]) -> str:
-    by_lower_case = {option.lower(): option for option in valid}
-    if nearest := difflib.get_close_matches(str(name).lower()[:60], by_lower_case, 1):
-        return f"Did you mean {by_lower_case[nearest[0]]!r}?"
-    return (
-        f"Choose from {', '.join(by_lower_case.values())}." if by_lower_case else "It takes none."
-    )
+@cache
+def _model(kind: Kind, name: str) -> type[BaseModel]:
+    """Built on first use, since building all of them would slow every start."""
+    keys = {_MEMBERS[kind]: _LIST} if name == "Sequence" else _TYPES[kind][name]
+    if isinstance(keys, str):
+        parameters = inspect.signature(
+            pkgutil.resolve_name(keys), eval_str=True
+        ).parameters.values()
+        keys = {
+            p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
+        }
+    fields: _Keys = keys
+    return create_model(name, __config__=_STRICT, **fields)

@@ -1,35 +1,104 @@
-"""What every normalizer and pre-tokenizer is made of.
+"""Steps, which normalizers and pre-tokenizers are made of, and the pieces that they work on.
 
-A step does two things. `apply` works on pieces. `cross` says what the step does to the gap between
-two characters, whatever else surrounds them; from that follows where a document may be cut.
+A piece is a stretch of a document: at first the whole of it, and after the last step a word or an
+added token. `Step.apply` rewrites or splits pieces. `Step.judge_cuts` serves `cuts.py`, which looks
+for places where a large document can be divided among workers without changing a word.
 """
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isotok import _core
 from isotok.strings import Strings
-from isotok.text.pieces import Characters, Codes, Flags, Pieces
+from isotok.text.unicode import Characters, Codes, Flags, Positions, starts_character
+
+PLAIN = -1
+
+
+class Pieces(NamedTuple):
+    """The pieces of a batch of documents. None is empty. Positions index `texts.content`."""
+
+    texts: Strings
+    added: NDArray[np.int32]
+    """The index of the added token that each piece is, or `PLAIN`."""
+    rows: Positions
+    """The document that each piece is from."""
+    origins: Positions | None = None
+    """For each byte, the index of the character that it came from. None unless offsets are kept."""
+    continues: bool = False
+    """Whether the first document is the remainder of one that was cut."""
+    is_open: bool = False
+    """Whether the first piece still starts at that cut, so no step may prefix or strip it."""
+
+    @classmethod
+    def of(cls, documents: Strings, continues: bool = False, aligned: bool = False) -> Pieces:
+        count = len(documents)
+        origins = _character_numbers(documents) if aligned else None
+        added = np.full(count, PLAIN, np.int32)
+        return cls(
+            documents, added, np.arange(count), origins, continues, continues
+        )._without_empty()
+
+    @property
+    def is_token(self) -> Flags:
+        found: Flags = self.added != PLAIN
+        return found
+
+    def rewritten(self, texts: Strings, sources: Positions) -> Pieces:
+        """New texts for the same pieces. If aligned, new byte i stands for old byte sources[i]."""
+        origins = None if self.origins is None else self.origins[sources]
+        return Pieces(
+            texts, self.added, self.rows, origins, self.continues, self.is_open
+        )._without_empty()
+
+    def split(self, bounds: Positions, parents: Positions) -> Pieces:
+        """Keep the parts from bounds[2i] to bounds[2i + 1], each within piece parents[i]."""
+        content, origins = self.texts.content, self.origins
+        if len(bounds) == 0:
+            texts = Strings.of([])
+        elif np.array_equal(bounds[2::2], bounds[1:-1:2]):
+            texts = Strings(np.append(bounds[::2], bounds[-1]), content)
+        else:
+            texts = Strings(bounds, content).take(np.arange(0, len(bounds), 2))
+        if origins is not None:
+            origins = origins[_stretches(bounds[::2], bounds[1::2] - bounds[::2])]
+        return Pieces(texts, self.added[parents], self.rows[parents], origins, self.continues)
+
+    def _without_empty(self) -> Pieces:
+        offsets = self.texts.offsets
+        keep = offsets[1:] != offsets[:-1]
+        if np.count_nonzero(keep) == len(keep):
+            return self
+        return self._replace(
+            texts=Strings(offsets[np.append(True, keep)], self.texts.data),
+            added=self.added[keep],
+            rows=self.rows[keep],
+            is_open=self.is_open and bool(keep[0]),
+        )
 
 
 @dataclass(eq=False)
 class Gaps:
-    """Pairs of neighbouring characters, on their way through the steps."""
+    """Candidate cuts, given by the characters on either side, as the steps so far left them."""
 
     before: Codes
     after: Codes
     pending: Flags
-    """Every step so far treats the two sides as it would treat each alone."""
+    """No step has split here yet, but a cut here would have changed the output of none."""
     safe: Flags
-    """And then a step split there."""
+    """A step split here while the gap was pending, so a cut here changes no word."""
     is_open: bool = True
-    """No splitter has been passed, so the right side will know that it has no left edge."""
+    """True until the first splitter, just as `Pieces.is_open` is for the text after a cut."""
 
     @classmethod
-    def between(cls, before: Codes, after: Codes) -> "Gaps":
+    def between(cls, before: Codes, after: Codes) -> Gaps:
         return cls(before, after, np.ones(len(before), np.bool_), np.zeros(len(before), np.bool_))
 
     def split(self, where: Flags) -> None:
@@ -42,24 +111,25 @@ class Step(ABC):
     """Immutable, so threads may share one. Added tokens pass through every step unchanged."""
 
     needs_start = False
-    """It acts only on the piece that starts a document."""
+    """Whether the step must know which piece starts its document."""
     keeps_start = False
-    """The first piece of a document still starts with what stands for its first character."""
+    """Whether the step never drops the first character of a document."""
 
     @property
-    def general(self) -> Sequence["Step"]:
-        """Steps that do the same, with no shortcut."""
+    def on_regex(self) -> Sequence[Step]:
+        """Equivalent steps that match with `regex`, to check the native ones against."""
         return [self]
 
     @abstractmethod
     def apply(self, pieces: Pieces) -> Pieces: ...
 
     @abstractmethod
-    def cross(self, gaps: Gaps) -> None: ...
+    def judge_cuts(self, gaps: Gaps) -> None:
+        """Update `gaps` by what this step does there, whatever other text surrounds them."""
 
 
 class Rewrite(Step):
-    """A step that is one native rewriter. Unless `cross` is overridden, context plays no part."""
+    """A step that changes text. One that looks at neighbours must override `judge_cuts`."""
 
     def __init__(self, rewriter: _core.Rewriter) -> None:
         self._rewriter = rewriter
@@ -71,8 +141,8 @@ class Rewrite(Step):
         aligned = pieces.origins is not None
         return pieces.rewritten(*self._rewriter.rewrite(pieces.texts, self.exempt(pieces), aligned))
 
-    def cross(self, gaps: Gaps) -> None:
-        """Put each side through alone. One that vanishes leaves its neighbour unknown."""
+    def judge_cuts(self, gaps: Gaps) -> None:
+        """Rewrite each side alone. Allow no cut beside a deleted character."""
         distinct, which = np.unique(np.append(gaps.before, gaps.after), return_inverse=True)
         results = self.apply(Pieces.of(Strings.of(map(chr, distinct.tolist()))))
         characters = Characters(results.texts)
@@ -87,11 +157,11 @@ class Rewrite(Step):
 
 
 class Splitter(Step):
-    """A step that cuts pieces, and may drop parts of them, but changes no character."""
+    """A step that splits pieces, and may drop parts of them, but changes no character."""
 
     @property
     def scanner(self) -> _core.Scanner | None:
-        """The scanner that does just what this step does."""
+        """The native scanner that is equivalent to this step, if there is one."""
         return None
 
     def apply(self, pieces: Pieces) -> Pieces:
@@ -105,7 +175,15 @@ def run(steps: Iterable[Step], pieces: Pieces) -> Pieces:
     return pieces
 
 
-def each(holds: Callable[[str], bool], codes: Codes) -> Flags:
-    """Ask once about each distinct character."""
-    distinct, which = np.unique(codes, return_inverse=True)
-    return np.array([holds(chr(code)) for code in distinct.tolist()], np.bool_)[which]
+def _stretches(starts: Positions, lengths: Positions) -> Positions:
+    """The ranges [start, start + length), concatenated."""
+    shifts = starts - (np.cumsum(lengths) - lengths)
+    positions: Positions = np.repeat(shifts, lengths) + np.arange(lengths.sum())
+    return positions
+
+
+def _character_numbers(documents: Strings) -> Positions:
+    so_far = np.append(0, np.cumsum(starts_character(documents.content)))
+    before_document = so_far[documents.offsets[:-1] - documents.offsets[0]]
+    numbers: Positions = so_far[1:] - 1 - np.repeat(before_document, documents.lengths)
+    return numbers

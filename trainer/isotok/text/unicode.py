@@ -1,10 +1,10 @@
-"""Unicode properties as the loader has them, pinned so that no upgrade can change a result.
+"""Code points and their properties, pinned to those of `tokenizers` so that no result drifts.
 
 `scripts/pin_unicode.py` writes the tables. A set of characters is an array of inclusive ranges.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,11 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.errors import IsotokError
+from isotok.strings import Strings
 
 CODE_POINTS = 0x110000
 _FORMAT = 1
 
 Ranges = NDArray[np.uint32]
+Codes = NDArray[np.uint32]
+Flags = NDArray[np.bool_]
+Positions = NDArray[np.int64]
 
 
 @cache
@@ -75,11 +79,37 @@ def intersection(*sets: Ranges) -> Ranges:
     return complement(union(*map(complement, sets)))
 
 
-def within(members: Ranges, codes: NDArray[np.uint32]) -> NDArray[np.bool_]:
+def within(members: Ranges, codes: Codes) -> Flags:
     edges = (members + np.array([0, 1], np.uint32)).ravel()
-    inside: NDArray[np.bool_] = edges.searchsorted(codes, "right") % 2 == 1
+    inside: Flags = edges.searchsorted(codes, "right") % 2 == 1
     return inside
 
 
 NOTHING = as_ranges([])
 EVERYTHING = complement(NOTHING)
+
+
+class Characters:
+    """A column read as code points, for the steps that count in characters."""
+
+    def __init__(self, texts: Strings) -> None:
+        content = texts.content
+        self.codes = code_points(str(content.data, "utf-8"))
+        self.positions = np.append(np.flatnonzero(starts_character(content)), len(content))
+        """The first byte of each character, and the end of the last."""
+        self.offsets = self.positions.searchsorted(texts.offsets - texts.offsets[0])
+        """The first character of each text, and the end of the last."""
+
+
+def code_points(text: str) -> Codes:
+    return np.frombuffer(text.encode("utf-32-le"), "<u4")
+
+
+def starts_character(content: NDArray[np.uint8]) -> Flags:
+    return content.view(np.int8) >= -0x40
+
+
+def each(holds: Callable[[str], bool], codes: Codes) -> Flags:
+    """Test each character, calling `holds` only once for each distinct one."""
+    distinct, which = np.unique(codes, return_inverse=True)
+    return np.array([holds(chr(code)) for code in distinct.tolist()], np.bool_)[which]

@@ -1,13 +1,16 @@
 """BertNormalizer: clean, space out Chinese characters, strip accents, lower the case."""
 
 from isotok.text.normalizers.characters import CharacterMap
-from isotok.text.normalizers.forms import normal_form
+from isotok.text.normalizers.forms import nfd
 from isotok.text.steps import Step
 from isotok.text.unicode import NOTHING, ranges, table
 
 
 def build(
-    clean_text: bool, handle_chinese_chars: bool, strip_accents: bool | None, lowercase: bool
+    clean_text: bool = True,
+    handle_chinese_chars: bool = True,
+    strip_accents: bool | None = None,
+    lowercase: bool = True,
 ) -> list[Step]:
     cleaned = table("bert_replaced") if clean_text else {}
     dropped = ranges("bert_dropped") if clean_text else NOTHING
@@ -17,6 +20,6 @@ def build(
         return [CharacterMap(cleaned | lowered, dropped, padded)]
     return [
         CharacterMap(cleaned, dropped, padded),
-        normal_form(compatible=False, composes=False),
+        *nfd(),
         CharacterMap(lowered, ranges("bert_accents")),
     ]

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from isotok import _core
 from isotok.strings import Strings
 from isotok.text import unicode
-from isotok.text.pieces import code_points
 from isotok.text.steps import Rewrite, Step
-from isotok.text.unicode import NOTHING, Ranges
+from isotok.text.unicode import NOTHING, Ranges, code_points
 
 
 class CharacterMap(Rewrite):

@@ -4,8 +4,8 @@ import numpy as np
 
 from isotok import _core
 from isotok.text import unicode
-from isotok.text.pieces import Flags, Pieces
-from isotok.text.steps import Gaps, Rewrite, Step
+from isotok.text.steps import Gaps, Pieces, Rewrite, Step
+from isotok.text.unicode import Flags
 
 
 class Prefix(Rewrite):
@@ -18,7 +18,7 @@ class Prefix(Rewrite):
     def exempt(self, pieces: Pieces) -> Flags:
         return _without_left_edge(pieces)
 
-    def cross(self, gaps: Gaps) -> None:
+    def judge_cuts(self, gaps: Gaps) -> None:
         if not gaps.is_open:
             gaps.pending &= unicode.within(self._unless, gaps.after)
 
@@ -37,8 +37,8 @@ class DocumentPrefix(Prefix):
         exempt: Flags = pieces.is_token | is_later | is_rest
         return exempt
 
-    def cross(self, gaps: Gaps) -> None:
-        """Nothing after a cut is the start of a document."""
+    def judge_cuts(self, gaps: Gaps) -> None:
+        """Every cut stays possible, since the text after one is never prefixed."""
 
 
 class Strip(Rewrite):
@@ -50,7 +50,7 @@ class Strip(Rewrite):
     def exempt(self, pieces: Pieces) -> Flags:
         return _without_left_edge(pieces) if self._left else pieces.is_token
 
-    def cross(self, gaps: Gaps) -> None:
+    def judge_cuts(self, gaps: Gaps) -> None:
         gaps.pending &= ~unicode.within(unicode.ranges("whitespace"), gaps.before)
 
 
@@ -58,7 +58,7 @@ def prepend(prepend: str) -> list[Step]:
     return [Prefix(prepend)]
 
 
-def strip(strip_left: bool, strip_right: bool) -> list[Step]:
+def strip(strip_left: bool = True, strip_right: bool = True) -> list[Step]:
     return [Strip(left) for left, wanted in ((True, strip_left), (False, strip_right)) if wanted]
 
 

@@ -1,11 +1,12 @@
-"""NFC, NFD, NFKC and NFKD, from the loader's own tables."""
+"""NFC, NFD, NFKC and NFKD, from the same tables as `tokenizers`."""
 
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from isotok import _core
 from isotok.strings import Strings
 from isotok.text import unicode
-from isotok.text.steps import Gaps, Rewrite, each
+from isotok.text.steps import Gaps, Rewrite
+from isotok.text.unicode import each
 
 
 class NormalForm(Rewrite):
@@ -25,12 +26,12 @@ class NormalForm(Rewrite):
             )
         )
 
-    def cross(self, gaps: Gaps) -> None:
+    def judge_cuts(self, gaps: Gaps) -> None:
         gaps.pending &= each(self._ignores_previous, gaps.before)
         gaps.pending &= each(self._ignores_previous, gaps.after)
         if self._composed:
             gaps.pending &= each(self._ignores_next, gaps.after)
-        super().cross(gaps)
+        super().judge_cuts(gaps)
 
     def _ignores_previous(self, character: str) -> bool:
         first = self._parts.get(character, character)[0]
@@ -49,5 +50,9 @@ class NormalForm(Rewrite):
 
 
 @cache
-def normal_form(compatible: bool, composes: bool) -> NormalForm:
-    return NormalForm(compatible, composes)
+def _steps(compatible: bool, composes: bool) -> tuple[NormalForm]:
+    return (NormalForm(compatible, composes),)
+
+
+nfc, nfd = partial(_steps, False, True), partial(_steps, False, False)
+nfkc, nfkd = partial(_steps, True, True), partial(_steps, True, False)

@@ -2,15 +2,17 @@
 
 import base64
 from functools import cache, cached_property, lru_cache
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import AfterValidator, Field
 
 from isotok import _core
 from isotok.errors import ConfigError
 from isotok.text import unicode
-from isotok.text.pieces import Codes, Flags
-from isotok.text.steps import Gaps, Rewrite, Step, each
+from isotok.text.steps import Gaps, Rewrite, Step
+from isotok.text.unicode import Codes, Flags, each
 
 # In the order of the bits of GraphemeTrait, in core/text/grapheme_map.hpp.
 _TRAITS = (
@@ -24,24 +26,34 @@ class Precompiled(Rewrite):
         self._map = _core.GraphemeMap(*_unpack(charsmap), _traits())
         super().__init__(self._map)
 
-    def cross(self, gaps: Gaps) -> None:
-        """The gap must part two graphemes, and neither side may be replaced along with more."""
+    def judge_cuts(self, gaps: Gaps) -> None:
+        """A cut must fall between two graphemes, and inside no text that the map replaces."""
         before, after = gaps.before, gaps.after
         gaps.pending &= ~_has(before, "mark", "prepend") & ~np.isin(before, [ord("\r"), ord("\n")])
         gaps.pending &= ~_has(after, "mark", "after_lead", "after_vowel", "after_tail")
         gaps.pending &= ~each(self._map.is_partial_key, after) & self._leaves_prepends_alone
-        super().cross(gaps)
+        super().judge_cuts(gaps)
 
     @cached_property
     def _leaves_prepends_alone(self) -> bool:
-        """Such a character joins the next, which a key for it would swallow."""
+        """A Prepend character forms a grapheme with the next, so mapping it replaces both."""
         spans = unicode.ranges("grapheme_prepend").tolist()
         characters = (chr(code) for first, last in spans for code in range(first, last + 1))
         return not any(map(self._map.starts_key, characters))
 
 
+def _check_base64(text: str) -> str:
+    base64.b64decode(text, validate=True)
+    return text
+
+
+_Base64 = Annotated[
+    str, Field(min_length=1, description="base64 text"), AfterValidator(_check_base64)
+]
+
+
 @lru_cache(maxsize=4)
-def build(precompiled_charsmap: str) -> tuple[Step, ...]:
+def build(precompiled_charsmap: _Base64) -> tuple[Step, ...]:
     return (Precompiled(base64.b64decode(precompiled_charsmap)),)
 
 

@@ -3,6 +3,7 @@
 from isotok.text import unicode
 from isotok.text.normalizers.characters import CharacterMap
 from isotok.text.patterns import Pattern
+from isotok.text.spec_values import PatternSpec
 from isotok.text.steps import Gaps, Rewrite, Step
 
 
@@ -12,7 +13,7 @@ class Replace(Rewrite):
         self._content = content
         super().__init__(pattern.matcher.replacer(content))
 
-    def cross(self, gaps: Gaps) -> None:
+    def judge_cuts(self, gaps: Gaps) -> None:
         reach = self._pattern.reach
         gaps.pending &= ~reach.joins(gaps.before, gaps.after)
         for side, matchable, edge in (
@@ -23,7 +24,7 @@ class Replace(Rewrite):
             gaps.pending &= stays | ~unicode.within(matchable, side)
 
 
-def build(pattern: dict[str, str], content: str) -> list[Step]:
+def build(pattern: PatternSpec, content: str) -> list[Step]:
     if len(literal := pattern.get("String", "")) == 1:
         return [CharacterMap({literal: content})]
     return [Replace(Pattern.of(pattern), content)]

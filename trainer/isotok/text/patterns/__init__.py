@@ -1,4 +1,4 @@
-"""Regular expressions, with the meaning that the loader's engine, Oniguruma, gives them."""
+"""Regular expressions, with the meaning that Oniguruma, the engine of `tokenizers`, gives them."""
 
 from isotok.text.patterns.pattern import Pattern
 

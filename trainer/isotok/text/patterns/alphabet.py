@@ -5,8 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from isotok.text import unicode
-from isotok.text.pieces import Codes, Flags
-from isotok.text.unicode import Ranges
+from isotok.text.unicode import Codes, Flags, Ranges
 
 
 class Alphabet:

@@ -21,7 +21,7 @@ _INSIDE = re.compile(rf"{_ESCAPE}|\[:\^?[a-z]+:\]|{_CLASS_OPENING}|--|~~|.", re.
 _POSIX_PROPERTY = r"(?i:\\p\{\^?(?:alnum|blank|graph|print|word|xdigit)\})"
 _UNTRANSLATABLE = rf"\(\?[a-zA-Z-]*[msxUR][a-zA-Z-]*[:)]|\\[<>Z0]|--|~~|{_POSIX_PROPERTY}"
 
-# Only tiktoken's \w has the two joiners. Only the loader's has six numerals, outside a class.
+# \w matches two joiners only in tiktoken, and six numerals (outside a class) only in `tokenizers`.
 _JOINERS, _NUMERALS = r"\x{200c}\x{200d}", r"\x{b2}\x{b3}\x{b9}\x{bc}-\x{be}"
 
 
@@ -31,7 +31,7 @@ class _Atom(NamedTuple):
 
 
 def from_tiktoken(pattern: str) -> str:
-    """There `x{1,3}+` is possessive, `^` and `$` are the ends of the text, and POSIX is ASCII."""
+    """In tiktoken `x{1,3}+` is possessive, `^` and `$` bound the text, and `[:alpha:]` is ASCII."""
     word = rf"\w{_JOINERS}"
     inside = _word_classes(word)
     outside = _word_atoms(word) | {"^": r"\A", "$": r"\z"}
@@ -41,7 +41,7 @@ def from_tiktoken(pattern: str) -> str:
     operand = 0
     for text, in_class in _atoms(pattern):
         if in_class:
-            parts.append(inside.get(text) or _respell(text))
+            parts.append(inside.get(text) or _portable(text))
             continue
         if text.startswith("(") and not text.endswith(")"):
             opened.append(len(parts))
@@ -52,7 +52,7 @@ def from_tiktoken(pattern: str) -> str:
             text = ")"
         else:
             operand = len(parts)
-        parts.append(outside.get(text) or _respell(text))
+        parts.append(outside.get(text) or _portable(text))
     return _checked("".join(parts))
 
 
@@ -83,8 +83,8 @@ def _word_atoms(members: str) -> dict[str, str]:
     }
 
 
-def _respell(atom: str) -> str:
-    """What the loader lacks or misreads, in words that it knows."""
+def _portable(atom: str) -> str:
+    """Rewrite syntax that `tokenizers` lacks or reads differently."""
     for theirs, ours in (
         (r"(\\[pP])(\w)", r"\1{\2}"),
         (r"\\x([89a-fA-F][0-9a-fA-F])", r"\\x{\1}"),

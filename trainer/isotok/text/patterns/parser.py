@@ -1,12 +1,12 @@
-"""From the text of a pattern to its tree. What cannot be given the loader's meaning is refused."""
+"""Parses a pattern into a tree, and refuses syntax that regex engines disagree on."""
 
 from isotok.text import unicode
 from isotok.text.patterns import sets
 from isotok.text.patterns.reader import Reader
 from isotok.text.patterns.tree import (
+    Alternation,
     Atomic,
     Chain,
-    Choice,
     Look,
     Node,
     OneOf,
@@ -48,7 +48,7 @@ class _Parser(Reader):
         super().__init__(source)
         self._for_tiktoken = for_tiktoken
         self._looks_behind = 0
-        self._spelled = ""
+        self._recent = ""
         """The last few letters read while ignoring case."""
 
     def whole(self) -> Node:
@@ -61,9 +61,9 @@ class _Parser(Reader):
         self.check_depth(depth)
         options = [self._chain(flags, depth)]
         while self.take(r"\|"):
-            self._spelled = ""
+            self._recent = ""
             options.append(self._chain(flags, depth))
-        return options[0] if len(options) == 1 else Choice(tuple(options))
+        return options[0] if len(options) == 1 else Alternation(tuple(options))
 
     def _chain(self, flags: str, depth: int) -> Node:
         parts: list[Node] = []
@@ -73,7 +73,7 @@ class _Parser(Reader):
             if match := self.take(r"\(\?([im]*)(?:-([im]*))?\)"):
                 flags = _switch(flags, match[1], match[2])
                 rest = self._choice(flags, depth + 1)
-                if parts and isinstance(rest, Choice):
+                if parts and isinstance(rest, Alternation):
                     self.refuse(
                         f"regex engines disagree on how far `{match[0]}` reaches. "
                         f"Enclose what it applies to: `{match[0][:-1]}:...)`."
@@ -127,7 +127,7 @@ class _Parser(Reader):
             return self._group(flags, depth + 1)
         if match := self.take(f"[?*+]|{_COUNT}"):
             self.refuse(f"`{match[0]}` has nothing to repeat. Write `\\{match[0]}` for the text.")
-        spelled, self._spelled = self._spelled, ""
+        recent, self._recent = self._recent, ""
         if match := self.take(r"[$^]|\\[AzZbBR]"):
             if match[0] in (r"\z", r"\Z"):
                 self._check_not_behind(match[0])
@@ -143,8 +143,8 @@ class _Parser(Reader):
             return OneOf(found)
         if "i" not in flags:
             return OneOf(unicode.only(found))
-        self._spelled = spelled[-2:] + found
-        if sets.has_long_fold(self._spelled):
+        self._recent = recent[-2:] + found
+        if sets.has_long_fold(self._recent):
             sets.refuse_long_fold(self)
         return OneOf(sets.with_other_cases(unicode.only(found)))
 
@@ -190,7 +190,7 @@ def _shorthand(name: str) -> Node:
     match name:
         case "^":
             # No line starts after a final newline.
-            return Chain((Look(_all_but("\n"), "behind", True), Choice((start, _not(end)))))
+            return Chain((Look(_all_but("\n"), "behind", True), Alternation((start, _not(end)))))
         case "$":
             return Look(_all_but("\n"), "ahead", True)
         case r"\A":
@@ -201,9 +201,11 @@ def _shorthand(name: str) -> Node:
             return Look(Chain((Repeat(_literal("\n"), 0, 1), end)), "ahead", False)
         case r"\R":
             breaks = OneOf(unicode.only("\n\v\f\r\x85\u2028\u2029"))
-            return Atomic(Choice((_literal("\r\n"), breaks)))
+            return Atomic(Alternation((_literal("\r\n"), breaks)))
     sides = ((outside, outside != (name == r"\b")) for outside in (False, True))
-    return Choice(tuple(Chain((Look(word, "behind", a), Look(word, "ahead", b))) for a, b in sides))
+    return Alternation(
+        tuple(Chain((Look(word, "behind", a), Look(word, "ahead", b))) for a, b in sides)
+    )
 
 
 def _not(look: Look) -> Look:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from functools import cached_property, lru_cache
 
 from isotok import _core
 from isotok.text.patterns import parser, program
 from isotok.text.patterns.alphabet import Alphabet
-from isotok.text.patterns.general import GeneralMatcher
 from isotok.text.patterns.reach import Reach
 from isotok.text.patterns.reader import shown
+from isotok.text.patterns.regex_matcher import RegexMatcher
 from isotok.text.patterns.tree import Node, OneOf, can_be_empty, walk
+from isotok.text.spec_values import PatternSpec
 
 
 class Pattern:
@@ -24,7 +24,7 @@ class Pattern:
         )
 
     @staticmethod
-    def of(spec: Mapping[str, str]) -> Pattern:
+    def of(spec: PatternSpec) -> Pattern:
         """From `{String: text}` or `{Regex: pattern}`."""
         [(kind, source)] = spec.items()
         return _parsed(source, kind == "Regex")
@@ -35,8 +35,8 @@ class Pattern:
         return _core.Matcher(instructions, self._alphabet.classes, members, self._complaint)
 
     @cached_property
-    def general(self) -> GeneralMatcher:
-        return GeneralMatcher(self._tree, self._alphabet, self._complaint)
+    def on_regex(self) -> RegexMatcher:
+        return RegexMatcher(self._tree, self._alphabet, self._complaint)
 
     @cached_property
     def reach(self) -> Reach:

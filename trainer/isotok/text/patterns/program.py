@@ -7,8 +7,17 @@ from numpy.typing import NDArray
 
 from isotok._core import Op
 from isotok.text.patterns.alphabet import Alphabet
-from isotok.text.patterns.tree import Atomic, Chain, Choice, Look, Node, OneOf, Repeat, can_be_empty
-from isotok.text.pieces import Flags
+from isotok.text.patterns.tree import (
+    Alternation,
+    Atomic,
+    Chain,
+    Look,
+    Node,
+    OneOf,
+    Repeat,
+    can_be_empty,
+)
+from isotok.text.unicode import Flags
 
 _UNBOUNDED = 2**32 - 1
 
@@ -45,7 +54,7 @@ class _Assembler:
         self._emit(Op.ACCEPT)
 
     def starters(self, node: Node, backward: bool) -> int:
-        """The set at which it is worth trying the node."""
+        """The number of the set of characters that a match of the node can start with."""
         if can_be_empty(node):
             return self._anywhere()
         return self._number(np.append(self._first(node, backward), False))
@@ -57,7 +66,7 @@ class _Assembler:
             case Chain(parts):
                 for part in reversed(parts) if backward else parts:
                     self._lay_out(part, backward)
-            case Choice(parts):
+            case Alternation(parts):
                 self._choose(parts, backward)
             case Repeat(OneOf() as body, least, most, lazy=False):
                 self._run(Op.RUN, body, least, most)
@@ -107,11 +116,11 @@ class _Assembler:
         self._aim_here(opening)
 
     def _first(self, node: Node, backward: bool) -> Flags:
-        """The classes that it can take first."""
+        """The classes of the first character that the node can consume."""
         if isinstance(node, OneOf):
             return self._alphabet.classes_in(node.members)
         found = np.zeros(len(self._alphabet.examples), np.bool_)
-        if isinstance(node, Chain | Choice):
+        if isinstance(node, Chain | Alternation):
             for part in reversed(node.parts) if backward else node.parts:
                 found |= self._first(part, backward)
                 if isinstance(node, Chain) and not can_be_empty(part):

@@ -1,4 +1,4 @@
-"""How far an attempt to match can look, which tells where a text may be cut.
+"""Which pairs of characters a match can span, which tells where a text may be cut.
 
 If the pattern never steps from one character onto a certain next one, then each attempt sees that
 next character just as it would see the end of the text. So the matches on both sides stay the same.
@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from isotok.text.patterns.tree import (
+    Alternation,
     Atomic,
     Chain,
-    Choice,
     Look,
     Node,
     OneOf,
@@ -20,10 +20,11 @@ from isotok.text.patterns.tree import (
     can_be_empty,
     walk,
 )
-from isotok.text.pieces import Codes, Flags
 from isotok.text.unicode import (
     EVERYTHING,
     NOTHING,
+    Codes,
+    Flags,
     Ranges,
     complement,
     intersection,
@@ -34,9 +35,9 @@ from isotok.text.unicode import (
 
 class _Ends(NamedTuple):
     first: Ranges
-    """What it may look at first."""
+    """The characters that a node may examine first."""
     last: Ranges
-    """What it may take last."""
+    """The characters that it may consume last."""
 
 
 class Reach:
@@ -46,7 +47,7 @@ class Reach:
         if can_be_empty(tree):
             self._steps = [(EVERYTHING, EVERYTHING)]
         self.anywhere = union(*(node.members for node in walk(tree) if isinstance(node, OneOf)))
-        """Other characters are in no match."""
+        """Every character that can be part of a match."""
         self.surely = _surely(tree)
         """These characters are always in a match."""
 
@@ -61,7 +62,7 @@ class Reach:
         match node:
             case OneOf(members):
                 return _Ends(members, members)
-            case Choice(parts):
+            case Alternation(parts):
                 firsts, lasts = zip(*map(self._visit, parts), strict=True)
                 return _Ends(union(*firsts), union(*lasts))
             case Chain(parts):
@@ -92,7 +93,7 @@ def _surely(node: Node) -> Ranges:
     match node:
         case OneOf(members):
             return members
-        case Choice(parts):
+        case Alternation(parts):
             return union(*map(_surely, parts))
         case Atomic(body):
             return _surely(body)

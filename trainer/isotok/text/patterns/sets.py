@@ -7,8 +7,7 @@ import numpy as np
 
 from isotok.text import unicode
 from isotok.text.patterns.reader import Reader
-from isotok.text.pieces import code_points
-from isotok.text.unicode import Ranges, complement, intersection, only, ranges, union
+from isotok.text.unicode import Ranges, code_points, complement, intersection, only, ranges, union
 
 _CONTROLS = dict(zip("tnrfvae", "\t\n\r\f\v\a\x1b", strict=True))
 _SHORTHANDS = {"d": "Nd", "s": "space", "w": "word", "h": "posix_xdigit"}
@@ -65,7 +64,7 @@ def with_other_cases(members: Ranges) -> Ranges:
 
 
 def has_long_fold(text: str) -> bool:
-    """Whether the loader, ignoring case, could match it with a text of another length."""
+    """Whether `tokenizers`, ignoring case, could match it with a text of another length."""
     folds: dict[str, str] = unicode.table("long_folds")
     leaders = _leaders()
     plain = text.translate(leaders)

@@ -20,7 +20,7 @@ class Chain:
 
 
 @dataclass(frozen=True)
-class Choice:
+class Alternation:
     parts: tuple[Node, ...]
 
 
@@ -46,13 +46,13 @@ class Look:
     negated: bool
 
 
-Node = OneOf | Chain | Choice | Repeat | Atomic | Look
+Node = OneOf | Chain | Alternation | Repeat | Atomic | Look
 
 
 def walk(node: Node) -> Iterator[Node]:
     yield node
     if not isinstance(node, OneOf):
-        for child in node.parts if isinstance(node, Chain | Choice) else [node.body]:
+        for child in node.parts if isinstance(node, Chain | Alternation) else [node.body]:
             yield from walk(child)
 
 
@@ -60,7 +60,7 @@ def can_be_empty(node: Node) -> bool:
     match node:
         case Chain(parts):
             return all(map(can_be_empty, parts))
-        case Choice(parts):
+        case Alternation(parts):
             return any(map(can_be_empty, parts))
         case Repeat(body, least):
             return least == 0 or can_be_empty(body)
@@ -76,7 +76,7 @@ def size(node: Node) -> int:
             return 1
         case Repeat(OneOf(), least, lazy=False):
             return 1 + least
-        case Chain(parts) | Choice(parts):
+        case Chain(parts) | Alternation(parts):
             return 1 + sum(map(size, parts))
         case Repeat(body, least, most):
             return 1 + size(body) * (least + 1 if most is None else most)

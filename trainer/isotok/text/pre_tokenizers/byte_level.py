@@ -2,18 +2,19 @@
 
 from functools import partial
 
+from isotok.text.normalizers.byte_level import Spell
 from isotok.text.normalizers.edges import Prefix
 from isotok.text.pre_tokenizers import split
-from isotok.text.pre_tokenizers.scanned import Scanned
-from isotok.text.spelling import Spell
+from isotok.text.scanners import Scanned
 from isotok.text.splits import PATTERNS
 from isotok.text.steps import Step
 
 
-def build(add_prefix_space: bool, trim_offsets: bool, use_regex: bool) -> list[Step]:
+def build(
+    add_prefix_space: bool = True, trim_offsets: bool = True, use_regex: bool = True
+) -> list[Step]:
     """`trim_offsets` matters only to the post-processor of the same name."""
     steps: list[Step] = [Prefix(" ", unless_present=True)] if add_prefix_space else []
     if use_regex:
-        pattern = {"Regex": str(PATTERNS["gpt2"])}
-        steps.append(Scanned("gpt2", partial(split.build, pattern, "Isolated", invert=False)))
+        steps.append(Scanned("gpt2", partial(split.build, {"Regex": str(PATTERNS["gpt2"])})))
     return [*steps, Spell()]

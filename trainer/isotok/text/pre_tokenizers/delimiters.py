@@ -1,11 +1,10 @@
 """Pre-tokenizers for which two neighbouring characters decide whether a word ends between them."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from isotok import _core
 from isotok.text import unicode
+from isotok.text.spec_values import Behavior, Character
 from isotok.text.steps import Gaps, Splitter, Step
 from isotok.text.unicode import Ranges, ranges
 
@@ -33,33 +32,33 @@ class Delimiters(Splitter):
     def scanner(self) -> _core.Scanner:
         return self._scanner
 
-    def cross(self, gaps: Gaps) -> None:
+    def judge_cuts(self, gaps: Gaps) -> None:
         before, after = unicode.within(self._members, np.stack([gaps.before, gaps.after]))
         gaps.split(self._breaks[before.astype(int), after.astype(int)])
 
 
-def whitespace_split() -> Sequence[Step]:
+def whitespace_split() -> list[Step]:
     return [Delimiters(ranges("whitespace"), "Removed")]
 
 
-def whitespace() -> Sequence[Step]:
+def whitespace() -> list[Step]:
     return [
         Delimiters(ranges("whitespace_space"), "Removed"),
         Delimiters(ranges("whitespace_word"), "Contiguous"),
     ]
 
 
-def bert() -> Sequence[Step]:
-    return [*whitespace_split(), *punctuation("Isolated")]
+def bert() -> list[Step]:
+    return [*whitespace_split(), *punctuation()]
 
 
-def punctuation(behavior: str) -> Sequence[Step]:
+def punctuation(behavior: Behavior = "Isolated") -> list[Step]:
     return [Delimiters(ranges("bert_punctuation"), behavior)]
 
 
-def digits(individual_digits: bool) -> Sequence[Step]:
+def digits(individual_digits: bool = False) -> list[Step]:
     return [Delimiters(ranges("numeric"), "Isolated" if individual_digits else "Contiguous")]
 
 
-def delimiter(delimiter: str) -> Sequence[Step]:
+def delimiter(delimiter: Character) -> list[Step]:
     return [Delimiters(unicode.only(delimiter), "Removed")]

@@ -1,15 +1,21 @@
-"""Split: by a string or a pattern, with a choice of what becomes of the matches."""
+"""Pre-tokenizers that split at the matches of a pattern: Split, FixedLength, UnicodeScripts."""
 
-from functools import cached_property
+from functools import cache, cached_property
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field
 
 from isotok import _core
 from isotok.text import unicode
 from isotok.text.patterns import Pattern
-from isotok.text.pieces import Codes, Flags, Pieces, Positions
+from isotok.text.patterns.tree import Alternation, Chain, OneOf, Repeat
 from isotok.text.pre_tokenizers.delimiters import Delimiters
-from isotok.text.steps import Gaps, Splitter, Step
+from isotok.text.spec_values import Behavior, PatternSpec
+from isotok.text.steps import Gaps, Pieces, Splitter, Step
+from isotok.text.unicode import Codes, Flags, Positions
+
+_Length = Annotated[int, Field(ge=1, lt=2**32, description="a whole number above 0")]
 
 
 class Split(Splitter):
@@ -28,7 +34,7 @@ class Split(Splitter):
         )
 
     @property
-    def general(self) -> list[Step]:
+    def on_regex(self) -> list[Step]:
         return [_OnRegex(self._pattern, self._behavior, self._invert)]
 
     def apply(self, pieces: Pieces) -> Pieces:
@@ -60,9 +66,9 @@ class Split(Splitter):
         bounds = np.column_stack([begins[kept], ends[kept]]).ravel()
         return pieces.split(bounds, owners[starts_word][kept])
 
-    def cross(self, gaps: Gaps) -> None:
+    def judge_cuts(self, gaps: Gaps) -> None:
         gaps.pending &= ~self._pattern.reach.joins(gaps.before, gaps.after)
-        gaps.split(self._parts(gaps.before, gaps.after))
+        gaps.split(self._always_splits(gaps.before, gaps.after))
         if self._behavior not in ("Isolated", "Removed"):
             matchable = self._pattern.reach.anywhere
             gaps.pending &= ~unicode.within(matchable, gaps.before)
@@ -81,8 +87,8 @@ class Split(Splitter):
                 return same
         return np.zeros(len(this), np.bool_)
 
-    def _parts(self, before: Codes, after: Codes) -> Flags:
-        """Whether a word surely ends at a gap that no match can span."""
+    def _always_splits(self, before: Codes, after: Codes) -> Flags:
+        """Whether a word always ends at each gap, given that no match spans it."""
         reach = self._pattern.reach
         ends, starts = unicode.within(reach.surely, before), unicode.within(reach.surely, after)
         if self._behavior in ("Isolated", "Removed"):
@@ -96,10 +102,28 @@ class Split(Splitter):
 
 class _OnRegex(Split):
     def apply(self, pieces: Pieces) -> Pieces:
-        return self._split_at(*self._pattern.general.find(pieces.texts, pieces.is_token), pieces)
+        return self._split_at(*self._pattern.on_regex.find(pieces.texts, pieces.is_token), pieces)
 
 
-def build(pattern: dict[str, str], behavior: str, invert: bool) -> list[Step]:
+def build(
+    pattern: PatternSpec, behavior: Behavior = "Isolated", invert: bool = False
+) -> list[Step]:
     if len(literal := pattern.get("String", "")) == 1 and not invert:
         return [Delimiters(unicode.only(literal), behavior)]
     return [Split(Pattern.of(pattern), behavior, invert)]
+
+
+def fixed_length(length: _Length = 5) -> list[Step]:
+    return [Split(Pattern("FixedLength", Repeat(OneOf(unicode.EVERYTHING), 1, length)), "Isolated")]
+
+
+@cache
+def unicode_scripts() -> tuple[Step, ...]:
+    """Spaces and unknown characters join the word before them, and are dropped if there is none."""
+    scripts = [unicode.as_ranges(bounds) for bounds in unicode.table("split_scripts")]
+    neutral = unicode.complement(unicode.union(*scripts))
+    words = (
+        Chain((OneOf(script), Repeat(OneOf(unicode.union(script, neutral)), 0, None)))
+        for script in scripts
+    )
+    return (Split(Pattern("UnicodeScripts", Alternation(tuple(words))), "Removed", invert=True),)

@@ -1,20 +1,19 @@
-"""The split that training adds to a pipeline with none, lest each document be one word."""
+"""The split that training adds to a pipeline with none, so that a document is not one word."""
 
 import numpy as np
 
 from isotok import _core
-from isotok.text.pieces import code_points
-from isotok.text.scanners import counting_scanner
+from isotok.text.scanners import named_scanner
 from isotok.text.steps import Gaps, Splitter
-from isotok.text.unicode import ranges, within
+from isotok.text.unicode import code_points, ranges, within
 
 
-class CountingOnly(Splitter):
+class TrainingOnlySplit(Splitter):
     @property
     def scanner(self) -> _core.Scanner:
-        return counting_scanner()
+        return named_scanner("scripts")
 
-    def cross(self, gaps: Gaps) -> None:
+    def judge_cuts(self, gaps: Gaps) -> None:
         sides = np.stack([gaps.before, gaps.after])
         digit, common = within(ranges("Nd"), sides), within(ranges("Common"), sides)
         newline, space = np.isin(sides, code_points("\r\n")), np.isin(sides, code_points(" ▁"))

@@ -1,11 +1,11 @@
-"""Between raw bytes and the characters that stand for them in a byte-level vocabulary."""
+"""ByteLevel: spells each byte as the character that stands for it in a vocabulary."""
 
 from isotok import _core
 from isotok.byte_level import ALPHABET
 from isotok.strings import Strings
 from isotok.text import unicode
-from isotok.text.pieces import code_points
-from isotok.text.steps import Gaps, Rewrite
+from isotok.text.steps import Gaps, Rewrite, Step
+from isotok.text.unicode import code_points
 
 
 class Spell(Rewrite):
@@ -22,5 +22,9 @@ class Unspell(Rewrite):
         raw, none = Strings.of(bytes([byte]) for byte in range(256)), unicode.NOTHING
         super().__init__(_core.character_map(code_points(ALPHABET), raw, none, none))
 
-    def cross(self, gaps: Gaps) -> None:
+    def judge_cuts(self, gaps: Gaps) -> None:
         gaps.pending[:] = False
+
+
+def build() -> list[Step]:
+    return [Spell()]
