@@ -63,7 +63,7 @@ std::vector<int64_t> line_offsets(std::span<const uint8_t> text) {
   size_t size = 1;
   for (size_t at = 0; at < text.size(); at += 64) {
     uint64_t mask = line_feed_mask(text.data() + at, std::min<size_t>(64, text.size() - at));
-    // Always writing a group, and keeping the entries that are real, spares a branch on each line.
+    // Four offsets are always written and only real ones kept, which avoids a branch per line.
     do {
       for (size_t i = 0; i < kGroup; ++i) {
         offsets[size] = at + std::countr_zero(mask | uint64_t{1} << 63) + 1;

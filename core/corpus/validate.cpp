@@ -87,7 +87,7 @@ ISOTOK_AVX2 __m256i faults_at(const uint8_t* at) {
   return ways ^ ((is_third | is_fourth) & _mm256_set1_epi8(static_cast<char>(kTwoTails)));
 }
 
-// The start of a sequence, before which all is well. The three bytes before `start` must be too.
+// Skips valid text, and stops at the start of a sequence. The 3 bytes before `start` must be valid.
 ISOTOK_AVX2 const uint8_t* skip_valid(const uint8_t* start, const uint8_t* end) {
   const uint8_t* at = start;
   for (; end - at >= 64; at += 64) {

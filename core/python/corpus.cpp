@@ -3,8 +3,7 @@
 
 #include <memory>
 
-#include "corpus/brackets.hpp"
-#include "corpus/escapes.hpp"
+#include "corpus/json.hpp"
 #include "corpus/lines.hpp"
 #include "corpus/validate.hpp"
 #include "python/buffers.hpp"

@@ -117,3 +117,21 @@ def test_a_cell_of_data_is_not_taken_for_the_header(tmp_path):
     path = save(tmp_path, "a.csv", "body,kind\nfirst,image\nsecond,text\nthird,video\n")
     assert "Its fields are: body, kind." in refusal(path)
     assert "If line 3 is the header" in refusal(path)
+
+
+@pytest.mark.parametrize("others", [0, 300])
+@pytest.mark.parametrize("on_error", ["fail", "skip"])
+def test_tsv_rows_that_quotes_could_join_are_not_guessed_at(tmp_path, others, on_error):
+    texts, plain = ['"It starts here', "a middle row", 'and it ends here"'], ["plain"] * others
+    rows = "".join(f"{n}\t{text}\n" for n, text in enumerate([*plain, *texts, *plain]))
+    path = save(tmp_path, "a.tsv", "id\ttext\n" + rows)
+    message = refusal(path, on_error=on_error)
+    assert message.startswith(f"{path}, line {others + 2}: ") and "`quoting: false`" in message
+    assert read(path, quoting=False).texts == sorted(texts + 2 * plain)
+    assert len(read(path, quoting=True).texts) == 1 + 2 * others
+
+
+def test_tsv_cells_may_hold_lines_and_tabs(tmp_path):
+    texts = ["if a:\n\tb", "one\ntwo", "a\tb\nc\td"] * 100
+    path = save(tmp_path, "a.tsv", as_csv([{"id": 1, "text": t} for t in texts], delimiter="\t"))
+    assert read(path).texts == sorted(texts)

@@ -114,6 +114,23 @@ def test_a_table_under_any_name(tmp_path, name):
     assert "Set `format: auto`" in refusal(path, format="text")
 
 
+def test_a_setting_outranks_a_guess(tmp_path):
+    path = save(tmp_path, "a.jsonl", '["a"]\n["broken\n["b", "c"]\n')
+    assert "set `format: jsonl`" in refusal(path, on_error="skip")
+    found = read(path, format="jsonl", on_error="skip")
+    assert (found.texts, found.faults) == (["a", "b", "c"], [(2, "skipped")])
+
+    path = save(tmp_path, "b.jsonl", FORMATS["indented.json"](RECORDS))
+    assert "set `format: json`" in refusal(path, format="jsonl")
+    assert read(path, format="json").texts == TEXTS
+
+    path = save(tmp_path, "part-0", '{"text": "a"}\n')
+    assert "Set `format` to `jsonl` or `text`" in refusal(path, unit="line")
+    assert read(path, unit="line", format="text").texts == ['{"text": "a"}']
+
+    assert read(save(tmp_path, "c.txt", b"a\0" * 9), encoding="latin-1").texts == ["a\0" * 9]
+
+
 def test_records_in_a_txt_file_are_not_guessed_at(tmp_path):
     path = save(tmp_path, "a.txt", JSONL)
     assert "Set `format` to `jsonl` or `text`" in refusal(path)

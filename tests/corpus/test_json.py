@@ -175,7 +175,7 @@ def test_a_line_means_the_same_to_the_fast_parser_and_the_slow(
     options = {"field": field, "group_by": "g", "on_error": on_error}
     # Blocks of one line each give the fast parser every line that it will take.
     monkeypatch.setattr(
-        json_lines.RangeReader, "blocks", _line_by_line(json_lines.RangeReader.blocks)
+        json_lines.RangeReader, "chunks", _line_by_line(json_lines.RangeReader.chunks)
     )
     monkeypatch.setattr(json_lines, "_LONGEST_FOR_ARROW", longest_for_arrow)
     monkeypatch.setattr(json_lines, "_WORTH_ARROW", 0)

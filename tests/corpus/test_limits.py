@@ -11,7 +11,7 @@ import pytest
 import isotok
 from isotok.corpus import buffers, limits
 from isotok.errors import InputError
-from tests.corpus.files import CODECS, as_csv, as_jsonl, as_parquet, read, refusal, save
+from tests.corpus.files import CODECS, as_arrow, as_csv, as_jsonl, as_parquet, read, refusal, save
 
 
 @pytest.mark.parametrize(
@@ -83,6 +83,16 @@ def test_a_bomb_in_parquet(tmp_path, monkeypatch, use_dictionary):
     table = pa.table({"text": ["a" * 100_000] * 100})
     data = as_parquet(table, 100, compression="zstd", use_dictionary=use_dictionary)
     assert "expands to more than" in refusal(save(tmp_path, "a.parquet", data))
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_a_dictionary_that_batches_share_counts_once(tmp_path, monkeypatch, nested):
+    monkeypatch.setattr(limits, "EXPANSION_FREE_BYTES", 0)
+    monkeypatch.setattr(limits, "EXPANSION", 5)
+    texts = [f"{number:0100}" for number in range(1000)]
+    column = pa.array(texts).dictionary_encode()
+    table = pa.table({"text": pa.ListArray.from_arrays(range(1001), column) if nested else column})
+    assert read(save(tmp_path, "a.arrow", as_arrow(table))).texts == texts
 
 
 def test_many_tiny_members_of_gzip(tmp_path):

@@ -1,11 +1,15 @@
 import json
 import os
+from dataclasses import replace
 
 import pytest
 
 from isotok import corpus
 from isotok.config.sources import Source
+from isotok.corpus.document_filter import Filter
+from isotok.corpus.shards import FileRange, Reading
 from isotok.errors import InputError
+from isotok.storage import File
 from tests.command_line import call
 from tests.corpus.files import read, refusal, save
 
@@ -94,3 +98,17 @@ def test_small_files_share_shards_and_a_large_one_is_split(tmp_path):
         save(tmp_path, f"{number}.txt", "ten bytes\n")
     assert read(tmp_path, 250).shards == 4
     assert read(save(tmp_path, "large.txt", "ten bytes\n" * 100), 250, unit="line").shards == 4
+
+
+def test_shards_keep_the_identities_that_released_work_folders_hold():
+    def shard(*ranges, **options):
+        return corpus.Shard(0, Reading.of(Source(path="x", **options), False), 9, ranges)
+
+    whole = FileRange(File("/d/é'.txt", 9, "v1"), 0, 9)
+    middle = FileRange(File("/d/b.jsonl", 90, "v2"), 30, 60)
+    assert shard(whole).identity == "0266b053ab2eb18836d7d3819c38d383"
+    filtered = replace(shard(whole, middle), filter=Filter(b"\x05\xff", 7, True, 11))
+    assert filtered.identity == "a02612a3bdf476a2127c4fde84f4f436"
+    # Counts made with `quoting: true` must not hide the refusal of a doubtful file.
+    tsv = FileRange(File("/d/a.tsv", 9, "v1"), 0, 9)
+    assert shard(tsv).identity != shard(tsv, quoting=True).identity

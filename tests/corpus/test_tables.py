@@ -3,6 +3,8 @@
 import itertools
 import json
 
+import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -144,3 +146,45 @@ def test_hugging_face_datasets(tmp_path, monkeypatch):
 def test_unnamed_data_gets_a_name_for_each_source():
     planned = corpus.plan([Source(data=["a"]), Source(data=["b"])], progress=Progress())
     assert [source.label for source in planned.sources] == ["data 1", "data 2"]
+
+
+@pytest.mark.parametrize("gap", [float("nan"), None, pd.NA], ids=str)
+def test_a_gap_among_texts_is_skipped(gap):
+    texts = ["hello world"] * 200
+    with pytest.warns(isotok.IsotokWarning, match="Skipped 1: text that is null"):
+        with_gap = isotok.train(corpus=[*texts, gap], vocab_size=260)
+    assert with_gap.vocab == isotok.train(corpus=texts, vocab_size=260).vocab
+
+
+def test_a_list_of_words_of_which_one_names_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path, "docs/a.txt", "other text")
+    words = ["docs", *(f"word{number}" for number in range(200))]
+    forms = [iter(words), words, words[::-1]]
+    first, *others = (isotok.train(corpus=form, vocab_size=262).vocab for form in forms)
+    assert others == [first, first]
+
+
+@pytest.mark.parametrize(
+    "form", ["frame", "lazy", "write_ipc", "write_ipc_stream", "write_parquet"]
+)
+def test_polars_with_null_rows_around_nested_text(tmp_path, form):
+    long = "longer than fits in a view"
+    frame = pl.DataFrame(
+        {
+            "chat": [None, [{"content": "a"}, None, {"content": None}], None, [{"content": long}]],
+            "meta": [None, {"title": long}, None, {"title": "b"}],
+            "tags": [None, ["c", None], None, [long]],
+            "lang": pl.Series([None, "en", "de", None], dtype=pl.Categorical),
+        }
+    )
+    options = {"data": frame.lazy() if form == "lazy" else frame}
+    if form.startswith("write"):
+        options = {"path": tmp_path / "table"}
+        getattr(frame, form)(options["path"])
+    found = read(**options, field="chat.content", group_by="lang")
+    assert found.documents == {("en", "a"): 1, ("", long): 1}
+    assert [row for row, _ in found.faults] == [1, 2, 2, 3]
+    assert read(**options, field="meta.title").texts == ["b", long]
+    assert read(**options, field="tags").texts == ["c", long]
+    assert read(**options, field="lang").texts == ["de", "en"]

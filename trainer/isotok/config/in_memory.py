@@ -1,19 +1,21 @@
 """Tell a corpus that Python holds from the names of files."""
 
 import glob
+import math
 import os
 import re
 from collections.abc import Mapping
 from typing import Any
 
+from isotok.config.corpus_formats import format_by_extension
 from isotok.config.sources import Source
 from isotok.errors import ConfigError, shown
 
 _LONGEST_PATH = 4096
 _PATH = re.compile(r"[\w.~*-]*(?:/[\w.*=-]+)+/?|[\w.-]+/")
-_FILE_NAME = re.compile(
-    r"(?:s3|gs)://.*|\S+\.(?:txt|jsonl?|ndjson|parquet|arrow|[ct]sv)(?:\.(?:gz|zst|bz2|xz))?", re.I
-)
+_URL = re.compile(r"(?:s3|gs)://.*", re.I)
+_SAMPLE_SIZE = 100
+_COINCIDENCE = 0.05  # In a list of words, up to this share may happen to name files.
 
 
 def as_sources(corpus: Any) -> Any:
@@ -27,6 +29,12 @@ def as_sources(corpus: Any) -> Any:
     return [item if _is_source(item) else {"data": item} for item in corpus]
 
 
+def is_null(value: object) -> bool:
+    """None, or what pandas and NumPy put in its place."""
+    is_nan = isinstance(value, float) and math.isnan(value)
+    return value is None or is_nan or type(value).__name__ == "NAType"
+
+
 def _is_source(item: object) -> bool:
     return isinstance(item, str | os.PathLike | Source) or type(item) is dict
 
@@ -36,28 +44,30 @@ def _are_records(items: list[Any] | tuple[Any, ...]) -> bool:
     first = items[0]
     if isinstance(first, Mapping):
         return "text" in first
-    return any(item is None for item in items)
+    return any(is_null(item) or isinstance(item, int | float) for item in items)
 
 
 def _are_paths(texts: list[Any] | tuple[Any, ...]) -> bool:
     if any(isinstance(t, bytes) or "\n" in t or "\0" in t or len(t) > _LONGEST_PATH for t in texts):
         return False
-    # The first few decide, so that a million documents do not cost a million system calls.
-    sample = texts[:100]
+    # A sample spares a system call for each document. Sorting makes it the same in any order.
+    sample = sorted(texts)[:: max(1, len(texts) // _SAMPLE_SIZE)]
     if sample and all(map(_PATH.fullmatch, sample)):
         return True  # Even if none exists: mistyped paths must not be trained on as text.
     names = [text for text in sample if _names_files(text)]
-    if names and len(names) < len(sample):
+    if len(names) <= _COINCIDENCE * len(sample):
+        return False
+    if len(names) < len(sample):
         other = next(text for text in sample if text not in names)
         raise ConfigError(
             f"In corpus, {shown(names[0])} names a file and {shown(other)} does not. Check the "
             "name, or if these are documents, pass them as iter([...])."
         )
-    return bool(names)
+    return True
 
 
 def _names_files(text: str) -> bool:
-    if _FILE_NAME.fullmatch(text):
+    if _URL.fullmatch(text) or (format_by_extension(text) and text.split() == [text]):
         return True
     if not any(map(str.isalnum, text)) or not text.isprintable():
         return False

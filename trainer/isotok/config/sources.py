@@ -16,13 +16,12 @@ from pydantic import (
 )
 from pydantic.json_schema import SkipJsonSchema
 
+from isotok.config.corpus_formats import FORMATS
 from isotok.config.run import ByteSize
 
 _STRICT = ConfigDict(
     frozen=True, extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True
 )
-
-Format = Literal["auto", "text", "jsonl", "json", "parquet", "arrow", "csv", "tsv", "counts"]
 
 _Exact = Annotated[Decimal, Field(decimal_places=30)]
 _Weight = Annotated[_Exact, Field(ge=0, le=1_000_000)]
@@ -71,10 +70,10 @@ class Source(BaseModel):
     path: str | None = Field(default=None, min_length=1)
     """A file, folder or glob, here or under s3:// or gs://."""
     data: SkipJsonSchema[Any] = Field(default=None, exclude=True, repr=False)
-    """In Python, in place of `path`: an iterable, an Arrow table or a Hugging Face dataset."""
+    """In Python, in place of `path`: an iterable, a table, a data frame or a dataset."""
     name: str | None = Field(default=None, min_length=1)
     """What reports and counts files call the source. By default, its path."""
-    format: Format = "auto"
+    format: Literal["auto", *FORMATS] = "auto"  # type: ignore[valid-type]
     """`auto` goes by each file's first bytes, then by its extension."""
     field: str = Field(default="text", min_length=1)
     """The field or column that holds the text, dotted for nested records."""
@@ -86,8 +85,8 @@ class Source(BaseModel):
     """`lf` turns each CRLF and each lone CR inside a document into LF."""
     delimiter: str | None = Field(default=None, pattern=r"^[\t !#-/:-@\[-`{-~]$")
     """What separates the cells of CSV. By default, whichever of , ; tab and | the header uses."""
-    quoting: bool = True
-    """False for CSV or TSV in which a double quote is plain text."""
+    quoting: bool | None = None
+    """Whether double quotes enclose CSV and TSV cells. By default they do, unless in doubt."""
     on_error: Literal["fail", "skip", "replace"] = "fail"
     """What to do with bad bytes and bad records. Nothing is skipped or replaced unreported."""
     group_by: str | None = Field(default=None, min_length=1)
@@ -138,6 +137,6 @@ class Source(BaseModel):
         if self.unit != "document" and not (is_file and self.format in ("auto", "text")):
             raise ValueError("`unit` is for plain text files. Elsewhere each record is a document")
         is_delimited = is_file and self.format in ("auto", "csv", "tsv")
-        if (self.delimiter or not self.quoting) and not is_delimited:
+        if (self.delimiter or self.quoting is False) and not is_delimited:
             raise ValueError("`delimiter` and `quoting` are for CSV and TSV files")
         return self

@@ -1,4 +1,4 @@
-"""Sources to shards to batches of documents."""
+"""Reads corpora: `plan` cuts sources into shards, and `read` gives the documents of a shard."""
 
 from isotok.corpus.batches import Batch
 from isotok.corpus.planning import Corpus, plan

@@ -1,6 +1,7 @@
-"""Documents out of Arrow columns, with no Python for each row."""
+"""Takes documents from Arrow record batches, a whole column at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,10 +9,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from isotok.corpus.batches import Batch, rows_by_label
+from isotok.corpus.compression import check_expansion
 from isotok.corpus.on_error import NO_TEXT, ErrorPolicy
 from isotok.corpus.python_records import group_name, no_such_field
 from isotok.corpus.shards import Reading
-from isotok.errors import InputError
+from isotok.errors import InputError, first_line
+from isotok.storage import File
 from isotok.strings import Strings
 
 Rows = NDArray[np.int64]
@@ -24,8 +27,8 @@ _TEXT_TYPES = frozenset(
 class Columns:
     """The text and the group of each row, in batches of one schema."""
 
-    def __init__(self, schema: pa.Schema, reading: Reading, faults: ErrorPolicy) -> None:
-        self._faults = faults
+    def __init__(self, schema: pa.Schema, reading: Reading, policy: ErrorPolicy) -> None:
+        self._policy = policy
         self.paths = [self._find(schema, "field", reading.field)]
         """The names that lead to the text, and to the group if there is one."""
         if reading.group_by:
@@ -40,8 +43,8 @@ class Columns:
     ) -> Iterator[Batch]:
         """`numbers` has the line or row number of each row."""
         values, rows, nulls = _descend(table, self.paths[0], np.arange(len(table)))
-        self._faults.note("skipped", NO_TEXT, numbers[nulls])
-        texts = self._faults.validate(Strings.from_arrow(values), numbers[rows])
+        self._policy.note("skipped", NO_TEXT, numbers[nulls])
+        texts = self._policy.validate(Strings.from_arrow(values), numbers[rows])
         batch = Batch(texts, repeats=None if repeats is None else repeats[rows])
         if len(self.paths) == 1:
             yield batch
@@ -51,10 +54,15 @@ class Columns:
             part = batch if len(members) == len(rows) else batch.take(members)
             yield Batch(part.documents, names[code], repeats=part.repeats)
 
+    def read(self, tables: Iterable[pa.RecordBatch], first_row: int = 1) -> Iterator[Batch]:
+        for table in tables:
+            yield from self.batches(table, np.arange(first_row, first_row + len(table)))
+            first_row += len(table)
+
     def _find(self, schema: pa.Schema, option: str, name: str) -> list[str]:
         leaves = list(_leaves(pa.struct(schema), [], False))
         names = [".".join(path) for path, _, _ in leaves]
-        where = self._faults.path
+        where = self._policy.path
         if name not in names:
             raise no_such_field(where, option, name, names)
         if names.count(name) > 1:
@@ -75,7 +83,7 @@ def is_text(kind: pa.DataType) -> bool:
 
 
 def numbers_of(array: pa.Array, dtype: type[np.integer[Any]]) -> NDArray[Any]:
-    """`to_numpy` would import pandas."""
+    """A view of an array without nulls. Arrow's own `to_numpy` would import pandas."""
     if not len(array):
         return np.empty(0, dtype)
     return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
@@ -104,21 +112,30 @@ def _descend(table: pa.RecordBatch, path: list[str], rows: Rows) -> tuple[pa.Arr
     array, names = table.column(path[0]), path[1:]
     nulls = [rows[:0]]
     while True:
+        # Arrow cannot filter or take from string views, so only a leaf has its nulls dropped.
         if pa.types.is_dictionary(array.type):
-            array = array.dictionary_decode()
-        if str(array.type).endswith("_view"):
-            array = array.cast(pa.large_binary())
+            array = _without_views(array.dictionary).take(array.indices)
+        if pa.types.is_struct(array.type):
+            # Flattening hands the struct's nulls down to its fields.
+            array = array.flatten()[array.type.get_field_index(names.pop(0))]
+            continue
         if array.null_count:
             is_null = numbers_of(array.is_null().cast(pa.uint8()), np.uint8).astype(np.bool_)
             nulls.append(rows[is_null])
-            array, rows = array.drop_null(), rows[~is_null]
-        if _is_list(array.type):
-            lengths = numbers_of(array.value_lengths().cast(pa.int64()), np.int64)
-            array, rows = array.flatten(), np.repeat(rows, lengths)
-        elif names:
-            array = array.field(names.pop(0))
-        else:
-            return array, rows, np.sort(np.concatenate(nulls))
+            rows = rows[~is_null]
+        if not _is_list(array.type):
+            values = _without_views(array)
+            return (
+                values.drop_null() if array.null_count else values,
+                rows,
+                np.sort(np.hstack(nulls)),
+            )
+        lengths = numbers_of(array.value_lengths().drop_null().cast(pa.int64()), np.int64)
+        array, rows = array.flatten(), np.repeat(rows, lengths)
+
+
+def _without_views(array: pa.Array) -> pa.Array:
+    return array.cast(pa.large_binary()) if str(array.type).endswith("_view") else array
 
 
 def _groups(table: pa.RecordBatch, path: list[str]) -> tuple[list[str], NDArray[np.int32]]:
@@ -133,9 +150,33 @@ def _groups(table: pa.RecordBatch, path: list[str]) -> tuple[list[str], NDArray[
     return [*names, ""], codes
 
 
-def read_tables(
-    tables: Iterator[pa.RecordBatch], columns: Columns, first_row: int = 1
-) -> Iterator[Batch]:
-    for table in tables:
-        yield from columns.batches(table, np.arange(first_row, first_row + len(table)))
-        first_row += len(table)
+@contextmanager
+def refusing_damage(path: str, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        # Arrow reports some damage as an OSError, but with no error number.
+        if isinstance(error, MemoryError) or getattr(error, "errno", None) is not None:
+            raise
+        reason = first_line(error)
+        raise InputError(
+            f"{path} is truncated, damaged or not {kind} ({reason}). Copy or download it again."
+        ) from None
+
+
+def add_decoded(total: int, table: pa.RecordBatch, file: File) -> int:
+    """Add a batch to the bytes decoded from a file, and enforce the limit on expansion.
+
+    Batches share their dictionaries, so those stay out of the total and count only once.
+    """
+    total += table.get_total_buffer_size()
+    check_expansion(file.path, file.size, total)
+    return total - sum(map(_dictionary_bytes, table.columns))
+
+
+def _dictionary_bytes(array: pa.Array) -> int:
+    if pa.types.is_dictionary(array.type):
+        return int(array.dictionary.get_total_buffer_size())
+    if pa.types.is_struct(array.type):
+        return sum(_dictionary_bytes(array.field(n)) for n in range(array.type.num_fields))
+    return _dictionary_bytes(array.values) if _is_list(array.type) else 0

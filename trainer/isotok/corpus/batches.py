@@ -1,4 +1,4 @@
-"""Documents on their way to be counted, about a megabyte at a time."""
+"""Batches of documents, about a megabyte each."""
 
 from __future__ import annotations
 
@@ -16,23 +16,23 @@ _SMALL_BYTES = 32 << 10
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Valid UTF-8. Its buffers may be reused as soon as the next batch is asked for."""
+    """Documents in valid UTF-8. Their buffers may be reused for the next batch."""
 
     documents: Strings
     group: str = ""
     continues: bool = False
-    """The first document is the rest of one that was cut where the pipeline allows."""
+    """The first document is the rest of a large one, which was cut between two words."""
     repeats: NDArray[np.uint64] | None = None
     """How many times each document occurs, if not once."""
     split: bool = False
-    """The documents are already words, from a counts file of ours."""
+    """The documents are already words, from a file that `isotok count` wrote."""
 
     @property
     def nbytes(self) -> int:
         return int(self.documents.offsets[-1] - self.documents.offsets[0])
 
     def sizes(self) -> NDArray[np.int64] | NDArray[np.object_]:
-        """The bytes of text that each document stands for. Repeats can pass 64 bits."""
+        """The bytes of text that each document stands for, which with repeats can pass 2**64."""
         lengths = self.documents.lengths
         return lengths if self.repeats is None else lengths.astype(object) * self.repeats
 

@@ -1,4 +1,4 @@
-"""A stream of bytes, cut into blocks that end where a record does."""
+"""Reads a stream of bytes in chunks that end where a record does."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
@@ -21,13 +21,13 @@ FindEnd = Callable[[bytearray], int]
 
 
 class RecordTooLong(Exception):
-    """No record ends within the limit. Whoever knows the place turns this into a message."""
+    """No record ends within the size limit. The caller adds the file and line."""
 
 
-def blocks(
+def read_chunks(
     fill: Fill, find_end: FindEnd, size_hint: int = BATCH_BYTES, bounded: bool = True
 ) -> Iterator[Chunk]:
-    """Each block lives in one reused buffer, which grows only while a record does not fit."""
+    """Each chunk lives in one reused buffer, which grows only while a record does not fit."""
     buffer = bytearray(min(size_hint + 1, BATCH_BYTES))
     held = 0
     while True:
@@ -82,7 +82,7 @@ def end_of_lines(buffer: bytearray) -> int:
 
 
 def end_of_characters(buffer: bytes | bytearray) -> int:
-    """Where a cut parts neither a UTF-8 sequence nor a CRLF."""
+    """An offset near the end that is inside neither a UTF-8 sequence nor a CRLF."""
     for back in range(1, min(4, len(buffer)) + 1):
         if buffer[-back] >= 0xC0:
             return len(buffer) - back
@@ -93,14 +93,14 @@ def as_chunk(data: bytes | bytearray) -> Chunk:
     return np.frombuffer(data, np.uint8)
 
 
-def as_document(block: Chunk) -> Strings:
-    return Strings(np.array([0, len(block)], np.int64), block)
+def as_document(chunk: Chunk) -> Strings:
+    return Strings(np.array([0, len(chunk)], np.int64), chunk)
 
 
-def as_lines(block: Chunk) -> Strings:
-    """With their terminators, and with no copy."""
-    return Strings(_core.line_offsets(block), block)
+def as_lines(chunk: Chunk) -> Strings:
+    """A view of the lines, each with its terminator."""
+    return Strings(_core.line_offsets(chunk), chunk)
 
 
-def with_unix_newlines(block: Chunk) -> Chunk:
-    return _core.unify_newlines(as_document(block)).data
+def with_unix_newlines(chunk: Chunk) -> Chunk:
+    return _core.unify_newlines(as_document(chunk)).data

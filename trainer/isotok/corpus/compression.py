@@ -1,7 +1,11 @@
 """gzip, bz2, xz and zstd, recognised by content. A damaged or cut file is always an error."""
 
+import bz2
+import lzma
 import re
+import zlib
 from collections.abc import Callable, Iterator
+from types import SimpleNamespace
 from typing import Any
 
 from isotok.corpus import limits
@@ -9,18 +13,20 @@ from isotok.errors import InputError
 
 Read = Callable[[int], bytes]
 
-SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
-
 _MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
     rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
 )
 _CHUNK_BYTES = 256 << 10
-_XZ_MEMORY = 2 << 30
+_DECODERS: dict[str, Callable[[], Any]] = {
+    "gzip": lambda: zlib.decompressobj(16 + zlib.MAX_WBITS),
+    "bz2": bz2.BZ2Decompressor,
+    "xz": lambda: lzma.LZMADecompressor(memlimit=2 << 30),
+}
 
 
 class _Damaged(Exception):
-    """The decoder's own complaint, as opposed to a failure to read the file."""
+    """The data cannot be decompressed, as opposed to a failure to read the file."""
 
 
 def recognise(head: bytes) -> str | None:
@@ -55,16 +61,13 @@ def check_expansion(path: str, stored: int, expanded: int) -> None:
 
 
 def _member_chunks(read: Read, codec: str) -> Iterator[bytes]:
-    """The standard library's own file classes drop a damaged later member without a word."""
-    import lzma
-    import zlib
-
+    """Not `bz2.open` and its like, which silently drop a damaged member after the first."""
     data = b""
     while data or (data := read(_CHUNK_BYTES)):
         # Zeros may pad the space between members, and the end.
         if not (data := data.lstrip(b"\0")):
             continue
-        decoder = _new_decoder(codec)
+        decoder = _DECODERS[codec]()
         while not decoder.eof:
             try:
                 chunk = decoder.decompress(data, _CHUNK_BYTES)
@@ -77,40 +80,15 @@ def _member_chunks(read: Read, codec: str) -> Iterator[bytes]:
         data = decoder.unused_data
 
 
-def _new_decoder(codec: str) -> Any:
-    import bz2
-    import lzma
-    import zlib
-
-    if codec == "gzip":
-        return zlib.decompressobj(16 + zlib.MAX_WBITS)
-    return bz2.BZ2Decompressor() if codec == "bz2" else lzma.LZMADecompressor(memlimit=_XZ_MEMORY)
-
-
 def _zstd_chunks(read: Read) -> Iterator[bytes]:
     import pyarrow as pa
 
-    source = _PlainFile(read)
+    # Arrow closes the file that it is given, and ours must stay open.
+    source = SimpleNamespace(read=read, closed=False, close=lambda: None)
     stream = pa.CompressedInputStream(pa.PythonFile(source, "r"), "zstd")
-    while True:
-        try:
-            chunk = stream.read(_CHUNK_BYTES)
-        except OSError as error:
-            if error.errno is not None:
-                raise
-            raise _Damaged(error) from None
-        if not chunk:
-            return
-        yield chunk
-
-
-class _PlainFile:
-    """Arrow closes the file that it is given, and ours must stay open."""
-
-    closed = False
-
-    def __init__(self, read: Read) -> None:
-        self.read = read
-
-    def close(self) -> None:
-        pass
+    try:
+        yield from iter(lambda: stream.read(_CHUNK_BYTES), b"")
+    except OSError as error:
+        if error.errno is not None:
+            raise
+        raise _Damaged(error) from None

@@ -1,4 +1,4 @@
-"""Our own counts: split words, unweighted and unfiltered, by source and group.
+"""The file that `isotok count` writes: split words, unweighted, by source and group.
 
 The file is Parquet with the columns `word` and `count`. Each part (a source and a group) is a run
 of whole row groups in canonical order. The metadata has the format version, the pipeline's
@@ -15,14 +15,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from isotok import _core, storage
 from isotok.corpus.batches import Batch
+from isotok.corpus.range_reader import RangeReader
 from isotok.errors import InputError
 from isotok.words import WordTable
 
 if TYPE_CHECKING:
     import pyarrow as pa
     import pyarrow.parquet as pq
-
-    from isotok.corpus.formats.request import Request
 
 FORMAT_VERSION = 1
 
@@ -93,23 +92,23 @@ def is_at(path: str) -> bool:
         return False
 
 
-def read(file: pq.ParquetFile, request: Request) -> Iterator[Batch]:
-    from isotok.corpus.formats.parquet import tables
+def read(file: pq.ParquetFile, reader: RangeReader) -> Iterator[Batch]:
+    from isotok.corpus.row_groups import tables
 
-    path = request.piece.file.path
-    parts = _parts(file, request)
+    path = reader.path
+    parts = _parts(file, reader)
     several = len({part["source"] for part in parts}) > 1
-    by_source = request.reading.group_by == "source"
+    by_source = reader.reading.group_by == "source"
     groups = [
         part["source"] if by_source or (several and not part["group"]) else part["group"]
         for part in parts
     ]
-    if request.piece.start == 0:
+    if reader.span.start == 0:
         for group, part in zip(groups, parts, strict=True):
-            request.report.documents[group] += part["documents"]
-            request.report.bytes[group] += part["bytes"]
+            reader.report.documents[group] += part["documents"]
+            reader.report.bytes[group] += part["bytes"]
     ends = list(accumulate(part["words"] for part in parts))
-    for rows, numbers in tables(file, request.piece, [["word"], ["count"]]):
+    for rows, numbers in tables(file, reader.span, [["word"], ["count"]]):
         index = bisect_right(ends, int(numbers[0]) - 1)
         has_nulls = any(column.null_count for column in rows.columns)
         table = WordTable.from_arrow(rows)
@@ -118,8 +117,8 @@ def read(file: pq.ParquetFile, request: Request) -> Iterator[Batch]:
         yield Batch(table.words, groups[index], repeats=table.counts, split=True)
 
 
-def _parts(file: pq.ParquetFile, request: Request) -> list[dict[str, Any]]:
-    path, schema = request.piece.file.path, file.schema_arrow
+def _parts(file: pq.ParquetFile, reader: RangeReader) -> list[dict[str, Any]]:
+    path, schema = reader.path, file.schema_arrow
     try:
         header = json.loads(file.metadata.metadata[_KEY])
         if (version := header["format_version"]) == FORMAT_VERSION:
@@ -137,12 +136,12 @@ def _parts(file: pq.ParquetFile, request: Request) -> list[dict[str, Any]]:
     is_sized = all(part["bytes"] > 0 and part["words"] >= 0 for part in parts)
     if columns != [("word", "binary"), ("count", "uint64")] or not (is_complete and is_sized):
         raise _edited(path)
-    if fingerprint != request.pipeline.fingerprint:
+    if fingerprint != reader.pipeline.fingerprint:
         raise InputError(
             f"{path} was counted with another pipeline (normalizer, pre-tokenizer or added "
             "tokens). Use the config that counted it, or count again."
         )
-    if request.is_picked:
+    if reader.is_filtered:
         raise InputError(
             f"{path} holds words, not documents, so `deduplicate`, `holdout`, `sample` and "
             "`max_bytes` cannot apply to it. Give those when counting."

@@ -1,30 +1,28 @@
-"""Which format a file is in. Its content outranks its name."""
+"""Decides the format of a file: by the `format` setting, or else its first bytes and name."""
 
 import json
-import os
 import re
 
+from isotok.config.corpus_formats import COMPRESSED, FORMATS, format_by_extension
 from isotok.corpus import compression, encodings
 from isotok.corpus.input_file import InputFile
 from isotok.corpus.shards import Reading
 from isotok.errors import InputError
 
-_BY_EXTENSION = {
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".jsonlines": "jsonl",
-    ".json": "json",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-    ".arrow": "arrow",
-    ".arrows": "arrow",
-    ".feather": "arrow",
-    ".ipc": "arrow",
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".tab": "tsv",
+_SIGNATURES = {
+    name: re.compile(entry.signature, re.DOTALL)
+    for name, entry in FORMATS.items()
+    if entry.signature
 }
-_COLUMNAR = re.compile(rb"(?P<parquet>PAR1\x15)|(?P<arrow>ARROW1\0\0|\xff\xff\xff\xff...\0)", re.S)
+_NOT_TEXT = re.compile(
+    rb"(?P<a_zip_archive_or_a_spreadsheet>PK\x03\x04)|(?P<a_tar_archive>.{257}ustar(?:\0|  \0))"
+    rb"|(?P<a_7z_archive>7z\xbc\xaf)|(?P<a_PDF_document>%PDF-\d\.\d[\r\n])"
+    rb"|(?P<an_old_Office_document>\xd0\xcf\x11\xe0)|(?P<an_SQLite_database>SQLite format 3\0)"
+    rb"|(?P<an_image>\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,8}\0)|(?P<a_program>\x7fELF)"
+    rb"|(?P<lz4_data>\x04\x22\x4d\x18)"
+    rb"|(?P<a_Git_LFS_pointer>version https://git-lfs\.github\.com/spec/v1\r?\noid )",
+    re.DOTALL,
+)
 # An array, or an object whose first line leaves it open and whose second does not start another.
 _SPANS_LINES = re.compile(
     rb'\s*(?:\[\s*(?:[\[\]{"]|null|\Z)|\{[ \t]*[\r\n]'
@@ -36,46 +34,46 @@ class NotCorpus(InputError):
     """The whole file is something other than text or records."""
 
 
-def format_by_name(path: str) -> str:
-    return _BY_EXTENSION.get(_extension(path), "text")
-
-
-def detect(content: InputFile, reading: Reading) -> str:
-    path, declared = content.file.path, reading.format
-    if match := _COLUMNAR.match(content.binary_head):
-        found = str(match.lastgroup)
-        if declared not in ("auto", found) and (declared, found) != ("counts", "parquet"):
-            raise InputError(f"{path} is {found}, not {declared}. Set `format: auto`.")
-        return found
-    _refuse_other_content(content)
-    name = format_by_name(path) if declared == "auto" else declared
-    if name in ("json", "jsonl"):
-        return "json" if _SPANS_LINES.match(content.head) else "jsonl"
-    if name == "text" and declared == "auto" and _starts_with_record(content.head, reading.field):
-        if _extension(path) != ".txt":
+def detect(opened: InputFile, reading: Reading) -> str:
+    path, declared = opened.file.path, reading.format
+    for name, signature in _SIGNATURES.items():
+        if signature.match(opened.binary_head):
+            if declared not in ("auto", name) and (declared, name) != ("counts", "parquet"):
+                raise InputError(f"{path} is {name}, not {declared}. Set `format: auto`.")
+            return name
+    _refuse_other_content(opened)
+    name = reading.format_of(path)
+    # JSON Lines is JSON too, and has a faster reader that can also skip a broken record.
+    if name in ("json", "jsonl") and declared != "jsonl":
+        return "json" if _SPANS_LINES.match(opened.head) else "jsonl"
+    if name == "text" and declared == "auto" and _starts_with_record(opened.head, reading.field):
+        has_unit = reading.unit in ("line", "paragraph")
+        if not has_unit and format_by_extension(path) is None:
             return "jsonl"
         raise InputError(
-            f"{path} is named like plain text but starts with a JSON record. "
-            "Set `format` to `jsonl` or `text`."
+            f"{path} {'has a `unit`' if has_unit else 'is named'} like plain text but starts with "
+            "a JSON record. Set `format` to `jsonl` or `text`."
         )
     return name
 
 
-def _refuse_other_content(content: InputFile) -> None:
-    path = content.file.path
-    if content.codec and compression.recognise(content.binary_head):
+def _refuse_other_content(opened: InputFile) -> None:
+    path = opened.file.path
+    if opened.codec and compression.recognise(opened.binary_head):
         raise NotCorpus(f"{path} is compressed twice. Decompress it once.")
-    if content.file.size < 10 and not content.codec and path.lower().endswith(compression.SUFFIXES):
+    if opened.file.size < 10 and not opened.codec and path.lower().endswith(COMPRESSED):
         raise InputError(f"{path} is truncated. Copy or download it again.")
-    is_wide = content.encoding.startswith(("utf-16", "utf-32"))
-    if not is_wide and (reason := encodings.why_not_text(content.binary_head)):
-        error = InputError if reason.startswith("likely") else NotCorpus
-        raise error(f"{path} is {reason}.")
-
-
-def _extension(path: str) -> str:
-    stem, extension = os.path.splitext(path.lower())
-    return os.path.splitext(stem)[1] if extension in compression.SUFFIXES else extension
+    if opened.encoding.startswith(("utf-16", "utf-32")):
+        return
+    if match := _NOT_TEXT.match(opened.binary_head):
+        kind = str(match.lastgroup).replace("_", " ")
+        remedy = "Run `git lfs pull`" if "LFS" in kind else "Extract its text, or leave it out"
+        raise NotCorpus(f"{path} is {kind}, not text. {remedy}.")
+    if opened.encoding == "utf-8" and (wide := encodings.wide_encoding(opened.binary_head)):
+        raise InputError(
+            f"{path} is likely {wide[:6].upper()}, as NUL bytes alternate with others. "
+            f"Set `encoding: {wide}`."
+        )
 
 
 def _starts_with_record(head: bytes, field: str) -> bool:

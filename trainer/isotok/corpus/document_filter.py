@@ -1,4 +1,4 @@
-"""Picking documents by their content, so that order and sharding cannot matter."""
+"""Keeps or drops documents by a hash of their text, so that order and sharding cannot matter."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -43,7 +43,7 @@ class Filter:
         return int.from_bytes(self.duplicates or b"").bit_count()
 
     def keeps(self, keys: NDArray[np.uint64]) -> NDArray[np.bool_]:
-        """Which documents pass, duplicates aside."""
+        """Which documents pass the holdout and the sample. Duplicates are dropped by position."""
         passes: NDArray[np.bool_] = (keys[:, HOLDOUT_KEY] < self.holdout) == self.held_out
         return passes & (keys[:, SAMPLE_KEY] < self.sample)
 

@@ -1,7 +1,6 @@
-"""Telling how text is encoded, and turning it into UTF-8."""
+"""Recognises the encoding of text, and converts it to UTF-8."""
 
 import codecs
-import re
 from collections.abc import Iterable, Iterator
 
 from isotok.errors import InputError
@@ -21,16 +20,6 @@ _NOT_CONTROL = bytes(range(0x20, 0x100))
 _MARK_FAULT = "isotok.mark"
 codecs.register_error(_MARK_FAULT, lambda error: ("\udcff", error.end))
 
-_NOT_TEXT = re.compile(
-    rb"(?P<a_zip_archive_or_a_spreadsheet>PK\x03\x04)|(?P<a_tar_archive>.{257}ustar(?:\0|  \0))"
-    rb"|(?P<a_7z_archive>7z\xbc\xaf)|(?P<a_PDF_document>%PDF-\d\.\d[\r\n])"
-    rb"|(?P<an_old_Office_document>\xd0\xcf\x11\xe0)|(?P<an_SQLite_database>SQLite format 3\0)"
-    rb"|(?P<an_image>\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,8}\0)|(?P<a_program>\x7fELF)"
-    rb"|(?P<lz4_data>\x04\x22\x4d\x18)"
-    rb"|(?P<a_Git_LFS_pointer>version https://git-lfs\.github\.com/spec/v1\r?\noid )",
-    re.DOTALL,
-)
-
 
 def recognise(head: bytes, declared: str) -> tuple[str, int]:
     """The encoding, and the length of the byte order mark."""
@@ -38,20 +27,8 @@ def recognise(head: bytes, declared: str) -> tuple[str, int]:
         if head.startswith(mark):
             return encoding, len(mark)
     if declared in ("utf-16", "utf-32"):
-        return f"{declared}-{'be' if _wide_encoding(head).endswith('be') else 'le'}", 0
+        return f"{declared}-{'be' if wide_encoding(head).endswith('be') else 'le'}", 0
     return declared, 0
-
-
-def why_not_text(head: bytes) -> str | None:
-    """What a file is, if it is plainly not text in a byte-wide encoding, and what to do."""
-    if match := _NOT_TEXT.match(head):
-        kind = str(match.lastgroup).replace("_", " ")
-        remedy = "Run `git lfs pull`" if "LFS" in kind else "Extract its text, or leave it out"
-        return f"{kind}, not text. {remedy}"
-    if encoding := _wide_encoding(head):
-        name = encoding[:6].upper()
-        return f"likely {name}, as NUL bytes alternate with others. Set `encoding: {encoding}`"
-    return None
 
 
 def to_utf8(chunks: Iterable[bytes], encoding: str, path: str) -> Iterator[bytes]:
@@ -68,8 +45,11 @@ def _is_utf8(head: bytes) -> bool:
     return "\ufffd" not in codecs.getincrementaldecoder("utf-8")("replace").decode(head)
 
 
-def _wide_encoding(head: bytes) -> str:
-    """Outside Latin, the high bytes of UTF-16 are other control codes, and NUL only in spaces."""
+def wide_encoding(head: bytes) -> str:
+    """The UTF-16 or UTF-32 that bytes with no byte order mark look like, or "".
+
+    The high bytes of UTF-16 are NUL in Latin text, and other control codes in most alphabets.
+    """
     head = head[:4096]
     if b"\0" not in head or len(head) < 4:
         return ""

@@ -1,4 +1,4 @@
-"""Sources that are Python objects: iterables, Arrow data and Hugging Face datasets."""
+"""Sources that are Python objects: iterables, Arrow data, data frames and datasets."""
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,9 +6,9 @@ from typing import Any
 
 from isotok.corpus.batches import BATCH_BYTES, Batch, even_out
 from isotok.corpus.on_error import ErrorPolicy
-from isotok.corpus.python_records import Collector, FieldCheck
+from isotok.corpus.python_records import read_records
 from isotok.corpus.report import ReadReport
-from isotok.corpus.shards import HeldDocuments, Reading
+from isotok.corpus.shards import HeldDocuments, Reading, RemoteTable
 from isotok.errors import InputError
 
 _LARGEST_SHARD = 4 << 20  # Shards in flight are held in memory.
@@ -17,53 +17,54 @@ _DATASET_ROWS = 1000
 
 def load(
     data: Any, label: str, reading: Reading, shard_size: int
-) -> Iterator[tuple[HeldDocuments, int]]:
+) -> Iterator[tuple[HeldDocuments | RemoteTable, int]]:
     """Take the data a shard at a time, and give each with its size."""
-    faults = ErrorPolicy(label, reading.on_error, ReadReport())
+    if hasattr(data, "remote_tables"):  # A Ray Data dataset, as the engine wraps it.
+        first_row = 1
+        for fetch, size, rows in data.remote_tables():
+            yield RemoteTable(fetch, label, first_row), size
+            first_row += rows
+        return
+    policy = ErrorPolicy(label, reading.on_error, ReadReport())
     shard_size = min(shard_size, _LARGEST_SHARD)
     held: list[Batch] = []
     size = 0
-    for batch in _batches(data, reading, faults, min(shard_size, BATCH_BYTES)):
+    for batch in _batches(data, reading, policy, min(shard_size, BATCH_BYTES)):
         held.append(batch)
         size += batch.nbytes
         if size >= shard_size:
-            report, faults.report = faults.report, ReadReport()
+            report, policy.report = policy.report, ReadReport()
             yield HeldDocuments(held, report), size
             held, size = [], 0
-    if held or faults.report.totals:
-        yield HeldDocuments(held, faults.report), size
+    if held or policy.report.totals:
+        yield HeldDocuments(held, policy.report), size
 
 
-def _batches(data: Any, reading: Reading, faults: ErrorPolicy, size: int) -> Iterator[Batch]:
+def read_held(
+    held: HeldDocuments | RemoteTable, reading: Reading, report: ReadReport
+) -> Iterable[Batch]:
+    if isinstance(held, HeldDocuments):
+        report += held.report
+        return held.batches
+    from isotok.corpus.arrow_columns import Columns
+
+    table, policy = held.fetch(), ErrorPolicy(held.label, reading.on_error, report)
+    return Columns(table.schema, reading, policy).read(table.to_batches(), held.first_row)
+
+
+def _batches(data: Any, reading: Reading, policy: ErrorPolicy, size: int) -> Iterator[Batch]:
     if isinstance(data, Mapping):
         keys = ", ".join(repr(key) for key in list(data)[:10])
         raise InputError(f"The corpus is a mapping with the keys {keys}. Pass one of its values.")
     if (tables := _arrow_tables(data, reading)) is not None:
-        from isotok.corpus.arrow_columns import Columns, read_tables
+        from isotok.corpus.arrow_columns import Columns
 
         schema, parts = tables
-        return even_out(read_tables(parts, Columns(schema, reading, faults)))
+        return even_out(Columns(schema, reading, policy).read(parts))
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
         kind = type(data).__name__
         raise InputError(f"The corpus data is one {kind}. Pass an iterable of strings.")
-    return _record_batches(data, reading, faults, size)
-
-
-def _record_batches(
-    records: Iterable[object], reading: Reading, faults: ErrorPolicy, size: int
-) -> Iterator[Batch]:
-    check, collector = FieldCheck(faults.path, reading), Collector(reading, faults)
-    for number, record in enumerate(records, 1):
-        try:
-            if not check.is_satisfied:
-                check.see(record)
-            collector.add(record, number)
-        except RecursionError:
-            faults.reject(number, "a record that holds itself, or is nested too deeply")
-        if collector.size >= size:
-            yield from collector.drain()
-    check.finish()
-    yield from collector.drain()
+    return read_records(enumerate(data, 1), reading, policy, size)
 
 
 def _arrow_tables(data: Any, reading: Reading) -> tuple[Any, Iterator[Any]] | None:
@@ -73,6 +74,11 @@ def _arrow_tables(data: Any, reading: Reading) -> tuple[Any, Iterator[Any]] | No
         # Not its bare table, which would ignore any filter, shuffle or selection.
         tables = data.with_format("arrow").iter(_DATASET_ROWS)
         return data.data.schema, (batch for table in tables for batch in table.to_batches())
+    if hasattr(data, "collect_batches"):  # A Polars LazyFrame, whose query is run as a stream.
+        schema = data.clear().collect().to_arrow().schema
+        return schema, (
+            b for frame in data.collect_batches() for b in frame.to_arrow().to_batches()
+        )
     if not hasattr(data, "__arrow_c_stream__") and not hasattr(data, "__arrow_c_array__"):
         return None
     import pyarrow as pa

@@ -1,4 +1,4 @@
-"""An open file, seen through its compression and its encoding."""
+"""An open corpus file, which is decompressed and turned into UTF-8 as it is read."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -34,6 +34,7 @@ class InputFile:
 
     @property
     def has_cr_lines(self) -> bool:
+        """Lines end in a lone CR, as on classic Mac OS."""
         return b"\n" not in self.head and b"\r" in self.head[:-1]
 
     def read_at(self, start: int, size: int) -> bytes:
@@ -49,7 +50,7 @@ class InputFile:
         return fill_from_range(self._stream, start, stop)
 
     def chunks(self, start: int | None = None) -> Iterator[bytes]:
-        """The text, not yet validated. `start` can only choose to keep a byte order mark."""
+        """All the text, not yet validated. A byte order mark is kept only if `start` is 0."""
         chunks = self._binary_chunks()
         if start != 0:
             chunks = _without_first(chunks, self.mark_length)

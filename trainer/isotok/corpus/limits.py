@@ -4,7 +4,7 @@ RECORD_BYTES = 1 << 30
 """One line, paragraph or record. A plain text file that is one document has no limit."""
 
 PICKED_FILE_BYTES = 64 << 20
-"""A text file that is one document, where documents are picked or dropped whole."""
+"""A text file that is one document, when a filter must hash it whole."""
 
 NESTING = 128
 """Levels of JSON arrays and objects."""

@@ -109,8 +109,8 @@ def _matches(pattern: list[str], names: list[str], is_folder: bool) -> bool:
         return any(_matches(pattern[1:], names[start:], is_folder) for start in starts)
     # Some Windows programs write extensions in capitals.
     stem, extension = os.path.splitext(names[0])
-    spellings = (names[0], stem + extension.lower())
-    is_match = any(fnmatchcase(name, pattern[0]) for name in spellings)
+    forms = (names[0], stem + extension.lower())
+    is_match = any(fnmatchcase(name, pattern[0]) for name in forms)
     return is_match and _matches(pattern[1:], names[1:], is_folder)
 
 

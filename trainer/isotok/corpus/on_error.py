@@ -1,4 +1,4 @@
-"""`on_error`: what becomes of bad input, and how its place is named."""
+"""Applies `on_error` to bad input: fails with its place, or skips or repairs and reports it."""
 
 from collections.abc import Sequence
 
@@ -17,25 +17,25 @@ Numbers = Sequence[int] | NDArray[np.int64]
 
 
 class ErrorPolicy:
-    """Deals with the faults of one file or in-memory source, whose records are numbered from 1."""
+    """The `on_error` of one file or in-memory source, whose records are numbered from 1."""
 
     def __init__(self, path: str, on_error: str, report: ReadReport, unit: str = "row") -> None:
         self.path = path
         self.on_error = on_error
         self.report = report
         self.unit = unit
-        self.piece_start = 0
+        self.range_start = 0
 
     def place(self, number: int) -> str:
         return f"{self.path}, {self.unit} {number}"
 
     def note(self, action: str, reason: str, numbers: Numbers) -> None:
         if len(numbers):
-            fault = Fault(self.path, self.piece_start, 0, self.unit, action, reason)
+            fault = Fault(self.path, self.range_start, 0, self.unit, action, reason)
             self.report.record(fault, numbers)  # type: ignore[arg-type]
 
     def reject(self, number: int, reason: str, detail: str = "", remedy: str = "Fix it") -> None:
-        """Fail on a record that nothing could stand in for, or note that it is skipped."""
+        """Fail on a record that cannot be repaired, or report it as skipped."""
         if self.on_error == "fail":
             raise InputError(
                 f"{self.place(number)}: {reason}{detail and f' ({detail})'}. "
@@ -44,7 +44,7 @@ class ErrorPolicy:
         self.note("skipped", reason, [number])
 
     def bad_text(self, numbers: Numbers, detail: str) -> bool:
-        """Fail on text that could be mended, or note it. True if it is to be mended."""
+        """Fail on badly encoded text, or report it. True if the caller is to repair it."""
         if self.on_error == "fail":
             raise InputError(
                 f"{self.place(int(numbers[0]))}: the text {detail}. "
@@ -55,7 +55,7 @@ class ErrorPolicy:
         return mend
 
     def validate(self, texts: Strings, numbers: Numbers) -> Strings:
-        """The texts as valid UTF-8. One that is skipped is left empty, so that rows stay put."""
+        """The texts as valid UTF-8. A skipped one is left empty, so that rows keep their index."""
         bad = _core.find_bad_rows(texts)
         if not len(bad):
             return texts

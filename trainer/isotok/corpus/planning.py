@@ -1,24 +1,21 @@
-"""Sources to shards."""
-
-from __future__ import annotations
+"""Lists the files of each source, and groups or cuts them into shards."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from isotok import storage
-from isotok.corpus import compression, in_memory
-from isotok.corpus.detection import NotCorpus, detect, format_by_name
+from isotok.config.corpus_formats import COMPRESSED, format_by_extension
+from isotok.config.sources import Source
+from isotok.corpus import formats, in_memory
+from isotok.corpus.detection import NotCorpus, detect
 from isotok.corpus.input_file import open_input_file
 from isotok.corpus.listing import Listing, list_source
 from isotok.corpus.shards import FileRange, Reading, Shard
 from isotok.progress import Progress
 from isotok.storage import File
-
-if TYPE_CHECKING:
-    from isotok.config.sources import Source
 
 _FILES_IN_SHARD = 2000
 _FILES_DESCRIBED = 1000
@@ -83,12 +80,12 @@ def plan(
         for source in sources
     ]
     for source, listing in zip(sources, listings, strict=True):
-        _comment(source, listing, progress or Progress())
-    return Corpus(_told_apart(sources), tuple(listings), huggingface)
+        _warn_of_surprises(source, listing, progress or Progress())
+    return Corpus(_with_names(sources), tuple(listings), huggingface)
 
 
-def _told_apart(sources: Sequence[Source]) -> tuple[Source, ...]:
-    """Sources of one label are one group, which data in memory must not be for want of a name."""
+def _with_names(sources: Sequence[Source]) -> tuple[Source, ...]:
+    """Number the unnamed sources in memory, as sources that share a label count as one."""
     unnamed = [n for n, source in enumerate(sources) if not source.name and not source.path]
     return tuple(
         source.model_copy(update={"name": f"data {number + 1}"})
@@ -98,13 +95,15 @@ def _told_apart(sources: Sequence[Source]) -> tuple[Source, ...]:
     )
 
 
-def _comment(source: Source, listing: Listing, progress: Progress) -> None:
+def _warn_of_surprises(source: Source, listing: Listing, progress: Progress) -> None:
     if listing.skipped:
         more = len(listing.skipped) - 3
         names = ", ".join(listing.skipped[:3]) + (f" and {more:,} more" if more > 0 else "")
         progress.note(f"Skipped as hidden, a marker or the run's own output: {names}.")
     if source.format == "auto":
-        examples = {format_by_name(file.path): file.path for file in reversed(listing.files)}
+        examples = {
+            format_by_extension(file.path) or "text": file.path for file in reversed(listing.files)
+        }
         for doubt in _unused_options(source, examples):
             progress.warn(doubt)
         text = examples.pop("text", None)
@@ -118,55 +117,47 @@ def _comment(source: Source, listing: Listing, progress: Progress) -> None:
 
 def _unused_options(source: Source, examples: dict[str, str]) -> Iterator[str]:
     """`examples` has a file of each format in the source."""
-    for key, is_set, formats, kind in (
+    for key, is_set, names, kind in (
         ("unit", source.unit != "document", ("text",), "plain text"),
         ("delimiter", source.delimiter is not None, ("csv", "tsv"), "CSV and TSV"),
-        ("quoting", not source.quoting, ("csv", "tsv"), "CSV and TSV"),
+        ("quoting", source.quoting is False, ("csv", "tsv"), "CSV and TSV"),
     ):
-        if is_set and (others := [path for name, path in examples.items() if name not in formats]):
+        if is_set and (others := [path for name, path in examples.items() if name not in names]):
             yield (
                 f"`{key}` is for {kind}, so it has no effect on {min(others)}. Remove it, or set "
-                f"`format: {formats[0]}` if that is what the file holds."
+                f"`format: {names[0]}` if that is what the file holds."
             )
 
 
 def _file_shards(source: int, reading: Reading, files: list[File], size: int) -> Iterator[Shard]:
-    def shard(pieces: list[FileRange]) -> Shard:
-        return Shard(source, reading, sum(p.stop - p.start for p in pieces), tuple(pieces))
+    def shard(ranges: list[FileRange]) -> Shard:
+        return Shard(source, reading, sum(p.stop - p.start for p in ranges), tuple(ranges))
 
     group: list[FileRange] = []
     group_size = 0
-    for pieces in storage.for_each(partial(_pieces, reading, size), files):
-        if len(pieces) > 1:
-            yield from (shard([piece]) for piece in pieces)
+    for ranges in storage.for_each(partial(_ranges, reading, size), files):
+        if len(ranges) > 1:
+            yield from (shard([span]) for span in ranges)
             continue
-        if group and (group_size + pieces[0].stop > size or len(group) == _FILES_IN_SHARD):
+        if group and (group_size + ranges[0].stop > size or len(group) == _FILES_IN_SHARD):
             yield shard(group)
             group, group_size = [], 0
-        group += pieces
-        group_size += pieces[0].stop
+        group += ranges
+        group_size += ranges[0].stop
     if group:
         yield shard(group)
 
 
-def _pieces(reading: Reading, size: int, file: File) -> list[FileRange]:
-    is_large = file.size > size and not file.path.lower().endswith(compression.SUFFIXES)
+def _ranges(reading: Reading, size: int, file: File) -> list[FileRange]:
+    is_large = file.size > size and not file.path.lower().endswith(COMPRESSED)
     cuts = _cuts(reading, size, file) if is_large else []
     return [FileRange(file, start, stop) for start, stop in pairwise([0, *cuts, file.size])]
 
 
 def _cuts(reading: Reading, size: int, file: File) -> Sequence[int]:
-    with open_input_file(file, reading.encoding) as content:
+    with open_input_file(file, reading.encoding) as opened:
         try:
-            name = detect(content, reading)
+            module = formats.module_of(detect(opened, reading))
         except NotCorpus:
             return []
-        if name == "parquet" and content.codec is None:
-            from isotok.corpus.formats import parquet
-
-            return parquet.cuts(content, size)
-        if name in ("text", "jsonl", "counts") and content.is_plain and not content.has_cr_lines:
-            # No cut falls inside a byte order mark.
-            step = max(size, 4)
-            return range(step, file.size, step)
-        return []
+        return module.cuts(opened, size) if hasattr(module, "cuts") else []

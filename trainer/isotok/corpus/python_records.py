@@ -1,8 +1,9 @@
-"""Documents out of records that are Python objects: parsed JSON, or a user's own."""
+"""Takes documents from records that are Python objects: parsed JSON, or data in memory."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from isotok.config.in_memory import is_null
 from isotok.corpus import limits
 from isotok.corpus.batches import BATCH_BYTES, Batch
 from isotok.corpus.on_error import NO_TEXT, ErrorPolicy
@@ -51,7 +52,7 @@ def no_such_field(path: str, option: str, name: str, fields: list[str]) -> Input
 
 
 def refuse_counts(path: str, columns: list[str], reading: Reading, container: str) -> None:
-    """Taking a table of counts for documents would lose its counts without a word."""
+    """Refuse to read a table of counts as documents, which would silently lose the counts."""
     names = sorted(name.strip().lower() for name in columns)
     if reading.format == "auto" and names == sorted([reading.field.lower(), "count"]):
         raise InputError(
@@ -96,15 +97,11 @@ class FieldCheck:
 class Collector:
     """Gathers the texts of records into batches."""
 
-    def __init__(self, reading: Reading, faults: ErrorPolicy) -> None:
+    def __init__(self, reading: Reading, policy: ErrorPolicy) -> None:
         self._reading = reading
-        self._faults = faults
+        self._policy = policy
         self._texts: dict[str, list[bytes]] = {}
         self.size = 0
-
-    @property
-    def is_full(self) -> bool:
-        return self.size >= BATCH_BYTES
 
     def add(self, record: object, number: int) -> None:
         field, group_by = self._reading.field, self._reading.group_by
@@ -113,7 +110,7 @@ class Collector:
         group = group_name(groups[0]) if len(groups) == 1 else None
         if group is None:
             reason = f"{group_by!r} is not one string, integer or boolean"
-            self._faults.reject(number, reason, remedy="Change `group_by`")
+            self._policy.reject(number, reason, remedy="Change `group_by`")
             return
         for value in values:
             if text := self._encode(value, number):
@@ -130,19 +127,40 @@ class Collector:
                 return value.encode()
             except UnicodeEncodeError as error:
                 detail = f"holds the lone surrogate \\u{ord(value[error.start]):04x}"
-                if self._faults.bad_text([number], detail):
+                if self._policy.bad_text([number], detail):
                     wide = value.encode("utf-16-le", "surrogatepass")
                     return wide.decode("utf-16-le", "replace").encode()
         elif isinstance(value, bytes):
-            return self._faults.validate(Strings.of([value]), [number])[0]
-        elif value is None or value is _MISSING:
-            self._faults.note("skipped", NO_TEXT, [number])
+            return self._policy.validate(Strings.of([value]), [number])[0]
+        elif value is _MISSING or is_null(value):
+            self._policy.note("skipped", NO_TEXT, [number])
         else:
             inner = ", ".join(list(_fields_of(value))[:_FIELDS_LISTED])
             detail = f"it has the fields {inner}" if inner else f"it is {repr(value)[:40]}"
             reason = f"{self._reading.field!r} is not text"
-            self._faults.reject(number, reason, detail, "Change `field`")
+            self._policy.reject(number, reason, detail, "Change `field`")
         return b""
+
+
+def read_records(
+    records: Iterable[tuple[int, object]],
+    reading: Reading,
+    policy: ErrorPolicy,
+    batch_bytes: int = BATCH_BYTES,
+) -> Iterator[Batch]:
+    """Each record comes after its line or row number."""
+    check, collector = FieldCheck(policy.path, reading), Collector(reading, policy)
+    for number, record in records:
+        try:
+            if not check.is_satisfied:
+                check.see(record)
+            collector.add(record, number)
+        except RecursionError:
+            policy.reject(number, "a record that holds itself, or is nested too deeply")
+        if collector.size >= batch_bytes:
+            yield from collector.drain()
+    check.finish()
+    yield from collector.drain()
 
 
 def _path_in(record: object, field: str) -> str:

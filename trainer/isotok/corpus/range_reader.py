@@ -1,7 +1,7 @@
-"""Moving through the text of one piece of a file, block by block, and knowing the line."""
+"""What the reader of a format is given: one range of an open file, and how to read it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,10 +14,10 @@ from isotok.corpus.buffers import (
     RecordTooLong,
     as_chunk,
     as_lines,
-    blocks,
     end_of_characters,
     end_of_lines,
     fill_from_chunks,
+    read_chunks,
     with_unix_newlines,
 )
 from isotok.corpus.input_file import InputFile
@@ -25,6 +25,7 @@ from isotok.corpus.on_error import BAD_BYTES, ErrorPolicy, mended
 from isotok.corpus.report import ReadReport
 from isotok.corpus.shards import FileRange, Reading
 from isotok.errors import InputError
+from isotok.text import Pipeline
 
 LINE_END = re.compile(rb"\n")
 
@@ -33,65 +34,82 @@ _COUNTED_BYTES = 4 << 30  # To name a line further into a file than this would t
 
 
 class RangeReader(ErrorPolicy):
-    def __init__(self, content: InputFile, piece: FileRange, reading: Reading, report: ReadReport):
-        super().__init__(content.file.path, reading.on_error, report, "line")
-        self.content = content
-        self.piece = piece
-        self.piece_start = piece.start
+    """Gives the text of a range in chunks, and counts lines so that faults can be placed."""
+
+    def __init__(
+        self,
+        opened: InputFile,
+        span: FileRange,
+        reading: Reading,
+        report: ReadReport,
+        pipeline: Pipeline,
+        is_filtered: bool,
+    ) -> None:
+        super().__init__(opened.file.path, reading.on_error, report, "line")
+        self.opened = opened
+        self.span = span
+        self.range_start = span.start
         self.reading = reading
-        self.start, self.stop = content.mark_length, content.file.size
-        """The bytes to read. A piece of a split file narrows them to whole records."""
+        self.pipeline = pipeline
+        self.is_filtered = is_filtered
+        """Documents will be kept or dropped by their hash, so none may be cut."""
+        self.start, self.stop = opened.mark_length, opened.file.size
+        """The bytes to read. In a split file, `align` moves them to record boundaries."""
         self.cr_ends_lines = False
         self.lines = 0
-        """How many lines have ended before the current block."""
+        """How many lines have ended before the current chunk."""
         self._offset = 0
 
+    def by_row(self) -> ErrorPolicy:
+        """The policy for a format that places faults by row and not by line."""
+        return ErrorPolicy(self.path, self.on_error, self.report)
+
     def align(self, separator: re.Pattern[bytes]) -> None:
-        """Own the records that start in the piece. A record starts after a one-byte match."""
-        piece = self.piece
-        self.cr_ends_lines = self.content.has_cr_lines
-        if piece.start:
-            self.start = self._record_after(separator, piece.start, piece.stop)
-        if self.start < piece.stop:
-            self.stop = self._record_after(separator, piece.stop, piece.file.size)
-        elif not piece.is_whole:
+        """Read only the records that start in the range, each after a one-byte `separator`."""
+        span = self.span
+        self.cr_ends_lines = self.opened.has_cr_lines
+        if span.start:
+            self.start = self._record_after(separator, span.start, span.stop)
+        if self.start < span.stop:
+            self.stop = self._record_after(separator, span.stop, span.file.size)
+        elif not span.is_whole:
             self.stop = self.start
 
     def fill(self) -> Fill:
-        fill = self.content.fill(self.start, self.stop)
+        fill = self.opened.fill(self.start, self.stop)
         if self.cr_ends_lines:
-            return fill_from_chunks(map(with_unix_newlines, blocks(fill, end_of_characters)))
+            return fill_from_chunks(map(with_unix_newlines, read_chunks(fill, end_of_characters)))
         return fill
 
-    def blocks(self, find_end: FindEnd = end_of_lines, bounded: bool = True) -> Iterator[Chunk]:
-        """The piece's text, not yet validated."""
+    def chunks(self, find_end: FindEnd = end_of_lines, bounded: bool = True) -> Iterator[Chunk]:
+        """The range's text, not yet validated."""
         self._offset = self.start
         try:
-            for block in blocks(self.fill(), find_end, self.stop - self.start, bounded):
-                yield block
-                self.lines += _core.count_line_feeds(block)
-                self._offset += len(block)
+            for chunk in read_chunks(self.fill(), find_end, self.stop - self.start, bounded):
+                yield chunk
+                self.lines += _core.count_line_feeds(chunk)
+                self._offset += len(chunk)
         except RecordTooLong:
             raise InputError(
                 f"{self.place(self.lines + 1)}: the record is longer than the limit of "
                 f"{limits.RECORD_BYTES:,} bytes. If this is plain text, read it with "
                 "`unit: document` and no `on_error: skip`, which has no limit."
             ) from None
-        if not self.piece.is_whole:
-            self.report.lines[self.path, self.piece_start] = self.lines
+        if not self.span.is_whole:
+            self.report.lines[self.path, self.range_start] = self.lines
 
-    def valid(self, block: Chunk, in_place_of_line: bytes = b"") -> Chunk:
-        """The current block as valid UTF-8. To skip, it must be made of whole lines."""
-        bad = _core.find_bad_bytes(block)
+    def valid(self, chunk: Chunk, in_place_of_line: bytes = b"") -> Chunk:
+        """The current chunk as valid UTF-8. With `on_error: skip` it must hold whole lines."""
+        bad = _core.find_bad_bytes(chunk)
         if not len(bad):
-            return block
-        lines = as_lines(block)
+            return chunk
+        lines = as_lines(chunk)
         rows = lines.offsets.searchsorted(bad, "right") - 1
         if self.on_error == "fail":
-            raise self._bad_byte(self.lines + int(rows[0]) + 1, int(bad[0]), block)
+            raise self._bad_byte(self.lines + int(rows[0]) + 1, int(bad[0]), chunk)
         if self.on_error == "replace":
             self.note("replaced", BAD_BYTES, self.lines + rows + 1)
-            return as_chunk(mended(block.tobytes()))
+            return as_chunk(mended(chunk.tobytes()))
         rows = np.unique(rows)
         self.note("skipped", BAD_BYTES, self.lines + rows + 1)
         texts = list(lines)
@@ -100,19 +118,19 @@ class RangeReader(ErrorPolicy):
         return as_chunk(b"".join(texts))
 
     def place(self, number: int) -> str:
-        if not self.piece.start:
+        if not self.span.start:
             return super().place(number)
         if self.start > _COUNTED_BYTES:
             return f"{super().place(number)} after byte offset {self.start}"
-        before = blocks(self.content.fill(0, self.start), len)
+        before = read_chunks(self.opened.fill(0, self.start), len)
         return super().place(number + sum(map(_core.count_line_feeds, before)))
 
-    def _bad_byte(self, line: int, position: int, block: Chunk) -> InputError:
-        problem = f"the text is not valid {self.content.encoding}"
-        if self.content.encoding == "utf-8":
-            within = " once decompressed" if self.content.codec else ""
+    def _bad_byte(self, line: int, position: int, chunk: Chunk) -> InputError:
+        problem = f"the text is not valid {self.opened.encoding}"
+        if self.opened.encoding == "utf-8":
+            within = " once decompressed" if self.opened.codec else ""
             offset = f"byte offset {self._offset + position}{within}"
-            problem = f"0x{block[position]:02X} at {offset} is not valid UTF-8"
+            problem = f"0x{chunk[position]:02X} at {offset} is not valid UTF-8"
         return InputError(
             f"{self.place(line)}: {problem}. Set `encoding` to the one that the file was saved "
             "in (such as cp1252), or `on_error` to `skip` or `replace`."
@@ -122,8 +140,16 @@ class RangeReader(ErrorPolicy):
         """Where the first record starts in [start, stop), or else `stop`."""
         position, window = start - 1, 4096
         while position + 1 < stop:
-            match = separator.search(self.content.read_at(position, window + _LOOKAHEAD))
+            match = separator.search(self.opened.read_at(position, window + _LOOKAHEAD))
             if match and match.start() < window:
                 return min(position + match.end(), stop)
             position, window = position + window, min(2 * window, 1 << 20)
         return stop
+
+
+def line_cuts(opened: InputFile, size: int) -> Sequence[int]:
+    """Cuts for a format of lines. They may fall anywhere, as `align` finds the next record."""
+    if not opened.is_plain or opened.has_cr_lines:
+        return []
+    step = max(size, 4)  # No cut falls inside a byte order mark.
+    return range(step, opened.file.size, step)

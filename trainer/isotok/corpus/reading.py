@@ -1,25 +1,20 @@
-"""A shard to batches of documents."""
-
-from __future__ import annotations
+"""Reads a shard as batches of documents."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from isotok import _core
-from isotok.corpus import formats, limits
+from isotok.corpus import formats, in_memory, limits
 from isotok.corpus.batches import Batch, even_out
 from isotok.corpus.detection import NotCorpus, detect
-from isotok.corpus.formats.request import Request
 from isotok.corpus.input_file import open_input_file
+from isotok.corpus.range_reader import RangeReader
 from isotok.corpus.report import Fault, ReadReport
 from isotok.corpus.shards import Shard
 from isotok.errors import InputError
-
-if TYPE_CHECKING:
-    from isotok.text import Pipeline
+from isotok.text import Pipeline
 
 
 def read(shard: Shard, pipeline: Pipeline, report: ReadReport) -> Iterator[Batch]:
@@ -46,22 +41,20 @@ def check_groups(count: int, group_by: str | None) -> None:
 
 def _stored_batches(shard: Shard, pipeline: Pipeline, report: ReadReport) -> Iterator[Batch]:
     if shard.held is not None:
-        report += shard.held.report
-        yield from shard.held.batches
+        yield from in_memory.read_held(shard.held, shard.reading, report)
     reading = shard.reading
-    for piece in shard.ranges:
-        with open_input_file(piece.file, reading.encoding) as content:
+    for span in shard.ranges:
+        with open_input_file(span.file, reading.encoding) as opened:
             try:
-                name = detect(content, reading)
+                name = detect(opened, reading)
             except NotCorpus as error:
                 if reading.on_error == "fail":
                     raise InputError(f"{error} `on_error: skip` passes over such files.") from None
-                fault = Fault(piece.file.path, 0, 0, "file", "skipped", "a file that is not text")
+                fault = Fault(span.file.path, 0, 0, "file", "skipped", "a file that is not text")
                 report.record(fault, [0])
                 continue
-            is_picked = shard.filter is not None
-            request = Request(content, piece, reading, report, pipeline, is_picked)
-            yield from formats.read(name, request)
+            reader = RangeReader(opened, span, reading, report, pipeline, bool(shard.filter))
+            yield from formats.module_of(name).read(reader)
 
 
 def _with_unix_newlines(batch: Batch) -> Batch:

@@ -13,9 +13,11 @@ from isotok.corpus import limits
 
 
 class Fault(NamedTuple):
+    """One place where input was skipped or repaired."""
+
     path: str
     start: int
-    """Where the piece of the file starts, from which a line's `number` is counted."""
+    """Where the range of the file starts, from which a line's `number` is counted."""
     number: int
     unit: str
     """line, row or file"""
@@ -36,10 +38,10 @@ class ReadReport:
     """How many faults there were, by action and reason."""
     faults: list[Fault] = field(default_factory=list)
     lines: dict[tuple[str, int], int] = field(default_factory=dict)
-    """The lines in each piece of a split file, for no piece knows how many came before it."""
+    """The lines in each range of a split file, from which faults get their line in the file."""
 
     def record(self, like: Fault, numbers: Sequence[int]) -> None:
-        """Note a fault at each of some ascending line or row numbers."""
+        """Record a copy of a fault at each of some ascending line or row numbers."""
         self.totals[like.action, like.reason] += len(numbers)
         self._list([like._replace(number=int(n)) for n in numbers[: limits.LISTED_FAULTS]])
 
@@ -103,11 +105,11 @@ class ReadReport:
             self.faults = sorted(self.faults)[: limits.LISTED_FAULTS]
 
     def _placed_faults(self) -> list[Fault]:
-        pieces = sorted(self.lines)
-        lines_before = [0, *accumulate(self.lines[piece] for piece in pieces)]
+        ranges = sorted(self.lines)
+        lines_before = [0, *accumulate(self.lines[span] for span in ranges)]
 
         def place(fault: Fault) -> Fault:
-            first, own = (bisect_left(pieces, (fault.path, start)) for start in (0, fault.start))
+            first, own = (bisect_left(ranges, (fault.path, start)) for start in (0, fault.start))
             number = fault.number + lines_before[own] - lines_before[first]
             return fault._replace(start=0, number=number)
 

@@ -1,22 +1,22 @@
-"""A unit of reading, small enough to send to any machine."""
+"""A shard is the part of a source that one task reads. It can be sent to any machine."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING
+from typing import Any
 
 import xxhash
 
+from isotok.config.corpus_formats import format_by_extension
+from isotok.config.sources import Source
 from isotok.corpus.batches import Batch
 from isotok.corpus.document_filter import Filter
 from isotok.corpus.report import ReadReport
 from isotok.storage import File
 
-if TYPE_CHECKING:
-    from isotok.config.sources import Source
-
 _READING_VERSION = 1
-"""GroupCounts of every identity. Raise it when the same file would give other documents."""
+"""GroupCounts of every identity. Raise it by two when the same file would give other documents."""
 
 _FILTER_KEYS = "duplicates holdout held_out sample"
 
@@ -34,7 +34,7 @@ class Reading:
     encoding: str
     newlines: str
     delimiter: str | None
-    quoting: bool
+    quoting: bool | None
     on_error: str
     group_by: str | None
 
@@ -44,6 +44,10 @@ class Reading:
         if huggingface and reading.unit == "document":
             return replace(reading, unit=HUGGINGFACE_LINE)
         return reading
+
+    def format_of(self, path: str) -> str:
+        """The format of a file, as far as the setting and its name tell."""
+        return self.format if self.format != "auto" else format_by_extension(path) or "text"
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,10 +65,19 @@ class FileRange:
 
 @dataclass(frozen=True, eq=False)
 class HeldDocuments:
-    """Documents that came from memory, and what was wrong with them."""
+    """Documents that were taken from a Python object, and the faults found in them."""
 
     batches: list[Batch]
     report: ReadReport
+
+
+@dataclass(frozen=True, eq=False)
+class RemoteTable:
+    """An Arrow table on a cluster, which only the task that reads it fetches."""
+
+    fetch: Callable[[], Any]
+    label: str
+    first_row: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +87,7 @@ class Shard:
     size: int
     """Its bytes as stored."""
     ranges: tuple[FileRange, ...] = ()
-    held: HeldDocuments | None = None
+    held: HeldDocuments | RemoteTable | None = None
     filter: Filter | None = None
 
     @property
@@ -92,9 +105,15 @@ class Shard:
             for r in self.ranges
         ]
         listed = ", ".join(ranges) + ("," if len(ranges) == 1 else "")
-        options = _named_values(self.reading, " ".join(option.name for option in fields(Reading)))
+        reading = self.reading
+        # Version 1 read these two kinds of shard differently. All others keep their identity.
+        is_tsv = any(reading.format_of(r.file.path) == "tsv" for r in self.ranges)
+        is_lenient_jsonl = reading.format == "jsonl" and reading.on_error != "fail"
+        version = _READING_VERSION + (is_lenient_jsonl or (is_tsv and reading.quoting is None))
+        reading = replace(reading, quoting=reading.quoting is not False)
+        options = _named_values(reading, " ".join(option.name for option in fields(Reading)))
         kept = self.filter and f"Filter({_named_values(self.filter, _FILTER_KEYS)})"
-        text = f"({_READING_VERSION}, Reading({options}), ({listed}), {kept})"
+        text = f"({version}, Reading({options}), ({listed}), {kept})"
         return xxhash.xxh3_128_hexdigest(text.encode())
 
 

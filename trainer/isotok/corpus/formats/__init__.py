@@ -1,34 +1,17 @@
-"""The formats of corpus files. Each module has `read(request) -> Iterator[Batch]`.
+"""The readers of corpus formats, which `config/corpus_formats.py` lists.
 
-A module is imported on first use, so that plain text does not pay for pyarrow.
+Each has `read(reader: RangeReader) -> Iterator[Batch]`. If workers can share one file, it also has
+`cuts(opened: InputFile, size: int)`, the offsets that cut the file into ranges of about that size.
 """
 
-from collections.abc import Callable, Iterator
 from functools import cache
 from importlib import import_module
+from types import ModuleType
 
-from isotok.corpus.batches import Batch
-from isotok.corpus.formats.request import Request
-
-Reader = Callable[[Request], Iterator[Batch]]
-
-_MODULES = {
-    "text": "text",
-    "jsonl": "json_lines",
-    "json": "json_stream",
-    "parquet": "parquet",
-    "arrow": "arrow",
-    "csv": "delimited",
-    "tsv": "delimited",
-    "counts": "counts",
-}
-
-
-def read(name: str, request: Request) -> Iterator[Batch]:
-    return _reader(name)(request)
+from isotok.config.corpus_formats import FORMATS
 
 
 @cache
-def _reader(name: str) -> Reader:
-    reader: Reader = import_module(f"{__name__}.{_MODULES[name]}").read
-    return reader
+def module_of(name: str) -> ModuleType:
+    """Imported on first use, so that plain text does not pay for pyarrow."""
+    return import_module(f"{__name__}.{FORMATS[name].module}")

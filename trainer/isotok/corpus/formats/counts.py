@@ -1,4 +1,4 @@
-"""Counts from elsewhere: a row means its text, as a document, that many times."""
+"""Tables of counts from other programs. A row stands for its text, as a document, that often."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,31 +13,31 @@ from numpy.typing import NDArray
 from isotok.corpus.arrow_columns import Columns, Rows, is_text, numbers_of
 from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import Chunk, as_lines
-from isotok.corpus.formats.parquet import tables
-from isotok.corpus.formats.request import Request
 from isotok.corpus.on_error import ErrorPolicy
-from isotok.corpus.range_reader import LINE_END, RangeReader
+from isotok.corpus.range_reader import LINE_END, RangeReader, line_cuts
+from isotok.corpus.row_groups import tables
 from isotok.errors import InputError
 from isotok.strings import Strings
 
 _DIGITS = 19  # Any number this long fits in 64 bits.
 _HEADERS = {b"count", b"counts", b"n", b"freq", b"frequency", b"count(1)", b"count_star()"}
 
+cuts = line_cuts
 
-def read(request: Request) -> Iterator[Batch]:
+
+def read(reader: RangeReader) -> Iterator[Batch]:
     """Lines of `text<TAB>count`. The text runs to the last tab, and is not quoted."""
-    cursor = request.cursor()
-    if request.reading.group_by:
-        raise InputError(f"{cursor.path} has only texts and counts. Remove `group_by`.")
-    cursor.align(LINE_END)
-    for block in cursor.blocks():
-        if len(valid := cursor.valid(block, in_place_of_line=b"\n")):
-            yield _parse_block(valid) or _parse_each(as_lines(valid), cursor)
+    if reader.reading.group_by:
+        raise InputError(f"{reader.path} has only texts and counts. Remove `group_by`.")
+    reader.align(LINE_END)
+    for chunk in reader.chunks():
+        if len(valid := reader.valid(chunk, in_place_of_line=b"\n")):
+            yield _parse_chunk(valid) or _parse_each(as_lines(valid), reader)
 
 
-def read_parquet(file: pq.ParquetFile, request: Request) -> Iterator[Batch]:
+def read_parquet(file: pq.ParquetFile, reader: RangeReader) -> Iterator[Batch]:
     """A table from Spark or DuckDB, whose columns may have any names if there are just two."""
-    schema, reading, faults = file.schema_arrow, request.reading, request.faults()
+    schema, reading, policy = file.schema_arrow, reader.reading, reader.by_row()
     others = [field for field in schema if field.name != reading.group_by]
     texts = [field.name for field in others if is_text(field.type)]
     numbers = [field.name for field in others if _is_number(field.type)]
@@ -45,22 +45,22 @@ def read_parquet(file: pq.ParquetFile, request: Request) -> Iterator[Batch]:
         reading = replace(reading, field=texts[0])
     if "count" not in numbers and len(numbers) != 1:
         raise InputError(
-            f"{faults.path} has no numeric column 'count'. Its columns are: "
+            f"{policy.path} has no numeric column 'count'. Its columns are: "
             f"{', '.join(schema.names)}."
         )
     name = "count" if "count" in numbers else numbers[0]
-    columns = Columns(schema, reading, faults)
-    for table, rows in tables(file, request.piece, [*columns.paths, [name]]):
-        yield from columns.batches(table, rows, _repeats(table.column(name), rows, faults))
+    columns = Columns(schema, reading, policy)
+    for table, rows in tables(file, reader.span, [*columns.paths, [name]]):
+        yield from columns.batches(table, rows, _repeats(table.column(name), rows, policy))
 
 
-def _parse_block(block: Chunk) -> Batch | None:
-    """None unless every line is plain."""
-    offsets = as_lines(block).offsets
+def _parse_chunk(chunk: Chunk) -> Batch | None:
+    """Parse all lines at once. None unless each ends in a tab and nothing but digits."""
+    offsets = as_lines(chunk).offsets
     starts, ends = offsets[:-1], offsets[1:]
     for terminator in b"\n\r":
-        ends = ends - (block[ends - 1] == terminator)
-    tabs = np.append(-1, np.flatnonzero(block == ord("\t")))
+        ends = ends - (chunk[ends - 1] == terminator)
+    tabs = np.append(-1, np.flatnonzero(chunk == ord("\t")))
     tabs = tabs[np.maximum(tabs.searchsorted(ends) - 1, 0)]
     widths = ends - tabs - 1
     if not ((tabs >= starts) & (widths > 0) & (widths <= _DIGITS)).all():
@@ -68,27 +68,27 @@ def _parse_block(block: Chunk) -> Batch | None:
     counts = np.zeros(len(ends), np.uint64)
     for place in range(int(widths.max())):
         rows = np.flatnonzero(widths > place)
-        digits = block[ends[rows] - 1 - place] - np.uint8(ord("0"))
+        digits = chunk[ends[rows] - 1 - place] - np.uint8(ord("0"))
         if (digits > 9).any():
             return None
         counts[rows] += digits.astype(np.uint64) * np.uint64(10**place)
-    texts_and_rests = Strings(np.column_stack([starts, tabs]).ravel(), block)
+    texts_and_rests = Strings(np.column_stack([starts, tabs]).ravel(), chunk)
     return Batch(texts_and_rests.take(np.arange(0, 2 * len(starts), 2)), repeats=counts)
 
 
-def _parse_each(lines: Strings, cursor: RangeReader) -> Batch:
+def _parse_each(lines: Strings, reader: RangeReader) -> Batch:
     texts, counts = [], []
-    for number, line in enumerate(lines, cursor.lines + 1):
+    for number, line in enumerate(lines, reader.lines + 1):
         text, tab, count = line.rstrip().rpartition(b"\t")
         count = count.strip().removesuffix(b".0")
-        is_header = number == 1 and not cursor.piece.start and count.lower() in _HEADERS
+        is_header = number == 1 and not reader.span.start and count.lower() in _HEADERS
         if tab and count.isdigit() and len(count) <= _DIGITS + 1 and int(count) < 2**64:
             texts.append(text)
             counts.append(int(count))
         elif line.strip() and not is_header:
             ending = line.rstrip(b"\r\n")[-30:].decode(errors="replace")
             reason = "a line that is not a text, a tab and a whole number below 2**64"
-            cursor.reject(number, reason, f"it ends in {ending!r}")
+            reader.reject(number, reason, f"it ends in {ending!r}")
     return Batch(Strings.of(texts), repeats=np.array(counts, np.uint64))
 
 
@@ -97,7 +97,7 @@ def _is_number(kind: pa.DataType) -> bool:
     return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_decimal(kind))
 
 
-def _repeats(column: pa.Array, rows: Rows, faults: ErrorPolicy) -> NDArray[np.uint64]:
+def _repeats(column: pa.Array, rows: Rows, policy: ErrorPolicy) -> NDArray[np.uint64]:
     try:
         if not column.null_count:
             return numbers_of(column.cast(pa.uint64()), np.uint64)
@@ -108,6 +108,6 @@ def _repeats(column: pa.Array, rows: Rows, faults: ErrorPolicy) -> NDArray[np.ui
         is_finite = count is not None and Decimal(count).is_finite()
         if not (is_finite and 0 <= count < 2**64 and count == int(count)):
             reason = "a count that is not a whole number from 0 to 2**64"
-            faults.reject(int(rows[index]), reason, f"it is {count}")
+            policy.reject(int(rows[index]), reason, f"it is {count}")
             counts[index] = 0
     return np.array([int(count) for count in counts], np.uint64)

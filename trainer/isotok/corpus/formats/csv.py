@@ -15,51 +15,57 @@ from isotok import _core
 from isotok.corpus.arrow_columns import Columns
 from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import as_chunk
-from isotok.corpus.detection import format_by_name
 from isotok.corpus.formats.csv_layout import CsvLayout, find_layout
-from isotok.corpus.formats.request import Request
 from isotok.corpus.on_error import mended
 from isotok.corpus.python_records import Collector, refuse_counts
 from isotok.corpus.range_reader import RangeReader
+from isotok.errors import InputError
 
 _END = rb"(?:\r\n?+|\n|\Z)"
 _LINE = regex.compile(rb"[^\r\n]*+" + _END)
 _EMPTY = b" \t\x1a"
 
 
-def read(request: Request) -> Iterator[Batch]:
-    cursor, reading = request.cursor(), request.reading
-    cursor.cr_ends_lines = request.content.has_cr_lines
-    head = request.content.head
+def read(reader: RangeReader) -> Iterator[Batch]:
+    reading = reader.reading
+    reader.cr_ends_lines = reader.opened.has_cr_lines
+    head = reader.opened.head
     if not head.strip():
         return
-    name = format_by_name(cursor.path) if reading.format == "auto" else reading.format
-    if cursor.cr_ends_lines:
+    name = reading.format_of(reader.path)
+    if reader.cr_ends_lines:
         head = head.replace(b"\r", b"\n")
-    layout = find_layout(head, cursor.path, reading, is_tsv=name == "tsv")
-    refuse_counts(cursor.path, layout.header, reading, name)
-    cursor.note("skipped", "a line above the header", layout.titles)
-    parser = _Parser(layout, cursor)
-    for number, block in enumerate(cursor.blocks(parser.end_of_rows)):
+    layout = find_layout(head, reader.path, reading, is_tsv=name == "tsv")
+    refuse_counts(reader.path, layout.header, reading, name)
+    reader.note("skipped", "a line above the header", layout.titles)
+    parser = _Parser(layout, reader)
+    for number, chunk in enumerate(reader.chunks(parser.end_of_rows)):
         # A row may span lines, so to skip bad bytes the rows must be found first.
-        text = (block if cursor.on_error == "skip" else cursor.valid(block)).tobytes()
+        text = (chunk if reader.on_error == "skip" else reader.valid(chunk)).tobytes()
         if number:
-            yield from parser.parse(text, 0, cursor.lines + 1)
+            yield from parser.parse(text, 0, reader.lines + 1)
         else:
             header = head[: layout.header_end]
-            start = len(mended(header) if cursor.on_error == "replace" else header)
+            start = len(mended(header) if reader.on_error == "replace" else header)
             yield from parser.parse(text, start, header.count(b"\n") + 1)
 
 
 class _Parser:
-    def __init__(self, layout: CsvLayout, cursor: RangeReader) -> None:
+    def __init__(self, layout: CsvLayout, reader: RangeReader) -> None:
         self._layout = layout
-        self._cursor = cursor
-        quoting = cursor.reading.quoting
+        self._reader = reader
+        self._quoting = quoting = reader.reading.quoting is not False
+        # Many programs write TSV with no quoting, where a quote may open one row and end another.
+        is_tsv = reader.reading.format_of(reader.path) == "tsv" and layout.delimiter == "\t"
+        self._doubts_quotes = is_tsv and layout.width > 1 and reader.reading.quoting is None
         gap = regex.escape(layout.delimiter.encode())
         bare = rb"[^\r\n%s]*+" % gap
+        quoted = rb'"[^"]*+(?:""[^"]*+)*+"'
+        if self._doubts_quotes:
+            # A cell whose second line could be a row is left to `_parse_row`.
+            quoted = rb'"[^"\n]*+(?:""[^"\n]*+)*+(?:"|\n(?![^\t\n]++\t)%s)' % quoted[1:]
         # A quote after a space opens a cell for some programs and is text for others.
-        cell = rb'(?:"[^"]*+(?:""[^"]*+)*+"|(?! *")%s)' % bare if quoting else bare
+        cell = rb'(?:%s|(?! *")%s)' % (quoted, bare) if quoting else bare
         row = rb"%s(?:%s%s){%d}" % (cell, gap, cell, layout.width - 1)
         self._plain_rows = regex.compile(rb"(?:(?!\Z)(?:%s)?%s)*+" % (row, _END))
         loose = rb'(?: *+"[^"]*+(?:""[^"]*+)*+" *+|(?! *")%s)' % bare if quoting else bare
@@ -80,7 +86,7 @@ class _Parser:
             column_types=dict.fromkeys(wanted, pa.binary()), include_columns=wanted
         )
         schema = pa.schema((name, pa.binary()) for name in layout.columns)
-        self._columns = Columns(schema, cursor.reading, cursor)
+        self._columns = Columns(schema, reader.reading, reader)
 
     def end_of_rows(self, buffer: bytearray) -> int:
         text = bytes(buffer)
@@ -94,9 +100,9 @@ class _Parser:
             end = line_end
 
     def parse(self, text: bytes, start: int, line: int) -> Iterator[Batch]:
-        collector = Collector(self._cursor.reading, self._cursor)
+        collector = Collector(self._reader.reading, self._reader)
         # Rows with bad bytes are placed by line, which Arrow cannot tell.
-        is_valid = self._cursor.on_error != "skip" or not len(_core.find_bad_bytes(as_chunk(text)))
+        is_valid = self._reader.on_error != "skip" or not len(_core.find_bad_bytes(as_chunk(text)))
         is_plain = is_valid and not self._layout.is_spaced
         while start < len(text):
             end = self._plain_rows.match(text, start, concurrent=True).end() if is_plain else start
@@ -119,13 +125,18 @@ class _Parser:
             yield from self._columns.batches(rows, np.zeros(len(rows), np.int64))
 
     def _parse_row(self, text: bytes, start: int, line: int, collector: Collector) -> int:
-        """Take one row that may be odd, and give its end."""
-        layout, cursor = self._layout, self._cursor
+        """Parse one row that may be malformed, without Arrow, and return where it ends."""
+        layout, reader = self._layout, self._reader
         match = self._any_row.match(text, start)
         if match is None:
             reason = "a quoted cell that is not closed, or goes on after its closing quote"
-            cursor.reject(line, reason, remedy="If quotes are plain text, set `quoting: false`")
+            reader.reject(line, reason, remedy="If quotes are plain text, set `quoting: false`")
             return int(_LINE.match(text, start).end())
+        if self._doubts_quotes and _could_be_rows(match[0], layout.width):
+            raise InputError(
+                f"{reader.place(line)}: a quoted cell spans lines that each look like a row. Set "
+                "`quoting: false` if quotes are plain text, or `quoting: true` if this is one cell."
+            )
         others = match.captures(2)
         if layout.is_spaced and all(cell[:1] in b" " for cell in others):
             others = [cell[1:] for cell in others]
@@ -134,7 +145,7 @@ class _Parser:
             record = {name: cells[index] for name, index in layout.columns.items()}
             collector.add(record, line)
         elif b"".join(cells).strip(_EMPTY):
-            cursor.reject(
+            reader.reject(
                 line,
                 "a row whose cells do not match the header",
                 f"split at {layout.delimiter!r}, it has {len(cells)} and the header {layout.width}",
@@ -143,6 +154,13 @@ class _Parser:
         return int(match.end())
 
     def _unquote(self, cell: bytes) -> bytes:
-        if self._cursor.reading.quoting and cell.lstrip(b" ").startswith(b'"'):
+        if self._quoting and cell.lstrip(b" ").startswith(b'"'):
             return cell.strip(b" ")[1:-1].replace(b'""', b'"')
         return cell
+
+
+def _could_be_rows(text: bytes, width: int) -> bool:
+    """Whether there are several lines, each as wide as the table. Indented lines are not rows."""
+    lines = text.removesuffix(b"\n").split(b"\n")
+    is_wide = all(line.count(b"\t") == width - 1 for line in lines)
+    return len(lines) > 1 and is_wide and not any(line.startswith(b"\t") for line in lines[1:])

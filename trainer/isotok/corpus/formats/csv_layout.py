@@ -42,11 +42,11 @@ def find_layout(head: bytes, path: str, reading: Reading, is_tsv: bool) -> CsvLa
     for number, match in enumerate(islice(_LINE.finditer(head), limits.TITLE_LINES + 1), 1):
         above, line = line, match[1].decode(errors="replace")
         # Of the ways to read a line, the one with most cells comes first.
-        readings = [(d, _cells(line, d, reading.quoting)) for d in delimiters]
+        readings = [(d, _cells(line, d, reading.quoting is not False)) for d in delimiters]
         readings.sort(key=lambda item: -len(item[1]))
         for delimiter, cells in readings:
             if _find(cells, reading.field):
-                if _is_row_like(_cells(above, delimiter, reading.quoting), cells):
+                if _is_row_like(_cells(above, delimiter, reading.quoting is not False), cells):
                     error = no_such_field(path, "field", reading.field, first)
                     raise InputError(f"{error} If line {number} is the header, remove those above.")
                 columns = {
@@ -68,12 +68,16 @@ def find_layout(head: bytes, path: str, reading: Reading, is_tsv: bool) -> CsvLa
 def _header_below(rest: bytes, reading: Reading) -> bool:
     """Whether a line that holds only the field's name may be the title of a wider table."""
     lines = rest.decode(errors="replace").splitlines()[:_LINES_BELOW_TITLE]
-    rows = (_cells(line, delimiter, reading.quoting) for line in lines for delimiter in _DELIMITERS)
+    rows = (
+        _cells(line, delimiter, reading.quoting is not False)
+        for line in lines
+        for delimiter in _DELIMITERS
+    )
     return any(len(cells) > 1 and _find(cells, reading.field) for cells in rows)
 
 
 def _is_row_like(cells: list[str], below: list[str]) -> bool:
-    """A title does not fill the table's width. Under a line that does, a name may be mere data."""
+    """Whether a line is as wide as the next. It is then no title, and the next is no header."""
     return len(cells) == len(below) > 1 and all(map(str.strip, cells))
 
 
@@ -84,7 +88,7 @@ def _cells(line: str, delimiter: str, quoting: bool) -> list[str]:
 
 
 def _find(cells: list[str], name: str) -> list[int]:
-    """The cells that spell a name exactly or, failing that, in another case or spacing."""
+    """The cells that equal a name exactly or, failing that, in another case or spacing."""
 
     def plain(text: str) -> str:
         words = unicodedata.normalize("NFKC", text).replace("\ufeff", "").replace("_", " ").split()

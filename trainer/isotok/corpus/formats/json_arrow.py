@@ -1,4 +1,4 @@
-"""Arrow's parser, for those blocks of JSON Lines that it reads just as Python's would."""
+"""Arrow's parser, for those chunks of JSON Lines that it reads just as Python's would."""
 
 import re
 from collections.abc import Iterator
@@ -21,21 +21,21 @@ _RUN_ON_NULL = re.compile(rb"null[^,}\] \t\r\n]")
 
 
 class ArrowParser:
-    def __init__(self, cursor: RangeReader, example: object) -> None:
+    def __init__(self, reader: RangeReader, example: object) -> None:
         self._columns = None
-        names = filter(None, [cursor.reading.field, cursor.reading.group_by])
+        names = filter(None, [reader.reading.field, reader.reading.group_by])
         paths = [name.split(".") for name in names]
         self._is_nested = any(len(path) > 1 for path in paths)
         if isinstance(example, dict):
             schema = pa.schema(_type_of(example, paths))
             self._options = pyarrow.json.ParseOptions(schema, unexpected_field_behavior="ignore")
             with suppress(InputError):
-                self._columns = Columns(schema, cursor.reading, cursor)
+                self._columns = Columns(schema, reader.reading, reader)
 
     def parse(self, lines: Strings, first: int) -> Iterator[Batch] | None:
         if self._columns is None or (rows := _rows_of_objects(lines)) is None or not len(rows):
             return None
-        if _is_beyond_python(lines):
+        if _python_would_refuse(lines):
             return None
         options = pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines.data) + 1)
         try:
@@ -49,8 +49,8 @@ class ArrowParser:
         return self._columns.batches(table, first + rows)
 
 
-def _is_beyond_python(lines: Strings) -> bool:
-    """In fields that it ignores, Arrow takes any depth, and words such as Inf, nan and null0."""
+def _python_would_refuse(lines: Strings) -> bool:
+    """In fields that it ignores, Arrow accepts any depth, and words such as Inf and null0."""
     skeleton, depth = _core.skeleton_of(lines.data)
     bare = skeleton.tobytes()
     if depth > limits.NESTING or b"-NaN" in bare or _RUN_ON_NULL.search(bare):

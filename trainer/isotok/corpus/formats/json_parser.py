@@ -1,15 +1,17 @@
-"""Parsing JSON in Python, within the limit on nesting."""
+"""Python's JSON parser, which defines what a record means, with a limit on nesting."""
 
 import json
 from collections.abc import Callable
 from typing import Any
 
+from isotok import _core
 from isotok.corpus import limits
+from isotok.corpus.buffers import Chunk
 
 TOO_DEEP = f"JSON nested more than {limits.NESTING} levels deep"
 
 
-def decoder(parse_constant: Callable[[str], Any] = float) -> json.JSONDecoder:
+def _decoder(parse_constant: Callable[[str], Any] = float) -> json.JSONDecoder:
     # Python refuses integers of very many digits, by a setting that can be as low as 640.
     return json.JSONDecoder(
         parse_int=lambda text: int(text) if len(text) < 640 else float(text),
@@ -17,7 +19,7 @@ def decoder(parse_constant: Callable[[str], Any] = float) -> json.JSONDecoder:
     )
 
 
-_DECODER = decoder()
+_DECODER = _decoder()
 
 
 class TooDeep(ValueError):
@@ -46,6 +48,25 @@ def parse_line(line: bytes, parser: json.JSONDecoder = _DECODER) -> Any:
     if text[end:].strip(" \t\r\n"):
         raise json.JSONDecodeError("Extra data", text, end)
     return value
+
+
+def parse_long_line(line: Chunk) -> Any:
+    """As `parse_line`, or None if the line must be left to it.
+
+    Python would unescape a long string slowly and with the GIL held. So native code unescapes the
+    longest one, to bytes, and Python parses the rest with NaN as a placeholder for it.
+    """
+    start, stop = _core.longest_string(line)
+    before, after = line[:start].tobytes(), line[stop:].tobytes()
+    if start == stop or b"NaN" in before or b"NaN" in after:
+        return None
+    if (text := _core.unescape(line[start + 1 : stop - 1])) is None:
+        return None
+    parser = _decoder(lambda name: text if name == "NaN" else float(name))
+    try:
+        return parse_line(before + b"NaN" + after, parser)
+    except ValueError:
+        return None
 
 
 def describe(error: json.JSONDecodeError) -> str:

@@ -1,4 +1,4 @@
-"""JSON that ignores lines: an array of records, or records printed over several lines each.
+"""JSON in any layout: an array of records, or records printed over several lines each.
 
 The file is streamed, one record at a time. After a syntax error there is no telling where the next
 record starts, so one is an error whatever `on_error` says.
@@ -12,8 +12,7 @@ from isotok.corpus import limits
 from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import end_of_characters
 from isotok.corpus.formats.json_parser import TOO_DEEP, TooDeep, describe, parse_at
-from isotok.corpus.formats.request import Request
-from isotok.corpus.python_records import Collector, FieldCheck
+from isotok.corpus.python_records import read_records
 from isotok.corpus.range_reader import RangeReader
 from isotok.errors import InputError
 
@@ -21,17 +20,8 @@ _SPACE = re.compile(r"[ \t\r\n\ufeff\x1a]*")
 _LONGEST_LITERAL = 16  # A value that ends or fails this near the end of the text may go on.
 
 
-def read(request: Request) -> Iterator[Batch]:
-    cursor = request.cursor()
-    check, collector = FieldCheck(cursor.path, cursor.reading), Collector(cursor.reading, cursor)
-    for line, record in _records(_Window(cursor)):
-        if not check.is_satisfied:
-            check.see(record)
-        collector.add(record, line)
-        if collector.is_full:
-            yield from collector.drain()
-    check.finish()
-    yield from collector.drain()
+def read(reader: RangeReader) -> Iterator[Batch]:
+    return read_records(_records(_Window(reader)), reader.reading, reader)
 
 
 def _records(window: "_Window") -> Iterator[tuple[int, object]]:
@@ -48,9 +38,9 @@ def _records(window: "_Window") -> Iterator[tuple[int, object]]:
 class _Window:
     """The part of the file that is being parsed."""
 
-    def __init__(self, cursor: RangeReader) -> None:
-        self._cursor = cursor
-        self._blocks = cursor.blocks(end_of_characters)
+    def __init__(self, reader: RangeReader) -> None:
+        self._reader = reader
+        self._chunks = reader.chunks(end_of_characters)
         self._text = ""
         self.position = 0
         self._line = 1
@@ -69,7 +59,7 @@ class _Window:
         return is_next
 
     def value(self) -> tuple[int, object]:
-        """The next value, after the line on which it starts."""
+        """The line on which the next value starts, and that value."""
         self.peek()
         line = self._line_at(self.position)
         while True:
@@ -77,7 +67,7 @@ class _Window:
             try:
                 value, end = parse_at(self._text, self.position)
             except TooDeep:
-                raise InputError(f"{self._cursor.place(line)}: {TOO_DEEP}. Flatten it.") from None
+                raise InputError(f"{self._reader.place(line)}: {TOO_DEEP}. Flatten it.") from None
             except json.JSONDecodeError as error:
                 is_cut = error.pos >= near_end or error.msg.startswith("Unterminated")
                 if not (is_cut and self._extend()):
@@ -91,8 +81,8 @@ class _Window:
         if position >= len(self._text) or problem.startswith("unterminated"):
             problem += "; the file may be cut short"
         return InputError(
-            f"{self._cursor.place(self._line_at(position))}: not valid JSON ({problem}). "
-            "Fix it; `on_error` can skip a broken record only in JSON Lines."
+            f"{self._reader.place(self._line_at(position))}: not valid JSON ({problem}). "
+            "Fix it. If each line is a record, set `format: jsonl`, where `on_error` can skip one."
         )
 
     def _line_at(self, position: int) -> int:
@@ -105,13 +95,13 @@ class _Window:
         left = len(self._text) - self.position
         if left > limits.RECORD_BYTES:
             raise InputError(
-                f"{self._cursor.place(self._line)}: the record is longer than the limit of "
+                f"{self._reader.place(self._line)}: the record is longer than the limit of "
                 f"{limits.RECORD_BYTES:,} bytes. Save the records as an array or as JSON Lines."
             )
         parts: list[str] = []
-        for block in self._blocks:
-            # To be skipped with their record, bad bytes travel on as lone surrogates.
-            valid = block if self._cursor.on_error == "skip" else self._cursor.valid(block)
+        for chunk in self._chunks:
+            # Bad bytes become lone surrogates, for which their text is skipped later.
+            valid = chunk if self._reader.on_error == "skip" else self._reader.valid(chunk)
             parts.append(str(valid.data, "utf-8", "surrogateescape"))
             if (left := left - len(parts[-1])) <= 0:
                 break

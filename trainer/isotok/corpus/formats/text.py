@@ -7,64 +7,64 @@ from contextlib import suppress
 from isotok import _core
 from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import as_chunk, as_document, as_lines, with_unix_newlines
-from isotok.corpus.formats.request import Request
 from isotok.corpus.formats.text_document import read_cut, read_whole
-from isotok.corpus.range_reader import LINE_END, RangeReader
+from isotok.corpus.range_reader import LINE_END, RangeReader, line_cuts
 from isotok.corpus.shards import HUGGINGFACE_LINE
 from isotok.errors import InputError
 
 _BEFORE_EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
 _BEFORE_BLANK_LINE = re.compile(rb"\n(?=[ \t\r]*\n)")
 
+cuts = line_cuts
 
-def read(request: Request) -> Iterator[Batch]:
-    reading = request.reading
+
+def read(reader: RangeReader) -> Iterator[Batch]:
+    reading = reader.reading
     if reading.group_by or reading.field != "text":
         raise InputError(
-            f"{request.piece.file.path} is read as plain text, which has no field "
+            f"{reader.path} is read as plain text, which has no field "
             f"{reading.group_by or reading.field!r}. Set `format`, or make it a source of its own."
         )
-    if (text := _small_document(request)) is not None:
+    if (text := _small_document(reader)) is not None:
         return iter([Batch(as_document(as_chunk(text)))])
-    cursor = request.cursor()
     if reading.unit == "document":
-        return read_whole(cursor) if request.is_picked else read_cut(cursor, request.pipeline)
-    return _READERS[reading.unit](cursor)
+        return read_whole(reader) if reader.is_filtered else read_cut(reader)
+    return _READERS[reading.unit](reader)
 
 
-def _small_document(request: Request) -> bytes | None:
-    """Recognising a small file has read all of it, and most need nothing more."""
-    content, reading = request.content, request.reading
-    is_in_hand = content.is_plain and len(content.binary_head) == content.file.size
+def _small_document(reader: RangeReader) -> bytes | None:
+    """The text of a small file that detection has already read whole, if it needs no repair."""
+    opened, reading = reader.opened, reader.reading
+    is_in_hand = opened.is_plain and len(opened.binary_head) == opened.file.size
     is_as_stored = (reading.unit, reading.newlines) == ("document", "keep")
-    if is_in_hand and is_as_stored and request.piece.is_whole:
+    if is_in_hand and is_as_stored and reader.span.is_whole:
         with suppress(UnicodeDecodeError):
-            content.head.decode()
-            return content.head
+            opened.head.decode()
+            return opened.head
     return None
 
 
-def _lines(cursor: RangeReader) -> Iterator[Batch]:
-    cursor.align(LINE_END)
-    for block in cursor.blocks():
-        yield Batch(_core.split_lines(cursor.valid(block)))
+def _lines(reader: RangeReader) -> Iterator[Batch]:
+    reader.align(LINE_END)
+    for chunk in reader.chunks():
+        yield Batch(_core.split_lines(reader.valid(chunk)))
 
 
-def _huggingface_lines(cursor: RangeReader) -> Iterator[Batch]:
-    if cursor.content.encoding == "utf-8":
-        cursor.start = 0
-    cursor.align(LINE_END)
-    cursor.cr_ends_lines = False
-    for block in map(cursor.valid, cursor.blocks()):
+def _huggingface_lines(reader: RangeReader) -> Iterator[Batch]:
+    if reader.opened.encoding == "utf-8":
+        reader.start = 0
+    reader.align(LINE_END)
+    reader.cr_ends_lines = False
+    for chunk in map(reader.valid, reader.chunks()):
         yield Batch(
-            as_lines(with_unix_newlines(block) if cursor.reading.newlines == "lf" else block)
+            as_lines(with_unix_newlines(chunk) if reader.reading.newlines == "lf" else chunk)
         )
 
 
-def _paragraphs(cursor: RangeReader) -> Iterator[Batch]:
-    cursor.align(_BEFORE_EMPTY_LINE)
-    for block in cursor.blocks(_end_of_paragraphs):
-        yield Batch(_core.split_paragraphs(cursor.valid(block)))
+def _paragraphs(reader: RangeReader) -> Iterator[Batch]:
+    reader.align(_BEFORE_EMPTY_LINE)
+    for chunk in reader.chunks(_end_of_paragraphs):
+        yield Batch(_core.split_paragraphs(reader.valid(chunk)))
 
 
 def _end_of_paragraphs(buffer: bytearray) -> int:

@@ -1,14 +1,11 @@
 """A text file that is one document, of any size.
 
-It is cut only where the pipeline says that no word changes. The pipeline judges the text as it will
-be counted, so any repair comes before the cut.
+It is read in parts, cut where the pipeline says that cutting changes no word. The pipeline must see
+the text that will be counted, so bad bytes and line ends are repaired before a cut is chosen.
 """
-
-from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,63 +16,61 @@ from isotok.corpus.buffers import (
     Chunk,
     as_chunk,
     as_document,
-    blocks,
     end_of_characters,
     end_of_lines,
     fill_from_chunks,
+    read_chunks,
     with_unix_newlines,
 )
 from isotok.corpus.range_reader import RangeReader
 from isotok.errors import InputError
-
-if TYPE_CHECKING:
-    from isotok.text import Pipeline
+from isotok.text import Pipeline
 
 _WINDOW_BYTES = 32 << 10
 _TAIL_BYTES = bytes(range(0x80, 0xC0))
 
 
-def read_cut(cursor: RangeReader, pipeline: Pipeline) -> Iterator[Batch]:
-    piece, size = cursor.piece, cursor.content.file.size
-    if not piece.is_whole:
-        # Each piece offers one cut, near its start. One that finds none is read by an earlier one.
-        step = piece.stop - piece.start
-        offer = partial(_first_cut, cursor, pipeline, min(step, _WINDOW_BYTES))
-        start = offer(piece.start) if piece.start else cursor.start
+def read_cut(reader: RangeReader) -> Iterator[Batch]:
+    span, size = reader.span, reader.opened.file.size
+    if not span.is_whole:
+        # A range is read from the first cut near its start. With none, an earlier range reads it.
+        step = span.stop - span.start
+        cut_near = partial(_first_cut, reader, min(step, _WINDOW_BYTES))
+        start = cut_near(span.start) if span.start else reader.start
         if start is None:
             return
-        cursor.start = start
-        cursor.stop = next(filter(None, map(offer, range(piece.stop, size, step))), size)
-    find_end = partial(_last_cut, pipeline)
+        reader.start = start
+        reader.stop = next(filter(None, map(cut_near, range(span.stop, size, step))), size)
+    find_end = partial(_last_cut, reader.pipeline)
     parts: Iterator[Chunk]
-    if cursor.on_error == "fail" and cursor.reading.newlines == "keep":
-        parts = map(cursor.valid, cursor.blocks(find_end, bounded=False))
+    if reader.on_error == "fail" and reader.reading.newlines == "keep":
+        parts = map(reader.valid, reader.chunks(find_end, bounded=False))
     else:
-        repaired = fill_from_chunks(_repaired(cursor))
-        parts = blocks(repaired, find_end, cursor.stop - cursor.start, bounded=False)
+        repaired = fill_from_chunks(_repaired(reader))
+        parts = read_chunks(repaired, find_end, reader.stop - reader.start, bounded=False)
     for number, part in enumerate(parts):
-        yield Batch(as_document(part), continues=bool(number or piece.start))
+        yield Batch(as_document(part), continues=bool(number or span.start))
 
 
-def read_whole(cursor: RangeReader) -> Iterator[Batch]:
-    if cursor.piece.start:
+def read_whole(reader: RangeReader) -> Iterator[Batch]:
+    if reader.span.start:
         return
     text = bytearray()
-    for block in _repaired(cursor):
-        text += block.data
+    for chunk in _repaired(reader):
+        text += chunk.data
         if len(text) > limits.PICKED_FILE_BYTES:
             raise InputError(
-                f"{cursor.path} is one document of more than {limits.PICKED_FILE_BYTES >> 20} MiB, "
+                f"{reader.path} is one document of more than {limits.PICKED_FILE_BYTES >> 20} MiB, "
                 "and `deduplicate`, `holdout`, `sample` and `max_bytes` keep or drop documents "
                 "whole. Set `unit` to `line` or `paragraph`."
             )
     yield Batch(as_document(as_chunk(text)))
 
 
-def _repaired(cursor: RangeReader) -> Iterator[Chunk]:
-    for block in cursor.blocks(end_of_lines if cursor.on_error == "skip" else end_of_characters):
-        valid = cursor.valid(block)
-        yield with_unix_newlines(valid) if cursor.reading.newlines == "lf" else valid
+def _repaired(reader: RangeReader) -> Iterator[Chunk]:
+    for chunk in reader.chunks(end_of_lines if reader.on_error == "skip" else end_of_characters):
+        valid = reader.valid(chunk)
+        yield with_unix_newlines(valid) if reader.reading.newlines == "lf" else valid
 
 
 def _last_cut(pipeline: Pipeline, buffer: bytearray) -> int:
@@ -90,19 +85,19 @@ def _last_cut(pipeline: Pipeline, buffer: bytearray) -> int:
     return 0
 
 
-def _first_cut(cursor: RangeReader, pipeline: Pipeline, size: int, start: int) -> int | None:
+def _first_cut(reader: RangeReader, size: int, start: int) -> int | None:
     """A cut in a window of the file, if no repair of bad bytes can reach into that window."""
-    window = cursor.content.read_at(start, size)
-    if cursor.on_error == "skip":
+    pipeline, window = reader.pipeline, reader.opened.read_at(start, size)
+    if reader.on_error == "skip":
         first, stop = window.find(b"\n") + 1, window.rfind(b"\n") + 1
     else:
         first, stop = len(window) - len(window.lstrip(_TAIL_BYTES)), end_of_characters(window)
-    first = max(first, cursor.content.mark_length - start)
+    first = max(first, reader.opened.mark_length - start)
     text = as_chunk(window)[first:stop]
     if len(_core.find_bad_bytes(text)):
         return None
     dropped = np.empty(0, np.int64)
-    if cursor.reading.newlines == "lf":
+    if reader.reading.newlines == "lf":
         dropped = np.flatnonzero((text[:-1] == ord("\r")) & (text[1:] == ord("\n")))
         text = with_unix_newlines(text)
     margin = max(1, pipeline.cut_context)

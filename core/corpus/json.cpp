@@ -1,5 +1,6 @@
-#include "corpus/escapes.hpp"
+#include "corpus/json.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <charconv>
@@ -26,7 +27,7 @@ int plain_bytes(uint64_t eight) {
   return std::countr_zero(special & kOnes * 0x80) / 8;
 }
 
-// Steps over a \uXXXX.
+// Reads a \uXXXX escape, and moves `at` past it.
 std::optional<uint32_t> read_unit(const uint8_t*& at, const uint8_t* end) {
   if (end - at < 6 || at[0] != '\\' || at[1] != 'u') return std::nullopt;
   const char* const digits = reinterpret_cast<const char*>(at + 2);
@@ -44,7 +45,45 @@ std::optional<uint32_t> read_code_point(const uint8_t*& at, const uint8_t* end) 
   return 0x10000 + ((*first & 0x3FF) << 10 | (*second & 0x3FF));
 }
 
+// Just past the quote that closes the string whose content starts at `content`, or null.
+const uint8_t* end_of_string(const uint8_t* content, const uint8_t* end) {
+  for (const uint8_t* at = content; at < end; ++at) {
+    at = static_cast<const uint8_t*>(std::memchr(at, '"', end - at));
+    if (!at) break;
+    const uint8_t* escapes = at;
+    while (escapes > content && escapes[-1] == '\\') --escapes;
+    if ((at - escapes) % 2 == 0) return at + 1;
+  }
+  return nullptr;
+}
+
 }  // namespace
+
+Skeleton skeleton_of(std::span<const uint8_t> text) {
+  Skeleton skeleton;
+  int64_t open = 0;
+  const uint8_t* const end = text.data() + text.size();
+  for (const uint8_t* at = text.data(); at < end;) {
+    const uint8_t byte = *at++;
+    skeleton.bytes.push_back(byte);
+    if (byte == '"' && !(at = end_of_string(at, end))) break;
+    if (byte == '[' || byte == '{') skeleton.depth = std::max(skeleton.depth, ++open);
+    if (byte == ']' || byte == '}') --open;
+  }
+  return skeleton;
+}
+
+std::pair<size_t, size_t> longest_string(std::span<const uint8_t> text) {
+  std::pair<size_t, size_t> longest;
+  const uint8_t *const begin = text.data(), *const end = begin + text.size();
+  for (const uint8_t* at = begin; (at = std::find(at, end, '"')) < end;) {
+    const size_t start = at - begin;
+    if (!(at = end_of_string(at + 1, end))) break;
+    const size_t stop = at - begin;
+    if (stop - start > longest.second - longest.first) longest = {start, stop};
+  }
+  return longest;
+}
 
 std::optional<size_t> unescape(std::span<const uint8_t> content, uint8_t* const out) {
   const uint8_t *at = content.data(), *const end = at + content.size();
@@ -55,7 +94,7 @@ std::optional<size_t> unescape(std::span<const uint8_t> content, uint8_t* const 
       std::memcpy(&eight, at, 8);
       std::memcpy(next, &eight, 8);
       const int plain = plain_bytes(eight);
-      if (plain == 8) {  // A branch, so that the next load need not wait for this count.
+      if (plain == 8) {  // As a branch, the next load need not wait for `plain`.
         at += 8;
         next += 8;
         continue;
