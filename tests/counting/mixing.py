@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from isotok import corpus, counting
 from isotok.config import load, resolve
-from isotok.engine import open_executor
+from isotok.dataset import DataConfig, open_dataset
 from isotok.progress import Progress
 from tests import corpora
 
@@ -47,13 +47,14 @@ class Counted:
 def count(sources, **keys):
     keys = {"model": "wordlevel", "pre_tokenizer": {"type": "WhitespaceSplit"}, **keys}
     config = load(corpus=sources, vocab_size=10, **keys)
-    pipeline, planned, progress = resolve(config).pipeline(), corpus.plan(config.corpus), Progress()
-    with open_executor(config.run, planned.size, True, progress) as executor:
-        counts = counting.count(planned, pipeline, config, executor, progress)
-        table, record = counts.table(lambda words, word_bytes: 0), counts.record()
+    pipeline = resolve(config).pipeline()
+    with open_dataset(DataConfig.of(config), pipeline, Progress()) as dataset:
+        counts = counting.count(dataset)
+        table = counts.table(dataset.executor, config.min_word_count)
+        record = dataset.describe(counts.reports, counts.mixture)
     held_out = [
         (batch.group, text.decode())
-        for shard in counts.selection.held_out
+        for shard in dataset.held_out
         for batch in corpus.read(shard, pipeline, corpus.ReadReport())
         for text in batch.documents
     ]

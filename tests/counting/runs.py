@@ -4,8 +4,9 @@ import random
 from collections import Counter
 from contextlib import closing, contextmanager
 
-from isotok import corpus, counting
+from isotok import counting
 from isotok.config import load, resolve
+from isotok.dataset import DataConfig, select
 from isotok.engine.threads import ThreadExecutor
 from isotok.progress import Progress
 
@@ -43,13 +44,13 @@ def rows_of(table):
 @contextmanager
 def counted(source, run=None, progress=None, executor=None, **keys):
     config = load(SPLIT | keys, corpus=source, run=run or {})
-    pipeline, documents = resolve(config).pipeline(), corpus.plan(config.corpus)
+    data, progress = DataConfig.of(config), progress or Progress()
     with closing(ThreadExecutor(config.run.workers or 2, config.run.memory)) as threads:
-        yield counting.count(
-            documents, pipeline, config, executor or threads, progress or Progress()
-        )
+        pipeline = resolve(config).pipeline()
+        dataset = select(data, data.plan(Progress()), pipeline, executor or threads, progress)
+        yield counting.count(dataset), dataset
 
 
 def rows(source, run=None, progress=None, **keys):
-    with counted(source, run, progress, **keys) as counts:
-        return rows_of(counts.table(lambda words, word_bytes: 0))
+    with counted(source, run, progress, **keys) as (counts, dataset):
+        return rows_of(counts.table(dataset.executor, keys.get("min_word_count", 1)))

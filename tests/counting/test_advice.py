@@ -2,7 +2,7 @@
 
 import pytest
 
-from isotok import ConfigError
+import isotok
 from tests import corpora
 from tests.command_line import call
 from tests.counting.runs import counted
@@ -31,17 +31,41 @@ def test_an_option_without_effect_gets_a_warning(setting, warning, data, tmp_pat
 @pytest.mark.parametrize("is_mixed", [False, True])
 def test_saved_counts_come_with_what_to_change(is_mixed, data, tmp_path):
     source = {"path": data, "weight": 1 + is_mixed}
-    with (
-        counted([source], deduplicate=is_mixed, output=tmp_path / "out") as counts,
-        pytest.raises(ConfigError, match="give that as the corpus") as refusal,
-    ):
-        counts.table(lambda words, word_bytes: 1 << 60)
+    with pytest.raises(isotok.ConfigError, match="give that as the corpus") as refusal:
+        keys = {"vocab_size": 300, "min_word_count": 10**9, "output": tmp_path / "out"}
+        isotok.train(keys, corpus=[source], deduplicate=is_mixed)
     for advice in ("Remove `deduplicate`", "holds no weights"):
         assert (advice in str(refusal.value)) == is_mixed
 
 
+@pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")
+@pytest.mark.parametrize("failure", [MemoryError, isotok.InputError])
+def test_counts_are_saved_whatever_stops_learning(failure, data, tmp_path, monkeypatch):
+    def fail(*_):
+        raise failure("Stopped.")
+
+    keys = {"vocab_size": 400, "output": tmp_path / "out"}
+    with monkeypatch.context() as patch, pytest.raises(failure):
+        patch.setattr("isotok.models.learn", fail)
+        isotok.train(keys, corpus=data)
+    (saved,) = (tmp_path / "out").iterdir()
+    expected = isotok.train(corpus=data, vocab_size=400)
+    assert isotok.train(keys, corpus=saved).fingerprint == expected.fingerprint
+
+
+def test_a_misspelt_parity_group_is_named_by_check_and_costs_no_counts(data, tmp_path):
+    options = ("--vocab-size=400", "--set=corpus.group_by=lang")
+    wrong, right = "--set=parity.ratios.enn=2", "--set=parity.ratios.en=2"
+    assert "no group 'enn'" in call("check", "--corpus", data, *options, wrong, expect=2).err
+    call("train", "--corpus", data, *options, wrong, "-o", tmp_path / "a", expect=2)
+    (saved,) = (tmp_path / "a").iterdir()
+    call("train", "--corpus", saved, options[0], right, "-o", tmp_path / "a")
+    call("train", "--corpus", data, *options, right, "-o", tmp_path / "b")
+    assert len({(tmp_path / name / "tokenizer.json").read_bytes() for name in "ab"}) == 1
+
+
 def test_the_record_has_the_sizes_of_both_files_and_text(data):
-    with counted(data) as counts:
-        (entry,) = counts.record()["inputs"]
+    with counted(data) as (counts, dataset):
+        (entry,) = dataset.describe(counts.reports, counts.mixture)["inputs"]
     assert entry["stored_bytes"] == data.stat().st_size
     assert entry["bytes"] == sum(len(row["text"].encode()) for row in corpora.records(40))

@@ -1,15 +1,16 @@
 """The word table equals a dictionary's, however the work is divided and wherever it spills."""
 
 import re
+import subprocess
+import sys
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
 import isotok
-from isotok.counting import tasks
-from isotok.engine.blocks import HeldParcel
 from isotok.engine.ray.tasks import RayExecutor
 from isotok.models.learners import LEARNERS
 from tests.command_line import call
@@ -35,31 +36,42 @@ def test_rare_words_are_dropped_after_the_sum(words):
     assert rows(folder, {"shard_size": "16KB"}, min_word_count=3) == in_order(kept)
 
 
-def test_a_small_budget_spills_and_changes_nothing(words, tmp_path):
+@pytest.mark.parametrize("memory", ["2MB", "1GB"])
+def test_the_counts_file_is_the_same_in_any_budget(words, tmp_path, memory):
     folder, expected = words
-    with counted(folder, {"memory": "2MB"}) as counts:
-        assert len(counts.sums) > 16  # Each partition was split again.
-        assert not all(isinstance(parcel, HeldParcel) for parcel in counts.sums)
-        counts.write(str(tmp_path / "counts.parquet"))
-    written = pq.read_table(tmp_path / "counts.parquet").to_pydict()
+    split = ("--preset=words", "--set=pre_tokenizer={type: WhitespaceSplit}")
+    call("count", "--corpus", folder, *split, f"--set=run.memory={memory}", "-o", tmp_path / "c")
+    written = pq.read_table(tmp_path / "c").to_pydict()
     assert list(zip(written["word"], written["count"], strict=True)) == in_order(expected)
 
 
-def test_no_counter_grows_far_past_its_limit(tmp_path, monkeypatch):
-    write_words(tmp_path, files=40, words=5000)
-    sizes, drain = [], tasks.Counters.drain
-    monkeypatch.setattr(
-        tasks.Counters,
-        "drain",
-        lambda self, n: sizes.append(self.nbytes) or drain(self, n),
-    )
+def test_only_a_small_budget_needs_the_disk(words, tmp_path, monkeypatch):
+    folder, expected = words
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "absent"))
+    assert rows(folder, {"memory": "1GB"}) == in_order(expected)
+    assert isotok.train(SPLIT, corpus=folder).vocab
+    with pytest.raises(isotok.IsotokError, match=r"Cannot spill to .*absent.* TMPDIR"):
+        rows(folder, {"memory": "1MB"})
+    (tmp_path / "absent").mkdir()
+    assert rows(folder, {"memory": "1MB"}) == in_order(expected)
 
-    def largest(memory):
-        sizes.clear()
-        with counted(tmp_path, {"memory": memory, "workers": 1, "shard_size": "64KB"}):
-            return max(sizes)
 
-    assert largest("8MB") < 3_000_000 < largest("1GB")
+_PEAK = """
+import re, sys, pathlib
+from tests.counting.runs import counted
+with counted(sys.argv[1], {"memory": sys.argv[2], "workers": 1}):
+    print(re.search(r"VmHWM:\\s+(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+"""
+
+
+def test_a_small_budget_lowers_the_peak_memory(tmp_path):
+    (tmp_path / "a.txt").write_text(" ".join(map(str, range(2_000_000))))
+
+    def peak_kilobytes(memory):
+        command = [sys.executable, "-c", _PEAK, tmp_path, memory]
+        return int(subprocess.check_output(command, cwd=Path(__file__).parents[2]))
+
+    assert peak_kilobytes("40MB") < peak_kilobytes("4GB") - 50_000
 
 
 @pytest.mark.cluster
@@ -102,8 +114,9 @@ def test_a_table_past_a_models_limit_is_refused_the_same_way(tmp_path, monkeypat
 
 def test_groups_have_tables_of_their_own():
     records = [{"text": "a b a", "lang": "x"}, {"text": "b", "lang": "y"}]
-    with counted([{"data": records, "group_by": "lang"}]) as counts:
-        tables = {name: table.to_dict() for name, table in counts.tables_by_group().items()}
+    with counted([{"data": records, "group_by": "lang"}]) as (counts, dataset):
+        by_group = counts.tables_by_group(dataset.executor)
+    tables = {name: table.to_dict() for name, table in by_group.items()}
     assert tables == {"x": Counter([b"a", b"b", b"a"]), "y": {b"b": 1}}
 
 
@@ -122,7 +135,7 @@ def test_what_cannot_be_learned_from_is_refused(tmp_path, text, options, cause):
     options = [f"--set=corpus={tmp_path / 'a.txt'}", "--set=run.executor=local", *options]
     outcome = call("train", "--vocab-size=300", "-o", tmp_path / "out", *options, expect=2)
     assert cause in outcome.err
-    assert not (tmp_path / "out").exists()
+    assert all(path.name.startswith("saved-counts") for path in tmp_path.glob("out/*"))
 
 
 @pytest.mark.parametrize("destination", [".", "a.txt/counts.parquet"])

@@ -45,10 +45,10 @@ def test_random_selections_equal_the_reference(tmp_path, seed):
     check(sources, given, run, **{key: value for key, value in keys.items() if value})
 
 
-def test_a_ledger_that_does_not_fit_in_memory_is_judged_in_stretches(tmp_path, monkeypatch):
+def test_hashes_that_do_not_fit_in_memory_are_compared_range_by_range(tmp_path, monkeypatch):
     monkeypatch.setattr(ThreadExecutor, "task_memory", 400_000)
-    stretches, judge = [], dedup.judge
-    monkeypatch.setattr(dedup, "judge", lambda *given: stretches.append(1) or judge(*given))
+    stretches, judge = [], dedup._examine
+    monkeypatch.setattr(dedup, "_examine", lambda *given: stretches.append(1) or judge(*given))
     monkeypatch.setattr(dedup, "_FEWEST_PARTITIONS", 1)
     sources = [{"documents": [("", f"w{n % 5000}") for n in range(9000)], "max_bytes": 23_500}]
     run = {"workers": 2, "shard_size": 30_000}

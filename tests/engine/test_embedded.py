@@ -10,13 +10,10 @@ from pathlib import Path
 import pytest
 from ray._private.node import Node
 
-from isotok.config.run import Run
-from isotok.engine import open_executor
 from isotok.engine.ray.embedded import embedded_ray
 from isotok.engine.ray.tasks import RayExecutor
 from isotok.errors import IsotokError
 from tests.cluster.nodes import family, has_ended, wait_until
-from tests.counting.runs import Notes
 
 OBSERVE = """
 import json, os, signal, psutil
@@ -27,7 +24,7 @@ from isotok.progress import Progress
 
 signal.signal(signal.SIGTERM, handler := lambda *_: None)
 before = dict(os.environ)
-with open_executor(Run(executor="ray", workers=1), None, True, Progress()) as executor:
+with open_executor(Run(executor="ray", workers=1), Progress()) as executor:
     (worker,) = executor.map(lambda _: os.getpid(), [0])
     family = psutil.Process().children(recursive=True)
     sockets = [s for process in [psutil.Process(), *family] for s in process.net_connections()]
@@ -78,12 +75,8 @@ def test_an_executor_that_outlives_its_ray_does_not_start_another(monkeypatch):
 def test_it_does_not_start_a_ray_that_it_cannot_restrain(monkeypatch):
     monkeypatch.delattr(Node, "start_api_server")
     monkeypatch.setattr("ray.init", lambda *_, **__: pytest.fail("Ray was started"))
-    monkeypatch.setattr("isotok.engine.machine.cores", lambda: 2)
     with pytest.raises(IsotokError, match="was not started"), embedded_ray(1, None, None):
         pass
-    with open_executor(Run(), 10**12, False, notes := Notes()) as executor:
-        assert executor.name == "local"
-    assert "was not started" in notes.said[0]
 
 
 def test_an_interrupted_start_leaves_no_process(monkeypatch):

@@ -44,12 +44,12 @@ ENDLESS = """
 import itertools, pathlib
 from isotok.counting import dataflow
 
-def endless(pipeline, layout, shards, count=dataflow.count_shards):
+def endless(layout, reader, shards, count=dataflow.count_shards):
     def again():
         for shard in itertools.cycle(shards):
             yield shard
             pathlib.Path({mark!r}).touch()
-    return count(pipeline, layout, again())
+    return count(layout, reader, again())
 
 dataflow.count_shards = endless
 """

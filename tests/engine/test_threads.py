@@ -46,8 +46,7 @@ def add_up(items):
     total = 0
     for item in items:
         total += item.size
-        yield item.size
-    yield {(0, ""): WordTable.of({b"items": total + 1})}
+    yield 0, WordTable.of({b"items": total + 1})
     return total
 
 
@@ -63,13 +62,13 @@ def test_deal_gives_each_item_to_one_of_a_few_tasks_and_draws_them_on_this_threa
     assert len(results) == 3
     assert sum(total for total, _ in results) == sum(amounts) == 4950
     assert drawn_on == {threading.current_thread()}
-    for total, (parcel,) in results:
-        assert parcel.load()[0, ""].to_dict() == {b"items": total + 1}
+    for total, ((_, block),) in results:
+        assert block.load().to_dict() == {b"items": total + 1}
 
 
 def test_a_failing_task_ends_the_deal_of_endless_items(executor):
     def fail(items):
-        yield next(iter(items)).size
+        yield 0, WordTable.of({b"a": next(iter(items)).size})
         raise ValueError("bad shard")
 
     with pytest.raises(ValueError, match="bad shard"):

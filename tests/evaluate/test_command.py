@@ -97,7 +97,7 @@ def test_thresholds_set_the_exit_code(arguments, complaint):
         ("--per-file --group-by lang", "Choose one"),
         ("--set vocab_size=3", "the keys here are"),
         ("--set corpus.feild=a", "Did you mean 'field'"),
-        ("--set corpus.weight=2", "`weight` is for training"),
+        ("--set corpus.weight=0", "`weight: 0`"),
         ("--set corpus.sample=0.000001", "holds no text"),
         ("--data absent.txt", "absent.txt"),
         ("--html gpt2", "is a folder"),

@@ -7,9 +7,7 @@ from itertools import islice
 from isotok import corpus, counting, output_folder
 from isotok.config import Config, resolve
 from isotok.corpus.listing import Listing
-from isotok.dataset.mixture import Mixture, check_shares
-from isotok.dataset.survey import survey
-from isotok.engine import open_executor
+from isotok.dataset import DataConfig, Mixture, open_dataset
 from isotok.progress import Progress
 from isotok.storage import File
 
@@ -23,10 +21,8 @@ class Check:
         """Raises whatever a run would raise before it counts."""
         self.recipe = resolve(config)
         output_folder.preflight(self.recipe, config.output, progress)
-        check_shares(config.corpus)
         counting.plan_parallel_text(config, progress)
-        own_folders = [config.output, config.run.work_dir]
-        self.corpus = corpus.plan(config.corpus, own_folders, self.recipe.huggingface, progress)
+        self.corpus = DataConfig.of(config).plan(progress)
         self._pipeline = self.recipe.pipeline()
         self._progress = progress
 
@@ -39,8 +35,12 @@ class Check:
     def mixture(self) -> Mixture:
         """Reads the whole corpus."""
         config = self.recipe.config
-        with open_executor(config.run, self.corpus.size, True, self._progress) as executor:
-            return survey(self.corpus, self._pipeline, config, executor, self._progress)
+        data = DataConfig.of(config)
+        with open_dataset(data, self._pipeline, self._progress, self.corpus) as dataset:
+            mixture = dataset.survey()
+        if mixture.parts:
+            counting.check_parity(config, mixture)
+        return mixture
 
     def _first_splits(self, source: int, file: File) -> Iterator[list[str]]:
         sources = self.corpus.sources[source : source + 1]

@@ -1,13 +1,13 @@
-"""The whole job: plan, count, reduce, learn, write."""
+"""The whole job: select the documents, count their words, learn, and write the output."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from isotok import corpus, counting, exports, models, output_folder
-from isotok.config import Config, ConfigLike, Recipe, load, resolve
-from isotok.engine import machine, open_executor
+from isotok import counting, exports, models, output_folder, recovery
+from isotok.config import Config, ConfigLike, load, resolve
+from isotok.dataset import DataConfig, open_dataset
+from isotok.engine import machine
 from isotok.output_folder.run_record import RunRecord
 from isotok.progress import Progress
 
@@ -34,50 +34,45 @@ def run_training(
     output_folder.preflight(recipe, config.output, progress)
     parallel_text = counting.plan_parallel_text(config, progress)
 
-    with _counted(recipe, progress) as counts:
-        table = counts.table(partial(models.memory_needed, options))
-        groups = counting.parity_groups(counts, parallel_text)
-        record.add(**counts.record(), distinct_words=len(table))
-    held_out = counts.selection.held_out
-    del counts  # Learning needs the memory.
+    with open_dataset(DataConfig.of(config), recipe.pipeline(), progress) as dataset:
+        counts = counting.count(dataset)
+        with recovery.saved_on_failure(counts, dataset, config.output):
+            with progress.stage("Sorting"):
+                needed = partial(models.memory_needed, options)
+                table = recovery.table_that_fits(counts, dataset.executor, config, needed)
+            groups = counting.parity_groups(config, counts, dataset, parallel_text)
+            record.add(**dataset.describe(counts.reports, counts.mixture))
+            record.add(distinct_words=len(table))
+            counts.evict()  # Learning needs the memory.
 
-    fingerprint = table.fingerprint()
-    with counting.overflow_errors():
-        vocabularies = models.learn(table, options, progress, groups)
-    del table, groups
+            fingerprint = table.fingerprint()
+            with counting.overflow_errors():
+                vocabularies = models.learn(table, options, progress, groups)
+            del table, groups
+            folders = {
+                size: output_folder.build(recipe, vocabulary, size, fingerprint, progress)
+                for size, vocabulary in zip(recipe.sizes, vocabularies, strict=True)
+            }
 
-    folders = {
-        size: output_folder.build(recipe, vocabulary, size, fingerprint, progress)
-        for size, vocabulary in zip(recipe.sizes, vocabularies, strict=True)
-    }
-    if config.output is not None:
-        output_folder.publish(_side_by_side(folders) | record.files(), config.output)
-        progress.note(f"Wrote {config.output}")
-        on_written()
-        exports.require_rendered(config.export, folders.values(), config.output)
-    if config.holdout:
-        from isotok.evaluate.evaluating import show_holdout
+        if config.output is not None:
+            output_folder.publish(_side_by_side(folders) | record.files(), config.output)
+            progress.note(f"Wrote {config.output}")
+            on_written()
+            exports.require_rendered(config.export, folders.values(), config.output)
+        if config.holdout:
+            from isotok.evaluate.evaluating import show_holdout
 
-        show_holdout(folders, held_out, config, progress)
+            show_holdout(folders, dataset)
     return folders[max(folders)]
 
 
 def run_counting(config: Config, destination: str, progress: Progress) -> None:
     """Write the counts file, from which later runs can train without the corpus."""
     output_folder.check_counts_file(destination)
-    with _counted(resolve(config), progress, destination) as counts:
-        counts.write(destination)
+    data = DataConfig.of(config).writing(destination)
+    with open_dataset(data, resolve(config).pipeline(), progress) as dataset:
+        counting.write_counts_file(counting.count(dataset), dataset, destination)
     progress.note(f"Wrote {destination}")
-
-
-@contextmanager
-def _counted(recipe: Recipe, progress: Progress, *written: str) -> Iterator[counting.Counts]:
-    config, pipeline = recipe.config, recipe.pipeline()
-    documents = corpus.plan(
-        config.corpus, [config.output, config.run.work_dir, *written], recipe.huggingface, progress
-    )
-    with open_executor(config.run, documents.size, is_native=True, progress=progress) as executor:
-        yield counting.count(documents, pipeline, config, executor, progress)
 
 
 def _side_by_side(folders: dict[int, Files]) -> Files:

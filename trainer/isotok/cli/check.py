@@ -39,21 +39,20 @@ def check(
     draft = options.draft_config(
         config, overrides, corpus=corpus, vocab_size=vocab_size, preset=preset
     )
-    is_sized = draft.has_size()
-    checked = Check(options.with_any_size(draft).finish(), open_progress(quiet))
-    _show_model(checked.recipe, is_sized)
+    checked = Check(draft.finish(needs_size=False), open_progress(quiet))
+    _show_model(checked.recipe)
     _show_sources(checked)
     if not quick:
         _show_mixture(checked.mixture())
 
 
-def _show_model(recipe: Recipe, is_sized: bool) -> None:
+def _show_model(recipe: Recipe) -> None:
     kind = "byte-level " * recipe.byte_level + recipe.model
     kind += " with byte fallback" * recipe.byte_fallback
     tokens = [token.content for token in recipe.tokens]
     rows = {
         "model": kind,
-        "vocab_size": ", ".join(map(str, recipe.sizes)) if is_sized else "",
+        "vocab_size": ", ".join(map(str, recipe.sizes)),
         "given tokens": _first_of(tokens, _TOKENS_SHOWN, " "),
         "roles": " ".join(f"{role}={token}" for role, token in recipe.roles.items()),
         "output": recipe.config.output,

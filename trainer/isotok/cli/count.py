@@ -25,4 +25,4 @@ def count(
 
     draft = options.draft_config(config, overrides, corpus=corpus, preset=preset)
     destination = output if storage.is_remote(output) else os.path.abspath(output)
-    run_counting(options.with_any_size(draft).finish(), destination, open_progress(quiet))
+    run_counting(draft.finish(needs_size=False), destination, open_progress(quiet))

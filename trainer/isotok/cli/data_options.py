@@ -10,11 +10,17 @@ from isotok.cli import options
 from isotok.errors import ConfigError
 
 if TYPE_CHECKING:
-    from isotok.config import Config
+    from isotok.dataset import DataConfig
 
 DataPaths = Annotated[
-    list[str],
+    list[str] | None,
     typer.Option("--data", metavar="PATH", help="A file, folder or quoted glob; may repeat."),
+]
+ConfigFile = Annotated[
+    str | None,
+    typer.Option(
+        "--config", metavar="CONFIG", help="Read the corpus of a config, with its weights."
+    ),
 ]
 Overrides = Annotated[
     list[str] | None,
@@ -25,12 +31,20 @@ Overrides = Annotated[
     ),
 ]
 
-_KEYS = ("corpus", "run", "holdout", "deduplicate")
+_KEYS = ("corpus", "run", "holdout", "deduplicate", "balance")
 
 
-def data_config(paths: list[str], overrides: list[str] | None, **flags: str | None) -> Config:
+def data_config(
+    config: str | None, paths: list[str] | None, overrides: list[str] | None, **flags: str | None
+) -> DataConfig:
     """A key of `corpus` that picks no source by number, and each of `flags`, goes to all."""
-    draft = options.with_any_size(options.draft_config(None, None, corpus=paths))
+    from isotok.dataset import DataConfig
+
+    if config is None and not paths:
+        raise ConfigError("There is no text to read. Give --data PATH, or --config CONFIG.")
+    draft = options.draft_config(config, None, corpus=paths or None)
+    sources = draft.data.get("corpus")
+    count = len(sources) if isinstance(sources, list) else 1
     for override in overrides or ():
         section, _, rest = override.partition("=")[0].strip().partition(".")
         if section not in _KEYS:
@@ -38,12 +52,12 @@ def data_config(paths: list[str], overrides: list[str] | None, **flags: str | No
                 f"--set {override[:60]}: the keys here are {', '.join(_KEYS)}. "
                 "Write it like corpus.field=body or run.workers=4."
             )
-        if section == "corpus" and rest[:1].isalpha() and len(paths) > 1:
-            for number in range(len(paths)):
+        if section == "corpus" and rest[:1].isalpha() and count > 1:
+            for number in range(count):
                 draft.override(override.replace("corpus.", f"corpus.{number}.", 1))
         else:
             draft.override(override)
     for key, value in flags.items():
-        for number in range(len(paths) if value is not None else 0):
+        for number in range(count if value is not None else 0):
             draft.put(("corpus", number, key), value, f"--{key.replace('_', '-')}")
-    return draft.finish()
+    return DataConfig.of(draft.finish(needs_size=False))

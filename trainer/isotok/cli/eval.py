@@ -16,7 +16,8 @@ def evaluate(
         list[str],
         typer.Argument(metavar="DIR...", help="Output folders, tokenizer.json files or hub names."),
     ],
-    data: data_options.DataPaths,
+    data: data_options.DataPaths = None,
+    config_file: data_options.ConfigFile = None,
     group_by: Annotated[
         str | None, typer.Option(metavar="FIELD", help="A row for each value of this field.")
     ] = None,
@@ -49,10 +50,10 @@ def evaluate(
         raise ConfigError("A threshold on parity needs --parity GROUP.")
     if per_file and group_by:
         raise ConfigError("Choose one of --group-by and --per-file.")
-    config = data_options.data_config(data, overrides, group_by=group_by)
+    config = data_options.data_config(config_file, data, overrides, group_by=group_by)
     if html is not None:
         page.check_destination(html)
-        config = config.model_copy(update={"output": html})  # so that it is not read as data
+        config = config.writing(html)
 
     progress = open_progress(quiet)
     report = run_evaluation(by_name(paths), config, parity, per_file, progress)

@@ -76,12 +76,3 @@ def finish_with_output(draft: Draft) -> Config:
     if config.output is None:
         raise config.error(("output",), "Say where to write: give -o DIR, or set output.")
     return config
-
-
-def with_any_size(draft: Draft) -> Draft:
-    """For commands that learn nothing, and so need not be told a size."""
-    from isotok.config.field_types import MAX_VOCAB_SIZE
-
-    if not draft.has_size():
-        draft.put(("vocab_size",), MAX_VOCAB_SIZE)
-    return draft

@@ -11,15 +11,16 @@ from isotok.cli.progress import open_progress
 def prune(
     path: options.TokenizerPath,
     size: Annotated[int, typer.Option("--to", metavar="N", help="Tokens to keep, in all.")],
-    data: data_options.DataPaths,
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")
     ],
+    data: data_options.DataPaths = None,
+    config_file: data_options.ConfigFile = None,
     overrides: data_options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:
     """Shrink a BPE or Unigram tokenizer to the tokens that some text needs most."""
     from isotok.pruning.prune import run_pruning
 
-    config = data_options.data_config(data, overrides)
-    run_pruning(path, size, config, output, open_progress(quiet))
+    config = data_options.data_config(config_file, data, overrides)
+    run_pruning(path, size, config, output, open_progress(quiet), config_file is None)

@@ -97,7 +97,7 @@ def _with_size(recipe: Recipe) -> Conflicts:
     if not recipe.byte_level or recipe.format == "WordLevel" or recipe.prefix or recipe.suffix:
         return
     minimum = len({*ALPHABET, *(token.content for token in recipe.tokens)})
-    if recipe.sizes[0] < minimum:
+    if recipe.sizes and recipe.sizes[0] < minimum:
         yield (
             "vocab_size",
             f"vocab_size {recipe.sizes[0]} is too small: the 256 bytes and the special tokens "

@@ -80,16 +80,14 @@ class Draft:
         self._places.replace(key, place)
         self.data = self._with(self.data, key, 0, anchored(value, key, "."))
 
-    def has_size(self) -> bool:
-        return "vocab_size" in self.data or "extend" in self.data
-
-    def finish(self) -> Config:
+    def finish(self, needs_size: bool = True) -> Config:
+        """Commands that learn nothing do not need `vocab_size`."""
         try:
             config = Config.model_validate(self.data)
         except ValidationError as failure:
             raise error_messages.explain(failure, Config, self._places) from None
         config._places = self._places
-        _check_choices(config)
+        _check_choices(config, needs_size)
         return config
 
     def _read(self, path: str) -> None:
@@ -132,7 +130,7 @@ class Draft:
         raise self._places.error(key, f"{where} {remedy}.")
 
 
-def _check_choices(config: Config) -> None:
+def _check_choices(config: Config, needs_size: bool) -> None:
     for keys in _EXCLUDE_EACH_OTHER:
         given = [key for key in keys if getattr(config, key) not in (None, ())]
         if len(given) > 1:
@@ -143,7 +141,7 @@ def _check_choices(config: Config) -> None:
     }.items():
         if path and "://" in path and not storage.is_remote(path):
             raise config.error(place, f"Cannot write to {path}. Use a local path, s3:// or gs://.")
-    if not config.vocab_size and not config.extend:
+    if needs_size and not config.vocab_size and not config.extend:
         raise config.error(("vocab_size",), "vocab_size is required, such as 32768. Add it.")
     for key in _SET_BY_THE_BASE if config.extend else ():
         if key in config.model_fields_set:

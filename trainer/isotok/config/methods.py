@@ -54,7 +54,7 @@ def spanning_words(recipe: Recipe, superwords: Superwords) -> Recipe:
             "`after` is a vocabulary size, which counts the bytes and the special and added "
             f"tokens. Make it at least {least}.",
         )
-    if superwords.after >= recipe.sizes[0]:
+    if recipe.sizes and superwords.after >= recipe.sizes[0]:
         message = f"No room is left for superwords. Make `after` less than {recipe.sizes[0]}."
         raise recipe.config.error(("superwords", "after"), message)
     lines = byte_level_split(LINE_PATTERNS[1 if split in _SINGLE_DIGITS else 3])

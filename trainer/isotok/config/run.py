@@ -40,7 +40,7 @@ class Run(Section):
     """Where and with what a job runs. Nothing here changes the result."""
 
     executor: Literal["auto", "local", "ray"] = "auto"
-    """Threads (`local`) or Ray tasks. `auto` takes Ray on a cluster, or when processes repay."""
+    """Threads (`local`) or Ray tasks. `auto` takes Ray on a cluster, and threads otherwise."""
     address: str | None = Field(default=None, min_length=1)
     """A running Ray cluster, as HOST:PORT or `auto`. With none, `ray` starts an embedded one."""
     workers: Annotated[int, Field(ge=1, le=100_000), Whole] | None = None

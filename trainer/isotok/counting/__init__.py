@@ -2,6 +2,15 @@
 
 from isotok.counting.counts import Counts, overflow_errors
 from isotok.counting.dataflow import count
-from isotok.counting.groups import parity_groups, plan_parallel_text
+from isotok.counting.parity import check_parity, parity_groups, plan_parallel_text
+from isotok.counting.saving import write_counts_file
 
-__all__ = ["Counts", "count", "overflow_errors", "parity_groups", "plan_parallel_text"]
+__all__ = [
+    "Counts",
+    "check_parity",
+    "count",
+    "overflow_errors",
+    "parity_groups",
+    "plan_parallel_text",
+    "write_counts_file",
+]

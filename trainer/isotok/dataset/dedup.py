@@ -1,7 +1,8 @@
-"""The hash, place and size of every document, for choices that must see the whole corpus.
+"""De-duplication and `max_bytes`, the two choices that must see the whole corpus.
 
-Entries are shuffled by ranges of their sample key. So all copies of a document meet in one task,
-and the ranges, taken in turn, hold the documents in the order in which `max_bytes` keeps them.
+Map tasks make an entry for each document, with its hash, place and size. Entries are shuffled by
+ranges of their sample key, which is half of the hash. So all copies of a document meet in one
+task, and the ranges, taken in turn, hold the documents in the order that `max_bytes` keeps them.
 """
 
 from __future__ import annotations
@@ -11,32 +12,29 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.corpus import Batch, ReadReport, Shard, read
+from isotok.corpus import Batch, Shard
 from isotok.corpus.batches import rows_by_label
 from isotok.corpus.document_filter import HOLDOUT_KEY, KEYS, SAMPLE_KEY, Filter, keys_of
-from isotok.engine import Executor
-from isotok.engine.blocks import Bundle, Key, Parcel
-from isotok.engine.executor import Production
-from isotok.progress import Advance
+from isotok.dataset.mixture import GroupId
+from isotok.dataset.scanning import Dataset, ShardReader
+from isotok.engine import BlockRef, Yields
 from isotok.stopping import interruptible
-from isotok.strings import Strings
-from isotok.words import WordTable
-
-if TYPE_CHECKING:
-    from isotok.text import Pipeline
 
 _KEYS = (SAMPLE_KEY, HOLDOUT_KEY)
 _SHARD, _POSITION, _SIZE, _COLUMNS = 2, 3, 4, 5
 _FEWEST_PARTITIONS, _MOST_PARTITIONS = 16, 1024
-_WORKING_COPIES = 6  # Of its entries, that a task may hold while it sorts them.
+_WORKING_COPIES = 6  # How many copies of its entries a task may hold while it sorts them.
 
 Entries = NDArray[np.uint64]
 """A row for each document: its two keys, its shard, its position in that, and its size."""
+
+Filters = dict[int, Filter]
+"""By the number of the shard."""
 
 
 class NumberedShard(NamedTuple):
@@ -50,17 +48,27 @@ class NumberedShard(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """The entries whose sample keys are in [low, high), and the parcels that hold them."""
+class EntryBlock:
+    groups: dict[GroupId, Entries]
+
+    @property
+    def nbytes(self) -> int:
+        return sum(entries.nbytes for entries in self.groups.values())
+
+    def checksum(self) -> int:
+        return sum(int(entries.sum()) for entries in self.groups.values())
+
+
+class KeyRange(NamedTuple):
+    """The entries whose sample keys are in [low, high), and the blocks that hold them."""
 
     low: int
     high: int
-    parcels: list[Parcel]
+    blocks: list[BlockRef[EntryBlock]]
 
 
-@dataclass(frozen=True)
-class Verdict:
-    """What one stretch holds."""
+class Findings(NamedTuple):
+    """What one range of keys holds."""
 
     duplicates: dict[int, NDArray[np.uint64]]
     """By shard, the positions of the copies to drop."""
@@ -68,63 +76,94 @@ class Verdict:
     """By source, what is left for `max_bytes` to choose from."""
 
 
-def enter(
-    shards: list[NumberedShard], pipeline: Pipeline, executor: Executor, advance: Advance
-) -> list[Stretch]:
-    """Read the shards, and give their entries in stretches that each fit in a task's memory."""
-    total = sum(shard.size for shard in shards)
-    room = max(executor.task_memory // _WORKING_COPIES, 1 << 16)
-    partitions = min(max(_FEWEST_PARTITIONS, executor.workers, total // room), _MOST_PARTITIONS)
-    bounds = _divide(0, KEYS, partitions)
-    task = partial(_enter_shards, pipeline, bounds, room)
-    made = [p for _, parcels in executor.deal(task, shards, total, advance) for p in parcels]
-    stretches = []
-    for partition, (low, high) in enumerate(pairwise(bounds)):
-        parcels = [parcel for parcel in made[partition::partitions] if parcel.extent.words]
-        size = sum(parcel.extent.nbytes for parcel in parcels)
-        finer = pairwise(_divide(low, high, -(-size // room))) if size else ()
-        stretches += [Stretch(*keys, parcels) for keys in finer]
-    return stretches
+def choose_filters(
+    dataset: Dataset, shards: list[NumberedShard], caps: Mapping[int, int]
+) -> Filters:
+    """Mark the duplicates in each shard, and end each capped source's sample at its cap."""
+    of_source = {entry.shard.source: entry.filter for entry in shards}
+    size = sum(entry.size for entry in shards)
+    ranges = list(_hash_into_ranges(replace(dataset, shards=shards, size=size)))
+    executor, progress = dataset.executor, dataset.progress
+
+    bitmaps: dict[int, bytearray] = defaultdict(bytearray)
+    room = dict(caps)
+    overflows = []
+    with progress.stage("Choosing", len(ranges), "partitions") as advance:
+        findings = executor.map(partial(_examine, of_source), ranges)
+        for key_range, found in zip(ranges, findings, strict=True):
+            for number, positions in found.duplicates.items():
+                _set_bits(bitmaps[number], positions)
+            for source in room.keys() & found.kept_bytes.keys():
+                if found.kept_bytes[source] > room[source]:
+                    overflows.append((key_range, source, room.pop(source)))
+                else:
+                    room[source] -= found.kept_bytes[source]
+            advance(1)
+        ends = executor.map(partial(_first_beyond, dict(of_source)), overflows)
+        for (_, source, _), end in zip(overflows, ends, strict=True):
+            of_source[source] = replace(of_source[source], sample=end)
+
+    filters = {entry.number: of_source[entry.shard.source] for entry in shards}
+    for number, bitmap in bitmaps.items():
+        filters[number] = replace(filters[number], duplicates=bytes(bitmap))
+    return filters
 
 
-def judge(filters: Mapping[int, Filter], stretch: Stretch) -> Verdict:
-    """`filters` has each source's."""
-    duplicates, kept = _sift(filters, stretch)
+def _set_bits(bitmap: bytearray, positions: NDArray[np.uint64]) -> None:
+    bitmap += bytes(max(0, int(positions.max()) // 8 + 1 - len(bitmap)))
+    bits = (1 << positions % 8).astype(np.uint8)
+    np.bitwise_or.at(np.frombuffer(bitmap, np.uint8), positions // 8, bits)
+
+
+def _hash_into_ranges(dataset: Dataset) -> Iterator[KeyRange]:
+    """Read the shards, and give their entries in ranges that each fit in a task's memory."""
+    room = max(dataset.executor.task_memory // _WORKING_COPIES, 1 << 16)
+    wanted = max(_FEWEST_PARTITIONS, dataset.executor.workers, (dataset.size or 0) // room)
+    bounds = _divide(0, KEYS, min(wanted, _MOST_PARTITIONS))
+    scan = dataset.scan(partial(_hash_shards, bounds, room), "Hashing")
+    for partition in scan.shuffle.partitions():
+        low, high = bounds[partition.number : partition.number + 2]
+        for start, stop in pairwise(_divide(low, high, -(-partition.nbytes // room))):
+            yield KeyRange(start, stop, partition.blocks)
+
+
+def _examine(filters: Mapping[int, Filter], key_range: KeyRange) -> Findings:
+    """`filters` has the filter of each source."""
+    duplicates, kept = _classify(filters, key_range)
     by_shard = rows_by_label(duplicates[:, _SHARD])
     copies = {shard: duplicates[rows, _POSITION] for shard, rows in by_shard}
     sizes = {source: entries[:, _SIZE].sum(dtype=np.object_) for source, entries in kept.items()}
-    return Verdict(copies, Counter(sizes))
+    return Findings(copies, Counter(sizes))
 
 
-def first_beyond(filters: Mapping[int, Filter], place: tuple[Stretch, int, int]) -> int:
-    """In a stretch, the sample key of the first of a source's documents to overflow some room."""
-    stretch, source, room = place
-    entries = _sift(filters, stretch)[1][source]
+def _first_beyond(filters: Mapping[int, Filter], place: tuple[KeyRange, int, int]) -> int:
+    """The sample key of the first document of a source that no longer fits in `room` bytes."""
+    key_range, source, room = place
+    entries = _classify(filters, key_range)[1][source]
     keys = entries[:, SAMPLE_KEY]
     order = np.argsort(keys)
     filled = np.cumsum(entries[order, _SIZE], dtype=np.object_)
     return int(keys[order[filled.searchsorted(room, "right")]])
 
 
-def _enter_shards(
-    pipeline: Pipeline, bounds: list[int], room: int, shards: Iterable[NumberedShard]
-) -> Production[None]:
-    held: dict[Key, list[Entries]] = defaultdict(list)
+def _hash_shards(
+    bounds: list[int], room: int, reader: ShardReader, shards: Iterable[NumberedShard]
+) -> Yields[EntryBlock, None]:
+    held: dict[GroupId, list[Entries]] = defaultdict(list)
     held_bytes = 0
     for number, shard, chosen in shards:
-        # Positions are those of all the shard's documents. Other options choose among them later.
+        # Positions count all the shard's documents, so it is read with a filter that keeps all.
         whole = replace(shard, filter=Filter())
         position = 0
-        for batch in interruptible(read(whole, pipeline, ReadReport())):
+        for batch in reader.read(whole):
             entries = _entries(batch, number, position, chosen.duplicates is not None)
             held[shard.source, batch.group].append(entries)
             position += len(entries)
             held_bytes += entries.nbytes
             if held_bytes > room:
-                yield from _bundles(held, bounds)
+                yield from _partitioned(held, bounds)
                 held_bytes = 0
-        yield shard.size
-    yield from _bundles(held, bounds)
+    yield from _partitioned(held, bounds)
 
 
 def _entries(batch: Batch, shard: int, position: int, once: bool) -> Entries:
@@ -139,24 +178,24 @@ def _entries(batch: Batch, shard: int, position: int, once: bool) -> Entries:
     return entries
 
 
-def _bundles(held: dict[Key, list[Entries]], bounds: list[int]) -> Iterator[Bundle]:
-    """One bundle for each partition. Executors carry word tables, so an entry goes as a word."""
-    bundles: list[Bundle] = [{} for _ in bounds[1:]]
+def _partitioned(held: dict[GroupId, list[Entries]], bounds: list[int]) -> Yields[EntryBlock, None]:
+    """Empty `held` into a block for each partition that has entries."""
+    blocks: dict[int, EntryBlock] = defaultdict(lambda: EntryBlock({}))
     starts = np.array(bounds[1:-1], np.uint64)
     while held:
         key, parts = held.popitem()
         entries = np.concatenate(parts)
         partitions = starts.searchsorted(entries[:, SAMPLE_KEY], "right")
         for partition, rows in rows_by_label(partitions.astype(np.uint16)):
-            part = entries.take(rows, axis=0)
-            words = Strings(np.arange(len(part) + 1) * 8 * _COLUMNS, part.view(np.uint8).ravel())
-            bundles[partition][key] = WordTable(words, np.ones(len(part), np.uint64))
-    yield from bundles
+            blocks[partition].groups[key] = entries.take(rows, axis=0)
+    yield from blocks.items()
 
 
-def _sift(filters: Mapping[int, Filter], stretch: Stretch) -> tuple[Entries, dict[int, Entries]]:
+def _classify(
+    filters: Mapping[int, Filter], key_range: KeyRange
+) -> tuple[Entries, dict[int, Entries]]:
     """The duplicates, and by source the entries that are neither those nor filtered out."""
-    entries, sources, ranks = _load(stretch)
+    entries, sources, ranks = _load(key_range)
     is_copy = np.zeros(len(entries), np.bool_)
     if len(entries) and any(chosen.duplicates is not None for chosen in filters.values()):
         is_copy = _copies(entries, ranks)
@@ -177,7 +216,7 @@ def _copies(entries: Entries, ranks: NDArray[np.int32]) -> NDArray[np.bool_]:
     starts = np.flatnonzero(np.append(True, ~(same_sample & same_holdout)))
     lengths = np.diff(starts, append=len(order))
     is_first = np.ones(len(order), np.bool_)
-    # Which copy stays within a group changes no count, but saved counts are found by it.
+    # Within a group any copy would do, but checkpoints are named by the choice, so it is fixed.
     for column in (ranks.astype(np.uint64), entries[:, _SHARD], entries[:, _POSITION]):
         values = np.where(is_first, column[order], np.uint64(KEYS - 1))
         is_first = values == np.repeat(np.minimum.reduceat(values, starts), lengths)
@@ -186,15 +225,14 @@ def _copies(entries: Entries, ranks: NDArray[np.int32]) -> NDArray[np.bool_]:
     return is_copy
 
 
-def _load(stretch: Stretch) -> tuple[Entries, NDArray[np.int32], NDArray[np.int32]]:
+def _load(key_range: KeyRange) -> tuple[Entries, NDArray[np.int32], NDArray[np.int32]]:
     """The entries, and for each the number of its source and the rank of its source and group."""
-    found: dict[Key, list[Entries]] = defaultdict(list)
-    for parcel in interruptible(stretch.parcels):
-        for key, table in parcel.load().items():
-            entries = table.words.content.view(np.uint64).reshape(-1, _COLUMNS)
+    found: dict[GroupId, list[Entries]] = defaultdict(list)
+    for block in interruptible(key_range.blocks):
+        for key, entries in block.load().groups.items():
             keys = entries[:, SAMPLE_KEY]
             found[key].append(
-                entries.compress((keys >= stretch.low) & (keys < stretch.high), axis=0)
+                entries.compress((keys >= key_range.low) & (keys < key_range.high), axis=0)
             )
     owners = sorted(found)
     lengths = [sum(map(len, found[key])) for key in owners]

@@ -17,7 +17,9 @@ from isotok.progress import Progress
 if TYPE_CHECKING:
     from isotok.config.sources import Balance, Source
     from isotok.corpus import ReadReport
-    from isotok.engine.blocks import Key
+
+GroupId = tuple[int, str]
+"""The number of a source, and the name of a group in it ("" if it has no groups)."""
 
 _STEPS = 1 << 16
 """A weight is rounded to a multiple of one over this."""
@@ -27,8 +29,8 @@ _GROUPS_LISTED = 20
 
 
 @dataclass(frozen=True)
-class Part:
-    """The text of one group of one source."""
+class WeightedGroup:
+    """One group of one source: its size, and the whole number its counts are multiplied by."""
 
     source: str
     group: str
@@ -38,22 +40,22 @@ class Part:
 
     @property
     def name(self) -> str:
-        """Parts of one name are one group to the top-level `balance`, and to `parity`."""
+        """The top-level `balance` and `parity` pool groups of one name across sources."""
         return self.group or self.source
 
 
 @dataclass(frozen=True)
 class Mixture:
-    parts: dict[Key, Part]
+    parts: dict[GroupId, WeightedGroup]
     unit: int
     """The factor that stands for weight 1. It is 1 unless some weight is fractional."""
 
     @property
-    def factors(self) -> dict[Key, int]:
+    def factors(self) -> dict[GroupId, int]:
         return {key: part.factor for key, part in self.parts.items()}
 
     def describe(self) -> list[dict[str, Any]]:
-        """Each part's size, weight and share of the weighted bytes, for run.json and `check`."""
+        """Each group's size, weight and share of the weighted bytes, for run.json and `check`."""
         total = sum(part.size * part.factor for part in self.parts.values())
         return [
             {
@@ -83,14 +85,14 @@ def mix(
     if not sizes:
         return Mixture({}, 1)
     given = {key: _given_weight(sources[key[0]], key[1]) for key in sizes}
-    # A part that is switched off takes no share from the others.
-    scale = _Scale({key: size for key, size in sizes.items() if given[key]})
+    # A group of weight 0 takes no share from the others.
+    scale = _Weights({key: size for key, size in sizes.items() if given[key]})
     if not scale.weights:
         raise ConfigError("Every part of the corpus has `weight: 0`. Give one a weight.")
     for number, source in enumerate(sources):
         groups = [group for owner, group in sizes if owner == number]
-        for doubt in _doubts(source, groups) if groups else [f"{source.label} gives no text."]:
-            progress.warn(doubt)
+        for warning in _warnings(source, groups) if groups else [f"{source.label} gives no text."]:
+            progress.warn(warning)
         if source.balance:
             scale.balance(source.balance, scale.keys_of(number), lambda key: key[1])
     if balance:
@@ -112,7 +114,7 @@ def mix(
     # In lowest terms, `weight: 3` gives the very table that three copies of the source do.
     common = math.gcd(_STEPS, *steps.values())
     parts = {
-        (number, group): Part(
+        (number, group): WeightedGroup(
             sources[number].label,
             group,
             reports[number].documents[group],
@@ -141,25 +143,27 @@ def check_shares(sources: Sequence[Source]) -> None:
         )
 
 
-class _Scale:
-    """The weights so far."""
+class _Weights:
+    """The weight of each group, as the steps of `mix` change it."""
 
-    def __init__(self, sizes: dict[Key, int]) -> None:
+    def __init__(self, sizes: dict[GroupId, int]) -> None:
         self._sizes = sizes
         self.weights = dict.fromkeys(sizes, Fraction(1))
 
-    def keys_of(self, source: int) -> list[Key]:
+    def keys_of(self, source: int) -> list[GroupId]:
         return [key for key in self.weights if key[0] == source]
 
-    def total(self, keys: list[Key]) -> Fraction:
+    def total(self, keys: list[GroupId]) -> Fraction:
         return sum((self.weights[key] * self._sizes[key] for key in keys), Fraction(0))
 
-    def resize(self, keys: list[Key], size: Fraction) -> None:
+    def resize(self, keys: list[GroupId], size: Fraction) -> None:
         ratio = size / self.total(keys)
         for key in keys:
             self.weights[key] *= ratio
 
-    def balance(self, balance: Balance, keys: list[Key], name_of: Callable[[Key], str]) -> None:
+    def balance(
+        self, balance: Balance, keys: list[GroupId], name_of: Callable[[GroupId], str]
+    ) -> None:
         named = defaultdict(list)
         for key in keys:
             named[name_of(key)].append(key)
@@ -168,8 +172,8 @@ class _Scale:
             self.resize(group, size)
 
 
-def _give_shares(scale: _Scale, sources: Sequence[Source]) -> None:
-    """Sources with no share keep their weights, and so set the total. With none, it is kept."""
+def _give_shares(scale: _Weights, sources: Sequence[Source]) -> None:
+    """Sources with no share keep their weights and so fix the total. If all have one, it stays."""
     shares = {n: Fraction(source.share) for n, source in enumerate(sources) if source.share}
     if not shares:
         return
@@ -192,7 +196,7 @@ def _given_weight(source: Source, group: str) -> Fraction:
     return Fraction(weight.get(group, 1) if isinstance(weight, dict) else weight)
 
 
-def _doubts(source: Source, groups: list[str]) -> Iterator[str]:
+def _warnings(source: Source, groups: list[str]) -> Iterator[str]:
     named = source.weight if isinstance(source.weight, dict) else {}
     known = ", ".join(map(repr, groups[:_GROUPS_LISTED]))
     remedy = f"Its groups are: {known}" if any(groups) else "Set `group_by`"

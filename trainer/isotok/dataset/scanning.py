@@ -1,135 +1,130 @@
-"""The text that tokenizers are tried on, and one pass over it on an executor."""
+"""The selected documents, and the one way to run a task over them."""
 
 from __future__ import annotations
 
-import os
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from isotok import corpus
-from isotok.config import Config, load
-from isotok.config.field_types import MAX_VOCAB_SIZE
-from isotok.corpus import Batch, ReadReport, Shard
-from isotok.counting.dataflow import shard_size
-from isotok.dataset.selection import Selection
-from isotok.engine import Executor, open_executor
-from isotok.engine.executor import Production
-from isotok.errors import ConfigError, InputError
+from isotok.corpus import Batch, Corpus, ReadReport, Shard
+from isotok.corpus.reading import check_groups
+from isotok.dataset.config import DataConfig
+from isotok.dataset.mixture import Mixture, mix
+from isotok.engine import Executor, Shuffle, Yields
 from isotok.progress import Progress
 from isotok.stopping import interruptible
-from isotok.text import Pipeline
+
+if TYPE_CHECKING:
+    from isotok.text import Pipeline
+
+R = TypeVar("R")
 
 
-class Summable(Protocol):
-    def add(self, later: Self, /) -> None: ...
+class ShardReader:
+    """What a task reads its shards with. It keeps a report for each source."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.pipeline = pipeline
+        self.reports: dict[int, ReadReport] = defaultdict(ReadReport)
+
+    def read(self, shard: Shard) -> Iterator[Batch]:
+        return interruptible(corpus.read(shard, self.pipeline, self.reports[shard.source]))
 
 
-R = TypeVar("R", bound=Summable)
-
-Stream = Iterable[tuple[str, Batch]]
-"""Batches with the names of their groups. The parts of one document follow each other."""
-
-_LARGEST_TASK = 2**26
-_WEIGHTS = {"weight", "share", "balance"}
+ScanTask = Callable[[ShardReader, Iterable[Any]], Yields[Any, R]]
 
 
-class NoText(InputError):
-    """There is nothing to measure."""
+@dataclass
+class Scan:
+    """What the tasks of one pass read and yielded."""
+
+    reports: list[ReadReport]
+    """One for each source."""
+    shuffle: Shuffle = field(default_factory=Shuffle)
 
 
-@dataclass(frozen=True)
-class Data:
-    shards: Iterable[Shard]
-    size: int | None
-    labels: tuple[str, ...]
-    """Of the sources."""
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Made by `select`, and usable while its executor is open."""
+
+    config: DataConfig
+    corpus: Corpus
+    pipeline: Pipeline
+    """Decides where a long document may be cut, and which counts files are accepted."""
     executor: Executor
-    per_file: bool = False
+    progress: Progress
+    shards: Iterable[Any]
+    """Shards with their filters. Data in memory is consumed as they are taken."""
+    size: int | None
+    """The stored bytes of the shards, or None if some data is in memory."""
+    held_out: list[Shard] = field(default_factory=list)
+    """The documents that `holdout` sets aside. Complete once all `shards` have been taken."""
+    duplicates: Mapping[int, int] = field(default_factory=Counter)
+    """How many documents of each source were dropped as copies."""
 
-    def sum(
-        self, work: Callable[[Stream], R], pipeline: Pipeline, stage: str, progress: Progress
-    ) -> tuple[R, ReadReport]:
-        """Add up what `work` makes of each shard, in reading order."""
-        name_of = partial(_name_of, self.labels, self.per_file, os.path.join(os.getcwd(), ""))
-        task = partial(_sum_shards, work, pipeline, name_of)
-        stretches = self.executor.batches(self.shards, self.size, _LARGEST_TASK)
-        total, report = work(()), ReadReport()
-        with progress.stage(stage, self.size, "B") as advance:
-            for (part, read), _ in self.executor.produce(task, stretches, advance):
-                total.add(part)
-                report += read
-        if not report.bytes.total():
-            raise NoText(
-                f"The data ({', '.join(self.labels[:3])}) holds no text. "
-                "Check its paths, `field`, and any options that select."
-            )
-        return total, report
+    def scan(
+        self,
+        task: ScanTask[R],
+        stage: str,
+        on_result: Callable[[R], object] = lambda result: None,
+        largest: int | None = None,
+    ) -> Scan:
+        """Share the shards out among calls of `task(reader, shards)`, and shuffle their blocks.
+
+        With `largest`, each call gets consecutive shards of about that many bytes at most, and
+        `on_result` gets what they return in reading order.
+        """
+        scan = Scan([ReadReport() for _ in self.corpus.sources])
+        reading = partial(_with_reader, task, self.pipeline)
+        with self.progress.stage(stage, self.size, "B") as advance:
+            outputs = self.executor.deal(reading, self.shards, self.size, advance, largest)
+            for (result, reports), blocks in outputs:
+                on_result(result)
+                scan.shuffle.add(blocks)
+                for source, report in reports.items():
+                    scan.reports[source] += report
+        return scan
+
+    def warn_of_faults(self, reports: list[ReadReport]) -> None:
+        for source, report in zip(self.corpus.sources, reports, strict=True):
+            check_groups(len(report.bytes), source.group_by)
+            for warning in report.warnings():
+                self.progress.warn(warning)
+
+    def mixture(self, reports: list[ReadReport]) -> Mixture:
+        """Warn of the faults that a scan met, and weigh the text that it found."""
+        self.warn_of_faults(reports)
+        return mix(self.corpus.sources, self.config.balance, reports, self.progress)
+
+    def survey(self) -> Mixture:
+        """Find the mixture by reading all the text, without splitting any of it."""
+        return self.mixture(self.scan(_only_read, "Reading").reports)
+
+    def describe(self, reports: list[ReadReport], mixture: Mixture) -> dict[str, Any]:
+        """What was read, and where, for run.json."""
+        inputs = zip(self.corpus.describe(), reports, strict=True)
+        return {
+            "executor": self.executor.name,
+            "workers": self.executor.workers,
+            "inputs": [
+                listing | report.summary() | {"duplicates": self.duplicates[source]}
+                for source, (listing, report) in enumerate(inputs)
+            ],
+            "groups": mixture.describe(),
+        }
 
 
-def data_config(data: Any, run: Mapping[str, Any] | None) -> Config:
-    """`data` and `run` are checked as `corpus` and `run` are for training."""
-    return load(corpus=data, vocab_size=MAX_VOCAB_SIZE, run=run or {})
+def _with_reader(
+    task: ScanTask[R], pipeline: Pipeline, shards: Iterable[Any]
+) -> Yields[Any, tuple[R, dict[int, ReadReport]]]:
+    reader = ShardReader(pipeline)
+    return (yield from task(reader, shards)), reader.reports
 
 
-@contextmanager
-def open_data(
-    config: Config, pipeline: Pipeline, is_native: bool, progress: Progress
-) -> Iterator[Data]:
-    """The documents that the config selects. With `holdout`, those that it holds out."""
-    for source in config.corpus:
-        for key in sorted(_WEIGHTS & source.model_dump(exclude_defaults=True).keys()):
-            raise ConfigError(
-                f"{source.label}: `{key}` is for training, and here each document counts once. "
-                "Use `sample` or `max_bytes` to change a source's part."
-            )
-    documents = corpus.plan(config.corpus, [config.output, config.run.work_dir], False, progress)
-    with open_executor(config.run, documents.size, is_native, progress) as executor:
-        size = shard_size(documents, config, executor)
-        selection = Selection(documents, pipeline, config, executor, progress, size)
-        shards: Iterable[Shard] = selection.shards
-        if config.holdout:
-            for _ in shards:
-                pass
-            shards = selection.held_out
-        yield Data(shards, documents.size, labels_of(config), executor)
-
-
-def labels_of(config: Config) -> tuple[str, ...]:
-    return tuple(source.label for source in config.corpus)
-
-
-def _sum_shards(
-    work: Callable[[Stream], R],
-    pipeline: Pipeline,
-    name_of: Callable[[Shard], str],
-    shards: list[Shard],
-) -> Production[tuple[R, ReadReport]]:
-    def stream(shard: Shard) -> Stream:
-        for part in _file_by_file(shard):
-            label = name_of(part)
-            for batch in interruptible(corpus.read(part, pipeline, report)):
-                if batch.split:
-                    raise InputError(f"{label} holds counted words. Give the text itself.")
-                yield batch.group or label, batch
-
-    total, report = work(()), ReadReport()
+def _only_read(reader: ShardReader, shards: Iterable[Shard]) -> Yields[Any, None]:
     for shard in shards:
-        total.add(work(stream(shard)))
-        yield shard.size
-    return total, report
-
-
-def _name_of(labels: tuple[str, ...], per_file: bool, working_folder: str, shard: Shard) -> str:
-    name = shard.ranges[0].file.path if per_file and shard.ranges else labels[shard.source]
-    return name.removeprefix(working_folder)
-
-
-def _file_by_file(shard: Shard) -> list[Shard]:
-    """Read together, small files may come between the parts of a large one."""
-    # The marks of duplicates run through a whole shard, but their documents are never cut.
-    if len(shard.ranges) < 2 or (shard.filter and shard.filter.duplicates is not None):
-        return [shard]
-    return [replace(shard, ranges=(piece,)) for piece in shard.ranges]
+        deque(reader.read(shard), maxlen=0)
+    yield from ()

@@ -1,13 +1,14 @@
 """Checks, before any counting, that every node of a cluster sees the same files."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from isotok import storage
 from isotok.corpus import Corpus
 from isotok.engine import Executor
-from isotok.errors import ConfigError, InputError
+from isotok.errors import ConfigError, InputError, IsotokError
 
 SHARING_ADVICE = "On a cluster, use a bucket, or a filesystem that every node mounts at that path."
 
@@ -18,6 +19,17 @@ def check_corpus(corpus: Corpus, executor: Executor) -> None:
     for node, problem in executor.on_other_nodes(partial(_first_problem, files)).items():
         if problem:
             raise InputError(f"Node {node} {problem}. {SHARING_ADVICE}")
+
+
+@contextmanager
+def work_dir_errors(folder: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise IsotokError(
+            f"Cannot use the work directory {folder}: {error.strerror or error}. Free some space "
+            "or change run.work_dir, then run again; finished counts are kept."
+        ) from None
 
 
 def check_work_dir(work_dir: str, executor: Executor) -> None:

@@ -1,6 +1,7 @@
 """Where tasks run: on threads, on an embedded Ray, or on a Ray cluster."""
 
+from isotok.engine.blocks import BlockRef, Partition, Shuffle, Yields
 from isotok.engine.choice import open_executor
 from isotok.engine.executor import Executor
 
-__all__ = ["Executor", "open_executor"]
+__all__ = ["BlockRef", "Executor", "Partition", "Shuffle", "Yields", "open_executor"]

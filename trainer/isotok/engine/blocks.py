@@ -1,74 +1,94 @@
-"""Partial counts between tasks: held in memory, or as Arrow IPC in a file or in Ray."""
+"""The data that tasks pass to each other, and the shuffle that routes it.
 
-import json
+A task yields `(partition, block)` pairs. The executor stores each block, in memory, in a spill
+file or in Ray's object store, and the driver sees only a small reference to it.
+"""
+
 from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Self
-
-from isotok.words import WordTable
-
-Key = tuple[int, str]
-"""The number of a source, and a group within it."""
-
-Bundle = dict[Key, WordTable]
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 
-@dataclass(frozen=True, slots=True)
-class Extent:
-    words: int = 0
-    word_bytes: int = 0
+class Block(Protocol):
+    """Any picklable value with a size. It is pickled only to be spilled or sent through Ray."""
 
-    @classmethod
-    def of(cls, bundle: Bundle) -> Self:
-        tables = bundle.values()
-        return cls(sum(map(len, tables)), sum(len(table.words.content) for table in tables))
+    @property
+    def nbytes(self) -> int: ...
+
+    def checksum(self) -> int:
+        """A cheap summary of the content, which shows whether a retried task gave the same."""
+
+
+B = TypeVar("B", bound=Block)
+R = TypeVar("R")
+
+Yields = Generator[tuple[int, B], None, R]
+"""A running task, which yields `(partition, block)` pairs and then returns a small result.
+
+Given the same input it must yield the same blocks, because Ray reruns it to replace lost ones.
+"""
+
+
+@dataclass(eq=False)
+class BlockRef(ABC, Generic[B]):
+    """Stands for a stored block, and can be passed to a task in its place."""
+
+    nbytes: int
+
+    @abstractmethod
+    def load(self) -> B: ...
+
+    def evict(self) -> None:
+        """Move the block out of this process's memory, if that is where it is."""
+
+
+class Output(NamedTuple, Generic[R]):
+    """What a finished task returned, and what it yielded, in order."""
+
+    result: R
+    blocks: list[tuple[int, BlockRef[Any]]]
+
+
+def run_task(task: Yields[B, R], store: Callable[[B], BlockRef[B]]) -> Output[R]:
+    """Run a task to its end, storing each block as soon as it is yielded."""
+    blocks: list[tuple[int, BlockRef[Any]]] = []
+    while True:
+        try:
+            partition, block = next(task)
+        except StopIteration as end:
+            return Output(end.value, blocks)
+        blocks.append((partition, store(block)))
+        del block  # A spilled block must be freed before the task goes on.
+
+
+class Partition(NamedTuple):
+    """The input of a reduce task: all the blocks that were yielded under one number."""
+
+    number: int
+    blocks: list[BlockRef[Any]]
 
     @property
     def nbytes(self) -> int:
-        """Its size as a table: each word has an offset and a count."""
-        return self.word_bytes + 16 * self.words
-
-    def __add__(self, other: "Extent") -> "Extent":
-        return Extent(self.words + other.words, self.word_bytes + other.word_bytes)
+        return sum(block.nbytes for block in self.blocks)
 
 
-@dataclass(frozen=True, slots=True)
-class Parcel(ABC):
-    """A small handle on a bundle, which can be passed to a task in its place."""
+class Shuffle:
+    """Groups the blocks of all map tasks by partition. Only references move, never data."""
 
-    extent: Extent
+    def __init__(self) -> None:
+        self._blocks: dict[int, list[BlockRef[Any]]] = defaultdict(list)
 
-    @abstractmethod
-    def load(self) -> Bundle: ...
+    def __len__(self) -> int:
+        return len(self._blocks)
 
+    def add(self, blocks: Iterable[tuple[int, BlockRef[Any]]]) -> None:
+        for partition, block in blocks:
+            if block.nbytes:
+                self._blocks[partition].append(block)
 
-@dataclass(frozen=True, slots=True)
-class HeldParcel(Parcel):
-    bundle: Bundle
-
-    def load(self) -> Bundle:
-        return self.bundle
-
-
-def to_ipc(bundle: Bundle) -> memoryview:
-    """An Arrow IPC stream with one record batch for each key."""
-    import pyarrow as pa
-
-    fields = [("word", pa.large_binary()), ("count", pa.uint64())]
-    schema = pa.schema(fields, {"keys": json.dumps(list(bundle))})
-    # Arrow's own allocator would keep the freed pages, outside the memory budget.
-    sink = pa.BufferOutputStream(pa.system_memory_pool())
-    with pa.ipc.new_stream(sink, schema) as writer:
-        for table in bundle.values():
-            columns = [column.chunk(0) for column in table.to_arrow().columns]
-            writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=schema))
-    return memoryview(sink.getvalue()).cast("B")
-
-
-def from_ipc(data: bytes | memoryview) -> Bundle:
-    """View a stream that `to_ipc` wrote, without copying it."""
-    import pyarrow as pa
-
-    reader = pa.ipc.open_stream(pa.py_buffer(data))
-    keys = [(source, group) for source, group in json.loads(reader.schema.metadata[b"keys"])]
-    return {key: WordTable.from_arrow(batch) for key, batch in zip(keys, reader, strict=True)}
+    def partitions(self) -> Iterator[Partition]:
+        """Hand over each partition that has data, in order, so it is freed once it is reduced."""
+        for number in sorted(self._blocks):
+            yield Partition(number, self._blocks.pop(number))

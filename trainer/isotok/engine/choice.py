@@ -11,22 +11,16 @@ from isotok.engine.ray import private_api
 from isotok.engine.threads import ThreadExecutor
 from isotok.progress import Progress
 
-# What one core gets through in Python while an embedded Ray starts and stops.
-_BYTES_THAT_REPAY_RAY = 20_000_000
-
 
 @contextmanager
-def open_executor(
-    run: Run, corpus_bytes: int | None, is_native: bool, progress: Progress
-) -> Iterator[Executor]:
+def open_executor(run: Run, progress: Progress) -> Iterator[Executor]:
+    """`executor: auto` takes Ray if there is a cluster to use, and threads otherwise."""
     workers = run.workers or machine.cores()
     spill_folder = run.work_dir if run.work_dir and "://" not in run.work_dir else None
     joined = "ray" in sys.modules and sys.modules["ray"].is_initialized()
     address = run.address or ("auto" if private_api.is_inside_job() else None)
-    bytes_taken_over = (corpus_bytes or 0) * (1 - 1 / min(workers, machine.cores()))
-    repays = not is_native and bytes_taken_over > _BYTES_THAT_REPAY_RAY
     on_cluster = joined or address is not None
-    on_ray = run.executor == "ray" or (run.executor == "auto" and (on_cluster or repays))
+    on_ray = run.executor == "ray" or (run.executor == "auto" and on_cluster)
 
     with ExitStack() as stack:
         if on_ray and address and not joined:
@@ -35,16 +29,10 @@ def open_executor(
             with progress.stage("Joining the cluster"):
                 stack.enter_context(attached_ray(address, progress))
         elif on_ray and not joined:
-            from isotok.engine.ray.embedded import CannotEmbed, embedded_ray
+            from isotok.engine.ray.embedded import embedded_ray
 
-            try:
-                with progress.stage("Starting Ray"):
-                    stack.enter_context(embedded_ray(workers, run.memory, spill_folder))
-            except CannotEmbed as error:
-                if run.executor == "ray":
-                    raise
-                progress.note(f"Running on threads. {error}")
-                on_ray = False
+            with progress.stage("Starting Ray"):
+                stack.enter_context(embedded_ray(workers, run.memory, spill_folder))
         if on_ray:
             from isotok.engine.ray.tasks import RayExecutor
 

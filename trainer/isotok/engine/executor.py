@@ -1,10 +1,10 @@
 """What every executor offers, and the scheduling that they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
-from isotok.engine.blocks import Bundle, Parcel
+from isotok.engine.blocks import Output, Yields
 from isotok.progress import Advance
 
 
@@ -16,29 +16,6 @@ class Sized(Protocol):
 T = TypeVar("T")
 R = TypeVar("R")
 S = TypeVar("S", bound=Sized)
-
-Production = Generator[Bundle | int, None, R]
-"""A running task that yields bundles to keep and amounts of progress, then returns a summary.
-
-Run again on the same item, it must yield the same bundles: Ray replays it to replace lost ones.
-"""
-
-Produced = tuple[R, list[Parcel]]
-
-
-def divert(production: Production[R], keep: Callable[[Bundle], object]) -> Generator[int, None, R]:
-    """Hand a production's bundles to `keep`, and pass on its progress and its summary."""
-    while True:
-        try:
-            step = next(production)
-        except StopIteration as end:
-            summary: R = end.value
-            return summary
-        if isinstance(step, int):
-            yield step
-        else:
-            keep(step)
-        del step  # The task's next stretch must not hold its last bundle.
 
 
 class Ticket(Protocol):
@@ -71,31 +48,34 @@ class Executor(ABC):
         return self._schedule(lambda item: self._start(task, item), items)
 
     def produce(
-        self,
-        task: Callable[[T], Production[R]],
-        items: Iterable[T],
-        advance: Advance = lambda amount: None,
-    ) -> Iterator[Produced[R]]:
-        """Like `map`, but what the tasks yield stays out of the caller's memory."""
-        return self._schedule(lambda item: self._start_production(task, item, advance), items)
+        self, task: Callable[[T], Yields[Any, R]], items: Iterable[T]
+    ) -> Iterator[Output[R]]:
+        """Like `map`, for tasks that yield blocks. The executor stores those."""
+        return self._schedule(lambda item: self._start_yielding(task, item), items)
 
     def deal(
         self,
-        task: Callable[[Iterable[S]], Production[R]],
+        task: Callable[[Iterable[S]], Yields[Any, R]],
         items: Iterable[S],
         total: int | None,
         advance: Advance,
-    ) -> Iterator[Produced[R]]:
-        """Like `produce`, but share the items out among a few large tasks."""
-        return self.produce(task, self.batches(items, total), advance)
+        largest: int | None = None,
+    ) -> Iterator[Output[R]]:
+        """Like `produce`, but share the items out among a few large tasks.
+
+        `advance` is given the sizes of the items that are done. With `largest`, each task gets
+        consecutive items of about that size at most.
+        """
+        batches = self.batches(items, total, 2**30 if largest is None else largest)
+        return self._schedule(lambda batch: self._start_batch(task, batch, advance), batches)
 
     def batches(
         self, items: Iterable[S], total: int | None, largest: int = 2**30
     ) -> Iterator[list[S]]:
         """Group items into tasks that shrink towards the end, so that all workers end together.
 
-        `total` is the size of all the items. `largest` gives way where it would make more than
-        a few thousand tasks.
+        `total` is the size of all the items. `largest` is exceeded if it would otherwise make
+        more than a few thousand tasks.
         """
         batch: list[S] = []
         filled = done = 0
@@ -126,8 +106,11 @@ class Executor(ABC):
     def _start(self, task: Callable[[T], R], item: T) -> Ticket: ...
 
     @abstractmethod
-    def _start_production(
-        self, task: Callable[[T], Production[R]], item: T, advance: Advance
+    def _start_yielding(self, task: Callable[[T], Yields[Any, R]], item: T) -> Ticket: ...
+
+    @abstractmethod
+    def _start_batch(
+        self, task: Callable[[Iterable[S]], Yields[Any, R]], batch: list[S], advance: Advance
     ) -> Ticket: ...
 
     @abstractmethod
@@ -141,7 +124,7 @@ class Executor(ABC):
         turn = 0
         try:
             while True:
-                # Results wait for their turn, so a slow task holds the others up only at length.
+                # Results are buffered, so one slow task does not leave the other workers idle.
                 while len(running) < self._window and len(finished) < 8 * self._window:
                     number, ticket = next(tickets, (0, None))
                     if ticket is None:

@@ -1,45 +1,58 @@
-"""Keeps bundles in memory up to a limit, and the rest on disk."""
+"""Keeps blocks in memory up to a limit, and spills the rest to disk."""
 
 import os
+import pickle
 import tempfile
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
 
-from isotok.engine.blocks import Bundle, Extent, HeldParcel, Parcel, from_ipc, to_ipc
+from isotok.engine.blocks import B, Block, BlockRef
 from isotok.errors import IsotokError
 
 
-class Shelf:
+class SpillStore:
     """Safe to share between threads. Its file has no name, so even `kill -9` leaves nothing."""
 
-    def __init__(self, room: int, folder: str | None = None) -> None:
-        self._room = room
+    def __init__(self, memory: int, folder: str | None = None) -> None:
+        self._free = memory
         self._folder = folder
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
-    def put(self, bundle: Bundle) -> Parcel:
-        extent = Extent.of(bundle)
+    def put(self, block: B) -> BlockRef[B]:
+        stored = _LocalRef(block.nbytes, self, block)
         with self._lock:
-            if extent.nbytes <= self._room:
-                self._room -= extent.nbytes
-                return HeldParcel(extent, bundle)
-        data = to_ipc(bundle)
+            fits = stored.nbytes <= self._free
+            self._free -= stored.nbytes if fits else 0
+        if not fits:
+            stored.spill()
+        return stored
+
+    def write(self, block: Block) -> range:
+        """Append the block to the file, and give the range of bytes that it takes."""
+        data = memoryview(pickle.dumps(block, protocol=5))
         try:
             with self._lock:
                 file = self._open()
-                offset = file.seek(0, os.SEEK_END)
+                start = file.seek(0, os.SEEK_END)
                 written = 0
                 while written < len(data):
                     written += file.write(data[written:])
         except OSError as error:
             raise IsotokError(
-                f"Cannot spill counts to {self._folder or tempfile.gettempdir()}: "
-                f"{error.strerror}. Free some space, or point run.work_dir or TMPDIR at a "
-                "larger disk."
+                f"Cannot spill to {self._folder or tempfile.gettempdir()}: {error.strerror}. "
+                "Free some space, or point run.work_dir or TMPDIR at a larger disk."
             ) from None
-        return _SpilledParcel(extent, file, offset, len(data))
+        return range(start, start + written)
+
+    def read(self, place: range) -> memoryview:
+        data = memoryview(bytearray(len(place)))
+        done = 0
+        while done < len(data):  # One call reads at most 2 GiB.
+            done += os.preadv(self._open().fileno(), [data[done:]], place.start + done)
+        return data
 
     def close(self) -> None:
         if self._file is not None:
@@ -53,15 +66,20 @@ class Shelf:
         return self._file
 
 
-@dataclass(frozen=True, slots=True)
-class _SpilledParcel(Parcel):
-    file: IO[bytes]
-    offset: int
-    size: int
+@dataclass(eq=False)
+class _LocalRef(BlockRef[B]):
+    store: SpillStore
+    block: B | None
+    place: range = range(0)
 
-    def load(self) -> Bundle:
-        view = memoryview(bytearray(self.size))
-        done = 0
-        while done < self.size:  # One call reads at most 2 GiB.
-            done += os.preadv(self.file.fileno(), [view[done:]], self.offset + done)
-        return from_ipc(view)
+    def load(self) -> B:
+        block: B = pickle.loads(self.store.read(self.place)) if self.block is None else self.block
+        return block
+
+    def spill(self) -> None:
+        if self.block is not None:
+            self.place, self.block = self.store.write(self.block), None
+
+    def evict(self) -> None:
+        with suppress(IsotokError):  # With no room on disk, the block can stay where it is.
+            self.spill()

@@ -8,13 +8,13 @@ from contextlib import suppress
 from typing import Any
 
 from isotok.engine import machine
-from isotok.engine.blocks import Parcel
-from isotok.engine.executor import Executor, Produced, Production, R, S, T, divert
-from isotok.engine.spill import Shelf
+from isotok.engine.blocks import Output, Yields, run_task
+from isotok.engine.executor import Executor, R, S, T
+from isotok.engine.spill import SpillStore
 from isotok.progress import Advance
 from isotok.stopping import stop_on
 
-_PATIENCE = 0.1  # Seconds between looks at whether the run has failed.
+_PATIENCE = 0.1  # Seconds between checks of whether the run has failed.
 
 
 class ThreadExecutor(Executor):
@@ -26,7 +26,7 @@ class ThreadExecutor(Executor):
         self.spill_folder = spill_folder
         self._workers = workers
         usable = machine.usable_memory(memory)
-        self._shelf = Shelf(usable // 4, spill_folder)
+        self._store = SpillStore(usable // 4, spill_folder)
         self._task_memory = usable * 3 // 4 // workers
         self._stop = threading.Event()
         self._pool = ThreadPoolExecutor(workers, "isotok", stop_on, (self._stop,))
@@ -42,19 +42,22 @@ class ThreadExecutor(Executor):
     def close(self) -> None:
         self._stop.set()
         self._pool.shutdown(cancel_futures=True)
-        self._shelf.close()
+        self._store.close()
 
     def deal(
         self,
-        task: Callable[[Iterable[S]], Production[R]],
+        task: Callable[[Iterable[S]], Yields[Any, R]],
         items: Iterable[S],
         total: int | None,
         advance: Advance,
-    ) -> Iterator[Produced[R]]:
-        """One task for each thread, which takes the next item whenever it is free.
+        largest: int | None = None,
+    ) -> Iterator[Output[R]]:
+        """Without `largest`, each thread runs one task, which takes an item whenever it is free.
 
         The items are drawn on the caller's thread: a user's iterator may be tied to it.
         """
+        if largest is not None:
+            return super().deal(task, items, total, advance, largest)
         waiting: queue.Queue[S | None] = queue.Queue(self.workers + 1)
 
         def feed() -> Iterator[S]:
@@ -71,10 +74,10 @@ class ThreadExecutor(Executor):
                 with suppress(queue.Full):
                     return waiting.put(item, timeout=_PATIENCE)
 
-        running: list[Future[Produced[R]]] = []
+        running: list[Future[Output[R]]] = []
         for item in items:
             if len(running) < self.workers:
-                running.append(self._start_production(task, feed(), advance))
+                running.append(self._start_batch(task, feed(), advance))
             offer(item)
         for _ in running:
             offer(None)
@@ -83,19 +86,18 @@ class ThreadExecutor(Executor):
     def _start(self, task: Callable[[T], R], item: T) -> Future[R]:
         return self._pool.submit(task, item)
 
-    def _start_production(
-        self, task: Callable[[T], Production[R]], item: T, advance: Advance
-    ) -> Future[Produced[R]]:
-        return self._pool.submit(self._shelve, task(item), advance)
+    def _start_yielding(self, task: Callable[[T], Yields[Any, R]], item: T) -> Future[Output[R]]:
+        return self._pool.submit(lambda: run_task(task(item), self._store.put))
 
-    def _shelve(self, production: Production[R], advance: Advance) -> Produced[R]:
-        parcels: list[Parcel] = []
-        amounts = divert(production, lambda bundle: parcels.append(self._shelf.put(bundle)))
-        while True:
-            try:
-                advance(next(amounts))
-            except StopIteration as end:
-                return end.value, parcels
+    def _start_batch(
+        self, task: Callable[[Iterable[S]], Yields[Any, R]], batch: Iterable[S], advance: Advance
+    ) -> Future[Output[R]]:
+        def reporting() -> Iterator[S]:
+            for item in batch:
+                yield item
+                advance(item.size)
+
+        return self._start_yielding(task, reporting())
 
     def _wait(self, tickets: Sequence[Future[Any]]) -> set[Future[Any]]:
         return wait(tickets, _PATIENCE, FIRST_COMPLETED).done

@@ -5,18 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
-from isotok.config import Config
-from isotok.corpus import Shard
-from isotok.dataset.scanning import Data, NoText, data_config, labels_of, open_data
-from isotok.engine import open_executor
+from isotok.config import ConfigLike
+from isotok.dataset import DataConfig, Dataset, open_dataset
 from isotok.errors import ConfigError, InputError
 from isotok.evaluate import vocabulary
 from isotok.evaluate.report import Evaluation, Report, TextMetrics
 from isotok.evaluate.table import render_text_table
 from isotok.evaluate.tally import GroupTally, Meter, Tally
 from isotok.evaluate.thresholds import require_group
+from isotok.evaluate.trial_text import NoText, TrialText, held_out
 from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.token_graph import TokenGraph
@@ -27,14 +27,19 @@ Files = Mapping[str, bytes]
 
 def evaluate(
     tokenizers: TokenizerLike | Sequence[TokenizerLike] | Mapping[str, TokenizerLike],
-    data: Any,
+    data: Any = None,
     *,
     parity: str | None = None,
     per_file: bool = False,
     run: Mapping[str, Any] | None = None,
+    config: ConfigLike | None = None,
 ) -> Report:
-    """`data` and `run` take what `corpus` and `run` take in `isotok.train`."""
-    return run_evaluation(by_name(tokenizers), data_config(data, run), parity, per_file, Progress())
+    """`data` and `run` take what `corpus` and `run` take in `isotok.train`.
+
+    `config` gives the corpus, selection and weights of a training config.
+    """
+    text = DataConfig.load(config, data, run)
+    return run_evaluation(by_name(tokenizers), text, parity, per_file, Progress())
 
 
 def by_name(
@@ -58,7 +63,7 @@ def as_tokenizer(tokenizer: TokenizerLike) -> Tokenizer:
 
 def run_evaluation(
     tokenizers: Mapping[str, Tokenizer],
-    config: Config,
+    config: DataConfig,
     parity: str | None,
     per_file: bool,
     progress: Progress,
@@ -67,39 +72,33 @@ def run_evaluation(
     if per_file and config.deduplicate:
         raise ConfigError("--per-file cannot go with `deduplicate`. Give each file as a --data.")
     graphs = {name: TokenGraph.of(tokenizer) for name, tokenizer in tokenizers.items()}
-    meters = {name: Meter(tokenizers[name], graphs[name]) for name in tokenizers}
-    is_native = all(meter.is_native for meter in meters.values())
     evaluations: list[Evaluation] = []
-    with open_data(config, next(iter(tokenizers.values())).pipeline, is_native, progress) as data:
-        # Text that Python holds may be a stream, and each tokenizer must see it.
-        shards = list(data.shards) if len(tokenizers) > 1 else data.shards
-        data = replace(data, shards=shards, per_file=per_file)
+    with open_dataset(config, next(iter(tokenizers.values())).pipeline, progress) as selected:
+        dataset = held_out(selected)
+        if len(tokenizers) > 1:  # Data in memory may be a stream, and each tokenizer must see it.
+            dataset = replace(dataset, shards=list(dataset.shards))
+        text = TrialText(dataset, per_file=per_file)
         for name, tokenizer in tokenizers.items():
-            tally, read = data.sum(meters[name], tokenizer.pipeline, f"Trying {name}", progress)
+            tally = text.sum(Meter(tokenizer, graphs[name]), tokenizer.pipeline, f"Trying {name}")
             if not evaluations:
-                samples = {group: one.sample[-1] for group, one in sorted(tally.groups.items())}
-                for warning in (*read.warnings(), *_doubts_of_parity(tally, parity)):
+                samples = {row: one.sample[-1] for row, one in tally.rows().items()}
+                for warning in _parity_warnings(tally, parity):
                     progress.warn(warning)
-            evaluations.append(_judge(name, tokenizer, graphs[name], tally, parity, samples))
+            graph = graphs[name]
+            evaluations.append(
+                _evaluation(name, tokenizer, graph, tally, text.unit, parity, samples)
+            )
     return Report(evaluations)
 
 
-def show_holdout(
-    folders: Mapping[int, Files], shards: list[Shard], config: Config, progress: Progress
-) -> None:
-    """End a training run with a table of the held-out text. Its output is safe by now."""
-    tokenizers = {str(size): Tokenizer.from_files(files) for size, files in folders.items()}
-    size = sum(shard.size for shard in shards)
-    meters = {name: Meter(one, TokenGraph.of(one)) for name, one in tokenizers.items()}
-    is_native = all(meter.is_native for meter in meters.values())
-    rows = {}
+def show_holdout(folders: Mapping[int, Files], dataset: Dataset) -> None:
+    """End a training run with a table of the held-out text. Its output is already written."""
+    text, progress, rows = TrialText(held_out(dataset), weighted=False), dataset.progress, {}
     try:
-        held_bytes = int(size * (config.holdout or 0))
-        with open_executor(config.run, held_bytes, is_native, progress) as executor:
-            data = Data(shards, size, labels_of(config), executor)
-            for name, tokenizer in tokenizers.items():
-                tally, _ = data.sum(meters[name], tokenizer.pipeline, "Evaluating", progress)
-                rows[name] = _text_metrics(tally, None)
+        for size, files in folders.items():
+            tokenizer = Tokenizer.from_files(files)
+            meter = Meter(tokenizer, TokenGraph.of(tokenizer))
+            rows[str(size)] = _text_metrics(text.sum(meter, tokenizer.pipeline, "Evaluating"))
     except NoText:
         progress.warn("`holdout` set no document aside. Raise it, or set `unit` for plain text.")
     except InputError as error:
@@ -108,10 +107,10 @@ def show_holdout(
         progress.note(f"On the held-out text:\n{render_text_table(rows)}")
 
 
-def _doubts_of_parity(tally: Tally, parity: str | None) -> list[str]:
+def _parity_warnings(tally: Tally, parity: str | None) -> list[str]:
     if parity is None:
         return []
-    documents = {name: group.counts["documents"] for name, group in sorted(tally.groups.items())}
+    documents = {name: group.counts["documents"] for name, group in tally.rows().items()}
     wanted = documents[require_group(parity, documents)]
     return [
         f"--parity needs the same text in each group, but {name} has {count:,} documents and "
@@ -121,16 +120,22 @@ def _doubts_of_parity(tally: Tally, parity: str | None) -> list[str]:
     ][:3]
 
 
-def _judge(
+def _evaluation(
     name: str,
     tokenizer: Tokenizer,
     graph: TokenGraph,
     tally: Tally,
+    unit: int,
     parity: str | None,
     samples: Mapping[str, bytes],
 ) -> Evaluation:
-    total, groups = _text_metrics(tally, parity)
+    total, groups = _text_metrics(tally, unit, parity)
     entries = vocabulary.describe_tokens(graph, tally.usage.of_tokens(graph.tokens))
+    measured = vocabulary.measure(graph, entries, tally.total().counts["bytes"])
+    if unit > 1:  # The ratios above are exact. Uses are shown rounded up, so that 0 means unused.
+        by_id = {entry.id: replace(entry, uses=-(-entry.uses // unit)) for entry in entries}
+        entries = list(by_id.values())
+        measured = replace(measured, longest=[by_id[entry.id] for entry in measured.longest])
     texts = [text.decode(errors="ignore") for text in samples.values()]
     splits = tokenizer.encode_batch(texts, add_special_tokens=False)
     return Evaluation(
@@ -139,31 +144,37 @@ def _judge(
         tokenizer.fingerprint,
         total,
         groups,
-        vocabulary.measure(graph, entries, total.bytes),
+        measured,
         {group: list(split.ids) for group, split in zip(samples, splits, strict=True)},
         entries,
     )
 
 
-def _text_metrics(tally: Tally, parity: str | None) -> tuple[TextMetrics, dict[str, TextMetrics]]:
-    groups, whole = {}, GroupTally()
-    reference = 0 if parity is None else tally.groups[parity].counts["tokens"]
-    for name, group in sorted(tally.groups.items()):
-        groups[name] = _metrics(group, _ratio(group.counts["tokens"], reference))
-        whole.add(group)
-    costs = [group.tokens for group in groups.values()]
-    return _metrics(whole, _ratio(max(costs), min(costs)) if reference else None), groups
+def _text_metrics(
+    tally: Tally, unit: int = 1, parity: str | None = None
+) -> tuple[TextMetrics, dict[str, TextMetrics]]:
+    """The weighted total, and each row without weights."""
+    rows = tally.rows()
+    costs = {name: row.counts["tokens"] for name, row in rows.items()}
+    reference = 0 if parity is None else costs[parity]
+    groups = {name: _metrics(row, 1, _ratio(costs[name], reference)) for name, row in rows.items()}
+    spread = _ratio(max(costs.values()), min(costs.values())) if reference else None
+    return _metrics(tally.total(), unit, spread), groups
 
 
-def _metrics(tally: GroupTally, parity: float | None) -> TextMetrics:
+def _metrics(tally: GroupTally, unit: int, parity: float | None) -> TextMetrics:
     counts = tally.counts
     documents, tokens = counts["documents"], counts["tokens"]
+
+    def whole(name: str) -> int:
+        return round(Fraction(counts[name], unit))
+
     return TextMetrics(
-        documents=documents,
-        bytes=counts["bytes"],
-        characters=counts["characters"],
-        words=counts["words"],
-        tokens=tokens,
+        documents=whole("documents"),
+        bytes=whole("bytes"),
+        characters=whole("characters"),
+        words=whole("words"),
+        tokens=whole("tokens"),
         bytes_per_token=_ratio(counts["bytes"], tokens),
         characters_per_token=_ratio(counts["characters"], tokens),
         fertility=_ratio(tokens, counts["words"]),

@@ -22,10 +22,6 @@ class RoundTrip:
         self._tokenizer = tokenizer
         self._bytes = _bytes_of_tokens(tokenizer)
 
-    @property
-    def is_native(self) -> bool:
-        return self._bytes is not None
-
     def losses(self, batch: Batch, column: Column) -> Iterator[tuple[int, Difference]]:
         """The rows that do not come back as they were, each with its first difference."""
         if self._bytes_match(batch.documents, column):

@@ -1,4 +1,4 @@
-"""Counts of a stretch of text. Those of neighbours add up to the same wherever the cut fell."""
+"""The counts behind the metrics. Tallies of consecutive text add up the same wherever it is cut."""
 
 from __future__ import annotations
 
@@ -12,9 +12,10 @@ import xxhash
 from numpy.typing import NDArray
 
 from isotok.corpus import Batch
-from isotok.dataset.scanning import Stream
+from isotok.errors import InputError
 from isotok.evaluate.report import Difference
 from isotok.evaluate.round_trip import RoundTrip
+from isotok.evaluate.trial_text import Stream
 from isotok.evaluate.usage import Usage, repeated_sum
 from isotok.strings import Strings, offsets_of
 from isotok.tokenizer import Tokenizer
@@ -24,7 +25,7 @@ SAMPLE_BYTES = 500
 
 
 class Edge(NamedTuple):
-    """The state of a document where a stretch starts or ends in it."""
+    """The state of a document at the point where the tallied text starts or ends."""
 
     in_word: bool = False
     lost: bool = False
@@ -34,7 +35,7 @@ class Edge(NamedTuple):
 class GroupTally:
     counts: Counter[str] = field(default_factory=Counter)
     head: Edge = field(default_factory=Edge)
-    """All false unless the stretch starts inside a document."""
+    """All false unless the tallied text starts inside a document."""
     tail: Edge = field(default_factory=Edge)
     # Each of these is the least of its candidates, so that the order of documents cannot matter.
     sample: tuple[int, int, bytes] = (1, 0, b"")
@@ -58,21 +59,40 @@ class GroupTally:
 @dataclass
 class Tally:
     usage: Usage = field(default_factory=Usage)
-    groups: dict[str, GroupTally] = field(default_factory=partial(defaultdict, GroupTally))
+    """Weighted."""
+    groups: dict[tuple[str, int], GroupTally] = field(
+        default_factory=partial(defaultdict, GroupTally)
+    )
+    """Unweighted, by the row of the report and the factor that its text counts with."""
 
     def add(self, later: Self) -> None:
         self.usage.add(later.usage)
         for name, group in later.groups.items():
             self.groups[name].add(group)
 
+    def rows(self) -> dict[str, GroupTally]:
+        """Each row's text as it is, with every document counted once."""
+        rows: dict[str, GroupTally] = defaultdict(GroupTally)
+        for (name, _), group in sorted(self.groups.items()):
+            rows[name].add(group)
+        return dict(rows)
+
+    def total(self) -> GroupTally:
+        """All the text, with each count multiplied by its factor."""
+        total = GroupTally()
+        for (_, factor), group in self.groups.items():
+            if factor:
+                counts = Counter({name: factor * count for name, count in group.counts.items()})
+                total.add(GroupTally(counts, loss=group.loss))
+        return total
+
 
 class Meter:
-    """The task: small enough to send to any worker."""
+    """Tallies a stream with one tokenizer. It is pickled and sent to the workers."""
 
     def __init__(self, tokenizer: Tokenizer, graph: TokenGraph) -> None:
         self._tokenizer = tokenizer
         self._round_trip = RoundTrip(tokenizer)
-        self.is_native = self._round_trip.is_native
         kinds = {
             "unknown": {graph.ids.get(graph.file.unknown or "")} - {None},
             "fallback": graph.file.fallback_bytes,
@@ -81,14 +101,16 @@ class Meter:
 
     def __call__(self, stream: Stream) -> Tally:
         tally = Tally()
-        for name, batch in stream:
-            tally.groups[name].add(self._measure(batch, tally.usage))
+        for row, factor, batch in stream:
+            if batch.split:
+                raise InputError(f"{row} holds counted words. Give the text itself.")
+            tally.groups[row, factor].add(self._measure(batch, tally.usage, factor))
         return tally
 
-    def _measure(self, batch: Batch, usage: Usage) -> GroupTally:
+    def _measure(self, batch: Batch, usage: Usage, factor: int) -> GroupTally:
         documents = batch.documents
         text, starts = documents.content, documents.offsets[:-1] - documents.offsets[0]
-        ids, first = column = usage.encode(self._tokenizer, batch)
+        ids, first = column = usage.encode(self._tokenizer, batch, factor)
         in_word = (text != ord(" ")) & ((text < ord("\t")) | (text > ord("\r")))
         starts_word = np.append(False, in_word[1:] > in_word[:-1])
         starts_word[starts] = in_word[starts]

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.corpus import Batch
-from isotok.dataset.scanning import Stream
 from isotok.errors import InputError
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column
@@ -20,20 +19,13 @@ class Usage:
         self._counts = np.zeros(0, np.int64)
         self._total = 0
 
-    @classmethod
-    def of(cls, tokenizer: Tokenizer, stream: Stream) -> Self:
-        usage = cls()
-        for _, batch in stream:
-            usage.encode(tokenizer, batch)
-        return usage
-
-    def encode(self, tokenizer: Tokenizer, batch: Batch) -> Column:
-        """Count the batch's tokens, and give them. The template's are left out."""
+    def encode(self, tokenizer: Tokenizer, batch: Batch, factor: int) -> Column:
+        """Encode the batch without the template, and count each of its tokens `factor` times."""
         ids, first = column = tokenizer.encode_column(batch.documents, continues=batch.continues)
         lengths = np.diff(first)
-        self._grow(int(ids.max(initial=0)) + 1, repeated_sum(lengths, batch))
+        self._grow(int(ids.max(initial=0)) + 1, factor * repeated_sum(lengths, batch))
         times = 1 if batch.repeats is None else batch.repeats.view(np.int64).repeat(lengths)
-        np.add.at(self._counts, ids, times)
+        np.add.at(self._counts, ids, times * factor)
         return column
 
     def of_tokens(self, ids: Iterable[int]) -> dict[int, int]:
@@ -47,7 +39,7 @@ class Usage:
     def _grow(self, size: int, tokens: int) -> None:
         self._total += tokens
         if self._total >= 2**63:
-            raise InputError("The data has 2**63 tokens or more. Scale its counts down.")
+            raise InputError("The data has 2**63 tokens or more. Scale its counts or weights down.")
         if size > len(self._counts):
             self._counts = np.pad(self._counts, (0, size - len(self._counts)))
 

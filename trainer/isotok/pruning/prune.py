@@ -2,20 +2,19 @@
 
 import os
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 from isotok import output_folder
-from isotok.config import Config
-from isotok.dataset.scanning import data_config, open_data
+from isotok.config import ConfigLike
+from isotok.dataset import DataConfig
 from isotok.errors import ConfigError
 from isotok.evaluate.evaluating import TokenizerLike, as_tokenizer
-from isotok.evaluate.usage import Usage
 from isotok.output_folder.manifest import MANIFEST
 from isotok.output_folder.publishing import check_output, check_spares_base
 from isotok.progress import Progress
 from isotok.pruning import files
 from isotok.pruning.elimination import Elimination
+from isotok.pruning.uses import count_uses
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.token_graph import TokenGraph
 
@@ -24,21 +23,28 @@ def prune(
     tokenizer: TokenizerLike,
     *,
     to: int,
-    data: Any,
+    data: Any = None,
     output: str | os.PathLike[str] | None = None,
     run: Mapping[str, Any] | None = None,
+    config: ConfigLike | None = None,
 ) -> Tokenizer:
-    """Keep `to` tokens in all. `data` and `run` take what `corpus` and `run` take in `train`."""
-    return run_pruning(tokenizer, to, data_config(data, run), output, Progress())
+    """Keep `to` tokens in all. `data` and `run` take what `corpus` and `run` take in `train`.
+
+    `config` gives the corpus, selection and weights of a training config.
+    """
+    text = DataConfig.load(config, data, run)
+    return run_pruning(tokenizer, to, text, output, Progress(), on_held_out=False)
 
 
 def run_pruning(
     source: TokenizerLike,
     size: int,
-    config: Config,
+    config: DataConfig,
     output: str | os.PathLike[str] | None,
     progress: Progress,
+    on_held_out: bool,
 ) -> Tokenizer:
+    """`on_held_out` chooses the documents that `holdout` sets aside, and not the rest."""
     base = as_tokenizer(source)
     graph = TokenGraph.of(base)
     _check_size(graph, size)
@@ -46,14 +52,8 @@ def run_pruning(
         output = os.fspath(output)
         check_spares_base(source, output)
         check_output([*files.NAMES, MANIFEST], output)
-        config = config.model_copy(update={"output": output})  # so that it is not read as data
 
-    with open_data(config, base.pipeline, is_native=True, progress=progress) as data:
-        usage, read = data.sum(partial(Usage.of, base), base.pipeline, "Encoding", progress)
-    for warning in read.warnings():
-        progress.warn(warning)
-
-    uses = usage.of_tokens(graph.tokens)
+    uses = count_uses(base, config.writing(output), on_held_out, progress).of_tokens(graph.tokens)
     choice = Elimination(graph, uses)
     with progress.stage("Pruning", len(uses) - size, "tokens") as advance:
         choice.shrink(size, advance)

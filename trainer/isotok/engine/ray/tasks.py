@@ -1,17 +1,16 @@
 """Runs tasks on the Ray that this process is connected to."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import ray
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from isotok.engine import machine
-from isotok.engine.blocks import Bundle, Extent, Parcel, from_ipc, to_ipc
-from isotok.engine.executor import Executor, Produced, Production, R, T
+from isotok.engine.blocks import B, BlockRef, Output, Yields
+from isotok.engine.executor import Executor, R, S, T
 from isotok.engine.ray import shipping
 from isotok.errors import IsotokError, first_line
 from isotok.progress import Advance
@@ -43,7 +42,7 @@ class RayExecutor(Executor):
 
     @property
     def task_memory(self) -> int:
-        # The last quarter is for the driver, and for parcels on their way through.
+        # The last quarter is for the driver, and for blocks on their way between tasks.
         if self._embedded:
             return machine.usable_memory(self._memory) * 3 // 4 // self.workers
         shares = [
@@ -68,24 +67,28 @@ class RayExecutor(Executor):
         _require_connection()
         return _Call(self._call.remote(self._build, task, item, *self._inputs(item)))
 
-    def _start_production(
-        self, task: Callable[[T], Production[R]], item: T, advance: Advance
-    ) -> "_Stream":
+    def _start_yielding(self, task: Callable[[T], Yields[Any, R]], item: T) -> "_Stream":
         _require_connection()
         stream = self._stream.remote(self._build, task, item, *self._inputs(item))
-        return _Stream(stream.completed(), stream, advance)
+        return _Stream(stream.completed(), stream)
+
+    def _start_batch(
+        self, task: Callable[[Iterable[S]], Yields[Any, R]], batch: list[S], advance: Advance
+    ) -> "_Stream":
+        size = sum(item.size for item in batch)
+        return replace(self._start_yielding(task, batch), on_done=lambda: advance(size))
 
     def _inputs(self, item: object) -> list[Any]:
-        """The parcels in an item or its `parcels`, which Ray fetches before it grants a core.
+        """The blocks that an item refers to, which Ray then fetches before it grants a core.
 
-        A task that waited for a lost parcel would hold the core that is needed to recompute it.
-        An embedded Ray has no node to lose, and its tasks load one parcel at a time.
+        A task that waited for a lost block would hold the core that is needed to recompute it.
+        An embedded Ray has no node to lose, and its tasks load one block at a time.
         """
         if self._embedded:
             return []
-        if isinstance(item, _RayParcel):
+        if isinstance(item, _RayRef):
             return [item.reference]
-        parts = item if isinstance(item, list | tuple) else getattr(item, "parcels", ())
+        parts = item if isinstance(item, list | tuple) else ()
         return [reference for part in parts for reference in self._inputs(part)]
 
     def _wait(self, tickets: Sequence["_Call"]) -> list["_Call"]:
@@ -127,47 +130,39 @@ def _call(expected: str | None, task: Callable[[T], R], item: T, *inputs: object
 
 
 def _stream(
-    expected: str | None, task: Callable[[T], Production[R]], item: T, *inputs: object
+    expected: str | None, task: Callable[[T], Yields[Any, R]], item: T, *inputs: object
 ) -> Iterator[Any]:
-    """Yield each bundle as Arrow IPC, and last what the driver needs to know of them.
+    """Yield each block, and last the task's result with a label for every block.
 
     Ray can recompute what a task yields when its node is lost, but not what it `ray.put`s.
     """
     shipping.require(expected)
-    amount = 0
-    labels: list[tuple[Extent, int]] = []
-    production = task(item)
+    labels: list[tuple[int, int, int]] = []
+    running = task(item)
     while True:
         try:
-            step = next(production)
+            partition, block = next(running)
         except StopIteration as end:
-            yield end.value, amount, labels
+            yield end.value, labels
             return
-        if isinstance(step, int):
-            amount += step
-        else:
-            labels.append((Extent.of(step), _occurrences(step)))
-            yield np.frombuffer(to_ipc(step), np.uint8)  # Readers then share Ray's copy.
-        del step
+        labels.append((partition, block.nbytes, block.checksum()))
+        yield block  # Ray stores NumPy buffers as they are, and readers share its copy.
+        del block
 
 
-def _occurrences(bundle: Bundle) -> int:
-    return sum(int(table.counts.sum()) for table in bundle.values())
-
-
-@dataclass(frozen=True, slots=True)
-class _RayParcel(Parcel):
-    occurrences: int
+@dataclass(eq=False)
+class _RayRef(BlockRef[B]):
+    checksum: int
     reference: Any
 
-    def load(self) -> Bundle:
-        bundle = from_ipc(_get(self.reference).data)
-        if (Extent.of(bundle), _occurrences(bundle)) != (self.extent, self.occurrences):
+    def load(self) -> B:
+        block: B = _get(self.reference)
+        if (block.nbytes, block.checksum()) != (self.nbytes, self.checksum):
             raise IsotokError(
-                "A task that Ray ran again gave different counts. Check that the corpus is not "
+                "A task that Ray ran again gave different data. Check that the corpus is not "
                 "changing, and that every node has the same build of isotok."
             )
-        return bundle
+        return block
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,16 +180,17 @@ class _Call:
 @dataclass(frozen=True, eq=False)
 class _Stream(_Call):
     stream: Any
-    advance: Advance
+    on_done: Callable[[], None] = lambda: None
 
-    def result(self) -> Produced[Any]:
+    def result(self) -> Output[Any]:
         *references, last = self.stream
-        summary, amount, labels = _get(last)
-        self.advance(amount)
-        pairs = zip(labels, references, strict=True)
-        return summary, [
-            _RayParcel(extent, total, reference) for (extent, total), reference in pairs
+        result, labels = _get(last)
+        self.on_done()
+        blocks: list[tuple[int, BlockRef[Any]]] = [
+            (partition, _RayRef(nbytes, checksum, reference))
+            for (partition, nbytes, checksum), reference in zip(labels, references, strict=True)
         ]
+        return Output(result, blocks)
 
 
 def _require_connection() -> None:

@@ -1,0 +1,54 @@
+"""The tables that parity needs: each group's words, and those of its parallel text."""
+
+from isotok.config import Config
+from isotok.corpus import Corpus
+from isotok.counting.counts import Counts
+from isotok.counting.dataflow import count
+from isotok.dataset import DataConfig, Dataset, Mixture, select
+from isotok.errors import suggest
+from isotok.models import Groups
+from isotok.progress import Progress
+
+
+def plan_parallel_text(config: Config, progress: Progress) -> Corpus | None:
+    if not config.parity or not config.parity.text:
+        return None
+    outputs = DataConfig.of(config).outputs
+    return DataConfig(config.parity.text, config.run, outputs=outputs).plan(progress)
+
+
+def check_parity(config: Config, mixture: Mixture) -> None:
+    """Refuse a `parity` that does not fit the groups that the corpus turned out to have."""
+    if not config.parity:
+        return
+    names = sorted({group.name for group in mixture.parts.values() if group.factor})
+    if len(names) < 2:
+        message = "parity needs two groups or more. Give several sources, or set group_by on one."
+        raise config.error(("parity",), message)
+    for name in sorted((config.parity.ratios or {}).keys() - names):
+        message = f"The corpus has no group {name!r}. {suggest(name, names)}"
+        raise config.error(("parity", "ratios", name), message)
+
+
+def parity_groups(
+    config: Config, counts: Counts, dataset: Dataset, text: Corpus | None
+) -> Groups | None:
+    """None unless the config asks for parity."""
+    if not config.parity:
+        return None
+    check_parity(config, counts.mixture)
+    executor = dataset.executor
+    groups = counts.tables_by_group(executor, config.min_word_count)
+    if text is None:
+        return Groups(groups, None)
+    # The parallel text is counted whole, with no holdout, de-duplication or `min_word_count`.
+    whole = DataConfig(text.sources, config.run)
+    selected = select(whole, text, dataset.pipeline, executor, dataset.progress)
+    parallel = count(selected).tables_by_group(executor)
+    if lacking := sorted(groups.keys() - parallel.keys()):
+        raise config.error(
+            ("parity", "text"),
+            f"The group {lacking[0]!r} has no parallel text, which has only "
+            f"{', '.join(list(parallel)[:20])}. Give both the same `name` or `group_by` values.",
+        )
+    return Groups(groups, parallel)

@@ -1,0 +1,66 @@
+"""The keys of a config that say which documents to read and how much each one counts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any, Self
+
+from isotok import corpus
+from isotok.config import Config, ConfigLike
+from isotok.config.in_memory import as_sources
+from isotok.config.loading import Draft
+from isotok.config.run import Run
+from isotok.config.sources import Balance, Source
+from isotok.dataset.mixture import check_shares
+from isotok.errors import ConfigError
+from isotok.progress import Progress
+
+
+@dataclass(frozen=True)
+class DataConfig:
+    sources: tuple[Source, ...]
+    run: Run
+    balance: Balance | None = None
+    holdout: Decimal | None = None
+    deduplicate: bool = False
+    huggingface: bool = False
+    """Read plain text line by line, as the trainers of `tokenizers` do."""
+    outputs: tuple[str | None, ...] = ()
+    """The paths that the command writes, which it must not read as data."""
+
+    @classmethod
+    def of(cls, config: Config) -> Self:
+        return cls(
+            config.corpus,
+            config.run,
+            config.balance,
+            config.holdout,
+            config.deduplicate,
+            config.compat == "huggingface",
+            (config.output, config.run.work_dir),
+        )
+
+    @classmethod
+    def load(cls, config: ConfigLike | None, data: Any, run: Mapping[str, Any] | None) -> Self:
+        """From the arguments of `evaluate` and `prune`. `data` and `run` override the config."""
+        if config is None and data is None:
+            raise ConfigError("There is no text to read. Give `data`, or a `config`.")
+        draft = Draft(config)
+        if data is not None:
+            draft.put(("corpus",), as_sources(data))
+        if run:
+            draft.put(("run",), run)
+        return cls.of(draft.finish(needs_size=False))
+
+    @property
+    def has_weights(self) -> bool:
+        weighted = (s.weight != 1 or s.share or s.balance for s in self.sources)
+        return self.balance is not None or any(weighted)
+
+    def writing(self, path: str | None) -> Self:
+        return replace(self, outputs=(*self.outputs, path))
+
+    def plan(self, progress: Progress) -> corpus.Corpus:
+        """List the files, and refuse what can be seen to be wrong without reading them."""
+        check_shares(self.sources)
+        return corpus.plan(self.sources, self.outputs, self.huggingface, progress)

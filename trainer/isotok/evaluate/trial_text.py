@@ -1,0 +1,112 @@
+"""The weighted text that `eval`, `prune` and `holdout` try tokenizers on."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
+
+from isotok.corpus import Batch, Shard
+from isotok.dataset import Dataset
+from isotok.dataset.mixture import GroupId
+from isotok.dataset.scanning import ShardReader
+from isotok.engine import Yields
+from isotok.errors import InputError
+from isotok.text import Pipeline
+
+_LARGEST_TASK = 2**26
+
+
+class WeightedBatch(NamedTuple):
+    row: str
+    """The row of the report that it belongs to: its group, or else its source or file."""
+    factor: int
+    """Its weight, times `TrialText.unit`."""
+    batch: Batch
+
+
+Stream = Iterable[WeightedBatch]
+"""The batches of one shard. The parts of a document that was cut follow each other."""
+
+
+class Summable(Protocol):
+    def add(self, later: Self, /) -> None: ...
+
+
+R = TypeVar("R", bound=Summable)
+
+
+class NoText(InputError):
+    """There is nothing to measure."""
+
+
+def held_out(dataset: Dataset) -> Dataset:
+    """The documents that `holdout` sets aside, or all of them if it is not set."""
+    if not dataset.config.holdout:
+        return dataset
+    deque(dataset.shards, maxlen=0)
+    return replace(dataset, shards=dataset.held_out, size=sum(s.size for s in dataset.held_out))
+
+
+class TrialText:
+    def __init__(self, dataset: Dataset, weighted: bool = True, per_file: bool = False) -> None:
+        """Weights can depend on the size of every group, so weighted text is read once here."""
+        self.unit = 1
+        self._factors: Mapping[GroupId, int] | None = None
+        self._has_warned = not weighted
+        if weighted and dataset.config.has_weights:
+            dataset = replace(dataset, shards=list(dataset.shards))
+            mixture = dataset.survey()
+            self.unit, self._factors, self._has_warned = mixture.unit, mixture.factors, True
+        self._dataset = dataset
+        self._labels = [source.label for source in dataset.config.sources]
+        self._row_of = partial(_row_of, self._labels, per_file, os.path.join(os.getcwd(), ""))
+
+    def sum(self, work: Callable[[Stream], R], pipeline: Pipeline, stage: str) -> R:
+        """Add up what `work` makes of each shard, in reading order."""
+        total = work(())
+        task = partial(_sum_shards, work, self._row_of, self._factors)
+        scan = replace(self._dataset, pipeline=pipeline).scan(task, stage, total.add, _LARGEST_TASK)
+        if not any(report.bytes.total() for report in scan.reports):
+            raise NoText(
+                f"The data ({', '.join(self._labels[:3])}) holds no text. "
+                "Check its paths, `field`, and any options that select."
+            )
+        if not self._has_warned:
+            self._dataset.warn_of_faults(scan.reports)
+            self._has_warned = True
+        return total
+
+
+def _sum_shards(
+    work: Callable[[Stream], R],
+    row_of: Callable[[Shard], str],
+    factors: Mapping[GroupId, int] | None,
+    reader: ShardReader,
+    shards: Iterable[Shard],
+) -> Yields[Any, R]:
+    def stream(shard: Shard) -> Stream:
+        for part in _file_by_file(shard):
+            for batch in reader.read(part):
+                factor = 1 if factors is None else factors[shard.source, batch.group]
+                yield WeightedBatch(batch.group or row_of(part), factor, batch)
+
+    yield from ()
+    total = work(())
+    for shard in shards:
+        total.add(work(stream(shard)))
+    return total
+
+
+def _row_of(labels: list[str], per_file: bool, working_folder: str, shard: Shard) -> str:
+    name = shard.ranges[0].file.path if per_file and shard.ranges else labels[shard.source]
+    return name.removeprefix(working_folder)
+
+
+def _file_by_file(shard: Shard) -> list[Shard]:
+    """Read together, small files could come between the parts of a large document."""
+    # Duplicates are marked by their position in the whole shard, but then no document is cut.
+    if len(shard.ranges) < 2 or (shard.filter and shard.filter.duplicates is not None):
+        return [shard]
+    return [replace(shard, ranges=(one,)) for one in shard.ranges]

@@ -1,0 +1,106 @@
+"""Refuses a word table that cannot be learned from, and saves the counts of a run that fails."""
+
+import math
+import tempfile
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from isotok import storage
+from isotok.config import Config
+from isotok.counting import Counts, overflow_errors
+from isotok.counting.census import Census
+from isotok.counting.saving import write_counts_file
+from isotok.counting.word_blocks import TableSize
+from isotok.dataset import DataConfig, Dataset
+from isotok.engine import Executor, machine
+from isotok.errors import ConfigError, IsotokError
+from isotok.words import WordTable
+
+MemoryNeeded = Callable[[int, int], float]
+"""The bytes that learning takes for so many words and bytes; infinite past the learner's limit."""
+
+
+@overflow_errors()
+def table_that_fits(
+    counts: Counts, executor: Executor, config: Config, memory_needed: MemoryNeeded
+) -> WordTable:
+    """Gather the word table, unless it is empty or too large. The error names the remedy."""
+
+    def needed(size: TableSize) -> float:
+        # While the table is gathered, it is held twice.
+        return max(memory_needed(size.words, size.word_bytes), 2 * size.nbytes)
+
+    memory = machine.usable_memory(config.run.memory)
+    if needed(counts.size) > memory:
+        census = Census(counts, executor)
+        kept = census.kept_by(config.min_word_count)
+        if needed(kept) > memory:
+            least = census.least_that_fits(lambda size: needed(size) <= memory)
+            raise ConfigError(_too_large(kept.words, needed(kept), memory, least))
+    table = counts.table(executor, config.min_word_count)
+    if not len(table):
+        raise config.error(
+            ("min_word_count",),
+            f"No word is left with min_word_count {config.min_word_count}. Lower it, or "
+            "give more text or more weight.",
+        )
+    return table
+
+
+@contextmanager
+def saved_on_failure(counts: Counts, dataset: Dataset, output: str | None) -> Iterator[None]:
+    """Whatever fails inside, the counts are kept, and the error says where they are."""
+    try:
+        yield
+    except IsotokError as error:
+        error.args = (f"{error} {_save(counts, dataset, output)}",)
+        raise
+    except Exception as error:
+        # The learner's frames hold its memory, which saving may need.
+        traceback.clear_frames(error.__traceback__)
+        dataset.progress.warn(_save(counts, dataset, output))
+        raise
+
+
+def _too_large(words: int, needed: float, memory: int, least: int | None) -> str:
+    if math.isinf(needed):
+        remedy = f"Set min_word_count: {least}" if least else "Set `sample` or `max_bytes`"
+        return (
+            f"The {words:,} distinct words come to more than the 4 GB that this model takes. "
+            f"{remedy}."
+        )
+    remedy = f"Set min_word_count: {least}, or give" if least else "Give"
+    return (
+        f"Learning from {words:,} distinct words needs about {needed / 1e6:,.1f} MB, and "
+        f"{memory / 1e6:,.1f} MB are free for it. {remedy} it more memory (run.memory)."
+    )
+
+
+def _save(counts: Counts, dataset: Dataset, output: str | None) -> str:
+    work_dir = dataset.config.run.work_dir
+    if work_dir and dataset.size is not None:
+        return f"The counts are saved in {work_dir}, where a rerun finds them."
+    try:
+        folder = output or tempfile.mkdtemp(prefix="isotok-")
+        path = storage.join(folder, f"saved-counts-{dataset.pipeline.fingerprint[-8:]}.parquet")
+        if any(file.path == path for file in dataset.corpus.files):
+            return f"The counts in {path} are left as they were."
+        write_counts_file(counts, dataset, path)
+    except (IsotokError, OSError) as error:
+        return f"The counts could not be saved. {error}"
+    return f"The counts are saved as {path}: give that as the corpus.{_to_change(dataset.config)}"
+
+
+def _to_change(config: DataConfig) -> str:
+    """What else a config needs to train the same from its counts file."""
+    advice = ""
+    if applied := [f"`{key}`" for key in ("deduplicate", "holdout") if getattr(config, key)]:
+        advice += f" Remove {' and '.join(applied)}, which the counts already reflect."
+    if any(source.weight != 1 or source.share or source.balance for source in config.sources):
+        advice += (
+            " The file holds no weights: in place of every `weight`, `share` and `balance`, give "
+            "it a `weight` for each group, as `isotok check` shows them for this config. Or, to "
+            "keep the config as it is, set run.work_dir and count again."
+        )
+    return advice
