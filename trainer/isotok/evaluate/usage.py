@@ -39,7 +39,9 @@ class Usage:
     def _grow(self, size: int, tokens: int) -> None:
         self._total += tokens
         if self._total >= 2**63:
-            raise InputError("The data has 2**63 tokens or more. Scale its counts down, or its weights.")
+            raise InputError(
+                "The data has 2**63 tokens or more. Scale its counts down, or its weights."
+            )
         if size > len(self._counts):
             self._counts = np.pad(self._counts, (0, size - len(self._counts)))
 

@@ -16,10 +16,6 @@ _LONGEST_TEMP_PATH = 24  # Ray adds about 80 bytes for its sockets, whose paths 
 _SMALLEST_OBJECT_STORE = 80 * 2**20
 
 
-class CannotEmbed(IsotokError):
-    """Ray was not started, and nothing of it is left."""
-
-
 @contextmanager
 def embedded_ray(workers: int, memory: int | None, spill_folder: str | None) -> Iterator[None]:
     _ensure_token()
@@ -55,14 +51,14 @@ def embedded_ray(workers: int, memory: int | None, spill_folder: str | None) -> 
             with environment(variables), private_api.patched_for_embedding(stack):
                 stack.enter_context(connection)
         except private_api.UnsupportedRay as error:
-            raise CannotEmbed(
+            raise IsotokError(
                 f"{error}, so an embedded Ray might reach the network, and was not started. Use "
                 "run.executor: local, give run.address, or run: "
                 f"pip install '{private_api.TESTED_REQUIREMENT}'"
             ) from None
         except Exception as error:
             reason = as_one_line(error)
-            raise CannotEmbed(f"Ray failed to start: {reason}. Use run.executor: local.") from error
+            raise IsotokError(f"Ray failed to start: {reason}. Use run.executor: local.") from error
         yield
 
 
