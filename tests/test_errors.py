@@ -49,9 +49,7 @@ def test_a_bad_config_or_input(earlier, command, config, message):
     last_line = call(command, "c.yaml", expect=2).err.splitlines()[-1]
     assert last_line.startswith("error: ")
     assert message in last_line
-    # A run that fails after counting adds its counts, and changes nothing else.
-    now = everything_in("out")
-    assert {p: now[p] for p in now if not p.name.startswith("saved-counts")} == earlier
+    assert everything_in("out") == earlier
 
 
 @pytest.mark.parametrize(
@@ -72,9 +70,10 @@ def test_a_bad_config_or_input(earlier, command, config, message):
 )
 def test_a_bad_command(earlier, arguments, message):
     assert message in call(*arguments.split(), expect=2).err
-    # A run that fails after counting adds its counts, and changes nothing else.
-    now = everything_in("out")
-    assert {p: now[p] for p in now if not p.name.startswith("saved-counts")} == earlier
+    if "on_shortfall=error" in arguments:  # It fails after counting, and so keeps the counts.
+        (saved,) = Path("out").glob("saved-counts-*.parquet")
+        saved.unlink()
+    assert everything_in("out") == earlier
 
 
 def test_the_process_ends_with_the_code_and_no_traceback(earlier):
@@ -85,9 +84,7 @@ def test_the_process_ends_with_the_code_and_no_traceback(earlier):
 def test_sigterm_is_an_orderly_failure(earlier, monkeypatch):
     monkeypatch.setattr(output_folder, "build", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
     assert "Interrupted" in call("train", "c.yaml", "--vocab-size", 280, expect=1).err
-    # A run that fails after counting adds its counts, and changes nothing else.
-    now = everything_in("out")
-    assert {p: now[p] for p in now if not p.name.startswith("saved-counts")} == earlier
+    assert everything_in("out") == earlier
 
 
 @pytest.mark.parametrize("operation", ["write_bytes", "move"])
@@ -103,6 +100,4 @@ def test_a_disk_that_fails_at_any_step_keeps_the_earlier_result(earlier, monkeyp
     for successes in range(1, 9) if operation == "write_bytes" else range(4):
         calls_left[:] = [True] + [False] * successes
         assert "No space left" in call("train", "c.yaml", "--vocab-size", 280, expect=1).err
-        # A run that fails after counting adds its counts, and changes nothing else.
-    now = everything_in("out")
-    assert {p: now[p] for p in now if not p.name.startswith("saved-counts")} == earlier
+        assert everything_in("out") == earlier
