@@ -9,6 +9,8 @@ from ruamel.yaml import YAML
 
 from isotok import Config, ConfigError
 from isotok.config import load
+from isotok.config.run import Run
+from isotok.config.sources import Source
 
 ROOT = Path(__file__).parents[2]
 BASE = {"corpus": "/data", "vocab_size": 300}
@@ -69,6 +71,58 @@ def test_a_bad_set_is_named(override, message):
     with pytest.raises(ConfigError, match=message) as caught:
         load(BASE, [override])
     assert str(caught.value).startswith(f"--set {override}: ")
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        *(key for key in Config.model_fields if key not in ("corpus", "vocab_size")),
+        *(f"run.{key}" for key in Run.model_fields),
+        *(f"corpus.{key}" for key in Source.model_fields if key != "path"),
+    ],
+)
+def test_null_is_the_default(key):
+    assert load(BASE, [f"{key}=null"]).model_dump() == load(BASE).model_dump()
+
+
+@pytest.mark.parametrize(
+    ("given", "key", "left"),
+    [
+        ({"character_boundaries": True}, "character_boundaries", {}),
+        (
+            {"superwords": {"after": 280, "max_words": 2}},
+            "superwords.max_words",
+            {"superwords": {"after": 280}},
+        ),
+        (
+            {"added_tokens": [{"content": "a", "lstrip": True}]},
+            "added_tokens.0.lstrip",
+            {"added_tokens": "a"},
+        ),
+        (
+            {"parity": {"ratios": {"a": 2, "b": 3}}},
+            "parity.ratios.a",
+            {"parity": {"ratios": {"b": 3}}},
+        ),
+        (
+            {"corpus": {"path": "/data", "group_by": "g", "weight": {"a": 2, "b": 3}}},
+            "corpus.weight.a",
+            {"corpus": {"path": "/data", "group_by": "g", "weight": {"b": 3}}},
+        ),
+    ],
+)
+def test_null_takes_a_setting_back(given, key, left):
+    assert load(BASE | given, [f"{key}=null"]) == load(BASE | left)
+
+
+def test_null_in_yaml_and_python(tmp_path):
+    (tmp_path / "c.yaml").write_text("corpus: /data\nvocab_size: 300\nmin_frequency:\n")
+    assert (
+        load(tmp_path / "c.yaml") == load(BASE, min_frequency=None) == Config(**BASE, export=None)
+    )
+    assert load(BASE, vocab_size=None, model=None, extend={"base": "/b", "add": 1}).extend
+    with pytest.raises(ConfigError, match="Unknown key"):
+        load(BASE, min_frequncy=None)
 
 
 def test_arguments_are_neither_changed_nor_kept():

@@ -1,19 +1,31 @@
-"""What a config would read and how it would split it, found without training."""
+"""The work of `isotok check`: what a config would read, and how training would split it."""
 
-from collections.abc import Iterator
+from collections import Counter
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, zip_longest
+from typing import NamedTuple
 
 from isotok import corpus, counting, output_folder
 from isotok.config import Config, resolve
 from isotok.corpus.listing import Listing
 from isotok.dataset import DataConfig, Mixture, open_dataset
+from isotok.errors import IsotokError
 from isotok.progress import Progress
 from isotok.storage import File
+from isotok.strings import Strings
+from isotok.text import Pipeline
 
 _SHARD_BYTES = 1 << 20
-_SAMPLE_BYTES = 240
-_SAMPLES_PER_SOURCE = 3
+_FILES_SAMPLED = _DOCUMENTS_SHOWN = 3
+_CHARACTERS_SHOWN = 240
+_BYTES_PER_FILE, _DOCUMENTS_PER_FILE = 1 << 16, 100
+
+
+class Sample(NamedTuple):
+    splits: list[list[str]]
+    """The words that the first few documents start with."""
+    compared_bytes: int
+    """How much text was found to be split alike by training's matchers and by `regex`."""
 
 
 class Check:
@@ -26,11 +38,19 @@ class Check:
         self._pipeline = self.recipe.pipeline()
         self._progress = progress
 
-    def sample_splits(self, source: int) -> list[list[str]]:
-        """The words that the first few documents of a source start with."""
-        files = self.corpus.listings[source].files[:_SAMPLES_PER_SOURCE]
-        splits = (words for file in files for words in self._first_splits(source, file))
-        return list(islice(splits, _SAMPLES_PER_SOURCE))
+    def sample(self, source: int) -> Sample:
+        """Split the start of a source. Raises IsotokError if `regex` splits it differently."""
+        splits, compared = [], 0
+        for file in self.corpus.listings[source].files[:_FILES_SAMPLED]:
+            texts, are_words = self._start_of(source, file)
+            starts = [text[:_CHARACTERS_SHOWN] for text in texts]
+            if are_words:
+                splits.append(starts)
+                continue
+            _compare_with_regex(self._pipeline, texts, self.corpus.sources[source].label)
+            compared += sum(len(text.encode()) for text in texts)
+            splits += [_as_text(self._pipeline.native_words(s)) for s in starts[:_DOCUMENTS_SHOWN]]
+        return Sample(splits[:_DOCUMENTS_SHOWN], compared)
 
     def mixture(self) -> Mixture:
         """Reads the whole corpus."""
@@ -42,14 +62,44 @@ class Check:
             counting.check_parity(config, mixture)
         return mixture
 
-    def _first_splits(self, source: int, file: File) -> Iterator[list[str]]:
+    def _start_of(self, source: int, file: File) -> tuple[list[str], bool]:
+        """The first texts of a file, and whether they are already words, as in a counts file."""
         sources = self.corpus.sources[source : source + 1]
         alone = replace(self.corpus, sources=sources, listings=(Listing([file]),))
         shards = islice(alone.shards(_SHARD_BYTES), 1)
         batches = (b for s in shards for b in corpus.read(s, self._pipeline, corpus.ReadReport()))
-        for batch in islice(batches, 1):
-            starts = (text[:_SAMPLE_BYTES].decode(errors="ignore") for text in batch.documents)
-            yield from [list(starts)] if batch.split else map(self._words, starts)
+        if (batch := next(batches, None)) is None:
+            return [], False
+        texts, room = [], _BYTES_PER_FILE
+        for document in islice(batch.documents, _DOCUMENTS_PER_FILE):
+            if room > 0:
+                texts.append(document[:room].decode(errors="ignore"))
+            room -= len(document)
+        return texts, bool(batch.split)
 
-    def _words(self, text: str) -> list[str]:
-        return [word.decode(errors="backslashreplace") for word in self._pipeline.words(text)]
+
+def _compare_with_regex(pipeline: Pipeline, texts: list[str], source: str) -> None:
+    def mismatch(detail: str) -> IsotokError:
+        return IsotokError(
+            f"Training would split {source} differently from the regex package: {detail}. This is "
+            "a bug in isotok. Please report it, and do not train with this pipeline."
+        )
+
+    expected_counts: Counter[bytes] = Counter()
+    for text in texts:
+        native, expected = pipeline.native_words(text), pipeline.words(text)
+        if native != expected:
+            at = next(i for i, (a, b) in enumerate(zip_longest(native, expected)) if a != b)
+            ours, theirs = _as_text(native[at : at + 3]), _as_text(expected[at : at + 3])
+            raise mismatch(f"training gives {ours!r:.200} where regex gives {theirs!r:.200}")
+        expected_counts.update(expected)
+    # Counting takes shortcuts of its own, so its result is compared too.
+    counter = pipeline.counter()
+    counter.add(Strings.of(texts))
+    counts = Counter(counter.drain()[0].to_dict())
+    if wrong := (counts - expected_counts) + (expected_counts - counts):
+        raise mismatch(f"the counts of {_as_text(sorted(wrong)[:3])!r:.200} differ")
+
+
+def _as_text(words: list[bytes]) -> list[str]:
+    return [word.decode(errors="backslashreplace") for word in words]

@@ -66,9 +66,12 @@ def _show_sources(checked: Check) -> None:
         count, size = len(listing.files), sum(file.size for file in listing.files)
         files = f"{count:,} file{'s' * (count != 1)}"
         print(f"\n{visible(source.label)}: {files}, {quantity(size, 'B')}", flush=True)
-        for words in checked.sample_splits(number):
+        sample = checked.sample(number)
+        for words in sample.splits:
             spaced = [word.replace(" ", "·") for word in words]
             print(f"  {visible(_first_of(spaced, _WORDS_SHOWN, ' | '))}", flush=True)
+        if sample.compared_bytes:
+            print(f"  (regex splits the first {sample.compared_bytes:,} bytes the same way)")
 
 
 def _show_mixture(mixture: Mixture) -> None:

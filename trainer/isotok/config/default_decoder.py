@@ -1,4 +1,4 @@
-"""Questions about the specs of a pipeline, and the decoder that undoes one."""
+"""The decoder that a pipeline gets when the config names none."""
 
 from isotok.text.specs import Spec, find, flatten
 
@@ -24,17 +24,17 @@ def matching_decoder(
     to_bytes: list[Spec] = [{"type": "ByteFallback"}] if fallback else []
     metaspace = find("Metaspace", pre_tokenizer)
     if find("ByteLevel", normalizer, pre_tokenizer):
-        chain = [*_unmark(prefix, suffix), {"type": "ByteLevel"}]
+        chain = [*_strip_markers(prefix, suffix), {"type": "ByteLevel"}]
     elif metaspace and not (fallback or prefix or suffix):
         chain = [metaspace]
     elif mark := space_mark(normalizer, pre_tokenizer):
-        chain = [*_unmark(prefix, suffix), _replace("String", mark, " "), *to_bytes, _FUSE]
+        chain = [*_strip_markers(prefix, suffix), _replace("String", mark, " "), *to_bytes, _FUSE]
         if metaspace["prepend_scheme"] != "never" if metaspace else find("Prepend", normalizer):
             chain.append({"type": "Strip", "content": " ", "start": 1, "stop": 0})
-    elif not any(map(_drops_separators, flatten(pre_tokenizer))):
-        chain = [*_unmark(prefix, suffix), *to_bytes, _FUSE]
+    elif not any(map(drops_separators, flatten(pre_tokenizer))):
+        chain = [*_strip_markers(prefix, suffix), *to_bytes, _FUSE]
     elif suffix:
-        chain = [*_unmark(prefix, ""), *to_bytes, {"type": "BPEDecoder", "suffix": suffix}]
+        chain = [*_strip_markers(prefix, ""), *to_bytes, {"type": "BPEDecoder", "suffix": suffix}]
     elif prefix:
         chain = [*to_bytes, {"type": "WordPiece", "prefix": prefix, "cleanup": True}]
     elif fallback:
@@ -44,11 +44,11 @@ def matching_decoder(
     return chain if len(chain) > 1 else chain[0]
 
 
-def _drops_separators(step: Spec) -> bool:
+def drops_separators(step: Spec) -> bool:
     return step["type"] in _DROP_SEPARATORS or step.get("behavior") == "Removed"
 
 
-def _unmark(prefix: str, suffix: str) -> list[Spec]:
+def _strip_markers(prefix: str, suffix: str) -> list[Spec]:
     patterns = [rf"\A{_escape(prefix)}"] * bool(prefix) + [rf"{_escape(suffix)}\z"] * bool(suffix)
     return [_replace("Regex", pattern, "") for pattern in patterns]
 

@@ -1,4 +1,4 @@
-"""Say what pydantic found in a sentence, with the place and the remedy."""
+"""Turns pydantic's validation errors into one sentence with the place and the remedy."""
 
 from collections.abc import Iterator
 from typing import Any, get_args

@@ -1,10 +1,17 @@
-"""The kinds of value that keys take, each with the mistakes that people make in writing it."""
+"""The types of a config's values, with messages for common mistakes in writing them."""
 
 import re
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 MAX_VOCAB_SIZE = 1 << 24
 MAX_TOKEN_CHARACTERS = 1000
@@ -18,6 +25,25 @@ class Section(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_default(cls, keys: object) -> object:
+        """A null is kept where the default is None, since it may mean to remove a preset's part."""
+        if not isinstance(keys, dict):
+            return keys
+        fields = cls.model_fields.items()
+        reset = {name for name, f in fields if not f.is_required() and f.default is not None}
+        return {
+            name: value for name, value in keys.items() if value is not None or name not in reset
+        }
+
+
+def without_nulls(by_group: object) -> object:
+    """In a mapping of groups to numbers, a null gives a group the default of those not named."""
+    if not isinstance(by_group, dict):
+        return by_group
+    return {group: value for group, value in by_group.items() if value is not None}
 
 
 def _whole_number(value: object) -> object:

@@ -1,4 +1,4 @@
-"""The tokens that are given, not learned: which they are, where they stand, what they are for."""
+"""The tokens that a config or preset gives rather than learns, with their order and roles."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -30,7 +30,7 @@ class GivenTokens:
         return self.tail if self.position == "first" else self.tokens + self.tail
 
     def with_slots(self, kind: str, how_many: int, taken: Iterable[str] = ()) -> "GivenTokens":
-        """Add numbered special tokens, passing over any spelling that is taken."""
+        """Add numbered special tokens, passing over any name that is taken."""
         used = {*taken, *(token.content for token in self)}
         names = (name for number in count() if (name := f"<|{kind}_{number}|>") not in used)
         return replace(self, tokens=(*self.tokens, *map(AddedToken, islice(names, how_many))))
@@ -58,7 +58,7 @@ def arrange(config: Config, base: Preset, unknown: str | None = None) -> GivenTo
 def assign_roles(
     config: Config, inherited: Mapping[str, str], tokens: GivenTokens
 ) -> dict[str, str]:
-    """A preset's role stays if its token does."""
+    """The config's roles, and those of the preset whose tokens are still present."""
     present = [token.content for token in tokens]
     roles: dict[str, str | None] = {"unk": _conventional_unknown(tokens, inherited)}
     roles |= {role: token for role, token in inherited.items() if token in present}
@@ -72,9 +72,9 @@ def assign_roles(
 
 
 def _conventional_unknown(tokens: GivenTokens, inherited: Mapping[str, str]) -> str | None:
-    spoken_for = set(inherited.values())
+    has_role = set(inherited.values())
     special = (token.content for token in tokens if token.special)
-    return next((t for t in special if t in UNKNOWN_TOKENS and t not in spoken_for), None)
+    return next((t for t in special if t in UNKNOWN_TOKENS and t not in has_role), None)
 
 
 def _listed(

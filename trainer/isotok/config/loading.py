@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
@@ -14,6 +14,7 @@ from isotok.config.places import KeyPath, Places, dotted
 from isotok.config.schema import Config
 from isotok.errors import ConfigError, InputError, shown
 from isotok.storage.small_files import read_text
+from isotok.text.specs import Kind
 
 ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str]
 
@@ -41,7 +42,7 @@ def load(config: ConfigLike | None = None, overrides: Iterable[str] = (), **keys
 
 
 class Draft:
-    """A config as plain data, while its layers are laid one over another."""
+    """A config as plain data, while the file, flags and `--set` are applied in turn."""
 
     def __init__(self, config: ConfigLike | None = None) -> None:
         self.data: dict[str, Any] = {}
@@ -70,7 +71,7 @@ class Draft:
         if not equals or not all(parts):
             raise ConfigError(f"{place}: write it as KEY=VALUE, such as run.workers=4.")
         key = tuple(int(p) if p.isascii() and p.isdigit() and len(p) < 9 else p for p in parts)
-        # Nobody means a comment here, and WordPiece's prefix would be read as one.
+        # YAML would read a value such as WordPiece's ## as a comment.
         is_marker = text.startswith("#")
         value = text if is_marker else yaml_text.parse(text, lambda line: place, key).data
         self.put(key, value, place)
@@ -144,5 +145,6 @@ def _check_choices(config: Config, needs_size: bool) -> None:
     if needs_size and not config.vocab_size and not config.extend:
         raise config.error(("vocab_size",), "vocab_size is required, such as 32768. Add it.")
     for key in _SET_BY_THE_BASE if config.extend else ():
-        if key in config.model_fields_set:
+        is_default = getattr(config, key) is None and key not in get_args(Kind)
+        if key in config.model_fields_set and not is_default:
             raise config.error((key,), f"extend keeps the base's {key}. Remove {key}.")

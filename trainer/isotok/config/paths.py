@@ -24,7 +24,7 @@ _PATH_KEYS = {
 
 
 def anchored(value: Any, key: KeyPath, folder: str) -> Any:
-    """`value` stands at `key`, and its relative paths start at `folder`."""
+    """A copy of the value at `key`, with its relative paths resolved against `folder`."""
     if len(key) > MAX_DEPTH:
         raise ConfigError(f"{dotted(key[:2])} is nested deeper than the limit of {MAX_DEPTH}.")
     names = tuple(part for part in key if isinstance(part, str))

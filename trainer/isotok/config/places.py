@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from isotok.errors import ConfigError
 
 KeyPath = tuple[str | int, ...]
-"""The way from the top of a config down to one value."""
+"""The keys and list indexes that lead to one value, such as ("corpus", 0, "path")."""
 MAX_DEPTH = 32
 
 
@@ -24,7 +24,7 @@ class Places:
         """Place a message at the nearest part of `key` that the user wrote."""
         written: KeyPath = ()
         for part in key:
-            # Steps that only a shorthand added, such as a list round one source, are passed over.
+            # Skip parts that the user did not write, such as the index 0 of a lone source.
             if (*written, part) in self.known:
                 written = (*written, part)
         place = self.known.get(written)

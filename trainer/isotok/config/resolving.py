@@ -78,7 +78,7 @@ def _override(config: Config, base: Preset) -> Recipe:
 
 
 def _parts(config: Config, base: Preset, model: str) -> dict[str, Any]:
-    """What decides how text is spelled in tokens."""
+    """The settings that the default decoder depends on."""
     same_model = model == base.model
     prefix, suffix = (base.prefix, base.suffix) if same_model else (None, None)
     usual_prefix = "##" if LEARNERS[model].format == "WordPiece" else ""
@@ -110,15 +110,17 @@ def _tokens(
     byte_level = find("ByteLevel", parts["normalizer"], parts["pre_tokenizer"])
     format = LEARNERS[model].format
     needed = format in ("WordPiece", "WordLevel") or (format == "Unigram" and not byte_level)
-    # BPE loads without one, but then drops the characters it does not know without a word.
-    wise = format == "BPE" and not (byte_level or config.compat or config.like or config.extend)
+    # BPE works without an unknown token, but then silently drops characters that it lacks.
+    advisable = format == "BPE" and not (
+        byte_level or config.compat or config.like or config.extend
+    )
     given = arrange(config, base)
     named = config.roles and config.roles.unk
     unlisted = config.special_tokens is None
     if named and unlisted and base == Preset(model):
         given = arrange(config, base, named)
     roles = assign_roles(config, base.roles, given)
-    if "unk" in roles or not (needed or (wise and unlisted)):
+    if "unk" in roles or not (needed or (advisable and unlisted)):
         return given, roles
     declined = config.roles is not None and "unk" in config.roles.model_fields_set
     if declined and not needed:
@@ -141,7 +143,7 @@ def _post_processor(
     present = {token.content for token in given}
 
     def successor(token: str) -> str | None:
-        """A slot follows its role to a new token, and stays as long as its own token does."""
+        """What replaces a token in the preset's template: its role's new token, itself, or none."""
         heirs = (roles.get(role) for role, old in base.roles.items() if old == token)
         moved = next((heir for heir in heirs if heir not in (None, token)), None)
         return moved or (token if token in present else None)

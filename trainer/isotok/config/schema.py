@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, WithJsonSchema
+from pydantic import AfterValidator, Field, PrivateAttr, WithJsonSchema
 
 from isotok.config.field_types import Count, Location, OneOrMore, Positive, Section, Size, Slots
 from isotok.config.places import KeyPath, Places
@@ -62,7 +62,7 @@ class Config(Section):
     post_processor: Component = None
     """As in tokenizer.json, less the ids. A template may be text, such as "<s> $A </s>"."""
     decoder: Component = None
-    """As in tokenizer.json. By default, one that undoes the pipeline."""
+    """As in tokenizer.json. By default, one that undoes as much of the pipeline as it can."""
     byte_fallback: bool | None = None
     """Spell unknown characters with 256 byte tokens."""
     continuing_subword_prefix: Marker | None = None
@@ -110,7 +110,7 @@ class Config(Section):
     compat: Literal["huggingface"] | None = None
     """Give the vocabulary, ids and merges of the tokenizers 0.23 trainers."""
 
-    run: Annotated[Run, BeforeValidator(lambda keys: {} if keys is None else keys)] = Run()
+    run: Run = Run()
     """Where and with what the job runs. Nothing here changes the result."""
     output: Location | None = None
     """The folder to write: a local path, s3:// or gs://."""

@@ -1,16 +1,26 @@
-"""The keys whose values are mappings: tokens, roles and the newer training methods."""
+"""The sections of a config for tokens, roles, `extend`, `superwords` and `parity`."""
 
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
-from pydantic import Field, SkipValidation, WithJsonSchema, model_validator
+from pydantic import BeforeValidator, Field, SkipValidation, WithJsonSchema, model_validator
 
-from isotok.config.field_types import AlsoText, Count, OneOrMore, Positive, Section, Size, TokenText
+from isotok.config.field_types import (
+    AlsoText,
+    Count,
+    OneOrMore,
+    Positive,
+    Section,
+    Size,
+    TokenText,
+    without_nulls,
+)
 from isotok.config.sources import Source
 
 AnyTokenizer = Annotated[Any, SkipValidation, WithJsonSchema({"type": "string"})]
 """A file, a folder or a hub name; in Python, also a tokenizer object."""
 Sources = OneOrMore[Annotated[Source, AlsoText()]]
+_Ratio = Annotated[Decimal, Field(gt=0)]
 
 
 class Token(Section):
@@ -82,7 +92,7 @@ class Parity(Section):
 
     text: Sources | None = None
     """Parallel text, as sources with the same groups as the corpus."""
-    ratios: dict[str, Annotated[Decimal, Field(gt=0)]] | None = None
+    ratios: Annotated[dict[str, _Ratio], BeforeValidator(without_nulls)] | None = None
     """For each group, the compression wanted relative to the others. 1 if not given."""
     after: Count = 0
     """How many ordinary merges come first."""

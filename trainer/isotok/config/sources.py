@@ -6,7 +6,6 @@ from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    BaseModel,
     ConfigDict,
     Field,
     TypeAdapter,
@@ -17,11 +16,8 @@ from pydantic import (
 from pydantic.json_schema import SkipJsonSchema
 
 from isotok.config.corpus_formats import FORMATS
+from isotok.config.field_types import Section
 from isotok.config.run import ByteSize
-
-_STRICT = ConfigDict(
-    frozen=True, extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True
-)
 
 _Exact = Annotated[Decimal, Field(decimal_places=30)]
 _Weight = Annotated[_Exact, Field(ge=0, le=1_000_000)]
@@ -36,15 +32,14 @@ def _check_weight(value: object, _: object) -> object:
         weights = {
             str(group).lower() if isinstance(group, bool) else str(group): weight
             for group, weight in value.items()
+            if weight is not None
         }
         return TypeAdapter(dict[str, _Weight]).validate_python(weights)
     return TypeAdapter(_Weight).validate_python(value)
 
 
-class Balance(BaseModel):
+class Balance(Section):
     """Evens out the shares of groups, by a temperature or by UniMax."""
-
-    model_config = _STRICT
 
     temperature: Annotated[_Exact, Field(ge=Decimal("0.1"), le=1000)] | None = None
     """Shares follow size ** (1 / temperature). At 1 nothing changes; higher is more even."""
@@ -62,10 +57,10 @@ class Balance(BaseModel):
         return self
 
 
-class Source(BaseModel):
+class Source(Section):
     """One part of the corpus. A bare path stands for a source with only `path`."""
 
-    model_config = _STRICT
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     path: str | None = Field(default=None, min_length=1)
     """A file, folder or glob, here or under s3:// or gs://."""

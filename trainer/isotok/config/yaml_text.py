@@ -1,7 +1,7 @@
 """YAML 1.2 as people write it, to plain data and the line of each value.
 
-The data is built from the parser's events, so that limits apply before the work is done and no
-tag can construct an object.
+The data is built from ruamel's events. Its composer would parse a whole file before any limit
+applied, and would report a syntax error where we can name the token that needs quotes.
 """
 
 import re

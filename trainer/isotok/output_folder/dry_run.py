@@ -1,11 +1,9 @@
 """What a run can check before it counts anything."""
 
-import re
-from collections.abc import Iterator
-
 from isotok import exports
-from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
+from isotok.byte_level import ALPHABET, FALLBACK_TOKENS
 from isotok.config import Recipe
+from isotok.config.round_trip import round_trip_warnings
 from isotok.errors import ConfigError
 from isotok.models.options import Vocabulary
 from isotok.output_folder.building import assemble
@@ -14,7 +12,6 @@ from isotok.output_folder.new_ids import NEW_IDS
 from isotok.output_folder.numbering import Numbering
 from isotok.output_folder.publishing import check_output, check_spares_base, size_folders
 from isotok.progress import Progress
-from isotok.text.specs import find
 from isotok.tokenizer_file import load_check
 from isotok.tokenizer_file.names import TOKENIZER
 
@@ -43,7 +40,7 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
         if not load_check.is_strict():
             raise ConfigError(f"This pipeline cannot be loaded: {refusal}. Change that step.")
         progress.warn(f"This pipeline may load only in tokenizers 0.23: {refusal}.")
-    for warning in _round_trip_warnings(recipe):
+    for warning in round_trip_warnings(recipe):
         progress.warn(warning)
 
 
@@ -59,22 +56,3 @@ def _smallest(recipe: Recipe) -> Numbering:
     byte_tokens = FALLBACK_TOKENS if recipe.byte_fallback else ALPHABET
     tokens = [token for token in byte_tokens if token not in taken]
     return Numbering(recipe.given_tokens, Vocabulary(tokens, [], [0.0] * len(tokens)))
-
-
-def _round_trip_warnings(recipe: Recipe) -> Iterator[str]:
-    """Decoders rewrite added tokens as they do learned ones."""
-    mark = recipe.fallback_space_mark
-    for token in recipe.tokens:
-        text = token.content
-        if find("ByteLevel", recipe.decoder) and unspell(text) not in (None, text.encode()):
-            reason = "its characters also stand for bytes"
-        elif mark and mark in text:
-            reason = f"{mark} stands for a space"
-        elif recipe.byte_fallback and re.fullmatch(r"<0x[0-9a-fA-F]{2}>", text):
-            reason = "it is spelled like a fallback byte"
-        else:
-            continue
-        yield f"The token {text!r} will not decode to itself, as {reason}. Spell it another way."
-    if recipe.byte_level and recipe.format == "BPE" and (recipe.prefix or recipe.suffix):
-        marker = recipe.prefix or recipe.suffix
-        yield f"Text that holds {marker!r} may not decode to itself, as that also marks tokens."

@@ -98,6 +98,11 @@ class Pipeline:
         )
         return list(pieces.texts.filter(~pieces.is_token))
 
+    def native_words(self, text: str) -> list[bytes]:
+        """The same words, from the native scanners and matchers that training runs."""
+        pieces = run(self._steps, Pieces.of(Strings.of([text]), aligned=self._needs_origins))
+        return list(pieces.texts.filter(~pieces.is_token))
+
     def find_cut(self, buffer: bytes | memoryview, start: int, stop: int) -> int | None:
         """The first position in [start, stop) where a document may be cut with no word changed.
 
