@@ -5,16 +5,10 @@ from isotok.config.presets import Preset
 from isotok.models.learners import default_learner
 from isotok.text import AddedToken
 from isotok.tokenizer_file import TokenizerFile
+from isotok.tokenizer_file.companions import settings_in
 from isotok.tokenizer_file.templates import tokens_used
 
 _MODEL_SETTINGS = ("fuse_unk", "ignore_merges", "max_input_chars_per_word")
-# Not `tokenizer_class`: given a model's own class, transformers builds a pipeline of its own.
-_TRANSFORMERS_SETTINGS = (
-    "model_max_length",
-    "model_input_names",
-    "padding_side",
-    "truncation_side",
-)
 
 
 def preset_like(existing: TokenizerFile) -> Preset:
@@ -37,9 +31,7 @@ def preset_like(existing: TokenizerFile) -> Preset:
         roles=dict(sorted(existing.roles.items())),
         chat_template=existing.chat_template,
         model_settings={key: model[key] for key in _MODEL_SETTINGS if key in model},
-        loader_settings={
-            k: existing.config[k] for k in _TRANSFORMERS_SETTINGS if k in existing.config
-        },
+        loader_settings=settings_in(existing.config),
     )
 
 

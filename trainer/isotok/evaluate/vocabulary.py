@@ -78,7 +78,7 @@ def _compression_by_size(graph: TokenGraph, uses: Mapping[int, int], size: int) 
     if not total:
         return []
     points = [SizePoint(len(kept), size / total)]
-    if graph.file.model["type"] == "WordLevel":  # A word that goes is still one token.
+    if graph.file.format == "WordLevel":  # A word that goes is still one token.
         return points
     steps = range(_SIZES_PER_DOUBLING * len(kept).bit_length())
     marks = {round(2 ** (step / _SIZES_PER_DOUBLING)) for step in steps}

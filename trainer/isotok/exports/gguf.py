@@ -1,7 +1,6 @@
 """A GGUF file for llama.cpp that holds a vocabulary and no tensors."""
 
 import struct
-from collections.abc import Iterable
 from typing import Any
 
 from isotok.exports import requirements, scored_vocab
@@ -31,11 +30,15 @@ Metadata = dict[str, tuple[str, Any]]
 
 
 def render(tokenizer: TokenizerFile) -> Rendered:
-    _check(tokenizer)
-    tokens = requirements.tokens_in_id_order(tokenizer)
+    byte_level = is_byte_level(tokenizer)
+    if tokenizer.format == "WordPiece":
+        raise Refusal("llama.cpp normalizes and splits text for WordPiece in a way of its own.")
+    if tokenizer.format == "WordLevel" or (byte_level and tokenizer.format != "BPE"):
+        raise Refusal("llama.cpp runs only BPE, and Unigram on characters.")
+    requirements.require_plain_added_tokens(tokenizer)
     fields: Metadata = {
-        **(_byte_level(tokenizer) if is_byte_level(tokenizer) else _scored(tokenizer)),
-        "tokens": ("text", tokens),
+        **(_byte_level(tokenizer) if byte_level else _scored(tokenizer)),
+        "tokens": ("text", requirements.tokens_in_id_order(tokenizer)),
         "token_type": ("i", scored_vocab.token_types(tokenizer)),
         **_roles(tokenizer),
     }
@@ -44,38 +47,13 @@ def render(tokenizer: TokenizerFile) -> Rendered:
     if tokenizer.chat_template:
         metadata["tokenizer.chat_template"] = "text", tokenizer.chat_template
     files = {MODEL: _file(metadata)}
-    if not is_byte_level(tokenizer):
+    if not byte_level:
         return Rendered(files, warning=scored_vocab.caveat(tokenizer))
     note = (
         "llama.cpp's model converter will not recognise a new vocabulary. "
         f'Have it set tokenizer.ggml.pre to "{_split_name(tokenizer)}".'
     )
     return Rendered(files, note)
-
-
-def _check(tokenizer: TokenizerFile) -> None:
-    if tokenizer.model["type"] == "WordPiece":
-        raise Refusal("llama.cpp normalizes and splits text for WordPiece in a way of its own.")
-    if tokenizer.model["type"] == "WordLevel" or (
-        is_byte_level(tokenizer) and tokenizer.model["type"] != "BPE"
-    ):
-        raise Refusal("llama.cpp runs only BPE, and Unigram on characters.")
-    requirements.require_plain_added_tokens(tokenizer)
-    if is_byte_level(tokenizer):
-        requirements.require_no_affixes(tokenizer)
-        requirements.require_no_normalizer(tokenizer)
-        _split_name(tokenizer)
-        return
-    spacing = scored_vocab.check(tokenizer)
-    if tokenizer.model["type"] == "Unigram" and tokenizer.byte_fallback:
-        raise Refusal("llama.cpp has no byte fallback for Unigram.")
-    if tokenizer.model["type"] == "BPE" and (
-        not tokenizer.byte_fallback or spacing.unicode_form or spacing.splits_at_spaces
-    ):
-        raise Refusal("llama.cpp runs BPE on characters only as the llama2 and gemma presets do.")
-    for token in tokenizer.added:
-        if token.normalized:
-            raise Refusal(f"llama.cpp matches {token.content!r} before it normalizes, not after.")
 
 
 def _split_name(tokenizer: TokenizerFile) -> str:
@@ -95,16 +73,18 @@ def _split_name(tokenizer: TokenizerFile) -> str:
     )
 
 
-def _splits(chain: Iterable[Spec]) -> list[Spec]:
+def _splits(chain: list[Spec]) -> list[Spec]:
     """One form for each way to write a split, so that lists which split alike are equal."""
-    match listed := list(chain):
+    match chain:
         case [*splits, {"type": "ByteLevel", "add_prefix_space": False, "use_regex": built_in}]:
             gpt2 = {"pattern": {"Regex": PATTERNS["gpt2"]}, "behavior": "Isolated", "invert": False}
             return [*splits, {"type": "Split", **gpt2}] if built_in else splits
-    return listed
+    return chain
 
 
 def _byte_level(tokenizer: TokenizerFile) -> Metadata:
+    requirements.require_no_affixes(tokenizer)
+    requirements.require_no_normalizer(tokenizer)
     model, split = tokenizer.model, _split_name(tokenizer)
     requirements.require_all_bytes(tokenizer)
     looks_up_whole_words = split == "llama-bpe"
@@ -116,8 +96,17 @@ def _byte_level(tokenizer: TokenizerFile) -> Metadata:
 
 def _scored(tokenizer: TokenizerFile) -> Metadata:
     spacing = scored_vocab.Spacing.of(tokenizer)
+    if tokenizer.format == "Unigram" and tokenizer.byte_fallback:
+        raise Refusal("llama.cpp has no byte fallback for Unigram.")
+    if tokenizer.format == "BPE" and (
+        not tokenizer.byte_fallback or spacing.unicode_form or spacing.splits_at_spaces
+    ):
+        raise Refusal("llama.cpp runs BPE on characters only as the llama2 and gemma presets do.")
+    for token in tokenizer.added:
+        if token.normalized:
+            raise Refusal(f"llama.cpp matches {token.content!r} before it normalizes, not after.")
     fields: Metadata = {
-        "model": ("text", "llama" if tokenizer.model["type"] == "BPE" else "t5"),
+        "model": ("text", "llama" if tokenizer.format == "BPE" else "t5"),
         "scores": ("f", scored_vocab.scores(tokenizer, spacing)),
         "add_space_prefix": ("?", spacing.adds_prefix),
         "remove_extra_whitespaces": ("?", spacing.splits_at_spaces),
@@ -130,10 +119,10 @@ def _scored(tokenizer: TokenizerFile) -> Metadata:
 def _roles(tokenizer: TokenizerFile) -> Metadata:
     ids = {role: tokenizer.ids[token] for role, token in tokenizer.roles.items()}
     fields: Metadata = {}
-    for role, frame in (("bos", tokenizer.template.before), ("eos", tokenizer.template.after)):
-        if frame and frame != (ids.setdefault(role, frame[0]),):
+    for role, around in (("bos", tokenizer.template.before), ("eos", tokenizer.template.after)):
+        if around and around != (ids.setdefault(role, around[0]),):
             raise Refusal("llama.cpp can add only the bos token before a text and eos after it.")
-        fields[f"add_{role}_token"] = "?", bool(frame)
+        fields[f"add_{role}_token"] = "?", bool(around)
     return fields | {f"{key}_token_id": ("I", ids[r]) for r, key in _ROLES.items() if r in ids}
 
 

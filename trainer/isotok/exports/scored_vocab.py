@@ -40,7 +40,8 @@ class Spacing:
 
     @classmethod
     def of(cls, tokenizer: TokenizerFile) -> Spacing:
-        normalizers, split = list(tokenizer.normalizers), list(tokenizer.pre_tokenizers)
+        requirements.require_no_affixes(tokenizer)
+        normalizers, split = tokenizer.normalizers, tokenizer.pre_tokenizers
         has_form = normalizers and normalizers[0]["type"] in ("NFC", "NFKC", "Precompiled")
         form = normalizers.pop(0) if has_form else None
         if not split and normalizers in ([_REPLACE], [_PREPEND, _REPLACE]):
@@ -61,14 +62,6 @@ class Spacing:
         return compile_charsmap(form["type"] if form else None, self.splits_at_spaces)
 
 
-def check(tokenizer: TokenizerFile) -> Spacing:
-    requirements.require_no_affixes(tokenizer)
-    spacing = Spacing.of(tokenizer)
-    if "unk" not in tokenizer.roles:
-        raise Refusal("it needs an unknown token. Give a special token the role `unk`.")
-    return spacing
-
-
 def token_types(tokenizer: TokenizerFile) -> list[TokenType]:
     """The type of each token, in id order."""
     types = dict.fromkeys(FALLBACK_TOKENS if tokenizer.byte_fallback else (), TokenType.BYTE)
@@ -83,13 +76,15 @@ def token_types(tokenizer: TokenizerFile) -> list[TokenType]:
 
 def scores(tokenizer: TokenizerFile, spacing: Spacing) -> list[float]:
     """The score of each token, in id order, if scores can stand for this model."""
+    if "unk" not in tokenizer.roles:
+        raise Refusal("it needs an unknown token. Give a special token the role `unk`.")
     model, size = tokenizer.model, len(tokenizer.tokens)
     if tokenizer.byte_fallback:
         requirements.require_all_bytes(tokenizer)
     for token in requirements.ordinary_tokens(tokenizer) if spacing.splits_at_spaces else ():
         if MARK in token[1:]:
             raise Refusal(f"it would match {token!r} across two words.")
-    if model["type"] == "BPE":
+    if tokenizer.format == "BPE":
         if not tokenizer.byte_fallback and not model.get("fuse_unk"):
             raise Refusal("it joins unknown characters into one token. Use `byte_fallback: true`.")
         requirements.require_ids_in_merge_order(tokenizer)
@@ -102,7 +97,7 @@ def scores(tokenizer: TokenizerFile, spacing: Spacing) -> list[float]:
 def caveat(tokenizer: TokenizerFile) -> str | None:
     """The rare texts on which the ids may differ after all."""
     sentences = []
-    if tokenizer.model["type"] == "Unigram":
+    if tokenizer.format == "Unigram":
         sentences.append(
             "SentencePiece and llama.cpp round Unigram scores in their own way, so where two "
             "splits of a word score the same (00 0 and 0 00) they may pick the other."

@@ -36,9 +36,9 @@ def render(tokenizer: TokenizerFile) -> Rendered:
 
 
 def _check(tokenizer: TokenizerFile) -> scored_vocab.Spacing:
-    if tokenizer.model["type"] not in _MODEL_TYPES or is_byte_level(tokenizer):
+    if tokenizer.format not in _MODEL_TYPES or is_byte_level(tokenizer):
         raise Refusal("it runs only Unigram and BPE, on characters and not at byte level.")
-    spacing = scored_vocab.check(tokenizer)
+    spacing = scored_vocab.Spacing.of(tokenizer)
     for token in tokenizer.added:
         if token.special:
             continue  # SentencePiece never looks for these in text.
@@ -55,7 +55,7 @@ def _check(tokenizer: TokenizerFile) -> scored_vocab.Spacing:
 def _trainer_spec(tokenizer: TokenizerFile) -> bytes:
     model_type, vocab_size, byte_fallback = 3, 4, 35
     fields: dict[int, Value] = {
-        model_type: _MODEL_TYPES[tokenizer.model["type"]],
+        model_type: _MODEL_TYPES[tokenizer.format],
         vocab_size: len(tokenizer.tokens),
         byte_fallback: tokenizer.byte_fallback,
     }

@@ -16,7 +16,15 @@ FORMAT_VERSION = 1
 
 
 def render(tokenizer: TokenizerFile) -> Rendered:
-    _check(tokenizer)
+    if tokenizer.format != "BPE" or not is_byte_level(tokenizer):
+        raise Refusal("it runs only byte-level BPE.")
+    requirements.require_no_affixes(tokenizer)
+    requirements.require_no_normalizer(tokenizer)
+    requirements.require_plain_added_tokens(tokenizer)
+    for shorter, longer in pairwise(sorted(token.content for token in tokenizer.added)):
+        if longer.startswith(shorter):
+            raise Refusal(f"it may match {shorter!r} where the text has {longer!r}. Rename one.")
+    pattern = _pattern(tokenizer)
     requirements.require_all_bytes(tokenizer)
     requirements.require_ids_in_merge_order(tokenizer)
     requirements.require_reachable(tokenizer)
@@ -27,7 +35,7 @@ def render(tokenizer: TokenizerFile) -> Rendered:
         raise Refusal("it cannot give a single byte and an added token the same id.")
     settings = {
         "format_version": FORMAT_VERSION,
-        "pattern": _pattern(tokenizer),
+        "pattern": pattern,
         "special_tokens": {token.content: id for token, id in tokenizer.added.items()},
     }
     files = {
@@ -35,18 +43,6 @@ def render(tokenizer: TokenizerFile) -> Rendered:
         SETTINGS: to_json(settings),
     }
     return Rendered(files)
-
-
-def _check(tokenizer: TokenizerFile) -> None:
-    if tokenizer.model["type"] != "BPE" or not is_byte_level(tokenizer):
-        raise Refusal("it runs only byte-level BPE.")
-    requirements.require_no_affixes(tokenizer)
-    requirements.require_no_normalizer(tokenizer)
-    requirements.require_plain_added_tokens(tokenizer)
-    for shorter, longer in pairwise(sorted(token.content for token in tokenizer.added)):
-        if longer.startswith(shorter):
-            raise Refusal(f"it may match {shorter!r} where the text has {longer!r}. Rename one.")
-    _pattern(tokenizer)
 
 
 def _pattern(tokenizer: TokenizerFile) -> str:

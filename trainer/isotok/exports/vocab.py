@@ -16,9 +16,9 @@ _NOTE = (
 
 def render(tokenizer: TokenizerFile) -> Rendered:
     model = tokenizer.model
-    if model["type"] == "Unigram":
+    if tokenizer.format == "Unigram":
         raise Refusal("these files have no place for Unigram's scores. Export to sentencepiece.")
-    if model["type"] != "BPE":
+    if tokenizer.format != "BPE":
         tokens = requirements.tokens_in_id_order(tokenizer)
         for token in tokens:
             if not token or "\n" in token or "\r" in token or token != token.rstrip():

@@ -9,14 +9,6 @@ from isotok.output_folder import manifest
 from isotok.tokenizer_file import TokenizerFile, companions
 from isotok.tokenizer_file.names import TOKENIZER
 
-_KEPT_SETTINGS = (
-    "clean_up_tokenization_spaces",
-    "model_input_names",
-    "model_max_length",
-    "padding_side",
-    "truncation_side",
-)
-
 
 def read(path: str | os.PathLike[str]) -> dict[str, bytes]:
     """An intact output folder as it is; anything else as we would write it."""
@@ -24,7 +16,7 @@ def read(path: str | os.PathLike[str]) -> dict[str, bytes]:
     if TOKENIZER in files and not faults:
         return files
     existing = TokenizerFile.read(path)
-    settings = {key: existing.config[key] for key in _KEPT_SETTINGS if key in existing.config}
+    settings = companions.settings_in(existing.config, "clean_up_tokenization_spaces")
     plain = replace(existing, config=companions.new_config(existing.roles, settings))
     try:
         return manifest.with_manifest(plain.to_files(), {}, None)

@@ -38,7 +38,7 @@ class TokenGraph(ABC):
 
     @staticmethod
     def of(tokenizer: Tokenizer) -> TokenGraph:
-        return _BY_MODEL[tokenizer.parsed.model["type"]](tokenizer.parsed)
+        return _BY_MODEL[tokenizer.parsed.format](tokenizer.parsed)
 
     def body(self, id: int) -> str:
         """A token without the prefix or suffix that marks its place in a word."""

@@ -255,8 +255,7 @@ class Tokenizer:
         return int(self.fingerprint[:15], 16)
 
     def __repr__(self) -> str:
-        model = self.parsed.model["type"]
-        return f"<Tokenizer {model}, {len(self):,} tokens, {self.fingerprint[:12]}>"
+        return f"<Tokenizer {self.parsed.format}, {len(self):,} tokens, {self.fingerprint[:12]}>"
 
     def __reduce__(self) -> tuple[object, ...]:
         # Pickle refers back to objects it has met, so only fresh names give the same bytes always.

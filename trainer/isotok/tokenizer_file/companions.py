@@ -19,6 +19,13 @@ _USUAL_TOKENS = {
     "mask": ("[MASK]", "<mask>"),
 }
 ROLES = tuple(_USUAL_TOKENS)
+# Not `tokenizer_class`: given a model's own class, transformers builds a pipeline of its own.
+_SETTINGS = ("model_input_names", "model_max_length", "padding_side", "truncation_side")
+
+
+def settings_in(config: Mapping[str, Any], *more: str) -> dict[str, Any]:
+    """The keys of a `tokenizer_config.json` that a tokenizer derived from it inherits."""
+    return {key: config[key] for key in (*more, *_SETTINGS) if key in config}
 
 
 def new_config(roles: Mapping[str, str], settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Self
 from isotok import _core
 from isotok.byte_level import FALLBACK_TOKENS
 from isotok.errors import InputError
-from isotok.models.formats import build_encoder
+from isotok.models.formats import Format, build_encoder
 from isotok.storage.small_files import decode_text
 from isotok.text import AddedToken, Pipeline
 from isotok.text.specs import Spec, flatten
@@ -85,6 +85,11 @@ class TokenizerFile:
     def model(self) -> Json:
         model: Json = self.document["model"]
         return model
+
+    @property
+    def format(self) -> Format:
+        format: Format = self.model["type"]
+        return format
 
     @property
     def prefix(self) -> str:

@@ -35,9 +35,8 @@ def describe(
 
 def is_tie(ours: Sequence[int], theirs: Sequence[int], tokenizer: Tokenizer) -> bool:
     """Whether these are Unigram splits of one text that score the same wherever they differ."""
-    model = tokenizer.parsed.model
-    vocab = model["vocab"]
-    if model["type"] != "Unigram" or max(*ours, *theirs, 0) >= len(vocab):
+    vocab = tokenizer.parsed.model["vocab"]
+    if tokenizer.parsed.format != "Unigram" or max(*ours, *theirs, 0) >= len(vocab):
         return False
 
     def running(ids: Sequence[int]) -> Iterator[tuple[int, float]]:
