@@ -45,7 +45,7 @@ def pytest_configure():
 
 @pytest.fixture(scope="module")
 def shared_ray():
-    """One embedded Ray with two workers for the rest of the module, to pay for its start once.
+    """One embedded Ray with two workers for the rest of the module, so that it starts only once.
 
     While it runs, `executor: auto` joins it. Say `executor: local` for threads.
     """

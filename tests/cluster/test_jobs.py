@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from isotok.engine.ray import shipping
 from tests.cluster.conftest import result_in
 from tests.cluster.nodes import wait_until
 from tests.command_line import call, spawn
+from tests.release import builds
 
 pytestmark = pytest.mark.cluster
 
@@ -70,6 +72,22 @@ def test_python_sends_the_files_that_a_config_names(cluster, project, tmp_path, 
         assert result_in(tmp_path / "shared" / size) == result_in(tmp_path / "here" / size)
     assert job.fetch().vocab == here.vocab
     assert isotok.list_jobs(cluster.url)[-1].id == job.id
+
+
+@pytest.mark.parametrize("version", builds.RELEASES)
+def test_a_releases_jobs_are_listed_and_fetched(version, cluster, project, tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", cluster.url)
+    submit = [builds.interpreter(version), "-m", "isotok", "submit", project.config, "--no-wait"]
+    good, bad = (
+        subprocess.check_output([*submit, *options], text=True).strip()
+        for options in ([], [f"--set=corpus={tmp_path / 'none'}"])
+    )
+    assert {good, bad} <= {job.id for job in isotok.list_jobs()}
+    isotok.Job(good).wait()
+    call("jobs", "fetch", good, "-o", tmp_path / "fetched")
+    assert result_in(tmp_path / "fetched") == project.expected
+    call("jobs", "logs", "--follow", bad, expect=2)
+    assert f"Job {bad} failed." in call("jobs", "fetch", bad, expect=2).err
 
 
 def test_a_job_can_be_stopped(cluster, project, s3, tmp_path):
