@@ -46,6 +46,23 @@ CONFIGS = {
         "source": {"group_by": "lang"},
     },
     "parity-ratios": {"parity": {"ratios": {"hi": 2}, "after": 99}, "source": {"group_by": "lang"}},
+    "extend-superwords": {"extend": {"base": "gpt2", "add": 300}, "superwords": {"after": 700}},
+    "extend-parity": {
+        "extend": {"base": "llama2", "add": 300},
+        "parity": {"ratios": {"hi": 2}, "after": 20},
+        "source": {"group_by": "lang"},
+    },
+    "superwords-parity": {
+        "superwords": {"after": 900},
+        "parity": {"after": 99},
+        "source": {"group_by": "lang"},
+    },
+    "extend-superwords-parity": {
+        "extend": {"base": "llama3", "add": 400, "split": "marks"},
+        "superwords": {"after": 800},
+        "parity": {"text": [{"data": corpora.records(40, seed=4), "group_by": "lang"}]},
+        "source": {"group_by": "lang"},
+    },
     "mixture": {
         "deduplicate": True,
         "source": {"group_by": "lang", "balance": {"temperature": 2}, "sample": 0.9},

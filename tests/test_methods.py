@@ -110,6 +110,84 @@ def test_parity_evens_out_the_cost_of_parallel_text():
     assert spread(parity={"text": parallel}) < 0.8 * spread()
 
 
+@pytest.mark.parametrize("preset", ["gpt2", "llama3"])
+@pytest.mark.parametrize("parity", [None, {"after": 20}])
+@pytest.mark.parametrize("after", [700, 800])
+def test_extend_with_superwords(preset, parity, after):
+    old, superwords = base(preset), {"after": after, "max_words": 2}
+    keys = {"extend": {"base": old, "add": 300, "split": "marks"}, "parity": parity}
+    new = isotok.train(keys, corpus=BY_LANGUAGE, superwords=superwords)
+    theirs = theirs_of(new)
+    assert old.vocab.items() <= theirs.get_vocab().items()
+    words = {id: len(unspell(new.get_token(id)).split()) for id in range(700, 1000)}
+    assert all(words[id] <= 1 for id in range(700, after))
+    assert max(words.values()) == 2
+    for id, parts in json.loads(new.files["new_ids.json"])["old_ids"].items():
+        assert [piece.id for piece in theirs.model.tokenize(new.get_token(int(id)))] == [int(id)]
+        assert "".join(map(old.get_token, parts)) == new.get_token(int(id))
+    for text in [*corpora.documents(30), "a  1 \n\n 22 b ", "   "]:
+        assert list(new.encode(text).ids) == theirs.encode(text).ids
+        assert new.decode(new.encode(text, add_special_tokens=False).ids) == text
+    options = json.loads(new.files["manifest.json"])["options"]
+    assert (options["superwords"], options.get("parity")) == (superwords, parity)
+    assert options["extend"] == {"add": 300, "split": "marks"}
+
+
+def test_superwords_cut_numbers_as_a_gpt2_base_does():
+    old = isotok.train(corpus=iter(["in 2019"] * 5), preset="gpt2", vocab_size=300)
+    keys = {"extend": {"base": old, "add": 9}, "superwords": {"after": len(old)}}
+    new = isotok.train(keys, corpus=iter(ENGLISH))
+    assert new.encode("in 2019").ids == old.encode("in 2019").ids
+
+
+def test_superwords_keep_to_the_scripts_of_extend():
+    extend = {"base": base("llama3"), "add": 600, "scripts": "Devanagari", "split": "marks"}
+    new = isotok.train(corpus=iter(HINDI + ENGLISH), extend=extend, superwords={"after": 800})
+    texts = [unspell(new.get_token(id)) for id in range(700, 1300)]
+    assert any(len(text.split()) > 1 for text in texts)
+    assert all(byte == 32 or byte > 127 for text in texts for byte in text)
+
+
+@pytest.mark.parametrize(
+    ("preset", "after", "message"),
+    [
+        ("gpt2", 699, "base's tokens. Make it at least 700"),
+        ("gpt2", 750, "less than 750"),
+        ("llama2", 700, "works on characters"),
+    ],
+)
+def test_what_extend_with_superwords_refuses(preset, after, message):
+    extend = {"base": base(preset), "add": 50}
+    with pytest.raises(ConfigError, match=message):
+        isotok.train(corpus=iter(ENGLISH), extend=extend, superwords={"after": after})
+
+
+def test_a_base_with_a_split_of_its_own_needs_extend_split_for_superwords():
+    old = extended("gpt2", split=r" ?\w+|\W")
+    extend, keys = {"base": old, "add": 50}, {"superwords": {"after": 860}}
+    with pytest.raises(ConfigError, match=r"Choose extend\.split from: gpt2"):
+        isotok.train(keys, corpus=iter(ENGLISH), extend=extend)
+    new = isotok.train(keys, corpus=iter(ENGLISH), extend=extend | {"split": "gpt2"})
+    assert old.vocab.items() <= new.vocab.items()
+    assert length(new, ENGLISH) < length(old, ENGLISH)
+
+
+@pytest.mark.parametrize(
+    ("preset", "superwords"), [("llama2", None), ("o200k", None), ("o200k", 900), (None, 1000)]
+)
+def test_parity_evens_out_costs_with_extend_and_superwords(preset, superwords):
+    texts = {lang: "".join(corpora.documents(6, 9, (lang,)))[:900] for lang in corpora.LANGUAGES}
+    parallel = [{"data": [text], "name": lang} for lang, text in texts.items()]
+    keys = {"extend": {"base": base(preset), "add": 800}} if preset else {"vocab_size": 1500}
+    keys["superwords"] = superwords and {"after": superwords}
+
+    def worst(**parity):
+        tokenizer = isotok.train(keys, corpus=BY_LANGUAGE, **parity)
+        return max(length(tokenizer, [text]) for text in texts.values())
+
+    assert worst(parity={"text": parallel}) < worst()
+
+
 def test_a_higher_ratio_gives_a_group_more_merges():
     def cost(ratio):
         parity = {"ratios": {"hi": ratio}}
@@ -125,7 +203,6 @@ def test_a_higher_ratio_gives_a_group_more_merges():
         ({"superwords": {"after": 256}, "preset": "gpt2"}, "vocabulary size.*at least 257"),
         ({"parity": {"ratios": {"/a.txt": 2}}, "corpus": ["/a.txt", "/b.txt"]}, "a `name`"),
         ({"superwords": {"after": 500}, "preset": "llama2"}, "byte-level"),
-        ({"superwords": {"after": 500}, "parity": {}}, "not both"),
         ({"parity": {"ratios": {"hin": 2}}}, "Did you mean 'hi'"),
         ({"parity": {"text": [{"data": ["a"], "name": "en"}]}}, "'ar' has no parallel text"),
         ({"parity": {}, "corpus": [{"data": ENGLISH}]}, "two groups"),
@@ -147,6 +224,7 @@ def test_what_superwords_and_parity_refuse(keys, message):
         {"preset": "words"},
         {"superwords": {"after": 600}},
         {"parity": {"after": 500}},
+        {"parity": {"after": 500}, "superwords": {"after": 600}},
     ],
     ids=str,
 )

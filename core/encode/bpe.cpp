@@ -31,8 +31,8 @@ void Bpe::encode(std::string_view word, Tokens& tokens) const {
   tokens.size() <= kShort ? merge_by_scanning(tokens) : merge_by_heap(tokens);
 }
 
-// No token spans two known characters that no merge makes neighbours. With no pre-tokenizer a
-// document is one word, and this cuts it into parts short enough for the cache.
+// If no merge joins two neighbouring characters, no token spans them and the word can be cut there.
+// With no pre-tokenizer a document is one word, and this makes parts short enough for the cache.
 size_t Bpe::independent_prefix(std::string_view word) const {
   const bool sees_word_ends =
       options_.whole_words || !options_.prefix.empty() || !options_.suffix.empty();
@@ -51,7 +51,8 @@ size_t Bpe::independent_prefix(std::string_view word) const {
 }
 
 void Bpe::split(std::string_view word, Tokens& tokens) const {
-  // As in `tokenizers`, an unknown token waits for the next character that is in the vocabulary.
+  // As in `tokenizers`, an unknown token is written only at the next known character, and so after
+  // any fallback bytes in between.
   Token waiting{kNoToken, 0, 0};
   const auto flush = [&] {
     if (waiting.id != kNoToken) tokens.push_back(waiting);
@@ -86,7 +87,7 @@ void Bpe::split(std::string_view word, Tokens& tokens) const {
 // Tokens stay in place, and a bit for each tells whether it is still there.
 void Bpe::merge_by_scanning(Tokens& tokens) const {
   const size_t size = tokens.size();
-  // A pair's rank above its place, so that the least is the leftmost of the earliest merge.
+  // The rank is in the high bits and the position in the low, so the least is the next to merge.
   uint64_t pairs[kShort];
   uint32_t results[kShort];
   const auto offer = [&](size_t left, Merge merge) {

@@ -17,7 +17,7 @@ class Bpe final : public Model {
 
   // With no unknown token, characters outside the vocabulary are dropped.
   // `merges` holds three ids for each merge, in order: left, right and result.
-  // `seams` holds two characters for each merge: those that it makes neighbours.
+  // `seams` holds two characters for each merge: its left token's last and its right one's first.
   Bpe(Trie vocabulary, uint32_t unknown, ByteTokens fallback, std::span<const uint32_t> merges,
       std::span<const uint32_t> seams, Options options);
 

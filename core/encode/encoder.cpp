@@ -3,12 +3,12 @@
 namespace isotok::encode {
 namespace {
 
-// Places in a word are 32-bit, and spelling can double its length.
+// Offsets in a word are 32-bit, and mapping bytes to characters can double its length.
 constexpr size_t kLongestWord = size_t{1} << 30;
-// A shorter word is likely to be in the cache as it is.
+// A shorter word is likely to be in the cache whole, and is not cut into parts.
 constexpr size_t kWorthCutting = 32;
 
-// Turns places in a spelled word into places in the raw one, which has a byte for each character.
+// Turns offsets in a byte-mapped word into offsets in the raw one: a byte for each character.
 void unspell_places(std::string_view spelled, Tokens& tokens) {
   std::vector<uint32_t> raw(spelled.size() + 1);
   for (size_t i = 0; i < spelled.size(); ++i) raw[i + 1] = raw[i] + !is_continuation(spelled[i]);
@@ -17,9 +17,9 @@ void unspell_places(std::string_view spelled, Tokens& tokens) {
 
 }  // namespace
 
-Encoder::Encoder(std::unique_ptr<Model> model, Strings spelling) : model_(std::move(model)) {
-  if (spelling.size != 0 && spelling.size != 256) throw std::invalid_argument("spell every byte");
-  for (size_t byte = 0; byte < spelling.size; ++byte) spelling_.emplace_back(spelling[byte]);
+Encoder::Encoder(std::unique_ptr<Model> model, Strings byte_map) : model_(std::move(model)) {
+  if (byte_map.size != 0 && byte_map.size != 256) throw std::invalid_argument("spell every byte");
+  for (size_t byte = 0; byte < byte_map.size; ++byte) byte_map_.emplace_back(byte_map[byte]);
 }
 
 Encoder::~Encoder() {
@@ -59,7 +59,7 @@ Encoded<Token> Encoder::locate(Strings words) const {
   for (size_t i = 0; i < words.size; ++i) {
     if (words.length(i) > 0) {
       tokens_of(words[i], *workspace);
-      if (!spelling_.empty()) unspell_places(workspace->spelled, workspace->tokens);
+      if (!byte_map_.empty()) unspell_places(workspace->spelled, workspace->tokens);
       encoded.items.insert(encoded.items.end(), workspace->tokens.begin(), workspace->tokens.end());
     }
     encoded.first.push_back(encoded.items.size());
@@ -87,7 +87,7 @@ void Encoder::append_words(const WordBatch& batch, const char* readable_end, Wor
 void Encoder::append_parts(std::string_view word, const char* readable_end, Workspace& workspace,
                            IdList& ids) const {
   const auto encode = [&](std::string_view text) -> auto& { return tokens_of(text, workspace); };
-  const bool cut = word.size() >= kWorthCutting && spelling_.empty();
+  const bool cut = word.size() >= kWorthCutting && byte_map_.empty();
   while (!word.empty()) {
     const auto part = word.substr(0, cut ? model_->independent_prefix(word) : word.size());
     workspace.cache.append_ids(WordCache::key_of(part, readable_end), part, ids, encode);
@@ -97,10 +97,10 @@ void Encoder::append_parts(std::string_view word, const char* readable_end, Work
 
 const Tokens& Encoder::tokens_of(std::string_view word, Workspace& workspace) const {
   if (word.size() > kLongestWord) throw std::domain_error("a word is longer than 1 GiB");
-  if (!spelling_.empty()) {
+  if (!byte_map_.empty()) {
     workspace.spelled.clear();
     for (const uint8_t byte : word) {
-      for (const char part : spelling_[byte]) workspace.spelled.push_back(part);
+      for (const char part : byte_map_[byte]) workspace.spelled.push_back(part);
     }
     word = workspace.spelled;
   }

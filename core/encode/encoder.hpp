@@ -22,8 +22,8 @@ struct Encoded {
 
 class Encoder {
  public:
-  // `spelling` is empty, or gives the character that the model sees in place of each byte.
-  Encoder(std::unique_ptr<Model> model, Strings spelling);
+  // `byte_map` is empty, or gives the character that the model sees in place of each byte.
+  Encoder(std::unique_ptr<Model> model, Strings byte_map);
   ~Encoder();
 
   // A text with an id in `fixed` is that token. Others have -1 there, and are cut into words by
@@ -35,7 +35,7 @@ class Encoder {
   Encoded<Token> locate(Strings words) const;
 
  private:
-  // All that encoding writes to. A call borrows one, so no word waits for a lock.
+  // The cache and buffers that encoding writes to. A call borrows one, so no word waits for a lock.
   struct Workspace {
     WordCache cache;
     Tokens tokens;
@@ -51,7 +51,7 @@ class Encoder {
   const Tokens& tokens_of(std::string_view word, Workspace& workspace) const;
 
   std::unique_ptr<Model> model_;
-  std::vector<std::string> spelling_;
+  std::vector<std::string> byte_map_;
   // Not behind a mutex, which a fork could leave locked in the child.
   mutable std::array<std::atomic<Workspace*>, 64> idle_{};
 };

@@ -25,7 +25,7 @@ class Model {
  public:
   virtual ~Model() = default;
 
-  // Fills `tokens`, which is empty. The word is not.
+  // `tokens` must be empty, and the word must not be.
   virtual void encode(std::string_view word, Tokens& tokens) const = 0;
 
   // The length of a first part of the word whose tokens do not depend on the rest.

@@ -12,7 +12,7 @@ class Trie {
   using Node = uint32_t;
   static constexpr Node kRoot = 0;
 
-  // Of two tokens with one spelling, the later is found.
+  // Of two tokens with the same text, the later is found.
   Trie(Strings tokens, std::span<const uint32_t> ids) {
     if (ids.size() != tokens.size) throw std::invalid_argument("each token needs one id");
     for (size_t i = 0; i < tokens.size; ++i) insert(tokens[i], ids[i]);

@@ -55,7 +55,7 @@ class Candidates {
  private:
   static constexpr size_t kLookAhead = 16;
 
-  // Sixteen bands to each doubling.
+  // A band is a range of counts. There are sixteen between each power of two and the next.
   static size_t band_of(uint64_t count) {
     const int shift = std::max<int>(std::bit_width(count), 5) - 5;
     return 16 * shift + (count >> shift);

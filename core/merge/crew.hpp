@@ -15,7 +15,7 @@
 namespace isotok {
 
 // The caller works too, and takes any part that no helper has claimed. A busy machine therefore
-// costs the parallelism, and little more.
+// makes a job about as slow as on one thread, but no slower.
 class Crew {
  public:
   explicit Crew(size_t threads) {

@@ -47,8 +47,10 @@ class SymbolMerger final : public Merger {
     for (size_t i = 0; i < std::min<size_t>(kLookAhead, best->size); ++i) {
       __builtin_prefetch(&symbols_.slots[best->positions[i]]);
     }
-    return Candidate{best->count, best->pair};
+    return popped_ = {best->count, best->pair};
   }
+
+  void put_back() override { candidates_.push(popped_); }
 
   void merge(Pair pair, uint32_t token) override {
     if (token >= symbols_.separator || token >= order_.size())
@@ -85,7 +87,8 @@ class SymbolMerger final : public Merger {
     uint64_t replaced = 0;
   };
 
-  // Stretches part where an untouched token lies between two occurrences.
+  // Shares the positions among threads. It cuts only where an untouched token lies between two
+  // occurrences, so that no thread reads a symbol that another writes.
   std::span<Stretch> divide(std::span<uint32_t> positions, uint32_t length) {
     const size_t parts =
         std::clamp<size_t>(positions.size() / kPositionsPerThread, 1, crew_.size());
@@ -108,7 +111,7 @@ class SymbolMerger final : public Merger {
     for (size_t i = 0; i < std::min(kLookAhead, positions.size()); ++i) {
       __builtin_prefetch(slots + positions[i]);
     }
-    Weights::Step step{};
+    Weights::Run run{};
     uint64_t replaced = 0;
     size_t kept = 0;
     for (size_t i = 0; i < positions.size(); ++i) {
@@ -116,12 +119,12 @@ class SymbolMerger final : public Merger {
       const uint32_t at = positions[i];
       Symbol* const first = slots + at;
       if (first[0] != pair.left || first[middle] != pair.right) continue;
-      if (at >= step.end) step = symbols_.weights.step_at(at);
+      if (at >= run.end) run = symbols_.weights.run_at(at);
       const Symbol left = first[-1], right = first[length];
       first[0] = first[middle] = first[length - 1] = token;
-      stretch.sides[kLeft].add(left, step.weight, 1);
-      stretch.sides[kRight].add(right, step.weight, 1);
-      replaced += step.weight;
+      stretch.sides[kLeft].add(left, run.weight, 1);
+      stretch.sides[kRight].add(right, run.weight, 1);
+      replaced += run.weight;
       stretch.beside[kept] = {left, right};
       positions[kept++] = at;
     }
@@ -129,7 +132,7 @@ class SymbolMerger final : public Merger {
     stretch.replaced = replaced;
   }
 
-  // Sums one side into the first stretch, and fetches the pairs that settling will change.
+  // Adds all threads' neighbours on one side to the first's, and prefetches their pairs.
   void gather(std::span<Stretch> stretches, Side side, Pair pair, uint32_t token) {
     Neighbours& all = stretches[0].sides[side];
     for (Stretch& stretch : stretches.subspan(1)) {
@@ -142,7 +145,8 @@ class SymbolMerger final : public Merger {
     }
   }
 
-  // Moves each neighbour's count from the old pair to the new, and hands out the new lists.
+  // Moves each neighbour's count from the old pair to the new, and tells each thread where
+  // to write its positions of the new pair.
   void settle(std::span<Stretch> stretches, Side side, Pair pair, uint32_t token) {
     const uint32_t old = side == kLeft ? pair.left : pair.right;
     Neighbours& all = stretches[0].sides[side];
@@ -175,6 +179,7 @@ class SymbolMerger final : public Merger {
     entry->count -= by;
   }
 
+  // Writes the positions of the new pairs into their lists.
   void record(Stretch& stretch) {
     for (size_t i = 0; i < stretch.positions.size(); ++i) {
       const auto [left, right] = stretch.beside[i];
@@ -188,6 +193,7 @@ class SymbolMerger final : public Merger {
   const TieOrder& order_;
   std::unique_ptr<PairIndex> pairs_ = std::make_unique<PairIndex>();
   Candidates candidates_;
+  Candidate popped_{};
   std::vector<Stretch> stretches_;
   uint64_t floor_ = 1, doubled_ = 0;
   bool merged_ = false;
@@ -195,31 +201,31 @@ class SymbolMerger final : public Merger {
 };
 
 // Symbols are as narrow as the ids allow, since fetching them is most of the work.
-template <class SpellRow>
-std::unique_ptr<Merger> make(size_t most_symbols, const Merger::Setup& setup, SpellRow spell_row) {
-  const auto spell_as = [&]<class Symbol>(Symbol) {
+template <class WriteRow>
+std::unique_ptr<Merger> make(size_t most_symbols, const Merger::Setup& setup, WriteRow write_row) {
+  const auto symbols_as = [&]<class Symbol>(Symbol) {
     Symbols<Symbol> symbols(most_symbols + setup.counts.size(), setup.capacity);
     for (size_t row = 0; row < setup.counts.size(); ++row) {
       heed_stop(row);
-      symbols.add_word(setup.counts[row], [&](auto write) { spell_row(row, write); });
+      symbols.add_word(setup.counts[row], [&](auto write) { write_row(row, write); });
     }
     return symbols;
   };
-  if (setup.reuses_tokens) return std::make_unique<WordMerger>(spell_as(uint32_t{}), setup.order);
+  if (setup.reuses_tokens) return std::make_unique<WordMerger>(symbols_as(uint32_t{}), setup.order);
   if (setup.capacity <= UINT16_MAX) {
-    return std::make_unique<SymbolMerger<uint16_t>>(spell_as(uint16_t{}), setup);
+    return std::make_unique<SymbolMerger<uint16_t>>(symbols_as(uint16_t{}), setup);
   }
-  return std::make_unique<SymbolMerger<uint32_t>>(spell_as(uint32_t{}), setup);
+  return std::make_unique<SymbolMerger<uint32_t>>(symbols_as(uint32_t{}), setup);
 }
 
 }  // namespace
 
-std::unique_ptr<Merger> Merger::of_words(Strings words, Spelling spelling, const Setup& setup) {
+std::unique_ptr<Merger> Merger::of_words(Strings words, UnitTokens units, const Setup& setup) {
   return make(words.bytes(), setup, [&](size_t row, auto write) {
     for_each_unit(
-        words.begin(row), words.end(row), spelling.by_character, [&](uint32_t unit, int place) {
-          const int32_t form = spelling.forms[spelling.rows[unit] * Spelling::kPlaces + place];
-          if (form != Spelling::kVanish) write(std::min<uint32_t>(form, setup.capacity));
+        words.begin(row), words.end(row), units.by_character, [&](uint32_t unit, int place) {
+          const int32_t form = units.forms[units.rows[unit] * kPlaces + place];
+          if (form != UnitTokens::kVanish) write(std::min<uint32_t>(form, setup.capacity));
         });
   });
 }

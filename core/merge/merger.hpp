@@ -16,6 +16,7 @@ struct Candidate {
   Pair pair;
 };
 
+// Orders pairs by count, and equal counts by their left and then their right token.
 struct Worse {
   bool operator()(const Candidate& a, const Candidate& b) const {
     if (a.count != b.count) return a.count < b.count;
@@ -25,8 +26,9 @@ struct Worse {
   const TieOrder& order;
 };
 
-// A pair gains occurrences only in the step that makes its newer token. So one that is below the
-// floor stays there, and is not kept at all. A new merger knows no pairs until it is indexed.
+// Holds words as tokens, and the counts of their pairs. The floor is the least count that a pair
+// needs to be indexed. A pair gains occurrences only in the merge that makes its newer token, so
+// one below the floor can never rise above it. A new merger knows no pairs until it is indexed.
 class Merger {
  public:
   struct Setup {
@@ -37,7 +39,7 @@ class Merger {
     bool reuses_tokens = false;  // see WordMerger
   };
 
-  static std::unique_ptr<Merger> of_words(Strings words, Spelling spelling, const Setup& setup);
+  static std::unique_ptr<Merger> of_words(Strings words, UnitTokens units, const Setup& setup);
   // Word i is ids[first[i], first[i + 1]). An id that the order lacks joins no pair.
   static std::unique_ptr<Merger> of_ids(std::span<const uint32_t> ids,
                                         std::span<const int64_t> first, const Setup& setup);
@@ -47,6 +49,8 @@ class Merger {
   virtual void index(uint64_t floor) = 0;
   // The best pair not yet popped: by count, then by the order of its left and right tokens.
   virtual std::optional<Candidate> pop() = 0;
+  // Undoes the last pop, which gave a pair. No merge may have come between.
+  virtual void put_back() = 0;
   // Replaces an indexed pair, left to right, by a token that has not been used yet.
   virtual void merge(Pair pair, uint32_t token) = 0;
   // The number of tokens in all words, each as often as its word counts.

@@ -1,4 +1,4 @@
-// What one thread saw on one side of the occurrences that it merged.
+// The tokens that one thread found to the left, or to the right, of the pairs that it merged.
 #pragma once
 
 #include <cstdint>

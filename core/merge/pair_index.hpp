@@ -60,7 +60,7 @@ class PairIndex : public PairMap<Occurrences> {
     bool may_reach_floor(Pair) const { return true; }
   };
 
-  // For an alphabet of bytes, a square is quicker than a map.
+  // For an alphabet of bytes, a square array is quicker than a hash map.
   class DenseTallies {
    public:
     static constexpr uint32_t kSide = 257;
@@ -84,7 +84,7 @@ class PairIndex : public PairMap<Occurrences> {
     Pages<Tally> tallies_{kSide * kSide};
   };
 
-  // The positions, in a stretch for each thread.
+  // A pass over all positions, of which each thread takes a stretch.
   template <class Symbol>
   struct Walk {
     const Symbols<Symbol>& symbols;
@@ -100,9 +100,9 @@ class PairIndex : public PairMap<Occurrences> {
         const uint32_t last = symbols.size - 2;
         const auto bound = [&](size_t part) { return 1 + uint64_t{last} * part / parts; };
         for (uint32_t at = bound(part), stop = bound(part + 1); at < stop;) {
-          const Weights::Step step = symbols.weights.step_at(at);
-          auto visit = visitor(part, step.weight);
-          for (const uint32_t end = std::min(stop, step.end); at < end; ++at) {
+          const Weights::Run run = symbols.weights.run_at(at);
+          auto visit = visitor(part, run.weight);
+          for (const uint32_t end = std::min(stop, run.end); at < end; ++at) {
             heed_stop(at);
             const Symbol* const coming = slots + at + std::min(kLookAhead, last - at);
             visit(at, Pair{slots[at], slots[at + 1]}, Pair{coming[0], coming[1]});

@@ -12,8 +12,8 @@ struct Pair {
   bool operator==(const Pair&) const = default;
 };
 
-// Has 64 - shift bits. The shift is mixed in, so that copying a map to a smaller one does not fill
-// it from one end.
+// A hash of 64 - shift bits. The shift is mixed in, so that copying a map to a smaller one does not
+// crowd the entries at one end.
 inline size_t hash_of(Pair pair, int shift) {
   const uint64_t key = (uint64_t{pair.left} << 32 | pair.right) * (0x9E3779B97F4A7C15 + 2 * shift);
   return (key ^ key >> 32) * 0xD1B54A32D192ED03 >> shift;

@@ -1,4 +1,4 @@
-// Tells most of the pairs that are too rare from the rest, in a byte for each position.
+// A counting filter that rules out most pairs below the floor, in about a byte for each position.
 #pragma once
 
 #include <algorithm>
@@ -9,8 +9,8 @@
 
 namespace isotok {
 
-// A cell is full once its pairs have reached the floor together. Weights are rounded up, so no pair
-// that reaches it alone is missed. Threads may add at the same time.
+// Pairs are hashed to cells, and a cell is full once its pairs together reach the floor. Weights are
+// rounded up, so no pair that reaches the floor alone is missed. Threads may add at the same time.
 class Sieve {
  public:
   Sieve(size_t positions, uint64_t floor)

@@ -10,30 +10,30 @@
 
 namespace isotok {
 
-// The count of the word at each position. In a sorted table this is a short staircase.
+// The count of the word at each position. A sorted table has few runs of equal counts.
 class Weights {
  public:
-  struct Step {
+  struct Run {
     uint32_t end;
     uint64_t weight;
   };
 
   void extend(uint32_t end, uint64_t weight) {
-    if (steps_.empty() || steps_.back().weight != weight) steps_.push_back({end, weight});
-    steps_.back().end = end;
-    while (signposts_.size() << kSignpostBits < end) signposts_.push_back(steps_.size() - 1);
+    if (runs_.empty() || runs_.back().weight != weight) runs_.push_back({end, weight});
+    runs_.back().end = end;
+    while (signposts_.size() << kSignpostBits < end) signposts_.push_back(runs_.size() - 1);
   }
 
-  Step step_at(uint32_t position) const {
-    const Step* step = &steps_[signposts_[position >> kSignpostBits]];
-    while (step->end <= position) ++step;
-    return *step;
+  Run run_at(uint32_t position) const {
+    const Run* run = &runs_[signposts_[position >> kSignpostBits]];
+    while (run->end <= position) ++run;
+    return *run;
   }
 
  private:
   static constexpr int kSignpostBits = 7;
-  std::vector<Step> steps_;
-  std::vector<uint32_t> signposts_;
+  std::vector<Run> runs_;
+  std::vector<uint32_t> signposts_;  // the run at every 128th position
 };
 
 // A token covers one slot for each symbol that went into it, and its id stands in the first and
@@ -47,13 +47,13 @@ struct Symbols {
     slots[size++] = separator;
   }
 
-  // Writes the symbols that spell_word passes to its argument, and the separator after them.
-  template <class SpellWord>
-  void add_word(uint64_t count, SpellWord spell_word) {
+  // Writes the symbols that write_word passes to its argument, and the separator after them.
+  template <class WriteWord>
+  void add_word(uint64_t count, WriteWord write_word) {
     if (count == 0) return;
     Symbol* const begin = slots.begin() + size;
     Symbol* out = begin;
-    spell_word([&out](uint32_t symbol) { *out++ = symbol; });
+    write_word([&out](uint32_t symbol) { *out++ = symbol; });
     // Every later sum is at most this one, so no other needs checking.
     uint64_t weighted;
     if (__builtin_mul_overflow(count, static_cast<uint64_t>(out - begin), &weighted) ||
@@ -66,19 +66,19 @@ struct Symbols {
     weights.extend(size, count);
   }
 
-  // Back to one slot for each token.
+  // Shrinks each token to one slot, as indexing needs.
   void compact() {
     Weights moved;
     uint32_t kept = 1;
     for (uint32_t at = 1; at < size;) {
-      const Weights::Step step = weights.step_at(at);
-      while (at < step.end) {
+      const Weights::Run run = weights.run_at(at);
+      while (at < run.end) {
         heed_stop(kept);
         const Symbol symbol = slots[at];
         slots[kept++] = symbol;
         at += lengths[symbol];
       }
-      moved.extend(kept, step.weight);
+      moved.extend(kept, run.weight);
     }
     size = kept;
     weights = std::move(moved);

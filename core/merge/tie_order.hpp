@@ -10,7 +10,7 @@
 
 namespace isotok {
 
-// By key, then by tag. Python chooses both, and so the rule.
+// Tokens are compared by key, then by tag. Python sets the tie rule by what it gives for these.
 class TieOrder {
  public:
   void add(std::string_view key, uint32_t tag) {
@@ -20,12 +20,8 @@ class TieOrder {
     keys_.emplace_back(key, tag);
   }
 
-  // The two keys end to end. The tag has `left_bits` of the left one's, and the right one's others.
-  void add_joined(uint32_t left, uint32_t right, uint32_t left_bits) {
-    add(keys_[left].first + keys_[right].first,
-        (keys_[left].second & left_bits) | (keys_[right].second & ~left_bits));
-  }
-
+  const std::string& key(uint32_t token) const { return keys_.at(token).first; }
+  uint32_t tag(uint32_t token) const { return keys_.at(token).second; }
   size_t size() const { return keys_.size(); }
 
   bool before(uint32_t a, uint32_t b) const {
@@ -33,7 +29,7 @@ class TieOrder {
   }
 
  private:
-  std::vector<uint64_t> starts_;
+  std::vector<uint64_t> starts_;  // each key's first 8 bytes, which settle most comparisons
   std::vector<std::pair<std::string, uint32_t>> keys_;
 };
 

@@ -9,15 +9,17 @@
 
 namespace isotok {
 
-// How units become symbols.
-struct Spelling {
-  static constexpr int32_t kBreak = -1;   // no pair forms across it
-  static constexpr int32_t kVanish = -2;  // its neighbours meet
-  enum Place { kContinues = 1, kEnds = 2, kPlaces = 4 };
+// A unit's place in its word is a sum of these flags, and so below kPlaces.
+constexpr int kContinuesWord = 1, kEndsWord = 2, kPlaces = 4;
+
+// The token that each unit starts as, which can depend on its place in the word.
+struct UnitTokens {
+  static constexpr int32_t kBreak = -1;   // The unit has no token, and no pair forms across it.
+  static constexpr int32_t kVanish = -2;  // The unit is dropped, so its neighbours form a pair.
 
   bool by_character;
-  std::span<const uint32_t> rows;  // by code point or byte
-  std::span<const int32_t> forms;  // by row, then place in the word
+  std::span<const uint32_t> rows;  // for each code point or byte, its row in `forms`
+  std::span<const int32_t> forms;  // in each row, a token for each place
 };
 
 // Calls visit(code point or byte, place) along one word.
@@ -25,9 +27,9 @@ template <class Visit>
 void for_each_unit(const uint8_t* begin, const uint8_t* end, bool by_character, Visit visit) {
   for (const uint8_t* at = begin; at < end;) {
     const Character unit = by_character ? read_character(at, end) : Character{*at, 1};
-    const int continues = at != begin ? Spelling::kContinues : 0;
+    const int continues = at != begin ? kContinuesWord : 0;
     at += unit.length;
-    visit(unit.code, continues | (at == end ? Spelling::kEnds : 0));
+    visit(unit.code, continues | (at == end ? kEndsWord : 0));
   }
 }
 

@@ -12,8 +12,8 @@
 
 namespace isotok {
 
-// It keeps its books as `tokenizers` does, which shows in the result. Each step that adds to a pair
-// queues it once more, with the words of that step alone, and merging leaves the pair's own count.
+// It copies two quirks of `tokenizers` that show in the result. Each merge that adds to a pair
+// queues that pair once more, with only the words of that merge. And a merged pair keeps its count.
 class WordMerger final : public Merger {
  public:
   WordMerger(const Symbols<uint32_t>& symbols, const TieOrder& order)
@@ -21,7 +21,7 @@ class WordMerger final : public Merger {
     for (uint32_t start = 1, stop = 1; start < symbols.size; start = ++stop) {
       while (symbols.slots[stop] != symbols.separator) ++stop;
       words_.push_back(
-          {{&symbols.slots[start], &symbols.slots[stop]}, symbols.weights.step_at(start).weight});
+          {{&symbols.slots[start], &symbols.slots[stop]}, symbols.weights.run_at(start).weight});
     }
   }
 
@@ -49,6 +49,8 @@ class WordMerger final : public Merger {
     }
     return std::nullopt;
   }
+
+  void put_back() override { queue(popped_.pair, std::move(popped_.rows)); }
 
   void merge(Pair pair, uint32_t token) override {
     if (pair != popped_.pair) throw std::logic_error("only the last pair popped can be merged");

@@ -19,33 +19,33 @@ using Ids = Input<uint32_t>;
 using Column = std::pair<Output<uint32_t>, Output<int64_t>>;
 
 template <class Model, class... Rest>
-Encoder* make(Strings tokens, const Ids& ids, Strings spelling, Rest&&... rest) {
+Encoder* make(Strings tokens, const Ids& ids, Strings byte_map, Rest&&... rest) {
   nb::gil_scoped_release released;
   auto model = std::make_unique<Model>(Trie(tokens, span_of(ids)), std::forward<Rest>(rest)...);
-  return new Encoder(std::move(model), spelling);
+  return new Encoder(std::move(model), byte_map);
 }
 
-Encoder* bpe(Strings tokens, Ids ids, Strings spelling, uint32_t unknown, Ids fallback, Ids merges,
+Encoder* bpe(Strings tokens, Ids ids, Strings byte_map, uint32_t unknown, Ids fallback, Ids merges,
              Ids seams, std::string prefix, std::string suffix, bool fuse_unknown,
              bool whole_words) {
-  return make<encode::Bpe>(tokens, ids, spelling, unknown, ByteTokens(span_of(fallback)),
+  return make<encode::Bpe>(tokens, ids, byte_map, unknown, ByteTokens(span_of(fallback)),
                            span_of(merges), span_of(seams),
                            encode::Bpe::Options{prefix, suffix, fuse_unknown, whole_words});
 }
 
-Encoder* unigram(Strings tokens, Ids ids, Strings spelling, uint32_t unknown, Ids fallback,
+Encoder* unigram(Strings tokens, Ids ids, Strings byte_map, uint32_t unknown, Ids fallback,
                  Input<double> scores, double unknown_score) {
-  return make<encode::Unigram>(tokens, ids, spelling, unknown, ByteTokens(span_of(fallback)),
+  return make<encode::Unigram>(tokens, ids, byte_map, unknown, ByteTokens(span_of(fallback)),
                                span_of(scores), unknown_score);
 }
 
-Encoder* word_piece(Strings tokens, Ids ids, Strings spelling, uint32_t unknown, std::string prefix,
+Encoder* word_piece(Strings tokens, Ids ids, Strings byte_map, uint32_t unknown, std::string prefix,
                     size_t max_characters) {
-  return make<encode::WordPiece>(tokens, ids, spelling, unknown, prefix, max_characters);
+  return make<encode::WordPiece>(tokens, ids, byte_map, unknown, prefix, max_characters);
 }
 
-Encoder* word_level(Strings tokens, Ids ids, Strings spelling, uint32_t unknown) {
-  return make<encode::WordLevel>(tokens, ids, spelling, unknown);
+Encoder* word_level(Strings tokens, Ids ids, Strings byte_map, uint32_t unknown) {
+  return make<encode::WordLevel>(tokens, ids, byte_map, unknown);
 }
 
 Column encode_texts(const Encoder& encoder, Strings texts, Input<int32_t> fixed,
@@ -99,13 +99,13 @@ const Bindings bindings([](nb::module_& module) {
                      "numbers: tuple[int, ...], before: tuple[int, ...], after: tuple[int, ...]) "
                      "-> list[tuple[int, ...]]"));
   nb::class_<Encoder>(module, "Encoder")
-      .def_static("bpe", &bpe, "tokens"_a, "ids"_a, "spelling"_a, "unknown"_a, "fallback"_a,
+      .def_static("bpe", &bpe, "tokens"_a, "ids"_a, "byte_map"_a, "unknown"_a, "fallback"_a,
                   "merges"_a, "seams"_a, "prefix"_a, "suffix"_a, "fuse_unknown"_a, "whole_words"_a)
-      .def_static("unigram", &unigram, "tokens"_a, "ids"_a, "spelling"_a, "unknown"_a, "fallback"_a,
+      .def_static("unigram", &unigram, "tokens"_a, "ids"_a, "byte_map"_a, "unknown"_a, "fallback"_a,
                   "scores"_a, "unknown_score"_a)
-      .def_static("word_piece", &word_piece, "tokens"_a, "ids"_a, "spelling"_a, "unknown"_a,
+      .def_static("word_piece", &word_piece, "tokens"_a, "ids"_a, "byte_map"_a, "unknown"_a,
                   "prefix"_a, "max_characters"_a)
-      .def_static("word_level", &word_level, "tokens"_a, "ids"_a, "spelling"_a, "unknown"_a)
+      .def_static("word_level", &word_level, "tokens"_a, "ids"_a, "byte_map"_a, "unknown"_a)
       .def("encode", &encode_texts, "texts"_a, "fixed"_a, "scanner"_a.none(),
            "The ids of all texts, and where each text's ids begin.")
       .def("locate", &locate, "words"_a,

@@ -21,7 +21,7 @@ double lowered(double value, int64_t levels) {
 struct Position {
   double rest;  // the probability of the rest of the word
   int64_t level;
-  double flow;  // the weight of the cuts that have a boundary here
+  double flow;  // the part of the word's weight whose segmentations have a boundary here
 };
 
 }  // namespace

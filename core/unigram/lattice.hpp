@@ -20,7 +20,7 @@ class Pieces {
   size_t size() const { return pieces_.size(); }
 
   // Adds to `totals` how often each piece is expected in these words, in units of their weights.
-  // Floats meet only within a word, in a fixed order; across words the sums are of integers.
+  // Floats are added only within a word, in a fixed order. Sums across words are of integers.
   void expect(std::span<const uint32_t> longest, std::span<const int64_t> starts,
               std::span<const int64_t> weights, std::span<int64_t> totals) const;
 

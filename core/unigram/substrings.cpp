@@ -38,7 +38,7 @@ std::vector<int64_t> order_by_symbol(std::span<const uint32_t> symbols, size_t s
   return bounds;
 }
 
-// Keeps the `limit` that cover most, the earlier of equals, and returns the least coverage kept.
+// Keeps the `limit` substrings of highest coverage, the earlier on a tie. Returns the least kept.
 int64_t keep_best(Substrings& found, size_t limit) {
   const auto coverage = [&](size_t i) { return found.count[i] * found.length[i]; };
   std::vector<int64_t> best(found.count.size());
@@ -79,7 +79,8 @@ class Finder {
   }
 
  private:
-  // The suffixes, in text order, share `length` symbols. Too many for the buffer are first divided.
+  // The suffixes are in text order, and share `length` symbols. If they do not fit the buffer, they
+  // are first divided by their next symbol.
   void search(std::span<uint32_t> positions, size_t offset, uint32_t length) {
     if (positions.size() <= search_.buffer_size) return search_in_buffer(positions, offset, length);
     int64_t count = 0;

@@ -31,13 +31,13 @@ def runs_to_its_end(call):
 def test_a_signal_breaks_off_a_long_pass_over_the_table(rows):
     first, counts = np.arange(rows + 1) * 4, np.ones(rows, np.uint64)
     words = Strings(first, np.zeros(4 * rows, np.uint8))
-    order = _core.TieOrder()
-    order.add(b"a", 0)
-    spell = partial(_core.Merger.of_ids, order, np.zeros(4 * rows, np.uint32), first, counts, 9)
+    tokens = _core.TokenTable("")
+    tokens.add(b"a", 0, "a")
+    load = partial(_core.Merger.of_ids, tokens, np.zeros(4 * rows, np.uint32), first, counts, 9)
     calls = {
         "finding the alphabet": partial(_core.count_units, words, counts, True),
-        "spelling": partial(spell, 1),
-        "indexing": partial(spell(1).index, 2),
+        "loading the words": partial(load, 1),
+        "indexing": partial(load(1).index, 2),
     }
     ended = {name: runs_to_its_end(call) for name, call in calls.items()}
     assert ended == dict.fromkeys(calls, rows == 1000)

@@ -81,3 +81,65 @@ def parity(groups, size, parallel=None, ratios=None, after=0, **settings):
             break
         bpe.merge(pair, whole, *own.values(), *gauges.values())
     return bpe
+
+
+def combined(groups, size, base=None, superwords=None, parity=None, **settings):
+    """Any of the three at once. Before each new token, all text is cut and encoded afresh.
+
+    `base` is (tokens, merges), `superwords` is (split, after, max_words), and `parity` is
+    (parallel, ratios, after).
+    """
+    tokens, merges = base or ((), [])
+    bpe = Bpe(given_tokens=tuple(tokens), **settings)
+    whole = sum(map(Counter, groups.values()), Counter())
+    if not base:
+        bpe.start(whole)
+    split, spans_from, max_words = superwords or (None, 0, 2**32)
+    parallel, ratios, after = parity or (None, {}, 2**32)
+    parity_from = len(bpe.tokens) + after
+    is_spanning = False
+
+    def is_known(symbol):
+        return bpe.spell(symbol) in known
+
+    def cut(counts):
+        return [
+            (encoded(bpe, word, merges + bpe.merges), count)
+            for line, count in counts.items()
+            for word in ([line] if is_spanning else split(line))
+        ]
+
+    def units(name):
+        return sum(len(bpe.units(word)) * count for word, count in groups[name].items())
+
+    def cost(name):
+        words = cut((parallel or groups)[name])
+        length = sum(n * (1 if is_known(s) else len(s[0])) for word, n in words for s in word)
+        return length if parallel else Fraction(ratios.get(name, 1)) * length / units(name)
+
+    def add_best(counts):
+        words, missing = cut(counts), Counter()
+        for symbols, count in words:
+            for symbol in symbols:
+                missing[symbol] += 0 if is_known(symbol) else count
+        visible = [([s if is_known(s) else None for s in symbols], n) for symbols, n in words]
+        character = min(+missing, key=lambda symbol: (-missing[symbol], symbol), default=None)
+        pair = bpe.best(visible)
+        if character and missing[character] >= pair_counts(visible)[pair]:
+            bpe.tokens.append(bpe.spell(character))
+        elif pair:
+            bpe.merge(pair)
+        return bool(character or pair)
+
+    bpe.allows = lambda text: not is_spanning or len(text.split()) <= max_words
+    while bpe.has_room(size):
+        known = {*tokens, *bpe.tokens}
+        is_spanning = is_spanning or len(known) >= spans_from
+        tables = [whole]
+        if len(bpe.tokens) >= parity_from:
+            tables = [groups[name] for name in sorted(groups, key=lambda n: (-cost(n), -units(n)))]
+        if not any(map(add_best, tables)):
+            if is_spanning:
+                break
+            is_spanning = True
+    return bpe

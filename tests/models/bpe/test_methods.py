@@ -23,6 +23,14 @@ def random_counts(dice, letters, words=25, longest=8):
     }
 
 
+def gpt2_words(line):
+    return [word.encode() for word in regex.findall(PATTERNS["gpt2"], line.decode())]
+
+
+def tables(by_name):
+    return {name: WordTable.of(counts) for name, counts in by_name.items()}
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_extension(seed):
     dice = random.Random(seed)
@@ -73,10 +81,7 @@ def test_superwords(seed):
     lines = random_counts(dice, ["a", "b", "ab", " ", " ", " é", "."], longest=25)
     after, max_words = dice.choice([1, 260, 270, 330]), dice.choice([2, 4])
 
-    def split(line):
-        return [word.encode() for word in regex.findall(PATTERNS["gpt2"], line.decode())]
-
-    expected = methods.superwords(lines, split, 340, after, max_words, given_tokens=("<s>",))
+    expected = methods.superwords(lines, gpt2_words, 340, after, max_words, given_tokens=("<s>",))
     method = Superwords("gpt2", after, max_words)
     (found,) = learn(lines, 340, given_tokens=("<s>",), byte_level=True, superwords=method)
     assert (found.tokens, found.merges) == (expected.tokens, expected.merges)
@@ -100,10 +105,45 @@ def test_parity(seed):
     size = 256 * settings["byte_level"] + dice.choice([30, 250])
     expected = methods.parity(groups, size, **goal, **settings)
 
-    def tables(by_name):
-        return {name: WordTable.of(counts) for name, counts in by_name.items()}
-
     by_group = Groups(tables(groups), tables(goal.pop("parallel", {})) or None)
     whole = sum(map(Counter, groups.values()), Counter())
     (found,) = learn(whole, size, parity=Parity(**goal), groups=by_group, **settings)
     assert (found.tokens, found.merges) == (expected.tokens, expected.merges)
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize(
+    "used", ["extend superwords", "extend parity", "superwords parity", "extend superwords parity"]
+)
+def test_combinations(used, seed):
+    dice = random.Random(seed)
+    byte_level = "superwords" in used or seed % 4 == 0
+    settings = {"byte_level": byte_level, "byte_fallback": not byte_level}
+    letters = {"x": ["a", "b", "ab", " ", "."], "y": "aé  b", "z": "語話 a"}
+    # The groups differ in length, as equal ones are ranked by a hash.
+    groups = {
+        name: random_counts(dice, letters[name], 7, 14) | {b"a": 1000 * (1 + (seed + rank) % 3)}
+        for rank, name in enumerate(letters)
+    }
+    first, add, naive, options, by_group = 256, dice.choice([12, 40]), {}, {}, None
+    if "extend" in used:
+        base = Bpe(**settings).train(random_counts(dice, "ab "), 270)
+        first, naive["base"] = len(base.tokens), (base.tokens, base.merges)
+        model = {"vocab": {t: id for id, t in enumerate(base.tokens)}, "merges": base.merges}
+        options |= {"given_tokens": tuple(base.tokens), "extension": Extension(model)}
+    if "superwords" in used:
+        after, max_words = first + dice.choice([0, 3, 10]), dice.choice([2, 4])
+        naive["superwords"] = gpt2_words, after, max_words
+        options["superwords"] = Superwords("gpt2", after, max_words)
+    if "parity" in used:
+        parallel = {name: random_counts(dice, [*letters[name], "ü"], 5) for name in letters}
+        parallel, ratios = (parallel, {}) if seed % 2 else (None, {"y": Decimal("1.05")})
+        after = dice.choice([0, 2, 6, 11])
+        naive["parity"], options["parity"] = (parallel, ratios, after), Parity(ratios, after)
+        by_group = Groups(tables(groups), parallel and tables(parallel))
+
+    expected = methods.combined(groups, first + add, **naive, **settings)
+    whole = sum(map(Counter, groups.values()), Counter())
+    (found,) = learn(whole, first + add, groups=by_group, **options, **settings)
+    assert found.tokens == expected.tokens
+    assert found.merges == naive.get("base", ((), []))[1] + expected.merges

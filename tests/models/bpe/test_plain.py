@@ -7,14 +7,14 @@ import pytest
 
 from isotok import models
 from isotok.models import Options
-from isotok.models.bpe import queue
+from isotok.models.bpe import most_frequent
 from isotok.progress import Progress
 from isotok.words import WordTable
 from tests.reference.bpe import Bpe
 
 
 def random_counts(dice, words=40):
-    """Few letters, so that ties, runs and clashes of spelling are common."""
+    """Few letters, so that ties, runs and clashes of names are common."""
     letters = dice.choice(["ab", "abc", "a#", "ab#/", "aé語", "abcdefgh", "<>0x41"])
     return {
         "".join(dice.choices(letters, k=dice.choice([1, 2, 3, 5, 8, 20]))).encode(): dice.choice(
@@ -47,7 +47,7 @@ def test_equals_the_reference(seed, monkeypatch):
     dice = random.Random(seed)
     counts, settings = random_counts(dice), random_settings(dice)
     # A floor that is far too high must cost only time.
-    monkeypatch.setattr(queue, "_FLOOR_DIVISOR", dice.choice([1, 160]))
+    monkeypatch.setattr(most_frequent, "_FLOOR_DIVISOR", dice.choice([1, 160]))
     expected = Bpe(**settings)
     words = expected.start(counts)
     size = len(expected.given_tokens) + len(expected.tokens) + dice.choice([0, 1, 10, 150])
@@ -64,7 +64,7 @@ def test_sifting_out_rare_pairs_loses_no_frequent_one(scale, monkeypatch):
     letters = [*"abcd" * 200, *map(chr, range(0x400, 0x520))]
     words = ["".join(dice.choices(letters, k=6)) for _ in range(150)] + letters
     counts = {word.encode(): dice.randint(1, 2 * scale) for word in words}
-    monkeypatch.setattr(queue, "_FLOOR_DIVISOR", 1)
+    monkeypatch.setattr(most_frequent, "_FLOOR_DIVISOR", 1)
     assert learn(counts, 450)[0].merges == Bpe().train(counts, 450).merges
 
 

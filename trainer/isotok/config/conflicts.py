@@ -86,7 +86,7 @@ def _with_huggingface(recipe: Recipe) -> Conflicts:
         lacking["on_shortfall"] = "on_shortfall: pad"
     if config.max_token_length and recipe.model != "bpe":
         lacking["max_token_length"] = f"max_token_length for {recipe.model}"
-    if recipe.model == "unigram":
+    if recipe.format == "Unigram":
         yield "compat", "No two runs of the Unigram trainer of tokenizers agree. Remove compat."
     for key, what in lacking.items():
         yield key, f"The trainers of tokenizers have no {what}. Remove it, or compat: huggingface."

@@ -21,7 +21,6 @@ ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str]
 _EXCLUDE_EACH_OTHER = (
     ("preset", "like", "extend"),
     ("vocab_size", "extend"),
-    ("extend", "superwords", "parity"),
     ("limit_alphabet", "character_coverage"),
 )
 _SET_BY_THE_BASE = (

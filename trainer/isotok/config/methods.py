@@ -16,6 +16,8 @@ KEEP_MARKS = "marks"
 
 _WITH_MARKS = {**MARKED_PATTERNS, "qwen2": "multilingual"}
 _SINGLE_DIGITS = ("qwen2", "multilingual")
+_GPT2_LINES = r" ?\p{N}+|[^\r\n\p{N}]*[^\r\n\p{N} ][\r\n]*|[\r\n]+| +(?!\p{N})"
+"""Lines with numbers cut as GPT-2 cuts them, so that a base's tokens like " 2019" stay in use."""
 
 
 def extending(recipe: Recipe, extend: Extend, base: TokenizerFile) -> Recipe:
@@ -40,27 +42,38 @@ def extending(recipe: Recipe, extend: Extend, base: TokenizerFile) -> Recipe:
 
 
 def spanning_words(recipe: Recipe, superwords: Superwords) -> Recipe:
-    """The looser split is the one that counting runs, and the one that ships."""
+    """Replace the split into words by one into lines, for counting and in the tokenizer."""
     split = split_name(recipe.pre_tokenizer)
-    if not recipe.byte_level or recipe.prefix or recipe.suffix or split not in PATTERNS:
+    family = (split or "").removesuffix("-marks")
+    if recipe.base and not recipe.byte_level:
+        raise recipe.config.error(
+            ("superwords",),
+            f"superwords replaces a byte-level split, and {recipe.base.origin} works on "
+            "characters. Remove superwords, or extend a byte-level base.",
+        )
+    if not (split and recipe.byte_level and family in PATTERNS) or recipe.prefix or recipe.suffix:
         raise recipe.config.error(
             ("superwords",),
             "superwords needs byte-level BPE with no prefix or suffix and the split of a preset. "
-            f"Choose from: {', '.join(PATTERNS)}.",
+            f"Choose {'extend.split ' if recipe.base else ''}from: {', '.join(PATTERNS)}.",
         )
-    if superwords.after < (least := len(ALPHABET) + len(recipe.tokens)):
+    least = len(recipe.base.ids) if recipe.base else len(ALPHABET) + len(recipe.tokens)
+    if superwords.after < least:
+        counted = "base's" if recipe.base else "bytes and the special and added"
         raise recipe.config.error(
             ("superwords", "after"),
-            "`after` is a vocabulary size, which counts the bytes and the special and added "
-            f"tokens. Make it at least {least}.",
+            f"`after` is a vocabulary size, which counts the {counted} tokens. "
+            f"Make it at least {least}.",
         )
     if recipe.sizes and superwords.after >= recipe.sizes[0]:
         message = f"No room is left for superwords. Make `after` less than {recipe.sizes[0]}."
         raise recipe.config.error(("superwords", "after"), message)
-    lines = byte_level_split(LINE_PATTERNS[1 if split in _SINGLE_DIGITS else 3])
+    lines = LINE_PATTERNS[1 if family in _SINGLE_DIGITS else 3]
+    if recipe.base and family == "gpt2":
+        lines = _GPT2_LINES
     return replace(
         recipe,
-        pre_tokenizer=complete("pre_tokenizer", lines),
+        pre_tokenizer=complete("pre_tokenizer", byte_level_split(lines)),
         superwords=options.Superwords(split, superwords.after, superwords.max_words),
     )
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from isotok import _core
+from isotok.byte_level import ALPHABET
 from isotok.errors import ConfigError
 from isotok.models.options import Options
 from isotok.words import WordTable
@@ -21,6 +22,13 @@ def characters(table: WordTable) -> dict[str, Seen]:
     columns = (column.tolist() for column in _core.count_units(table.words, table.counts, True))
     rows = sorted(zip(*columns, strict=True), key=lambda row: (-row[1], row[0]))
     return {chr(code): Seen(count, places) for code, count, places in rows}
+
+
+def unit_counts(table: WordTable, byte_level: bool) -> dict[str, int]:
+    """The count of each byte or character, in canonical order, by the name of its token."""
+    units, counts, _ = _core.count_units(table.words, table.counts, not byte_level)
+    rows = sorted(zip(units.tolist(), counts.tolist(), strict=True), key=lambda row: -row[1])
+    return {ALPHABET[unit] if byte_level else chr(unit): count for unit, count in rows}
 
 
 def choose(table: WordTable, options: Options) -> list[str]:

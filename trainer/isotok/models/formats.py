@@ -29,7 +29,7 @@ def build_encoder(model: Model, byte_level: bool) -> Encoder:
         ids,
         tokens=Strings.of(ids),
         ids=_array(ids.values()),
-        spelling=Strings.of(ALPHABET if byte_level else ""),
+        byte_map=Strings.of(ALPHABET if byte_level else ""),
         unknown=ids.get(model.get("unk_token", ""), NO_TOKEN) if unknown is None else unknown,
     )
 

@@ -41,8 +41,8 @@ _MERGING = (*_ALPHABET, "min_frequency", "continuing_subword_prefix")
 _BPE_ONLY = ("end_of_word_suffix", "character_boundaries", "superwords", "parity", "extend")
 
 LEARNERS = {
-    "bpe": Learner("bpe", "BPE", ("byte_fallback", *_MERGING, *_BPE_ONLY)),
-    "wordpiece": Learner("bpe", "WordPiece", _MERGING),
+    "bpe": Learner("bpe.learner", "BPE", ("byte_fallback", *_MERGING, *_BPE_ONLY)),
+    "wordpiece": Learner("bpe.learner", "WordPiece", _MERGING),
     "unigram": Learner("unigram.learner", "Unigram", ("byte_fallback", *_ALPHABET)),
     "wordlevel": Learner("wordlevel", "WordLevel", ("min_frequency",), max_symbols=None),
 }

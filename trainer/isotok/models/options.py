@@ -70,6 +70,10 @@ class Options:
     threads: int = 1
     """Never changes the result."""
 
+    def least_count(self, table: WordTable) -> int:
+        """`min_frequency` on the scale of the table's weighted counts."""
+        return max(1, self.min_frequency * table.unit)
+
 
 @dataclass(frozen=True)
 class Vocabulary:

@@ -30,7 +30,7 @@ def memory_needed(options: Options, words: int, word_bytes: int) -> int:
 def _candidates(table: WordTable, options: Options) -> Iterator[str]:
     as_bytes = options.byte_level
     if as_bytes and options.huggingface:
-        # Their ties go by the spelling, not by the bytes that it stands for.
+        # `tokenizers` breaks ties by a token's name, not by the bytes that it stands for.
         table = WordTable(Strings.of(map(spell, table.words)), table.counts, table.unit).canonical()
         as_bytes = False
     taken = set(options.given_tokens)

@@ -1,56 +1,79 @@
-"""Where the trainers of `tokenizers` 0.23 depart from our rules."""
+"""Where the trainers of `tokenizers` 0.23 depart from our rules.
 
-from collections.abc import Sequence
-from dataclasses import replace
+Ties go by id, the length limit is exclusive, and a merge whose name is taken reuses that token.
+"""
 
-from isotok import _core
-from isotok.models.bpe.inventory import Inventory
-from isotok.models.options import Options, Vocabulary
-
-
-class TokenReused(Exception):
-    """Two merges spell one token, which only a word that holds the prefix or suffix can cause."""
+from isotok.models.bpe.builder import VocabularyBuilder
+from isotok.models.bpe.most_frequent import Candidates, first_floor
+from isotok.models.bpe.stages import Stage
+from isotok.models.bpe.starts import FromAlphabet
+from isotok.models.options import Options
 
 
-class HuggingFaceInventory(Inventory):
-    """Ties go by id, the length limit is exclusive, and a spelling that is taken is reused."""
-
-    def __init__(self, options: Options, reuses_tokens: bool) -> None:
+class HuggingFaceBuilder(VocabularyBuilder):
+    def __init__(self, options: Options) -> None:
         super().__init__(options)
-        self.reuses_tokens = reuses_tokens
-        self._block_ids = {token: index for index, token in enumerate(options.given_tokens)}
-        self._indices: dict[str, int] = {}
-        self._lengths: list[int] = []
+        self._given_ids = {name: id for id, name in enumerate(options.given_tokens)}
 
-    def register(self, text: bytes, place: int, spelling: str) -> int:
-        index = self._remember(text, place, spelling)
-        self.order.add(b"", self._block_ids.get(spelling, len(self._block_ids) + index))
-        self._indices.setdefault(spelling, index)
-        self._lengths.append(len(text) if self.options.byte_level else len(text.decode()))
-        return index
+    def register(self, text: bytes, place: int, name: str) -> int:
+        """With no text to compare, ties go by the number that stands in for the place."""
+        id = self._given_ids.get(name, len(self._given_ids) + len(self.names))
+        return super().register(b"", id, name)
 
-    def merge(self, left: int, right: int, mergers: Sequence[_core.Merger]) -> None:
-        (merger,) = mergers
-        limit = self.options.max_token_length
-        # Pairs of two characters are exempt.
-        if limit is not None and self._lengths[left] + self._lengths[right] >= max(limit, 3):
-            return
-        text, place, spelling = self._joined(left, right)
-        self.merges.append((self.spellings[left], self.spellings[right]))
-        self.enlist(spelling)
-        token = self._indices.get(spelling)
-        if token is None:
-            token = self.register(text, place, spelling)
-        elif not self.reuses_tokens:
-            raise TokenReused
-        merger.merge(left, right, token)
+    def merges(self) -> list[tuple[str, str]]:
+        """A pair that was merged twice keeps its later rank."""
+        return list(dict.fromkeys(reversed(super().merges())))[::-1]
 
-    def capacity(self, room: int, symbols: int) -> int:
-        return super().capacity(room + len(self._block_ids), symbols)
 
-    def vocabulary(self) -> Vocabulary:
-        vocabulary = super().vocabulary()
-        if vocabulary.merges is None:
-            return vocabulary
-        # A pair that was merged twice keeps its later rank.
-        return replace(vocabulary, merges=list(dict.fromkeys(reversed(vocabulary.merges)))[::-1])
+class HuggingFaceChooser:
+    def __init__(self, stage: Stage, builder: VocabularyBuilder) -> None:
+        assert isinstance(stage.start, FromAlphabet)
+        self._stage, self._start, self._builder = stage, stage.start, builder
+        self._indices = {name: i for i, name in reversed(list(enumerate(builder.names)))}
+        self._lengths = [1] * len(builder.names)
+        # A merge that makes a given token takes an index, but no room.
+        self._capacity = stage.capacity(builder) + len(builder.options.given_tokens)
+        merger = self._start.merger(stage.words, self._capacity, builder.options.threads)
+        floor = first_floor(merger, stage, builder)
+        self._candidates = Candidates(merger, stage.words, stage, builder, floor)
+        self._reuses_tokens = False
+
+    def add_tokens(self, most: int) -> bool:
+        if (best := self._candidates.pop()) is None:
+            return False
+        left, right, _ = best
+        builder, length = self._builder, self._lengths[left] + self._lengths[right]
+        limit = builder.options.max_token_length
+        if limit is not None and length >= max(limit, 3):  # Pairs of two characters are exempt.
+            return True
+        name = self._name(left, right)
+        builder.pairs += left, right
+        if name not in self._indices:
+            self._indices[name] = builder.register(b"", 0, name)
+            self._lengths.append(length)
+            builder.enlist(name)
+        elif not self._reuses_tokens:
+            self._change_merger()
+            return True
+        self._candidates.merger.merge(left, right, self._indices[name])
+        return True
+
+    def _change_merger(self) -> None:
+        """Go on with a merger that can reuse a token, and bring it up to the merges so far.
+
+        It is several times slower, and only a word that holds the prefix or suffix can need it.
+        """
+        stage, builder = self._stage, self._builder
+        del self._candidates
+        merger = self._start.unmerged(stage.words, self._capacity, 1, reuses_tokens=True)
+        least = builder.options.least_count(stage.words)
+        self._candidates = Candidates(merger, stage.words, stage, builder, least)
+        self._reuses_tokens = True
+        for left, right in zip(builder.pairs[::2], builder.pairs[1::2], strict=True):
+            while (best := merger.pop()) and best[:2] != (left, right):
+                pass
+            merger.merge(left, right, self._indices[self._name(left, right)])
+
+    def _name(self, left: int, right: int) -> str:
+        names = self._builder.names
+        return names[left] + names[right][len(self._builder.options.prefix) :]

@@ -1,79 +1,83 @@
-"""Parity-aware BPE (arXiv 2508.04796): each merge is the best of the group that is worst off."""
+"""Parity-aware BPE (arXiv 2508.04796): the group that is worst off chooses the next token."""
 
 from dataclasses import dataclass
 from fractions import Fraction
 from math import lcm
 
 from isotok import _core
-from isotok.models.bpe import growth
-from isotok.models.bpe.inventory import Inventory
-from isotok.models.bpe.queue import PairQueue, least_count
-from isotok.models.bpe.start import Start
-from isotok.models.options import Groups, Options, Parity, Vocabulary
-from isotok.progress import Progress
+from isotok.models import alphabet
+from isotok.models.bpe.builder import VocabularyBuilder
+from isotok.models.bpe.most_frequent import Candidates
+from isotok.models.bpe.stages import Stage
+from isotok.models.options import Groups
 from isotok.words import WordTable
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Group:
-    pairs: _core.Merger
-    gauge: _core.Merger
+    candidates: Candidates
+    measured: _core.Merger
     """The text whose length in tokens, times `scale`, is the group's cost."""
-    scale: int = 1
+    scale: int
+    fallback: dict[str, int]
+    """For each character that a base writes as bytes, the tokens that `measured` leaves out."""
+    fallback_total: int
 
     def cost(self) -> int:
-        return self.gauge.total * self.scale
+        return (self.measured.total + self.fallback_total) * self.scale
 
 
-def learn(
-    table: WordTable, options: Options, method: Parity, tables: Groups, progress: Progress
-) -> list[Vocabulary]:
-    inventory = Inventory(options)
-    start = Start(table, inventory)
-    goals = growth.targets(inventory)
-    capacity = inventory.capacity(goals[-1], growth.symbols_in(table))
-    least = least_count(options, table.unit)
-    mergers = []
+class WorstGroupFirst:
+    def __init__(self, groups: Groups, stage: Stage, builder: VocabularyBuilder) -> None:
+        self._stage, self._builder = stage, builder
+        self._mergers: list[_core.Merger] = []
+        self._groups: list[_Group] = []
+        options, tables = builder.options, groups.tables
+        lengths = {
+            name: sum(alphabet.unit_counts(table, options.byte_level).values())
+            for name, table in tables.items()
+        }
+        ratios = options.parity.ratios if options.parity else {}
+        # Against ratios, the cost is the ratio over the compression, scaled to a whole number.
+        scales = {name: Fraction(ratios.get(name, 1)) / max(lengths[name], 1) for name in tables}
+        common = lcm(*(scale.denominator for scale in scales.values()))
+        # Equal costs go to the larger group. Not by name, which may be a path.
+        for name in sorted(tables, key=lambda name: (-lengths[name], tables[name].fingerprint())):
+            text, scale = tables[name], int(scales[name] * common)
+            measured = self._follow(text)
+            candidates = Candidates(measured, text, stage, builder, floor=1)
+            if groups.parallel:
+                text, scale = groups.parallel[name], 1
+                measured = self._follow(text)
+                measured.index(1)
+            fallback = self._fallback_tokens(text)
+            self._groups.append(
+                _Group(candidates, measured, scale, fallback, sum(fallback.values()))
+            )
 
-    def follow(words: WordTable) -> _core.Merger:
-        """Any group's choice must be applied to all, so even the rarest pair is indexed."""
-        mergers.append(start.merger(words, capacity, 1))
-        mergers[-1].index(1)
-        return mergers[-1]
+    def add_tokens(self, most: int) -> bool:
+        builder, missing = self._builder, len(self._builder.missing)
+        worst = max(self._groups, key=_Group.cost)
+        if not worst.candidates.add_best(self._mergers):
+            self._groups.remove(worst)
+        if len(builder.missing) < missing:
+            for group in self._groups:
+                group.fallback_total -= group.fallback.pop(builder.listed[-1], 0)
+        return bool(self._groups)
 
-    own = {name: follow(words) for name, words in tables.tables.items()}
-    # Equal costs go to the larger group. Not by name, which may be a path.
-    ranked = sorted(own, key=lambda name: (-own[name].total, tables.tables[name].fingerprint()))
-    own = {name: own[name] for name in ranked}
-    if tables.parallel is None:
-        groups = _against_ratios(own, method)
-    else:
-        groups = [_Group(own[name], follow(tables.parallel[name])) for name in own]
-    shared = None
-    if method.after:
-        shared = PairQueue(start.merger(table, capacity, options.threads), least, method.after)
+    def _follow(self, words: WordTable) -> _core.Merger:
+        """A merger that every group's choice is applied to, so it must index all its pairs."""
+        stage = self._stage
+        self._mergers.append(stage.start.merger(words, stage.capacity(self._builder), 1))
+        return self._mergers[-1]
 
-    def step() -> bool:
-        nonlocal shared
-        if shared and len(inventory.merges) < method.after and (best := shared.pop()):
-            inventory.merge(best[0], best[1], [shared.merger, *mergers])
-            return True
-        shared = None
-        worst = max(groups, key=_Group.cost)
-        if (best := worst.pairs.pop()) and best[2] >= least:
-            inventory.merge(best[0], best[1], mergers)
-        else:
-            groups.remove(worst)
-        return bool(groups)
-
-    return growth.grow(inventory, step, goals, progress)
-
-
-def _against_ratios(own: dict[str, _core.Merger], method: Parity) -> list[_Group]:
-    """A group's cost is its ratio over its compression, scaled to whole numbers."""
-    scales = [Fraction(method.ratios.get(name, 1)) / max(own[name].total, 1) for name in own]
-    common = lcm(*(scale.denominator for scale in scales))
-    return [
-        _Group(merger, merger, int(scale * common))
-        for merger, scale in zip(own.values(), scales, strict=True)
-    ]
+    def _fallback_tokens(self, words: WordTable) -> dict[str, int]:
+        """A merger counts a character that the base lacks as one token, not one for each byte."""
+        options, tokens = self._builder.options, self._builder.tokens
+        if not (options.extension and options.byte_fallback):
+            return {}
+        return {
+            character: count * (len(character.encode()) - 1)
+            for character, count in alphabet.unit_counts(words, byte_level=False).items()
+            if not tokens.is_taken(character)
+        }

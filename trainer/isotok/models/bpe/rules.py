@@ -3,23 +3,30 @@
 import re
 from collections.abc import Callable, Iterable
 
-from isotok.models.options import Options
+from isotok.models.options import Options, Superwords
 from isotok.text import unicode
 
 Rule = Callable[[bytes], bool]
 
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
 _CHARACTER = re.compile(rb"[^\x80-\xbf][\x80-\xbf]*")
+_WORD = re.compile(rb" ?[^ ]+| ")
 _SPACES = (b" ", "▁".encode())
 
 
-def of(options: Options) -> list[Rule]:
+def of(options: Options, superwords: Superwords | None = None) -> list[Rule]:
+    """The rules of a stage. `superwords` is given for one whose tokens may span words."""
     rules: list[Rule] = []
     if (limit := options.max_token_length) is not None:
         by_bytes = options.byte_level
         rules.append(lambda text: len(text if by_bytes else text.decode()) <= limit)
     if options.character_boundaries:
         rules.append(keeps_characters_apart)
+    if options.extension and options.extension.scripts:
+        in_scripts = within_scripts(options.extension.scripts)
+        rules.append(for_each_word(in_scripts) if superwords else in_scripts)
+    if superwords:
+        rules.append(lambda text: len(text.split()) <= superwords.max_words)
     return rules
 
 
@@ -29,8 +36,8 @@ def keeps_characters_apart(text: bytes) -> bool:
     return is_fragment or text.decode(errors="ignore").encode() == text
 
 
-def at_most_words(limit: int) -> Rule:
-    return lambda text: len(text.split()) <= limit
+def for_each_word(rule: Rule) -> Rule:
+    return lambda text: all(map(rule, _WORD.findall(text)))
 
 
 def within_scripts(scripts: Iterable[str]) -> Rule:

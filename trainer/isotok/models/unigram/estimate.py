@@ -12,7 +12,7 @@ from isotok.models.unigram.lattice import Lattice
 from isotok.models.unigram.seeds import highest
 
 SCORE_UNIT = 1 << 12
-"""Scores are multiples of its inverse: short in decimal, and exact to add even as 32-bit floats."""
+"""Scores are multiples of 1 / SCORE_UNIT: short in decimal, and exact to add as 32-bit floats."""
 
 _LEAST_COUNT = 2.0**-14
 _LOG_2 = 0.6931471805599453
@@ -26,7 +26,7 @@ class Estimate:
     counts: NDArray[np.int64]
     """The uses of each piece, in the fixed point of the word weights."""
     unit: float
-    """What one use counts for."""
+    """The count that stands for one use."""
     pool: Executor
 
     def probabilities(self) -> NDArray[np.float64]:

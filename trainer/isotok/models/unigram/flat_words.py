@@ -19,7 +19,7 @@ _TOTAL_WEIGHT_BITS = 53
 @dataclass(frozen=True, eq=False)
 class FlatWords:
     symbols: NDArray[np.uint32]
-    """Places in the alphabet, from 1. A 0 ends each word and replaces each other character."""
+    """Numbers in the alphabet, from 1. A 0 ends each word, and stands for an unknown character."""
     starts: NDArray[np.int64]
     weights: NDArray[np.int64]
     """The counts in fixed point, so that shares of them can be summed in any order."""
@@ -33,13 +33,13 @@ class FlatWords:
         symbol_of[codes] = np.arange(1, len(codes) + 1)
         symbols, starts = _core.to_symbols(table.words, symbol_of, byte_level)
 
-        steps = [*step_rows(table.counts).tolist(), len(table)]
+        steps = [*run_starts(table.counts).tolist(), len(table)]
         total = sum(int(table.counts[a]) * int(starts[b] - starts[a]) for a, b in pairwise(steps))
         shift = _TOTAL_WEIGHT_BITS - total.bit_length()
         weights = table.counts << shift if shift >= 0 else np.maximum(table.counts >> -shift, 1)
         return cls(symbols, starts, weights.view(np.int64), table.unit * Fraction(2) ** shift)
 
 
-def step_rows(values: NDArray[np.uint64] | NDArray[np.int64]) -> NDArray[np.int64]:
+def run_starts(values: NDArray[np.uint64] | NDArray[np.int64]) -> NDArray[np.int64]:
     """Where each run of equal values starts. In canonical order there are few."""
     return np.flatnonzero(np.append(len(values) > 0, values[1:] != values[:-1]))

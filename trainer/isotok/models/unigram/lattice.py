@@ -18,7 +18,7 @@ from isotok.strings import offsets_of
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
-    """Piece 0 is the break. The alphabet follows, then the longer pieces in byte order."""
+    """Piece 0 is the break between words. The alphabet follows, then the longer pieces in byte order."""
 
     longest: NDArray[np.uint32]
     """The longest piece at each position of the text. The others there are its prefixes."""
@@ -29,7 +29,7 @@ class Lattice:
     """Of each piece, the longest shorter piece that starts it."""
     lengths: NDArray[np.uint32]
     examples: NDArray[np.uint32]
-    """A position of each piece that is not a symbol."""
+    """For each piece of two symbols or more, one position at which it occurs."""
 
     @classmethod
     def of(
@@ -101,7 +101,7 @@ class Lattice:
         )
 
     def symbols_of(self, piece: int) -> list[int]:
-        """Spell a learned piece."""
+        """The symbols that a learned piece consists of."""
         start = self.examples[piece - self.symbol_count]
         found: list[int] = self.longest[start : start + self.lengths[piece]].tolist()
         for place, symbol in enumerate(found):

@@ -1,4 +1,4 @@
-"""The course of Unigram training, shared between sizes as far as their results allow."""
+"""Unigram training: seed, then prune and re-estimate. Several sizes share their early rounds."""
 
 from concurrent.futures import Executor
 
@@ -32,7 +32,7 @@ def learn(
         trainer = _Trainer(table, options, symbols, pool, progress)
         for limit in sorted({_seed_limit(room) for room in rooms}):
             group = [room for room in rooms if _seed_limit(room) == limit]
-            # What occurs once would be learned by heart, so it serves only to fill a size.
+            # A substring that occurs once does not generalize, so it serves only to fill a size.
             learned |= trainer.run(group, limit, only_repeats=True)
             if unfilled := [room for room in group if room not in learned]:
                 learned |= trainer.run(unfilled, limit, only_repeats=False)
@@ -44,7 +44,7 @@ def memory_needed(options: Options, words: int, word_bytes: int) -> int:
     symbols = word_bytes + words
     seeds = min(_seed_limit(options.sizes[-1]), 2 * symbols)
     busy = min(options.threads, symbols // SYMBOLS_PER_TASK + 1)
-    # Three arrays of the text at most; then each thread has a buffer, its finds and one word.
+    # Three arrays of the text at most; each thread adds a buffer, its substrings and one word.
     shared = 12 * symbols + 24 * words + 128 * seeds
     typical_word = symbols // max(words, 1)
     buffers = 64 * min(symbols, SYMBOLS_PER_TASK) + 8 * seeds
@@ -68,7 +68,8 @@ class _Trainer:
         self.pool, self.progress = pool, progress
 
     def run(self, rooms: list[int], limit: int, only_repeats: bool) -> dict[int, Vocabulary]:
-        """With `only_repeats`, the rooms that those cannot fill are left out."""
+        """A room is a number of pieces to learn. With `only_repeats`, the seeds are substrings
+        that occur more than once, and a room that those cannot fill is left out."""
         estimate = self._seed(limit, only_repeats)
         rooms = [room for room in rooms if room <= estimate.lattice.learned or not only_repeats]
         if not rooms:

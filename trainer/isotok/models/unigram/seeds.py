@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from isotok import _core
 from isotok.models.unigram import threads
-from isotok.models.unigram.flat_words import FlatWords, step_rows
+from isotok.models.unigram.flat_words import FlatWords, run_starts
 from isotok.progress import Advance
 
 
 class Substrings(NamedTuple):
-    """In byte order. Each starts the sorted suffixes `first` to `last - 1`."""
+    """In byte order. Each is a prefix of the sorted suffixes from `first` to `last - 1`."""
 
     first: NDArray[np.uint32]
     last: NDArray[np.uint32]
@@ -57,9 +57,10 @@ def find_seeds(
 ) -> tuple[Substrings, NDArray[np.uint32]]:
     """At most `limit` substrings, and the positions of the sorted suffixes that they refer to."""
     positions, bounds = pool.submit(_core.group_suffixes, text.symbols, symbol_count).result()
-    steps = step_rows(text.weights)
+    steps = run_starts(text.weights)
     step_starts, step_weights = text.starts[steps], text.weights[steps]
-    # The floor only spares work. A task that sees an old one finds more of what is dropped anyway.
+    # The least coverage that can still be kept. It only spares work: a task that reads an older,
+    # lower value returns extra substrings, which are dropped anyway.
     floor = 0
 
     def search(groups: NDArray[np.int64]) -> Substrings:

@@ -1,4 +1,4 @@
-"""Between the numbers that the trainer works on and the tokens of `tokenizer.json`."""
+"""The alphabet as the numbers that the learner works on, and pieces back to tokens."""
 
 from bisect import bisect_left
 
@@ -34,11 +34,11 @@ class SymbolTable:
 
     @property
     def fixed(self) -> int:
-        """The number of tokens that are neither learned nor in the block."""
+        """The number of tokens that are neither learned nor given."""
         return len(self._fallback) + len(self._listed)
 
     def allowed(self, lattice: Lattice) -> NDArray[np.bool_]:
-        """Mark all pieces but the learned ones whose spelling has another meaning."""
+        """Mark all pieces but the learned ones that a given or fallback token is equal to."""
         number = {symbol: n for n, symbol in enumerate(self.symbols)}
         allowed = np.ones(len(lattice.lengths), np.bool_)
         learned = range(lattice.symbol_count, len(allowed))
@@ -56,7 +56,7 @@ class SymbolTable:
         tokens = [self.symbols[symbol] for symbol in self._listed]
         tokens += ["".join(self.symbols[s] for s in lattice.symbols_of(p)) for p in learned]
         values = scores[self._listed + learned].tolist()
-        # A loader matches "<0x41>" in a text like any piece, and would decode it as "A". Its
+        # `tokenizers` matches "<0x41>" in a text like any piece, and would decode it as "A". Its
         # six characters must always score better.
         fallback = len(FALLBACK_TOKENS[0]) * min(values, default=0) - SCORE_UNIT
         values = [fallback] * len(self._fallback) + values

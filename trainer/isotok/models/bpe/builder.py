@@ -1,0 +1,70 @@
+"""The vocabulary while it is being learned."""
+
+from collections.abc import Iterable
+
+from isotok import _core
+from isotok.byte_level import FALLBACK_TOKENS
+from isotok.models.options import Options, Vocabulary
+
+
+class VocabularyBuilder:
+    """A token has a raw text, and a name, which is its key in `tokenizer.json`.
+
+    Mergers know a token by its index in `tokens`, which is not its id in the file.
+    """
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.tokens = _core.TokenTable(options.prefix)
+        self.names: list[str] = []
+        """By index."""
+        self.listed: list[str] = []
+        """The names that go into the vocabulary beside the given tokens, in id order."""
+        self.pairs: list[int] = []
+        """The index of the left and then of the right token, for each merge that was learned."""
+        self.missing: set[str] = set()
+        """Characters or bytes that a base lacks. They have an index, and may be listed later."""
+        for name in options.given_tokens:
+            self.tokens.take(name)
+        for name in FALLBACK_TOKENS if options.byte_fallback else ():
+            self.enlist(name)
+
+    @property
+    def size(self) -> int:
+        return len(self.options.given_tokens) + len(self.listed)
+
+    def register(self, text: bytes, place: int, name: str) -> int:
+        """Give a token an index. Ties between pairs go by text, then by place in the word."""
+        self.tokens.add(text, place, name)
+        self.names.append(name)
+        return len(self.names) - 1
+
+    def enlist(self, name: str) -> None:
+        """Put a name into the vocabulary, unless it is there."""
+        if self.tokens.take(name):
+            self.listed.append(name)
+            self.missing.discard(name)
+
+    def merge(self, left: int, right: int, mergers: Iterable[_core.Merger]) -> None:
+        """Join a pair in every merger, unless the result's name is taken."""
+        if self.tokens.join(left, right):
+            token = len(self.names)
+            self.record([left, right], [self.tokens.name(token)])
+            for merger in mergers:
+                merger.merge(left, right, token)
+
+    def record(self, pairs: list[int], names: list[str]) -> None:
+        """Note the tokens that `tokens` has just joined."""
+        self.pairs += pairs
+        self.names += names
+        self.listed += names
+
+    def merges(self) -> list[tuple[str, str]]:
+        """By name, with those of a base first."""
+        base = self.options.extension.model["merges"] if self.options.extension else ()
+        names = map(self.names.__getitem__, self.pairs)
+        return [*map(tuple, base), *zip(names, names, strict=True)]
+
+    def vocabulary(self) -> Vocabulary:
+        is_wordpiece = self.options.learner == "wordpiece"
+        return Vocabulary(self.listed.copy(), None if is_wordpiece else self.merges())

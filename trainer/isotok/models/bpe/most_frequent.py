@@ -1,0 +1,103 @@
+"""The usual chooser: the most frequent pair comes next."""
+
+from collections.abc import Sequence
+
+from isotok import _core
+from isotok.models import alphabet
+from isotok.models.bpe.builder import VocabularyBuilder
+from isotok.models.bpe.stages import Stage
+from isotok.words import WordTable
+
+_PAIRS_TO_A_CALL = 1024
+# With n = 32,768 tokens learned from text of t symbols, the last pair merged counted t / (30 n) on
+# prose and t / (110 n) on code. A floor that proves too high costs time, never the result.
+_FLOOR_DIVISOR = 160
+_FLOOR_STEP = 8
+_REPEATED = 2  # Most pairs occur once, so those wait until no other is left.
+
+
+class MostFrequent:
+    def __init__(self, stage: Stage, builder: VocabularyBuilder) -> None:
+        merger = stage.start.merger(stage.words, stage.capacity(builder), builder.options.threads)
+        floor = first_floor(merger, stage, builder)
+        self._candidates = Candidates(merger, stage.words, stage, builder, floor)
+        self._stage, self._builder = stage, builder
+
+    def add_tokens(self, most: int) -> bool:
+        candidates, builder = self._candidates, self._builder
+        if self._stage.rules or builder.missing:
+            return candidates.add_best([candidates.merger])
+        # Python has nothing to decide, and a call for each merge would take longer than the merge.
+        pairs, names = candidates.merger.merge_best(builder.tokens, min(most, _PAIRS_TO_A_CALL))
+        builder.record(pairs, names)
+        return bool(names) or candidates.lower_floor()
+
+
+class Candidates:
+    """The tokens that one table of words could add: its pairs, and characters that a base lacks.
+
+    Only pairs whose count reaches a floor are indexed. The floor is lowered when those run out.
+    """
+
+    def __init__(
+        self,
+        merger: _core.Merger,
+        words: WordTable,
+        stage: Stage,
+        builder: VocabularyBuilder,
+        floor: int,
+    ) -> None:
+        self.merger, self._rules, self._builder = merger, stage.rules, builder
+        self._least = builder.options.least_count(stage.words)
+        counts = alphabet.unit_counts(words, builder.options.byte_level) if builder.missing else {}
+        self._characters = [(name, n) for name, n in reversed(counts.items()) if n >= self._least]
+        self._index(floor)
+
+    def _index(self, floor: int) -> None:
+        self._floor = floor
+        self.merger.index(min(floor, 2**64 - 1))
+
+    def lower_floor(self) -> bool:
+        """False if no pair below the floor is frequent enough to merge."""
+        if self._floor <= self._least:
+            return False
+        self._index(max(self._least, self._floor // _FLOOR_STEP, min(self._floor - 1, _REPEATED)))
+        return True
+
+    def pop(self) -> tuple[int, int, int] | None:
+        """The best pair and its count. One that was passed over may come up again."""
+        while (best := self.merger.pop()) is None and self.lower_floor():
+            pass
+        return best if best and best[2] >= self._least else None
+
+    def add_best(self, mergers: Sequence[_core.Merger]) -> bool:
+        """Add the most frequent candidate, if the rules allow it. False if there is none."""
+        best, builder, characters = self.pop(), self._builder, self._characters
+        while characters and characters[-1][0] not in builder.missing:
+            characters.pop()
+        # No pair outnumbers a character in it, so a character comes before any token that needs it.
+        if characters and (best is None or characters[-1][1] >= best[2]):
+            builder.enlist(characters.pop()[0])
+            if best:
+                self.merger.put_back()
+            return True
+        if best is None:
+            return False
+        left, right, _ = best
+        text = builder.tokens.text(left) + builder.tokens.text(right)
+        if all(rule(text) for rule in self._rules):
+            builder.merge(left, right, mergers)
+        return True
+
+
+def first_floor(merger: _core.Merger, stage: Stage, builder: VocabularyBuilder) -> int:
+    """A guess at the count of the stage's last merge, better too low than too high."""
+    room, counts = stage.until - builder.size, stage.words.counts
+    guess = merger.total // (_FLOOR_DIVISOR * (stage.until if builder.options.extension else room))
+    # Pairs as frequent as the n-th word last until the n words above it are tokens. That is a safe
+    # floor, but says little if most tokens were there before, and far below the guess it would
+    # cost too much memory.
+    rank = len(builder.names) + room
+    if rank < min(len(counts), 2 * room) and counts[rank] > max(guess // _FLOOR_STEP, _REPEATED):
+        guess = int(counts[rank])
+    return max(builder.options.least_count(stage.words), guess, _REPEATED)

@@ -1,0 +1,172 @@
+"""The first tokens, and the two ways to cut words into tokens when a stage starts."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import pairwise
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok import _core
+from isotok.byte_level import BYTES_BY_SPELLING, spell, unspell
+from isotok.models import alphabet
+from isotok.models.bpe import rules
+from isotok.models.bpe.builder import VocabularyBuilder
+from isotok.models.formats import build_encoder
+from isotok.models.options import Extension
+from isotok.strings import Strings, offsets_of
+from isotok.text.unicode import CODE_POINTS
+from isotok.words import WordTable
+
+_PLACES = range(4)
+_ANYWHERE = 0b1111
+_CHUNK_BYTES = 1 << 20
+
+
+class Start(Protocol):
+    def merger(self, table: WordTable, capacity: int, threads: int) -> _core.Merger:
+        """A merger that holds the words, cut into the tokens learned so far."""
+
+
+class FromAlphabet:
+    """Lists the alphabet, then its prefixed and suffixed forms, and cuts words into those."""
+
+    def __init__(self, builder: VocabularyBuilder, table: WordTable) -> None:
+        self._builder = builder
+        options = builder.options
+        units = self._units(table)
+        # Row 0 is for the units that were left out.
+        self._rows = np.zeros(256 if options.byte_level else CODE_POINTS, np.uint32)
+        self._rows[list(units)] = np.arange(1, len(units) + 1)
+        left_out = _core.VANISH if options.huggingface else _core.BREAK
+        self._forms = np.full((len(units) + 1, len(_PLACES)), left_out, np.int32)
+
+        marked = (_core.CONTINUES if options.prefix else 0) | (_core.ENDS if options.suffix else 0)
+        tokens = {(unit, 0): self._add(unit, 0) for unit in units}
+        for row, (unit, seen_at) in enumerate(units.items(), 1):
+            for place in _PLACES:
+                form = unit, place & marked
+                if form not in tokens and seen_at >> place & 1:
+                    tokens[form] = self._add(*form)
+                self._forms[row, place] = tokens.get(form, left_out)
+        self._first_merged = len(builder.names)
+
+    def merger(self, table: WordTable, capacity: int, threads: int) -> _core.Merger:
+        merger = self.unmerged(table, capacity, threads)
+        if pairs := self._builder.pairs:
+            merger.index(1)
+            for number, (left, right) in enumerate(zip(pairs[::2], pairs[1::2], strict=True)):
+                merger.merge(left, right, self._first_merged + number)
+        return merger
+
+    def unmerged(
+        self, table: WordTable, capacity: int, threads: int, reuses_tokens: bool = False
+    ) -> _core.Merger:
+        return _core.Merger.of_words(
+            self._builder.tokens,
+            table.words,
+            table.counts,
+            by_character=not self._builder.options.byte_level,
+            rows=self._rows,
+            forms=self._forms.ravel(),
+            capacity=capacity,
+            threads=threads,
+            reuses_tokens=reuses_tokens,
+        )
+
+    def _units(self, table: WordTable) -> dict[int, int]:
+        """Bytes or code points in id order, with the places in a word that each is seen at."""
+        options = self._builder.options
+        if options.byte_level:
+            return dict.fromkeys(
+                BYTES_BY_SPELLING if options.huggingface else range(256), _ANYWHERE
+            )
+        seen = alphabet.characters(table)
+        places = {character: entry.places for character, entry in seen.items()}
+        if not options.huggingface:
+            places |= dict.fromkeys("".join(options.initial_alphabet), _ANYWHERE)
+        return {ord(kept): places.get(kept, 0) for kept in alphabet.choose_among(seen, options)}
+
+    def _add(self, unit: int, place: int) -> int:
+        options = self._builder.options
+        text = bytes([unit]) if options.byte_level else chr(unit).encode()
+        name = (
+            (options.prefix if place & _core.CONTINUES else "")
+            + (spell(text) if options.byte_level else chr(unit))
+            + (options.suffix if place & _core.ENDS else "")
+        )
+        self._builder.enlist(name)
+        return self._builder.register(text, place, name)
+
+
+def register_base(builder: VocabularyBuilder, extension: Extension, table: WordTable) -> None:
+    """Register the base's tokens, and the characters or bytes that it lacks and may gain."""
+    options = builder.options
+    for name in sorted(extension.model["vocab"]):
+        builder.register(_text_of(name, options.byte_level), 0, name)
+    stage_rules, least = rules.of(options), options.least_count(table)
+    for name, count in alphabet.unit_counts(table, options.byte_level).items():
+        text = _text_of(name, options.byte_level)
+        is_new = count >= least and not builder.tokens.is_taken(name)
+        if is_new and all(rule(text) for rule in stage_rules):
+            builder.register(text, 0, name)
+            builder.missing.add(name)
+
+
+def _text_of(name: str, byte_level: bool) -> bytes:
+    return (unspell(name) if byte_level else None) or name.encode()
+
+
+class ByEncoding:
+    """Cuts words as a tokenizer with the merges so far would. It takes no prefix or suffix."""
+
+    def __init__(self, builder: VocabularyBuilder) -> None:
+        self._builder = builder
+        self._built_at: int | None = None
+
+    def merger(self, table: WordTable, capacity: int, threads: int) -> _core.Merger:
+        if self._built_at != len(self._builder.names):
+            self._build()
+        offsets = table.words.offsets
+        cuts = offsets.searchsorted(np.arange(offsets[0], offsets[-1], _CHUNK_BYTES)).tolist()
+        chunks = [table.words.slice(*rows) for rows in pairwise([*(cuts or [0]), len(table)])]
+        with ThreadPoolExecutor(threads) as pool:
+            ids, lengths = map(np.concatenate, zip(*pool.map(self._encode, chunks), strict=True))
+        tokens, first = self._builder.tokens, offsets_of(lengths)
+        return _core.Merger.of_ids(tokens, ids, first, table.counts, capacity, threads)
+
+    def _build(self) -> None:
+        builder, options = self._builder, self._builder.options
+        self._built_at = len(builder.names)
+        indices, merges = {name: i for i, name in enumerate(builder.names)}, builder.merges()
+        whole_words = bool(options.extension and options.extension.model.get("ignore_merges"))
+        model = {
+            "type": "BPE",
+            "vocab": indices,
+            "merges": merges,
+            "unk_id": len(builder.names),  # No token has this index, so it joins no pair.
+            "ignore_merges": whole_words,
+        }
+        self._encoder = build_encoder(model, options.byte_level)
+        self._joined_bytes = None
+        if options.byte_level and not whole_words:
+            self._joined_bytes = np.zeros(2**16, np.bool_)
+            text = builder.tokens.text
+            for left, right in merges:
+                self._joined_bytes[text(indices[left])[-1] << 8 | text(indices[right])[0]] = True
+
+    def _encode(self, words: Strings) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        bounds = words.offsets - words.offsets[0]
+        parts = Strings(self._cuts(bounds, words.content), words.content)
+        ids, first = self._encoder.encode(parts, np.full(len(parts), -1, np.int32), None)
+        return ids, np.diff(first[parts.offsets.searchsorted(bounds)])
+
+    def _cuts(self, bounds: NDArray[np.int64], text: NDArray[np.uint8]) -> NDArray[np.int64]:
+        """Also cut between two bytes that no merge joins, as the encoder caches short parts."""
+        if self._joined_bytes is None:
+            return bounds
+        is_cut = np.ones(len(text) + 1, np.bool_)
+        is_cut[1:-1] = ~self._joined_bytes[text[:-1].astype(np.uint16) << 8 | text[1:]]
+        is_cut[bounds] = True
+        return np.flatnonzero(is_cut)
