@@ -222,11 +222,12 @@ std::unique_ptr<Merger> make(size_t most_symbols, const Merger::Setup& setup, Wr
 
 std::unique_ptr<Merger> Merger::of_words(Strings words, UnitTokens units, const Setup& setup) {
   return make(words.bytes(), setup, [&](size_t row, auto write) {
-    for_each_unit(
-        words.begin(row), words.end(row), units.by_character, [&](uint32_t unit, int place) {
-          const int32_t form = units.forms[units.rows[unit] * kPlaces + place];
-          if (form != UnitTokens::kVanish) write(std::min<uint32_t>(form, setup.capacity));
-        });
+    for_each_unit(words.begin(row), words.end(row), units.by_character,
+                  [&](uint32_t unit, int place) {
+                    const int32_t form = units.forms[units.rows[unit] * kPlaces + place];
+                    if (form != UnitTokens::kVanish)
+                      write(std::min<uint32_t>(form, setup.capacity));
+                  });
   });
 }
 

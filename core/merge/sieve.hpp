@@ -9,8 +9,9 @@
 
 namespace isotok {
 
-// Pairs are hashed to cells, and a cell is full once its pairs together reach the floor. Weights are
-// rounded up, so no pair that reaches the floor alone is missed. Threads may add at the same time.
+// Pairs are hashed to cells, and a cell is full once its pairs together reach the floor. Weights
+// are rounded up, so no pair that reaches the floor alone is missed. Threads may add at the same
+// time.
 class Sieve {
  public:
   Sieve(size_t positions, uint64_t floor)

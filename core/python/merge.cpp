@@ -33,7 +33,8 @@ std::unique_ptr<Merger> of_ids(const TokenTable& tokens, Input<uint32_t> ids, In
   require(counts.size() + 1 == first.size(), "one count per word");
   require(static_cast<size_t>(first(counts.size())) <= ids.size(), "words lie within the ids");
   nb::gil_scoped_release released;
-  return Merger::of_ids(span_of(ids), span_of(first), {span_of(counts), tokens.order(), capacity, threads});
+  return Merger::of_ids(span_of(ids), span_of(first),
+                        {span_of(counts), tokens.order(), capacity, threads});
 }
 
 std::optional<std::tuple<uint32_t, uint32_t, uint64_t>> pop(Merger& merger) {
@@ -44,7 +45,9 @@ std::optional<std::tuple<uint32_t, uint32_t, uint64_t>> pop(Merger& merger) {
 
 // Merges up to `most` pairs, each the best whose name is free. `tokens` is the merger's own, and
 // gains the results. Returns the left and right token of each pair, and the new names.
-std::tuple<std::vector<uint32_t>, std::vector<std::string_view>> merge_best(Merger& merger, TokenTable& tokens, size_t most) {
+std::tuple<std::vector<uint32_t>, std::vector<std::string_view>> merge_best(Merger& merger,
+                                                                            TokenTable& tokens,
+                                                                            size_t most) {
   constexpr uint64_t kMayTakeLong = 1 << 20;
   std::vector<uint32_t> pairs;
   std::vector<std::string_view> names;
@@ -77,13 +80,19 @@ const Bindings bindings([](nb::module_& module) {
   const nb::keep_alive<0, 1> keeps_tokens;
   nb::class_<TokenTable>(module, "TokenTable")
       .def(nb::init<std::string_view>(), "prefix"_a)
-      .def("add", [](TokenTable& tokens, nb::bytes text, uint32_t tag, std::string_view name) {
+      .def(
+          "add",
+          [](TokenTable& tokens, nb::bytes text, uint32_t tag, std::string_view name) {
             tokens.add({text.c_str(), text.size()}, tag, name);
-          }, "text"_a, "tag"_a, "name"_a)
-      .def("text", [](const TokenTable& tokens, uint32_t token) {
+          },
+          "text"_a, "tag"_a, "name"_a)
+      .def(
+          "text",
+          [](const TokenTable& tokens, uint32_t token) {
             const std::string& text = tokens.order().key(token);
             return nb::bytes(text.data(), text.size());
-          }, "token"_a)
+          },
+          "token"_a)
       .def("name", &TokenTable::name, "token"_a)
       .def("take", &TokenTable::take, "name"_a)
       .def("is_taken", &TokenTable::is_taken, "name"_a)

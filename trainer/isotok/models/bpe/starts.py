@@ -1,7 +1,6 @@
 """The first tokens, and the two ways to cut words into tokens when a stage starts."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import pairwise
 from typing import Protocol
 

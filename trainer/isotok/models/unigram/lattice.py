@@ -18,7 +18,7 @@ from isotok.strings import offsets_of
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
-    """Piece 0 is the break between words. The alphabet follows, then the longer pieces in byte order."""
+    """Piece 0 is a word break. The alphabet follows, then the longer pieces in byte order."""
 
     longest: NDArray[np.uint32]
     """The longest piece at each position of the text. The others there are its prefixes."""
