@@ -96,7 +96,7 @@ def counted(pipeline, texts):
 
 
 def assert_paths_agree(pipeline, texts):
-    """Encoding and counting see the words of the general path."""
+    """Encoding and counting see the words of the `regex` path."""
     general = [pipeline.words(text) for text in texts]
     assert [[w for w in row if isinstance(w, bytes)] for row in in_bulk(pipeline, texts)] == general
     assert counted(pipeline, texts) == Counter(word for row in general for word in row)

@@ -40,8 +40,11 @@ class Check:
 
     def sample(self, source: int) -> Sample:
         """Split the start of a source. Raises IsotokError if `regex` splits it differently."""
-        splits, compared = [], 0
+        splits: list[list[str]] = []
+        compared = 0
         for file in self.corpus.listings[source].files[:_FILES_SAMPLED]:
+            if len(splits) >= _DOCUMENTS_SHOWN:
+                break
             texts, are_words = self._start_of(source, file)
             starts = [text[:_CHARACTERS_SHOWN] for text in texts]
             if are_words:

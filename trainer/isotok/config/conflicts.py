@@ -36,8 +36,8 @@ def _with_model(recipe: Recipe) -> Conflicts:
     if recipe.byte_fallback and (recipe.prefix or recipe.suffix):
         yield (
             "continuing_subword_prefix" if recipe.prefix else "end_of_word_suffix",
-            "Loaders would spell a prefix or suffix in fallback bytes too, and decode it as text. "
-            "Remove it, or byte_fallback.",
+            "tokenizers would spell a prefix or suffix in fallback bytes too, and decode it as "
+            "text. Remove it, or byte_fallback.",
         )
 
 

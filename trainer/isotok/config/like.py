@@ -31,7 +31,7 @@ def preset_like(existing: TokenizerFile) -> Preset:
         roles=dict(sorted(existing.roles.items())),
         chat_template=existing.chat_template,
         model_settings={key: model[key] for key in _MODEL_SETTINGS if key in model},
-        loader_settings=settings_in(existing.config),
+        tokenizer_config=settings_in(existing.config),
     )
 
 

@@ -42,7 +42,7 @@ class Preset:
     chat_template: str | None = None
     model_settings: Mapping[str, Any] = field(default_factory=dict)
     """Keys of `model` in `tokenizer.json` that play no part in training."""
-    loader_settings: Mapping[str, Any] = field(default_factory=dict)
+    tokenizer_config: Mapping[str, Any] = field(default_factory=dict)
     """Keys of `tokenizer_config.json`."""
 
 

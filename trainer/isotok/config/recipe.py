@@ -34,7 +34,7 @@ class Recipe:
     roles: Mapping[str, str]
     chat_template: str | None
     model_settings: Mapping[str, Any]
-    loader_settings: Mapping[str, Any]
+    tokenizer_config: Mapping[str, Any]
     base: TokenizerFile | None = None
     """The tokenizer that `extend` continues."""
     extension: Extension | None = None

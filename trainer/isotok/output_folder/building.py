@@ -41,7 +41,7 @@ def assemble(recipe: Recipe, numbering: Numbering) -> TokenizerFile:
     settings = {
         "model_input_names": ["input_ids", *type_ids, "attention_mask"],
         "model_max_length": NO_LENGTH_LIMIT,
-        **recipe.loader_settings,
+        **recipe.tokenizer_config,
     }
     config = companions.new_config(recipe.roles, settings)
     model = _model(recipe, numbering)
