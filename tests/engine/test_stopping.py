@@ -104,7 +104,7 @@ def test_a_rerun_replaces_what_a_run_killed_while_writing_left(config, tmp_path,
     [
         ("vocab_size=900", "Cannot write to"),
         ("run.work_dir=work", "Cannot use the work directory"),
-        ("run.memory=100KB", "Cannot spill counts"),
+        ("run.memory=100KB", "Cannot spill to"),
     ],
 )
 def test_a_full_disk_is_named_and_the_earlier_result_stays(config, tmp_path, option, cause):
