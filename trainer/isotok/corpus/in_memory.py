@@ -76,9 +76,8 @@ def _arrow_tables(data: Any, reading: Reading) -> tuple[Any, Iterator[Any]] | No
         return data.data.schema, (batch for table in tables for batch in table.to_batches())
     if hasattr(data, "collect_batches"):  # A Polars LazyFrame, whose query is run as a stream.
         schema = data.clear().collect().to_arrow().schema
-        return schema, (
-            b for frame in data.collect_batches() for b in frame.to_arrow().to_batches()
-        )
+        frames = data.collect_batches()
+        return schema, (batch for frame in frames for batch in frame.to_arrow().to_batches())
     if not hasattr(data, "__arrow_c_stream__") and not hasattr(data, "__arrow_c_array__"):
         return None
     import pyarrow as pa

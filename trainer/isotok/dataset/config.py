@@ -12,6 +12,7 @@ from isotok.config.loading import Draft
 from isotok.config.run import Run
 from isotok.config.sources import Balance, Source
 from isotok.dataset.mixture import check_shares
+from isotok.engine.ray.datasets import with_ray_datasets
 from isotok.errors import ConfigError
 from isotok.progress import Progress
 
@@ -63,4 +64,6 @@ class DataConfig:
     def plan(self, progress: Progress) -> corpus.Corpus:
         """List the files, and refuse what can be seen to be wrong without reading them."""
         check_shares(self.sources)
-        return corpus.plan(self.sources, self.outputs, self.huggingface, progress)
+        return corpus.plan(
+            with_ray_datasets(self.sources), self.outputs, self.huggingface, progress
+        )

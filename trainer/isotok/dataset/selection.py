@@ -91,7 +91,7 @@ def _setting_aside(dataset: Dataset) -> Iterable[Shard]:
     """Pass the shards on, and add the held-out documents of each to `dataset.held_out`."""
     for shard in dataset.shards:
         rest = replace(shard, filter=replace(shard.filter, held_out=True, sample=KEYS))
-        if rest.held is not None:
+        if isinstance(rest.held, HeldDocuments):
             # A stream cannot be read again, so its held-out documents are copied now.
             batches = list(read(rest, dataset.pipeline, ReadReport()))
             size = sum(batch.nbytes for batch in batches)

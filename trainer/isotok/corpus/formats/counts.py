@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from isotok import _core
 from isotok.corpus.arrow_columns import Columns, Rows, is_text, numbers_of
 from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import Chunk, as_lines
@@ -56,24 +58,16 @@ def read_parquet(file: pq.ParquetFile, reader: RangeReader) -> Iterator[Batch]:
 
 def _parse_chunk(chunk: Chunk) -> Batch | None:
     """Parse all lines at once. None unless each ends in a tab and nothing but digits."""
-    offsets = as_lines(chunk).offsets
-    starts, ends = offsets[:-1], offsets[1:]
-    for terminator in b"\n\r":
-        ends = ends - (chunk[ends - 1] == terminator)
-    tabs = np.append(-1, np.flatnonzero(chunk == ord("\t")))
-    tabs = tabs[np.maximum(tabs.searchsorted(ends) - 1, 0)]
-    widths = ends - tabs - 1
-    if not ((tabs >= starts) & (widths > 0) & (widths <= _DIGITS)).all():
+    cells = pc.split_pattern(_core.split_lines(chunk).to_arrow(), "\t", max_splits=1, reverse=True)
+    try:
+        texts, digits = pc.list_element(cells, 0), pc.list_element(cells, 1).view(pa.large_string())
+        counts = numbers_of(digits.cast(pa.uint64()), np.uint64)
+    except pa.ArrowInvalid:
         return None
-    counts = np.zeros(len(ends), np.uint64)
-    for place in range(int(widths.max())):
-        rows = np.flatnonzero(widths > place)
-        digits = chunk[ends[rows] - 1 - place] - np.uint8(ord("0"))
-        if (digits > 9).any():
-            return None
-        counts[rows] += digits.astype(np.uint64) * np.uint64(10**place)
-    texts_and_rests = Strings(np.column_stack([starts, tabs]).ravel(), chunk)
-    return Batch(texts_and_rests.take(np.arange(0, 2 * len(starts), 2)), repeats=counts)
+    # The cast also takes hexadecimal, and any number of leading zeros.
+    is_short = Strings.from_arrow(digits).lengths.max(initial=0) <= _DIGITS
+    is_plain = is_short and pc.all(pc.ascii_is_decimal(digits)).as_py()
+    return Batch(Strings.from_arrow(texts), repeats=counts) if is_plain else None
 
 
 def _parse_each(lines: Strings, reader: RangeReader) -> Batch:
