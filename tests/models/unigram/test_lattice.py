@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -18,10 +19,18 @@ from tests.reference import unigram as reference
 ALPHABET = "abé中😀"
 
 
+class Pool(ThreadPoolExecutor):
+    """Tells into how many tasks the last piece of work was split."""
+
+    def map(self, function, *arguments):
+        results = list(super().map(function, *arguments))
+        self.tasks = len(results)
+        return iter(results)
+
+
 @pytest.fixture
-def pool(monkeypatch):
-    monkeypatch.setattr(threads, "SYMBOLS_PER_TASK", 16)
-    with ThreadPoolExecutor(3) as pool:
+def pool():
+    with Pool(3) as pool:
         yield pool
 
 
@@ -96,6 +105,45 @@ def test_split_sizes_are_those_of_the_best_cut(pool, seed):
     by_piece = dict(zip(pieces, scores[1:].tolist(), strict=True))
     wanted = [len(reference.best_split(piece, by_piece)) for piece in pieces[len(ALPHABET) :]]
     assert lattice.split_sizes(scores, pool).tolist() == wanted
+
+
+def test_a_text_of_several_tasks_gives_the_sums_of_its_parts(pool):
+    """No piece spans an X, so the reference needs only the few parts that stand between them."""
+    rng = random.Random(0)
+    choices = list(random_words(0))
+    words = {"X".join(rng.choices(choices, k=8)): rng.randint(1, 5) for _ in range(12_000)}
+    parts = Counter()
+    for word, count in words.items():
+        parts.update(word.split("X") * count)
+
+    lattice, counts, unit = lay_out(words, pool)
+    seeds = dict(zip(spell(lattice)[len(ALPHABET) :], (counts / unit).tolist(), strict=True))
+    assert seeds == reference.substrings(parts, 16)
+    best = sorted(seeds, key=lambda piece: (-seeds[piece] * len(piece), piece.encode()))[:60]
+    assert spell(lay_out(words, pool, limit=60)[0])[len(ALPHABET) :] == sorted(best)
+
+    kept = np.arange(len(lattice.lengths)) % 3 == 0
+    kept[: lattice.symbol_count] = True
+    lattice = lattice.keep(kept, pool)
+    assert pool.tasks > 2
+    pieces = spell(lattice)
+    probabilities = 2.0 ** -np.random.default_rng(0).uniform(4, 10, len(pieces))
+    wanted = reference.expected_counts(parts, dict(zip(pieces, probabilities, strict=True)))
+    found = lattice.expected_counts(np.append(1.0, probabilities), pool)[1:] / unit
+    assert pool.tasks > 2
+    assert found.tolist() == pytest.approx(list(wanted.values()), rel=1e-8, abs=1e-4)
+
+
+def test_split_sizes_of_several_tasks_stay_with_their_pieces(pool):
+    word = "".join(random.Random(0).choices(ALPHABET, k=60_000))
+    lattice, _, _ = lay_out({word: 1}, pool, max_length=8)
+    pieces = spell(lattice)
+    scores = np.random.default_rng(0).integers(-9, -1, len(pieces) + 1)
+    by_piece = dict(zip(pieces, scores[1:].tolist(), strict=True))
+    found = lattice.split_sizes(scores, pool)
+    assert pool.tasks > 2
+    sample = pieces[len(ALPHABET) :: 499]
+    assert found[::499].tolist() == [len(reference.best_split(p, by_piece)) for p in sample]
 
 
 def test_log_agrees_with_the_system():
