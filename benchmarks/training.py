@@ -50,13 +50,17 @@ RACES = {
 }
 
 
+def train_arguments(race: Race, mode: str, data: Path, output: Path) -> tuple[object, ...]:
+    options = ("--preset", race.preset, "--vocab-size", race.size, *_MODES[mode])
+    return ("train", "--corpus", data / f"{race.corpus}.txt", *options, "-o", output)
+
+
 def run(name: str, data: Path, scratch: Path) -> Iterator[tuple[str, ...]]:
     race = RACES[name]
     corpus = data / f"{race.corpus}.txt"
-    train = (*ISOTOK, "train", "--corpus", corpus, "--preset", race.preset)
     peer = (sys.executable, "-m", "benchmarks.peers")
     ours = {
-        mode: (*train, "--vocab-size", race.size, "-o", scratch / mode, *_MODES[mode])
+        mode: (*ISOTOK, *train_arguments(race, mode, data, scratch / mode))
         for mode in race.modes
     }
     theirs = {each: (*peer, each, corpus, race.size, scratch / each) for each in race.peers}

@@ -1,0 +1,62 @@
+"""The training races, this checkout and the latest release in turn.
+
+python -m benchmarks.release DATA [RACE]... [--runs N]
+"""
+
+import argparse
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.measure import in_turn, megabytes, print_table
+from benchmarks.training import RACES, Race, train_arguments
+from tests.golden import hashes_in
+from tests.release import builds
+
+
+def compare(race: Race, mode: str, data: Path, release: Path, runs: int) -> tuple[str, ...]:
+    # As text, since `in_turn` takes each Path for input to be read beforehand.
+    pythons = {"release": str(release), "checkout": sys.executable}
+    with tempfile.TemporaryDirectory() as scratch:
+        commands = {
+            side: (python, "-m", "isotok", *train_arguments(race, mode, data, Path(scratch, side)))
+            for side, python in pythons.items()
+        }
+        old, new = in_turn(commands, runs).values()
+        if hashes_in(Path(scratch, "release")) != hashes_in(Path(scratch, "checkout")):
+            sys.exit(f"The bytes differ from the release's, for {mode} in {race}.")
+    return (
+        f"{old.seconds:.2f} s",
+        f"{new.seconds:.2f} s",
+        f"{new.seconds / old.seconds:.3f}",
+        megabytes(old.peak_bytes),
+        megabytes(new.peak_bytes),
+        f"{new.peak_bytes / old.peak_bytes:.3f}",
+    )
+
+
+def rows(names: list[str], data: Path, release: Path, runs: int) -> Iterator[tuple[str, ...]]:
+    for name in names:
+        for mode in RACES[name].modes:
+            yield name, mode, *compare(RACES[name], mode, data, release, runs)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Race this checkout against the latest release.")
+    parser.add_argument("data", type=Path, help="the folder of the corpora")
+    parser.add_argument("races", nargs="*", help=f"of {', '.join(RACES)}; by default all")
+    parser.add_argument("--runs", type=int, default=5, help="of each side; the median counts")
+    options = parser.parse_intermixed_args()
+    if options.runs < 1 or not RACES.keys() >= set(options.races):
+        parser.error(f"Give at least one run, and races from: {', '.join(RACES)}.")
+
+    *_, version = builds.RELEASES
+    release = builds.interpreter(version)
+    header = ("Race", "Mode", f"Time, {version}", "Now", "Ratio", f"Memory, {version}", "Now", "Ratio")
+    print_table(header, rows(options.races or list(RACES), options.data, release, options.runs))
+    print("Both wrote the same bytes in every race.")
+
+
+if __name__ == "__main__":
+    main()
