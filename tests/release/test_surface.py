@@ -1,0 +1,28 @@
+"""The public surface may grow, but keeps all that a release had."""
+
+import pytest
+
+from tests.release import surface
+
+
+@pytest.fixture(scope="module")
+def current():
+    return surface.describe()
+
+
+def test_nothing_public_is_gone(version, current):
+    # What was required may become optional.
+    promised = [line for line in surface.recorded(version) if " requires " not in line]
+    assert [line for line in promised if line not in current] == []
+
+
+def test_nothing_released_requires_more_than_it_did(version, current):
+    released = surface.recorded(version)
+    added = [line for line in current if " requires " in line and line not in released]
+    known = {*released, "config"}
+    assert [line for line in added if line.split()[0].removesuffix("()") in known] == []
+
+
+@pytest.mark.release
+def test_the_record_is_what_the_release_says(version, run_release, tmp_path):
+    assert run_release("tests.release.surface", tmp_path).splitlines() == surface.recorded(version)
