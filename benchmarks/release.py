@@ -53,7 +53,7 @@ def main() -> None:
 
     *_, version = builds.RELEASES
     release = builds.interpreter(version)
-    header = ("Race", "Mode", f"Time, {version}", "Now", "Ratio", f"Memory, {version}", "Now", "Ratio")
+    header = ("Race", "Mode", "Release", "Now", "Time ratio", "Release", "Now", "Memory ratio")
     print_table(header, rows(options.races or list(RACES), options.data, release, options.runs))
     print("Both wrote the same bytes in every race.")
 

@@ -60,8 +60,7 @@ def run(name: str, data: Path, scratch: Path) -> Iterator[tuple[str, ...]]:
     corpus = data / f"{race.corpus}.txt"
     peer = (sys.executable, "-m", "benchmarks.peers")
     ours = {
-        mode: (*ISOTOK, *train_arguments(race, mode, data, scratch / mode))
-        for mode in race.modes
+        mode: (*ISOTOK, *train_arguments(race, mode, data, scratch / mode)) for mode in race.modes
     }
     theirs = {each: (*peer, each, corpus, race.size, scratch / each) for each in race.peers}
     results = in_turn(ours | theirs, 5, race.limit)

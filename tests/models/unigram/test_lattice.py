@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from isotok.models.unigram import threads
 from isotok.models.unigram.estimate import log
 from isotok.models.unigram.flat_words import FlatWords
 from isotok.models.unigram.lattice import Lattice
