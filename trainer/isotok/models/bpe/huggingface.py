@@ -9,6 +9,8 @@ from isotok.models.bpe.stages import Stage
 from isotok.models.bpe.starts import FromAlphabet
 from isotok.models.options import Options
 
+_PAIRS_TO_A_CALL = 256
+
 
 class HuggingFaceBuilder(VocabularyBuilder):
     def __init__(self, options: Options) -> None:
@@ -39,6 +41,9 @@ class HuggingFaceChooser:
         self._reuses_tokens = False
 
     def add_tokens(self, most: int) -> bool:
+        return all(self._add_best() for _ in range(min(most, _PAIRS_TO_A_CALL)))
+
+    def _add_best(self) -> bool:
         if (best := self._candidates.pop()) is None:
             return False
         left, right, _ = best
