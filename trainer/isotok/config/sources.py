@@ -80,7 +80,7 @@ class Source(Section):
     """`lf` turns each CRLF and each lone CR inside a document into LF."""
     delimiter: str | None = Field(default=None, pattern=r"^[\t !#-/:-@\[-`{-~]$")
     """What separates the cells of CSV. By default, whichever of , ; tab and | the header uses."""
-    quoting: bool | None = None
+    quoting: bool = True
     """Whether double quotes enclose CSV and TSV cells. By default they do, unless in doubt."""
     on_error: Literal["fail", "skip", "replace"] = "fail"
     """What to do with bad bytes and bad records. Nothing is skipped or replaced unreported."""

@@ -41,6 +41,8 @@ class Reading:
     @classmethod
     def of(cls, source: Source, huggingface: bool) -> Reading:
         reading = cls(**{option.name: getattr(source, option.name) for option in fields(cls)})
+        if "quoting" not in source.model_fields_set:
+            reading = replace(reading, quoting=None)  # The reader may doubt only a default.
         if huggingface and reading.unit == "document":
             return replace(reading, unit=HUGGINGFACE_LINE)
         return reading
