@@ -26,6 +26,11 @@ class Section(BaseModel):
         frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
     )
 
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """A pickle from an earlier release lacks the keys that were added since."""
+        defaults = {name: key.default for name, key in type(self).model_fields.items()}
+        super().__setstate__(state | {"__dict__": defaults | state["__dict__"]})
+
     @model_validator(mode="before")
     @classmethod
     def _null_is_default(cls, keys: object) -> object:
