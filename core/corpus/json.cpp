@@ -5,6 +5,7 @@
 #include <bit>
 #include <charconv>
 #include <cstring>
+#include <optional>
 #include <string_view>
 
 #include "utf8.hpp"
@@ -19,11 +20,12 @@ constexpr auto kMeanings = [] {
   return table;
 }();
 
-// How many of eight bytes come before the first backslash or control character.
+// How many of eight bytes come before the first quote, backslash or control character.
 int plain_bytes(uint64_t eight) {
   constexpr uint64_t kOnes = 0x0101010101010101;
-  const uint64_t flipped = eight ^ kOnes * '\\';
-  const uint64_t special = ((flipped - kOnes) & ~flipped) | ((eight - kOnes * ' ') & ~eight);
+  const auto below = [](uint64_t bytes, uint8_t bound) { return (bytes - kOnes * bound) & ~bytes; };
+  const uint64_t special =
+      below(eight ^ kOnes * '"', 1) | below(eight ^ kOnes * '\\', 1) | below(eight, ' ');
   return std::countr_zero(special & kOnes * 0x80) / 8;
 }
 
@@ -45,76 +47,148 @@ std::optional<uint32_t> read_code_point(const uint8_t*& at, const uint8_t* end) 
   return 0x10000 + ((*first & 0x3FF) << 10 | (*second & 0x3FF));
 }
 
-// Just past the quote that closes the string whose content starts at `content`, or null.
-const uint8_t* end_of_string(const uint8_t* content, const uint8_t* end) {
-  for (const uint8_t* at = content; at < end; ++at) {
-    at = static_cast<const uint8_t*>(std::memchr(at, '"', end - at));
-    if (!at) break;
-    const uint8_t* escapes = at;
-    while (escapes > content && escapes[-1] == '\\') --escapes;
-    if ((at - escapes) % 2 == 0) return at + 1;
+// Each method reads one part of a line, and returns false if the line must be given up.
+struct Parser {
+  static constexpr size_t kOffPath = SIZE_MAX;
+
+  const Strings path;
+  const bool literals;
+  // Its data has room for all the lines. What lies past the last string is scratch space.
+  OwnedStrings& found;
+  const uint8_t *at, *const end;
+
+  bool record(int nesting) {
+    skip_spaces();
+    return at < end && *at == '{' && value(0, nesting) && (skip_spaces(), at == end);
   }
-  return nullptr;
-}
+
+  // `step` is how many keys of the path have led here.
+  bool value(size_t step, int nesting) {
+    if (token('[')) return nesting && array(step, nesting - 1);
+    if (token('{')) return nesting && object(step, nesting - 1);
+    const auto text = token('"') ? string() : literal(step);
+    if (!text || step != path.size) return text && step == kOffPath;
+    found.offsets.push_back(found.offsets.back() + text->size());
+    return true;
+  }
+
+  bool array(size_t step, int nesting) {
+    if (token(']')) return true;
+    do {
+      if (!value(step, nesting)) return false;
+    } while (token(','));
+    return token(']');
+  }
+
+  bool object(size_t step, int nesting) {
+    int matches = 0;
+    if (token('}')) return step == kOffPath;
+    do {
+      const auto key = token('"') ? string() : std::nullopt;
+      const bool is_match = step < path.size && key == path[step];
+      matches += is_match;
+      if (!key || !token(':') || !value(is_match ? step + 1 : kOffPath, nesting)) return false;
+    } while (token(','));
+    return token('}') && (step == kOffPath || matches == 1);
+  }
+
+  // Copies true, false, null or a number to the scratch space.
+  std::optional<std::string_view> literal(size_t step) {
+    const uint8_t* const start = at;
+    if (!skip("true") && !skip("false")) {
+      const bool is_natural = skip("0") || digits();
+      if (step == kOffPath && !(is_natural ? fraction() : skip("null") || negative())) return {};
+      if (step != kOffPath && (!is_natural || at - start > 20)) return {};
+    }
+    if (step != kOffPath && !literals) return {};
+    return scratch_to(std::copy(start, at, scratch()));
+  }
+
+  bool negative() { return skip("-") && (skip("0") || digits()) && fraction(); }
+
+  // What may follow the whole part of a number.
+  bool fraction() {
+    if (skip(".") && !digits()) return false;
+    if (!skip("e") && !skip("E")) return true;
+    if (!skip("+")) skip("-");
+    return digits();
+  }
+
+  // Decodes the rest of a string to the scratch space. Half a surrogate pair is given up.
+  std::optional<std::string_view> string() {
+    // A byte that is stored could alias a member, so the loop works on copies.
+    const uint8_t *in = at, *const stop = end;
+    uint8_t* out = scratch();
+    while (in < stop) {
+      if (stop - in > 8) {
+        uint64_t eight;
+        std::memcpy(&eight, in, 8);
+        std::memcpy(out, &eight, 8);
+        const int plain = plain_bytes(eight);
+        if (plain == 8) {  // As a branch, the next load need not wait for `plain`.
+          in += 8;
+          out += 8;
+          continue;
+        }
+        in += plain;
+        out += plain;
+      }
+      if (*in == '"') {
+        at = in + 1;
+        return scratch_to(out);
+      }
+      if (*in >= ' ' && *in != '\\') {
+        *out++ = *in++;
+      } else if (*in == '\\' && stop - in > 1 && kMeanings[in[1]]) {
+        *out++ = kMeanings[in[1]];
+        in += 2;
+      } else if (const auto code = read_code_point(in, stop)) {
+        out += write_character(*code, out);
+      } else {
+        break;
+      }
+    }
+    return {};
+  }
+
+  uint8_t* scratch() { return found.data.data() + found.offsets.back(); }
+  std::string_view scratch_to(uint8_t* stop) {
+    return {reinterpret_cast<char*>(scratch()), reinterpret_cast<char*>(stop)};
+  }
+
+  bool digits() {
+    const uint8_t* const start = at;
+    while (at < end && *at >= '0' && *at <= '9') ++at;
+    return at > start;
+  }
+
+  void skip_spaces() {
+    while (at < end && (*at == ' ' || *at == '\t' || *at == '\r' || *at == '\n')) ++at;
+  }
+
+  bool token(char mark) { return skip_spaces(), skip({&mark, 1}); }
+
+  bool skip(std::string_view word) {
+    if (end - at < std::ssize(word) || std::memcmp(at, word.data(), word.size())) return false;
+    at += word.size();
+    return true;
+  }
+};
 
 }  // namespace
 
-Skeleton skeleton_of(std::span<const uint8_t> text) {
-  Skeleton skeleton;
-  int64_t open = 0;
-  const uint8_t* const end = text.data() + text.size();
-  for (const uint8_t* at = text.data(); at < end;) {
-    const uint8_t byte = *at++;
-    skeleton.bytes.push_back(byte);
-    if (byte == '"' && !(at = end_of_string(at, end))) break;
-    if (byte == '[' || byte == '{') skeleton.depth = std::max(skeleton.depth, ++open);
-    if (byte == ']' || byte == '}') --open;
+std::pair<OwnedStrings, std::vector<int64_t>> json_strings(Strings lines, Strings path, int nesting,
+                                                           bool literals) {
+  OwnedStrings found;
+  std::vector<int64_t> rows;
+  found.data.resize(lines.bytes());
+  for (size_t row = 0; row < lines.size; ++row) {
+    Parser parser{path, literals, found, lines.begin(row), lines.end(row)};
+    if (parser.record(nesting)) rows.resize(found.size(), row);
+    found.offsets.resize(rows.size() + 1);
   }
-  return skeleton;
-}
-
-std::pair<size_t, size_t> longest_string(std::span<const uint8_t> text) {
-  std::pair<size_t, size_t> longest;
-  const uint8_t *const begin = text.data(), *const end = begin + text.size();
-  for (const uint8_t* at = begin; (at = std::find(at, end, '"')) < end;) {
-    const size_t start = at - begin;
-    if (!(at = end_of_string(at + 1, end))) break;
-    const size_t stop = at - begin;
-    if (stop - start > longest.second - longest.first) longest = {start, stop};
-  }
-  return longest;
-}
-
-std::optional<size_t> unescape(std::span<const uint8_t> content, uint8_t* const out) {
-  const uint8_t *at = content.data(), *const end = at + content.size();
-  uint8_t* next = out;
-  while (at < end) {
-    if (end - at > 8) {
-      uint64_t eight;
-      std::memcpy(&eight, at, 8);
-      std::memcpy(next, &eight, 8);
-      const int plain = plain_bytes(eight);
-      if (plain == 8) {  // As a branch, the next load need not wait for `plain`.
-        at += 8;
-        next += 8;
-        continue;
-      }
-      at += plain;
-      next += plain;
-    }
-    if (*at < ' ') return std::nullopt;
-    if (*at != '\\') {
-      *next++ = *at++;
-    } else if (end - at > 1 && kMeanings[at[1]]) {
-      *next++ = kMeanings[at[1]];
-      at += 2;
-    } else if (const auto code = read_code_point(at, end)) {
-      next += write_character(*code, next);
-    } else {
-      return std::nullopt;
-    }
-  }
-  return next - out;
+  found.data.resize(found.offsets.back());
+  return {std::move(found), std::move(rows)};
 }
 
 }  // namespace isotok

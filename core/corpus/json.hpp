@@ -1,30 +1,20 @@
-// The loops that let the JSON Lines reader use faster parsers than Python's.
+// Takes one field from each line of JSON Lines, many times faster than Python's parser.
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <span>
 #include <utility>
 #include <vector>
 
+#include "strings.hpp"
+
 namespace isotok {
 
-// The structure of JSON text, without the content of its strings.
-struct Skeleton {
-  // The text with each "string" cut down to one quote. A backslash escapes the next byte.
-  std::vector<uint8_t> bytes;
-  // The most [ and { that are open at once.
-  int64_t depth = 0;
-};
-
-Skeleton skeleton_of(std::span<const uint8_t> text);
-
-// Where the longest string starts and stops, its quotes included. One that is never closed does not
-// count, and with none both are zero.
-std::pair<size_t, size_t> longest_string(std::span<const uint8_t> text);
-
-// Decodes the content of a JSON string into `out`, which has room for as many bytes, and
-// gives its length. Gives nothing for a control character, a bad escape or half a surrogate pair.
-std::optional<size_t> unescape(std::span<const uint8_t> content, uint8_t* out);
+// The strings that the keys of `path` lead to, through any arrays, and the line of each. With
+// `literals`, true, false and whole numbers from 0 count too, as they are written.
+//
+// A line gives all its strings or none. It gives none unless it is one object in strict JSON, at
+// most `nesting` levels deep, in which the path leads to nothing but such values.
+std::pair<OwnedStrings, std::vector<int64_t>> json_strings(Strings lines, Strings path, int nesting,
+                                                           bool literals);
 
 }  // namespace isotok

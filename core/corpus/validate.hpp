@@ -10,8 +10,7 @@
 namespace isotok {
 
 // Where each ill-formed sequence starts: one entry for each U+FFFD that a decoder would write.
-// `portable` turns the vector code off; the result is the same.
-std::vector<int64_t> find_bad_bytes(std::span<const uint8_t> text, bool portable = false);
+std::vector<int64_t> find_bad_bytes(std::span<const uint8_t> text);
 
 // The rows that are not UTF-8 when taken alone.
 std::vector<int64_t> find_bad_rows(Strings rows);

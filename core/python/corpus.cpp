@@ -1,7 +1,4 @@
-#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
-
-#include <memory>
 
 #include "corpus/json.hpp"
 #include "corpus/lines.hpp"
@@ -19,20 +16,10 @@ auto over_text(Bytes text) {
   return without_gil([&] { return loop(span_of(text)); });
 }
 
-std::optional<nb::bytes> unescaped(Bytes content) {
-  const auto room = std::make_unique_for_overwrite<uint8_t[]>(content.size());
-  const auto size = without_gil([&] { return unescape(span_of(content), room.get()); });
-  if (!size) return std::nullopt;
-  return nb::bytes(room.get(), *size);
-}
-
 const Bindings bindings([](nb::module_& module) {
   module.def(
-      "find_bad_bytes",
-      [](Bytes text, bool portable) {
-        return to_numpy(without_gil([&] { return find_bad_bytes(span_of(text), portable); }));
-      },
-      "text"_a, "portable"_a = false);
+      "find_bad_bytes", [](Bytes text) { return to_numpy(over_text<find_bad_bytes>(text)); },
+      "text"_a);
   module.def(
       "find_bad_rows",
       [](Strings rows) { return to_numpy(without_gil([&] { return find_bad_rows(rows); })); },
@@ -40,14 +27,12 @@ const Bindings bindings([](nb::module_& module) {
   module.def(
       "line_offsets", [](Bytes text) { return to_numpy(over_text<line_offsets>(text)); }, "text"_a);
   module.def(
-      "skeleton_of",
-      [](Bytes text) {
-        Skeleton skeleton = over_text<skeleton_of>(text);
-        return std::pair(to_numpy(std::move(skeleton.bytes)), skeleton.depth);
+      "json_strings",
+      [](Strings lines, Strings path, int nesting, bool literals) {
+        auto found = without_gil([&] { return json_strings(lines, path, nesting, literals); });
+        return std::pair(std::move(found.first), to_numpy(std::move(found.second)));
       },
-      "text"_a);
-  module.def("longest_string", &over_text<longest_string>, "text"_a);
-  module.def("unescape", &unescaped, "content"_a);
+      "lines"_a, "path"_a, "nesting"_a, "literals"_a);
   module.def("count_line_feeds", &over_text<count_line_feeds>, "text"_a);
   module.def("split_lines", &over_text<split_lines>, "text"_a);
   module.def("split_paragraphs", &over_text<split_paragraphs>, "text"_a);

@@ -1,10 +1,12 @@
 import json
 import random
 
+import numpy as np
 import pytest
 
 from isotok.corpus import buffers
 from isotok.corpus.formats import json_lines
+from isotok.strings import Strings
 from tests import corpora
 from tests.command_line import call
 from tests.corpus.files import WHOLE, as_jsonl, read, refusal, save
@@ -26,11 +28,6 @@ RESAVED = {
     "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "end of file mark": lambda text: text + "\x1a",
 }
-
-
-@pytest.fixture(autouse=True)
-def arrow_is_offered_every_block(monkeypatch):
-    monkeypatch.setattr(json_lines, "_WORTH_ARROW", 0)
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
@@ -144,19 +141,19 @@ _VALUES = [
         "/**/1",
         "\f1",
     ],
+    *["0", "-7", "1E+2", "-0.5e-1", "-", "false", '["x", ["y"]]', '{"\\u0062": "x"}'],
     *["[]", '["x", null]', "[1,]", "{}", '{"b": "x"}', '[{"b": "x"}, {}]', '{"b": 1, "b": "x"}'],
     *["[" * depth + "]" * depth for depth in (90, 127, 128, 2000)],
 ]
 _SCRAPS = [*'{}[]:,"\\ 01-+.eEu', '"k":', '"s"', "true", "null", "NaN", "Infinity", "12"]
 
 
-@pytest.mark.parametrize("longest_for_arrow", [WHOLE, 0])
 @pytest.mark.parametrize(
     ("field", "group", "on_error"),
     [("text", '"en"', "replace"), ("a.b", "1", "replace"), ("text", "true", "skip")],
 )
 def test_a_line_means_the_same_to_the_fast_parser_and_the_slow(
-    tmp_path, monkeypatch, field, group, on_error, longest_for_arrow
+    tmp_path, monkeypatch, field, group, on_error
 ):
     first = f'{{"text": "first", "a": {{"b": "first"}}, "g": {group}}}'
     shapes = ['"text": %s', '"a": {"b": %s}', '"a": %s', '"a.b": %s', '"g": %s', '"other": %s']
@@ -168,35 +165,19 @@ def test_a_line_means_the_same_to_the_fast_parser_and_the_slow(
         lines.append(f'{{"text": "{"long " * 9}", "a": {{"b": {value}}}, "other": {value}}}')
         lines.append(f'{{"text": {value.replace(chr(34), chr(34) + "long " * 9, 1)}, "g": "g"}}')
     dice = random.Random(field + group)
-    for _ in range(100):
+    for _ in range(3000):
         value = "".join(dice.choices(_SCRAPS, k=dice.randint(1, 4)))
         lines.append(f'{first[:-1]}, "other": {dice.choice(["%s", "[%s]", "{%s}"]) % value}}}')
     path = save(tmp_path, "a.jsonl", "\n".join(lines))
     options = {"field": field, "group_by": "g", "on_error": on_error}
-    # Blocks of one line each give the fast parser every line that it will take.
-    monkeypatch.setattr(
-        json_lines.RangeReader, "chunks", _line_by_line(json_lines.RangeReader.chunks)
-    )
-    monkeypatch.setattr(json_lines, "_LONGEST_FOR_ARROW", longest_for_arrow)
-    monkeypatch.setattr(json_lines, "_WORTH_ARROW", 0)
     fast = read(path, **options)
-    monkeypatch.setattr(json_lines, "_LONGEST_FOR_ARROW", WHOLE)
-    monkeypatch.setattr(json_lines, "_WORTH_ARROW", WHOLE)
+    nothing = (Strings.of([]), np.empty(0, np.int64))
+    monkeypatch.setattr(json_lines, "_strings_at", lambda *_, **__: nothing)
     slow = read(path, **options)
     assert [lines[line - 1][:99] for line, _ in set(fast.faults) ^ set(slow.faults)] == []
     assert fast.report.summary() == slow.report.summary()
-    assert fast.documents == slow.documents
+    assert sorted(fast.documents) == sorted(slow.documents)
     assert len(slow.documents) > 10 and len(slow.faults) > 100
-
-
-def _line_by_line(real):
-    def line_blocks(cursor):
-        for line in b"".join(map(bytes, real(cursor))).splitlines(True):
-            cursor.lines = (number := getattr(cursor, "number", 0))
-            cursor.number = number + 1
-            yield buffers.as_chunk(line)
-
-    return line_blocks
 
 
 @pytest.mark.parametrize("on_error", ["skip", "replace"])
@@ -221,7 +202,7 @@ def test_faults_around_long_lines_keep_their_numbers(tmp_path):
     assert found.texts == ["a", *["b\n" * 400_000] * 2]
 
 
-def test_a_line_too_long_for_arrow(tmp_path):
+def test_a_line_longer_than_a_batch(tmp_path):
     texts = ["a", "b\n" * 1_000_000, "c"]
     assert (
         read(save(tmp_path, "a.jsonl", as_jsonl({"text": text} for text in texts))).texts == texts

@@ -2,8 +2,6 @@
 
 import json
 import random
-import re
-from itertools import accumulate
 
 import pytest
 
@@ -39,10 +37,9 @@ def texts(count):
         yield bytes(data)
 
 
-@pytest.mark.parametrize("portable", [False, True])
-def test_bad_bytes_are_those_that_python_refuses(portable):
+def test_bad_bytes_are_those_that_python_refuses():
     for data in texts(10_000):
-        assert _core.find_bad_bytes(as_chunk(data), portable).tolist() == bad_starts(data)
+        assert _core.find_bad_bytes(as_chunk(data)).tolist() == bad_starts(data)
 
 
 def test_a_row_is_judged_alone():
@@ -64,16 +61,6 @@ def test_line_ends_are_found_at_any_density(density):
         assert _core.line_offsets(as_chunk(data)).tolist() == sorted({0, *ends, size})
 
 
-def test_a_skeleton_leaves_out_strings():
-    dice = random.Random(3)
-    for _ in range(2000):
-        data = bytes(dice.choices(b'""\\\\[]{}a', k=dice.randrange(20)))
-        bare = re.sub(rb'"(?:[^"\\]|\\.?)*"?', b'"', data)
-        depths = accumulate(((byte in b"[{") - (byte in b"]}") for byte in bare), initial=0)
-        skeleton, depth = _core.skeleton_of(as_chunk(data))
-        assert (skeleton.tobytes(), depth) == (bare, max(depths))
-
-
 def test_unescaping_equals_pythons():
     dice = random.Random(0)
     good = [*"aé😀/ \x7f", "plain text", *(f"\\{c}" for c in '"\\/bfnrt'), "\\u0000", "\\u00E9"]
@@ -83,7 +70,8 @@ def test_unescaping_equals_pythons():
         content = "".join(dice.choices(good * 9 + bad, k=dice.randint(0, 12)))
         content += dice.choice(["", "", "", "\\"])
         try:
-            expected = json.loads(f'"{content}"').encode()
+            expected = [json.loads(f'"{content}"').encode()]
         except ValueError:
-            expected = None
-        assert _core.unescape(as_chunk(content.encode())) == expected, content
+            expected = []
+        line = Strings.of([f'{{"a": "{content}"}}'])
+        assert list(_core.json_strings(line, Strings.of(["a"]), 1, False)[0]) == expected, content

@@ -108,6 +108,12 @@ def test_utf16_with_no_mark_is_refused_until_it_is_declared(tmp_path, encoding, 
     assert read(path, encoding=encoding).texts == read(path, encoding="utf-16").texts == [text]
 
 
+def test_a_stated_encoding_outranks_the_guess_at_utf16(tmp_path):
+    path = save(tmp_path, "a.txt", "a\0b\0c\0")
+    assert "`encoding: utf-8`" in refusal(path)
+    assert read(path, encoding="utf-8").texts == ["a\0b\0c\0"]
+
+
 @pytest.mark.parametrize(("encoding", "text"), [("cp1252", "café €5\n"), ("shift_jis", "日本語\n")])
 def test_a_legacy_encoding(tmp_path, encoding, text):
     path = save(tmp_path, "a.txt", (text * 9000).encode(encoding))

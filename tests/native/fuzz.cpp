@@ -156,7 +156,7 @@ void check_merging(const WordCounts& table) {
 }
 
 void check_reading(const OwnedStrings& texts, bool valid) {
-  expect(find_bad_bytes(texts.data) == find_bad_bytes(texts.data, true), "the bad bytes");
+  expect(find_bad_bytes(texts.data).empty() || !valid, "valid text passes");
   expect(find_bad_rows(texts.view()).empty() || !valid, "valid rows pass");
   expect(split_lines(texts.data).size() <= count_line_feeds(texts.data) + 1, "the lines");
   expect(split_paragraphs(texts.data).data.size() <= texts.data.size(), "the paragraphs");
@@ -164,15 +164,15 @@ void check_reading(const OwnedStrings& texts, bool valid) {
 }
 
 void check_json() {
-  const std::string scraps[] = {"\"",      "\\",   "\\n", "\\u",  "\\ud83d",
-                                "\\ude00", "00e9", "[",   "plain"};
-  std::string joined;
+  const std::string scraps[] = {"\"",   "\\", "\\n",   "\\u", "\\ud83d",   "\\ude00",
+                                "00e9", "[",  "plain", "\"}", "\",\"b\":", "-1.5"};
+  std::string joined = "{\"a\":\"";
   for (size_t left = below(12); left; --left) joined += scraps[below(std::size(scraps))];
-  const std::vector<uint8_t> text(joined.begin(), joined.end());
-  std::vector<uint8_t> room(text.size());
-  expect(unescape(text, room.data()).value_or(0) <= text.size(), "unescaping never grows");
-  expect(longest_string(text).second <= text.size(), "a string lies in its text");
-  expect(skeleton_of(text).bytes.size() <= text.size(), "a skeleton never grows");
+  OwnedStrings lines, path;
+  lines.push(joined);
+  path.push("a");
+  const auto [found, rows] = json_strings(lines.view(), path.view(), 3, below(2));
+  expect(found.size() == rows.size() && found.data.size() < joined.size(), "a field of a line");
 }
 
 void one_round(const Twins& scanners) {

@@ -34,10 +34,6 @@ class Columns:
         if reading.group_by:
             self.paths.append(self._find(schema, "group_by", reading.group_by))
 
-    def has_nulls(self, table: pa.RecordBatch) -> bool:
-        everything = np.arange(len(table))
-        return any(len(_descend(table, path, everything)[2]) for path in self.paths)
-
     def batches(
         self, table: pa.RecordBatch, numbers: Rows, repeats: NDArray[np.uint64] | None = None
     ) -> Iterator[Batch]:

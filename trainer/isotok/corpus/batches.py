@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from isotok.strings import Strings
 
-BATCH_BYTES = 960 << 10  # Above a million bytes, Arrow parses JSON a third slower.
+BATCH_BYTES = 960 << 10
 _SMALL_BYTES = 32 << 10
 
 

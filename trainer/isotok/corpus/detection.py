@@ -41,7 +41,7 @@ def detect(opened: InputFile, reading: Reading) -> str:
             if declared not in ("auto", name) and (declared, name) != ("counts", "parquet"):
                 raise InputError(f"{path} is {name}, not {declared}. Set `format: auto`.")
             return name
-    _refuse_other_content(opened)
+    _refuse_other_content(opened, reading)
     name = reading.format_of(path)
     # JSON Lines is JSON too, and has a faster reader that can also skip a broken record.
     if name in ("json", "jsonl") and declared != "jsonl":
@@ -57,7 +57,7 @@ def detect(opened: InputFile, reading: Reading) -> str:
     return name
 
 
-def _refuse_other_content(opened: InputFile) -> None:
+def _refuse_other_content(opened: InputFile, reading: Reading) -> None:
     path = opened.file.path
     if opened.codec and compression.recognise(opened.binary_head):
         raise NotCorpus(f"{path} is compressed twice. Decompress it once.")
@@ -69,10 +69,11 @@ def _refuse_other_content(opened: InputFile) -> None:
         kind = str(match.lastgroup).replace("_", " ")
         remedy = "Run `git lfs pull`" if "LFS" in kind else "Extract its text, or leave it out"
         raise NotCorpus(f"{path} is {kind}, not text. {remedy}.")
-    if opened.encoding == "utf-8" and (wide := encodings.wide_encoding(opened.binary_head)):
+    is_assumed = opened.encoding == "utf-8" and not reading.is_encoding_stated
+    if is_assumed and (wide := encodings.wide_encoding(opened.binary_head)):
         raise InputError(
             f"{path} is likely {wide[:6].upper()}, as NUL bytes alternate with others. "
-            f"Set `encoding: {wide}`."
+            f"Set `encoding: {wide}`, or `encoding: utf-8` if the NULs are text."
         )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import xxhash
@@ -16,8 +16,9 @@ from isotok.corpus.report import ReadReport
 from isotok.storage import File
 
 _READING_VERSION = 1
-"""GroupCounts of every identity. Raise it by two when the same file would give other documents."""
+"""Part of every identity. Raise it by two when the same file would give other documents."""
 
+_READING_KEYS = "format field unit encoding newlines delimiter quoting on_error group_by"
 _FILTER_KEYS = "duplicates holdout held_out sample"
 
 HUGGINGFACE_LINE = "huggingface line"
@@ -37,12 +38,12 @@ class Reading:
     quoting: bool | None
     on_error: str
     group_by: str | None
+    is_encoding_stated: bool
 
     @classmethod
     def of(cls, source: Source, huggingface: bool) -> Reading:
-        reading = cls(**{option.name: getattr(source, option.name) for option in fields(cls)})
-        if "quoting" not in source.model_fields_set:
-            reading = replace(reading, quoting=None)  # The reader may doubt only a default.
+        options = {key: getattr(source, key) for key in _READING_KEYS.split()}
+        reading = cls(**options, is_encoding_stated="encoding" in source.model_fields_set)
         if huggingface and reading.unit == "document":
             return replace(reading, unit=HUGGINGFACE_LINE)
         return reading
@@ -112,8 +113,9 @@ class Shard:
         is_tsv = any(reading.format_of(r.file.path) == "tsv" for r in self.ranges)
         is_lenient_jsonl = reading.format == "jsonl" and reading.on_error != "fail"
         version = _READING_VERSION + (is_lenient_jsonl or (is_tsv and reading.quoting is None))
-        reading = replace(reading, quoting=reading.quoting is not False)
-        options = _named_values(reading, " ".join(option.name for option in fields(Reading)))
+        options = _named_values(
+            replace(reading, quoting=reading.quoting is not False), _READING_KEYS
+        )
         kept = self.filter and f"Filter({_named_values(self.filter, _FILTER_KEYS)})"
         text = f"({version}, Reading({options}), ({listed}), {kept})"
         return xxhash.xxh3_128_hexdigest(text.encode())

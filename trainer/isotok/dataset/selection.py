@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from isotok.config.sources import Source
     from isotok.text import Pipeline
 
+_ORDER = 2  # Duplicates are saved by position. Raise this when a reader changes its order.
 _FOLDER = "choices-v1"
 _SMALLEST_SHARD, _LARGEST_SHARD = 2**20, 2**28
 
@@ -128,7 +129,7 @@ def _path_for(
     identities = [(entry.number, entry.shard.source, entry.shard.identity) for entry in shards]
     if work_dir is None or any(identity is None for _, _, identity in identities):
         return None
-    name = xxh3_128_hexdigest(json.dumps([__version__, identities, caps]).encode())
+    name = xxh3_128_hexdigest(json.dumps([__version__, _ORDER, identities, caps]).encode())
     return storage.join(work_dir, _FOLDER, name)
 
 

@@ -1,36 +1,29 @@
 """JSON Lines.
 
-Python's parser defines the result, line by line. Two faster parsers are tried first: Arrow's for a
-run of lines, and native code for one very long line. Each declines whatever it might read in
-another way than Python, so the result does not depend on which lines share a chunk.
+Python's parser defines the result, line by line. Native code is tried first, and leaves to Python
+each line that is faulty or unusual.
 """
 
 import json
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
-from itertools import islice, pairwise
+from itertools import islice
 
 import numpy as np
+from numpy.typing import NDArray
 
+from isotok import _core
 from isotok.corpus import limits
-from isotok.corpus.batches import Batch
-from isotok.corpus.buffers import Chunk, RecordTooLong, as_lines, end_of_lines, read_chunks
-from isotok.corpus.formats.json_parser import (
-    TOO_DEEP,
-    TooDeep,
-    describe,
-    parse_line,
-    parse_long_line,
-)
+from isotok.corpus.batches import Batch, rows_by_label
+from isotok.corpus.buffers import RecordTooLong, as_lines, end_of_lines, read_chunks
+from isotok.corpus.formats.json_parser import TOO_DEEP, TooDeep, describe, parse_line
 from isotok.corpus.on_error import mended
-from isotok.corpus.python_records import Collector, FieldCheck, values_at
+from isotok.corpus.python_records import Collector, FieldCheck
 from isotok.corpus.range_reader import LINE_END, RangeReader, line_cuts
 from isotok.strings import Strings
 
 _SURVEY_BYTES = 16 << 10
-_WORTH_ARROW = 32 << 10  # For fewer bytes, Python is done before Arrow has started.
-_LONGEST_FOR_ARROW = 10**6
 _BLANK = b" \t\r\n"
 _END_OF_FILE_MARK = b"\x1a"
 
@@ -42,40 +35,35 @@ def read(reader: RangeReader) -> Iterator[Batch]:
     reader.align(LINE_END)
     if reader.start == reader.stop:
         return
-    example, fast = _survey(whole_file), None
-    for first, lines in _runs(reader):
-        batches = None
-        if len(lines) == 1 and len(lines.data) > _LONGEST_FOR_ARROW:
-            batches = _parse_long(lines.data, first, reader)
-        elif len(lines.data) >= _WORTH_ARROW:
-            from isotok.corpus.formats.json_arrow import ArrowParser
-
-            fast = fast or ArrowParser(reader, example)
-            batches = fast.parse(lines, first)
-        yield from batches or _parse_each(lines, first, reader)
-
-
-def _runs(reader: RangeReader) -> Iterator[tuple[int, Strings]]:
-    """Runs of lines with the number of the first. A line too long for Arrow is a run of its own."""
+    _check_fields(whole_file)
+    field, group_by = reader.reading.field, reader.reading.group_by
     for chunk in reader.chunks():
         lines = as_lines(reader.valid(chunk, in_place_of_line=b"\n"))
-        long = np.flatnonzero(lines.lengths > _LONGEST_FOR_ARROW).tolist()
-        for start, stop in pairwise(sorted({0, *long, *(row + 1 for row in long), len(lines)})):
-            run = lines.slice(start, stop)
-            yield reader.lines + 1 + start, Strings(run.offsets - run.offsets[0], run.content)
+        texts, rows = _strings_at(lines, field, literals=False)
+        if group_by:
+            names, named_rows = _strings_at(lines, group_by, literals=True)
+            has_group = np.bincount(named_rows, minlength=len(lines))[rows] == 1
+            batch, rows = Batch(texts).filter(has_group), rows[has_group]
+            codes: dict[bytes, int] = {}
+            labels = np.array([codes.setdefault(name, len(codes)) for name in names], np.int64)
+            groups = [name.decode() for name in codes]
+            for code, members in rows_by_label(labels[named_rows.searchsorted(rows)]):
+                yield Batch(batch.documents.take(members), groups[code])
+        else:
+            yield Batch(texts)
+        left = np.flatnonzero(np.bincount(rows, minlength=len(lines)) == 0)
+        yield from _parse_each(lines, left.tolist(), reader)
 
 
-def _parse_long(line: Chunk, number: int, reader: RangeReader) -> Iterator[Batch] | None:
-    if (record := parse_long_line(line)) is None:
-        return None
+def _strings_at(lines: Strings, field: str, literals: bool) -> tuple[Strings, NDArray[np.int64]]:
+    path = Strings.of(field.removesuffix(".").split("."))
+    return _core.json_strings(lines, path, limits.NESTING, literals)
+
+
+def _parse_each(lines: Strings, rows: list[int], reader: RangeReader) -> Iterator[Batch]:
     collector = Collector(reader.reading, reader)
-    collector.add(record, number)
-    return collector.drain()
-
-
-def _parse_each(lines: Strings, first: int, reader: RangeReader) -> Iterator[Batch]:
-    collector = Collector(reader.reading, reader)
-    for number, line in enumerate(lines, first):
+    for row in rows:
+        number, line = reader.lines + 1 + row, lines[row]
         if not line.removeprefix("\ufeff".encode()).strip(_BLANK + _END_OF_FILE_MARK):
             continue
         try:
@@ -92,19 +80,14 @@ def _parse_each(lines: Strings, first: int, reader: RangeReader) -> Iterator[Bat
     return collector.drain()
 
 
-def _survey(reader: RangeReader) -> object:
-    """Check the fields against the start of the file, and give a record that shows their shape."""
-    reading = reader.reading
-    check = FieldCheck(reader.path, reading)
-    example = None
+def _check_fields(reader: RangeReader) -> None:
+    """Refuse a field that no record at the start of the file has."""
+    check = FieldCheck(reader.path, reader.reading)
     for record in islice(_first_records(reader), limits.RECORDS_WITHOUT_FIELD):
         check.see(record)
-        if any(isinstance(value, str) for value in values_at(record, reading.field)):
-            example = record
-        if check.is_satisfied and (example is not None or not isinstance(record, dict)):
-            break
+        if check.is_satisfied:
+            return
     check.finish()
-    return example
 
 
 def _first_records(reader: RangeReader) -> Iterator[object]:
