@@ -87,7 +87,7 @@ def test_thresholds_set_the_exit_code(arguments, complaint):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
-        ("--min bytes_per_tokens=3", "Try bytes_per_token"),
+        ("--min bytes_per_tokens=3", "Did you mean 'bytes_per_token'"),
         ("--min fertility", "is not a threshold"),
         ("--min fertility=nan", "is not a threshold"),
         ("--max de:unused=3", "not measured by group"),

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from isotok.cli import options
-from isotok.cli.printing import print_columns, quantity
+from isotok.cli.printing import quantity
 from isotok.cli.progress import open_progress
 from isotok.errors import InputError
-from isotok.progress import visible
+from isotok.progress import columns, visible
 
 if TYPE_CHECKING:
     from isotok.checking import Check
@@ -57,7 +57,7 @@ def _show_model(recipe: Recipe) -> None:
         "roles": " ".join(f"{role}={token}" for role, token in recipe.roles.items()),
         "output": recipe.config.output,
     }
-    print_columns([(label, visible(value)) for label, value in rows.items() if value], left=2)
+    print(columns([(label, value) for label, value in rows.items() if value], left=2))
 
 
 def _show_sources(checked: Check) -> None:
@@ -79,8 +79,8 @@ def _show_mixture(mixture: Mixture) -> None:
         raise InputError("The corpus is empty. Check its paths, `field`, and options that select.")
     rows = [
         (
-            visible(part["source"]),
-            visible(part["group"]) or "-",
+            part["source"],
+            part["group"] or "-",
             f"{part['documents']:,}",
             quantity(part["bytes"], "B"),
             f"{part['weight']:.4g}",
@@ -89,7 +89,7 @@ def _show_mixture(mixture: Mixture) -> None:
         for part in mixture.describe()
     ]
     print()
-    print_columns([("source", "group", "documents", "text", "weight", "share"), *rows], left=2)
+    print(columns([("source", "group", "documents", "text", "weight", "share"), *rows], left=2))
 
 
 def _first_of(items: Sequence[str], limit: int, separator: str) -> str:

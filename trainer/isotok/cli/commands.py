@@ -44,16 +44,7 @@ def isotok(
     """Train tokenizers that come out byte-identical on every run."""
 
 
-app.command()(train)
-app.command()(count)
-app.command()(init)
-app.command()(check)
-app.command()(schema)
-app.command()(submit)
-app.add_typer(jobs, name="jobs")
-app.command()(encode)
-app.command()(decode)
+for command in (train, count, init, check, schema, submit, encode, decode, prune, export, verify):
+    app.command()(command)
 app.command("eval")(evaluate)
-app.command()(prune)
-app.command()(export)
-app.command()(verify)
+app.add_typer(jobs, name="jobs")

@@ -1,23 +1,20 @@
 """`isotok encode` and `isotok decode`."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys
 from dataclasses import asdict
 from itertools import cycle
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import isotok
+from isotok.byte_level import unspell
 from isotok.cli import options
 from isotok.cli.printing import printable
 from isotok.errors import InputError
 from isotok.progress import visible
-
-if TYPE_CHECKING:
-    from isotok.tokenizer import Tokenizer
 
 _COLOURS = ("cyan", "yellow", "green", "magenta")
 
@@ -33,13 +30,11 @@ def encode(
     as_json: Annotated[bool, typer.Option("--json", help="Print tokens with offsets.")] = False,
 ) -> None:
     """Show the tokens of a text, with their ids."""
-    from isotok.tokenizer import Tokenizer
-
     if only_ids and as_json:
         raise InputError("Choose one of --ids and --json.")
     if re.search("[\ud800-\udfff]", text):  # Python turns undecodable bytes into surrogates.
         raise InputError("The text is not UTF-8. Convert it, or set a UTF-8 locale.")
-    tokenizer = Tokenizer.load(path)
+    tokenizer = isotok.Tokenizer.load(path)
     result = tokenizer.encode(
         _read_stdin() if text == "-" else text,
         add_special_tokens=add_special_tokens,
@@ -59,13 +54,12 @@ def decode(
     keep_special_tokens: Annotated[bool, typer.Option(help="Print special tokens too.")] = False,
 ) -> None:
     """Print the text of some ids."""
-    from isotok.tokenizer import Tokenizer
-
     words = re.findall(r"[^\s,\[\]()]+", _read_stdin() if ids == ["-"] else " ".join(ids))
     for word in words:
         if not re.fullmatch(r"[0-9]{1,20}", word):
             raise InputError(f"{word[:40]!r} is not an id. Give whole numbers, as --ids prints.")
-    text = Tokenizer.load(path).decode(map(int, words), keep_special_tokens=keep_special_tokens)
+    tokenizer = isotok.Tokenizer.load(path)
+    text = tokenizer.decode(map(int, words), keep_special_tokens=keep_special_tokens)
     print(printable(text) if sys.stdout.isatty() else text)
 
 
@@ -75,7 +69,7 @@ def _read_stdin() -> str:
     return decode_text(sys.stdin.buffer.read(), "stdin")
 
 
-def _show(ids: tuple[int, ...], tokenizer: Tokenizer) -> None:
+def _show(ids: tuple[int, ...], tokenizer: "isotok.Tokenizer") -> None:
     """Print rows of tokens, each with its id beneath it."""
     from rich.cells import cell_len
     from rich.console import Console
@@ -97,10 +91,8 @@ def _show(ids: tuple[int, ...], tokenizer: Tokenizer) -> None:
     console.print(Text(f"{len(ids):,} token{'s' * (len(ids) != 1)}", "dim"))
 
 
-def _readable(id: int, tokenizer: Tokenizer) -> str:
+def _readable(id: int, tokenizer: "isotok.Tokenizer") -> str:
     """The token as text, with its spaces, controls and stray bytes made visible."""
-    from isotok.byte_level import unspell
-
     token = tokenizer.get_token(id) or ""
     if tokenizer.pipeline.byte_level and (raw := unspell(token)):
         token = raw.decode(errors="backslashreplace")

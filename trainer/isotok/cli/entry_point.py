@@ -7,8 +7,8 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 
 from isotok.cli.printing import say
 from isotok.errors import IsotokError, explain
@@ -36,7 +36,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        with _sigterm_as_interrupt(), _plain_warnings():
+        with warnings.catch_warnings(), ExitStack() as undo:
+            warnings.simplefilter("always", IsotokWarning)
+            warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
+            if threading.current_thread() is threading.main_thread():
+                # A scheduler's SIGTERM runs the same clean-up as Ctrl-C.
+                previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+                undo.callback(signal.signal, signal.SIGTERM, previous)
             return _run(arguments)
     except BrokenPipeError:
         # A reader such as `head` closed the pipe. Python must not flush to it again at exit.
@@ -60,24 +66,3 @@ def _run(arguments: Sequence[str] | None) -> int:
         sys.stdout.flush()
         return int(stop.code or 0)
     return 0
-
-
-@contextmanager
-def _sigterm_as_interrupt() -> Iterator[None]:
-    """Let a scheduler's SIGTERM run the same clean-up as Ctrl-C."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, previous)
-
-
-@contextmanager
-def _plain_warnings() -> Iterator[None]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", IsotokWarning)
-        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
-        yield

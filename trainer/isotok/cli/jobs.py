@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import isotok
 from isotok.cli import options
-from isotok.cli.printing import print_columns, printable, say
+from isotok.cli.printing import printable, say
 from isotok.cli.progress import open_progress
 from isotok.errors import ConfigError, IsotokError
+from isotok.progress import columns
 
 if TYPE_CHECKING:
     from isotok.jobs import Job, JobStatus
@@ -54,15 +56,13 @@ def submit(
 @jobs.command("list")
 def list_(address: Address = None) -> None:
     """Show the cluster's isotok jobs."""
-    from isotok.jobs import list_jobs
-
-    _print_table(list_jobs(address))
+    _print_table(isotok.list_jobs(address))
 
 
 @jobs.command()
 def status(job_id: JobId, address: Address = None) -> None:
     """Show a job's state."""
-    _print_table([_job(job_id, address).status()])
+    _print_table([isotok.Job(job_id, address).status()])
 
 
 @jobs.command()
@@ -74,7 +74,7 @@ def logs(
     ] = False,
 ) -> None:
     """Print a job's log."""
-    job = _job(job_id, address)
+    job = isotok.Job(job_id, address)
     if follow:
         _follow(job, lambda line: print(printable(line), flush=True))
     else:
@@ -84,13 +84,13 @@ def logs(
 @jobs.command()
 def stop(job_id: JobId, address: Address = None) -> None:
     """Stop a job. With run.work_dir, its finished counts are kept."""
-    _print_table([_job(job_id, address).stop()])
+    _print_table([isotok.Job(job_id, address).stop()])
 
 
 @jobs.command()
 def fetch(job_id: JobId, address: Address = None, output: options.Output = None) -> None:
     """Bring back a job's result, by default to the output that it was submitted with."""
-    job = _job(job_id, address)
+    job = isotok.Job(job_id, address)
     if not (place := output or job.status().output):
         raise ConfigError(f"Job {job_id} was submitted with no output. Give -o DIR.")
     job.fetch(output)
@@ -103,12 +103,6 @@ def run(folder: Path) -> None:
     from isotok.jobs.driver import run_job
 
     run_job(folder, open_progress())
-
-
-def _job(job_id: str, address: str | None) -> Job:
-    from isotok.jobs import Job
-
-    return Job(job_id, address)
 
 
 def _follow(job: Job, on_line: Callable[[str], object]) -> None:
@@ -125,5 +119,5 @@ def _print_table(statuses: Sequence[JobStatus]) -> None:
     rows = [("ID", "STATE", "STARTED", "ENDED", "OUTPUT")]
     for job in statuses:
         started, ended = (f"{t:%Y-%m-%dT%H:%M:%SZ}" if t else "-" for t in (job.started, job.ended))
-        rows.append((job.id, job.state, started, ended, printable(job.output) or "-"))
-    print_columns(rows, left=len(rows[0]))
+        rows.append((job.id, job.state, started, ended, job.output or "-"))
+    print(columns(rows, left=len(rows[0])))

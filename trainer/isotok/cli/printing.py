@@ -1,8 +1,7 @@
-"""Messages, amounts and tables, as the commands print them."""
+"""Messages and amounts, as the commands print them."""
 
 import re
 import sys
-from collections.abc import Sequence
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -25,11 +24,3 @@ def quantity(amount: float, unit: str) -> str:
             break
         amount /= 1000
     return f"{amount:,.1f} {prefix}B" if prefix else f"{amount:.0f} B"
-
-
-def print_columns(rows: Sequence[Sequence[str]], left: int) -> None:
-    """The first `left` columns are aligned left, and the rest right."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        pads = (str.ljust if number < left else str.rjust for number in range(len(row)))
-        print("  ".join(pad(c, w) for pad, c, w in zip(pads, row, widths, strict=True)).rstrip())

@@ -14,9 +14,7 @@ def open_progress(quiet: bool = False) -> Progress:
     """The kind of progress that suits stderr. When quiet, it shows only warnings."""
     if quiet:
         return Warnings()
-    if sys.stderr.isatty():
-        return Bars()
-    return Lines()
+    return Bars() if sys.stderr.isatty() else Lines()
 
 
 class Stage:
@@ -65,7 +63,7 @@ class Lines(Warnings):
 
         def keep_showing() -> None:
             while not ended.wait(self.period):
-                self.show(stage)
+                say(f"{name}: {stage.so_far()}")
 
         ticker = threading.Thread(target=keep_showing, daemon=True)
         ticker.start()
@@ -74,52 +72,33 @@ class Lines(Warnings):
         finally:
             ended.set()
             ticker.join()
-            self.hide(stage)
         self.note(stage.summary())
-
-    def show(self, stage: Stage) -> None:
-        say(f"{stage.name}: {stage.so_far()}")
-
-    def hide(self, stage: Stage) -> None:
-        """A line that was logged cannot be taken back."""
 
     def note(self, message: str) -> None:
         say(message)
 
 
 class Bars(Lines):
-    """A bar for each stage that lasts long enough to be seen."""
-
-    period = 0.2
+    """A bar while a stage lasts. Only a run with a terminal waits for rich to be imported."""
 
     def __init__(self) -> None:
-        import rich.console  # Imported here, because a run with no terminal need not wait for it.
-        import rich.progress
+        from rich.console import Console
 
-        self._tasks: dict[Stage, rich.progress.TaskID] = {}
-        self._lock = threading.Lock()
-        self._display = rich.progress.Progress(
-            rich.progress.TextColumn("{task.description}", markup=False),
-            rich.progress.BarColumn(),
-            rich.progress.TextColumn("{task.fields[so_far]}", markup=False),
-            console=rich.console.Console(stderr=True),
-            auto_refresh=False,
-            transient=True,
-            redirect_stdout=False,
-        )
+        self._stderr = Console(stderr=True)  # A stage within another must draw on the same one.
 
-    def show(self, stage: Stage) -> None:
-        with self._lock:
-            if stage not in self._tasks:
-                name = printable(stage.name)
-                self._tasks[stage] = self._display.add_task(name, total=stage.total, so_far="")
-                self._display.start()
-            task = self._tasks[stage]
-            self._display.update(task, completed=stage.done, so_far=stage.so_far(), refresh=True)
+    @contextmanager
+    def stage(self, name: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
+        from rich.live import Live
+        from rich.progress_bar import ProgressBar
+        from rich.table import Table
+        from rich.text import Text
 
-    def hide(self, stage: Stage) -> None:
-        with self._lock:
-            if stage in self._tasks:
-                self._display.remove_task(self._tasks.pop(stage))
-                if not self._tasks:
-                    self._display.stop()
+        def draw() -> Table:
+            row, bar = Table.grid(padding=(0, 1)), ProgressBar(total, stage.done, width=40)
+            row.add_row(Text(printable(name)), bar, Text(stage.so_far()))
+            return row
+
+        stage = Stage(name, total, unit)
+        with Live(console=self._stderr, get_renderable=draw, transient=True, redirect_stdout=False):
+            yield stage.advance
+        self.note(stage.summary())

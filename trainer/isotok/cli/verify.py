@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from isotok.cli import options
+from isotok.cli import data_options, options
 from isotok.cli.printing import printable
 from isotok.errors import InputError, IsotokError
 
@@ -13,10 +13,7 @@ _NAME_WIDTH, _STATUS_WIDTH = 15, 9
 
 def verify(
     path: options.TokenizerPath,
-    data: Annotated[
-        list[str] | None,
-        typer.Option("--data", metavar="PATH", help="A file, folder or quoted glob; may repeat."),
-    ] = None,
+    data: data_options.DataPaths = None,
     field: Annotated[
         str, typer.Option(metavar="NAME", help="The field or column that holds the text.")
     ] = "text",

@@ -1,7 +1,7 @@
 """What an evaluation finds. The names of the fields are those of the JSON and of thresholds."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 FORMAT = "isotok-eval"
@@ -96,17 +96,9 @@ class Report:
 
     def to_data(self) -> dict[str, Any]:
         """All but the samples and the list of tokens, as JSON data."""
-        tokenizers = [
-            {
-                "name": one.name,
-                "model": one.model,
-                "fingerprint": one.fingerprint,
-                "total": asdict(one.total),
-                "groups": {name: asdict(metrics) for name, metrics in one.groups.items()},
-                "vocabulary": asdict(one.vocabulary),
-            }
-            for one in self.tokenizers
-        ]
+        tokenizers = [asdict(replace(one, samples={}, entries=[])) for one in self.tokenizers]
+        for one in tokenizers:
+            del one["samples"], one["entries"]
         return {"format": FORMAT, "format_version": FORMAT_VERSION, "tokenizers": tokenizers}
 
     def to_json(self) -> str:

@@ -1,11 +1,9 @@
 """A report as plain text for a terminal or a log."""
 
-from collections.abc import Collection, Mapping, Sequence
-
-from rich.cells import cell_len
+from collections.abc import Mapping
 
 from isotok.evaluate.report import Evaluation, Report, TextMetrics
-from isotok.progress import visible
+from isotok.progress import columns, visible
 
 TOTAL = "(all)"
 _SCRIPTS_SHOWN = 6
@@ -17,7 +15,9 @@ def render_table(report: Report) -> str:
     evaluations = report.tokenizers
     of_text = render_text_table({one.name: (one.total, one.groups) for one in evaluations})
     details = [line for one in evaluations for line in ("", *_details(one))]
-    return "\n".join([of_text, "", *_vocabulary_table(evaluations), *details])
+    rows = list(map(_vocabulary_cells, evaluations))
+    of_vocabulary = columns([list(rows[0]), *(list(row.values()) for row in rows)], left=2)
+    return "\n".join([of_text, "", of_vocabulary, *details])
 
 
 def render_text_table(found: Mapping[str, tuple[TextMetrics, Mapping[str, TextMetrics]]]) -> str:
@@ -33,7 +33,8 @@ def render_text_table(found: Mapping[str, tuple[TextMetrics, Mapping[str, TextMe
         for tokenizer, (total, _) in found.items()
     ]
     hidden = {"tokenizer": len(found) == 1, "parity": some_total.parity is None}
-    return "\n".join(_aligned(rows, [column for column, is_so in hidden.items() if is_so]))
+    shown = [name for name in rows[0] if not hidden.get(name)]
+    return columns([shown, *([row[name] for name in shown] for row in rows)], 1 + (len(found) > 1))
 
 
 def _text_cells(metrics: TextMetrics) -> dict[str, str]:
@@ -49,21 +50,16 @@ def _text_cells(metrics: TextMetrics) -> dict[str, str]:
     }
 
 
-def _vocabulary_table(evaluations: Sequence[Evaluation]) -> list[str]:
-    return _aligned(
-        [
-            {
-                "tokenizer": one.name,
-                "model": one.model,
-                "size": f"{one.vocabulary.size:,}",
-                "unused": f"{one.vocabulary.unused:,}",
-                "unreachable": f"{one.vocabulary.unreachable:,}",
-                "partial UTF-8": f"{one.vocabulary.partial_utf8:,}",
-                "Rényi": _number(one.vocabulary.renyi_efficiency),
-            }
-            for one in evaluations
-        ]
-    )
+def _vocabulary_cells(one: Evaluation) -> dict[str, str]:
+    return {
+        "tokenizer": one.name,
+        "model": one.model,
+        "size": f"{one.vocabulary.size:,}",
+        "unused": f"{one.vocabulary.unused:,}",
+        "unreachable": f"{one.vocabulary.unreachable:,}",
+        "partial UTF-8": f"{one.vocabulary.partial_utf8:,}",
+        "Rényi": _number(one.vocabulary.renyi_efficiency),
+    }
 
 
 def _details(one: Evaluation) -> list[str]:
@@ -82,16 +78,6 @@ def _details(one: Evaluation) -> list[str]:
         lines["a loss"] = [f"{difference.text!r} comes back as {difference.decoded!r}"]
     listed = [f"  {label}: {', '.join(items)}" for label, items in lines.items() if items]
     return [visible(one.name), *listed]
-
-
-def _aligned(rows: list[dict[str, str]], hidden: Collection[str] = ()) -> list[str]:
-    columns = []
-    for name in (name for name in rows[0] if name not in hidden):
-        cells = [name, *(visible(row[name]) for row in rows)]
-        width = max(map(cell_len, cells))
-        pad = str.ljust if name in ("group", "tokenizer", "model") else str.rjust
-        columns.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
-    return ["  ".join(cells).rstrip() for cells in zip(*columns, strict=True)]
 
 
 def _clipped(text: str) -> str:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from difflib import get_close_matches
 from typing import Literal
 
-from isotok.errors import ConfigError
+from isotok.errors import ConfigError, suggest
 from isotok.evaluate.report import Evaluation, Report
 
 OF_TEXT = (
@@ -49,8 +48,7 @@ class Threshold:
                 "unknown_rate=0.1% or de:fertility=2."
             )
         if metric not in (known := OF_TEXT + OF_VOCABULARY):
-            near = get_close_matches(metric, known, n=1) or known
-            raise ConfigError(f"--{side} {text}: there is no such metric. Try {', '.join(near)}.")
+            raise ConfigError(f"--{side} {text}: there is no such metric. {suggest(metric, known)}")
         if group and metric in OF_VOCABULARY:
             raise ConfigError(f"--{side} {text}: {metric} is not measured by group. Drop {group}:.")
         return cls(side, metric, limit, group or None)

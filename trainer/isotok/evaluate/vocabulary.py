@@ -24,17 +24,16 @@ def describe_tokens(graph: TokenGraph, uses: Mapping[int, int]) -> list[Entry]:
         raw, count = graph.meaning(id), uses.get(id, 0)
         whole = raw.decode(errors="ignore")
         broken = len(whole.encode()) < len(raw)
+        is_given, is_fallback = id in graph.file.given_ids, id in graph.file.fallback_bytes
         flags = {
-            "added": id in graph.file.given_ids,
-            "fallback": id in graph.file.fallback_bytes,
-            "unused": not count
-            and id not in graph.file.given_ids
-            and id not in graph.file.fallback_bytes,
+            "added": is_given,
+            "fallback": is_fallback,
+            "unused": not (count or is_given or is_fallback),
             "unreachable": not count and id in unreachable,
             "partial_utf8": broken and len(raw) > 1,
         }
-        script = "Added" if id in graph.file.given_ids else _script_of(whole)
-        if id in graph.file.fallback_bytes or (broken and script == "Common"):
+        script = "Added" if is_given else _script_of(whole)
+        if is_fallback or (broken and script == "Common"):
             script = "Bytes"
         text = raw.decode(errors="backslashreplace")
         raised = tuple(flag for flag, is_so in flags.items() if is_so)

@@ -3,8 +3,9 @@
 import struct
 from typing import Any
 
-from isotok.exports import requirements, scored_vocab
+from isotok.exports import requirements
 from isotok.exports.requirements import Refusal, Rendered, is_byte_level
+from isotok.exports.sentencepiece_vocab import Spacing, caveat, scores, token_types
 from isotok.text.specs import Spec, flatten
 from isotok.text.splits import PATTERNS, byte_level_split
 from isotok.tokenizer_file import TokenizerFile
@@ -39,7 +40,7 @@ def render(tokenizer: TokenizerFile) -> Rendered:
     fields: Metadata = {
         **(_byte_level(tokenizer) if byte_level else _scored(tokenizer)),
         "tokens": ("text", requirements.tokens_in_id_order(tokenizer)),
-        "token_type": ("i", scored_vocab.token_types(tokenizer)),
+        "token_type": ("i", token_types(tokenizer)),
         **_roles(tokenizer),
     }
     metadata: Metadata = {"general.architecture": ("text", "llama")}
@@ -48,7 +49,7 @@ def render(tokenizer: TokenizerFile) -> Rendered:
         metadata["tokenizer.chat_template"] = "text", tokenizer.chat_template
     files = {MODEL: _file(metadata)}
     if not byte_level:
-        return Rendered(files, warning=scored_vocab.caveat(tokenizer))
+        return Rendered(files, warning=caveat(tokenizer))
     note = (
         "llama.cpp's model converter will not recognise a new vocabulary. "
         f'Have it set tokenizer.ggml.pre to "{_split_name(tokenizer)}".'
@@ -95,7 +96,7 @@ def _byte_level(tokenizer: TokenizerFile) -> Metadata:
 
 
 def _scored(tokenizer: TokenizerFile) -> Metadata:
-    spacing = scored_vocab.Spacing.of(tokenizer)
+    spacing = Spacing.of(tokenizer)
     if tokenizer.format == "Unigram" and tokenizer.byte_fallback:
         raise Refusal("llama.cpp has no byte fallback for Unigram.")
     if tokenizer.format == "BPE" and (
@@ -107,7 +108,7 @@ def _scored(tokenizer: TokenizerFile) -> Metadata:
             raise Refusal(f"llama.cpp matches {token.content!r} before it normalizes, not after.")
     fields: Metadata = {
         "model": ("text", "llama" if tokenizer.format == "BPE" else "t5"),
-        "scores": ("f", scored_vocab.scores(tokenizer, spacing)),
+        "scores": ("f", scores(tokenizer, spacing)),
         "add_space_prefix": ("?", spacing.adds_prefix),
         "remove_extra_whitespaces": ("?", spacing.splits_at_spaces),
     }

@@ -3,8 +3,9 @@
 import struct
 from collections.abc import Mapping
 
-from isotok.exports import requirements, scored_vocab
+from isotok.exports import requirements
 from isotok.exports.requirements import Refusal, Rendered, is_byte_level
+from isotok.exports.sentencepiece_vocab import MARK, Spacing, caveat, scores, token_types
 from isotok.tokenizer_file import TokenizerFile
 
 MODEL = "tokenizer.model"
@@ -23,28 +24,23 @@ def render(tokenizer: TokenizerFile) -> Rendered:
     for token in tokens:
         if "\0" in token:
             raise Refusal(f"it rejects the NUL in {token!r}. Remove NULs from the corpus.")
-    rows = zip(
-        tokens,
-        scored_vocab.scores(tokenizer, spacing),
-        scored_vocab.token_types(tokenizer),
-        strict=True,
-    )
+    rows = zip(tokens, scores(tokenizer, spacing), token_types(tokenizer), strict=True)
     listed = (_message({1: token, 2: float(score), 3: kind}) for token, score, kind in rows)
     body = b"".join(_field(1, piece) for piece in listed)
     specs = _message({2: _trainer_spec(tokenizer), 3: _normalizer_spec(spacing)})
-    return Rendered({MODEL: body + specs}, warning=scored_vocab.caveat(tokenizer))
+    return Rendered({MODEL: body + specs}, warning=caveat(tokenizer))
 
 
-def _check(tokenizer: TokenizerFile) -> scored_vocab.Spacing:
+def _check(tokenizer: TokenizerFile) -> Spacing:
     if tokenizer.format not in _MODEL_TYPES or is_byte_level(tokenizer):
         raise Refusal("it runs only Unigram and BPE, on characters and not at byte level.")
-    spacing = scored_vocab.Spacing.of(tokenizer)
+    spacing = Spacing.of(tokenizer)
     for token in tokenizer.added:
         if token.special:
             continue  # SentencePiece never looks for these in text.
         changes_text = spacing.adds_prefix or spacing.unicode_form
         flagged = token.lstrip or token.rstrip or token.single_word
-        if changes_text or flagged or {" ", scored_vocab.MARK} & set(token.content):
+        if changes_text or flagged or {" ", MARK} & set(token.content):
             raise Refusal(
                 f"it treats the spaces in and around the added token {token.content!r} "
                 "differently. Make it a special token."
@@ -65,7 +61,7 @@ def _trainer_spec(tokenizer: TokenizerFile) -> bytes:
     return _message(fields)
 
 
-def _normalizer_spec(spacing: scored_vocab.Spacing) -> bytes:
+def _normalizer_spec(spacing: Spacing) -> bytes:
     name, precompiled_charsmap, add_dummy_prefix, remove_extra_whitespaces = 1, 2, 3, 4
     charsmap = spacing.charsmap()
     return _message(

@@ -60,8 +60,5 @@ def largest(files: Mapping[str, bytes]) -> dict[str, bytes]:
     if MANIFEST in files:
         return dict(files)
     size = max((name.partition("/")[0] for name in files if "/" in name), key=int)
-    return {
-        name.partition("/")[2]: content
-        for name, content in files.items()
-        if name.startswith(f"{size}/")
-    }
+    folder = f"{size}/"
+    return {name.removeprefix(folder): files[name] for name in files if name.startswith(folder)}

@@ -6,8 +6,7 @@ from isotok import exports
 from isotok.config import Recipe
 from isotok.models.options import Vocabulary
 from isotok.output_folder.manifest import described_options, with_manifest
-from isotok.output_folder.new_ids import NEW_IDS, new_ids
-from isotok.output_folder.numbering import Numbering, number_tokens
+from isotok.output_folder.numbering import NEW_IDS, Numbering, new_ids, number_tokens
 from isotok.progress import Progress
 from isotok.text.specs import flatten
 from isotok.tokenizer_file import TokenizerFile, companions, templates

@@ -8,8 +8,7 @@ from isotok.errors import ConfigError
 from isotok.models.options import Vocabulary
 from isotok.output_folder.building import assemble
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
-from isotok.output_folder.new_ids import NEW_IDS
-from isotok.output_folder.numbering import Numbering
+from isotok.output_folder.numbering import NEW_IDS, Numbering
 from isotok.output_folder.publishing import check_output, check_spares_base, size_folders
 from isotok.progress import Progress
 from isotok.tokenizer_file import load_check
@@ -47,11 +46,8 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
 def _smallest(recipe: Recipe) -> Numbering:
     """A vocabulary with nothing learned, which is enough to load and export the pipeline."""
     if recipe.base:
-        return Numbering(
-            recipe.given_tokens,
-            Vocabulary([], recipe.base.model["merges"]),
-            recipe.base,
-        )
+        unchanged = Vocabulary([], recipe.base.model["merges"])
+        return Numbering(recipe.given_tokens, unchanged, recipe.base)
     taken = {token.content for token in recipe.tokens}
     byte_tokens = FALLBACK_TOKENS if recipe.byte_fallback else ALPHABET
     tokens = [token for token in byte_tokens if token not in taken]

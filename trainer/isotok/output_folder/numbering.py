@@ -1,15 +1,20 @@
-"""Which id each token of a newly trained vocabulary gets."""
+"""Which id each token of a newly trained vocabulary gets, and how new ids relate to old."""
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
+from isotok.byte_level import FALLBACK_TOKENS
 from isotok.config import Recipe
 from isotok.config.given_tokens import GivenTokens
 from isotok.errors import InputError, IsotokError
 from isotok.models.options import Vocabulary
 from isotok.progress import Progress
 from isotok.tokenizer_file import TokenizerFile
+
+NEW_IDS = "new_ids.json"
+_NEW_IDS_FORMAT = '"format": "isotok-new-ids", "format_version": 1'
 
 
 @dataclass(frozen=True)
@@ -26,12 +31,9 @@ class Numbering:
             old = {token: id for id, token in self.base.tokens.items()}
             padding = [token.content for token in self.given if token.content not in old]
             return old | dict(zip(self.learned.tokens + padding, count(self.base.size)))
-        tokens = [
-            *(token.content for token in self.given.before),
-            *self.learned.tokens,
-            *(token.content for token in self.given.after),
-        ]
-        ids = dict(zip(tokens, range(len(tokens)), strict=True))
+        tokens = [token.content for token in self.given.before] + self.learned.tokens
+        tokens += [token.content for token in self.given.after]
+        ids = {token: id for id, token in enumerate(tokens)}
         if len(ids) < len(tokens):
             twice = next(token for id, token in enumerate(tokens) if ids[token] != id)
             raise IsotokError(f"The token {twice!r} came out twice. This is a fault in isotok.")
@@ -60,3 +62,28 @@ def number_tokens(recipe: Recipe, learned: Vocabulary, size: int, progress: Prog
             raise InputError(message)
         progress.warn(message)
     return Numbering(given, learned, recipe.base)
+
+
+def new_ids(recipe: Recipe, base: TokenizerFile, numbering: Numbering) -> bytes:
+    """The old ids behind each id that `extend` added, to start its embedding from."""
+    halves = {left + right: (left, right) for left, right in numbering.learned.merges or ()}
+    old: dict[str, list[int]] = {}
+    for token, id in numbering.ids.items():
+        if token in base.ids:
+            old[token] = [id]
+        elif token in halves:
+            old[token] = old[halves[token][0]] + old[halves[token][1]]
+        else:
+            stand_ins = _stand_ins(recipe, token) if len(token) == 1 else []
+            old[token] = [base.ids[stand_in] for stand_in in stand_ins if stand_in in base.ids]
+    rows = (
+        f'"{numbering.ids[t]}": {json.dumps(ids)}' for t, ids in old.items() if t not in base.ids
+    )
+    return ("{" + _NEW_IDS_FORMAT + ', "old_ids": {\n' + ",\n".join(rows) + "\n}}\n").encode()
+
+
+def _stand_ins(recipe: Recipe, character: str) -> list[str]:
+    """How the base encoded a character that it lacked."""
+    if recipe.byte_fallback:
+        return [FALLBACK_TOKENS[byte] for byte in character.encode()]
+    return [recipe.roles["unk"]] if "unk" in recipe.roles else []

@@ -2,8 +2,8 @@
 
 import os
 import posixpath
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 
 from isotok import storage
 from isotok.corpus import counts_file
@@ -68,14 +68,17 @@ def size_folders(output: str) -> list[str]:
 
 def publish(files: Mapping[str, bytes], output: str) -> None:
     """Stage the files, load them back, then move them in, each manifest after what it lists."""
+    staging = storage.join(output, _hidden_name())
     try:
         earlier = _earlier_files(files, output)
-        with _staging_folder(output) as staging:
+        try:
             for name, content in files.items():
                 storage.write_bytes(storage.join(staging, name), content)
-            for name, content in files.items():
                 _reload(storage.join(staging, name), content)
             _move_in(sorted(files, key=_is_manifest), staging, output)
+        finally:
+            with suppress(OSError):
+                storage.delete(staging)
         for name in earlier.keys() - files.keys():
             _remove_if_unchanged(storage.join(output, name), earlier[name])
     except OSError as error:
@@ -108,7 +111,9 @@ def _earlier_files(names: Collection[str], output: str) -> dict[str, str]:
     for name in names:
         path = storage.join(output, name)
         found = storage.stat(path)
-        is_ours = name in earlier or (name == RUN_RECORD and _holds_a_run(output))
+        is_ours = name in earlier
+        if name == RUN_RECORD:  # No manifest lists it, so one nearby has to vouch for it.
+            is_ours |= _listed_in(output) is not None or bool(size_folders(output))
         if found and (found.is_folder or not (is_ours or _left_by_a_killed_run(name, output))):
             raise ConfigError(
                 f"{path} exists, and no isotok manifest lists it, so it will not be replaced. "
@@ -122,11 +127,6 @@ def _listed_in(folder: str) -> dict[str, str] | None:
     if found is None or found.is_folder or found.size > _MAX_MANIFEST_BYTES:
         return None
     return listed_files(storage.read_bytes(found.path))
-
-
-def _holds_a_run(output: str) -> bool:
-    """Whether a run.json here is ours. No manifest lists it, so one nearby has to vouch for it."""
-    return _listed_in(output) is not None or bool(size_folders(output))
 
 
 def _left_by_a_killed_run(name: str, output: str) -> bool:
@@ -155,16 +155,6 @@ def _hidden_name() -> str:
     return f"{_HIDDEN}{os.urandom(8).hex()}"
 
 
-@contextmanager
-def _staging_folder(output: str) -> Iterator[str]:
-    staging = storage.join(output, _hidden_name())
-    try:
-        yield staging
-    finally:
-        with suppress(OSError):
-            storage.delete(staging)
-
-
 def _reload(path: str, content: bytes) -> None:
     if storage.read_bytes(path) != content:
         raise IsotokError(f"{path} did not read back as it was written. Check the disk.")
@@ -188,15 +178,11 @@ def _move_in(names: list[str], staging: str, output: str) -> None:
     except BaseException:
         for name in reversed(begun):
             with suppress(OSError):
-                _put_back(storage.join(kept, name), storage.join(output, name))
+                if storage.stat(copy := storage.join(kept, name)):
+                    storage.move(copy, storage.join(output, name))
+                else:
+                    storage.delete(storage.join(output, name))
         raise
-
-
-def _put_back(copy: str, path: str) -> None:
-    if storage.stat(copy):
-        storage.move(copy, path)
-    else:
-        storage.delete(path)
 
 
 def _remove_if_unchanged(path: str, digest: str) -> None:

@@ -55,10 +55,9 @@ class TokenGraph(ABC):
 
     def meaning(self, id: int) -> bytes:
         """As `content`, but with ▁ turned back into the space that it stands for."""
-        is_marked = SPACE_MARK in self._decoder_text and id not in self.file.given_ids
-        return (
-            self.content(id).replace(SPACE_MARK.encode(), b" ") if is_marked else self.content(id)
-        )
+        if SPACE_MARK in self._decoder_text and id not in self.file.given_ids:
+            return self.content(id).replace(SPACE_MARK.encode(), b" ")
+        return self.content(id)
 
     @cached_property
     def _decoder_text(self) -> str:
@@ -149,12 +148,8 @@ class Bpe(TokenGraph):
         return self._made_at.get(id, inf if len(self.body(id)) > 1 else -1), id
 
     def spare_characters(self) -> list[int]:
-        if (
-            len(self.file.fallback_bytes) < 256
-            or self._prefix
-            or self._suffix
-            or self.file.pipeline.byte_level
-        ):
+        is_plain = not (self._prefix or self._suffix or self.file.pipeline.byte_level)
+        if len(self.file.fallback_bytes) < 256 or not is_plain:
             return []
         # A decoder turns its marks, such as that for a space, back before it joins bytes.
         marks = self._decoder_text

@@ -4,7 +4,6 @@ import base64
 import codecs
 import json
 import os
-from collections.abc import Iterable, Iterator
 from typing import Any, AnyStr, BinaryIO
 
 from isotok.errors import InputError
@@ -24,11 +23,12 @@ def name_of(file: File) -> str:
 
 def read_lines_as_ids(file: File) -> dict[str, int]:
     """vocab.txt: a token's id is its line's number, from 0."""
-    lines = _lines(file)
-    for number, line in enumerate(lines, 1):
+    ids: dict[str, int] = {}
+    for number, line in enumerate(_lines(file), 1):
         if not line:
             raise _fault(file, number, "a blank line would shift every later id. Remove it.")
-    return _unique(file, ((id + 1, token, id) for id, token in enumerate(lines)))
+        _add_once(ids, line, number - 1, file, number)
+    return ids
 
 
 def read_json_ids(file: File) -> dict[str, int]:
@@ -72,28 +72,23 @@ def read_merges(file: File) -> list[list[str]]:
 
 def read_ranks(file: File) -> dict[bytes, int]:
     """tiktoken: a token in base64 and its rank on each line."""
-
-    def entries() -> Iterator[tuple[int, bytes, int]]:
-        for number, line in enumerate(_lines(file), 1):
-            if not line.strip():
-                continue
-            try:
-                token, rank = line.split()
-                entry = number, base64.b64decode(token, validate=True), int(rank)
-            except ValueError:
-                raise _fault(file, number, "expected a token in base64, then its rank.") from None
-            yield entry
-
-    return _unique(file, entries())
+    ranks: dict[bytes, int] = {}
+    for number, line in enumerate(_lines(file), 1):
+        if not line.strip():
+            continue
+        try:
+            encoded, digits = line.split()
+            token, rank = base64.b64decode(encoded, validate=True), int(digits)
+        except ValueError:
+            raise _fault(file, number, "expected a token in base64, then its rank.") from None
+        _add_once(ranks, token, rank, file, number)
+    return ranks
 
 
-def _unique(file: File, entries: Iterable[tuple[int, AnyStr, int]]) -> dict[AnyStr, int]:
-    ids: dict[AnyStr, int] = {}
-    for number, token, id in entries:
-        if token in ids:
-            raise _fault(file, number, f"{token!r} already has id {ids[token]}. Change one.")
-        ids[token] = id
-    return ids
+def _add_once(ids: dict[AnyStr, int], token: AnyStr, id: int, file: File, line: int) -> None:
+    if token in ids:
+        raise _fault(file, line, f"{token!r} already has id {ids[token]}. Change one.")
+    ids[token] = id
 
 
 def _lines(file: File) -> list[str]:

@@ -49,7 +49,7 @@ def with_roles(
         role: config.get(f"{role}_token") or in_document.get(f"{role}_token", in_document.get(role))
         for role in ROLES
     }
-    roles = {role: _content(token) for role, token in stated.items() if token}
+    roles = {r: str(t["content"] if isinstance(t, dict) else t) for r, t in stated.items() if t}
     if not roles and config.get("tokenizer_class") != PLAIN_CLASS:
         roles = _guess_roles(document)
     return {**config, **{f"{role}_token": token for role, token in roles.items()}}
@@ -65,10 +65,6 @@ def chat_template_in(config: dict[str, Any]) -> str | None:
                     case {"name": "default", "template": str(template)}:
                         return template
     return None
-
-
-def _content(token: Any) -> str:
-    return str(token["content"] if isinstance(token, dict) else token)
 
 
 def _guess_roles(document: Mapping[str, Any]) -> dict[str, str]:

@@ -1,9 +1,9 @@
 """The one in-memory form of a tokenizer, whether it was trained here or read from elsewhere."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 from isotok import _core
 from isotok.byte_level import FALLBACK_TOKENS
@@ -16,7 +16,7 @@ from isotok.tokenizer_file import companions
 from isotok.tokenizer_file.ids import assign_ids, tokens_by_id
 from isotok.tokenizer_file.locating import find_files
 from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
-from isotok.tokenizer_file.parsing import Json, canonical, faults_of, parse_json
+from isotok.tokenizer_file.parsing import Json, added_entry, canonical, faults_of, parse_json
 from isotok.tokenizer_file.templates import Template, tokens_used
 from isotok.tokenizer_file.writing import to_json, tokenizer_json
 
@@ -64,11 +64,8 @@ class TokenizerFile:
         chat_template: str | None = None,
     ) -> Self:
         """A new tokenizer. `specs` holds the complete normalizer, pre_tokenizer and so on."""
-        keys = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
-        entries = [
-            {"id": ids[token.content], **{key: getattr(token, key) for key in keys}}
-            for token in sorted(added, key=lambda token: ids[token.content])
-        ]
+        in_order = sorted(added, key=lambda token: ids[token.content])
+        entries = [added_entry({"id": ids[token.content], **asdict(token)}) for token in in_order]
         head = {"version": "1.0", "truncation": None, "padding": None, "added_tokens": entries}
         return cls({**head, **specs, "model": model}, config, chat_template)
 
@@ -83,13 +80,11 @@ class TokenizerFile:
 
     @property
     def model(self) -> Json:
-        model: Json = self.document["model"]
-        return model
+        return cast(Json, self.document["model"])
 
     @property
     def format(self) -> Format:
-        format: Format = self.model["type"]
-        return format
+        return cast(Format, self.model["type"])
 
     @property
     def prefix(self) -> str:
@@ -153,10 +148,7 @@ class TokenizerFile:
     def unknown(self) -> str | None:
         """The token that the model gives for text that it cannot encode."""
         id = self.model.get("unk_id")
-        token: str | None = (
-            self.model.get("unk_token") if id is None else self.model["vocab"][id][0]
-        )
-        return token
+        return self.model.get("unk_token") if id is None else self.model["vocab"][id][0]
 
     @cached_property
     def roles(self) -> dict[str, str]:

@@ -15,6 +15,7 @@ from isotok.tokenizer_file.format2 import to_format_1
 Json = dict[str, Any]
 
 _HALF_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
+_MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 
 
 @contextmanager
@@ -26,14 +27,7 @@ def faults_of(origin: str) -> Iterator[None]:
         if str(error).startswith(origin):
             raise
         raise InputError(f"{origin}: {error}") from None
-    except (
-        LookupError,
-        TypeError,
-        ValueError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ) as error:
+    except _MALFORMED as error:
         fault = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(
             f"{origin} is not a valid tokenizer.json: {fault}. Save or download it again."
@@ -75,13 +69,13 @@ def canonical(written: Json) -> Json:
         "version": "1.0",
         "truncation": written.get("truncation"),
         "padding": written.get("padding"),
-        "added_tokens": [_added_token(entry) for entry in written.get("added_tokens") or ()],
+        "added_tokens": [added_entry(entry) for entry in written.get("added_tokens") or ()],
         **{kind: complete(kind, written.get(kind)) for kind in get_args(Kind)},
         "model": _model(written["model"]),
     }
 
 
-def _added_token(entry: Json) -> Json:
+def added_entry(entry: Json) -> Json:
     if type(entry["id"]) is not int or not isinstance(entry["content"], str):
         raise InputError(f"the added token {shown(entry)} needs a whole `id` and text `content`.")
     special = bool(entry.get("special"))
@@ -111,7 +105,7 @@ def _model(written: Json) -> Json:
     if not isinstance(model.get("unk_token") or "", str):
         raise InputError("its unk_token must be text. Save it again.")
     if model["type"] == "BPE" and not _are_pairs(model["merges"]):
-        model["merges"] = [_pair(merge) for merge in model["merges"] if not _is_header(merge)]
+        model["merges"] = [_pair(m) for m in model["merges"] if not str(m).startswith("#version")]
     return model
 
 
@@ -132,10 +126,6 @@ def _are_pairs(merges: Any) -> bool:
         and set(map(len, merges)) <= {2}
         and set(map(type, chain.from_iterable(merges))) <= {str}
     )
-
-
-def _is_header(merge: object) -> bool:
-    return isinstance(merge, str) and merge.startswith("#version")
 
 
 def _pair(merge: Any) -> list[str]:

@@ -70,10 +70,9 @@ def expand(spec: Any) -> Any:
     single = _items(spec.get("single", "$A"), "single", ["A"])
     pair = _items(spec.get("pair") or single + _second(single), "pair", ["A", "B"])
     given = spec.get("special_tokens")
-    slots = {
-        name: _slot(name, _tokens_in(given.get(name) if isinstance(given, dict) else None, name))
-        for name in sorted(_slot_names(single + pair))
-    }
+    given = given if isinstance(given, dict) else {}
+    names = {item["SpecialToken"]["id"] for item in single + pair if "SpecialToken" in item}
+    slots = {name: _slot(name, given.get(name)) for name in sorted(names)}
     return spec | {"single": single, "pair": pair, "special_tokens": slots}
 
 
@@ -143,10 +142,8 @@ def _as_template(processor: Spec) -> Spec:
     cls, sep = processor["cls"][0], processor["sep"][0]
     second = ["$B:1", f"{sep}:1"] if processor["type"] == "BertProcessing" else [sep, "$B", sep]
     single = [cls, "$A", sep]
-    template: Spec = expand(
-        {"type": "TemplateProcessing", "single": single, "pair": single + second}
-    )
-    return template
+    forms = {"single": single, "pair": single + second}
+    return dict(expand({"type": "TemplateProcessing", **forms}))
 
 
 def _items(template: Any, form: str, sequences: list[str]) -> list[Spec]:
@@ -187,16 +184,9 @@ def _second(single: list[Spec]) -> list[Spec]:
     ]
 
 
-def _slot_names(items: list[Spec]) -> set[str]:
-    return {item["SpecialToken"]["id"] for item in items if "SpecialToken" in item}
-
-
-def _tokens_in(slot: Any, name: str) -> list[str]:
-    match slot:
+def _slot(name: str, given: Any) -> Spec:
+    """A slot holds the tokens that were given for it, or else the token that it is named for."""
+    match given:
         case {"tokens": list(tokens)} if all(isinstance(token, str) for token in tokens):
-            return tokens
-    return [name]
-
-
-def _slot(name: str, tokens: list[str]) -> Spec:
-    return {"id": name, "ids": [0] * len(tokens), "tokens": tokens}
+            return {"id": name, "ids": [0] * len(tokens), "tokens": tokens}
+    return {"id": name, "ids": [0], "tokens": [name]}

@@ -1,10 +1,9 @@
 """Checking that a folder is intact, and that every installed run time gives our ids."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from isotok.config.sources import Source
 from isotok.tokenizer import Tokenizer, folders
@@ -15,8 +14,7 @@ from isotok.verification.samples import Sample, built_in_samples, read_samples
 Status = Literal["ok", "skipped", "failed"]
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     name: str
     status: Status
     detail: str
@@ -34,7 +32,15 @@ def verify(path: str, data: Sequence[Source], max_bytes: int) -> Iterator[Findin
     with tempfile.TemporaryDirectory() as scratch:
         subject = Subject(tokenizer, path, Path(scratch))
         for name, start in RUNTIMES.items():
-            yield Finding(name, *_check_runtime(start, subject, samples))
+            try:
+                finding = Finding(name, *_compare(start(subject), tokenizer, samples))
+            except Unavailable as reason:
+                finding = Finding(name, "skipped", str(reason))
+            except (KeyboardInterrupt, SystemExit):
+                raise
+            except BaseException as error:  # A panic in Rust is not an Exception.
+                finding = Finding(name, "failed", f"{type(error).__name__}: {error}")
+            yield finding
 
 
 def _check_manifest(path: str) -> Finding:
@@ -44,19 +50,6 @@ def _check_manifest(path: str) -> Finding:
     if not files:
         return Finding("manifest", "skipped", "there is no manifest.json of isotok's")
     return Finding("manifest", "ok", f"{len(files) - 1} files match their hashes")
-
-
-def _check_runtime(
-    start: Callable[[Subject], Runtime], subject: Subject, samples: list[Sample]
-) -> tuple[Status, str]:
-    try:
-        return _compare(start(subject), subject.tokenizer, samples)
-    except Unavailable as reason:
-        return "skipped", str(reason)
-    except (KeyboardInterrupt, SystemExit):
-        raise
-    except BaseException as error:  # A panic in Rust is not an Exception.
-        return "failed", f"{type(error).__name__}: {error}"
 
 
 def _compare(runtime: Runtime, tokenizer: Tokenizer, samples: list[Sample]) -> tuple[Status, str]:

@@ -28,6 +28,7 @@ def embedded_ray(workers: int, memory: int | None, spill_folder: str | None) -> 
         **private_api.EMBEDDED_VARIABLES,
     }
     is_short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_PATH
+    store = max(machine.usable_memory(memory) // 8, _SMALLEST_OBJECT_STORE) if memory else None
     if spill_folder:
         os.makedirs(spill_folder, exist_ok=True)
     with (
@@ -43,7 +44,7 @@ def embedded_ray(workers: int, memory: int | None, spill_folder: str | None) -> 
             num_gpus=0,
             resources={"TPU": 0},  # Ray would ask a metadata address about any TPU that it finds.
             include_dashboard=False,
-            object_store_memory=_object_store_size(memory),
+            object_store_memory=store,
             object_spilling_directory=spill,
             **private_api.embedded_options(temp_folder),
         )
@@ -60,10 +61,6 @@ def embedded_ray(workers: int, memory: int | None, spill_folder: str | None) -> 
             reason = as_one_line(error)
             raise IsotokError(f"Ray failed to start: {reason}. Use run.executor: local.") from error
         yield
-
-
-def _object_store_size(memory: int | None) -> int | None:
-    return max(machine.usable_memory(memory) // 8, _SMALLEST_OBJECT_STORE) if memory else None
 
 
 def _ensure_token() -> None:
