@@ -11,7 +11,7 @@ import jsonschema
 import pytest
 
 import isotok
-from isotok.cli.progress import Lines
+from isotok.cli.progress import Bars, Lines
 from isotok.config.presets import PRESET_NAMES
 from tests import corpora, golden
 from tests.command_line import call
@@ -122,3 +122,16 @@ def test_heavy_libraries_are_not_loaded_without_need(arguments, unwanted):
     imported = set(re.findall(r"\| +(\w+)", log))
     assert "typer" in imported
     assert not imported & unwanted
+
+
+def test_a_stage_within_another_gets_its_own_bar(capsys, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "120")
+    bars = Bars()
+    with bars.stage("Sorting"), bars.stage("Reading [b]", 4000, "B") as advance:
+        advance(1000)
+        while "1.0 kB of 4.0 kB" not in (drawn := capsys.readouterr().err):
+            pass
+    assert "Sorting" in drawn
+    assert "Reading [b]" in drawn
