@@ -43,6 +43,8 @@ class Reading:
     @classmethod
     def of(cls, source: Source, huggingface: bool) -> Reading:
         options = {key: getattr(source, key) for key in _READING_KEYS.split()}
+        if "quoting" not in source.model_fields_set:
+            options["quoting"] = None  # The reader may doubt only a default.
         reading = cls(**options, is_encoding_stated="encoding" in source.model_fields_set)
         if huggingface and reading.unit == "document":
             return replace(reading, unit=HUGGINGFACE_LINE)
