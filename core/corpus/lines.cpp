@@ -42,19 +42,15 @@ void for_each_line(std::span<const uint8_t> text, Visit&& visit) {
 }  // namespace
 
 size_t count_line_feeds(std::span<const uint8_t> text) {
-  // Byte-wide tallies, emptied before they can overflow, compile to vector code everywhere.
-  constexpr size_t kLanes = 64, kRounds = 255;
+  // A tally of one byte, emptied before it can overflow, compiles to vector code everywhere.
+  constexpr size_t kBlock = 240;
   size_t total = 0;
-  const uint8_t* at = text.data();
-  size_t left = text.size();
-  for (; left >= kLanes * kRounds; left -= kLanes * kRounds) {
-    uint8_t tallies[kLanes] = {};
-    for (size_t round = 0; round < kRounds; ++round, at += kLanes) {
-      for (size_t lane = 0; lane < kLanes; ++lane) tallies[lane] += at[lane] == '\n';
-    }
-    for (const uint8_t tally : tallies) total += tally;
+  for (; text.size() >= kBlock; text = text.subspan(kBlock)) {
+    uint8_t tally = 0;
+    for (const uint8_t byte : text.first<kBlock>()) tally += byte == '\n';
+    total += tally;
   }
-  return total + std::count(at, at + left, '\n');
+  return total + std::ranges::count(text, '\n');
 }
 
 std::vector<int64_t> line_offsets(std::span<const uint8_t> text) {

@@ -10,8 +10,7 @@
 #include <random>
 #include <string>
 
-#include "corpus/brackets.hpp"
-#include "corpus/escapes.hpp"
+#include "corpus/json.hpp"
 #include "corpus/lines.hpp"
 #include "corpus/validate.hpp"
 #include "count/order.hpp"

@@ -9,22 +9,7 @@ from contextlib import AbstractContextManager
 from typing import BinaryIO, Protocol, TypeVar
 
 from isotok.storage import local
-from isotok.storage.files import File
-
-__all__ = [
-    "File",
-    "delete",
-    "for_each",
-    "is_remote",
-    "join",
-    "list_files",
-    "move",
-    "open_input",
-    "open_output",
-    "read_bytes",
-    "stat",
-    "write_bytes",
-]
+from isotok.storage.files import File as File
 
 T = TypeVar("T")
 
@@ -36,7 +21,6 @@ class _Store(Protocol):
     def list_files(self, folder: str, enter: Callable[[str], bool]) -> Iterator[File]: ...
     def open_input(self, path: str, expected: File | None) -> AbstractContextManager[BinaryIO]: ...
     def open_output(self, path: str) -> AbstractContextManager[BinaryIO]: ...
-    def write_bytes(self, path: str, data: bytes | memoryview) -> None: ...
     def move(self, source: str, destination: str) -> None: ...
     def delete(self, path: str) -> None: ...
 
@@ -77,7 +61,8 @@ def read_bytes(path: str) -> bytes:
 
 def write_bytes(path: str, data: bytes | memoryview) -> None:
     """Write all or nothing, making folders as needed."""
-    _store(path).write_bytes(path, data)
+    with open_output(path) as stream:
+        stream.write(data)
 
 
 def open_output(path: str) -> AbstractContextManager[BinaryIO]:

@@ -49,11 +49,6 @@ def open_input(path: str, expected: File | None) -> Iterator[BinaryIO]:
         yield stream
 
 
-def write_bytes(path: str, data: bytes | memoryview) -> None:
-    with open_output(path) as stream:
-        stream.write(data)
-
-
 @contextmanager
 def open_output(path: str) -> Iterator[BinaryIO]:
     folder = os.path.dirname(path) or "."

@@ -53,21 +53,18 @@ def open_input(path: str, expected: File | None) -> Iterator[BinaryIO]:
         yield cast(BinaryIO, _Download(handle, opened))
 
 
-def write_bytes(path: str, data: bytes | memoryview) -> None:
-    _upload(path, lambda stream: stream.write(data))
-
-
 @contextmanager
 def open_output(path: str) -> Iterator[BinaryIO]:
     """Gathered on disk first, as an upload can only be tried again from its start."""
     with tempfile.TemporaryFile() as spool:
         yield spool
 
-        def send(stream: BinaryIO) -> None:
+        def upload(store: Any, key: str) -> None:
             spool.seek(0)
-            shutil.copyfileobj(spool, stream, _LARGEST_REQUEST)
+            with store.open_output_stream(key, compression=None) as stream:
+                shutil.copyfileobj(spool, stream, _LARGEST_REQUEST)
 
-        _upload(path, send)
+        attempt(path, upload)
 
 
 def move(source: str, destination: str) -> None:
@@ -85,14 +82,6 @@ def delete(path: str) -> None:
 
     with suppress(FileNotFoundError):
         attempt(path, remove)
-
-
-def _upload(path: str, send: Callable[[BinaryIO], object]) -> None:
-    def upload(store: Any, key: str) -> None:
-        with store.open_output_stream(key, compression=None) as stream:
-            send(stream)
-
-    attempt(path, upload)
 
 
 def _open(path: str) -> tuple[Any, File]:
