@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 namespace isotok {
 
@@ -29,6 +30,11 @@ inline Character read_character(const uint8_t* at, const uint8_t* end) {
     if (code < kCodePoints) return {code, 4};
   }
   return {kReplacement, 1};
+}
+
+inline Character character_at(std::string_view text, size_t at) {
+  const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+  return read_character(bytes + at, bytes + text.size());
 }
 
 // Gives the number of bytes written.

@@ -12,6 +12,7 @@ from isotok.text.scanners import named_scanner
 from isotok.words import WordTable
 from tests import corpora
 from tests.counting.runs import in_order, rows_of
+from tests.text.loader import scanned
 
 
 def random_words(seed, count):
@@ -32,7 +33,7 @@ def test_counts_and_order_equal_those_of_a_dictionary(count):
     parts = WordTable.drain(counter, 5)
     table = WordTable.merge([part.canonical() for part in parts])
     assert rows_of(table) == in_order(Counter(words))
-    assert len(counter) == 0
+    assert len(WordTable.drain(counter)[0]) == 0
 
 
 def test_a_word_has_one_partition_whatever_was_counted_with_it():
@@ -52,7 +53,7 @@ def test_counting_text_equals_counting_its_words(name):
     weights = np.array(random.Random(0).choices([0, 1, 1, 2**40], k=len(texts)), np.uint64)
     expected = Counter()
     for text, weight in zip(texts, weights.tolist(), strict=True):
-        for word in _core.split(scanner, Strings.of([text]))[0]:
+        for word in scanned(scanner, Strings.of([text]))[0]:
             expected[word] += weight
     counter = _core.Counter()
     counter.count(scanner, Strings.of(texts), weights)

@@ -190,10 +190,6 @@ void Counter::add(Strings words, std::span<const uint64_t> counts, uint64_t fact
   }
 }
 
-size_t Counter::size() const {
-  return tiny_.size() + wide_.size() - (wide_.size() > 0);  // less the stand-in
-}
-
 std::vector<WordCounts> Counter::drain(size_t partitions) {
   const auto tiny = tiny_.pack();
   const auto wide = wide_.pack();

@@ -26,7 +26,6 @@ class Counter {
   // Empties the counter. A word's partition depends on its bytes alone, on any machine.
   std::vector<WordCounts> drain(size_t partitions);
 
-  size_t size() const;
   size_t bytes() const { return tiny_.bytes() + wide_.bytes() + kept_bytes_; }
 
  private:

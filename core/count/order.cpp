@@ -16,16 +16,7 @@ struct Entry {
 
 // A radix sort from the top byte in which keys differ.
 void sort_by_key(std::span<Entry> entries, Entry* spare) {
-  if (entries.size() <= 48) {
-    for (size_t i = 1; i < entries.size(); ++i) {
-      const Entry moving = entries[i];
-      size_t place = i;
-      for (; place && moving.key < entries[place - 1].key; --place)
-        entries[place] = entries[place - 1];
-      entries[place] = moving;
-    }
-    return;
-  }
+  if (entries.size() <= 48) return void(std::ranges::sort(entries, {}, &Entry::key));
   uint64_t differing = 0;
   for (const Entry& entry : entries) differing |= entry.key ^ entries[0].key;
   if (!differing) return;

@@ -28,7 +28,6 @@ class Slots {
     Slot* operator()(uint64_t hash) const { return slots + (hash >> shift); }
   };
 
-  size_t size() const { return size_; }
   size_t bytes() const { return slots_.bytes(); }
 
   // Valid until more than `more` words have been added.

@@ -7,16 +7,16 @@
 
 namespace isotok::encode {
 
-Bpe::Bpe(Trie vocabulary, uint32_t unknown, ByteTokens fallback, std::span<const uint32_t> merges,
-         std::span<const uint32_t> seams, Options options)
-    : vocabulary_(std::move(vocabulary)),
-      unknown_(unknown),
-      fallback_(std::move(fallback)),
-      options_(std::move(options)) {
+Bpe::Bpe(Trie vocabulary, uint32_t unknown, std::span<const uint32_t> fallback,
+         std::span<const uint32_t> merges, std::span<const uint32_t> seams, Options options)
+    : Model(std::move(vocabulary), unknown, fallback), options_(std::move(options)) {
   for (size_t i = 0; i + 2 < merges.size(); i += 3) {
-    merges_.set(merges[i], merges[i + 1], {static_cast<uint32_t>(i / 3), merges[i + 2]});
+    const Pair pair{merges[i], merges[i + 1]};
+    merges_.find_or_add(pair) = {pair, static_cast<uint32_t>(i / 3 + 1), merges[i + 2]};
   }
-  for (size_t i = 0; i + 1 < seams.size(); i += 2) seams_.set(seams[i], seams[i + 1], true);
+  for (size_t i = 0; i + 1 < seams.size(); i += 2) {
+    seams_.find_or_add({seams[i], seams[i + 1]}).is_merged = true;
+  }
 }
 
 void Bpe::encode(std::string_view word, Tokens& tokens) const {
@@ -40,7 +40,7 @@ size_t Bpe::independent_prefix(std::string_view word) const {
   Character left = character_at(word, 0);
   for (size_t at = left.length; at < word.size(); at += left.length) {
     const Character right = character_at(word, at);
-    if (!seams_.find(left.code, right.code) &&
+    if (!seams_.find({left.code, right.code}) &&
         vocabulary_.find(word.substr(at - left.length, left.length)) != kNoToken &&
         vocabulary_.find(word.substr(at, right.length)) != kNoToken) {
       return at;
@@ -71,7 +71,7 @@ void Bpe::split(std::string_view word, Tokens& tokens) const {
     if (const uint32_t id = vocabulary_.find(symbol); id != kNoToken) {
       flush();
       tokens.push_back({id, at, end});
-    } else if (fallback_.append(symbol, at, end, tokens)) {
+    } else if (append_bytes(symbol, at, end, tokens)) {
       continue;
     } else if (waiting.id != kNoToken && options_.fuse_unknown) {
       waiting.end = end;

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "encode/trie.hpp"
+#include "encode/model.hpp"
 
 namespace isotok::encode {
 
@@ -18,8 +18,8 @@ class Bpe final : public Model {
   // With no unknown token, characters outside the vocabulary are dropped.
   // `merges` holds three ids for each merge, in order: left, right and result.
   // `seams` holds two characters for each merge: its left token's last and its right one's first.
-  Bpe(Trie vocabulary, uint32_t unknown, ByteTokens fallback, std::span<const uint32_t> merges,
-      std::span<const uint32_t> seams, Options options);
+  Bpe(Trie vocabulary, uint32_t unknown, std::span<const uint32_t> fallback,
+      std::span<const uint32_t> merges, std::span<const uint32_t> seams, Options options);
 
   void encode(std::string_view word, Tokens& tokens) const override;
   size_t independent_prefix(std::string_view word) const override;
@@ -28,22 +28,27 @@ class Bpe final : public Model {
   struct Merge {
     uint32_t rank = kNoToken, result = kNoToken;
   };
+  struct Rule {
+    Pair pair;
+    uint32_t rank, result;  // Ranks start at 1.
+  };
+  struct Seam {
+    Pair pair;
+    bool is_merged;
+  };
   static constexpr size_t kShort = 64;
 
   Merge merge_of(const Token& left, const Token& right) const {
-    const Merge* merge = merges_.find(left.id, right.id);
-    return merge ? *merge : Merge{};
+    const Rule* rule = merges_.find({left.id, right.id});
+    return rule ? Merge{rule->rank, rule->result} : Merge{};
   }
   void split(std::string_view word, Tokens& tokens) const;
   void merge_by_scanning(Tokens& tokens) const;
   void merge_by_heap(Tokens& tokens) const;
 
-  Trie vocabulary_;
-  uint32_t unknown_;
-  ByteTokens fallback_;
   Options options_;
-  IntegerMap<Merge> merges_;
-  IntegerMap<bool> seams_;
+  PairMap<Rule, &Rule::rank> merges_;
+  PairMap<Seam, &Seam::is_merged> seams_;
 };
 
 }  // namespace isotok::encode

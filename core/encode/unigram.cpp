@@ -22,7 +22,7 @@ Tokens Unigram::best_path_backwards(std::string_view word) const {
       known |= end == next;
     });
     const double score = unknown_score_ + best[at].score;
-    if (!known && improves(score, next)) best[next] = {score, require_unknown(unknown_), at};
+    if (!known && improves(score, next)) best[next] = {score, require_unknown(), at};
   }
 
   Tokens path;
@@ -44,7 +44,7 @@ void Unigram::encode(std::string_view word, Tokens& tokens) const {
       const std::string_view text = word.substr(token.begin, token.end - token.begin);
       if (const uint32_t id = vocabulary_.find(text); id != kNoToken) {
         token.id = id;
-      } else if (fallback_.append(text, token.begin, token.end, tokens)) {
+      } else if (append_bytes(text, token.begin, token.end, tokens)) {
         continue;
       }
     }

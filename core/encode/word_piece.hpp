@@ -3,22 +3,21 @@
 
 #include <algorithm>
 
-#include "encode/trie.hpp"
+#include "encode/model.hpp"
 
 namespace isotok::encode {
 
 class WordPiece final : public Model {
  public:
   WordPiece(Trie vocabulary, uint32_t unknown, std::string_view prefix, size_t max_characters)
-      : vocabulary_(std::move(vocabulary)),
+      : Model(std::move(vocabulary), unknown),
         continuation_(vocabulary_.walk(prefix)),
-        unknown_(unknown),
         max_characters_(max_characters) {}
 
   void encode(std::string_view word, Tokens& tokens) const override {
     const size_t characters = word.size() - std::ranges::count_if(word, is_continuation);
     if (characters <= max_characters_ && match(word, tokens)) return;
-    tokens.assign(1, {require_unknown(unknown_), 0, static_cast<uint32_t>(word.size())});
+    tokens.assign(1, {require_unknown(), 0, static_cast<uint32_t>(word.size())});
   }
 
  private:
@@ -33,9 +32,7 @@ class WordPiece final : public Model {
     return true;
   }
 
-  Trie vocabulary_;
   Trie::Node continuation_;
-  uint32_t unknown_;
   size_t max_characters_;
 };
 

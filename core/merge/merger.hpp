@@ -5,9 +5,9 @@
 #include <optional>
 #include <span>
 
-#include "merge/pair_map.hpp"
 #include "merge/tie_order.hpp"
 #include "merge/units.hpp"
+#include "pair_map.hpp"
 
 namespace isotok {
 

@@ -3,9 +3,9 @@
 
 #include "merge/crew.hpp"
 #include "merge/list_pool.hpp"
-#include "merge/pair_map.hpp"
 #include "merge/sieve.hpp"
 #include "merge/symbols.hpp"
+#include "pair_map.hpp"
 #include "stop.hpp"
 
 namespace isotok {

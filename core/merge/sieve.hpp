@@ -5,7 +5,7 @@
 #include <atomic>
 #include <bit>
 
-#include "merge/pair_map.hpp"
+#include "pair_map.hpp"
 
 namespace isotok {
 

@@ -54,6 +54,22 @@ struct Bindings {
 
 namespace nanobind::detail {
 
+// Any contiguous array, with its rows end to end.
+template <class T>
+struct type_caster<std::span<const T>> {
+  using Caster = make_caster<ndarray<const T, c_contig, device::cpu>>;
+  NB_TYPE_CASTER(std::span<const T>, Caster::Name)
+
+  bool from_python(handle source, uint32_t flags, cleanup_list* cleanup) noexcept {
+    if (!array_.from_python(source, flags, cleanup)) return false;
+    value = {array_.value.data(), array_.value.size()};
+    return true;
+  }
+
+ private:
+  Caster array_;
+};
+
 template <>
 struct type_caster<isotok::Strings> {
   NB_TYPE_CASTER(isotok::Strings, const_name("isotok.strings.Strings"))

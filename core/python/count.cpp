@@ -56,7 +56,6 @@ const Bindings bindings([](nb::module_& module) {
       .def("count", &count, "scanner"_a, "texts"_a, "weights"_a = nb::none())
       .def("add", &add, "words"_a, "counts"_a = nb::none(), "factor"_a = 1)
       .def("drain", &drain, "partitions"_a)
-      .def("__len__", &Counter::size)
       .def_prop_ro("nbytes", &Counter::bytes);
   module.def("canonical_order", &order, "words"_a, "counts"_a);
   module.def("merge_canonical", &merge, "tables"_a);

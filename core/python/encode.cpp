@@ -12,31 +12,27 @@
 namespace isotok::python {
 namespace {
 
-using encode::ByteTokens;
 using encode::Encoder;
-using encode::Trie;
-using Ids = Input<uint32_t>;
+using Ids = std::span<const uint32_t>;
 using Column = std::pair<Output<uint32_t>, Output<int64_t>>;
 
 template <class Model, class... Rest>
-Encoder* make(Strings tokens, const Ids& ids, Strings byte_map, Rest&&... rest) {
+Encoder* make(Strings tokens, Ids ids, Strings byte_map, Rest&&... rest) {
   nb::gil_scoped_release released;
-  auto model = std::make_unique<Model>(Trie(tokens, span_of(ids)), std::forward<Rest>(rest)...);
+  auto model = std::make_unique<Model>(Trie(tokens, ids), std::forward<Rest>(rest)...);
   return new Encoder(std::move(model), byte_map);
 }
 
 Encoder* bpe(Strings tokens, Ids ids, Strings byte_map, uint32_t unknown, Ids fallback, Ids merges,
              Ids seams, std::string prefix, std::string suffix, bool fuse_unknown,
              bool whole_words) {
-  return make<encode::Bpe>(tokens, ids, byte_map, unknown, ByteTokens(span_of(fallback)),
-                           span_of(merges), span_of(seams),
+  return make<encode::Bpe>(tokens, ids, byte_map, unknown, fallback, merges, seams,
                            encode::Bpe::Options{prefix, suffix, fuse_unknown, whole_words});
 }
 
 Encoder* unigram(Strings tokens, Ids ids, Strings byte_map, uint32_t unknown, Ids fallback,
-                 Input<double> scores, double unknown_score) {
-  return make<encode::Unigram>(tokens, ids, byte_map, unknown, ByteTokens(span_of(fallback)),
-                               span_of(scores), unknown_score);
+                 std::span<const double> scores, double unknown_score) {
+  return make<encode::Unigram>(tokens, ids, byte_map, unknown, fallback, scores, unknown_score);
 }
 
 Encoder* word_piece(Strings tokens, Ids ids, Strings byte_map, uint32_t unknown, std::string prefix,
@@ -48,9 +44,9 @@ Encoder* word_level(Strings tokens, Ids ids, Strings byte_map, uint32_t unknown)
   return make<encode::WordLevel>(tokens, ids, byte_map, unknown);
 }
 
-Column encode_texts(const Encoder& encoder, Strings texts, Input<int32_t> fixed,
+Column encode_texts(const Encoder& encoder, Strings texts, std::span<const int32_t> fixed,
                     const Scanner* scanner) {
-  auto encoded = without_gil([&] { return encoder.encode(texts, span_of(fixed), scanner); });
+  auto encoded = without_gil([&] { return encoder.encode(texts, fixed, scanner); });
   return {to_numpy(std::move(encoded.items)), to_numpy(std::move(encoded.first))};
 }
 
@@ -64,20 +60,17 @@ Column locate(const Encoder& encoder, Strings words) {
 
 // Each text's ids, between `before` and `after`. An id is `numbers[id]` where there is one, as
 // making integers would cost more than encoding.
-nb::list id_tuples(Ids ids, Input<int64_t> first, nb::tuple numbers, std::vector<uint32_t> before,
-                   std::vector<uint32_t> after) {
+nb::list id_tuples(Ids ids, std::span<const int64_t> first, nb::tuple numbers,
+                   std::vector<uint32_t> before, std::vector<uint32_t> after) {
   nb::list tuples;
-  const auto bounds = span_of(first);
   const size_t shared = numbers.size();
-  for (size_t i = 1; i < bounds.size(); ++i) {
-    const int64_t start = bounds[i - 1], stop = bounds[i];
-    if (start < 0 || stop < start || stop > std::ssize(span_of(ids)))
-      throw std::out_of_range("no such ids");
+  for (size_t i = 1; i < first.size(); ++i) {
+    const int64_t start = first[i - 1], stop = first[i];
+    if (start < 0 || stop < start || stop > std::ssize(ids)) throw std::out_of_range("no such ids");
     const auto tuple = nb::steal(PyTuple_New(before.size() + (stop - start) + after.size()));
     if (!tuple.is_valid()) throw nb::python_error();
     size_t filled = 0;
-    const std::span<const uint32_t> parts[] = {before, span_of(ids).subspan(start, stop - start),
-                                               after};
+    const std::span<const uint32_t> parts[] = {before, ids.subspan(start, stop - start), after};
     for (const auto part : parts) {
       for (const uint32_t id : part) {
         PyObject* number = id < shared ? Py_NewRef(PyTuple_GET_ITEM(numbers.ptr(), id))
@@ -93,7 +86,7 @@ nb::list id_tuples(Ids ids, Input<int64_t> first, nb::tuple numbers, std::vector
 }
 
 const Bindings bindings([](nb::module_& module) {
-  module.attr("NO_TOKEN") = encode::kNoToken;
+  module.attr("NO_TOKEN") = kNoToken;
   module.def("id_tuples", &id_tuples, "ids"_a, "first"_a, "numbers"_a, "before"_a, "after"_a,
              nb::sig("def id_tuples(ids: NDArray[numpy.uint32], first: NDArray[numpy.int64], "
                      "numbers: tuple[int, ...], before: tuple[int, ...], after: tuple[int, ...]) "

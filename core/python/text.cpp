@@ -5,6 +5,9 @@
 #include <nanobind/stl/unique_ptr.h>
 
 #include "python/buffers.hpp"
+#include "scan/classes.hpp"
+#include "scan/scanners.hpp"
+#include "text/by_pattern.hpp"
 #include "text/byte_map.hpp"
 #include "text/character_map.hpp"
 #include "text/delimiter_scanner.hpp"
@@ -16,115 +19,152 @@
 namespace isotok::python {
 namespace {
 
-using RangeArray = nb::ndarray<const uint32_t, nb::shape<-1, 2>, nb::c_contig, nb::device::cpu>;
+using namespace text;
+using std::span;
+using Flags = span<const bool>;
+using Members = nb::ndarray<const bool, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
+// Where in the content each stretch begins and ends, and its row.
+using Places = std::tuple<Output<int64_t>, Output<int64_t>>;
 
-text::Ranges flat(const RangeArray& ranges) { return {ranges.data(), ranges.size()}; }
-
-std::span<const bool> flag_per_text(const Input<bool>& flags, Strings texts) {
+Flags flag_per_text(Flags flags, Strings texts) {
   if (flags.size() != texts.size) throw std::invalid_argument("one flag per text");
-  return span_of(flags);
+  return flags;
 }
 
-std::tuple<OwnedStrings, Output<int64_t>> rewrite(const text::Rewriter& rewriter, Strings texts,
-                                                  Input<bool> exempt, bool aligned) {
+std::tuple<OwnedStrings, Output<int64_t>> rewrite(const Rewriter& rewriter, Strings texts,
+                                                  Flags exempt, bool aligned) {
   auto output = without_gil(
       [&] { return rewriter.rewrite_all(texts, flag_per_text(exempt, texts), aligned); });
   return {std::move(output.texts), to_numpy(std::move(output.sources))};
 }
 
 std::tuple<Output<int64_t>, Output<int32_t>, Output<int64_t>> split_at_tokens(
-    const text::TokenMatcher& matcher, Strings texts, Input<bool> exempt, bool parse_special) {
+    const TokenMatcher& matcher, Strings texts, Flags exempt, bool parse_special) {
   auto [offsets, tokens, rows] = without_gil(
       [&] { return matcher.split(texts, flag_per_text(exempt, texts), parse_special); });
   return {to_numpy(std::move(offsets)), to_numpy(std::move(tokens)), to_numpy(std::move(rows))};
 }
 
-// Where in the content each word begins and ends, and its row. An exempt text is one word.
-std::tuple<Output<int64_t>, Output<int64_t>> locate_words(const Scanner& scanner, Strings texts,
-                                                          Input<bool> exempt) {
+// `find(begin, end, is_exempt, add)` calls `add` with each stretch of one text.
+Places locate(Strings texts, Flags exempt, auto find) {
   std::vector<int64_t> bounds, rows;
-  without_gil([&, whole = flag_per_text(exempt, texts)] {
+  without_gil([&, flags = flag_per_text(exempt, texts)] {
     for (size_t row = 0; row < texts.size; ++row) {
-      const auto add = [&](const uint8_t* begin, const uint8_t* end) {
+      find(texts.begin(row), texts.end(row), flags[row], [&](auto* begin, auto* end) {
         bounds.push_back(begin - texts.begin(0));
         bounds.push_back(end - texts.begin(0));
         rows.push_back(static_cast<int64_t>(row));
-      };
-      if (whole[row]) {
-        add(texts.begin(row), texts.end(row));
-      } else {
-        scanner.for_each_word(texts.begin(row), texts.end(row), add);
-      }
+      });
     }
   });
   return {to_numpy(std::move(bounds)), to_numpy(std::move(rows))};
 }
 
+// An exempt text is one word.
+Places locate_words(const Scanner& scanner, Strings texts, Flags exempt) {
+  return locate(texts, exempt, [&](auto* begin, auto* end, bool is_exempt, auto add) {
+    is_exempt ? add(begin, end) : scanner.for_each_word(begin, end, add);
+  });
+}
+
+Places locate_matches(const Matcher& matcher, Strings texts, Flags exempt) {
+  Matcher::Search search(matcher);
+  return locate(texts, exempt, [&](auto* begin, auto* end, bool is_exempt, auto add) {
+    if (is_exempt) return;
+    search.open(begin, end, begin);
+    while (const auto match = search.next()) add(match->begin, match->end);
+  });
+}
+
+using Program = nb::ndarray<const uint32_t, nb::shape<-1, 6>, nb::c_contig, nb::device::cpu>;
+
+void construct(Matcher* self, Program rows, span<const uint16_t> classes, Members members,
+               std::string complaint) {
+  std::vector<Instruction> program;
+  for (size_t i = 0; i < rows.shape(0); ++i) {
+    program.push_back({Op{rows(i, 0)}, rows(i, 1), rows(i, 2), rows(i, 3), rows(i, 4), rows(i, 5)});
+  }
+  new (self) Matcher(std::move(program), classes, {members.data(), members.size()},
+                     members.shape(1), std::move(complaint));
+}
+
+// It may come out of any loop that is given a scanner, so no one caller could catch it.
+void blame_the_config(const std::exception_ptr& thrown, void*) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const text::TooManySteps& error) {
+    const nb::object type = nb::module_::import_("isotok.errors").attr("ConfigError");
+    PyErr_SetString(type.ptr(), error.what());
+  }
+}
+
+void bind_patterns(nb::module_& module) {
+  nb::register_exception_translator(blame_the_config);
+  nb::enum_<Op>(module, "Op", nb::is_arithmetic())
+      .value("ACCEPT", Op::kAccept)
+      .value("ONE", Op::kOne)
+      .value("RUN", Op::kRun)
+      .value("GRAB", Op::kGrab)
+      .value("TRY", Op::kTry)
+      .value("JUMP", Op::kJump)
+      .value("ATOMIC", Op::kAtomic)
+      .value("REQUIRE", Op::kRequire)
+      .value("FORBID", Op::kForbid);
+  nb::class_<Matcher>(module, "Matcher")
+      .def("__init__", &construct, "program"_a, "classes"_a, "members"_a, "complaint"_a)
+      .def("find", &locate_matches, "texts"_a, "exempt"_a);
+}
+
 void bind_rewriters(nb::module_& module) {
-  using namespace text;
-  using Owned = std::unique_ptr<Rewriter>;
   nb::class_<Rewriter>(module, "Rewriter")
       .def("rewrite", &rewrite, "texts"_a, "exempt"_a, "aligned"_a);
-  module.def(
-      "character_map",
-      [](Input<uint32_t> codes, Strings texts, RangeArray dropped, RangeArray padded) -> Owned {
-        return std::make_unique<CharacterMap>(span_of(codes), texts, flat(dropped), flat(padded));
-      },
-      "codes"_a, "replacements"_a, "dropped"_a, "padded"_a);
-  module.def(
-      "byte_map", [](Strings texts) -> Owned { return std::make_unique<ByteMap>(texts); },
-      "replacements"_a);
-  module.def(
-      "normal_form",
-      [](Strings decompositions, Strings marks, Strings compositions) -> Owned {
-        return std::make_unique<NormalForm>(decompositions, marks, compositions);
-      },
-      "decompositions"_a, "marks"_a, "compositions"_a);
-  module.def(
-      "prefixer",
-      [](std::string prefix, RangeArray unless) -> Owned {
-        return std::make_unique<Prefixer>(std::move(prefix), flat(unless));
-      },
-      "prefix"_a, "unless"_a);
-  module.def(
-      "stripper",
-      [](RangeArray stripped, bool left) -> Owned {
-        return std::make_unique<Stripper>(flat(stripped), left);
-      },
-      "stripped"_a, "left"_a);
+  nb::class_<CharacterMap, Rewriter>(module, "CharacterMap")
+      .def(nb::init<span<const uint32_t>, Strings, Ranges, Ranges>(), "codes"_a, "replacements"_a,
+           "dropped"_a, "padded"_a);
+  nb::class_<ByteMap, Rewriter>(module, "ByteMap").def(nb::init<Strings>(), "replacements"_a);
+  nb::class_<NormalForm, Rewriter>(module, "NormalForm")
+      .def(nb::init<Strings, Strings, Strings>(), "decompositions"_a, "marks"_a, "compositions"_a);
+  nb::class_<Prefixer, Rewriter>(module, "Prefixer")
+      .def(nb::init<std::string, Ranges>(), "prefix"_a, "unless"_a);
+  nb::class_<Stripper, Rewriter>(module, "Stripper")
+      .def(nb::init<Ranges, bool>(), "stripped"_a, "left"_a);
+  nb::class_<Replacer, Rewriter>(module, "Replacer")
+      .def(nb::init<const Matcher&, std::string>(), "matcher"_a, "content"_a);
   nb::class_<GraphemeMap, Rewriter>(module, "GraphemeMap")
-      .def(
-          "__init__",
-          [](GraphemeMap* self, Input<uint32_t> trie, std::string texts, Input<uint16_t> traits) {
-            new (self) GraphemeMap(span_of(trie), std::move(texts), span_of(traits));
-          },
-          "trie"_a, "replacements"_a, "traits"_a)
+      .def(nb::init<span<const uint32_t>, std::string, span<const uint16_t>>(), "trie"_a,
+           "replacements"_a, "traits"_a)
       .def("is_partial_key", &GraphemeMap::is_partial_key, "text"_a)
       .def("starts_key", &GraphemeMap::starts_key, "text"_a);
 }
 
 void bind_splitters(nb::module_& module) {
-  using namespace text;
   nb::class_<TokenMatcher>(module, "TokenMatcher")
-      .def(
-          "__init__",
-          [](TokenMatcher* self, Strings tokens, Input<uint8_t> flags, RangeArray word,
-             RangeArray space) {
-            new (self) TokenMatcher(tokens, span_of(flags), flat(word), flat(space));
-          },
-          "tokens"_a, "flags"_a, "word"_a, "space"_a)
+      .def(nb::init<Strings, span<const uint8_t>, Ranges, Ranges>(), "tokens"_a, "flags"_a,
+           "word"_a, "space"_a)
       .def("split", &split_at_tokens, "texts"_a, "exempt"_a, "parse_special"_a);
-  module.def(
-      "delimiter_scanner",
-      [](RangeArray delimiters, std::array<bool, 4> breaks,
-         bool drops) -> std::unique_ptr<Scanner> {
-        return std::make_unique<DelimiterScanner>(flat(delimiters), breaks, drops);
-      },
-      "delimiters"_a, "breaks"_a, "drops_delimiters"_a);
+  nb::class_<Scanner>(module, "Scanner");
+  nb::class_<DelimiterScanner, Scanner>(module, "DelimiterScanner")
+      .def(nb::init<Ranges, std::array<bool, 4>, bool>(), "delimiters"_a, "breaks"_a,
+           "drops_delimiters"_a);
+  nb::class_<PatternScanner, Scanner>(module, "PatternScanner")
+      .def(nb::init<const Matcher&, bool, bool>(), "matcher"_a, "keeps_matches"_a, "keeps_rest"_a);
+  nb::enum_<Class>(module, "CharacterClass", nb::is_arithmetic())
+      .value("LETTER", kLetter)
+      .value("NUMBER", kNumber)
+      .value("SPACE", kSpace)
+      .value("NEWLINE", kNewline)
+      .value("OTHER", kOther)
+      .value("UPPER", kUpper)
+      .value("LOWER", kLower)
+      .value("MARK", Class::kMark)
+      .value("PUNCTUATION", kPunctuation)
+      .value("FIRST_SCRIPT", kFirstScript)
+      .value("IDEOGRAPHIC", kIdeographic);
+  module.def("scanner", &make_scanner, "rule"_a, "classes"_a, "digits"_a, "vector"_a);
   module.def("locate_words", &locate_words, "scanner"_a, "texts"_a, "exempt"_a);
 }
 
-const Bindings rewriters(bind_rewriters), splitters(bind_splitters);
+const Bindings patterns(bind_patterns), rewriters(bind_rewriters), splitters(bind_splitters);
 
 }  // namespace
 }  // namespace isotok::python

@@ -19,25 +19,16 @@ std::unique_ptr<Scanner> make(R rule, std::span<const uint8_t> classes,
 
 }  // namespace
 
-std::unique_ptr<Scanner> make_scanner(Rule rule, std::span<const uint8_t> classes, size_t digits,
-                                      bool vector) {
+std::unique_ptr<Scanner> make_scanner(std::string_view rule, std::span<const uint8_t> classes,
+                                      size_t digits, bool vector) {
   if (digits != 1 && digits != 3) throw std::invalid_argument("digits come in ones or threes");
-  switch (rule) {
-    case Rule::kGpt2:
-      return make(Gpt2Rule{}, classes, vector);
-    case Rule::kLlama3:
-      return make(Llama3Rule{digits}, classes, vector);
-    case Rule::kO200k:
-      return make(O200kRule{}, classes, vector);
-    case Rule::kDeepSeek:
-      return make(DeepSeekRule{}, classes, vector);
-    case Rule::kScripts:
-      return make(ScriptRule{}, classes, vector);
-    case Rule::kLines:
-      return make(LineRule{digits}, classes, vector);
-    case Rule::kRuns:
-      return make(RunRule{}, classes, vector);
-  }
+  if (rule == "gpt2") return make(Gpt2Rule{}, classes, vector);
+  if (rule == "llama3") return make(Llama3Rule{digits}, classes, vector);
+  if (rule == "o200k") return make(O200kRule{}, classes, vector);
+  if (rule == "deepseek") return make(DeepSeekRule{}, classes, vector);
+  if (rule == "scripts") return make(ScriptRule{}, classes, vector);
+  if (rule == "lines") return make(LineRule{digits}, classes, vector);
+  if (rule == "runs") return make(RunRule{}, classes, vector);
   throw std::invalid_argument("no such rule");
 }
 

@@ -8,10 +8,8 @@
 
 namespace isotok {
 
-enum class Rule { kGpt2, kLlama3, kO200k, kDeepSeek, kScripts, kLines, kRuns };
-
 // `digits` is the longest group, 1 or 3, for the rules that leave it open.
-std::unique_ptr<Scanner> make_scanner(Rule rule, std::span<const uint8_t> classes, size_t digits,
-                                      bool vector);
+std::unique_ptr<Scanner> make_scanner(std::string_view rule, std::span<const uint8_t> classes,
+                                      size_t digits, bool vector);
 
 }  // namespace isotok

@@ -27,14 +27,7 @@ TokenMatcher::TokenMatcher(Strings tokens, std::span<const uint8_t> flags, Range
   for (size_t token = 0; token < tokens.size; ++token) {
     if (tokens.length(token) == 0) continue;
     const uint8_t* const text = tokens.begin(token);
-    uint64_t node = 0;
-    for (const uint8_t* at = text; at < tokens.end(token); ++at) {
-      const auto [child, is_new] = children_.try_emplace(node << 8 | *at, token_at_.size());
-      if (is_new) token_at_.push_back(-1);
-      node = child->second;
-    }
-    if (token_at_[node] < 0) token_at_[node] = static_cast<int32_t>(token);
-
+    if (tokens_.find(tokens[token]) == kNoToken) tokens_.insert(tokens[token], token);
     const Opening opening =
         tokens.length(token) > 1 ? Opening{text[0], text[1], 0xFF} : Opening{text[0], 0, 0};
     for (unsigned second = 0; second < 256; ++second) {
@@ -97,12 +90,10 @@ TokenMatcher::Match TokenMatcher::find(const uint8_t* at, const uint8_t* end) co
 
 TokenMatcher::Match TokenMatcher::longest_at(const uint8_t* at, const uint8_t* end) const {
   Match match{at, at, -1};
-  for (uint64_t node = 0; at < end;) {
-    const auto child = children_.find(node << 8 | *at++);
-    if (child == children_.end()) break;
-    node = child->second;
-    if (token_at_[node] >= 0) match = {match.begin, at, token_at_[node]};
-  }
+  const std::string_view text(reinterpret_cast<const char*>(at), end - at);
+  tokens_.for_each_match(Trie::kRoot, text, 0, [&](uint32_t token, uint32_t length) {
+    match = {at, at + length, static_cast<int32_t>(token)};
+  });
   return match;
 }
 

@@ -3,11 +3,11 @@
 
 #include <bitset>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "strings.hpp"
 #include "text/character_set.hpp"
+#include "trie.hpp"
 
 namespace isotok::text {
 
@@ -46,10 +46,9 @@ class TokenMatcher {
 
   std::vector<uint8_t> flags_;
   CharacterSet word_, space_;
-  std::unordered_map<uint64_t, uint32_t> children_;  // by node and byte
-  std::vector<int32_t> token_at_{-1};                // by node
-  std::vector<Opening> openings_;                    // incomplete once too many to be of use
-  std::bitset<1 << 16> opens_;                       // by first and second byte
+  Trie tokens_;
+  std::vector<Opening> openings_;  // incomplete once too many to be of use
+  std::bitset<1 << 16> opens_;     // by first and second byte
 };
 
 }  // namespace isotok::text

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from functools import cache
 from itertools import pairwise
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from isotok import _core
@@ -77,14 +78,21 @@ def _offsets(encoding, added):
     return offsets
 
 
+def scanned(scanner, texts):
+    """The words of each text."""
+    bounds, rows = _core.locate_words(scanner, texts, np.zeros(len(texts), np.bool_))
+    content, words = texts.content.tobytes(), [[] for _ in range(len(texts))]
+    for (begin, end), row in zip(bounds.reshape(-1, 2).tolist(), rows.tolist(), strict=True):
+        words[row].append(content[begin:end])
+    return words
+
+
 def in_bulk(pipeline, texts, continues=False, parse_special=True):
     """What the encoder is given for each text: words as bytes, and added tokens by index."""
     segments = pipeline.segments(Strings.of(texts), continues, parse_special)
     parts = [[word] for word in segments.texts]
     if segments.scanner:
-        words, first = _core.split(segments.scanner, segments.texts)
-        words = list(words)
-        parts = [words[begin:end] for begin, end in pairwise(first.tolist())]
+        parts = scanned(segments.scanner, segments.texts)
     parts = [[i] if i >= 0 else part for i, part in zip(segments.added, parts, strict=True)]
     return [[item for part in parts[a:b] for item in part] for a, b in pairwise(segments.first)]
 

@@ -8,12 +8,12 @@ from itertools import groupby
 import pytest
 from tokenizers import Regex, pre_tokenizers
 
-from isotok import _core
 from isotok.strings import Strings
 from isotok.text.scanners import PORTABLE_VARIABLE, named_scanner
 from isotok.text.specs import split_name
 from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split
 from tests import corpora
+from tests.text.loader import scanned
 
 BY_PATTERN = {
     **PATTERNS,
@@ -66,9 +66,7 @@ def oracle(name):
 
 
 def split(scanner, texts):
-    words, first = _core.split(scanner, Strings.of(texts))
-    words = [word.decode() for word in words]
-    return [words[first[row] : first[row + 1]] for row in range(len(texts))]
+    return [[word.decode() for word in words] for words in scanned(scanner, Strings.of(texts))]
 
 
 def assert_agrees(name, texts, monkeypatch):

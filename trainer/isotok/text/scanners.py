@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from isotok import _core
 from isotok._core import CharacterClass as Class
-from isotok._core import Rule
 from isotok.text import unicode
 from isotok.text.steps import Gaps, Splitter, Step
 
@@ -20,7 +19,7 @@ PORTABLE_VARIABLE = "ISOTOK_PORTABLE"
 
 @dataclass(frozen=True)
 class _Split:
-    rule: Rule
+    rule: str
     classes: tuple[tuple[str, Class], ...] = ()
     """Unicode sets and their classes. A later one overrides an earlier one."""
     rest: Class = Class.OTHER
@@ -34,23 +33,23 @@ _PUNCTUATED = (*_WITH_MARKS, ("P", Class.PUNCTUATION), ("S", Class.PUNCTUATION))
 _WHITESPACE = ("whitespace", Class.SPACE)
 
 _SPLITS = {
-    "gpt2": _Split(Rule.GPT2, _BASIC),
-    "llama3": _Split(Rule.LLAMA3, _BASIC, digits=3),
-    "qwen2": _Split(Rule.LLAMA3, _BASIC),
-    "multilingual": _Split(Rule.LLAMA3, _WITH_MARKS),
-    "o200k": _Split(Rule.O200K, _CASED),
-    "deepseek-v3": _Split(Rule.DEEPSEEK, _PUNCTUATED),
-    "gpt2-marks": _Split(Rule.GPT2, _WITH_MARKS),
-    "llama3-marks": _Split(Rule.LLAMA3, _WITH_MARKS, digits=3),
-    "lines-1": _Split(Rule.LINES, (("N", Class.NUMBER),)),
-    "lines-3": _Split(Rule.LINES, (("N", Class.NUMBER),), digits=3),
-    "scripts": _Split(Rule.SCRIPTS, (("M", Class.MARK), ("Nd", Class.NUMBER)), Class.FIRST_SCRIPT),
-    "WhitespaceSplit": _Split(Rule.RUNS, (_WHITESPACE,), Class.LETTER),
+    "gpt2": _Split("gpt2", _BASIC),
+    "llama3": _Split("llama3", _BASIC, digits=3),
+    "qwen2": _Split("llama3", _BASIC),
+    "multilingual": _Split("llama3", _WITH_MARKS),
+    "o200k": _Split("o200k", _CASED),
+    "deepseek-v3": _Split("deepseek", _PUNCTUATED),
+    "gpt2-marks": _Split("gpt2", _WITH_MARKS),
+    "llama3-marks": _Split("llama3", _WITH_MARKS, digits=3),
+    "lines-1": _Split("lines", (("N", Class.NUMBER),)),
+    "lines-3": _Split("lines", (("N", Class.NUMBER),), digits=3),
+    "scripts": _Split("scripts", (("M", Class.MARK), ("Nd", Class.NUMBER)), Class.FIRST_SCRIPT),
+    "WhitespaceSplit": _Split("runs", (_WHITESPACE,), Class.LETTER),
     "Whitespace": _Split(
-        Rule.RUNS, (("whitespace_word", Class.LETTER), ("whitespace_space", Class.SPACE))
+        "runs", (("whitespace_word", Class.LETTER), ("whitespace_space", Class.SPACE))
     ),
     "BertPreTokenizer": _Split(
-        Rule.RUNS, (("bert_punctuation", Class.PUNCTUATION), _WHITESPACE), Class.LETTER
+        "runs", (("bert_punctuation", Class.PUNCTUATION), _WHITESPACE), Class.LETTER
     ),
 }
 
@@ -83,13 +82,13 @@ def named_scanner(name: str) -> _core.Scanner:
 def _build(name: str, vector: bool) -> _core.Scanner:
     split = _SPLITS[name]
     table = np.full(unicode.CODE_POINTS, split.rest, np.uint8)
-    if split.rule is Rule.SCRIPTS:
+    if split.rule == "scripts":
         _paint_scripts(table)
     for members, kind in split.classes:
         _paint(table, members, kind)
-    if split.rule is not Rule.RUNS:
+    if split.rule != "runs":
         table[[ord("\r"), ord("\n")]] = Class.NEWLINE
-    if split.rule is Rule.DEEPSEEK:
+    if split.rule == "deepseek":
         table[0x3040 : 0x30FF + 1] |= np.uint8(Class.IDEOGRAPHIC)
         table[0x4E00 : 0x9FA5 + 1] |= np.uint8(Class.IDEOGRAPHIC)
     return _core.scanner(split.rule, table, split.digits, vector)

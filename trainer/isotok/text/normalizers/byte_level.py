@@ -12,7 +12,7 @@ class Spell(Rewrite):
     keeps_start = True
 
     def __init__(self) -> None:
-        super().__init__(_core.byte_map(Strings.of(ALPHABET)))
+        super().__init__(_core.ByteMap(Strings.of(ALPHABET)))
 
 
 class Unspell(Rewrite):
@@ -20,7 +20,7 @@ class Unspell(Rewrite):
 
     def __init__(self) -> None:
         raw, none = Strings.of(bytes([byte]) for byte in range(256)), unicode.NOTHING
-        super().__init__(_core.character_map(code_points(ALPHABET), raw, none, none))
+        super().__init__(_core.CharacterMap(code_points(ALPHABET), raw, none, none))
 
     def judge_cuts(self, gaps: Gaps) -> None:
         gaps.pending[:] = False

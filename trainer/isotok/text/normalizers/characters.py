@@ -15,7 +15,7 @@ class CharacterMap(Rewrite):
     ) -> None:
         """A padded character gets a space on each side."""
         codes, replacements = code_points("".join(replaced)), Strings.of(replaced.values())
-        super().__init__(_core.character_map(codes, replacements, dropped, padded))
+        super().__init__(_core.CharacterMap(codes, replacements, dropped, padded))
         self.keeps_start = len(dropped) == 0 and all(replaced.values())
 
 

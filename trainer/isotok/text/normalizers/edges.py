@@ -13,7 +13,7 @@ class Prefix(Rewrite):
 
     def __init__(self, prefix: str, unless_present: bool = False) -> None:
         self._unless = unicode.only(prefix if unless_present else "")
-        super().__init__(_core.prefixer(prefix, self._unless))
+        super().__init__(_core.Prefixer(prefix, self._unless))
 
     def exempt(self, pieces: Pieces) -> Flags:
         return _without_left_edge(pieces)
@@ -45,7 +45,7 @@ class Strip(Rewrite):
     def __init__(self, left: bool) -> None:
         self._left = left
         self.keeps_start = not left
-        super().__init__(_core.stripper(unicode.ranges("whitespace"), left))
+        super().__init__(_core.Stripper(unicode.ranges("whitespace"), left))
 
     def exempt(self, pieces: Pieces) -> Flags:
         return _without_left_edge(pieces) if self._left else pieces.is_token

@@ -19,7 +19,7 @@ class NormalForm(Rewrite):
         self._marks: dict[str, int] = unicode.table("combining")
         self._composed: dict[str, str] = unicode.table("composed") if composes else {}
         super().__init__(
-            _core.normal_form(
+            _core.NormalForm(
                 Strings.of(whole + parts for whole, parts in self._parts.items()),
                 Strings.of(mark + chr(rank) for mark, rank in self._marks.items()),
                 Strings.of(pair + whole for pair, whole in self._composed.items()),

@@ -1,5 +1,6 @@
 """Replace: each match of a string or a pattern becomes a fixed text."""
 
+from isotok import _core
 from isotok.text import unicode
 from isotok.text.normalizers.characters import CharacterMap
 from isotok.text.patterns import Pattern
@@ -11,7 +12,7 @@ class Replace(Rewrite):
     def __init__(self, pattern: Pattern, content: str) -> None:
         self._pattern = pattern
         self._content = content
-        super().__init__(pattern.matcher.replacer(content))
+        super().__init__(_core.Replacer(pattern.matcher, content))
 
     def judge_cuts(self, gaps: Gaps) -> None:
         reach = self._pattern.reach

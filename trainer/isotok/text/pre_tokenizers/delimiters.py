@@ -24,7 +24,7 @@ class Delimiters(Splitter):
     def __init__(self, members: Ranges, behavior: str) -> None:
         self._members = members
         self._breaks = np.array(_BREAKS[behavior], np.bool_)
-        self._scanner = _core.delimiter_scanner(
+        self._scanner = _core.DelimiterScanner(
             members, self._breaks.ravel().tolist(), drops_delimiters=behavior == "Removed"
         )
 

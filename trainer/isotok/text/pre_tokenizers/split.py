@@ -29,9 +29,8 @@ class Split(Splitter):
         if self._pattern.can_be_empty or self._behavior not in ("Isolated", "Removed"):
             return None
         keeps_all = self._behavior == "Isolated"
-        return self._pattern.matcher.scanner(
-            keeps_matches=keeps_all or self._invert, keeps_rest=keeps_all or not self._invert
-        )
+        keeps_matches, keeps_rest = keeps_all or self._invert, keeps_all or not self._invert
+        return _core.PatternScanner(self._pattern.matcher, keeps_matches, keeps_rest)
 
     @property
     def on_regex(self) -> list[Step]:

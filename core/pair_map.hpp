@@ -1,4 +1,4 @@
-// An open-addressing map keyed by a pair of tokens.
+// An open-addressing map keyed by a pair of integers, such as two tokens.
 #pragma once
 
 #include <cstdint>
@@ -19,8 +19,8 @@ inline size_t hash_of(Pair pair, int shift) {
   return (key ^ key >> 32) * 0xD1B54A32D192ED03 >> shift;
 }
 
-// Entry has a `pair`, and a `count` that is zero exactly when its slot is empty.
-template <class Entry>
+// Entry has a `pair`, and a member kUsed that is zero exactly when its slot is empty.
+template <class Entry, auto kUsed = &Entry::count>
 class PairMap {
  public:
   PairMap() : slots_(size_t{1} << 10), shift_(64 - 10) {}
@@ -30,13 +30,13 @@ class PairMap {
 
   Entry* find(Pair pair) const {
     Entry* slot = probe(pair);
-    return slot->count ? slot : nullptr;
+    return slot->*kUsed ? slot : nullptr;
   }
 
-  // The caller must leave a new entry with a count above zero.
+  // The caller must leave a new entry with kUsed above zero.
   Entry& find_or_add(Pair pair) {
     Entry* slot = probe(pair);
-    if (slot->count) return *slot;
+    if (slot->*kUsed) return *slot;
     if (++size_ * 2 > slots_.size()) {
       grow();
       slot = probe(pair);
@@ -48,7 +48,7 @@ class PairMap {
   // Later entries move back into the gap, so that there are no tombstones.
   void erase(Entry* entry) {
     size_t gap = entry - slots_.begin();
-    for (size_t at = next(gap); slots_[at].count; at = next(at)) {
+    for (size_t at = next(gap); slots_[at].*kUsed; at = next(at)) {
       if (((at - home(slots_[at].pair)) & mask()) < ((at - gap) & mask())) continue;
       slots_[gap] = slots_[at];
       gap = at;
@@ -60,7 +60,7 @@ class PairMap {
   template <class Visit>
   void for_each(Visit visit) const {
     for (Entry& slot : slots_) {
-      if (slot.count) visit(slot);
+      if (slot.*kUsed) visit(slot);
     }
   }
 
@@ -71,7 +71,7 @@ class PairMap {
 
   Entry* probe(Pair pair) const {
     size_t index = home(pair);
-    while (slots_[index].pair != pair && slots_[index].count) index = next(index);
+    while (slots_[index].pair != pair && slots_[index].*kUsed) index = next(index);
     return &slots_[index];
   }
 
@@ -79,7 +79,7 @@ class PairMap {
     const Pages<Entry> old = std::exchange(slots_, Pages<Entry>(slots_.size() * 2));
     --shift_;
     for (const Entry& entry : old) {
-      if (entry.count) *probe(entry.pair) = entry;
+      if (entry.*kUsed) *probe(entry.pair) = entry;
     }
   }
 

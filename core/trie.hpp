@@ -1,17 +1,23 @@
-// The vocabulary as a trie of characters.
+// Tokens as a trie of characters.
 #pragma once
 
-#include "encode/integer_map.hpp"
-#include "encode/model.hpp"
-#include "strings.hpp"
+#include <span>
+#include <stdexcept>
 
-namespace isotok::encode {
+#include "pair_map.hpp"
+#include "strings.hpp"
+#include "utf8.hpp"
+
+namespace isotok {
+
+inline constexpr uint32_t kNoToken = ~uint32_t{0};
 
 class Trie {
  public:
   using Node = uint32_t;
   static constexpr Node kRoot = 0;
 
+  Trie() = default;
   // Of two tokens with the same text, the later is found.
   Trie(Strings tokens, std::span<const uint32_t> ids) {
     if (ids.size() != tokens.size) throw std::invalid_argument("each token needs one id");
@@ -37,30 +43,34 @@ class Trie {
 
   uint32_t find(std::string_view text, Node from = kRoot) const { return ids_[walk(text, from)]; }
 
- private:
-  static constexpr Node kNowhere = 1;
-
-  bool step(Node& node, std::string_view text, size_t& at) const {
-    const Character character = character_at(text, at);
-    const Node* child = children_.find(node, character.code);
-    if (!child) return false;
-    node = *child;
-    at += character.length;
-    return true;
-  }
-
   void insert(std::string_view token, uint32_t id) {
     Node node = kRoot;
     for (size_t at = 0; at < token.size();) {
       if (step(node, token, at)) continue;
-      children_.set(node, character_at(token, at).code, static_cast<Node>(ids_.size()));
+      edges_.find_or_add({node, character_at(token, at).code}).child = ids_.size();
       ids_.push_back(kNoToken);
     }
     ids_[node] = id;
   }
 
-  IntegerMap<Node> children_;
+ private:
+  static constexpr Node kNowhere = 1;
+  struct Edge {
+    Pair pair;  // the parent and a character
+    Node child;
+  };
+
+  bool step(Node& node, std::string_view text, size_t& at) const {
+    const Character character = character_at(text, at);
+    const Edge* edge = edges_.find({node, character.code});
+    if (!edge) return false;
+    node = edge->child;
+    at += character.length;
+    return true;
+  }
+
+  PairMap<Edge, &Edge::child> edges_;
   std::vector<uint32_t> ids_{kNoToken, kNoToken};
 };
 
-}  // namespace isotok::encode
+}  // namespace isotok
