@@ -3,11 +3,12 @@
 from dataclasses import replace
 
 from isotok.byte_level import ALPHABET
+from isotok.config.given_tokens import GivenTokens
 from isotok.config.recipe import Recipe
 from isotok.config.sections import Extend, Parity, Superwords
 from isotok.errors import ConfigError, suggest
 from isotok.models import options
-from isotok.text import unicode
+from isotok.text import AddedToken, unicode
 from isotok.text.specs import Spec, complete, find, split_name
 from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split
 from isotok.tokenizer_file import TokenizerFile
@@ -22,9 +23,13 @@ _GPT2_LINES = r" ?\p{N}+|[^\r\n\p{N}]*[^\r\n\p{N} ][\r\n]*|[\r\n]+| +(?!\p{N})"
 
 def extending(recipe: Recipe, extend: Extend, base: TokenizerFile) -> Recipe:
     config = recipe.config
-    if recipe.format != "BPE" or recipe.prefix or recipe.suffix:
-        message = f"{base.origin} is not BPE without a prefix or suffix, which is all that extends."
-        raise config.error(("extend", "base"), f"{message} Train afresh with `like:`.")
+    has_affix = recipe.format == "BPE" and (recipe.prefix or recipe.suffix)
+    if has_affix or recipe.format == "WordLevel":
+        raise config.error(
+            ("extend", "base"),
+            f"{base.origin} is {recipe.format}{' with a prefix or suffix' if has_affix else ''}, "
+            "which cannot be extended. Train afresh with `like:`.",
+        )
     for key in ("limit_alphabet", "character_coverage", "initial_alphabet"):
         if getattr(config, key):
             raise config.error((key,), f"extend adds characters by their counts. Remove {key}.")
@@ -36,6 +41,7 @@ def extending(recipe: Recipe, extend: Extend, base: TokenizerFile) -> Recipe:
         recipe,
         sizes=(len(base.ids) + extend.add,),
         pre_tokenizer=_resplit(recipe, extend.split) if extend.split else recipe.pre_tokenizer,
+        given_tokens=_with_special_tokens(recipe, extend, base),
         base=base,
         extension=options.Extension(base.document["model"], extend.scripts),
     )
@@ -87,6 +93,22 @@ def with_parity(recipe: Recipe, parity: Parity) -> Recipe:
                 f"{source.path} a `name`, and use that.",
             )
     return replace(recipe, parity=options.Parity(parity.ratios or {}, parity.after))
+
+
+def _with_special_tokens(recipe: Recipe, extend: Extend, base: TokenizerFile) -> GivenTokens:
+    if len(extend.special_tokens) > extend.add:
+        message = f"`add` counts special_tokens too. Make it at least {len(extend.special_tokens)}."
+        raise recipe.config.error(("extend", "add"), message)
+    new: dict[str, AddedToken] = {}
+    for number, token in enumerate(extend.special_tokens):
+        key, content = ("extend", "special_tokens", number), token.content
+        if content in base.ids:
+            message = f"The base already has {content!r}, with id {base.ids[content]}."
+            raise recipe.config.error(key, f"{message} Remove it, or choose another spelling.")
+        if content in new:
+            raise recipe.config.error(key, f"{content!r} is listed twice. Keep one.")
+        new[content] = AddedToken(**token.model_dump())
+    return replace(recipe.given_tokens, tokens=(*recipe.given_tokens.tokens, *new.values()))
 
 
 def _resplit(recipe: Recipe, split: str) -> Spec | None:

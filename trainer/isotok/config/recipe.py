@@ -51,6 +51,12 @@ class Recipe:
         return tuple(self.given_tokens)
 
     @property
+    def new_tokens(self) -> list[str]:
+        """The given tokens that do not come from a base."""
+        old = self.base.ids if self.base else {}
+        return [token.content for token in self.given_tokens if token.content not in old]
+
+    @property
     def byte_level(self) -> bool:
         return find("ByteLevel", self.normalizer, self.pre_tokenizer) is not None
 
@@ -74,9 +80,7 @@ class Recipe:
         return Options(
             learner=self.model,
             sizes=self.sizes,
-            given_tokens=tuple(
-                self.base.ids if self.base else (token.content for token in self.given_tokens)
-            ),
+            given_tokens=(*(self.base.ids if self.base else ()), *self.new_tokens),
             byte_level=self.byte_level,
             byte_fallback=self.byte_fallback,
             prefix=self.prefix,

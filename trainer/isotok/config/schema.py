@@ -52,7 +52,7 @@ class Config(Section):
     like: AnyTokenizer = None
     """Take the pipeline and special tokens of this tokenizer: a file, a folder or a hub name."""
     extend: Extend | None = None
-    """Continue BPE from an existing tokenizer."""
+    """Add tokens to an existing tokenizer."""
     model: LearnerName | None = None
     """The kind of vocabulary."""
     normalizer: Component = None

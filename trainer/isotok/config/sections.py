@@ -66,16 +66,18 @@ class Roles(Section):
 
 
 class Extend(Section):
-    """Continue BPE from an existing tokenizer."""
+    """Add tokens to an existing tokenizer."""
 
     base: AnyTokenizer
     """The tokenizer to continue: a file, a folder or a hub name."""
     add: Size
-    """How many tokens to learn."""
+    """How many tokens to add, `special_tokens` included."""
     scripts: OneOrMore[str] = ()
     """Learn only tokens of these Unicode scripts."""
     split: str | None = None
     """A new split: `marks` (the base's, with marks kept in words), a preset's, or a pattern."""
+    special_tokens: Tokens = ()
+    """New special tokens, such as a language tag. They take the first new ids."""
 
 
 class Superwords(Section):

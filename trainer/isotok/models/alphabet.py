@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
+import numpy as np
+
 from isotok import _core
 from isotok.byte_level import ALPHABET
 from isotok.errors import ConfigError
 from isotok.models.options import Options
+from isotok.strings import Strings
 from isotok.words import WordTable
 
 
@@ -24,11 +27,31 @@ def characters(table: WordTable) -> dict[str, Seen]:
     return {chr(code): Seen(count, places) for code, count, places in rows}
 
 
-def unit_counts(table: WordTable, byte_level: bool) -> dict[str, int]:
-    """The count of each byte or character, in canonical order, by the name of its token."""
-    units, counts, _ = _core.count_units(table.words, table.counts, not byte_level)
-    rows = sorted(zip(units.tolist(), counts.tolist(), strict=True), key=lambda row: -row[1])
-    return {ALPHABET[unit] if byte_level else chr(unit): count for unit, count in rows}
+def unit_counts(table: WordTable, options: Options) -> dict[str, int]:
+    """The count of each byte or character, most frequent first, by the name of its token.
+
+    With a prefix, a unit has one name at the start of a word and another inside it.
+    """
+    byte_level = options.byte_level
+
+    def counted(words: Strings) -> dict[str, int]:
+        units, counts, _ = _core.count_units(words, table.counts, not byte_level)
+        names = (ALPHABET[unit] if byte_level else chr(unit) for unit in units.tolist())
+        return dict(zip(names, counts.tolist(), strict=True))
+
+    counts = counted(table.words)
+    if options.prefix:
+        first = counted(_first_units(table.words, byte_level))
+        counts = first | {options.prefix + name: n - first.get(name, 0) for name, n in counts.items()}
+    return dict(sorted(counts.items(), key=lambda row: -row[1]))
+
+
+def _first_units(words: Strings, byte_level: bool) -> Strings:
+    starts = words.offsets[:-1]
+    # The first byte of a character in UTF-8 gives its length.
+    sizes = 1 + np.searchsorted([] if byte_level else [0xC0, 0xE0, 0xF0], words.data[starts], "right")
+    bounds = np.column_stack([starts, starts + sizes]).ravel()
+    return Strings(bounds, words.data).take(np.arange(0, len(bounds), 2))
 
 
 def choose(table: WordTable, options: Options) -> list[str]:

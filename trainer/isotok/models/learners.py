@@ -38,12 +38,12 @@ class Learner:
 
 _ALPHABET = ("limit_alphabet", "character_coverage", "initial_alphabet")
 _MERGING = (*_ALPHABET, "min_frequency", "continuing_subword_prefix")
-_BPE_ONLY = ("end_of_word_suffix", "character_boundaries", "superwords", "parity", "extend")
+_BPE_ONLY = ("end_of_word_suffix", "character_boundaries", "superwords", "parity")
 
 LEARNERS = {
-    "bpe": Learner("bpe.learner", "BPE", ("byte_fallback", *_MERGING, *_BPE_ONLY)),
-    "wordpiece": Learner("bpe.learner", "WordPiece", _MERGING),
-    "unigram": Learner("unigram.learner", "Unigram", ("byte_fallback", *_ALPHABET)),
+    "bpe": Learner("bpe.learner", "BPE", ("byte_fallback", "extend", *_MERGING, *_BPE_ONLY)),
+    "wordpiece": Learner("bpe.learner", "WordPiece", ("extend", *_MERGING)),
+    "unigram": Learner("unigram.learner", "Unigram", ("byte_fallback", "extend", *_ALPHABET)),
     "wordlevel": Learner("wordlevel", "WordLevel", ("min_frequency",), max_symbols=None),
 }
 

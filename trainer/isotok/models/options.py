@@ -10,7 +10,7 @@ from isotok.words import WordTable
 
 @dataclass(frozen=True)
 class Extension:
-    """Continue from a base, whose tokens are the `given_tokens`."""
+    """Continue from a base, whose tokens are among the `given_tokens`."""
 
     model: Mapping[str, Any]
     """The base's `model`, as in `tokenizer.json`."""
@@ -84,4 +84,5 @@ class Vocabulary:
 
     tokens: list[str]
     merges: list[tuple[str, str]] | None = None
+    """Only BPE stores them. An extension of another format has them to say what a token joins."""
     scores: list[float] | None = None

@@ -46,7 +46,7 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
 def _smallest(recipe: Recipe) -> Numbering:
     """A vocabulary with nothing learned, which is enough to load and export the pipeline."""
     if recipe.base:
-        unchanged = Vocabulary([], recipe.base.model["merges"])
+        unchanged = Vocabulary([], recipe.base.model.get("merges"))
         return Numbering(recipe.given_tokens, unchanged, recipe.base)
     taken = {token.content for token in recipe.tokens}
     byte_tokens = FALLBACK_TOKENS if recipe.byte_fallback else ALPHABET

@@ -23,14 +23,15 @@ class Numbering:
     learned: Vocabulary
     base: TokenizerFile | None = None
     """The tokenizer that was extended. Its ids stay, and new ones follow its highest."""
+    padding: int = 0
+    """How many of the given tokens only fill up a shortfall."""
 
     @cached_property
     def ids(self) -> dict[str, int]:
         """Every token, in id order."""
         if self.base:
             old = {token: id for id, token in self.base.tokens.items()}
-            padding = [token.content for token in self.given if token.content not in old]
-            return old | dict(zip(self.learned.tokens + padding, count(self.base.size)))
+            return old | dict(zip(self._after(self.base), count(self.base.size)))
         tokens = [token.content for token in self.given.before] + self.learned.tokens
         tokens += [token.content for token in self.given.after]
         ids = {token: id for id, token in enumerate(tokens)}
@@ -40,9 +41,23 @@ class Numbering:
         return ids
 
     @property
-    def scores(self) -> list[float]:
-        learned = self.learned.scores or []
-        return [0.0] * len(self.given.before) + learned + [0.0] * len(self.given.after)
+    def pieces(self) -> list[tuple[str, float]]:
+        """The vocabulary of a Unigram model: the token and the score of each id."""
+        scores = dict(zip(self.learned.tokens, self.learned.scores or (), strict=True))
+        if not self.base:
+            return [(token, scores.get(token, 0.0)) for token in self.ids]
+        # An id is a place in this list, so added tokens must be in it too. The lowest score leaves
+        # the cost of an unknown character as it was.
+        old = [(token, score) for token, score in self.base.model["vocab"]]
+        lowest = min(score for _, score in old)
+        rest = [*self.base.tokens.values(), *self._after(self.base)][len(old) :]
+        return old + [(token, scores.get(token, lowest)) for token in rest]
+
+    def _after(self, base: TokenizerFile) -> list[str]:
+        """New special tokens, then the learned ones, then padding."""
+        given = [token.content for token in self.given if token.content not in base.ids]
+        special = len(given) - self.padding
+        return given[:special] + self.learned.tokens + given[special:]
 
 
 def number_tokens(recipe: Recipe, learned: Vocabulary, size: int, progress: Progress) -> Numbering:
@@ -51,8 +66,9 @@ def number_tokens(recipe: Recipe, learned: Vocabulary, size: int, progress: Prog
     if len(taken) > size:
         raise IsotokError(f"{len(taken)} tokens came out for {size}. This is a fault in isotok.")
     if recipe.config.on_shortfall == "pad":
-        given = given.with_slots("padding", size - len(taken), taken)
-    elif len(taken) < size:
+        padding = size - len(taken)
+        return Numbering(given.with_slots("padding", padding, taken), learned, recipe.base, padding)
+    if len(taken) < size:
         key = "extend.add" if recipe.base else "vocab_size"
         message = (
             f"The corpus fills only {len(taken)} of the {size} tokens. Add text or lower {key}; "
@@ -66,7 +82,9 @@ def number_tokens(recipe: Recipe, learned: Vocabulary, size: int, progress: Prog
 
 def new_ids(recipe: Recipe, base: TokenizerFile, numbering: Numbering) -> bytes:
     """The old ids behind each id that `extend` added, to start its embedding from."""
-    halves = {left + right: (left, right) for left, right in numbering.learned.merges or ()}
+    merges = numbering.learned.merges or ()
+    halves = {left + right.removeprefix(base.prefix): (left, right) for left, right in merges}
+    learned = set(numbering.learned.tokens)
     old: dict[str, list[int]] = {}
     for token, id in numbering.ids.items():
         if token in base.ids:
@@ -74,7 +92,8 @@ def new_ids(recipe: Recipe, base: TokenizerFile, numbering: Numbering) -> bytes:
         elif token in halves:
             old[token] = old[halves[token][0]] + old[halves[token][1]]
         else:
-            stand_ins = _stand_ins(recipe, token) if len(token) == 1 else []
+            body = token.removeprefix(base.prefix)
+            stand_ins = _stand_ins(recipe, body) if token in learned and len(body) == 1 else []
             old[token] = [base.ids[stand_in] for stand_in in stand_ins if stand_in in base.ids]
     rows = (
         f'"{numbering.ids[t]}": {json.dumps(ids)}' for t, ids in old.items() if t not in base.ids

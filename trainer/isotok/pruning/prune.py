@@ -75,9 +75,9 @@ def run_pruning(
 
 
 def _check_size(graph: TokenGraph, size: int) -> None:
-    if (kind := graph.file.model["type"]) not in ("BPE", "Unigram"):
+    if graph.file.format == "WordLevel":
         raise ConfigError(
-            f"Only BPE and Unigram can be pruned, and this is {kind}. "
+            "WordLevel cannot be pruned, since a word that lost its token would be unknown. "
             "Train a smaller one with `like:`."
         )
     if type(size) is not int:

@@ -226,6 +226,12 @@ class WordLevel(TokenGraph):
 
 
 class WordPiece(WordLevel):
+    def _has_parts(self, id: int) -> bool:
+        """A token that single characters cannot spell counts as alphabet."""
+        token, body = self.tokens[id], self.body(id)
+        units = [token.removesuffix(body) + body[:1], *(self._prefix + c for c in body[1:])]
+        return len(body) > 1 and all(map(self.ids.__contains__, units))
+
     def replacements(self, id: int, kept: Container[int]) -> list[int]:
         parts: list[int] = []
         rest = self.body(id)

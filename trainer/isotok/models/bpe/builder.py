@@ -61,10 +61,10 @@ class VocabularyBuilder:
 
     def merges(self) -> list[tuple[str, str]]:
         """By name, with those of a base first."""
-        base = self.options.extension.model["merges"] if self.options.extension else ()
+        base = self.options.extension.model.get("merges", ()) if self.options.extension else ()
         names = map(self.names.__getitem__, self.pairs)
         return [*map(tuple, base), *zip(names, names, strict=True)]
 
     def vocabulary(self) -> Vocabulary:
-        is_wordpiece = self.options.learner == "wordpiece"
-        return Vocabulary(self.listed.copy(), None if is_wordpiece else self.merges())
+        has_merges = self.options.learner != "wordpiece" or self.options.extension
+        return Vocabulary(self.listed.copy(), self.merges() if has_merges else None)

@@ -12,8 +12,8 @@ from isotok.byte_level import BYTES_BY_SPELLING, spell, unspell
 from isotok.models import alphabet
 from isotok.models.bpe import rules
 from isotok.models.bpe.builder import VocabularyBuilder
-from isotok.models.formats import build_encoder
-from isotok.models.options import Extension
+from isotok.models.formats import build_encoder, entries_of
+from isotok.models.options import Extension, Options
 from isotok.strings import Strings, offsets_of
 from isotok.text.unicode import CODE_POINTS
 from isotok.words import WordTable
@@ -102,23 +102,25 @@ class FromAlphabet:
 def register_base(builder: VocabularyBuilder, extension: Extension, table: WordTable) -> None:
     """Register the base's tokens, and the characters or bytes that it lacks and may gain."""
     options = builder.options
-    for name in sorted(extension.model["vocab"]):
-        builder.register(_text_of(name, options.byte_level), 0, name)
+    for name in sorted(dict(entries_of(extension.model))):
+        builder.register(*_text_and_place(name, options), name)
     stage_rules, least = rules.of(options), options.least_count(table)
-    for name, count in alphabet.unit_counts(table, options.byte_level).items():
-        text = _text_of(name, options.byte_level)
+    for name, count in alphabet.unit_counts(table, options).items():
+        text, place = _text_and_place(name, options)
         is_new = count >= least and not builder.tokens.is_taken(name)
         if is_new and all(rule(text) for rule in stage_rules):
-            builder.register(text, 0, name)
+            builder.register(text, place, name)
             builder.missing.add(name)
 
 
-def _text_of(name: str, byte_level: bool) -> bytes:
-    return (unspell(name) if byte_level else None) or name.encode()
+def _text_and_place(name: str, options: Options) -> tuple[bytes, int]:
+    body = name.removeprefix(options.prefix) or name
+    text = (unspell(body) if options.byte_level else None) or body.encode()
+    return text, 0 if body == name else _core.CONTINUES
 
 
 class ByEncoding:
-    """Cuts words as a tokenizer with the merges so far would. It takes no prefix or suffix."""
+    """Cuts words as a tokenizer with the merges so far would, or as a base that has none does."""
 
     def __init__(self, builder: VocabularyBuilder) -> None:
         self._builder = builder
@@ -139,17 +141,21 @@ class ByEncoding:
         builder, options = self._builder, self._builder.options
         self._built_at = len(builder.names)
         indices, merges = {name: i for i, name in enumerate(builder.names)}, builder.merges()
-        whole_words = bool(options.extension and options.extension.model.get("ignore_merges"))
+        base = options.extension.model if options.extension else {"type": "BPE"}
         model = {
-            "type": "BPE",
+            **base,
             "vocab": indices,
             "merges": merges,
             "unk_id": len(builder.names),  # No token has this index, so it joins no pair.
-            "ignore_merges": whole_words,
+            "byte_fallback": False,
         }
+        if base["type"] == "Unigram":
+            scores = dict(base["vocab"])
+            lowest = min(scores.values())
+            model["vocab"] = [(name, scores.get(name, lowest)) for name in builder.names]
         self._encoder = build_encoder(model, options.byte_level)
         self._joined_bytes = None
-        if options.byte_level and not whole_words:
+        if options.byte_level and base["type"] == "BPE" and not base.get("ignore_merges"):
             self._joined_bytes = np.zeros(2**16, np.bool_)
             text = builder.tokens.text
             for left, right in merges:

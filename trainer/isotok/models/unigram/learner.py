@@ -6,6 +6,7 @@ import numpy as np
 
 from isotok.models import alphabet
 from isotok.models.options import Groups, Options, Vocabulary
+from isotok.models.unigram import extension
 from isotok.models.unigram.estimate import Estimate
 from isotok.models.unigram.flat_words import FlatWords
 from isotok.models.unigram.lattice import Lattice
@@ -25,6 +26,8 @@ def learn(
     table: WordTable, options: Options, progress: Progress, groups: Groups | None
 ) -> list[Vocabulary]:
     """One vocabulary for each size, the same as if it were the only one."""
+    if options.extension:
+        return extension.learn(table, options, progress, options.extension.model)
     symbols = SymbolTable(table, options)
     rooms = [alphabet.room(options, size, symbols.fixed) for size in options.sizes]
     learned: dict[int, Vocabulary] = {}
@@ -41,6 +44,8 @@ def learn(
 
 def memory_needed(options: Options, words: int, word_bytes: int) -> int:
     """About the most bytes that `learn` holds at once, beside the table."""
+    if options.extension:
+        return extension.memory_needed(options, words, word_bytes)
     symbols = word_bytes + words
     seeds = min(_seed_limit(options.sizes[-1]), 2 * symbols)
     busy = min(options.threads, symbols // SYMBOLS_PER_TASK + 1)
