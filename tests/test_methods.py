@@ -73,7 +73,6 @@ def test_extend_pads_after_the_new_tokens():
 @pytest.mark.parametrize(
     ("preset", "extend", "message"),
     [
-        ("bert", {}, "bpe|BPE"),
         ("gpt2", {"scripts": "devanagri"}, "Did you mean 'Devanagari'"),
         ("gpt2", {"split": "mark"}, "Did you mean 'marks'"),
         ("gpt2", {"split": r"\p{N}{1,3}+"}, "read .* differently"),

@@ -17,8 +17,8 @@ from tests.trained import train, trained
 
 TEXTS = corpora.documents(150, seed=7, languages=("en", "ru", "zh", "code", "de", "hi"))
 LOCAL = {"executor": "local"}
-PRESETS = ["gpt2", "llama3", "deepseek-v3", "llama2", "t5"]
-OTHERS = [n for n in peer_tokenizers.NAMES if "wordpiece" not in n and n != "wordlevel"]
+PRESETS = ["gpt2", "llama3", "deepseek-v3", "llama2", "t5", "bert"]
+OTHERS = [n for n in peer_tokenizers.NAMES if n != "wordlevel"]
 GOLDEN = {"gpt2": "b34d905b6f9ea9bb", "llama2": "fc4ac3dddec925c6", "t5": "510ebb068f8bb994"}
 
 pytestmark = pytest.mark.filterwarnings("ignore:The data uses only")
@@ -170,7 +170,6 @@ def test_exports_of_the_base_are_left_behind():
     [
         ("gpt2", 256, "new", "the minimum is 257"),
         ("gpt2", 1201, "new", "there are only 1200"),
-        ("bert", 900, "new", "this is WordPiece"),
         ("gpt2", 900, "./base/", "would be lost"),
         ("gpt2", 900, "docs.jsonl", "is a file"),
     ],

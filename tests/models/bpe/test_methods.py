@@ -40,7 +40,11 @@ def test_extension(seed):
     counts, add = random_counts(dice, "abé▁किखा"), dice.choice([1, 4, 30, 300])
     allows = rules.within_scripts(scripts) if scripts else lambda text: True
     expected = methods.extend(counts, base.tokens, base.merges, add, allows, **settings)
-    model = {"vocab": {token: id for id, token in enumerate(base.tokens)}, "merges": base.merges}
+    model = {
+        "type": "BPE",
+        "vocab": {token: id for id, token in enumerate(base.tokens)},
+        "merges": base.merges,
+    }
     (found,) = learn(
         counts,
         len(base.tokens) + add,
@@ -129,7 +133,11 @@ def test_combinations(used, seed):
     if "extend" in used:
         base = Bpe(**settings).train(random_counts(dice, "ab "), 270)
         first, naive["base"] = len(base.tokens), (base.tokens, base.merges)
-        model = {"vocab": {t: id for id, t in enumerate(base.tokens)}, "merges": base.merges}
+        model = {
+            "type": "BPE",
+            "vocab": {t: id for id, t in enumerate(base.tokens)},
+            "merges": base.merges,
+        }
         options |= {"given_tokens": tuple(base.tokens), "extension": Extension(model)}
     if "superwords" in used:
         after, max_words = first + dice.choice([0, 3, 10]), dice.choice([2, 4])

@@ -27,12 +27,11 @@ def characters(table: WordTable) -> dict[str, Seen]:
     return {chr(code): Seen(count, places) for code, count, places in rows}
 
 
-def unit_counts(table: WordTable, options: Options) -> dict[str, int]:
+def unit_counts(table: WordTable, byte_level: bool, prefix: str = "") -> dict[str, int]:
     """The count of each byte or character, most frequent first, by the name of its token.
 
     With a prefix, a unit has one name at the start of a word and another inside it.
     """
-    byte_level = options.byte_level
 
     def counted(words: Strings) -> dict[str, int]:
         units, counts, _ = _core.count_units(words, table.counts, not byte_level)
@@ -40,17 +39,18 @@ def unit_counts(table: WordTable, options: Options) -> dict[str, int]:
         return dict(zip(names, counts.tolist(), strict=True))
 
     counts = counted(table.words)
-    if options.prefix:
+    if prefix:
         first = counted(_first_units(table.words, byte_level))
-        counts = first | {options.prefix + name: n - first.get(name, 0) for name, n in counts.items()}
+        counts = first | {prefix + name: n - first.get(name, 0) for name, n in counts.items()}
     return dict(sorted(counts.items(), key=lambda row: -row[1]))
 
 
 def _first_units(words: Strings, byte_level: bool) -> Strings:
     starts = words.offsets[:-1]
-    # The first byte of a character in UTF-8 gives its length.
-    sizes = 1 + np.searchsorted([] if byte_level else [0xC0, 0xE0, 0xF0], words.data[starts], "right")
-    bounds = np.column_stack([starts, starts + sizes]).ravel()
+    # In UTF-8, a character has one more byte for each of these that its first byte reaches.
+    steps = [] if byte_level else [0xC0, 0xE0, 0xF0]
+    sizes = 1 + np.searchsorted(steps, words.data.take(starts, mode="clip"), "right")
+    bounds = np.column_stack([starts, starts + np.minimum(sizes, words.lengths)]).ravel()
     return Strings(bounds, words.data).take(np.arange(0, len(bounds), 2))
 
 

@@ -87,7 +87,7 @@ def _model(recipe: Recipe, numbering: Numbering) -> dict[str, Any]:
                 "type": "Unigram",
                 "unk_id": numbering.ids[unknown] if unknown else None,
                 "byte_fallback": recipe.byte_fallback,
-                "vocab": list(zip(numbering.ids, numbering.scores, strict=True)),
+                "vocab": numbering.pieces,
             }
         case "WordLevel":
             return {"type": "WordLevel", "unk_token": unknown, "vocab": numbering.ids}

@@ -19,7 +19,7 @@ class Elimination:
         self._graph = graph
         self.kept = dict(uses)
         """The uses of each token that is left."""
-        self._order = sorted([*graph.learned, *graph.spare_characters()], key=graph.rank)
+        self._order = sorted(graph.droppable(), key=graph.rank)
         self._order.reverse()
         self._places = {id: place for place, id in enumerate(self._order)}
         self._needed_by = Counter(part for id in self._order for part in graph.needs(id))

@@ -47,8 +47,8 @@ def _tables(model: dict[str, Any], ids: dict[str, int], new_ids: dict[int, int])
     if model["type"] == "Unigram":
         vocab = [entry for id, entry in enumerate(model["vocab"]) if id in new_ids]
         return {"vocab": vocab, "unk_id": new_ids.get(model.get("unk_id", -1))}
+    kept = {t: ids[t] for t in sorted(ids, key=ids.__getitem__) if t in model["vocab"]}
+    if model["type"] == "WordPiece":
+        return {"vocab": kept}
     merges = zip(model["merges"], merged(model), strict=True)
-    return {
-        "vocab": {t: ids[t] for t in sorted(ids, key=ids.__getitem__) if t in model["vocab"]},
-        "merges": [pair for pair, made in merges if {*pair, made} <= ids.keys()],
-    }
+    return {"vocab": kept, "merges": [pair for pair, made in merges if {*pair, made} <= ids.keys()]}

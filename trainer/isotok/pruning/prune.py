@@ -87,7 +87,7 @@ def _check_size(graph: TokenGraph, size: int) -> None:
         raise ConfigError(
             f"Cannot prune to {size} tokens: there are only {present}. To add some, use `extend:`."
         )
-    minimum = present - len(graph.learned) - len(graph.spare_characters())
+    minimum = present - len(graph.droppable())
     if size < minimum:
         given = len(graph.file.given_ids)
         raise ConfigError(

@@ -71,9 +71,9 @@ class TokenGraph(ABC):
     def _has_parts(self, id: int) -> bool:
         return len(self.body(id)) > 1
 
-    def spare_characters(self) -> list[int]:
-        """The single characters that can be dropped, because fallback bytes would replace them."""
-        return []
+    def droppable(self) -> list[int]:
+        """The tokens whose text other tokens could encode."""
+        return self.learned
 
     def rank(self, id: int) -> tuple[float, int]:
         """Sorts tokens from the model's first choice to its last."""
@@ -147,7 +147,11 @@ class Bpe(TokenGraph):
     def rank(self, id: int) -> tuple[float, int]:
         return self._made_at.get(id, inf if len(self.body(id)) > 1 else -1), id
 
-    def spare_characters(self) -> list[int]:
+    def droppable(self) -> list[int]:
+        return self.learned + self._spare_characters()
+
+    def _spare_characters(self) -> list[int]:
+        """The single characters that fallback bytes would replace."""
         is_plain = not (self._prefix or self._suffix or self.file.pipeline.byte_level)
         if len(self.file.fallback_bytes) < 256 or not is_plain:
             return []
@@ -207,6 +211,10 @@ class WordLevel(TokenGraph):
     """Words are looked up whole, so a token is unreachable if the pipeline never gives its word."""
 
     def unreachable(self) -> list[int]:
+        return self._unreachable
+
+    @cached_property
+    def _unreachable(self) -> list[int]:
         return [id for id in self.learned if not self._ends_a_word(id)]
 
     def _ends_a_word(self, id: int) -> bool:
@@ -226,11 +234,15 @@ class WordLevel(TokenGraph):
 
 
 class WordPiece(WordLevel):
-    def _has_parts(self, id: int) -> bool:
-        """A token that single characters cannot spell counts as alphabet."""
-        token, body = self.tokens[id], self.body(id)
-        units = [token.removesuffix(body) + body[:1], *(self._prefix + c for c in body[1:])]
-        return len(body) > 1 and all(map(self.ids.__contains__, units))
+    def droppable(self) -> list[int]:
+        """A token that single characters cannot spell stays, or its words would be unknown."""
+        unreachable = set(self.unreachable())
+        return [id for id in self.learned if id in unreachable or self._can_be_spelled(id)]
+
+    def _can_be_spelled(self, id: int) -> bool:
+        body = self.body(id)
+        first = self.tokens[id].removesuffix(body) + body[0]
+        return first in self.ids and all(self._prefix + unit in self.ids for unit in body[1:])
 
     def replacements(self, id: int, kept: Container[int]) -> list[int]:
         parts: list[int] = []

@@ -49,7 +49,8 @@ class Candidates:
     ) -> None:
         self.merger, self._rules, self._builder = merger, stage.rules, builder
         self._least = builder.options.least_count(stage.words)
-        counts = alphabet.unit_counts(words, builder.options) if builder.missing else {}
+        byte_level, prefix = builder.options.byte_level, builder.options.prefix
+        counts = alphabet.unit_counts(words, byte_level, prefix) if builder.missing else {}
         self._characters = [(name, n) for name, n in reversed(counts.items()) if n >= self._least]
         self._index(floor)
 

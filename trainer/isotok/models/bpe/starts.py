@@ -12,7 +12,7 @@ from isotok.byte_level import BYTES_BY_SPELLING, spell, unspell
 from isotok.models import alphabet
 from isotok.models.bpe import rules
 from isotok.models.bpe.builder import VocabularyBuilder
-from isotok.models.formats import build_encoder, entries_of
+from isotok.models.formats import Model, build_encoder, entries_of
 from isotok.models.options import Extension, Options
 from isotok.strings import Strings, offsets_of
 from isotok.text.unicode import CODE_POINTS
@@ -105,7 +105,7 @@ def register_base(builder: VocabularyBuilder, extension: Extension, table: WordT
     for name in sorted(dict(entries_of(extension.model))):
         builder.register(*_text_and_place(name, options), name)
     stage_rules, least = rules.of(options), options.least_count(table)
-    for name, count in alphabet.unit_counts(table, options).items():
+    for name, count in alphabet.unit_counts(table, options.byte_level, options.prefix).items():
         text, place = _text_and_place(name, options)
         is_new = count >= least and not builder.tokens.is_taken(name)
         if is_new and all(rule(text) for rule in stage_rules):
@@ -141,7 +141,7 @@ class ByEncoding:
         builder, options = self._builder, self._builder.options
         self._built_at = len(builder.names)
         indices, merges = {name: i for i, name in enumerate(builder.names)}, builder.merges()
-        base = options.extension.model if options.extension else {"type": "BPE"}
+        base: Model = options.extension.model if options.extension else {"type": "BPE"}
         model = {
             **base,
             "vocab": indices,

@@ -40,7 +40,7 @@ def _estimates(uses: NDArray[np.uint64], old_scores: NDArray[np.float64]) -> NDA
     A plain share of this corpus would be too high for a base that spreads its probability over
     many languages, and two new pieces would then win against one old.
     """
-    logs = log(uses + 0.5)
+    logs = log(uses.astype(np.float64) + 0.5)
     old_logs, new_logs = logs[: len(old_scores)], logs[len(old_scores) :]
     offsets = (old_scores - old_logs)[uses[: len(old_scores)] > 0]
     # No piece gets more than its share.
