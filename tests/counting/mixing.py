@@ -50,7 +50,7 @@ def count(sources, **keys):
     pipeline = resolve(config).pipeline()
     with open_dataset(DataConfig.of(config), pipeline, Progress()) as dataset:
         counts = counting.count(dataset)
-        table = counts.table(dataset.executor, config.min_word_count)
+        table = counting.plan_table(counts, dataset, config, True).gather(dataset.executor)
         record = dataset.describe(counts.reports, counts.mixture)
     held_out = [
         (batch.group, text.decode())

@@ -53,4 +53,5 @@ def counted(source, run=None, progress=None, executor=None, **keys):
 
 def rows(source, run=None, progress=None, **keys):
     with counted(source, run, progress, **keys) as (counts, dataset):
-        return rows_of(counts.table(dataset.executor, keys.get("min_word_count", 1)))
+        plan = counting.plan_table(counts, dataset, load(SPLIT | keys, corpus="unused"), True)
+        return rows_of(plan.gather(dataset.executor))

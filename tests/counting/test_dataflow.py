@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import isotok
+from isotok.counting.sampling import tables_by_group
 from isotok.engine.ray.tasks import RayExecutor
 from isotok.models.learners import LEARNERS
 from tests.command_line import call
@@ -87,35 +88,35 @@ def test_ray_tasks_spill_resume_and_fail_as_threads_do(words, shared_ray, tmp_pa
 
 
 @pytest.mark.parametrize("saved_in", ["output", "work_dir"])
-def test_a_table_too_large_to_learn_from_names_the_least_count_that_fits(words, tmp_path, saved_in):
+def test_a_table_too_large_to_learn_from_names_the_sample_that_fits(words, tmp_path, saved_in):
     run = {"executor": "local", "memory": "2MB"}
     run |= {"work_dir": tmp_path / "work"} if saved_in == "work_dir" else {}
     keys = SPLIT | {"corpus": words[0], "output": tmp_path / "out"}
     with pytest.raises(isotok.ConfigError) as refusal:
         isotok.train(keys, run=run)
-    least = int(re.search(r"min_word_count: (\d+)", str(refusal.value))[1])
-    with pytest.raises(isotok.ConfigError, match=f"min_word_count: {least},"):
-        isotok.train(keys, run=run, min_word_count=least - 1)
+    most = int(re.search(r"max_distinct_words: (\d+)", str(refusal.value))[1])
+    with pytest.raises(isotok.ConfigError, match=f"max_distinct_words: {most},"):
+        isotok.train(keys, run=run, max_distinct_words=2 * most)
 
     saved = re.search(r"saved (?:as|in) (\S+)[:,] ", str(refusal.value))[1]
     assert saved.startswith(str(run.get("work_dir", keys["output"])))
     again = keys | ({"corpus": saved} if saved_in == "output" else {})
-    unbounded = isotok.train(keys, run={"executor": "local"}, min_word_count=least)
-    assert isotok.train(again, run=run, min_word_count=least).vocab == unbounded.vocab
+    unbounded = isotok.train(keys, run={"executor": "local"}, max_distinct_words=most)
+    assert isotok.train(again, run=run, max_distinct_words=most).vocab == unbounded.vocab
 
 
 @pytest.mark.parametrize("model", ["bpe", "unigram"])
 def test_a_table_past_a_models_limit_is_refused_the_same_way(tmp_path, monkeypatch, model):
     monkeypatch.setitem(LEARNERS, model, replace(LEARNERS[model], max_symbols=10))
     keys = SPLIT | {"model": model, "output": tmp_path / "out"}
-    with pytest.raises(isotok.ConfigError, match=r"4 GB .* min_word_count: 2\. .* are saved as"):
+    with pytest.raises(isotok.ConfigError, match=r"4 GB .* max_distinct_words: \d\. .* saved as"):
         isotok.train(keys, corpus=iter(["one two two three three three"]))
 
 
 def test_groups_have_tables_of_their_own():
     records = [{"text": "a b a", "lang": "x"}, {"text": "b", "lang": "y"}]
     with counted([{"data": records, "group_by": "lang"}]) as (counts, dataset):
-        by_group = counts.tables_by_group(dataset.executor)
+        by_group = tables_by_group(counts, dataset)
     tables = {name: table.to_dict() for name, table in by_group.items()}
     assert tables == {"x": Counter([b"a", b"b", b"a"]), "y": {b"b": 1}}
 

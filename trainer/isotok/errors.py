@@ -33,7 +33,7 @@ def explain(error: BaseException) -> str:
         case KeyboardInterrupt():
             return "Interrupted."
         case MemoryError():
-            return "Out of memory. Set run.memory to a budget that fits, or raise min_word_count."
+            return "Out of memory. Set run.memory to a budget that fits, or set max_distinct_words."
         case OSError(strerror=str(reason), filename=str(path)):
             return f"{path}: {reason}."
         case _:

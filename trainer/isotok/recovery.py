@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 from isotok import storage
 from isotok.config import Config
-from isotok.counting import Counts, overflow_errors
-from isotok.counting.census import Census
+from isotok.counting import Counts, TablePlan, overflow_errors
+from isotok.counting.census import take_census
 from isotok.counting.saving import write_counts_file
 from isotok.counting.word_blocks import TableSize
 from isotok.dataset import DataConfig, Dataset
@@ -21,9 +21,8 @@ MemoryNeeded = Callable[[int, int], float]
 """The bytes that learning takes for so many words and bytes; infinite past the learner's limit."""
 
 
-@overflow_errors()
 def table_that_fits(
-    counts: Counts, executor: Executor, config: Config, memory_needed: MemoryNeeded
+    plan: TablePlan, executor: Executor, config: Config, memory_needed: MemoryNeeded
 ) -> WordTable:
     """Gather the word table, unless it is empty or too large. The error names the remedy."""
 
@@ -31,21 +30,40 @@ def table_that_fits(
         # While the table is gathered, it is held twice.
         return max(memory_needed(size.words, size.word_bytes), 2 * size.nbytes)
 
-    memory = machine.usable_memory(config.run.memory)
-    if needed(counts.size) > memory:
-        census = Census(counts, executor)
-        kept = census.kept_by(config.min_word_count)
-        if needed(kept) > memory:
-            least = census.least_that_fits(lambda size: needed(size) <= memory)
-            raise ConfigError(_too_large(kept.words, needed(kept), memory, least))
-    table = counts.table(executor, config.min_word_count)
+    refuse_too_large(plan, executor, config, needed, machine.usable_memory(config.run.memory))
+    table = plan.gather(executor)
     if not len(table):
-        raise config.error(
-            ("min_word_count",),
-            f"No word is left with min_word_count {config.min_word_count}. Lower it, or "
-            "give more text or more weight.",
-        )
+        raise no_word_left(plan, config)
     return table
+
+
+@overflow_errors()
+def refuse_too_large(
+    plan: TablePlan,
+    executor: Executor,
+    config: Config,
+    needed: Callable[[TableSize], float],
+    memory: int,
+) -> None:
+    """Raise ConfigError if learning needs more than `memory`, with a sample size that does not."""
+    if needed(plan.size) <= memory:
+        return
+    census = plan.census or take_census(plan.sums, [plan.weighing], executor)[0]
+    size = census.size_at(plan.weighing.threshold)
+    if needed(size) > memory:
+        most = census.most_words_that_fit(lambda size: needed(size) <= memory)
+        raise ConfigError(_too_large(config, size.words, needed(size), memory, most))
+
+
+def no_word_left(plan: TablePlan, config: Config) -> ConfigError:
+    if plan.weighing.threshold > 1:
+        message = f"No word is left with max_distinct_words {config.max_distinct_words}. Raise it."
+        return config.error(("max_distinct_words",), message)
+    return config.error(
+        ("min_word_count",),
+        f"No word is left with min_word_count {config.min_word_count}. Lower it, or give more "
+        "text or more weight.",
+    )
 
 
 @contextmanager
@@ -63,14 +81,15 @@ def saved_on_failure(counts: Counts, dataset: Dataset, output: str | None) -> It
         raise
 
 
-def _too_large(words: int, needed: float, memory: int, least: int | None) -> str:
+def _too_large(config: Config, words: int, needed: float, memory: int, most: int | None) -> str:
+    sample = f"{'Remove compat and set' if config.compat else 'Set'} max_distinct_words: {most}"
     if math.isinf(needed):
-        remedy = f"Set min_word_count: {least}" if least else "Set `sample` or `max_bytes`"
+        remedy = sample if most else "Set `sample` or `max_bytes`"
         return (
             f"The {words:,} distinct words come to more than the 4 GB that this model takes. "
             f"{remedy}."
         )
-    remedy = f"Set min_word_count: {least}, or give" if least else "Give"
+    remedy = f"{sample}, or give" if most else "Give"
     return (
         f"Learning from {words:,} distinct words needs about {needed / 1e6:,.1f} MB, and "
         f"{memory / 1e6:,.1f} MB are free for it. {remedy} it more memory (run.memory)."

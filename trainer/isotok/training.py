@@ -1,6 +1,7 @@
 """The whole job: select the documents, count their words, learn, and write the output."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -37,9 +38,11 @@ def run_training(
     with open_dataset(DataConfig.of(config), recipe.pipeline(), progress) as dataset:
         counts = counting.count(dataset)
         with recovery.saved_on_failure(counts, dataset, config.output):
+            plan = counting.plan_table(counts, dataset, config, recipe.byte_level)
+            options = replace(options, characters=plan.characters)
             with progress.stage("Sorting"):
                 needed = partial(models.memory_needed, options)
-                table = recovery.table_that_fits(counts, dataset.executor, config, needed)
+                table = recovery.table_that_fits(plan, dataset.executor, config, needed)
             groups = counting.parity_groups(config, counts, dataset, parallel_text)
             record.add(**dataset.describe(counts.reports, counts.mixture))
             record.add(distinct_words=len(table))

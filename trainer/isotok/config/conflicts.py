@@ -10,7 +10,7 @@ from isotok.models.learners import LEARNERS
 _NOT_AT_BYTE_LEVEL = ("byte_fallback", "limit_alphabet", "character_coverage")
 _NOT_IN_HUGGINGFACE = (
     "byte_fallback", "character_coverage", "added_tokens", "reserved_tokens", "min_word_count",
-    "character_boundaries", "superwords", "parity", "extend",
+    "max_distinct_words", "character_boundaries", "superwords", "parity", "extend",
 )  # fmt: skip
 
 Conflicts = Iterator[tuple[str, str]]

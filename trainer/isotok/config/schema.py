@@ -93,6 +93,8 @@ class Config(Section):
     """The least count of a pair when it merges; in wordlevel, of a word."""
     min_word_count: Positive = 1
     """Drops rarer words, after the global sum."""
+    max_distinct_words: Positive | None = None
+    """Learn from an unbiased sample of the word table, of at most this many words."""
     max_token_length: Positive | None = None
     """Inclusive. In bytes at byte level, else in characters."""
     limit_alphabet: Positive | None = None

@@ -4,6 +4,7 @@ from isotok.config import Config
 from isotok.corpus import Corpus
 from isotok.counting.counts import Counts
 from isotok.counting.dataflow import count
+from isotok.counting.sampling import tables_by_group
 from isotok.dataset import DataConfig, Dataset, Mixture, select
 from isotok.errors import suggest
 from isotok.models import Groups
@@ -37,14 +38,13 @@ def parity_groups(
     if not config.parity:
         return None
     check_parity(config, counts.mixture)
-    executor = dataset.executor
-    groups = counts.tables_by_group(executor, config.min_word_count)
+    groups = tables_by_group(counts, dataset, config)
     if text is None:
         return Groups(groups, None)
-    # The parallel text is counted whole, with no holdout, de-duplication or `min_word_count`.
+    # The parallel text is counted whole, with no holdout, de-duplication or dropped words.
     whole = DataConfig(text.sources, config.run)
-    selected = select(whole, text, dataset.pipeline, executor, dataset.progress)
-    parallel = count(selected).tables_by_group(executor)
+    selected = select(whole, text, dataset.pipeline, dataset.executor, dataset.progress)
+    parallel = tables_by_group(count(selected), selected)
     if lacking := sorted(groups.keys() - parallel.keys()):
         raise config.error(
             ("parity", "text"),

@@ -1,6 +1,6 @@
 """Which characters a vocabulary starts from, and how much room that leaves."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 
 import numpy as np
@@ -8,16 +8,9 @@ import numpy as np
 from isotok import _core
 from isotok.byte_level import ALPHABET
 from isotok.errors import ConfigError
-from isotok.models.options import Options
+from isotok.models.options import Options, Seen
 from isotok.strings import Strings
 from isotok.words import WordTable
-
-
-@dataclass(frozen=True)
-class Seen:
-    count: int
-    places: int
-    """One bit for each place in a word, as `_core.CONTINUES` and `_core.ENDS` number them."""
 
 
 def characters(table: WordTable) -> dict[str, Seen]:
@@ -25,6 +18,16 @@ def characters(table: WordTable) -> dict[str, Seen]:
     columns = (column.tolist() for column in _core.count_units(table.words, table.counts, True))
     rows = sorted(zip(*columns, strict=True), key=lambda row: (-row[1], row[0]))
     return {chr(code): Seen(count, places) for code, count, places in rows}
+
+
+def combine(parts: Iterable[Mapping[str, Seen]]) -> dict[str, Seen]:
+    """The characters of a table, in canonical order, from those of its parts."""
+    total: dict[str, Seen] = {}
+    for part in parts:
+        for character, seen in part.items():
+            before = total.get(character, Seen(0, 0))
+            total[character] = Seen(before.count + seen.count, before.places | seen.places)
+    return dict(sorted(total.items(), key=lambda item: (-item[1].count, item[0])))
 
 
 def unit_counts(table: WordTable, byte_level: bool, prefix: str = "") -> dict[str, int]:
@@ -56,10 +59,10 @@ def _first_units(words: Strings, byte_level: bool) -> Strings:
 
 def choose(table: WordTable, options: Options) -> list[str]:
     """The characters to keep, in byte order."""
-    return choose_among(characters(table), options)
+    return choose_among(options.characters or characters(table), options)
 
 
-def choose_among(seen: dict[str, Seen], options: Options) -> list[str]:
+def choose_among(seen: Mapping[str, Seen], options: Options) -> list[str]:
     kept = {character for entry in options.initial_alphabet for character in entry}
     total = sum(entry.count for entry in seen.values())
     coverage = 1 if options.character_coverage is None else options.character_coverage

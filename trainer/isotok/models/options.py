@@ -46,6 +46,15 @@ class Groups:
 
 
 @dataclass(frozen=True)
+class Seen:
+    """How a character occurs in a word table."""
+
+    count: int
+    places: int
+    """One bit for each place in a word, as `_core.CONTINUES` and `_core.ENDS` number them."""
+
+
+@dataclass(frozen=True)
 class Options:
     learner: str
     """A name in `LEARNERS`."""
@@ -62,6 +71,8 @@ class Options:
     limit_alphabet: int | None = None
     character_coverage: Decimal | None = None
     initial_alphabet: tuple[str, ...] = ()
+    characters: Mapping[str, Seen] | None = None
+    """Those of the whole table, in canonical order, when the learner gets only a sample of it."""
     character_boundaries: bool = False
     huggingface: bool = False
     extension: Extension | None = None

@@ -81,7 +81,7 @@ class FromAlphabet:
             return dict.fromkeys(
                 BYTES_BY_SPELLING if options.huggingface else range(256), _ANYWHERE
             )
-        seen = alphabet.characters(table)
+        seen = options.characters or alphabet.characters(table)
         places = {character: entry.places for character, entry in seen.items()}
         if not options.huggingface:
             places |= dict.fromkeys("".join(options.initial_alphabet), _ANYWHERE)
