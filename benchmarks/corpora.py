@@ -6,6 +6,7 @@
     DATA/code/*.jsonl, code.txt     the C sources of Linux
     DATA/cjk.txt                    the Chinese and Japanese parts of prose
     DATA/small.txt                  the first megabyte of prose
+    DATA/web.txt                    800 MB from `benchmarks.web`
 
 A record has `text`, `lang` and `page`; a help page has the same `page` in every language.
 This needs `apt-get update` to have been run on Debian 12. The text keeps its authors' licences,
@@ -24,6 +25,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
+
+from benchmarks import web
 
 HELP_LANGUAGES = ("de", "el", "es", "fr", "hi", "ja", "km", "ko", "ru", "vi", "zh-cn")
 
@@ -96,6 +99,7 @@ def build(data: Path) -> None:
     _write_plain(data / "cjk.txt", (row for row in everything if row["lang"] in ("zh", "ja")))
     with (data / "prose.txt").open("rb") as whole:
         (data / "small.txt").write_bytes(whole.read(10**6) + whole.readline())
+    web.write(data / "web.txt", 800 * 10**6)
 
 
 def _write_plain(path: Path, rows: Iterable[dict[str, str]]) -> None:
