@@ -1,5 +1,7 @@
 #include "text/matcher.hpp"
 
+#include <utility>
+
 namespace isotok::text {
 namespace {
 
@@ -33,13 +35,19 @@ void Matcher::Search::open(Bytes begin, Bytes end, Bytes from) {
   end_ = end;
   from_ = from;
   last_end_ = nullptr;
-  steps_left_ = kGraceSteps + kStepsPerByte * (end - from);
 }
 
 // As in `tokenizers`, an empty match that touches the last match does not count.
 std::optional<Matcher::Span> Matcher::Search::next() {
   const uint8_t* const starters = members(0);
+  reached_ = from_;
   for (Bytes at = from_; at;) {
+    // A text is cut only where no attempt reads across, so every such place renews the allowance.
+    // Whether a pattern times out then does not depend on the cuts.
+    if (at >= reached_) {
+      reached_ = earned_to_ = at;
+      steps_left_ = kGraceSteps;
+    }
     const auto [kind, following] = read<false>(at);
     const Bytes stop = starters[kind] ? match<false>(matcher_.program_.data(), at) : nullptr;
     if (stop && stop != last_end_) {
@@ -50,6 +58,12 @@ std::optional<Matcher::Span> Matcher::Search::next() {
   }
   from_ = nullptr;
   return std::nullopt;
+}
+
+void Matcher::Search::earn_steps(Bytes at) {
+  reached_ = std::max(reached_, at);
+  steps_left_ += kStepsPerByte * (reached_ - std::exchange(earned_to_, reached_));
+  if (steps_left_ < 0) throw TooManySteps(matcher_.complaint_);
 }
 
 template <bool kBackward>
@@ -66,9 +80,10 @@ Matcher::Bytes Matcher::Search::match(const Instruction* step, Bytes at) {
   const Instruction* const program = matcher_.program_.data();
   const size_t base = fallbacks_.size();
   while (true) {
-    if (--steps_left_ < 0) throw TooManySteps(matcher_.complaint_);
+    if (--steps_left_ < 0) earn_steps(at);
     switch (step->op) {
       case Op::kAccept:
+        reached_ = std::max(reached_, at);
         fallbacks_.resize(base);
         return at;
       case Op::kOne: {
@@ -108,9 +123,12 @@ Matcher::Bytes Matcher::Search::match(const Instruction* step, Bytes at) {
         step = program + step->target;
         continue;
       case Op::kAtomic:
-        if (!(at = match<kBackward>(step + 1, at))) break;
-        step = program + step->target;
-        continue;
+        if (const Bytes stop = match<kBackward>(step + 1, at)) {
+          at = stop;
+          step = program + step->target;
+          continue;
+        }
+        break;
       case Op::kRequire:
       case Op::kForbid: {
         const bool found = step->backward ? match<true>(step + 1, at) : match<false>(step + 1, at);
@@ -120,6 +138,7 @@ Matcher::Bytes Matcher::Search::match(const Instruction* step, Bytes at) {
       }
     }
 
+    reached_ = std::max(reached_, at);
     if (fallbacks_.size() == base) return nullptr;
     Fallback& fallback = fallbacks_.back();
     step = fallback.step;

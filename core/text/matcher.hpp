@@ -79,12 +79,16 @@ class Matcher::Search {
   Read read(Bytes at) const;
   template <bool kBackward>
   Bytes match(const Instruction* step, Bytes at);
+  void earn_steps(Bytes at);
   const uint8_t* members(uint32_t set) const { return &matcher_.members_[set * matcher_.width_]; }
 
   const Matcher& matcher_;
   Bytes begin_ = nullptr, end_ = nullptr;
   Bytes from_ = nullptr;  // null once the end has been tried
   Bytes last_end_ = nullptr;
+  // Attempts that overlap share one allowance of steps. They have read as far as `reached_`, and
+  // the allowance has grown with the bytes up to `earned_to_`.
+  Bytes reached_ = nullptr, earned_to_ = nullptr;
   int64_t steps_left_ = 0;
   std::vector<Fallback> fallbacks_;
 };

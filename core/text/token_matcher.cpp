@@ -11,6 +11,17 @@ using Vector = uint8_t __attribute__((vector_size(16)));
 constexpr ptrdiff_t kBlock = 4 * sizeof(Vector);
 constexpr size_t kMostOpenings = 12;
 
+// Walking the trie from every place could cost a token's length for each byte of the text. So the
+// trie holds only the first characters of a long token, under this id.
+constexpr uint32_t kStartsLongToken = kNoToken - 1;
+constexpr size_t kLongToken = 48;
+
+std::string_view start_of(std::string_view token) {
+  size_t length = 0;
+  while (length < std::min(token.size(), kLongToken)) length += character_at(token, length).length;
+  return token.substr(0, length);
+}
+
 template <class T>
 T load(const void* at) {
   T value;
@@ -27,7 +38,12 @@ TokenMatcher::TokenMatcher(Strings tokens, std::span<const uint8_t> flags, Range
   for (size_t token = 0; token < tokens.size; ++token) {
     if (tokens.length(token) == 0) continue;
     const uint8_t* const text = tokens.begin(token);
-    if (tokens_.find(tokens[token]) == kNoToken) tokens_.insert(tokens[token], token);
+    if (tokens[token].size() >= kLongToken) {
+      tokens_.insert(start_of(tokens[token]), kStartsLongToken);
+      if (!backward_) backward_.emplace(tokens);
+    } else if (tokens_.find(tokens[token]) == kNoToken) {
+      tokens_.insert(tokens[token], token);
+    }
     const Opening opening =
         tokens.length(token) > 1 ? Opening{text[0], text[1], 0xFF} : Opening{text[0], 0, 0};
     for (unsigned second = 0; second < 256; ++second) {
@@ -52,8 +68,9 @@ Segments TokenMatcher::split(Strings texts, std::span<const bool> exempt,
       segments.rows.push_back(static_cast<int64_t>(row));
       done = at;
     };
-    for (Match match = find(exempt[row] ? end : begin, end); match.token >= 0;
-         match = find(match.end, end)) {
+    Answers answers{begin, {}};
+    for (Match match = find(exempt[row] ? end : begin, end, answers); match.token >= 0;
+         match = find(match.end, end, answers)) {
       const uint8_t flags = flags_[match.token];
       if ((flags & kSpecial) && !parse_special) continue;
       if ((flags & kSingleWord) &&
@@ -77,24 +94,32 @@ Segments TokenMatcher::split(Strings texts, std::span<const bool> exempt,
   return segments;
 }
 
-TokenMatcher::Match TokenMatcher::find(const uint8_t* at, const uint8_t* end) const {
+TokenMatcher::Match TokenMatcher::find(const uint8_t* at, const uint8_t* end,
+                                       Answers& answers) const {
   while (at < end) {
     if (openings_.size() <= kMostOpenings) at = skip_blocks(at, end);
     for (const uint8_t* const stop = at + std::min(kBlock, end - at); at < stop; ++at) {
       if (!opens_[*at << 8 | (at + 1 < end ? at[1] : 0)]) continue;
-      if (const Match match = longest_at(at, end); match.token >= 0) return match;
+      if (const Match match = longest_at(at, end, answers); match.token >= 0) return match;
     }
   }
   return {end, end, -1};
 }
 
-TokenMatcher::Match TokenMatcher::longest_at(const uint8_t* at, const uint8_t* end) const {
-  Match match{at, at, -1};
-  const std::string_view text(reinterpret_cast<const char*>(at), end - at);
-  tokens_.for_each_match(Trie::kRoot, text, 0, [&](uint32_t token, uint32_t length) {
-    match = {at, at + length, static_cast<int32_t>(token)};
-  });
-  return match;
+TokenMatcher::Match TokenMatcher::longest_at(const uint8_t* at, const uint8_t* end,
+                                             Answers& answers) const {
+  if (at - answers.begin >= std::ssize(answers.found)) {
+    uint32_t token = kNoToken, length = 0;
+    const std::string_view text(reinterpret_cast<const char*>(at), end - at);
+    tokens_.for_each_match(Trie::kRoot, text, 0, [&](uint32_t id, uint32_t stop) {
+      token = id;
+      length = stop;
+    });
+    if (token != kStartsLongToken) return {at, at + length, static_cast<int32_t>(token)};
+    backward_->find(answers.begin = at, end, answers.found);
+  }
+  const auto [token, length] = answers.found[at - answers.begin];
+  return {at, at + length, token};
 }
 
 // Skips stretches of the text in which no token can start.

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <bitset>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "strings.hpp"
+#include "text/backward_matcher.hpp"
 #include "text/character_set.hpp"
 #include "trie.hpp"
 
@@ -39,16 +41,22 @@ class TokenMatcher {
     uint8_t first, second, second_mask;
     bool operator==(const Opening&) const = default;
   };
+  // What `backward_` has found at each place from `begin` on, in one text.
+  struct Answers {
+    const uint8_t* begin;
+    std::vector<BackwardMatcher::Found> found;
+  };
 
-  Match find(const uint8_t* at, const uint8_t* end) const;
-  Match longest_at(const uint8_t* at, const uint8_t* end) const;
+  Match find(const uint8_t* at, const uint8_t* end, Answers& answers) const;
+  Match longest_at(const uint8_t* at, const uint8_t* end, Answers& answers) const;
   const uint8_t* skip_blocks(const uint8_t* at, const uint8_t* end) const;
 
   std::vector<uint8_t> flags_;
   CharacterSet word_, space_;
-  Trie tokens_;
-  std::vector<Opening> openings_;  // incomplete once too many to be of use
-  std::bitset<1 << 16> opens_;     // by first and second byte
+  Trie tokens_;                              // the short ones, and how the long ones start
+  std::optional<BackwardMatcher> backward_;  // all of them, if any is long
+  std::vector<Opening> openings_;            // incomplete once too many to be of use
+  std::bitset<1 << 16> opens_;               // by first and second byte
 };
 
 }  // namespace isotok::text

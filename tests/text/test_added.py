@@ -1,5 +1,6 @@
 """Added and special tokens."""
 
+import random
 from dataclasses import replace
 from itertools import product
 
@@ -62,3 +63,21 @@ def test_a_token_is_found_at_any_distance_into_a_long_text(others):
 def test_words_and_spaces_around_a_token_are_the_loaders():
     text = "".join(f"{c}<>{c}\0" for c in samples.assigned_characters()[:20_000])
     assert_agrees([text], None, None, [AddedToken("<>", lstrip=True, single_word=True)])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_long_tokens_that_overlap_are_found_as_the_loader_finds_them(seed):
+    dice = random.Random(seed)
+
+    def draw(most):
+        return "".join(dice.choices("aéb", [30, 2, 1], k=dice.randint(1, most)))
+
+    contents = sorted({draw(dice.choice([4, 60, 120])) for _ in range(8)} | {"a" * 47 + "é"})
+    texts = ["".join(dice.choices([*contents, draw(300)], k=12))[1:] for _ in range(20)]
+    assert_agrees(texts, None, None, [AddedToken(content) for content in contents])
+
+
+def test_a_long_token_that_almost_matches_everywhere_takes_linear_time():
+    # Trying the token at every place would take 2 * 10**11 steps.
+    token, text = AddedToken("a" * 99_999 + "b"), "a" * 2_000_000
+    assert found(text + "b", token) == [text[:-99_999], 0]

@@ -133,6 +133,14 @@ def test_endless_backtracking_times_out_on_both_paths(monkeypatch):
         counted(pipeline, [text])
 
 
+def test_whether_a_pattern_times_out_does_not_depend_on_the_cuts():
+    # Each line takes two fifths of the steps that are allowed. No match ends the second kind.
+    for pattern, line in ((r"\w+!|\n", "x" * 9000 + "\n"), (r"\w+!", "x" * 9000 + " ")):
+        pipeline = Pipeline(None, split(pattern))
+        words = counted(pipeline, [line * 3])
+        assert sum(len(word) * count for word, count in words.items()) == 3 * len(line)
+
+
 def test_a_custom_pattern_takes_linear_time_on_long_runs():
     pipeline = Pipeline(None, split(r"(?:ac|gt)+|\s*[\r\n]+|\s+(?!\S)|\s+"))
     word, blank = b"acgt" * 2_500_000, b" " * 1_000_000
