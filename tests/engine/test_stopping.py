@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.cluster.nodes import family, has_ended, wait_until
-from tests.command_line import call
+from tests.command_line import call, spawn
 from tests.counting.runs import write_words
 
 KILLED_AFTER_THREE_CHECKPOINTS = """
@@ -148,5 +148,9 @@ def test_a_signal_leaves_nothing_running(config, tmp_path, executor, number):
         wait_until(lambda: all(map(has_ended, started)), "its processes to end")
         if number != signal.SIGKILL:
             assert (process.returncode, said) == (1, "error: Interrupted.\n")
-            assert not list(Path(scratch).iterdir())
+        else:
+            assert len(list(Path(scratch).glob("isotok-*"))) == 2
+            again = ["train", config, "--set=run={executor: ray, workers: 1}", "-o", tmp_path / "b"]
+            spawn(*again, env={"TMPDIR": scratch})
+        assert not list(Path(scratch).iterdir())
     assert not (tmp_path / "out").exists()

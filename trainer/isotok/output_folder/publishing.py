@@ -1,28 +1,38 @@
-"""Put files in the output folder, so that a failure leaves the earlier result whole."""
+"""Decides what a new result replaces in the output folder, and publishes it whole or not at all."""
 
 import os
 import posixpath
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 from isotok import storage
 from isotok.corpus import counts_file
 from isotok.errors import ConfigError, IsotokError
+from isotok.output_folder.locking import Confirm, exclusive, hidden_name
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, listed_files, sha256
+from isotok.output_folder.transaction import Transaction, unfinished
 from isotok.tokenizer_file import HubName, load_check
 from isotok.tokenizer_file.names import TOKENIZER
 
-_HIDDEN = ".isotok-"
 _MAX_MANIFEST_BYTES = 64 << 20
 
 
 def check_output(names: Collection[str], output: str) -> None:
-    """Raises ConfigError unless these files could be written there. Leaves no trace."""
+    """Raises ConfigError unless these files could be written there.
+
+    It clears up after any killed run, and leaves no trace of its own.
+    """
     try:
-        _earlier_files(names, output)
-        probe = storage.join(_nearest_folder(output), _hidden_name())
-        storage.write_bytes(probe, b"")
-        storage.delete(probe)
+        if names and (found := storage.stat(output)):
+            _require_folder(found)
+            with _taken_over(output):
+                _earlier_files(names, output)
+        elif storage.is_remote(output):
+            storage.write_bytes(probe := storage.join(output, hidden_name()), b"")
+            storage.delete(probe)
+        else:
+            tempfile.TemporaryFile(dir=_nearest_folder(output)).close()
     except OSError as error:
         raise ConfigError(
             f"Cannot write to {output}: {error.strerror or error}. Choose another output."
@@ -67,25 +77,53 @@ def size_folders(output: str) -> list[str]:
 
 
 def publish(files: Mapping[str, bytes], output: str) -> None:
-    """Stage the files, load them back, then move them in, each manifest after what it lists."""
-    staging = storage.join(output, _hidden_name())
+    """Replace the earlier result in `output`, all at once. Other files there are left alone."""
+    _require_loadable(files)
+    output = output or "."
     try:
-        earlier = _earlier_files(files, output)
-        try:
-            for name, content in files.items():
-                storage.write_bytes(storage.join(staging, name), content)
-                _reload(storage.join(staging, name), content)
-            _move_in(sorted(files, key=_is_manifest), staging, output)
-        finally:
-            with suppress(OSError):
-                storage.delete(staging)
-        for name in earlier.keys() - files.keys():
-            _remove_if_unchanged(storage.join(output, name), earlier[name])
+        _require_folder(storage.stat(output))
+        with _taken_over(output) as confirm:
+            outdated = _outdated(files, output)
+            transaction = Transaction(output, storage.join(output, hidden_name()), confirm)
+            try:
+                transaction.run(files, outdated)
+            finally:
+                with suppress(OSError):  # The folder loads as it is, and the next run finishes.
+                    transaction.finish()
     except OSError as error:
         raise IsotokError(
             f"Cannot write to {output}: {error.strerror or error}. Any earlier result there is "
             "kept. Make room or choose another output."
         ) from None
+
+
+@contextmanager
+def _taken_over(output: str) -> Iterator[Confirm]:
+    """With the lock held, any staging that is there is a dead run's."""
+    with exclusive(output) as confirm:
+        for staging in unfinished(output):
+            Transaction(output, staging, confirm).finish()
+        yield confirm
+
+
+def _outdated(files: Mapping[str, bytes], output: str) -> list[str]:
+    """The earlier files that this result lacks. Any that someone has edited are kept."""
+    earlier = _earlier_files(files, output)
+    names = [
+        name
+        for name in earlier.keys() - files.keys()
+        if _hash_of(storage.join(output, name)) == earlier[name]
+    ]
+    # `save` and `prune` write no record, and the old one must not seem to describe their tokenizer.
+    is_other = TOKENIZER in earlier and earlier[TOKENIZER] != sha256(files.get(TOKENIZER, b""))
+    if is_other and RUN_RECORD not in files and _hash_of(storage.join(output, RUN_RECORD)):
+        names.append(RUN_RECORD)
+    return names
+
+
+def _require_folder(found: storage.File | None) -> None:
+    if found and not found.is_folder:
+        raise ConfigError(f"{found.path} is a file, and the output needs a folder. Choose another.")
 
 
 def _resolved(path: str) -> str:
@@ -101,8 +139,7 @@ def _earlier_files(names: Collection[str], output: str) -> dict[str, str]:
     earlier: dict[str, str] = {}
     for folder in {posixpath.dirname(name) for name in names}:
         place = storage.join(output, folder) if folder else output
-        if (found := storage.stat(place)) and not found.is_folder:
-            raise ConfigError(f"{place} is a file, and the output needs a folder. Choose another.")
+        _require_folder(storage.stat(place))
         listed = _listed_in(place)
         if listed is not None:
             earlier |= {posixpath.join(folder, name): digest for name, digest in listed.items()}
@@ -112,9 +149,11 @@ def _earlier_files(names: Collection[str], output: str) -> dict[str, str]:
         path = storage.join(output, name)
         found = storage.stat(path)
         is_ours = name in earlier
-        if name == RUN_RECORD:  # No manifest lists it, so one nearby has to vouch for it.
-            is_ours |= _listed_in(output) is not None or bool(size_folders(output))
-        if found and (found.is_folder or not (is_ours or _left_by_a_killed_run(name, output))):
+        if found and posixpath.basename(name) == RUN_RECORD:
+            # No manifest lists it, so one nearby has to vouch for it.
+            is_ours = name.removesuffix(RUN_RECORD) + MANIFEST in earlier
+            is_ours = is_ours or (name == RUN_RECORD and bool(size_folders(output)))
+        if found and (found.is_folder or not is_ours):
             raise ConfigError(
                 f"{path} exists, and no isotok manifest lists it, so it will not be replaced. "
                 "Move it away, or choose another output."
@@ -129,65 +168,20 @@ def _listed_in(folder: str) -> dict[str, str] | None:
     return listed_files(storage.read_bytes(found.path))
 
 
-def _left_by_a_killed_run(name: str, output: str) -> bool:
-    """A run that was killed while moving its files in still has their manifest in staging."""
-
-    def is_staged(path: str) -> bool:
-        return path.removeprefix(output).lstrip("/").startswith(_HIDDEN)
-
-    for staged in storage.list_files(output, is_staged):
-        if is_staged(staged.path) and _is_manifest(staged.path):
-            if name == RUN_RECORD:
-                return True
-            digest = (_listed_in(os.path.dirname(staged.path)) or {}).get(posixpath.basename(name))
-            if digest == sha256(storage.read_bytes(storage.join(output, name))):
-                return True
-    return False
+def _hash_of(path: str) -> str | None:
+    found = storage.stat(path)
+    return sha256(storage.read_bytes(path)) if found and not found.is_folder else None
 
 
 def _nearest_folder(path: str) -> str:
-    while not storage.is_remote(path) and not os.path.lexists(path):
+    while not os.path.lexists(path):
         path = os.path.dirname(os.path.abspath(path))
     return path
 
 
-def _hidden_name() -> str:
-    return f"{_HIDDEN}{os.urandom(8).hex()}"
-
-
-def _reload(path: str, content: bytes) -> None:
-    if storage.read_bytes(path) != content:
-        raise IsotokError(f"{path} did not read back as it was written. Check the disk.")
-    # A pipeline that only `tokenizers` 1.x refuses is allowed, with a warning before counting.
-    must_load = os.path.basename(path) == TOKENIZER and not load_check.is_strict()
-    if must_load and (refusal := load_check.refusal(content)):
-        raise IsotokError(f"The new tokenizer was not written: {refusal}.")
-
-
-def _move_in(names: list[str], staging: str, output: str) -> None:
-    """Keep a copy of each file that is replaced, to put back if a later move fails."""
-    kept = storage.join(staging, _hidden_name())
-    for name in names:
-        if storage.stat(path := storage.join(output, name)):
-            storage.write_bytes(storage.join(kept, name), storage.read_bytes(path))
-    begun = []
-    try:
-        for name in names:
-            begun.append(name)
-            storage.move(storage.join(staging, name), storage.join(output, name))
-    except BaseException:
-        for name in reversed(begun):
-            with suppress(OSError):
-                if storage.stat(copy := storage.join(kept, name)):
-                    storage.move(copy, storage.join(output, name))
-                else:
-                    storage.delete(storage.join(output, name))
-        raise
-
-
-def _remove_if_unchanged(path: str, digest: str) -> None:
-    """A file that this run no longer writes goes, unless someone has edited it."""
-    with suppress(OSError):
-        found = storage.stat(path)
-        if found and not found.is_folder and sha256(storage.read_bytes(path)) == digest:
-            storage.delete(path)
+def _require_loadable(files: Mapping[str, bytes]) -> None:
+    for name, content in files.items():
+        # A pipeline that only `tokenizers` 1.x refuses is allowed, with a warning before counting.
+        must_load = posixpath.basename(name) == TOKENIZER and not load_check.is_strict()
+        if must_load and (refusal := load_check.refusal(content)):
+            raise IsotokError(f"The new tokenizer was not written: {refusal}.")

@@ -1,16 +1,17 @@
 """Objects in S3 and Google Cloud Storage, through pyarrow.fs."""
 
 import io
-import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, BinaryIO, cast
 
 from pyarrow import fs
 
 from isotok.storage.buckets import attempt, key_of
 from isotok.storage.files import File, changed, staying_as
+from isotok.storage.uploading import upload
 
 _FIRST_REQUEST = 128 << 10
 _LARGEST_REQUEST = 8 << 20
@@ -58,13 +59,7 @@ def open_output(path: str) -> Iterator[BinaryIO]:
     """Gathered on disk first, as an upload can only be tried again from its start."""
     with tempfile.TemporaryFile() as spool:
         yield spool
-
-        def upload(store: Any, key: str) -> None:
-            spool.seek(0)
-            with store.open_output_stream(key, compression=None) as stream:
-                shutil.copyfileobj(spool, stream, _LARGEST_REQUEST)
-
-        attempt(path, upload)
+        attempt(path, partial(upload, spool))
 
 
 def move(source: str, destination: str) -> None:

@@ -5,16 +5,21 @@ from dataclasses import replace
 
 from isotok import storage
 from isotok.errors import InputError
-from isotok.output_folder import manifest
+from isotok.output_folder import manifest, transaction
+from isotok.progress import Progress
 from isotok.tokenizer_file import TokenizerFile, companions
 from isotok.tokenizer_file.names import TOKENIZER
 
+Location = str | os.PathLike[str]
 
-def read(path: str | os.PathLike[str]) -> dict[str, bytes]:
+_TRIES = 10  # Another run may publish between the reading of two files.
+
+
+def read(path: Location) -> dict[str, bytes]:
     """An intact output folder as it is; anything else as we would write it."""
-    files, faults = read_listed(os.fspath(path))
-    if TOKENIZER in files and not faults:
-        return files
+    path, intact = _check(path)
+    if intact:
+        return intact
     existing = TokenizerFile.read(path)
     settings = companions.settings_in(existing.config, "clean_up_tokenization_spaces")
     plain = replace(existing, config=companions.new_config(existing.roles, settings))
@@ -24,9 +29,39 @@ def read(path: str | os.PathLike[str]) -> dict[str, bytes]:
         raise InputError(f"{existing.origin} holds NaN or infinity. Save it again.") from None
 
 
+def _check(path: Location) -> tuple[Location, dict[str, bytes] | None]:
+    """Where the tokenizer is, and its files if they match their manifest. Warns if they do not."""
+    folder = folder_of(os.fspath(path))
+    before = None
+    for _ in range(_TRIES):
+        aside = None
+        files, faults = read_listed(folder)
+        if (faults or not files) and (aside := transaction.set_aside(folder)):
+            files, faults = read_listed(aside)
+        is_intact = TOKENIZER in files and not faults
+        if is_intact or (aside, files, faults) == before:
+            break
+        before = aside, files, faults
+    if aside:
+        Progress().warn(
+            f"A run has begun to replace {folder} and has not finished, so the earlier result is "
+            "loaded. If that run was killed, run it again."
+        )
+    if faults:
+        Progress().warn(
+            f"{folder} does not match its manifest: {'; '.join(faults)}. It is loaded as it is. "
+            "If the change was meant, load it and save it to a new folder."
+        )
+    return aside or path, files if is_intact else None
+
+
+def folder_of(path: str) -> str:
+    return (os.path.dirname(path) or ".") if os.path.basename(path) == TOKENIZER else path
+
+
 def read_listed(path: str) -> tuple[dict[str, bytes], list[str]]:
     """The manifest and the intact files that it lists, then the faults. Empty with no manifest."""
-    folder = os.path.dirname(path) if os.path.basename(path) == TOKENIZER else path
+    folder = folder_of(path)
     content = _read_if_there(folder, manifest.MANIFEST)
     hashes = manifest.listed_files(content or b"")
     if content is None or hashes is None:
@@ -46,4 +81,7 @@ def read_listed(path: str) -> tuple[dict[str, bytes], list[str]]:
 
 def _read_if_there(folder: str, name: str) -> bytes | None:
     found = storage.stat(storage.join(folder, name))
-    return storage.read_bytes(found.path) if found and not found.is_folder else None
+    try:
+        return storage.read_bytes(found.path) if found and not found.is_folder else None
+    except (FileNotFoundError, InputError):  # It went or changed while it was being read.
+        return None

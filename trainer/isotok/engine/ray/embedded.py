@@ -1,11 +1,14 @@
 """Starts a private Ray: loopback only, no outside request, nothing in HOME, nothing left behind."""
 
+import fcntl
 import os
 import secrets
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 
 from isotok.engine import machine
 from isotok.engine.ray import private_api
@@ -14,6 +17,7 @@ from isotok.errors import IsotokError, as_one_line
 
 _LONGEST_TEMP_PATH = 24  # Ray adds about 80 bytes for its sockets, whose paths end at 107.
 _SMALLEST_OBJECT_STORE = 80 * 2**20
+_LOCK = "embedded-ray.lock"
 
 
 @contextmanager
@@ -32,10 +36,8 @@ def embedded_ray(workers: int, memory: int | None, spill_folder: str | None) -> 
     if spill_folder:
         os.makedirs(spill_folder, exist_ok=True)
     with (
-        tempfile.TemporaryDirectory(
-            prefix="isotok-", dir=None if is_short else "/tmp", ignore_cleanup_errors=True
-        ) as temp_folder,
-        tempfile.TemporaryDirectory(prefix="isotok-", dir=spill_folder) as spill,
+        _temporary_folder(tempfile.gettempdir() if is_short else "/tmp") as temp_folder,
+        _temporary_folder(spill_folder or tempfile.gettempdir()) as spill,
         ExitStack() as stack,
     ):
         connection = session(
@@ -61,6 +63,23 @@ def embedded_ray(workers: int, memory: int | None, spill_folder: str | None) -> 
             reason = as_one_line(error)
             raise IsotokError(f"Ray failed to start: {reason}. Use run.executor: local.") from error
         yield
+
+
+@contextmanager
+def _temporary_folder(parent: str) -> Iterator[str]:
+    """A folder that is locked while in use. Those that killed runs left beside it are removed."""
+    # A shared disk may keep locks for each host apart, so only this host's folders are judged.
+    name = f"{os.uname().nodename}.{_LOCK}"
+    for folder in Path(parent).glob("isotok-*"):
+        with suppress(OSError), open(folder / name, "r+b") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(folder, ignore_errors=True)
+    made = tempfile.TemporaryDirectory(prefix="isotok-", dir=parent, ignore_cleanup_errors=True)
+    with made as own, open(os.path.join(own, _LOCK), "wb") as held:
+        with suppress(OSError):  # With no lock it never gets its name, and nobody removes it.
+            fcntl.flock(held, fcntl.LOCK_EX)
+            os.rename(held.name, os.path.join(own, name))
+        yield own
 
 
 def _ensure_token() -> None:

@@ -1,0 +1,116 @@
+"""Lets one run at a time change an output folder. A killed run does not keep the others out."""
+
+import errno
+import fcntl
+import os
+import random
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from isotok import storage
+from isotok.errors import IsotokError
+
+HIDDEN = ".isotok-"
+"""How the name of everything starts that publishing keeps in the folder for a while."""
+
+LEASE_SECONDS = 30.0
+"""A run that holds a lease, and changes nothing for so long, is taken for dead."""
+
+_LOCK, _LEASE = f"{HIDDEN}lock", ".lease"
+
+Confirm = Callable[[], None]
+"""Raises IsotokError if another run has taken the folder over."""
+
+
+@contextmanager
+def exclusive(output: str) -> Iterator[Confirm]:
+    """Wait until no other run is changing the folder, and keep them out meanwhile."""
+    with ExitStack() as stack:
+        if not storage.is_remote(output) and _take_lock(output, stack):
+            yield lambda: None
+        else:
+            yield stack.enter_context(_lease(output))
+
+
+def hidden_name() -> str:
+    return f"{HIDDEN}{os.urandom(8).hex()}"
+
+
+def hidden_files(output: str) -> list[storage.File]:
+    """The leases and the staged files of all runs."""
+    start = storage.join(output, HIDDEN)
+    try:
+        files = storage.list_files(output, lambda folder: folder.startswith(start))
+    except FileNotFoundError as error:
+        if not str(error.filename).startswith(start):
+            raise
+        return hidden_files(output)  # A run removed its staging while that was being listed.
+    return [file for file in files if file.path.startswith(start)]
+
+
+def _take_lock(output: str, stack: ExitStack) -> bool:
+    """False if the file system has no locks. The kernel frees those of a process that dies."""
+    os.makedirs(output, exist_ok=True)
+    path = os.path.join(output, _LOCK)
+    while True:
+        lock = stack.enter_context(open(path, "ab"))  # noqa: SIM115
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        except OSError as error:
+            if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
+                raise
+            storage.delete(path)
+            return False
+        # The run that we waited for has deleted its file, so a lock on that keeps nobody out.
+        with suppress(FileNotFoundError):
+            if os.path.samestat(os.fstat(lock.fileno()), os.stat(path)):
+                stack.callback(storage.delete, path)
+                return True
+        lock.close()
+
+
+@contextmanager
+def _lease(output: str) -> Iterator[Confirm]:
+    """Write a lease, then list them. Of two runs that do so, at least one sees the other's."""
+    own = storage.join(output, hidden_name() + _LEASE)
+
+    def confirm() -> None:
+        if storage.stat(own) is None:
+            raise IsotokError(
+                f"This run stalled while writing to {output}, and another has taken the folder "
+                "over. Give each run its own output."
+            )
+
+    try:
+        while True:
+            storage.write_bytes(own, b"")
+            if not set(_leases(hidden_files(output))) - {own}:
+                break
+            storage.delete(own)
+            _wait_for_others(output)
+        yield confirm
+    finally:
+        with suppress(OSError):
+            storage.delete(own)
+
+
+def _wait_for_others(output: str) -> None:
+    """Only this machine's clock is used, since those of others may be wrong."""
+    seen, since = None, time.monotonic()
+    while True:
+        # Runs that met each other's leases must not come back at the same moment.
+        time.sleep(random.uniform(0, LEASE_SECONDS / 30))
+        files = hidden_files(output)
+        if not _leases(files):
+            return
+        if files != seen:
+            seen, since = files, time.monotonic()
+        elif time.monotonic() - since > LEASE_SECONDS:
+            for lease in _leases(files):
+                storage.delete(lease)
+            return
+
+
+def _leases(files: list[storage.File]) -> list[str]:
+    return [file.path for file in files if file.path.endswith(_LEASE)]
