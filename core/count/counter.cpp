@@ -136,7 +136,7 @@ void Counter::add_wide(const WordBatch& batch, std::span<const uint16_t> rows, W
 const uint8_t* Counter::keep(std::string_view word) {
   const uint64_t length = word.size();
   if (room_ < 8 + length) {
-    const size_t block = std::clamp<size_t>(std::bit_ceil(kept_bytes_), 1 << 16, kLargestBlock);
+    const size_t block = std::clamp<size_t>(std::bit_ceil(kept_bytes_), 1 << 8, kLargestBlock);
     room_ = kept_.emplace_back(std::max<size_t>(block, 8 + length)).size();
     kept_bytes_ += room_;
   }
@@ -191,41 +191,67 @@ void Counter::add(Strings words, std::span<const uint64_t> counts, uint64_t fact
 }
 
 std::vector<WordCounts> Counter::drain(size_t partitions) {
-  const auto tiny = tiny_.pack();
-  const auto wide = wide_.pack();
-  // The hash is mixed again, or a partition's words would crowd one part of the next table.
-  const auto part_of = [&](uint64_t hash) {
-    return (mix(hash, 0) & UINT32_MAX) * partitions >> 32;
+  std::vector<WordCounts> tables;
+  for (auto& part : drain_all(std::array{this}, {0, partitions, partitions})) {
+    tables.push_back(std::move(part.table));
+  }
+  return tables;
+}
+
+std::vector<GroupedCounts> Counter::drain_all(std::span<Counter* const> counters, Partitions into) {
+  struct Packed {
+    Counter counter;
+    std::span<const TinySlot> tiny = counter.tiny_.pack();
+    std::span<const WideSlot> wide = counter.wide_.pack();
   };
-  const auto each_word = [&](auto visit) {
+  std::vector<Packed> packed;
+  for (Counter* counter : counters) packed.push_back({std::exchange(*counter, Counter())});
+
+  // The hash is mixed again, or a partition's words would crowd one part of the next table.
+  const auto part_of = [into](uint64_t hash) {
+    return ((mix(hash, 0) & UINT32_MAX) * into.total >> 32) - into.first;
+  };
+  const auto each_word = [&](const Packed& of, auto visit) {
     uint64_t tiny_room;
     char wide_room[16];
-    for (const TinySlot& slot : tiny) {
+    for (const TinySlot& slot : of.tiny) {
       if (slot.key != TinySlot::kStandIn)
         visit(part_of(slot.hash()), slot.word(tiny_room), slot.count);
     }
+    const auto wide = of.wide;
     for (size_t i = 0; i < wide.size(); ++i) {
       const WideSlot& coming = wide[std::min(i + kLookAhead, wide.size() - 1)];
       if (!coming.own_length()) __builtin_prefetch(coming.kept());
       visit(part_of(wide[i].hash()), wide[i].word(wide_room), wide[i].count);
     }
   };
-  std::vector<size_t> rows(partitions), bytes(partitions);
-  each_word([&](size_t part, std::string_view word, uint64_t) {
-    ++rows[part];
-    bytes[part] += word.size();
-  });
-  std::vector<WordCounts> parts(partitions);
-  for (size_t part = 0; part < partitions; ++part) {
-    parts[part].words.offsets.reserve(rows[part] + 1);
-    parts[part].words.data.reserve(bytes[part]);
-    parts[part].counts.reserve(rows[part]);
+  std::vector<size_t> rows(into.count), bytes(into.count);
+  for (const Packed& one : packed) {
+    each_word(one, [&](size_t part, std::string_view word, uint64_t) {
+      if (part >= into.count) throw std::invalid_argument("a word of another partition");
+      ++rows[part];
+      bytes[part] += word.size();
+    });
   }
-  each_word([&](size_t part, std::string_view word, uint64_t count) {
-    parts[part].words.push(word);
-    parts[part].counts.push_back(count);
-  });
-  *this = Counter();
+  std::vector<GroupedCounts> parts(into.count);
+  for (size_t part = 0; part < into.count; ++part) {
+    parts[part].table.words.offsets.reserve(rows[part] + 1);
+    parts[part].table.words.data.reserve(bytes[part]);
+    parts[part].table.counts.reserve(rows[part]);
+  }
+  for (size_t owner = 0; owner < packed.size(); ++owner) {
+    each_word(packed[owner], [&](size_t part, std::string_view word, uint64_t count) {
+      parts[part].table.words.push(word);
+      parts[part].table.counts.push_back(count);
+    });
+    packed[owner].counter = Counter();
+    for (GroupedCounts& part : parts) {
+      if (const int64_t end = part.table.counts.size(); end > part.bounds.back()) {
+        part.owners.push_back(owner);
+        part.bounds.push_back(end);
+      }
+    }
+  }
   return parts;
 }
 

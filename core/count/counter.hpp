@@ -16,6 +16,17 @@ struct WordCounts {
   std::vector<uint64_t> counts;
 };
 
+// Partitions `first` to `first + count - 1`, with all hashes divided into `total` equal ranges.
+struct Partitions {
+  size_t first, count, total;
+};
+
+// The words of several counters. Those of `owners[i]` are rows `bounds[i]` to `bounds[i + 1]`.
+struct GroupedCounts {
+  WordCounts table;
+  std::vector<int64_t> owners, bounds{0};
+};
+
 // A count that would pass 2^64 - 1 throws std::overflow_error.
 class Counter {
  public:
@@ -25,6 +36,8 @@ class Counter {
 
   // Empties the counter. A word's partition depends on its bytes alone, on any machine.
   std::vector<WordCounts> drain(size_t partitions);
+  // The same for several distinct counters, all of whose words must lie in these partitions.
+  static std::vector<GroupedCounts> drain_all(std::span<Counter* const> counters, Partitions into);
 
   size_t bytes() const { return tiny_.bytes() + wide_.bytes() + kept_bytes_; }
 

@@ -60,7 +60,7 @@ class Slots {
   }
 
  private:
-  static constexpr int kFirstBits = 10;
+  static constexpr int kFirstBits = 4;  // A task may hold a table for each of 10,000 groups.
 
   Slot* next(Slot* slot) const { return slot + 1 == slots_.end() ? slots_.begin() : slot + 1; }
 

@@ -1,5 +1,6 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "count/counter.hpp"
@@ -39,6 +40,44 @@ std::vector<Table> drain(Counter& counter, size_t partitions) {
   return tables;
 }
 
+// Adds rows `bounds[i]` to `bounds[i + 1]` to `counters[i]`, and gives the bytes that they grew by.
+size_t add_groups(const std::vector<Counter*>& counters, Strings words, Input<uint64_t> counts,
+                  Input<int64_t> given_bounds, const Counts& factors) {
+  const auto all = one_per_row(counts, words);
+  const auto bounds = span_of(given_bounds);
+  if (bounds.size() != counters.size() + 1 || (factors && factors->size() != counters.size()) ||
+      std::ranges::count(counters, nullptr) || !std::ranges::is_sorted(bounds) ||
+      bounds.front() < 0 || static_cast<size_t>(bounds.back()) > words.size) {
+    throw std::invalid_argument("one counter and one range of rows per group");
+  }
+  return without_gil([&] {
+    size_t grown = 0;
+    for (size_t i = 0; i < counters.size(); ++i) {
+      const size_t rows = bounds[i + 1] - bounds[i], before = counters[i]->bytes();
+      const uint64_t factor = factors ? factors->data()[i] : 1;
+      if (factor == 0) continue;
+      counters[i]->add({words.offsets + bounds[i], words.data, rows}, all.subspan(bounds[i], rows),
+                       factor);
+      grown += counters[i]->bytes() - before;
+    }
+    return grown;
+  });
+}
+
+using Grouped = std::tuple<Table, Output<int64_t>, Output<int64_t>>;
+
+std::vector<Grouped> drain_groups(const std::vector<Counter*>& counters, size_t first, size_t count,
+                                  size_t total) {
+  if (std::ranges::count(counters, nullptr)) throw std::invalid_argument("a counter is None");
+  const Partitions into{first, count, total};
+  std::vector<Grouped> parts;
+  for (auto& part : without_gil([&] { return Counter::drain_all(counters, into); })) {
+    parts.emplace_back(to_python(std::move(part.table)), to_numpy(std::move(part.owners)),
+                       to_numpy(std::move(part.bounds)));
+  }
+  return parts;
+}
+
 Output<int64_t> order(Strings words, Input<uint64_t> counts) {
   const CountedWords table{words, one_per_row(counts, words)};
   return to_numpy(without_gil([&] { return canonical_order(table); }));
@@ -57,6 +96,9 @@ const Bindings bindings([](nb::module_& module) {
       .def("add", &add, "words"_a, "counts"_a = nb::none(), "factor"_a = 1)
       .def("drain", &drain, "partitions"_a)
       .def_prop_ro("nbytes", &Counter::bytes);
+  module.def("add_groups", &add_groups, "counters"_a, "words"_a, "counts"_a, "bounds"_a,
+             "factors"_a = nb::none());
+  module.def("drain_groups", &drain_groups, "counters"_a, "first"_a, "count"_a, "total"_a);
   module.def("canonical_order", &order, "words"_a, "counts"_a);
   module.def("merge_canonical", &merge, "tables"_a);
 });

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,9 +14,11 @@ import pytest
 import isotok
 from isotok.counting.sampling import tables_by_group
 from isotok.engine.ray.tasks import RayExecutor
+from isotok.engine.threads import ThreadExecutor
 from isotok.models.learners import LEARNERS
+from isotok.words import WordTable
 from tests.command_line import call
-from tests.counting.runs import SPLIT, counted, in_order, rows, write_words
+from tests.counting.runs import SPLIT, counted, in_order, rows, rows_of, write_words
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +32,30 @@ def words(tmp_path_factory):
 def test_any_workers_and_shards(words, workers, shard_size):
     folder, expected = words
     assert rows(folder, {"workers": workers, "shard_size": shard_size}) == in_order(expected)
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_hundreds_of_reducers_give_the_same_table(words, tmp_path, monkeypatch, saved):
+    folder, expected = words
+    monkeypatch.setattr("isotok.engine.shuffle._SMALLEST_PARTITION", 1000)
+    run = {"shard_size": "40KB"} | ({"work_dir": tmp_path} if saved else {})
+    with closing(ThreadExecutor(2)) as executor:
+        monkeypatch.setattr(ThreadExecutor, "workers", 130)
+        with counted([folder, folder], run, executor=executor, deduplicate=True) as (counts, _):
+            tables = [table for block in counts.sums for table in block.load().tables.values()]
+    assert len(counts.sums) >= 512
+    assert in_order(expected) == rows_of(WordTable.merge([table.canonical() for table in tables]))
+
+
+@pytest.mark.parametrize("memory", ["1MB", "1GB"])
+def test_a_thousand_groups_are_each_weighed(memory):
+    records = [{"text": f"all {n % 7} own{n} own{n}", "n": f"g{n % 1000}"} for n in range(3000)]
+    weights = {f"g{n}": n % 3 for n in range(1000)}
+    expected = Counter()
+    for record in records:
+        expected.update(record["text"].encode().split() * weights[record["n"]])
+    source = {"data": records, "group_by": "n", "weight": weights}
+    assert rows([source], {"memory": memory}) == in_order(expected)
 
 
 def test_rare_words_are_dropped_after_the_sum(words):

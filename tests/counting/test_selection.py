@@ -49,7 +49,7 @@ def test_hashes_that_do_not_fit_in_memory_are_compared_range_by_range(tmp_path, 
     monkeypatch.setattr(ThreadExecutor, "task_memory", 400_000)
     stretches, judge = [], dedup._examine
     monkeypatch.setattr(dedup, "_examine", lambda *given: stretches.append(1) or judge(*given))
-    monkeypatch.setattr(dedup, "_FEWEST_PARTITIONS", 1)
+    monkeypatch.setattr(dedup, "map_partitions", lambda executor: 1)
     sources = [{"documents": [("", f"w{n % 5000}") for n in range(9000)], "max_bytes": 23_500}]
     run = {"workers": 2, "shard_size": 30_000}
     counted = check(sources, as_config(sources, tmp_path), run, deduplicate=True)

@@ -22,7 +22,7 @@ def tables(
     """Batches of some fields, each within one row group, with the numbers of their rows."""
     metadata = file.metadata
     leaves = _leaves(file, paths)
-    row, decoded = 1, 0
+    row, decoded, rows = 1, 0, 1
     for number, start in enumerate(group_starts(metadata)):
         group = metadata.row_group(number)
         is_owned = span.start <= start and (start < span.stop or span.stop == span.file.size)
@@ -31,12 +31,26 @@ def tables(
             continue
         size = sum(group.column(leaf).total_uncompressed_size for leaf in leaves)
         check_expansion(span.file.path, span.file.size, size)
-        rows = max(1, min(_MOST_ROWS, BATCH_BYTES * group.num_rows // max(size, 1)))
-        for table in file.reader.iter_batches(rows, [number], leaves, use_threads=False):
+        most = max(1, min(_MOST_ROWS, BATCH_BYTES * group.num_rows // max(size, 1)))
+        for table in file.reader.iter_batches(min(rows, most), [number], leaves, use_threads=False):
             # Dictionary encoding can make text far larger than the size that is recorded.
             decoded = add_decoded(decoded, table, span.file)
+            fitting = BATCH_BYTES * len(table) // max(sum(map(_text_bytes, table.columns)), 1)
+            rows = max(1, min(fitting, 4 * rows, _MOST_ROWS))
+            file.reader.set_batch_size(min(rows, most))
             yield table, np.arange(row, row + len(table))
             row += len(table)
+
+
+def _text_bytes(array: pa.Array) -> int:
+    """About what a column takes once its dictionaries are expanded."""
+    if pa.types.is_dictionary(array.type):
+        return _text_bytes(array.dictionary) * len(array) // max(len(array.dictionary), 1)
+    if pa.types.is_struct(array.type):
+        return sum(_text_bytes(array.field(n)) for n in range(array.type.num_fields))
+    if pa.types.is_nested(array.type):
+        return _text_bytes(array.values)
+    return int(array.get_total_buffer_size())
 
 
 def group_starts(metadata: pq.FileMetaData) -> list[int]:

@@ -96,6 +96,10 @@ class Shard:
     filter: Filter | None = None
 
     @property
+    def holds_data(self) -> bool:
+        return isinstance(self.held, HeldDocuments)
+
+    @property
     def identity(self) -> str | None:
         """Equal for shards that give equal documents. None for data from memory.
 

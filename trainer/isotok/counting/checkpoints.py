@@ -10,15 +10,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby, tee
-from typing import Any, NamedTuple, Self
+from itertools import groupby, pairwise, tee
+from typing import Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from xxhash import xxh3_128_hexdigest as digest_of
 
 from isotok import __version__, storage
 from isotok.corpus import ReadReport, Shard
-from isotok.counting.tasks import Partitioning, count_shards
+from isotok.counting.tasks import count_shards
 from isotok.counting.word_blocks import TableSize, WordBlock
+from isotok.dataset.mixture import GroupId
 from isotok.dataset.scanning import Dataset, Scan, ShardReader
 from isotok.dataset.shared_paths import check_work_dir, work_dir_errors
 from isotok.engine import BlockRef, Yields
@@ -33,13 +36,29 @@ PARTITIONS = 64
 _MOST_TO_LOSE = 2**28  # Bytes of input in a task, and so the work that one kill can undo.
 
 
-class SavedBlock(NamedTuple):
+# Where a block lies in its file, and what it holds. The driver keeps one for each block.
+_ENTRY = np.dtype(
+    [("offset", "i8"), ("length", "i8"), ("digest", "S32"), ("words", "i8"), ("word_bytes", "i8")]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class SavedBlocks:
+    """Blocks of consecutive partitions, which lie end to end in one file."""
+
     file: str
-    offset: int
-    length: int
-    digest: str
-    words: int
-    word_bytes: int
+    index: NDArray[np.void]
+
+    def read(self, folder: str) -> Iterator[bytes | None]:
+        """The content of each block, or None for one that is damaged or gone."""
+        try:
+            with storage.open_input(storage.join(folder, self.file)) as stream:
+                stream.seek(int(self.index["offset"][0]))
+                for length, digest in self.index[["length", "digest"]].tolist():
+                    data = stream.read(length)
+                    yield data if digest_of(data).encode() == digest else None
+        except FileNotFoundError:
+            yield None
 
 
 @dataclass(frozen=True)
@@ -49,8 +68,8 @@ class Checkpoint:
     folder: str
     shards: list[str]
     report: Any
-    blocks: list[SavedBlock]
-    """Each file holds one block for every partition, in order."""
+    files: list[SavedBlocks]
+    """Each holds one block for every partition, in order."""
 
     @classmethod
     def read(cls, folder: str, path: str) -> Self | None:
@@ -62,42 +81,44 @@ class Checkpoint:
         if seal != _seal(folder, body):
             return None
         record = json.loads(body)
-        blocks = [SavedBlock(*fields) for fields in record["pieces"]]
-        return cls(folder, record["shards"], record["report"], blocks)
+        rows = record["pieces"]
+        files = [
+            SavedBlocks(own[0][0], np.array([tuple(row[1:]) for row in own], _ENTRY))
+            for own in (rows[n : n + PARTITIONS] for n in range(0, len(rows), PARTITIONS))
+        ]
+        return cls(folder, record["shards"], record["report"], files)
 
     @property
     def path(self) -> str:
         return storage.join(self.folder, digest_of(json.dumps(self.shards).encode()) + ".record")
 
     def write(self) -> None:
-        record = {"shards": self.shards, "report": self.report, "pieces": self.blocks}
-        body = json.dumps(record).encode()
+        rows = [(saved.file, *entry) for saved in self.files for entry in saved.index.tolist()]
+        record = {"shards": self.shards, "report": self.report, "pieces": rows}
+        body = json.dumps(record, default=bytes.decode).encode()
         with work_dir_errors(self.folder):
             storage.write_bytes(self.path, _seal(self.folder, body) + b"\n" + body)
 
     def is_intact(self) -> bool:
-        for name, blocks in interruptible(groupby(self.blocks, lambda block: block.file)):
-            try:
-                with storage.open_input(storage.join(self.folder, name)) as stream:
-                    for block in list(blocks)[:PARTITIONS]:
-                        if digest_of(stream.read(block.length)) != block.digest:
-                            return False
-            except FileNotFoundError:
-                return False
-        return True
+        return all(None not in saved.read(self.folder) for saved in interruptible(self.files))
 
-    def refs(self, source: int) -> Iterator[tuple[int, BlockRef[WordBlock]]]:
-        """The source's number is given anew, since configs may list it in different places."""
-        for number, block in enumerate(self.blocks):
-            nbytes = TableSize(block.words, block.word_bytes).nbytes
-            yield number % PARTITIONS, _SavedRef(nbytes, self.folder, block, source)
+    def refs(self, source: int, partitions: int) -> Iterator[tuple[int, BlockRef[WordBlock]]]:
+        """A reference for each of this run's partitions, which may span several saved ones.
+
+        The source's number is given anew, since configs may list it in different places.
+        """
+        for saved in self.files:
+            for number, index in enumerate(saved.index.reshape(partitions, -1)):
+                size = TableSize(int(index["words"].sum()), int(index["word_bytes"].sum()))
+                blocks = SavedBlocks(saved.file, index)
+                yield number, _SavedRef(size.nbytes, self.folder, blocks, source)
 
 
 Saved = tuple[int, Checkpoint]
 """The number of a source in this run, and a checkpoint of some of its shards."""
 
 
-def count_with_checkpoints(dataset: Dataset, partitioning: Partitioning, work_dir: str) -> Scan:
+def count_with_checkpoints(dataset: Dataset, partitions: int, work_dir: str) -> Scan:
     """Data in memory has no identity, so it is counted as it comes, and not saved."""
     with work_dir_errors(work_dir):
         check_work_dir(work_dir, dataset.executor)
@@ -111,7 +132,7 @@ def count_with_checkpoints(dataset: Dataset, partitioning: Partitioning, work_di
                 yield shard
 
     if dataset.size is None:
-        task = partial(count_shards, partitioning)
+        task = partial(count_shards, partitions)
         scan = replace(dataset, shards=in_memory()).scan(task, "Counting")
     else:
         scan = Scan([ReadReport() for _ in dataset.corpus.sources])
@@ -130,10 +151,10 @@ def count_with_checkpoints(dataset: Dataset, partitioning: Partitioning, work_di
     total, size = (sum(shard.size for shard in some) for some in (stored, left))
     largest = min(_MOST_TO_LOSE, total // (8 * dataset.executor.workers))
     saved = list(reused)
-    saving = partial(_count_and_save, folder, partitioning)
+    saving = partial(_count_and_save, folder)
     replace(dataset, shards=left, size=size).scan(saving, "Counting", saved.extend, largest)
     for source, checkpoint in saved:
-        scan.shuffle.add(checkpoint.refs(source))
+        scan.shuffle.add(checkpoint.refs(source, partitions))
         scan.reports[source] += ReadReport.from_data(checkpoint.report)
     return scan
 
@@ -173,22 +194,22 @@ def _not_covered(shards: Sequence[Shard], reused: Sequence[Saved]) -> Iterator[S
 
 
 def _count_and_save(
-    folder: str, partitioning: Partitioning, reader: ShardReader, shards: Iterable[Shard]
+    folder: str, reader: ShardReader, shards: Iterable[Shard]
 ) -> Yields[WordBlock, list[Saved]]:
     """The blocks go to the work directory, so none is yielded to the executor."""
     yield from ()
     saved = []
     for source, of_source in groupby(shards, lambda shard: shard.source):
         to_count, counted = tee(of_source)
-        blocks = list(_write_blocks(folder, count_shards(partitioning, reader, to_count)))
+        files = list(_write_blocks(folder, count_shards(PARTITIONS, reader, to_count)))
         identities = [str(shard.identity) for shard in counted]
-        checkpoint = Checkpoint(folder, identities, reader.reports[source].to_data(), blocks)
+        checkpoint = Checkpoint(folder, identities, reader.reports[source].to_data(), files)
         checkpoint.write()
         saved.append((source, checkpoint))
     return saved
 
 
-def _write_blocks(folder: str, blocks: Iterable[tuple[int, WordBlock]]) -> Iterator[SavedBlock]:
+def _write_blocks(folder: str, blocks: Iterable[tuple[int, WordBlock]]) -> Iterator[SavedBlocks]:
     content, pending = bytearray(), []
     for partition, block in blocks:
         data, size = _to_ipc(block), block.size
@@ -198,7 +219,7 @@ def _write_blocks(folder: str, blocks: Iterable[tuple[int, WordBlock]]) -> Itera
             name = digest_of(content) + ".arrows"
             with work_dir_errors(folder):
                 storage.write_bytes(storage.join(folder, name), memoryview(content))
-            yield from (SavedBlock(name, *fields) for fields in pending)
+            yield SavedBlocks(name, np.array(pending, _ENTRY))
             content, pending = bytearray(), []
 
 
@@ -212,36 +233,36 @@ def _to_ipc(block: WordBlock) -> memoryview:
     import pyarrow as pa
 
     fields = [("word", pa.large_binary()), ("count", pa.uint64())]
-    schema = pa.schema(fields, {"keys": json.dumps(list(block.tables))})
+    schema = pa.schema(fields, {"keys": json.dumps(block.groups)})
     # Arrow's own allocator would keep the freed pages, outside the memory budget.
     sink = pa.BufferOutputStream(pa.system_memory_pool())
     with pa.ipc.new_stream(sink, schema) as writer:
-        for table in block.tables.values():
-            columns = [column.chunk(0) for column in table.to_arrow().columns]
-            writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=schema))
+        columns = WordTable(block.words, block.counts).to_arrow().columns
+        whole = pa.RecordBatch.from_arrays([column.chunk(0) for column in columns], schema=schema)
+        for start, stop in pairwise(block.bounds.tolist()):
+            writer.write_batch(whole.slice(start, stop - start))
     return memoryview(sink.getvalue()).cast("B")
 
 
 @dataclass(eq=False)
 class _SavedRef(BlockRef[WordBlock]):
     folder: str
-    saved: SavedBlock
+    saved: SavedBlocks
     source: int
 
     def load(self) -> WordBlock:
         import pyarrow as pa
 
-        path = storage.join(self.folder, self.saved.file)
-        try:
-            with storage.open_input(path) as stream:
-                stream.seek(self.saved.offset)
-                data = stream.read(self.saved.length)
-        except FileNotFoundError:
-            data = b""
-        if digest_of(data) != self.saved.digest:
-            raise IsotokError(
-                f"{path} was damaged or removed during the run. Run again to recount that part."
-            )
-        batches = pa.ipc.open_stream(pa.py_buffer(data))
-        keys = [(self.source, group) for _, group in json.loads(batches.schema.metadata[b"keys"])]
-        return WordBlock(dict(zip(keys, map(WordTable.from_arrow, batches), strict=True)))
+        groups: list[GroupId] = []
+        tables: list[WordTable] = []
+        for data in self.saved.read(self.folder):
+            if data is None:
+                raise IsotokError(
+                    f"{storage.join(self.folder, self.saved.file)} was damaged or removed during "
+                    "the run. Run again to recount that part."
+                )
+            batches = pa.ipc.open_stream(pa.py_buffer(data))
+            keys = json.loads(batches.schema.metadata[b"keys"])
+            groups += [(self.source, group) for _, group in keys]
+            tables += map(WordTable.from_arrow, batches)
+        return WordBlock.of(groups, tables)

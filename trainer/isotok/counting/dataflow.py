@@ -5,9 +5,10 @@ from functools import partial
 from isotok.corpus import Corpus, ReadReport
 from isotok.counting import checkpoints
 from isotok.counting.counts import Counts, overflow_errors
-from isotok.counting.tasks import Partitioning, count_shards, sum_partition
+from isotok.counting.tasks import count_shards, divide_blocks, sum_partition
 from isotok.counting.word_blocks import TableSize
 from isotok.dataset import Dataset
+from isotok.engine.shuffle import map_partitions
 from isotok.errors import InputError
 
 
@@ -15,17 +16,19 @@ from isotok.errors import InputError
 def count(dataset: Dataset) -> Counts:
     """Sum every word of each source and group. The sums stay with the executor."""
     executor, work_dir = dataset.executor, dataset.config.run.work_dir
-    partitions = checkpoints.PARTITIONS if work_dir else min(max(4 * executor.workers, 16), 64)
-    partitioning = Partitioning(partitions, executor.task_memory, executor.spill_folder)
+    partitions = map_partitions(executor)
     if work_dir:
-        scan = checkpoints.count_with_checkpoints(dataset, partitioning, work_dir)
+        scan = checkpoints.count_with_checkpoints(dataset, partitions, work_dir)
     else:
-        scan = dataset.scan(partial(count_shards, partitioning), "Counting")
+        scan = dataset.scan(partial(count_shards, partitions), "Counting")
     mixture = dataset.mixture(scan.reports)
+    partitions = scan.shuffle.divide(
+        partitions, divide_blocks, executor.task_memory, executor, dataset.progress
+    )
 
     sums, size = [], TableSize()
     with dataset.progress.stage("Summing", len(scan.shuffle), "partitions") as advance:
-        task = partial(sum_partition, partitioning)
+        task = partial(sum_partition, partitions, executor.spill_folder)
         for of_partition, blocks in executor.produce(task, scan.shuffle.partitions()):
             sums += [block for _, block in blocks]
             size += of_partition

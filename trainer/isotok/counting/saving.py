@@ -58,7 +58,7 @@ def _sort_groups(
         table = unsorted.canonical()
         rows = max(len(table) * chunk_bytes // table.nbytes, 1)
         for start in interruptible(range(0, len(table), rows)):
-            yield numbers[key], WordBlock({key: _slice(table, start, start + rows)})
+            yield numbers[key], WordBlock.of([key], [_slice(table, start, start + rows)])
 
 
 def _slice(table: WordTable, start: int, stop: int) -> WordTable:

@@ -37,19 +37,12 @@ class Weighing:
 
     def mix(self, sums: WordBlock) -> WordTable:
         """Add up the groups, each times its factor."""
-        parts = self.parts(sums)
-        if [self.factors[key] for key in parts] == [1]:
-            (table,) = parts.values()
-        else:
-            counter = _core.Counter()
-            for key, part in parts.items():
-                counter.add(part.words, part.counts, self.factors[key])
-            table = WordTable.drain(counter)[0]
+        table = sums.weighed(self.factors)
         return WordTable(table.words, table.counts, self.unit)
 
     def parts(self, sums: WordBlock) -> dict[GroupId, WordTable]:
         """The block's tables that have a weight."""
-        return {key: sums.tables[key] for key in self.factors if key in sums.tables}
+        return sums.tables_of(self.factors)
 
     def frequent(self, table: WordTable) -> WordTable:
         # A `min_word_count` of 1 drops nothing, not even a word weighted down to below 1.

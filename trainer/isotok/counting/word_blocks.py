@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
 
 from isotok import _core
 from isotok.dataset.mixture import GroupId
 from isotok.engine import Yields
-from isotok.strings import Strings
+from isotok.engine.shuffle import Parts
+from isotok.strings import Strings, offsets_of
 from isotok.words import WordTable
 
 if TYPE_CHECKING:
     from isotok.corpus import Batch
     from isotok.text import Pipeline, WordCounter
+
+_EMPTY_COUNTER = _core.Counter().nbytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,31 +40,64 @@ class TableSize:
         return TableSize(self.words + other.words, self.word_bytes + other.word_bytes)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class WordBlock:
-    """Unweighted counts of some words, kept apart by source and group."""
+    """Unweighted counts of some words, kept apart by source and group.
 
-    tables: dict[GroupId, WordTable]
+    All groups share one set of buffers, so that thousands of small ones cost little.
+    """
+
+    groups: list[GroupId]
+    """Only a block of partial counts may list a group twice."""
+    bounds: NDArray[np.int64]
+    """Group i has rows `bounds[i]` to `bounds[i + 1]`."""
+    words: Strings
+    counts: NDArray[np.uint64]
+
+    @classmethod
+    def of(cls, groups: Sequence[GroupId], tables: Sequence[WordTable]) -> WordBlock:
+        bounds = offsets_of(np.array([len(table) for table in tables], np.int64))
+        counts = np.concatenate([np.empty(0, np.uint64), *(table.counts for table in tables)])
+        return cls(list(groups), bounds, Strings.concat([table.words for table in tables]), counts)
+
+    @property
+    def tables(self) -> dict[GroupId, WordTable]:
+        return self.tables_of(self.groups)
+
+    def tables_of(self, groups: Iterable[GroupId]) -> dict[GroupId, WordTable]:
+        """The sums of those groups that have any here. The others cost no time."""
+        return {
+            group: WordTable(self.words.slice(*rows), self.counts[slice(*rows)])
+            for group in groups
+            if (rows := self._rows.get(group))
+        }
+
+    @cached_property
+    def _rows(self) -> dict[GroupId, tuple[int, int]]:
+        return dict(zip(self.groups, pairwise(self.bounds.tolist()), strict=True))
+
+    def weighed(self, factors: Mapping[GroupId, int]) -> WordTable:
+        """The sum of the groups, each times its factor, in no particular order."""
+        if 8 * len(factors) < len(self.groups):
+            few = self.tables_of(factors)
+            return WordBlock.of(list(few), list(few.values())).weighed(factors)
+        own = [factors.get(group, 0) for group in self.groups]
+        if own == [1]:
+            return WordTable(self.words, self.counts)
+        counter, weights = _core.Counter(), np.array(own, np.uint64)
+        _core.add_groups([counter] * len(own), self.words, self.counts, self.bounds, weights)
+        return WordTable.drain(counter)[0]
 
     @property
     def size(self) -> TableSize:
-        tables = self.tables.values()
-        return TableSize(sum(map(len, tables)), sum(len(table.words.content) for table in tables))
+        return TableSize(len(self.counts), len(self.words.content))
 
     @property
     def nbytes(self) -> int:
         return self.size.nbytes
 
     def checksum(self) -> int:
-        return sum(int(table.counts.sum()) for table in self.tables.values())
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # A table may be a slice of a much larger buffer, which must not be pickled with it.
-        tables = {
-            key: WordTable(Strings(t.words.offsets - t.words.offsets[0], t.words.content), t.counts)
-            for key, t in self.tables.items()
-        }
-        return WordBlock, (tables,)
+        return int(self.counts.sum())
 
 
 class Counters:
@@ -63,13 +106,14 @@ class Counters:
     def __init__(self) -> None:
         self.nbytes = 0
         self._of_text: dict[GroupId, WordCounter] = {}
-        self._of_words: dict[GroupId, _core.Counter] = {}
+        self._of_words: dict[GroupId, _core.Counter] = defaultdict(_core.Counter)
 
     def add_batch(self, source: int, batch: Batch, pipeline: Pipeline) -> None:
         key = (source, batch.group)
         if batch.split:
             assert batch.repeats is not None
-            self.add_table(key, WordTable(batch.documents, batch.repeats))
+            bounds = np.array([0, len(batch.repeats)], np.int64)
+            self.add_block(WordBlock([key], bounds, batch.documents, batch.repeats))
             return
         if key in self._of_text:
             self.nbytes -= self._of_text[key].nbytes
@@ -78,29 +122,20 @@ class Counters:
         self._of_text[key].add(batch.documents, batch.repeats, batch.continues)
         self.nbytes += self._of_text[key].nbytes
 
-    def add_table(self, key: GroupId, table: WordTable) -> None:
-        if key in self._of_words:
-            self.nbytes -= self._of_words[key].nbytes
-        else:
-            self._of_words[key] = _core.Counter()
-        self._of_words[key].add(table.words, table.counts)
-        self.nbytes += self._of_words[key].nbytes
+    def add_block(self, block: WordBlock) -> None:
+        known = len(self._of_words)
+        counters = [self._of_words[group] for group in block.groups]
+        self.nbytes += _core.add_groups(counters, block.words, block.counts, block.bounds)
+        self.nbytes += (len(self._of_words) - known) * _EMPTY_COUNTER
 
-    def drain(self, partitions: int) -> Yields[WordBlock, None]:
+    def drain(self, parts: Parts) -> Yields[WordBlock, None]:
         """Empty the counters into one block for each partition, in order, even if it is empty."""
-        blocks: dict[int, dict[GroupId, WordTable]] = {n: {} for n in range(partitions)}
-        while self._of_text or self._of_words:
-            key, tables = self._drain_one(partitions)
-            for block in reversed(blocks.values()):
-                if len(table := tables.pop()):
-                    block[key] = WordTable.sum([block[key], table]) if key in block else table
+        groups = [*self._of_words, *self._of_text]
+        counters = [*self._of_words.values(), *(one.finish() for one in self._of_text.values())]
+        self._of_words.clear()
+        self._of_text.clear()
         self.nbytes = 0
-        for partition in range(partitions):
-            yield partition, WordBlock(blocks.pop(partition))
-
-    def _drain_one(self, partitions: int) -> tuple[GroupId, list[WordTable]]:
-        if self._of_text:
-            key, of_text = self._of_text.popitem()
-            return key, of_text.drain(partitions)
-        key, of_words = self._of_words.popitem()
-        return key, WordTable.drain(of_words, partitions)
+        drained = _core.drain_groups(counters, *parts)[::-1]
+        for partition in range(parts.first, parts.first + parts.number):
+            table, owners, bounds = drained.pop()
+            yield partition, WordBlock([groups[n] for n in owners.tolist()], bounds, *table)

@@ -23,11 +23,12 @@ from isotok.corpus.document_filter import HOLDOUT_KEY, KEYS, SAMPLE_KEY, Filter,
 from isotok.dataset.mixture import GroupId
 from isotok.dataset.scanning import Dataset, ShardReader
 from isotok.engine import BlockRef, Yields
+from isotok.engine.executor import TASK_MEMORY
+from isotok.engine.shuffle import Division, Parts, map_partitions
 from isotok.stopping import interruptible
 
 _KEYS = (SAMPLE_KEY, HOLDOUT_KEY)
 _SHARD, _POSITION, _SIZE, _COLUMNS = 2, 3, 4, 5
-_FEWEST_PARTITIONS, _MOST_PARTITIONS = 16, 1024
 _WORKING_COPIES = 6  # How many copies of its entries a task may hold while it sorts them.
 
 Entries = NDArray[np.uint64]
@@ -117,14 +118,27 @@ def _set_bits(bitmap: bytearray, positions: NDArray[np.uint64]) -> None:
 
 def _hash_into_ranges(dataset: Dataset) -> Iterator[KeyRange]:
     """Read the shards, and give their entries in ranges that each fit in a task's memory."""
-    room = max(dataset.executor.task_memory // _WORKING_COPIES, 1 << 16)
-    wanted = max(_FEWEST_PARTITIONS, dataset.executor.workers, (dataset.size or 0) // room)
-    bounds = _divide(0, KEYS, min(wanted, _MOST_PARTITIONS))
-    scan = dataset.scan(partial(_hash_shards, bounds, room), "Hashing")
+    executor, count = dataset.executor, map_partitions(dataset.executor)
+    scan = dataset.scan(partial(_hash_shards, Parts.all(count)), "Hashing")
+    room = _room(executor.task_memory)
+    count = scan.shuffle.divide(count, _divide_blocks, room, executor, dataset.progress)
+    bounds = _divide(0, KEYS, count)
     for partition in scan.shuffle.partitions():
         low, high = bounds[partition.number : partition.number + 2]
         for start, stop in pairwise(_divide(low, high, -(-partition.nbytes // room))):
             yield KeyRange(start, stop, partition.blocks)
+
+
+def _room(task_memory: int) -> int:
+    return max(task_memory // _WORKING_COPIES, 1 << 16)
+
+
+def _divide_blocks(division: Division) -> Yields[EntryBlock, None]:
+    held: dict[GroupId, list[Entries]] = defaultdict(list)
+    for block in interruptible(division.blocks):
+        for key, entries in block.load().groups.items():
+            held[key].append(entries)
+    yield from _partitioned(held, division.parts)
 
 
 def _examine(filters: Mapping[int, Filter], key_range: KeyRange) -> Findings:
@@ -147,10 +161,10 @@ def _first_beyond(filters: Mapping[int, Filter], place: tuple[KeyRange, int, int
 
 
 def _hash_shards(
-    bounds: list[int], room: int, reader: ShardReader, shards: Iterable[NumberedShard]
+    parts: Parts, reader: ShardReader, shards: Iterable[NumberedShard]
 ) -> Yields[EntryBlock, None]:
     held: dict[GroupId, list[Entries]] = defaultdict(list)
-    held_bytes = 0
+    held_bytes, room = 0, _room(TASK_MEMORY.get())
     for number, shard, chosen in shards:
         # Positions count all the shard's documents, so it is read with a filter that keeps all.
         whole = replace(shard, filter=Filter())
@@ -161,9 +175,9 @@ def _hash_shards(
             position += len(entries)
             held_bytes += entries.nbytes
             if held_bytes > room:
-                yield from _partitioned(held, bounds)
+                yield from _partitioned(held, parts)
                 held_bytes = 0
-    yield from _partitioned(held, bounds)
+    yield from _partitioned(held, parts)
 
 
 def _entries(batch: Batch, shard: int, position: int, once: bool) -> Entries:
@@ -178,16 +192,17 @@ def _entries(batch: Batch, shard: int, position: int, once: bool) -> Entries:
     return entries
 
 
-def _partitioned(held: dict[GroupId, list[Entries]], bounds: list[int]) -> Yields[EntryBlock, None]:
+def _partitioned(held: dict[GroupId, list[Entries]], parts: Parts) -> Yields[EntryBlock, None]:
     """Empty `held` into a block for each partition that has entries."""
     blocks: dict[int, EntryBlock] = defaultdict(lambda: EntryBlock({}))
-    starts = np.array(bounds[1:-1], np.uint64)
+    numbers = range(parts.first + 1, parts.first + parts.number)
+    starts = np.array([KEYS * number // parts.total for number in numbers], np.uint64)
     while held:
-        key, parts = held.popitem()
-        entries = np.concatenate(parts)
+        key, pieces = held.popitem()
+        entries = np.concatenate(pieces)
         partitions = starts.searchsorted(entries[:, SAMPLE_KEY], "right")
         for partition, rows in rows_by_label(partitions.astype(np.uint16)):
-            blocks[partition].groups[key] = entries.take(rows, axis=0)
+            blocks[parts.first + partition].groups[key] = entries.take(rows, axis=0)
     yield from blocks.items()
 
 

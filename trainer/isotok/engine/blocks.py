@@ -1,12 +1,11 @@
-"""The data that tasks pass to each other, and the shuffle that routes it.
+"""The data that tasks pass to each other.
 
 A task yields `(partition, block)` pairs. The executor stores each block, in memory, in a spill
 file or in Ray's object store, and the driver sees only a small reference to it.
 """
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -61,34 +60,3 @@ def run_task(task: Yields[B, R], store: Callable[[B], BlockRef[B]]) -> Output[R]
             return Output(end.value, blocks)
         blocks.append((partition, store(block)))
         del block  # A spilled block must be freed before the task goes on.
-
-
-class Partition(NamedTuple):
-    """The input of a reduce task: all the blocks that were yielded under one number."""
-
-    number: int
-    blocks: list[BlockRef[Any]]
-
-    @property
-    def nbytes(self) -> int:
-        return sum(block.nbytes for block in self.blocks)
-
-
-class Shuffle:
-    """Groups the blocks of all map tasks by partition. Only references move, never data."""
-
-    def __init__(self) -> None:
-        self._blocks: dict[int, list[BlockRef[Any]]] = defaultdict(list)
-
-    def __len__(self) -> int:
-        return len(self._blocks)
-
-    def add(self, blocks: Iterable[tuple[int, BlockRef[Any]]]) -> None:
-        for partition, block in blocks:
-            if block.nbytes:
-                self._blocks[partition].append(block)
-
-    def partitions(self) -> Iterator[Partition]:
-        """Hand over each partition that has data, in order, so it is freed once it is reduced."""
-        for number in sorted(self._blocks):
-            yield Partition(number, self._blocks.pop(number))

@@ -15,7 +15,7 @@ from isotok.progress import Progress
 @contextmanager
 def open_executor(run: Run, progress: Progress) -> Iterator[Executor]:
     """`executor: auto` takes Ray if there is a cluster to use, and threads otherwise."""
-    workers = run.workers or machine.cores()
+    workers = machine.tasks_that_fit(run.workers or machine.cores(), run.memory)
     spill_folder = run.work_dir if run.work_dir and "://" not in run.work_dir else None
     joined = "ray" in sys.modules and sys.modules["ray"].is_initialized()
     address = run.address or ("auto" if private_api.is_inside_job() else None)
@@ -34,8 +34,10 @@ def open_executor(run: Run, progress: Progress) -> Iterator[Executor]:
             with progress.stage("Starting Ray"):
                 stack.enter_context(embedded_ray(workers, run.memory, spill_folder))
         if on_ray:
-            from isotok.engine.ray.tasks import RayExecutor
+            from isotok.engine.ray.tasks import RayExecutor, await_a_node
 
+            if on_cluster:
+                await_a_node(progress)
             limit = run.workers if on_cluster else workers
             yield RayExecutor(limit, run.memory, not on_cluster, spill_folder)
         else:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import Any, Protocol, TypeVar
 
 from isotok.engine.blocks import Output, Yields
@@ -9,6 +10,8 @@ from isotok.progress import Advance
 
 
 class Sized(Protocol):
+    """An item of work. One that carries its own data also has a true `holds_data`."""
+
     @property
     def size(self) -> int: ...
 
@@ -16,6 +19,12 @@ class Sized(Protocol):
 T = TypeVar("T")
 R = TypeVar("R")
 S = TypeVar("S", bound=Sized)
+
+TASK_MEMORY: ContextVar[int] = ContextVar("TASK_MEMORY")
+"""Inside a task: the executor's `task_memory` when it was started. A retry gets the same."""
+
+LARGEST_BATCH = 2**30
+MOST_LARGE_BATCHES = 2048
 
 
 class Ticket(Protocol):
@@ -41,7 +50,7 @@ class Executor(ABC):
     @property
     @abstractmethod
     def task_memory(self) -> int:
-        """The bytes that one task may use."""
+        """The bytes that one task may use. On a cluster this follows the nodes too."""
 
     def map(self, task: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Give each item's result in order, reading items only a little ahead."""
@@ -66,11 +75,11 @@ class Executor(ABC):
         `advance` is given the sizes of the items that are done. With `largest`, each task gets
         consecutive items of about that size at most.
         """
-        batches = self.batches(items, total, 2**30 if largest is None else largest)
+        batches = self.batches(items, total, LARGEST_BATCH if largest is None else largest)
         return self._schedule(lambda batch: self._start_batch(task, batch, advance), batches)
 
     def batches(
-        self, items: Iterable[S], total: int | None, largest: int = 2**30
+        self, items: Iterable[S], total: int | None, largest: int = LARGEST_BATCH
     ) -> Iterator[list[S]]:
         """Group items into tasks that shrink towards the end, so that all workers end together.
 
@@ -86,7 +95,7 @@ class Executor(ABC):
                 wanted = 2**25
             else:
                 share = max((total - done) // 2, total // 24) // self.workers
-                wanted = min(share, max(largest, total // 2048))
+                wanted = min(share, max(largest, total // MOST_LARGE_BATCHES))
             if filled >= wanted:
                 yield batch
                 batch, filled, done = [], 0, done + filled

@@ -2,33 +2,69 @@
 
 import math
 import os
-from pathlib import Path
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
 
-# Python, NumPy, pyarrow and the readers' buffers, before any word is counted.
+# Python, NumPy, pyarrow and the buffers of two readers, before any word is counted.
 _OVERHEAD = 160_000_000
+_SMALLEST_SHARE = 64_000_000  # Below this, a task's reader would outweigh its words.
+
+_PROCESS = Path("/proc/self")
 
 
 def cores() -> int:
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    quota = _control_group("cpu.max")
-    return min(count or 1, math.ceil(quota[0] / quota[1])) if len(quota) == 2 else count or 1
+    quotas = (
+        _numbers(group, "cpu.max") or _numbers(group, "cpu.cfs_quota_us", "cpu.cfs_period_us")
+        for group in _control_groups("cpu")
+    )
+    return min([count or 1, *(math.ceil(quota / period) for quota, period in filter(None, quotas))])
 
 
 def total_memory() -> int:
-    physical = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    limits = _control_group("memory.max") + _control_group("memory/memory.limit_in_bytes")
-    return min([physical, *limits])
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    for group in _control_groups("memory"):
+        limits += _numbers(group, "memory.max") + _numbers(group, "memory.limit_in_bytes")
+    return min(limits)
 
 
 def usable_memory(budget: int | None) -> int:
-    """What is left for words and models, out of `run.memory` or else the whole machine."""
+    """What is left for words and models, out of `run.memory` or else all that may be used."""
     total = budget or total_memory()
     return max(total - _OVERHEAD, total // 2)
 
 
-def _control_group(name: str) -> list[int]:
-    """The numbers in a container's limit, where the word "max" stands for none."""
+def tasks_that_fit(workers: int, budget: int | None) -> int:
+    """How many tasks may run at once on this machine."""
+    return min(workers, max(usable_memory(budget) // _SMALLEST_SHARE, 2))
+
+
+def _control_groups(controller: str) -> Iterator[Path]:
+    """The folders of this process's cgroup and of those above it, whose limits all apply."""
     try:
-        return [int(field) for field in Path("/sys/fs/cgroup", name).read_text().split()]
+        groups, mounts = (os.fsdecode((_PROCESS / n).read_bytes()) for n in ("cgroup", "mountinfo"))
+    except OSError:
+        return
+    # Version 1 has a tree for each controller. Version 2 has one, with no controller named.
+    own = {
+        name: PurePosixPath(path)
+        for _, names, path in (line.split(":", 2) for line in groups.splitlines())
+        for name in names.split(",")
+    }
+    for fields in (line.split(" ") for line in mounts.splitlines()):
+        root, folder, kind, options = *fields[3:5], fields[-3], fields[-1].split(",")
+        if kind == "cgroup2" or (kind == "cgroup" and controller in options):
+            path = own.get("" if kind == "cgroup2" else controller)
+            # A container's mount may show only a part of the tree.
+            if path and path.is_relative_to(root):
+                inside = path.relative_to(root)
+                yield from (Path(folder, each) for each in (inside, *inside.parents))
+
+
+def _numbers(group: Path, *names: str) -> list[int]:
+    """The numbers in some files. There are none where there is no limit: "max", or -1."""
+    try:
+        numbers = [int(field) for name in names for field in (group / name).read_text().split()]
     except (OSError, ValueError):
         return []
+    return numbers if all(number > 0 for number in numbers) else []

@@ -4,81 +4,118 @@ import os
 import pickle
 import tempfile
 import threading
+import weakref
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import IO
 
 from isotok.engine.blocks import B, Block, BlockRef
 from isotok.errors import IsotokError
 
+_SMALLEST_FILE = 2**26
 
-class SpillStore:
-    """Safe to share between threads. Its file has no name, so even `kill -9` leaves nothing."""
 
-    def __init__(self, memory: int, folder: str | None = None) -> None:
-        self._free = memory
-        self._folder = folder
-        self._file: IO[bytes] | None = None
-        self._lock = threading.Lock()
+class _SpillFile:
+    """It has no name, so even `kill -9` leaves nothing. It goes with the last of its blocks."""
 
-    def put(self, block: B) -> BlockRef[B]:
-        stored = _LocalRef(block.nbytes, self, block)
-        with self._lock:
-            fits = stored.nbytes <= self._free
-            self._free -= stored.nbytes if fits else 0
-        if not fits:
-            stored.spill()
-        return stored
+    def __init__(self, folder: str | None) -> None:
+        if folder:
+            os.makedirs(folder, exist_ok=True)
+        self.size = 0
+        self._file = tempfile.TemporaryFile(buffering=0, dir=folder)  # noqa: SIM115
+        self.close = weakref.finalize(self, self._file.close)
 
-    def write(self, block: Block) -> range:
-        """Append the block to the file, and give the range of bytes that it takes."""
-        data = memoryview(pickle.dumps(block, protocol=5))
-        try:
-            with self._lock:
-                file = self._open()
-                start = file.seek(0, os.SEEK_END)
-                written = 0
-                while written < len(data):
-                    written += file.write(data[written:])
-        except OSError as error:
-            raise IsotokError(
-                f"Cannot spill to {self._folder or tempfile.gettempdir()}: {error.strerror}. "
-                "Free some space, or point run.work_dir or TMPDIR at a larger disk."
-            ) from None
-        return range(start, start + written)
+    def append(self, data: memoryview) -> range:
+        done = 0
+        while done < len(data):
+            done += os.pwrite(self._file.fileno(), data[done:], self.size + done)
+        self.size += done
+        return range(self.size - done, self.size)
 
     def read(self, place: range) -> memoryview:
         data = memoryview(bytearray(len(place)))
         done = 0
         while done < len(data):  # One call reads at most 2 GiB.
-            done += os.preadv(self._open().fileno(), [data[done:]], place.start + done)
+            done += os.preadv(self._file.fileno(), [data[done:]], place.start + done)
         return data
 
-    def close(self) -> None:
-        if self._file is not None:
-            self._file.close()
 
-    def _open(self) -> IO[bytes]:
-        if self._file is None:
-            if self._folder:
-                os.makedirs(self._folder, exist_ok=True)
-            self._file = tempfile.TemporaryFile(buffering=0, dir=self._folder)  # noqa: SIM115
-        return self._file
+@dataclass(frozen=True, slots=True)
+class _Spilled:
+    file: _SpillFile
+    place: range
+
+
+class SpillStore:
+    """Safe to share between threads. A block's room is given back when its reference is dropped."""
+
+    def __init__(self, memory: int, folder: str | None = None) -> None:
+        self._free = memory
+        # A reference can be dropped while the lock is held, so what it frees is queued.
+        self._freed: deque[int] = deque()
+        self._folder = folder
+        self._files: list[weakref.ref[_SpillFile]] = []
+        self._lock = threading.Lock()
+
+    def put(self, block: B) -> BlockRef[B]:
+        stored = _LocalRef(block.nbytes, self, block)
+        with self._lock:
+            while self._freed:
+                self._free += self._freed.pop()
+            fits = stored.nbytes <= self._free
+            self._free -= stored.nbytes if fits else 0
+        if fits:
+            stored.give_back = weakref.finalize(stored, self._freed.append, stored.nbytes)
+        else:
+            stored.spill()
+        return stored
+
+    def write(self, block: Block) -> _Spilled:
+        data = memoryview(pickle.dumps(block, protocol=5))
+        try:
+            with self._lock:
+                file = self._file_with_room()
+                return _Spilled(file, file.append(data))
+        except OSError as error:
+            raise IsotokError(
+                f"Cannot spill to {self._folder or tempfile.gettempdir()}: {error.strerror}. "
+                "Free some space, or point run.work_dir or TMPDIR at a larger disk."
+            ) from None
+
+    def close(self) -> None:
+        for file in self._open_files():
+            file.close()
+
+    def _open_files(self) -> list[_SpillFile]:
+        return [file for reference in self._files if (file := reference())]
+
+    def _file_with_room(self) -> _SpillFile:
+        # Files grow with all that is spilled, so that a terabyte needs fewer than 100 of them.
+        files = self._open_files()
+        if not files or files[-1].size > max(_SMALLEST_FILE, sum(f.size for f in files) // 8):
+            files.append(_SpillFile(self._folder))
+            self._files = [weakref.ref(file) for file in files]
+        return files[-1]
 
 
 @dataclass(eq=False)
 class _LocalRef(BlockRef[B]):
     store: SpillStore
-    block: B | None
-    place: range = range(0)
+    held: B | _Spilled
+    give_back: Callable[[], object] | None = None
 
     def load(self) -> B:
-        block: B = pickle.loads(self.store.read(self.place)) if self.block is None else self.block
+        if not isinstance(held := self.held, _Spilled):
+            return held
+        block: B = pickle.loads(held.file.read(held.place))
         return block
 
     def spill(self) -> None:
-        if self.block is not None:
-            self.place, self.block = self.store.write(self.block), None
+        if not isinstance(self.held, _Spilled):
+            self.held = self.store.write(self.held)
+            if self.give_back:
+                self.give_back()
 
     def evict(self) -> None:
         with suppress(IsotokError):  # With no room on disk, the block can stay where it is.

@@ -9,7 +9,7 @@ from typing import Any
 
 from isotok.engine import machine
 from isotok.engine.blocks import Output, Yields, run_task
-from isotok.engine.executor import Executor, R, S, T
+from isotok.engine.executor import TASK_MEMORY, Executor, R, S, T
 from isotok.engine.spill import SpillStore
 from isotok.progress import Advance
 from isotok.stopping import stop_on
@@ -24,12 +24,16 @@ class ThreadExecutor(Executor):
         self, workers: int, memory: int | None = None, spill_folder: str | None = None
     ) -> None:
         self.spill_folder = spill_folder
-        self._workers = workers
+        self._workers = workers = machine.tasks_that_fit(workers, memory)
         usable = machine.usable_memory(memory)
         self._store = SpillStore(usable // 4, spill_folder)
         self._task_memory = usable * 3 // 4 // workers
         self._stop = threading.Event()
-        self._pool = ThreadPoolExecutor(workers, "isotok", stop_on, (self._stop,))
+        self._pool = ThreadPoolExecutor(workers, "isotok", self._enter_thread)
+
+    def _enter_thread(self) -> None:
+        stop_on(self._stop)
+        TASK_MEMORY.set(self._task_memory)
 
     @property
     def workers(self) -> int:

@@ -63,12 +63,16 @@ class WordCounter:
 
     def drain(self, partitions: int = 1) -> list[WordTable]:
         """Empty the counter into tables, split by a fixed-seed hash and in no particular order."""
+        return WordTable.drain(self.finish(), partitions)
+
+    def finish(self) -> _core.Counter:
+        """The counter of whole words, which must be drained before more text is added."""
         if self._plan.on_chunks:
             [table] = WordTable.drain(self._chunks)
             for start, stop in _batches(table.words):
                 words = run(self._plan.on_chunks, Pieces.of(table.words.slice(start, stop)))
                 self._chunks.add(words.texts, table.counts[start:stop][words.rows])
-        return WordTable.drain(self._chunks, partitions)
+        return self._chunks
 
 
 def _chunking_step(steps: Sequence[Step]) -> int | None:

@@ -1,5 +1,6 @@
 """Runs tasks on the Ray that this process is connected to."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,12 +11,13 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from isotok.engine import machine
 from isotok.engine.blocks import B, BlockRef, Output, Yields
-from isotok.engine.executor import Executor, R, S, T
+from isotok.engine.executor import LARGEST_BATCH, MOST_LARGE_BATCHES, TASK_MEMORY, Executor, R, S, T
 from isotok.engine.ray import shipping
 from isotok.errors import IsotokError, first_line
-from isotok.progress import Advance
+from isotok.progress import Advance, Progress
 
 _RETRIES = 8  # For lost workers and nodes. A task that raises is not run again.
+_SURVEY_SECONDS = 0.5  # Listing a large cluster's nodes takes too long to do for each task.
 
 
 class RayExecutor(Executor):
@@ -32,26 +34,60 @@ class RayExecutor(Executor):
         self._build = None if embedded else shipping.identity()
         self._call: Any = ray.remote(max_retries=_RETRIES)(_call)
         self._stream: Any = ray.remote(max_retries=_RETRIES)(_stream)
+        self._wanted: int | None = 0  # Cores for the work in hand. None if its size is unknown.
+        self._nodes: list[tuple[int, int]] = []
+        self._next_survey = 0.0
 
     @property
     def workers(self) -> int:
         if self._embedded and self._limit:
             return self._limit
-        cores = max(int(ray.cluster_resources().get("CPU", 0)), 1)
+        cores = sum(cores for cores, _ in self._survey())
         return min(cores, self._limit or cores)
 
     @property
     def task_memory(self) -> int:
         # The last quarter is for the driver, and for blocks on their way between tasks.
+        workers = self.workers
         if self._embedded:
-            return machine.usable_memory(self._memory) * 3 // 4 // self.workers
-        shares = [
-            machine.usable_memory(self._memory or int(resources["memory"]))
-            // min(max(int(resources["CPU"]), 1), self.workers)
-            for resources in (node["Resources"] for node in live_nodes())
-            if "CPU" in resources and "memory" in resources
-        ]
-        return min(shares, default=machine.usable_memory(self._memory or 2**31)) * 3 // 4
+            return machine.usable_memory(self._memory) * 3 // 4 // workers
+        shares = (
+            machine.usable_memory(self._memory or memory) // min(cores, workers)
+            for cores, memory in set(self._survey())
+        )
+        return min(shares) * 3 // 4
+
+    def _survey(self) -> list[tuple[int, int]]:
+        """The cores and memory of each node that can run tasks, or of the last ones that could."""
+        if time.monotonic() >= self._next_survey:
+            _require_connection()
+            found = [
+                (max(int(resources["CPU"]), 1), int(resources.get("memory", 2**31)))
+                for resources in (node["Resources"] for node in live_nodes())
+                if resources.get("CPU")
+            ]
+            self._nodes = found or self._nodes or [(1, 2**31)]
+            self._next_survey = time.monotonic() + _SURVEY_SECONDS
+        return self._nodes
+
+    def deal(
+        self,
+        task: Callable[[Iterable[S]], Yields[Any, R]],
+        items: Iterable[S],
+        total: int | None,
+        advance: Advance,
+        largest: int | None = None,
+    ) -> Iterator[Output[R]]:
+        """Ask for a core for each full batch of the items, by keeping that many tasks started.
+
+        Unlike `request_resources`, waiting tasks overwrite no other job's request, and stop
+        counting when the driver dies.
+        """
+        self._wanted = total and min(-(-total // LARGEST_BATCH), MOST_LARGE_BATCHES)
+        try:
+            yield from super().deal(task, items, total, advance, largest)
+        finally:
+            self._wanted = 0
 
     def on_other_nodes(self, task: Callable[[], R]) -> dict[str, R]:
         return {} if self._embedded else on_every_node(task)
@@ -61,22 +97,28 @@ class RayExecutor(Executor):
         if self._limit:
             return self._limit
         # Tasks that wait are what makes an autoscaler add nodes.
-        return self.workers * 5 // 4 + 1
+        if self._wanted is None:
+            return self.workers * 5 // 4 + 1
+        return max(self.workers, self._wanted)
 
     def _start(self, task: Callable[[T], R], item: T) -> "_Call":
         _require_connection()
-        return _Call(self._call.remote(self._build, task, item, *self._inputs(item)))
+        return _Call(self._call.remote(*self._arguments(task, item)))
 
     def _start_yielding(self, task: Callable[[T], Yields[Any, R]], item: T) -> "_Stream":
         _require_connection()
-        stream = self._stream.remote(self._build, task, item, *self._inputs(item))
+        stream = self._stream.remote(*self._arguments(task, item))
         return _Stream(stream.completed(), stream)
 
     def _start_batch(
         self, task: Callable[[Iterable[S]], Yields[Any, R]], batch: list[S], advance: Advance
     ) -> "_Stream":
         size = sum(item.size for item in batch)
-        return replace(self._start_yielding(task, batch), on_done=lambda: advance(size))
+        ticket = replace(self._start_yielding(task, batch), on_done=lambda: advance(size))
+        return replace(ticket, adopt=any(getattr(item, "holds_data", False) for item in batch))
+
+    def _arguments(self, task: object, item: object) -> list[Any]:
+        return [self._build, self.task_memory, task, item, *self._inputs(item)]
 
     def _inputs(self, item: object) -> list[Any]:
         """The blocks that an item refers to, which Ray then fetches before it grants a core.
@@ -95,11 +137,24 @@ class RayExecutor(Executor):
         _require_connection()
         by_reference = {ticket.done: ticket for ticket in tickets}
         ready, _ = ray.wait(list(by_reference), timeout=0.5, fetch_local=False)
+        if ready:
+            every = list(by_reference)
+            ready, _ = ray.wait(every, num_returns=len(every), timeout=0, fetch_local=False)
         return [by_reference[reference] for reference in ready]
 
 
 def live_nodes() -> list[dict[str, Any]]:
     return [node for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
+
+
+def await_a_node(progress: Progress) -> None:
+    """Tasks are sized by the nodes, so a cluster with none is first made to add one."""
+    _require_connection()
+    if not any(node["Resources"].get("CPU") for node in live_nodes()):
+        with progress.stage("Waiting for a node"):
+            probe = ray.remote(num_cpus=1, max_retries=_RETRIES)(lambda: None).remote()
+            while not ray.wait([probe], timeout=0.5)[0]:
+                _require_connection()
 
 
 def on_every_node(task: Callable[[], R]) -> dict[str, R]:
@@ -124,19 +179,21 @@ def on_every_node(task: Callable[[], R]) -> dict[str, R]:
     return results
 
 
-def _call(expected: str | None, task: Callable[[T], R], item: T, *inputs: object) -> R:
+def _call(expected: str | None, memory: int, task: Callable[[T], R], item: T, *inputs: object) -> R:
     shipping.require(expected)
+    TASK_MEMORY.set(memory)
     return task(item)
 
 
 def _stream(
-    expected: str | None, task: Callable[[T], Yields[Any, R]], item: T, *inputs: object
+    expected: str | None, memory: int, task: Callable[[T], Yields[Any, R]], item: T, *inputs: object
 ) -> Iterator[Any]:
     """Yield each block, and last the task's result with a label for every block.
 
     Ray can recompute what a task yields when its node is lost, but not what it `ray.put`s.
     """
     shipping.require(expected)
+    TASK_MEMORY.set(memory)
     labels: list[tuple[int, int, int]] = []
     running = task(item)
     while True:
@@ -181,11 +238,16 @@ class _Call:
 class _Stream(_Call):
     stream: Any
     on_done: Callable[[], None] = lambda: None
+    adopt: bool = False
+    """Make the blocks the driver's own. Ray keeps a task's input for as long as it might have to
+    recompute one of them, which for a corpus that is sent with its tasks is the whole text."""
 
     def result(self) -> Output[Any]:
         *references, last = self.stream
         result, labels = _get(last)
         self.on_done()
+        if self.adopt:
+            references = [ray.put(_get(reference)) for reference in references]
         blocks: list[tuple[int, BlockRef[Any]]] = [
             (partition, _RayRef(nbytes, checksum, reference))
             for (partition, nbytes, checksum), reference in zip(labels, references, strict=True)
