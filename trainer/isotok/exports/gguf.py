@@ -5,21 +5,23 @@ from typing import Any
 
 from isotok.exports import requirements
 from isotok.exports.requirements import Refusal, Rendered, is_byte_level
-from isotok.exports.sentencepiece_vocab import Spacing, caveat, scores, token_types
-from isotok.text.specs import Spec, flatten
-from isotok.text.splits import PATTERNS, byte_level_split
+from isotok.exports.sentencepiece_pipeline import Reading
+from isotok.exports.sentencepiece_vocab import caveat, scores, token_types
+from isotok.exports.split_meaning import known_split
+from isotok.text.splits import PATTERNS
 from isotok.tokenizer_file import TokenizerFile
 
 MODEL = "tokenizer.gguf"
 FILES = (MODEL,)
 
-# llama.cpp's splits are compiled in. These are its names for those of our presets.
+# llama.cpp's splits are compiled in. These are its names for those that we know.
 _SPLITS = {
     "gpt2": "gpt-2",
     "llama3": "llama-bpe",
     "qwen2": "qwen2",
     "multilingual": "qwen35",
     "deepseek-v3": "deepseek-v3",
+    "smollm": "smollm",
 }
 # The misspelling is the format's own.
 _ROLES = {"bos": "bos", "eos": "eos", "unk": "unknown", "pad": "padding", "sep": "seperator"}
@@ -49,38 +51,37 @@ def render(tokenizer: TokenizerFile) -> Rendered:
         metadata["tokenizer.chat_template"] = "text", tokenizer.chat_template
     files = {MODEL: _file(metadata)}
     if not byte_level:
-        return Rendered(files, warning=caveat(tokenizer))
+        note = (
+            "llama.cpp's model converter needs a tokenizer.model in the model's folder, or its ids "
+            "will be wrong. `isotok export --to sentencepiece` writes one."
+        )
+        return Rendered(files, note, caveat(tokenizer, Reading.of(tokenizer)))
     note = (
         "llama.cpp's model converter will not recognise a new vocabulary. "
         f'Have it set tokenizer.ggml.pre to "{_split_name(tokenizer)}".'
     )
-    return Rendered(files, note)
+    warning = (
+        "With no special token, llama.cpp takes id 11 for bos and eos, and stops generating at it. "
+        "Add one to `special_tokens`."
+    )
+    return Rendered(files, note, None if "eos_token_id" in fields else warning)
 
 
 def _split_name(tokenizer: TokenizerFile) -> str:
     """What `tokenizer.ggml.pre` must say for a byte-level model."""
-    ours = _splits(tokenizer.pre_tokenizers)
-    for preset, name in _SPLITS.items():
-        if ours == _splits(flatten(byte_level_split(preset))):
-            return name
-    if ours == _splits(flatten(byte_level_split("o200k"))):
+    split = known_split(tokenizer.pre_tokenizers)
+    if split in _SPLITS:
+        return _SPLITS[split]
+    if split == "o200k":
         raise Refusal(
             "llama.cpp's version of the o200k split treats combining marks differently. "
             "The multilingual preset also keeps them in words, and can be exported."
         )
+    presets = ", ".join(name for name in _SPLITS if name in PATTERNS)
     raise Refusal(
         "llama.cpp has only the splits that are compiled into it. "
-        f"Use the pre_tokenizer of one of these presets: {', '.join(_SPLITS)}."
+        f"Use the pre_tokenizer of one of these presets: {presets}."
     )
-
-
-def _splits(chain: list[Spec]) -> list[Spec]:
-    """One form for each way to write a split, so that lists which split alike are equal."""
-    match chain:
-        case [*splits, {"type": "ByteLevel", "add_prefix_space": False, "use_regex": built_in}]:
-            gpt2 = {"pattern": {"Regex": PATTERNS["gpt2"]}, "behavior": "Isolated", "invert": False}
-            return [*splits, {"type": "Split", **gpt2}] if built_in else splits
-    return chain
 
 
 def _byte_level(tokenizer: TokenizerFile) -> Metadata:
@@ -96,11 +97,16 @@ def _byte_level(tokenizer: TokenizerFile) -> Metadata:
 
 
 def _scored(tokenizer: TokenizerFile) -> Metadata:
-    spacing = Spacing.of(tokenizer)
+    reading = Reading.of(tokenizer)
+    spacing = reading.spacing
+    if spacing.space_is_suffix:
+        raise Refusal("llama.cpp cannot add a space after the text (treat_whitespace_as_suffix).")
+    if spacing.symbols:
+        raise Refusal(f"llama.cpp would space the symbol {spacing.symbols[0]!r} differently.")
     if tokenizer.format == "Unigram" and tokenizer.byte_fallback:
         raise Refusal("llama.cpp has no byte fallback for Unigram.")
     if tokenizer.format == "BPE" and (
-        not tokenizer.byte_fallback or spacing.unicode_form or spacing.splits_at_spaces
+        not tokenizer.byte_fallback or reading.form or spacing.removes_extra_spaces
     ):
         raise Refusal("llama.cpp runs BPE on characters only as the llama2 and gemma presets do.")
     for token in tokenizer.added:
@@ -108,11 +114,11 @@ def _scored(tokenizer: TokenizerFile) -> Metadata:
             raise Refusal(f"llama.cpp matches {token.content!r} before it normalizes, not after.")
     fields: Metadata = {
         "model": ("text", "llama" if tokenizer.format == "BPE" else "t5"),
-        "scores": ("f", scores(tokenizer, spacing)),
-        "add_space_prefix": ("?", spacing.adds_prefix),
-        "remove_extra_whitespaces": ("?", spacing.splits_at_spaces),
+        "scores": ("f", scores(tokenizer, reading)),
+        "add_space_prefix": ("?", spacing.adds_space),
+        "remove_extra_whitespaces": ("?", spacing.removes_extra_spaces),
     }
-    if charsmap := spacing.charsmap():
+    if charsmap := reading.charsmap():
         fields["precompiled_charsmap"] = "B", charsmap
     return fields
 
@@ -124,6 +130,10 @@ def _roles(tokenizer: TokenizerFile) -> Metadata:
         if around and around != (ids.setdefault(role, around[0]),):
             raise Refusal("llama.cpp can add only the bos token before a text and eos after it.")
         fields[f"add_{role}_token"] = "?", bool(around)
+    # For BPE, llama.cpp fills a missing bos or eos with a fixed id: some ordinary token.
+    spare = ids.get("eos", ids.get("bos", min(tokenizer.special_ids, default=None)))
+    if tokenizer.format == "BPE" and spare is not None:
+        ids = {"bos": spare, "eos": spare} | ids
     return fields | {f"{key}_token_id": ("I", ids[r]) for r, key in _ROLES.items() if r in ids}
 
 

@@ -1,7 +1,8 @@
 """Conditions that several exports put on a tokenizer, and what an export gives back."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -73,30 +74,60 @@ def require_all_bytes(tokenizer: TokenizerFile) -> None:
             raise Refusal(f"it needs a token for every byte, and 0x{byte:02X} has none.")
 
 
-def require_ids_in_merge_order(tokenizer: TokenizerFile) -> None:
-    ids, ordinary = tokenizer.ids, ordinary_tokens(tokenizer)
-    results = merged(tokenizer.model)
-    for earlier, later in pairwise(results):
-        if ids[earlier] > ids[later]:
-            raise Refusal(
-                f"it merges in the order of the ids, but {earlier!r} (id {ids[earlier]}) "
-                f"is merged before {later!r} (id {ids[later]})."
-            )
+def merge_order(tokenizer: TokenizerFile) -> list[str]:
+    """The tokens that merges make, in the order of the merge that makes each.
+
+    Converted files list several merges for a token. Only one ever applies: the last in encoding
+    the token itself. That is why a rank for each token can stand for the merges.
+    """
+    ordinary, results = ordinary_tokens(tokenizer), merged(tokenizer.model)
     for token in results:
         if token not in ordinary:
             raise Refusal(f"it cannot reach the added token {token!r} by merging.")
+    runs = Counter(token for token, _ in groupby(results))
+    rank_of = {token: rank for rank, token in enumerate(results)}
+    ranks = {(left, right): rank for rank, (left, right) in enumerate(tokenizer.model["merges"])}
+    for token in (token for token, count in runs.items() if count > 1):
+        parts = list(token)
+        while found := [(ranks[p], at) for at, p in enumerate(pairwise(parts)) if p in ranks]:
+            rank_of[token], at = min(found)
+            parts[at] += parts.pop(at + 1)
+    return sorted(rank_of, key=rank_of.__getitem__)
 
 
-def require_reachable(tokenizer: TokenizerFile) -> None:
-    """A program that looks tokens up by their text agrees only if the merges make every token."""
+def first_out_of_order(tokenizer: TokenizerFile, order: list[str]) -> tuple[str, str] | None:
+    ids = tokenizer.ids
+    return next(((a, b) for a, b in pairwise(order) if ids[a] > ids[b]), None)
+
+
+def require_reachable(tokenizer: TokenizerFile, exempt: Collection[str] = ()) -> None:
+    """A program that looks whole words up agrees only if the merges make every token."""
+    for token, _ in _unmade(tokenizer):
+        if token not in exempt:
+            raise _never_made(token)
+
+
+def require_no_unlisted_merges(tokenizer: TokenizerFile) -> None:
+    """A program that joins any two neighbours that spell a token must find no merge of its own."""
+    for token, parts in _unmade(tokenizer):
+        if len(parts) < 3 or "".join(parts) != token:
+            raise _never_made(token)
+
+
+def _unmade(tokenizer: TokenizerFile) -> Iterator[tuple[str, list[str]]]:
+    """Each token that the merges never make, and what they make of its text."""
     byte_level = tokenizer.pipeline.byte_level
     tokens = ordinary_tokens(tokenizer)
     encoder = build_encoder(tokenizer.model | {"ignore_merges": False}, byte_level)
     words = Strings.of((unspell(token) or b"") if byte_level else token for token in tokens)
     ids, first = encoder.encode(words, np.full(len(words), -1, np.int32), None)
     for (token, id), (start, stop) in zip(tokens.items(), pairwise(first.tolist()), strict=True):
-        if ids[start:stop].tolist() != [id]:
-            raise Refusal(
-                f"it finds tokens by their text, but the merges never make {token!r}. "
-                "`isotok prune` removes such tokens."
-            )
+        if (parts := ids[start:stop].tolist()) != [id]:
+            yield token, [tokenizer.tokens[part] for part in parts]
+
+
+def _never_made(token: str) -> Refusal:
+    return Refusal(
+        f"it finds tokens by their text, but the merges never make {token!r}. "
+        "`isotok prune` removes such tokens."
+    )

@@ -6,6 +6,7 @@ from itertools import pairwise
 from isotok.byte_level import unspell
 from isotok.exports import requirements
 from isotok.exports.requirements import Refusal, Rendered, is_byte_level, names
+from isotok.exports.split_meaning import known_split
 from isotok.text.patterns.dialects import to_tiktoken
 from isotok.text.splits import LINE_PATTERNS, PATTERNS
 from isotok.tokenizer_file import TokenizerFile
@@ -13,6 +14,8 @@ from isotok.tokenizer_file.writing import to_json
 
 FILES = RANKS, SETTINGS = "tokenizer.tiktoken", "tokenizer.tiktoken.json"
 FORMAT_VERSION = 1
+# GPT-2's pattern with single digits. Spaces before a digit end a piece, so they stay together.
+_SMOLLM = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+|\s+(?![^\s\p{N}])|\s+"
 
 
 def render(tokenizer: TokenizerFile) -> Rendered:
@@ -26,8 +29,13 @@ def render(tokenizer: TokenizerFile) -> Rendered:
             raise Refusal(f"it may match {shorter!r} where the text has {longer!r}. Rename one.")
     pattern = _pattern(tokenizer)
     requirements.require_all_bytes(tokenizer)
-    requirements.require_ids_in_merge_order(tokenizer)
-    requirements.require_reachable(tokenizer)
+    if pair := requirements.first_out_of_order(tokenizer, requirements.merge_order(tokenizer)):
+        earlier, later = (f"{token!r} (id {tokenizer.ids[token]})" for token in pair)
+        raise Refusal(f"it merges in the order of the ids, but {earlier} is merged before {later}.")
+    if tokenizer.model.get("ignore_merges"):
+        requirements.require_no_unlisted_merges(tokenizer)  # It looks whole words up too.
+    else:
+        requirements.require_reachable(tokenizer)
     ranks = sorted(
         (id, unspell(token)) for token, id in requirements.ordinary_tokens(tokenizer).items()
     )
@@ -58,6 +66,8 @@ def _pattern(tokenizer: TokenizerFile) -> str:
                 split["behavior"] == "Removed" and split["invert"]
             ):
                 return _translate(pattern, keeps_gaps=split["behavior"] == "Isolated")
+        case chain if known_split(chain) == "smollm":
+            return _SMOLLM
     raise Refusal(
         "it splits text with one pattern and keeps each match as a word, "
         f"but this pre_tokenizer is {names(tokenizer.pre_tokenizers)}."

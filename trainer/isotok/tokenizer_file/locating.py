@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from isotok import storage
 from isotok.errors import InputError, first_line
 from isotok.storage.small_files import read_text
+from isotok.tokenizer_file import other_formats
 from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
 from isotok.tokenizer_file.parsing import parse_json
 
@@ -42,32 +43,33 @@ def find_files(source: object) -> FoundFiles:
         return _of_object(source)
     path = os.fspath(source)
     if isinstance(source, HubName) or (isinstance(source, str) and is_hub_name(source)):
-        return _in_folder(path, lambda name: _download(path, name))
+        missing = f"{path} is not a file or folder, nor a tokenizer on the Hugging Face hub."
+        return _in_folder(path, lambda name: _download(path, name), f"{missing} Check the name.")
     found = storage.stat(path)
     if found is None:
         raise InputError(f"{path} does not exist. Name a {TOKENIZER}, its folder, or a hub model.")
     if not found.is_folder and os.path.basename(path) != TOKENIZER:
-        return FoundFiles(path, _read_json(path), {}, None)
+        return FoundFiles(path, *other_formats.read(path, {}, MAX_BYTES), None)
     folder = path if found.is_folder else os.path.dirname(path)
 
     def locate(name: str) -> str | None:
         return file.path if (file := storage.stat(storage.join(folder, name))) else None
 
-    return _in_folder(storage.join(folder, TOKENIZER), locate)
+    origin = storage.join(folder, TOKENIZER)
+    remedy = "If the folder holds several sizes, name one of them; if another format, its file."
+    return _in_folder(origin, locate, f"{origin} does not exist. {remedy}")
 
 
-def _in_folder(origin: str, locate: Callable[[str], str | None]) -> FoundFiles:
-    main = locate(TOKENIZER)
+def _in_folder(origin: str, locate: Callable[[str], str | None], missing: str) -> FoundFiles:
+    main = next(filter(None, map(locate, (TOKENIZER, *other_formats.USUAL_NAMES))), None)
     if main is None:
-        raise InputError(
-            f"{origin} does not exist. If the folder holds several sizes, name one of them; "
-            f"if it holds another format, save it as {TOKENIZER} first."
-        )
+        raise InputError(missing)
     config: dict[str, Any] = {}
     for name in ("special_tokens_map.json", TOKENIZER_CONFIG):
         config |= _read_json(path) if (path := locate(name)) else {}
     template = locate(CHAT_TEMPLATE)
-    return FoundFiles(origin, _read_json(main), config, template and read_text(template, MAX_BYTES))
+    document, config = other_formats.read(main, config, MAX_BYTES)
+    return FoundFiles(origin, document, config, template and read_text(template, MAX_BYTES))
 
 
 def _download(repository: str, name: str) -> str | None:
@@ -76,7 +78,7 @@ def _download(repository: str, name: str) -> str | None:
     try:
         return str(hf_hub_download(repository, name))
     except Exception as error:  # The hub's client raises those of its HTTP library too.
-        if name != TOKENIZER and _is_absent(repository, name, error):
+        if _is_absent(repository, name, error):
             return None
         reason = first_line(error)
         raise InputError(

@@ -59,13 +59,18 @@ def _compare(runtime: Runtime, tokenizer: Tokenizer, samples: list[Sample]) -> t
         raise Unavailable("it cannot be given any of these texts")
     texts = [sample.text for sample in chosen]
     results = tokenizer.encode_batch(texts, add_special_tokens=runtime.applies_template)
-    ties = 0
+    ties = excepted = 0
     for sample, ours in zip(chosen, results, strict=True):
         theirs = tuple(runtime.encode(sample.text))
         if theirs == ours.ids:
             continue
+        if runtime.is_excepted(sample.text):
+            excepted += 1
+            continue
         if not (runtime.rounds_scores and is_tie(ours.ids, theirs, tokenizer)):
             return "failed", f"{runtime.label} {describe(sample, ours, theirs, tokenizer)}"
         ties += 1
-    detail = f"{runtime.label} gives the same ids on {len(chosen) - ties:,} texts"
+    detail = f"{runtime.label} gives the same ids on {len(chosen) - ties - excepted:,} texts"
+    if excepted:
+        detail += f", other ids on {excepted:,} that start with a space or hold a special token"
     return "ok", detail + (f", and on {ties:,} picks another split of equal score" if ties else "")

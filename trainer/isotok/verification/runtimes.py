@@ -15,8 +15,11 @@ from typing import Any
 from isotok import exports
 from isotok.errors import ConfigError, IsotokError
 from isotok.exports import gguf, sentencepiece, tiktoken
+from isotok.exports.requirements import Refusal
+from isotok.exports.sentencepiece_pipeline import Reading
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer_file.names import TOKENIZER, TOKENIZER_CONFIG
+from isotok.tokenizer_file.sentencepiece.spacing import MARK
 
 _LLAMA_SECONDS = 120
 
@@ -33,6 +36,8 @@ class Runtime:
     rounds_scores: bool = False
     cannot_read: Sequence[str] = ()
     max_texts: int = sys.maxsize
+    is_excepted: Callable[[str], bool] = lambda text: False
+    """Whether a text is one that the export warns of."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,8 @@ class Subject:
 
     def export(self, name: str, *file_names: str) -> list[Path]:
         """The export's files from the folder, or else made now."""
+        if name == "sentencepiece" and self.path.endswith(".model") and Path(self.path).is_file():
+            return [Path(self.path)]
         folder = self.folder()
         if not all((folder / file_name).is_file() for file_name in file_names):
             try:
@@ -119,6 +126,7 @@ def _sentencepiece(subject: Subject) -> Runtime:
         applies_template=False,
         rounds_scores=True,
         cannot_read=[token.content for token in subject.tokenizer.parsed.added if token.special],
+        is_excepted=_gets_another_space(subject),
     )
 
 
@@ -140,7 +148,19 @@ def _llama(subject: Subject) -> Runtime:
 
     # It takes one text for each process, and adds an eos token only if it adds a bos token.
     adds_bos = bool(subject.tokenizer.parsed.template.before)
-    return Runtime("llama-tokenize", encode, adds_bos, rounds_scores=True, max_texts=60)
+    excepted = _gets_another_space(subject)
+    return Runtime("llama-tokenize", encode, adds_bos, True, max_texts=60, is_excepted=excepted)
+
+
+def _gets_another_space(subject: Subject) -> Callable[[str], bool]:
+    """Where SentencePiece and llama.cpp put a space that Metaspace leaves out."""
+    parsed = subject.tokenizer.parsed
+    try:
+        differs = Reading.of(parsed).spares_leading_space
+    except Refusal:
+        differs = False
+    added = [token.content for token in parsed.added]
+    return lambda text: differs and (text.startswith((" ", MARK)) or any(t in text for t in added))
 
 
 def _installed(name: str) -> Any:

@@ -1,0 +1,131 @@
+"""Files that are not a `tokenizer.json`: a SentencePiece model is read, and others are named."""
+
+import codecs
+import re
+import warnings
+from collections.abc import Callable
+
+from isotok import storage
+from isotok.errors import InputError
+from isotok.progress import IsotokWarning
+from isotok.storage.small_files import read_bytes, read_text
+from isotok.tokenizer_file.companions import PLAIN_CLASS
+from isotok.tokenizer_file.names import TOKENIZER
+from isotok.tokenizer_file.parsing import Json, parse_json
+
+_HEAD_BYTES = 4096
+_FAIRSEQ = "sentencepiece.bpe.model"
+USUAL_NAMES = (
+    "tokenizer.model", "spiece.model", "sentencepiece.model", "spm.model", _FAIRSEQ,
+    "tekken.json", "tokenizer.tiktoken", "tiktoken.model",
+    "vocab.json", "vocab.txt", "tokenizer.gguf",
+)  # fmt: skip
+"""What a folder with no tokenizer.json may hold in its place, the most useful first."""
+
+_SAVE = "then `save` the result and name that folder"
+_BPE = f"Read it with `isotok.Tokenizer.from_bpe(vocab_json, merges_txt)`, {_SAVE}."
+_BESIDE = f"Name the folder or hub model that it came from, or the {TOKENIZER} there."
+_UNPACK = f"Unpack it, and name the {TOKENIZER} or SentencePiece model inside."
+# The first piece: a field of bytes that starts with its text, which a score or a type follows.
+_SENTENCEPIECE = re.compile(rb"\n[\x03-\x7f]\n[\x01-\x7d]")
+# How each format starts, its name, and what to do with it. The first match counts.
+_FORMATS: tuple[tuple[bytes, str, str], ...] = (
+    (
+        rb"GGUF",
+        "a GGUF file",
+        "Read it with `transformers.AutoTokenizer.from_pretrained(folder, gguf_file=name)`, "
+        "then `save_pretrained` the result and name that folder.",
+    ),
+    (rb'.{4}\0{4}\{\s*"', "a safetensors file, which holds weights and no tokenizer", _BESIDE),
+    (
+        rb"PK\x03\x04.{26}[^\0]*data\.pkl",
+        "a PyTorch checkpoint, which holds weights and no tokenizer",
+        _BESIDE,
+    ),
+    (rb"PK\x03\x04", "a zip archive", _UNPACK),
+    (rb"\x1f\x8b|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY", "a compressed file", _UNPACK),
+    (rb".{257}ustar", "a tar archive", _UNPACK),
+    (
+        rb"\x80[\x02-\x05]",
+        "a pickle, which can run code when it is read",
+        "If you trust it, read it with `pickle.load`, and save the tokenizer in it to a folder.",
+    ),
+    (rb"PAR1|ARROW1", "a table of data", f"Name a {TOKENIZER} or its folder."),
+    (rb"\s*(?i:<!doctype html|<html)", "a web page", "Download the raw file, not its page."),
+    (rb"#version: ", "a merges.txt", _BPE),
+    (
+        rb"(?:(?:[\w+/]{4})*[\w+/]{2}[\w+/=]= \d+\r?\n){2}",
+        "a file of tiktoken ranks",
+        f"Read it with `isotok.Tokenizer.from_tiktoken(path, pattern, special_tokens)`, {_SAVE}.",
+    ),
+    (
+        rb"(?:[^\t\n]+\t-?\d[\d.e+-]*\r?\n){3}",
+        "a SentencePiece .vocab listing",
+        "Name the .model file that was written with it.",
+    ),
+    (rb'(?!\{\s*")(?:\S+ \S+\r?\n){8}', "a merges.txt", _BPE),
+    (
+        rb'(?!\{\s*"|\[\s*["{\[\d])(?:\S+\r?\n){5}',
+        "a vocab.txt, with a token on each line",
+        f"Read it with `isotok.Tokenizer.from_wordpiece(path)`, {_SAVE}.",
+    ),
+)
+_JSON_FORMATS: tuple[tuple[Callable[[Json], bool], str, str], ...] = (
+    (lambda data: set(map(type, data.values())) == {int}, "a vocab.json", _BPE),
+    (
+        lambda data: isinstance(data.get("vocab"), list) and "config" in data,
+        "Mistral's tekken.json",
+        "Read it with `transformers.integrations.mistral.convert_tekken_tokenizer(path)`, "
+        "then `save_pretrained` the result and name that folder.",
+    ),
+    (
+        lambda data: "pattern" in data and "special_tokens" in data,
+        "the settings of a tiktoken export",
+        "Pass them to `isotok.Tokenizer.from_tiktoken(ranks, pattern, special_tokens)`.",
+    ),
+    (
+        lambda data: not data.keys().isdisjoint(("tokenizer_class", "model_type", "eos_token")),
+        "a settings file of transformers",
+        "Name its folder.",
+    ),
+)
+
+
+def read(path: str, config: Json, limit: int) -> tuple[Json, Json]:
+    """The document that a file holds or amounts to, and `config` with what the file adds to it."""
+    head = _head(path)
+    if _SENTENCEPIECE.match(head) and head[4 + head[3] :][:1] in (b"\x15", b"\x18"):
+        return _from_sentencepiece(read_bytes(path, limit), path, config)
+    for start, name, remedy in _FORMATS:
+        if re.match(start, head.removeprefix(codecs.BOM_UTF8), re.DOTALL):
+            raise InputError(f"{path} is {name}. {remedy}")
+    data = parse_json(read_text(path, limit), path)
+    for fits, name, remedy in () if isinstance(data.get("model"), dict) else _JSON_FORMATS:
+        if fits(data):
+            raise InputError(f"{path} is {name}. {remedy}")
+    return data, config
+
+
+def _head(path: str) -> bytes:
+    """Weights are too large to read whole just to name them."""
+    try:
+        with storage.open_input(path) as file:
+            return file.read(_HEAD_BYTES)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+
+
+def _from_sentencepiece(raw: bytes, path: str, config: Json) -> tuple[Json, Json]:
+    from isotok.tokenizer_file.sentencepiece.reading import convert
+
+    document, roles = convert(raw, path, config)
+    if path.endswith(_FAIRSEQ) or config.get("extra_ids"):
+        message = (
+            f"{path} is read with SentencePiece's ids. Classes in transformers such as XLM-R's and "
+            f"T5's shift them or add more. For those ids, name the model's {TOKENIZER}."
+        )
+        warnings.warn(message, IsotokWarning, stacklevel=2)
+    stated = {key: value for key, value in config.items() if value is not None}
+    named = {f"{role}_token": token for role, token in roles.items()}
+    # A model's own class would build another pipeline.
+    return document, {**named, **stated, "tokenizer_class": PLAIN_CLASS}

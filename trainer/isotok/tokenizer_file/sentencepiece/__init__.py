@@ -1,0 +1,1 @@
+"""SentencePiece's `.model` file, and its meaning in the terms of `tokenizer.json`."""
