@@ -71,6 +71,9 @@ def test_python_sends_the_files_that_a_config_names(cluster, project, tmp_path, 
     for size in ("900", "1200"):  # The job has written the shared path itself.
         assert result_in(tmp_path / "shared" / size) == result_in(tmp_path / "here" / size)
     assert job.fetch().vocab == here.vocab
+    record = json.loads((tmp_path / "shared/900/run.json").read_bytes())
+    assert record["config"]["like"] == str(PRIVATE / "local")
+    call("reproduce", tmp_path / "shared")
     assert isotok.list_jobs(cluster.url)[-1].id == job.id
 
 
@@ -98,6 +101,8 @@ def test_a_job_can_be_stopped(cluster, project, s3, tmp_path):
         wait_until(lambda: s3.reads(project.corpus), "counting to start")
         with pytest.raises(isotok.IsotokError, match="still running"):
             job.fetch()
+        status = ["jobs", "status", job.id, "--address", cluster.url]
+        wait_until(lambda: "\n[1/4] Counting: " in call(*status).out, "the job's progress")
         assert "stopped" in call("jobs", "stop", job.id, "--address", cluster.url).out
     finally:
         released.set()

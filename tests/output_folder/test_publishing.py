@@ -66,7 +66,7 @@ def test_a_manifest_cannot_lead_out_of_the_folder(train, tmp_path):
 
 def test_several_sizes_replace_one_and_can_be_written_again(train):
     train()
-    folders = {f"{size}/{name}" for size in (280, 300) for name in PLAIN - {"run.json"}}
+    folders = {f"{size}/{name}" for size in (280, 300) for name in PLAIN}
     assert train(vocab_size=[280, 300]) == train(vocab_size=[280, 300]) == folders | {"run.json"}
 
 

@@ -12,7 +12,10 @@ class IsotokWarning(UserWarning):
 
 
 class Progress:
-    """Shows nothing but warnings. The command line has subclasses that show the rest."""
+    """Shows nothing but warnings. Subclasses show the rest."""
+
+    def step(self, number: int, steps: int) -> None:
+        """The stages from here on belong to this step. A step may have any number of them."""
 
     @contextmanager
     def stage(self, name: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
@@ -24,6 +27,38 @@ class Progress:
 
     def warn(self, message: str) -> None:
         warnings.warn(message, IsotokWarning, stacklevel=2)
+
+
+class Forwarding(Progress):
+    """Passes everything on to another."""
+
+    def __init__(self, shown: Progress) -> None:
+        self._shown = shown
+
+    def step(self, number: int, steps: int) -> None:
+        self._shown.step(number, steps)
+
+    @contextmanager
+    def stage(self, name: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
+        with self._shown.stage(name, total, unit) as advance:
+            yield advance
+
+    def note(self, message: str) -> None:
+        self._shown.note(message)
+
+    def warn(self, message: str) -> None:
+        self._shown.warn(message)
+
+
+def quantity(amount: float, unit: str) -> str:
+    """Such as `1.2 GB` or `32,768 tokens`."""
+    if unit not in ("B", "bytes"):
+        return f"{amount:,.0f} {unit}".strip()
+    for prefix in ("", "k", "M", "G", "T"):
+        if amount < 999.95 or prefix == "T":
+            break
+        amount /= 1000
+    return f"{amount:,.1f} {prefix}B" if prefix else f"{amount:.0f} B"
 
 
 def visible(text: str) -> str:

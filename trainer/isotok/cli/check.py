@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from isotok.cli import options
-from isotok.cli.printing import quantity
 from isotok.cli.progress import open_progress
 from isotok.errors import InputError
-from isotok.progress import columns, visible
+from isotok.progress import columns, quantity, visible
 
 if TYPE_CHECKING:
     from isotok.checking import Check

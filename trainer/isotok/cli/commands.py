@@ -10,12 +10,14 @@ import typer
 from isotok import __version__
 from isotok.cli.check import check
 from isotok.cli.count import count
+from isotok.cli.diff import diff
 from isotok.cli.encode import decode, encode
 from isotok.cli.eval import evaluate
 from isotok.cli.export import export
 from isotok.cli.init import init, schema
 from isotok.cli.jobs import jobs, submit
 from isotok.cli.prune import prune
+from isotok.cli.reproduce import reproduce
 from isotok.cli.train import train
 from isotok.cli.verify import verify
 
@@ -46,5 +48,7 @@ def isotok(
 
 for command in (train, count, init, check, schema, submit, encode, decode, prune, export, verify):
     app.command()(command)
+app.command()(diff)
+app.command()(reproduce)
 app.command("eval")(evaluate)
 app.add_typer(jobs, name="jobs")

@@ -12,6 +12,7 @@ import isotok
 from isotok.cli import options
 from isotok.cli.printing import printable, say
 from isotok.cli.progress import open_progress
+from isotok.cli.train import next_commands
 from isotok.errors import ConfigError, IsotokError
 from isotok.progress import columns
 
@@ -51,6 +52,7 @@ def submit(
     if "://" not in str(settings.output):
         job.fetch()
         progress.note(f"Fetched {settings.output}")
+    progress.note(next_commands(settings))
 
 
 @jobs.command("list")
@@ -61,8 +63,11 @@ def list_(address: Address = None) -> None:
 
 @jobs.command()
 def status(job_id: JobId, address: Address = None) -> None:
-    """Show a job's state."""
-    _print_table([isotok.Job(job_id, address).status()])
+    """Show a job's state and, while it runs, how far it has come."""
+    job = isotok.Job(job_id, address)
+    _print_table([found := job.status()])
+    if not found.is_over and (line := job.progress()):
+        print(printable(line))
 
 
 @jobs.command()

@@ -1,7 +1,13 @@
 """`isotok train`."""
 
+import shlex
+from typing import TYPE_CHECKING
+
 from isotok.cli import options
 from isotok.cli.progress import open_progress
+
+if TYPE_CHECKING:
+    from isotok.config import Config
 
 
 def train(
@@ -19,4 +25,16 @@ def train(
     draft = options.draft_config(
         config, overrides, corpus=corpus, vocab_size=vocab_size, preset=preset, output=output
     )
-    run_training(options.finish_with_output(draft), open_progress(quiet))
+    settings, progress = options.finish_with_output(draft), open_progress(quiet)
+    run_training(settings, progress)
+    progress.note(next_commands(settings))
+
+
+def next_commands(config: "Config") -> str:
+    from isotok import storage
+
+    folder = str(config.output)
+    if len(config.vocab_size) > 1:
+        folder = storage.join(folder, str(max(config.vocab_size)))
+    folder = shlex.quote(folder)
+    return f"Next:\n  isotok verify {folder}\n  isotok eval {folder} --data PATH"

@@ -14,7 +14,7 @@ from isotok.config import Config, ConfigLike, load, resolve
 from isotok.engine.ray import job_entry
 from isotok.engine.ray.jobs_api import JobServer, JobStatus, Unreachable
 from isotok.errors import InputError, IsotokError
-from isotok.jobs import results, upload
+from isotok.jobs import results, status_file, upload
 from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
 
@@ -56,6 +56,12 @@ class Job:
 
     def status(self) -> JobStatus:
         return self._server.status(self.id)
+
+    def progress(self) -> str | None:
+        """The step that the job has reached, with its rate and time left. None before the first."""
+        if self.status().state == "pending":
+            return None
+        return status_file.line_in(self._server.download(self.id, status_file.SUFFIX))
 
     def logs(self) -> str:
         return self._server.logs(self.id)

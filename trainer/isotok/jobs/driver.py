@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from isotok import corpus, storage
-from isotok.config import Config, load, resolve
+from isotok.config import Config, load
 from isotok.dataset.shared_paths import SHARING_ADVICE
 from isotok.engine.ray import job_entry
 from isotok.engine.ray.cluster import attached_ray
 from isotok.errors import InputError, explain
-from isotok.jobs import results, upload
+from isotok.jobs import results, status_file, upload
 from isotok.progress import Progress
 from isotok.training import run_training
 
@@ -19,7 +19,8 @@ def run_job(folder: Path, progress: Progress) -> None:
     request = json.loads((folder / job_entry.REQUEST).read_bytes())
     try:
         with attached_ray("auto", progress):
-            _train(request, progress)
+            status = job_entry.download_path(request["id"], status_file.SUFFIX)
+            _train(request, status_file.StatusFile(str(status), progress))
     except Exception as error:
         job_entry.save_error(request["id"], explain(error))
         raise
@@ -32,11 +33,12 @@ def _train(request: dict[str, Any], progress: Progress) -> None:
         output = str(archive.with_suffix(""))  # The client will write the real output.
     config = load(request["config"], output=output)
 
-    def keep_for_fetching() -> None:
-        storage.write_bytes(str(archive), results.zip_output(output, resolve(config).sizes))
+    def keep_for_fetching(files: dict[str, bytes]) -> None:
+        storage.write_bytes(str(archive), results.zip_files(files))
 
     try:
-        run_training(config, progress, keep_for_fetching)
+        # The record names the user's own files, since the job's copies of them will not last.
+        run_training(config, progress, keep_for_fetching, request.get("given_config"))
     except InputError:
         _require_visible_corpus(config)
         raise

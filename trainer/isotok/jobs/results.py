@@ -4,24 +4,19 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from isotok import storage
 from isotok.engine.ray.job_entry import FORMAT_VERSION
 from isotok.errors import IsotokError, shown
-from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, is_plain_name, listed_files
+from isotok.output_folder.manifest import MANIFEST, is_plain_name
 
 
-def zip_output(output: str, sizes: Sequence[int]) -> bytes:
-    names = [RUN_RECORD]
-    for folder in [f"{size}/" for size in sizes] if len(sizes) > 1 else [""]:
-        listed = listed_files(storage.read_bytes(storage.join(output, folder + MANIFEST)))
-        names += [folder + name for name in [*(listed or ()), MANIFEST]]
+def zip_files(files: Mapping[str, bytes]) -> bytes:
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.comment = str(FORMAT_VERSION).encode()
-        for name in names:
-            archive.writestr(name, storage.read_bytes(storage.join(output, name)))
+        for name, content in files.items():
+            archive.writestr(name, content)
     return data.getvalue()
 
 

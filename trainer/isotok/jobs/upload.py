@@ -31,6 +31,7 @@ def pack(config: Config, job_id: str, folder: Path) -> None:
         "id": job_id,
         "client": shipping.describe_machine(),
         "config": _with_files_sent(config, folder),
+        "given_config": config.to_data(),
         "output_location": config.output and location_id(config.output),
     }
     (folder / job_entry.REQUEST).write_text(json.dumps(request))

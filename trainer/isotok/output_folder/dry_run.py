@@ -16,7 +16,7 @@ from isotok.tokenizer_file.names import TOKENIZER
 
 
 def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
-    """Raises ConfigError if the result could not be written or loaded. Changes nothing."""
+    """Raises ConfigError if the result could not be written or loaded. Writes nothing."""
     # `submit` passes no `output` for a bucket, but that job must not overwrite its base either.
     if recipe.config.extend and (place := output or recipe.config.output):
         check_spares_base(recipe.config.extend.base, place)
@@ -27,7 +27,7 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
     if output is not None:
         names = [*files, MANIFEST, NEW_IDS] if recipe.base else [*files, MANIFEST]
         if len(recipe.sizes) > 1:
-            names = [f"{size}/{name}" for size in recipe.sizes for name in names]
+            names = [f"{size}/{name}" for size in recipe.sizes for name in (*names, RUN_RECORD)]
         check_output([*names, RUN_RECORD], output)
         written = {name.partition("/")[0] for name in names}
         if stale := [f"{size}/" for size in size_folders(output) if size not in written]:

@@ -8,20 +8,26 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
+from xxhash import xxh3_64_hexdigest
+
 from isotok import __version__
-from isotok.config import Config
+from isotok.config import Recipe
+from isotok.counting import Counts
+from isotok.counting.content_hashes import content_hashes
+from isotok.dataset import Dataset
+from isotok.models import Groups
 from isotok.output_folder.manifest import RUN_RECORD
-from isotok.progress import Advance, Progress
+from isotok.progress import Advance, Forwarding, Progress
 
 FORMAT = "isotok-run"
 FORMAT_VERSION = 1
 
 
-class RunRecord(Progress):
+class RunRecord(Forwarding):
     """Passes progress on, and keeps the time of each stage and the warnings."""
 
-    def __init__(self, config: Config, shown: Progress) -> None:
-        self._shown = shown
+    def __init__(self, config: dict[str, Any], shown: Progress) -> None:
+        super().__init__(shown)
         self._start = time.monotonic()
         self._seconds: dict[str, float] = {}
         self._warnings: list[str] = []
@@ -30,28 +36,47 @@ class RunRecord(Progress):
             "format_version": FORMAT_VERSION,
             "started": datetime.now(UTC).isoformat(timespec="seconds"),
             "versions": {"isotok": __version__, "python": platform.python_version()},
-            "config": config.to_data(),
+            "config": config,
         }
 
     @contextmanager
     def stage(self, name: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
-        start = time.monotonic()
-        with self._shown.stage(name, total, unit) as advance:
+        with self._timing(name.lower()), super().stage(name, total, unit) as advance:
             yield advance
-        self._seconds[name.lower()] = self._seconds.get(name.lower(), 0) + time.monotonic() - start
-
-    def note(self, message: str) -> None:
-        self._shown.note(message)
 
     def warn(self, message: str) -> None:
         self._warnings.append(message)
-        self._shown.warn(message)
+        super().warn(message)
 
     def add(self, **facts: Any) -> None:
         self._facts |= facts
+
+    def add_inputs(
+        self, recipe: Recipe, dataset: Dataset, counts: Counts, groups: Groups | None
+    ) -> None:
+        """All that the run has read, with a hash of each part."""
+        facts = dataset.describe(counts.reports, counts.mixture)
+        with self._timing("content hashes"):
+            hashes = content_hashes(counts, dataset.executor)
+        for rows, digests in ((facts["inputs"], hashes.sources), (facts["groups"], hashes.groups)):
+            for row, digest in zip(rows, digests, strict=True):
+                row["content_hash"] = digest
+        self.add(**facts, pipeline=dataset.pipeline.fingerprint)
+        others = {}
+        if recipe.base:
+            others["extend.base"] = xxh3_64_hexdigest(json.dumps(recipe.base.document).encode())
+        for name, table in (groups.parallel or {}).items() if groups else ():
+            others[f"parity.text of {name}"] = table.fingerprint()
+        self.add(other_inputs=others)
 
     def files(self) -> dict[str, bytes]:
         seconds = self._seconds | {"total": time.monotonic() - self._start}
         rounded = {stage: round(taken, 3) for stage, taken in seconds.items()}
         record = self._facts | {"seconds": rounded, "warnings": self._warnings}
         return {RUN_RECORD: json.dumps(record, indent=2).encode() + b"\n"}
+
+    @contextmanager
+    def _timing(self, name: str) -> Iterator[None]:
+        start = time.monotonic()
+        yield
+        self._seconds[name] = self._seconds.get(name, 0) + time.monotonic() - start

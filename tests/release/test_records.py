@@ -1,0 +1,34 @@
+"""A release's run.json and checkpoints serve `reproduce`, `diff` and the content hashes."""
+
+import json
+import shutil
+
+import pytest
+
+from tests.command_line import call
+from tests.release import configs, user
+
+pytestmark = [pytest.mark.release, pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")]
+
+
+@pytest.mark.parametrize(
+    "folder", ["chosen/exports-bytes", "chosen/roles", "chosen/sizes", "chosen/sizes/700"]
+)
+def test_its_output_is_reproduced(release, folder):
+    assert "is reproduced" in call("reproduce", folder).out
+
+
+def test_its_output_is_compared_with_a_new_one(release):
+    said = call("reproduce", "chosen/lines", "--set=corpus.0.sample=0.5", expect=1).out
+    assert "other content" in said
+    assert "sample: (not set) ->" in said
+
+
+@pytest.mark.parametrize("name", user.RESUMED)
+def test_its_checkpoints_give_the_content_hashes_of_a_new_count(release, name, tmp_path):
+    def hashes(work_dir):
+        user.train(configs.complete(user.resumed(name, work_dir)), tmp_path / "out")
+        record = json.loads((tmp_path / "out/run.json").read_bytes())
+        return [row["content_hash"] for row in record["inputs"] + record["groups"]]
+
+    assert hashes(shutil.copytree(f"work/{name}", tmp_path / "work")) == hashes(None)

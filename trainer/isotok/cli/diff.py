@@ -1,0 +1,37 @@
+"""`isotok diff`."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from isotok.cli import data_options, options
+from isotok.cli.printing import printable
+from isotok.cli.progress import open_progress
+
+_HELP = "An output folder, a tokenizer.json or a hub name."
+
+
+def diff(
+    first: Annotated[str, typer.Argument(metavar="A", help=_HELP)],
+    second: Annotated[str, typer.Argument(metavar="B", help=_HELP)],
+    data: data_options.DataPaths = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every token.")] = False,
+    overrides: data_options.Overrides = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """Say how and why two tokenizers differ. Exits with 0 if they are equal, and 1 if not."""
+    from isotok.provenance.difference import Difference
+    from isotok.provenance.documents import compare_on
+    from isotok.provenance.records import Described
+
+    text = data_options.data_config(None, data, overrides) if data or overrides else None
+    progress = open_progress(quiet)
+    a, b = Described.load(first, progress), Described.load(second, progress)
+    difference = Difference.between(a, b)
+    if text:
+        difference = replace(difference, data=compare_on(a.tokenizer, b.tokenizer, text, progress))
+    verdict = f"{first} and {second} {'are equal' if difference.equal else 'differ'}."
+    print(difference.to_json() if as_json else printable(verdict + difference.to_text()))
+    if not difference.equal:
+        raise typer.Exit(1)

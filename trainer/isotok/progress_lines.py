@@ -1,0 +1,133 @@
+"""Progress as lines of text, for a log, a notebook or a job's status."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from isotok.progress import Advance, Progress, quantity
+
+
+class Stage:
+    """How far a stage has come."""
+
+    def __init__(self, title: str, total: int | None, unit: str) -> None:
+        self.title, self.total, self.unit = title, total, unit
+        self.done = 0
+        self._started = time.monotonic()
+        self._lock = threading.Lock()
+
+    def advance(self, amount: int) -> None:
+        with self._lock:
+            self.done += amount
+
+    def so_far(self) -> str:
+        seconds, done = time.monotonic() - self._started, self.done
+        if not done or not seconds:
+            return f"{duration(seconds)} so far"
+        amount, rate = quantity(done, self.unit), _rate(done / seconds, self.unit)
+        if not self.total or done > self.total:
+            return f"{amount} in {duration(seconds)}, {rate}"
+        left = duration(seconds * (self.total - done) / done)
+        return f"{amount} of {quantity(self.total, self.unit)}, {rate}, about {left} left"
+
+    def line(self) -> str:
+        return f"{self.title}: {self.so_far()}"
+
+    def summary(self) -> str:
+        seconds = time.monotonic() - self._started
+        taken = f"{seconds:.1f} s" if seconds < 60 else duration(seconds)
+        if not (self.done and self.unit and seconds):
+            return f"{self.title}: {taken}"
+        rate = _rate(self.done / seconds, self.unit)
+        return f"{self.title}: {quantity(self.done, self.unit)} in {taken}, {rate}"
+
+
+class Periodic(Progress):
+    """Shows a stage every so often while it lasts, and notes how it went."""
+
+    period = 10.0
+    _step = ""
+
+    def step(self, number: int, steps: int) -> None:
+        self._step = f"[{number}/{steps}] "
+
+    @contextmanager
+    def stage(self, name: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
+        stage = Stage(self._step + name, total, unit)
+        with self.showing(stage):
+            yield stage.advance
+
+    @contextmanager
+    def showing(self, stage: Stage) -> Iterator[None]:
+        with every(self.period, lambda: self.note(stage.line())):
+            yield
+        self.note(stage.summary())
+
+
+class Logged(Periodic):
+    def __init__(self, log: Callable[[str], object]) -> None:
+        self._log = log
+
+    def note(self, message: str) -> None:
+        self._log(message)
+
+
+class Notebook(Periodic):
+    """Each stage has one line under the cell, which is rewritten in place."""
+
+    period = 0.5
+
+    def note(self, message: str) -> None:
+        print(message, flush=True)
+
+    @contextmanager
+    def showing(self, stage: Stage) -> Iterator[None]:
+        # Given as plain text, so that a name from the user is never read as HTML.
+        display = sys.modules["IPython.display"].display
+        shown = display({"text/plain": stage.line()}, raw=True, display_id=True)
+        with every(self.period, lambda: shown.update({"text/plain": stage.line()}, raw=True)):
+            yield
+        shown.update({"text/plain": stage.summary()}, raw=True)
+
+
+def python_progress() -> Progress:
+    """What a call from Python shows: lines in a notebook, and elsewhere records at level INFO."""
+    import logging
+
+    shell = sys.modules["IPython"].get_ipython() if "IPython.display" in sys.modules else None
+    logger = logging.getLogger("isotok")
+    if hasattr(shell, "kernel") and logger.level <= logging.INFO:
+        return Notebook()
+    return Logged(logger.info) if logger.isEnabledFor(logging.INFO) else Progress()
+
+
+@contextmanager
+def every(seconds: float, action: Callable[[], object]) -> Iterator[None]:
+    """Call `action` from another thread while the body runs."""
+    ended = threading.Event()
+
+    def repeat() -> None:
+        while not ended.wait(seconds):
+            action()
+
+    thread = threading.Thread(target=repeat, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
+
+
+def duration(seconds: float) -> str:
+    """Such as `42 s`, `3 min 5 s` or `2 h 10 min`."""
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+def _rate(per_second: float, unit: str) -> str:
+    return f"{quantity(per_second, unit)}/s" if per_second >= 10 else f"{per_second:.2g} {unit}/s"

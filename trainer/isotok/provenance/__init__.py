@@ -1,0 +1,1 @@
+"""What made a tokenizer, and why two differ: `diff` and `reproduce`."""

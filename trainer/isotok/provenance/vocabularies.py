@@ -1,0 +1,86 @@
+"""How two vocabularies differ: tokens gained and lost, moved ids, merges and scores."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import asdict, dataclass
+from itertools import zip_longest
+
+from isotok.evaluate.report import Entry
+from isotok.evaluate.vocabulary import describe_tokens
+from isotok.tokenizer import Tokenizer
+from isotok.tokenizer.token_graph import TokenGraph
+
+
+@dataclass(frozen=True)
+class Move:
+    token: str
+    a: int
+    b: int
+
+
+@dataclass(frozen=True)
+class VocabularyChange:
+    kept: int
+    """The tokens that both have, whether or not they moved."""
+    gained: dict[str, list[str]]
+    """By script, the text of the tokens that only b has, in the order of their ids."""
+    lost: dict[str, list[str]]
+    moved: list[Move]
+    first_different_merge: int | None
+    rescored: int
+    """Unigram pieces that both have, with another score."""
+    reflagged: list[str]
+    """Tokens that both have, but that are added, special or stripped in only one."""
+
+
+def compare_vocabularies(a: Tokenizer, b: Tokenizer) -> VocabularyChange:
+    by_text = _spelling(a) != _spelling(b)
+    ours, theirs = _entries(a, by_text), _entries(b, by_text)
+    kept = [(entry, theirs[key]) for key, entry in ours.items() if key in theirs]
+    flags = [{id: asdict(token) for token, id in side.parsed.added.items()} for side in (a, b)]
+    return VocabularyChange(
+        kept=len(kept),
+        gained=_by_script(entry for key, entry in theirs.items() if key not in ours),
+        lost=_by_script(entry for key, entry in ours.items() if key not in theirs),
+        moved=[Move(one.text, one.id, other.id) for one, other in kept if one.id != other.id],
+        first_different_merge=None if by_text else _first_different_merge(a, b),
+        rescored=_rescored(a, b),
+        reflagged=[x.text for x, y in kept if flags[0].get(x.id) != flags[1].get(y.id)],
+    )
+
+
+def _spelling(tokenizer: Tokenizer) -> tuple[object, ...]:
+    return tokenizer.pipeline.byte_level, tokenizer.parsed.prefix, tokenizer.parsed.suffix
+
+
+def _entries(tokenizer: Tokenizer, by_text: bool) -> dict[Hashable, Entry]:
+    """Tokens are matched by the text that they stand for if the two spell it differently."""
+    graph = TokenGraph.of(tokenizer)
+    entries: dict[Hashable, Entry] = {}
+    for entry in describe_tokens(graph, dict.fromkeys(graph.tokens, 1)):
+        key: Hashable = graph.meaning(entry.id) if by_text else entry.token
+        while key in entries:  # Such as `ing` and `##ing`, or `a` and its fallback byte.
+            key = (key,)
+        entries[key] = entry
+    return entries
+
+
+def _by_script(entries: Iterable[Entry]) -> dict[str, list[str]]:
+    scripts = defaultdict(list)
+    for entry in entries:
+        scripts[entry.script].append(entry.text)
+    return dict(sorted(scripts.items(), key=lambda item: (-len(item[1]), item[0])))
+
+
+def _first_different_merge(a: Tokenizer, b: Tokenizer) -> int | None:
+    if not a.parsed.format == b.parsed.format == "BPE":
+        return None
+    pairs = zip_longest(*(map(tuple, side.parsed.model["merges"]) for side in (a, b)))
+    return next((rank for rank, (one, other) in enumerate(pairs) if one != other), None)
+
+
+def _rescored(a: Tokenizer, b: Tokenizer) -> int:
+    if not a.parsed.format == b.parsed.format == "Unigram":
+        return 0
+    scores = dict(b.parsed.model["vocab"])
+    return sum(scores.get(piece, score) != score for piece, score in a.parsed.model["vocab"])
