@@ -65,14 +65,19 @@ golden: install $(VENV)/.group-test
 	$(BIN)/python -m tests.golden
 
 ## Fuzz the inner loops under AddressSanitizer and UBSan.
-sanitize: build/sanitize/fuzz
+sanitize: sanitize-fuzz sanitize-fuzz-encoding
+
+sanitize-%: build/sanitize/%
 	$<
 
-SANITIZE := -std=c++20 -O1 -g -Icore -pthread -ffp-contract=off -fno-omit-frame-pointer \
+SANITIZE := -std=c++20 -O1 -g1 -Icore -pthread -ffp-contract=off -fno-omit-frame-pointer \
 	-fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZED := $(wildcard tests/native/*.cpp $(patsubst %,core/%/*.cpp,scan count merge corpus))
+ENCODING := $(wildcard tests/native/encoding/*.cpp $(patsubst %,core/%/*.cpp,text encode unigram))
 
 build/sanitize/fuzz: $(FUZZED:%.cpp=build/sanitize/%.o)
+build/sanitize/fuzz-encoding: $(ENCODING:%.cpp=build/sanitize/%.o)
+build/sanitize/fuzz build/sanitize/fuzz-encoding:
 	$(CXX) $(SANITIZE) $^ -o $@
 
 build/sanitize/%.o: %.cpp $(filter %.hpp,$(NATIVE))

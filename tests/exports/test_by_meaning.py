@@ -122,6 +122,7 @@ def test_in_sentencepiece(make, tmp_path):
     assert_same(make(), theirs.encode, unspaced(PLAIN_TEXTS + SPACES))
 
 
+@pytest.mark.runtimes
 def test_the_space_that_metaspace_leaves_out_is_warned_of_and_counted(tmp_path):
     tokenizer = as_transformers_5_saves_llama()
     with pytest.warns(isotok.IsotokWarning, match="Metaspace does not"):

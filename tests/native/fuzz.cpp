@@ -57,21 +57,21 @@ OwnedStrings random_texts(bool valid) {
 }
 
 // A few members of each class that the rule tells apart.
-std::vector<uint8_t> classes_for(Rule rule) {
-  const bool runs = rule == Rule::kRuns, scripts = rule == Rule::kScripts;
+std::vector<uint8_t> classes_for(std::string_view rule) {
+  const bool runs = rule == "runs", scripts = rule == "scripts";
   std::vector<uint8_t> table(kCodePoints, scripts ? kFirstScript : kOther);
   const auto paint = [&](std::u32string_view members, uint8_t kind) {
     for (const char32_t member : members) table[member] = kind;
   };
   paint(U"\r\n", runs ? kSpace : kNewline);
   paint(U"7½", runs ? kLetter : kNumber);
-  if (rule == Rule::kLines) return table;
+  if (rule == "lines") return table;
   paint(U"aslZéſ中", scripts ? kFirstScript + 1 : kLetter);
   paint(U" \t\u00a0", kSpace);
-  if (runs || rule == Rule::kDeepSeek) paint(U"'.…", kPunctuation);
-  if (rule == Rule::kDeepSeek) paint(U"中", kLetter | kIdeographic);
-  if (scripts || rule == Rule::kO200k) paint(U"\u0301", kMark);
-  if (rule == Rule::kO200k) paint(U"Z", kUpper), paint(U"aslé", kLower);
+  if (runs || rule == "deepseek") paint(U"'.…", kPunctuation);
+  if (rule == "deepseek") paint(U"中", kLetter | kIdeographic);
+  if (scripts || rule == "o200k") paint(U"\u0301", kMark);
+  if (rule == "o200k") paint(U"Z", kUpper), paint(U"aslé", kLower);
   return table;
 }
 
@@ -81,8 +81,7 @@ struct Twins {
 
 std::vector<Twins> all_scanners() {
   std::vector<Twins> scanners;
-  for (const Rule rule : {Rule::kGpt2, Rule::kLlama3, Rule::kO200k, Rule::kDeepSeek, Rule::kScripts,
-                          Rule::kLines, Rule::kRuns}) {
+  for (const char* rule : {"gpt2", "llama3", "o200k", "deepseek", "scripts", "lines", "runs"}) {
     const auto classes = classes_for(rule);
     for (const size_t digits : {1, 3}) {
       scanners.push_back(

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import gguf
 import pytest
 
+from isotok.output_folder.manifest import sha256
 from tests.golden import hashes_in
 from tests.release import configs, user
 
@@ -47,6 +49,23 @@ def test_pruning(release, base, tmp_path):
 def test_an_export_of_a_released_folder(release, base, to, tmp_path):
     user.export(base, to, tmp_path)
     assert_same_files(tmp_path, f"exported/{base}-{to}")
+
+
+def test_gguf_of_the_default_preset_gains_a_bos_and_nothing_else(release, tmp_path):
+    end = user.train(user.WITHOUT_BOS, tmp_path).get_id("<|endoftext|>")
+    folders, name = (tmp_path, Path("without-bos")), "tokenizer.gguf"
+    ours, released = (
+        {key: field.contents() for key, field in gguf.GGUFReader(folder / name).fields.items()}
+        for folder in folders
+    )
+    added = {gguf.Keys.Tokenizer.BOS_ID: end, "GGUF.kv_count": released["GGUF.kv_count"] + 1}
+    assert ours == released | added
+    # The manifest lists the hashes of all other files.
+    ours, released = (
+        (folder / "manifest.json").read_text().replace(sha256((folder / name).read_bytes()), "")
+        for folder in folders
+    )
+    assert ours == released
 
 
 def without_additions(ours, released):

@@ -47,6 +47,8 @@ EXPORTED = [
     ("t5", "sentencepiece"),
     ("bert", "vocab"),
 ]
+WITHOUT_BOS = {"export": "gguf"}
+"""The default preset, whose GGUF file has been corrected since 0.1.0."""
 
 
 def command(*arguments):
@@ -180,6 +182,8 @@ def store_everything():
         prune(base, f"pruned/{base}")
     for base, to in EXPORTED:
         export(base, to, f"exported/{base}-{to}")
+
+    train(WITHOUT_BOS, "without-bos")
 
     Path("pickles").mkdir()
     for name, value in ({name: make() for name, make in VALUES.items()} | _other_objects()).items():

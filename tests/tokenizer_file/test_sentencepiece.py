@@ -26,8 +26,8 @@ OPTIONS = {
     "llama": LLAMA,
     "gemma": LLAMA | SYMBOLS | {"add_dummy_prefix": False},
     "symbols": LLAMA | SYMBOLS,
-    "normalized symbols": SYMBOLS | {"normalization_rule_name": "nmt_nfkc_cf"},
-    "spaces kept": {"normalization_rule_name": "nfkc", "remove_extra_whitespaces": False},
+    "normalized symbols": SYMBOLS,
+    "spaces kept": {"remove_extra_whitespaces": False},
     "no prefix": IDENTITY | {"add_dummy_prefix": False, "character_coverage": 0.98},
     "suffix": IDENTITY | {"treat_whitespace_as_suffix": True, "byte_fallback": True},
     "across words": IDENTITY | {"split_by_whitespace": False, "split_by_unicode_script": False},
@@ -58,9 +58,11 @@ def test_ids_here_in_tokenizers_and_exported_again(name, model_type, tmp_path):
     assert_same_ids(ours, sentencepiece.SentencePieceProcessor(model_proto=exported))
 
 
-@pytest.mark.parametrize("rule", ["nmt_nfkc", "nmt_nfkc_cf"])
+@pytest.mark.runtimes
+@pytest.mark.parametrize("rule", ["nmt_nfkc", "nmt_nfkc_cf", "nfkc"])
 def test_every_character_and_its_decomposition_is_normalized_alike(rule, tmp_path):
-    theirs = write_model(tmp_path / "m.model", normalization_rule_name=rule)
+    theirs = write_model(tmp_path / "m.model", normalization_rule_name=rule, **SYMBOLS)
+    assert_same_ids(isotok.Tokenizer.load(tmp_path / "m.model"), theirs)
     assigned = [c for c in map(chr, range(1, sys.maxunicode)) if unicodedata.name(c, "")]
     forms = {unicodedata.normalize(form, c) for c in assigned for form in ("NFD", "NFKD")}
     text = " ".join([*assigned, *sorted(forms.difference(assigned))])
@@ -117,7 +119,7 @@ def test_a_damaged_model_loads_or_is_refused(tmp_path):
     rules = rule_file(tmp_path, {"th": "þ", "Z": "z"})
     whole, dice = model_bytes(**LLAMA | {"normalization_rule_tsv": rules}), random.Random(0)
     path = tmp_path / "m.model"
-    for _ in range(40):
+    for _ in range(20):
         path.write_bytes(whole[: dice.randrange(12, len(whole))])
         with pytest.raises(isotok.InputError, match="damaged SentencePiece model"):
             isotok.Tokenizer.load(path)

@@ -22,6 +22,8 @@ _SEPARATOR, _FIRST_STAND_IN = "\ufff0", 0xE0200
 # What can continue a grapheme that is short enough for `Precompiled` to look up whole.
 _JOINERS = "\\p{M}\u200c\u200d\u0e33\u0eb3\uff9e\uff9f\U0001f3fb-\U0001f3ff"
 _PREPENDS = "\u0600-\u0605\u06dd\u070f\u0890\u0891\u08e2\u0d4e"
+# From here on, the built-in rules overlap, but only in ill-formed runs of vowel signs.
+_UNICODE_16_SCRIPTS = "\U00011380"
 MAX_REPLACEMENTS = 128
 _MAX_NODES, _MAX_KEY_BYTES = 4_000_000, 256
 
@@ -108,12 +110,11 @@ def _replacements(rules: dict[str, str], following: list[Spec]) -> list[Spec]:
             f"as {next(iter(rules))!r}, which tokenizer.json cannot express."
         )
     steps = [replace(result, Regex=any_of(keys)) for result, keys in keys_of.items()]
-    starts = {key[:size] for key in rules for size in range(1, len(key))}
+    starts = {(key[:size], rules[key]) for key in rules for size in range(1, len(key))}
     for key, result in zip(rules, _applied([*steps, *following], rules), strict=True):
-        # Two scripts of Unicode 16 have such rules. Only an ill-formed run of vowels shows it.
-        overlaps = min(key) < "\U00011380" and any(
-            key[cut:] in starts for cut in range(1, len(key))
-        )
+        # One step takes its own keys from left to right, but two steps would not.
+        others = keys_of.keys() - {result} if min(key) < _UNICODE_16_SCRIPTS else ()
+        overlaps = any((key[cut:], each) in starts for cut in range(1, len(key)) for each in others)
         if result != rules[key] or overlaps:
             raise InputError(
                 f"its normalization rule for {key!r} overlaps another or is rewritten by one, "
