@@ -6,9 +6,16 @@
 #include <vector>
 
 #include "merge/merger.hpp"
-#include "merge/pair_index.hpp"
 
 namespace isotok {
+
+struct PairCount {
+  Pair pair;
+  uint64_t count;
+  uint32_t list;  // the number under which each shard keeps the pair's positions
+};
+
+using PairCounts = PairMap<PairCount>;
 
 // Most pairs are never reached. Only the top band of counts is a heap; the rest wait unsorted.
 class Candidates {
@@ -29,7 +36,7 @@ class Candidates {
   }
 
   // `pairs` has the true counts, and lacks the pairs that are gone.
-  const Occurrences* pop(const PairIndex& pairs) {
+  const PairCount* pop(const PairCounts& pairs) {
     while (!heap_.empty() || !waiting_.empty()) {
       if (heap_.empty()) {
         open_next_band(pairs);
@@ -47,9 +54,9 @@ class Candidates {
     return nullptr;
   }
 
-  [[gnu::always_inline]] void prefetch_next(const PairIndex& pairs) const {
-    if (heap_.empty()) return;
-    if (const auto* entry = pairs.find(heap_[0].pair)) __builtin_prefetch(entry->positions);
+  // A guess at the next pop.
+  const PairCount* peek(const PairCounts& pairs) const {
+    return heap_.empty() ? nullptr : pairs.find(heap_[0].pair);
   }
 
  private:
@@ -61,7 +68,7 @@ class Candidates {
     return 16 * shift + (count >> shift);
   }
 
-  void open_next_band(const PairIndex& pairs) {
+  void open_next_band(const PairCounts& pairs) {
     const std::vector<Pair> band = std::move(waiting_.back());
     waiting_.pop_back();
     for (size_t i = 0; i < band.size(); ++i) {

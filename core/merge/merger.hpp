@@ -3,10 +3,9 @@
 
 #include <memory>
 #include <optional>
-#include <span>
 
+#include "merge/message.hpp"
 #include "merge/tie_order.hpp"
-#include "merge/units.hpp"
 #include "pair_map.hpp"
 
 namespace isotok {
@@ -26,23 +25,22 @@ struct Worse {
   const TieOrder& order;
 };
 
-// Holds words as tokens, and the counts of their pairs. The floor is the least count that a pair
-// needs to be indexed. A pair gains occurrences only in the merge that makes its newer token, so
-// one below the floor can never rise above it. A new merger knows no pairs until it is indexed.
+// Holds the counts of pairs, summed over the table shards that hold the words. The floor is the
+// least count that a pair needs to be indexed. A pair gains occurrences only in the merge that
+// makes its newer token, so one below the floor can never rise above it. A new merger knows no
+// pairs until it is indexed.
 class Merger {
  public:
   struct Setup {
-    std::span<const uint64_t> counts;
     const TieOrder& order;  // must outlive the merger, and hold every token in use
-    uint32_t capacity;      // above every id to come
-    size_t threads;
-    bool reuses_tokens = false;  // see WordMerger
+    uint32_t capacity;      // as the shards have it
+    // Whether an exchange is slow. Merges then wait, to be sent together, for as long as that can
+    // change no answer.
+    bool batches;
+    bool reuses_tokens = false;  // as the shards have it
   };
 
-  static std::unique_ptr<Merger> of_words(Strings words, UnitTokens units, const Setup& setup);
-  // Word i is ids[first[i], first[i + 1]). An id that the order lacks joins no pair.
-  static std::unique_ptr<Merger> of_ids(std::span<const uint32_t> ids,
-                                        std::span<const int64_t> first, const Setup& setup);
+  static std::unique_ptr<Merger> make(Exchange exchange, const Setup& setup);
   virtual ~Merger() = default;
 
   // Finds all pairs afresh, those already popped too.
@@ -54,7 +52,20 @@ class Merger {
   // Replaces an indexed pair, left to right, by a token that has not been used yet.
   virtual void merge(Pair pair, uint32_t token) = 0;
   // The number of tokens in all words, each as often as its word counts.
-  virtual uint64_t total() const = 0;
+  uint64_t total() const { return total_; }
+
+ protected:
+  explicit Merger(Exchange exchange);
+  // Each shard's report, valid until the next request.
+  std::span<Reader> ask(const Message& request);
+  size_t shards() const { return reports_.size(); }
+
+  uint64_t total_ = 0;
+
+ private:
+  Exchange exchange_;
+  std::vector<Message> reports_;
+  std::vector<Reader> readers_;
 };
 
 }  // namespace isotok

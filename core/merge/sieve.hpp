@@ -32,7 +32,8 @@ class Sieve {
     }
   }
 
-  bool may_reach_floor(Pair pair) const { return cell(pair) == full_; }
+  // False only for a pair below the floor.
+  bool passes(Pair pair) const { return cell(pair) == full_; }
   [[gnu::always_inline]] void prefetch(Pair pair) const { __builtin_prefetch(&cell(pair)); }
 
  private:

@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "merge/merger.hpp"
+#include "merge/table_shard.hpp"
 #include "merge/token_table.hpp"
 #include "python/buffers.hpp"
 #include "stop.hpp"
@@ -17,24 +18,65 @@ void require(bool condition, const char* what) {
   if (!condition) throw std::invalid_argument(what);
 }
 
-std::unique_ptr<Merger> of_words(const TokenTable& tokens, Strings words, Input<uint64_t> counts,
-                                 bool by_character, Input<uint32_t> rows, Input<int32_t> forms,
-                                 uint32_t capacity, size_t threads, bool reuses_tokens) {
+void add_words(TableShard& shard, Strings words, Input<uint64_t> counts, bool by_character,
+               Input<uint32_t> rows, Input<int32_t> forms) {
   require(counts.size() == words.size, "one count per word");
   require(rows.size() == (by_character ? kCodePoints : 256), "one row per unit");
   require(std::ranges::max(span_of(rows)) < forms.size() / kPlaces, "forms for each row");
   nb::gil_scoped_release released;
-  return Merger::of_words(words, {by_character, span_of(rows), span_of(forms)},
-                          {span_of(counts), tokens.order(), capacity, threads, reuses_tokens});
+  shard.add_words(words, span_of(counts), {by_character, span_of(rows), span_of(forms)});
 }
 
-std::unique_ptr<Merger> of_ids(const TokenTable& tokens, Input<uint32_t> ids, Input<int64_t> first,
-                               Input<uint64_t> counts, uint32_t capacity, size_t threads) {
+void add_ids(TableShard& shard, Input<uint32_t> ids, Input<int64_t> first, Input<uint64_t> counts) {
   require(counts.size() + 1 == first.size(), "one count per word");
   require(static_cast<size_t>(first(counts.size())) <= ids.size(), "words lie within the ids");
   nb::gil_scoped_release released;
-  return Merger::of_ids(span_of(ids), span_of(first),
-                        {span_of(counts), tokens.order(), capacity, threads});
+  shard.add_ids(span_of(ids), span_of(first), span_of(counts));
+}
+
+// `tokens` has the left and then the right token of each merge.
+void replay(TableShard& shard, const std::vector<uint32_t>& tokens) {
+  std::vector<Pair> merges;
+  for (size_t i = 1; i < tokens.size(); i += 2) merges.push_back({tokens[i - 1], tokens[i]});
+  without_gil([&] { shard.replay(merges); });
+}
+
+// Messages are `bytes` in Python, which cost the least to send.
+nb::bytes to_bytes(const Message& message) {
+  return nb::bytes(message.words.data(), message.words.size() * sizeof(uint32_t));
+}
+
+std::span<const uint32_t> words_of(const nb::bytes& message) {
+  return {static_cast<const uint32_t*>(message.data()), message.size() / sizeof(uint32_t)};
+}
+
+nb::bytes answer(TableShard& shard, nb::bytes request) {
+  Message report;
+  const Reader reader(words_of(request));
+  without_gil([&] { shard.answer(reader, report); });
+  return to_bytes(report);
+}
+
+std::unique_ptr<Merger> of_shard(const TokenTable& tokens, TableShard& shard, uint32_t capacity,
+                                 bool reuses_tokens) {
+  return Merger::make(directly(shard), {tokens.order(), capacity, false, reuses_tokens});
+}
+
+using Ask = nb::typed<nb::callable, std::vector<nb::bytes>(nb::bytes)>;
+
+std::unique_ptr<Merger> of_shards(const TokenTable& tokens, Ask ask, uint32_t capacity,
+                                  bool reuses_tokens) {
+  const auto exchange = [ask](const Message& request, std::vector<Message>& reports) {
+    nb::gil_scoped_acquire held;
+    const auto given = nb::cast<std::vector<nb::bytes>>(ask(to_bytes(request)));
+    require(!given.empty(), "at least one shard");
+    reports.resize(given.size());
+    for (size_t i = 0; i < given.size(); ++i) {
+      const auto words = words_of(given[i]);
+      reports[i].words.assign(words.begin(), words.end());
+    }
+  };
+  return Merger::make(exchange, {tokens.order(), capacity, true, reuses_tokens});
 }
 
 std::optional<std::tuple<uint32_t, uint32_t, uint64_t>> pop(Merger& merger) {
@@ -97,11 +139,22 @@ const Bindings bindings([](nb::module_& module) {
       .def("take", &TokenTable::take, "name"_a)
       .def("is_taken", &TokenTable::is_taken, "name"_a)
       .def("join", &TokenTable::join, "left"_a, "right"_a);
+  nb::class_<TableShard>(module, "TableShard")
+      .def_static(
+          "make",
+          [](size_t most_symbols, uint32_t tokens, uint32_t capacity, size_t threads, bool reuses) {
+            return TableShard::make({most_symbols, tokens, capacity, threads, reuses});
+          },
+          "most_symbols"_a, "tokens"_a, "capacity"_a, "threads"_a, "reuses_tokens"_a)
+      .def("add_words", &add_words, "words"_a, "counts"_a, "by_character"_a, "rows"_a, "forms"_a)
+      .def("add_ids", &add_ids, "ids"_a, "first"_a, "counts"_a)
+      .def("replay", &replay, "pairs"_a)
+      .def("answer", &answer, "request"_a);
   nb::class_<Merger>(module, "Merger")
-      .def_static("of_words", &of_words, "tokens"_a, "words"_a, "counts"_a, "by_character"_a,
-                  "rows"_a, "forms"_a, "capacity"_a, "threads"_a, "reuses_tokens"_a, keeps_tokens)
-      .def_static("of_ids", &of_ids, "tokens"_a, "ids"_a, "first"_a, "counts"_a, "capacity"_a,
-                  "threads"_a, keeps_tokens)
+      .def_static("of_shard", &of_shard, "tokens"_a, "shard"_a, "capacity"_a, "reuses_tokens"_a,
+                  keeps_tokens, nb::keep_alive<0, 2>())
+      .def_static("of_shards", &of_shards, "tokens"_a, "ask"_a, "capacity"_a, "reuses_tokens"_a,
+                  keeps_tokens)
       .def("index", &Merger::index, "floor"_a, released)
       .def("pop", &pop)
       .def("put_back", &Merger::put_back)

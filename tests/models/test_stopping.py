@@ -33,11 +33,13 @@ def test_a_signal_breaks_off_a_long_pass_over_the_table(rows):
     words = Strings(first, np.zeros(4 * rows, np.uint8))
     tokens = _core.TokenTable("")
     tokens.add(b"a", 0, "a")
-    load = partial(_core.Merger.of_ids, tokens, np.zeros(4 * rows, np.uint32), first, counts, 9)
+    empty, full = (_core.TableShard.make(5 * rows, 1, 9, 1, False) for _ in range(2))
+    columns = np.zeros(4 * rows, np.uint32), first, counts
+    full.add_ids(*columns)
     calls = {
         "finding the alphabet": partial(_core.count_units, words, counts, True),
-        "loading the words": partial(load, 1),
-        "indexing": partial(load(1).index, 2),
+        "loading the words": partial(empty.add_ids, *columns),
+        "indexing": partial(_core.Merger.of_shard(tokens, full, 9, False).index, 2),
     }
     ended = {name: runs_to_its_end(call) for name, call in calls.items()}
     assert ended == dict.fromkeys(calls, rows == 1000)

@@ -15,6 +15,7 @@
 #include "corpus/validate.hpp"
 #include "count/order.hpp"
 #include "merge/merger.hpp"
+#include "merge/table_shard.hpp"
 #include "scan/classes.hpp"
 #include "scan/scanners.hpp"
 
@@ -128,28 +129,58 @@ void check_table(const WordCounts& table, const Counts& counts) {
   }
 }
 
-// The fast merger against the plain one.
+// A merger over table shards that each have a random range of the words.
+struct Sharded {
+  Sharded(const WordCounts& table, const TieOrder& order, size_t count, TableShard::Setup setup,
+          std::span<const Pair> known = {}) {
+    const std::vector<uint32_t> ids(table.words.data.begin(), table.words.data.end());
+    const size_t rows = table.counts.size();
+    for (size_t left = count, start = 0; left; --left) {
+      const size_t size = left > 1 ? below(rows - start + 1) : rows - start;
+      const auto first = std::span(table.words.offsets).subspan(start, size + 1);
+      setup.most_symbols = first.back() - first.front() + size;
+      shards.push_back(TableShard::make(setup));
+      shards.back()->add_ids(ids, first, std::span(table.counts).subspan(start, size));
+      shards.back()->replay(known);
+      start += size;
+    }
+    const auto exchange = [this](const Message& request, std::vector<Message>& reports) {
+      reports.assign(shards.size(), {});
+      for (size_t i = 0; i < shards.size(); ++i) {
+        shards[i]->answer(Reader(request.words), reports[i]);
+      }
+    };
+    const bool batches = count > 1 || below(2);
+    merger = Merger::make(exchange, {order, setup.capacity, batches, setup.reuses_tokens});
+  }
+
+  std::vector<std::unique_ptr<TableShard>> shards;
+  std::unique_ptr<Merger> merger;
+};
+
+// The fast merger against the plain one. Now and then it starts again from the merges so far.
 void check_merging(const WordCounts& table) {
   TieOrder order;
-  for (uint32_t byte = 0; byte < 256; ++byte) order.add("", byte);
-  const std::vector<uint32_t> ids(table.words.data.begin(), table.words.data.end());
-  const uint32_t capacity = below(8) ? 300 : 70'000;
-  const auto fast =
-      Merger::of_ids(ids, table.words.offsets, {table.counts, order, capacity, 1 + below(3)});
-  const auto plain = Merger::of_ids(ids, table.words.offsets, {table.counts, order, 300, 1, true});
-  const uint64_t floor = 1 + below(3);
-  fast->index(floor);
-  plain->index(floor);
+  for (uint32_t byte = 0; byte < 256; ++byte) order.add("", 1000 + byte);
+  const TableShard::Setup setup{0, 256, below(8) ? 300u : 70'000u, 1 + below(3)};
+  const Sharded plain(table, order, 1 + below(2), {0, 256, 300, 1, true});
+  const uint64_t floor = 1 + below(5);
+  plain.merger->index(floor);
+  std::optional<Sharded> fast;
+  std::vector<Pair> merges;
   for (uint32_t token = 256; token < 300; ++token) {
-    if (!below(20)) fast->index(floor);
-    const auto best = fast->pop(), expected = plain->pop();
+    const bool is_new = !fast || !below(60);
+    if (is_new) fast.emplace(table, order, 1 + below(3), setup, merges);
+    if (is_new || !below(30)) fast->merger->index(floor);
+    const auto best = fast->merger->pop(), expected = plain.merger->pop();
     expect(best.has_value() == expected.has_value(), "when pairs run out");
     if (!best) return;
     expect(best->pair == expected->pair && best->count == expected->count, "the best pair");
-    order.add("", token);
-    fast->merge(best->pair, token);
-    plain->merge(best->pair, token);
-    expect(fast->total() == plain->total(), "the number of tokens");
+    order.add("", below(2) ? token : 2000 + token);  // A new token may win ties or lose them.
+    merges.push_back(best->pair);
+    fast->merger->merge(best->pair, token);
+    plain.merger->merge(best->pair, token);
+    expect(fast->merger->total() == plain.merger->total(), "the number of tokens");
   }
 }
 

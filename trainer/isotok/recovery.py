@@ -8,30 +8,35 @@ from contextlib import contextmanager
 
 from isotok import storage
 from isotok.config import Config
-from isotok.counting import Counts, TablePlan, overflow_errors
+from isotok.counting import Counts, Sharding, TablePlan, overflow_errors
 from isotok.counting.census import take_census
 from isotok.counting.saving import write_counts_file
 from isotok.counting.word_blocks import TableSize
 from isotok.dataset import DataConfig, Dataset
 from isotok.engine import Executor, machine
 from isotok.errors import ConfigError, IsotokError
-from isotok.words import WordTable
+from isotok.models.tables import Table
 
 MemoryNeeded = Callable[[int, int], float]
 """The bytes that learning takes for so many words and bytes; infinite past the learner's limit."""
 
 
 def table_that_fits(
-    plan: TablePlan, executor: Executor, config: Config, memory_needed: MemoryNeeded
-) -> WordTable:
-    """Gather the word table, unless it is empty or too large. The error names the remedy."""
+    plan: TablePlan,
+    executor: Executor,
+    config: Config,
+    memory_needed: MemoryNeeded,
+    sharding: Sharding | None = None,
+) -> Table:
+    """Make the word table, unless it is empty or too large. The error names the remedy."""
 
     def needed(size: TableSize) -> float:
         # While the table is gathered, it is held twice.
         return max(memory_needed(size.words, size.word_bytes), 2 * size.nbytes)
 
-    refuse_too_large(plan, executor, config, needed, machine.usable_memory(config.run.memory))
-    table = plan.gather(executor)
+    memory = sharding.memory if sharding else machine.usable_memory(config.run.memory)
+    refuse_too_large(plan, executor, config, needed, memory)
+    table = sharding.tables(plan.sums, [plan.weighing])[0] if sharding else plan.gather(executor)
     if not len(table):
         raise no_word_left(plan, config)
     return table

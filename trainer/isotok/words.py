@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -37,7 +37,7 @@ class WordTable:
         return [cls(words, counts) for words, counts in counter.drain(partitions)]
 
     @classmethod
-    def sum(cls, tables: Sequence[WordTable]) -> WordTable:
+    def sum(cls, tables: Iterable[WordTable]) -> WordTable:
         """Add tables up, in no particular order."""
         counter = _core.Counter()
         for table in tables:
@@ -76,18 +76,27 @@ class WordTable:
     def take(self, rows: NDArray[np.int64]) -> WordTable:
         return WordTable(self.words.take(rows), self.counts[rows], self.unit)
 
+    def slice(self, start: int, stop: int) -> WordTable:
+        return WordTable(self.words.slice(start, stop), self.counts[start:stop], self.unit)
+
     def filter(self, keep: NDArray[np.bool_]) -> WordTable:
         return self if keep.all() else self.take(np.flatnonzero(keep))
 
     def fingerprint(self) -> str:
-        digest = xxhash.xxh3_128(self.unit.to_bytes(8, "little"))
-        digest.update(self.words.lengths.astype("<i8", copy=False).data)
-        digest.update(self.words.content.data)
-        digest.update(self.counts.astype("<u8", copy=False).data)
-        return digest.hexdigest()
+        return fingerprint_of(self.unit, [self.words], [self.words], [self.counts])
+
+    def checksum(self) -> int:
+        return int(self.counts.sum())
+
+    def count_at(self, rank: int) -> int:
+        return int(self.counts[rank])
 
     def to_dict(self) -> dict[bytes, int]:
         return dict(zip(self.words, self.counts.tolist(), strict=True))
+
+    @property
+    def word_bytes(self) -> int:
+        return len(self.words.content)
 
     @property
     def nbytes(self) -> int:
@@ -95,3 +104,20 @@ class WordTable:
 
     def __len__(self) -> int:
         return len(self.counts)
+
+
+def fingerprint_of(
+    unit: int,
+    words: Iterable[Strings],
+    words_again: Iterable[Strings],
+    counts: Iterable[NDArray[np.uint64]],
+) -> str:
+    """The hash of a table that comes in pieces: all lengths, then all bytes, then all counts."""
+    digest = xxhash.xxh3_128(unit.to_bytes(8, "little"))
+    for some in words:
+        digest.update(some.lengths.astype("<i8", copy=False).data)
+    for some in words_again:
+        digest.update(some.content.data)
+    for numbers in counts:
+        digest.update(numbers.astype("<u8", copy=False).data)
+    return digest.hexdigest()

@@ -34,6 +34,7 @@ def _parse_shard_size(value: object) -> object:
 _SIZE_SCHEMA = WithJsonSchema({"type": ["integer", "string"], "examples": ["64MB", "1.5GiB"]})
 ByteSize = Annotated[int, BeforeValidator(parse_size), _SIZE_SCHEMA]
 _ShardSize = Annotated[int | Literal["auto"], BeforeValidator(_parse_shard_size), _SIZE_SCHEMA]
+_LearnShards = Annotated[int, Field(ge=1, le=4096), Whole] | Literal["auto"]
 
 
 class Run(Section):
@@ -47,6 +48,8 @@ class Run(Section):
     """How many tasks run at once. By default, one for each core."""
     shard_size: _ShardSize = "auto"
     """The bytes of input in one unit of work."""
+    learn_shards: _LearnShards = "auto"
+    """How many parts BPE's words are held in: in this process, or on Ray's nodes."""
     memory: ByteSize | None = None
     """The budget for each machine, apart from Ray's own processes."""
     work_dir: str | None = Field(default=None, min_length=1, coerce_numbers_to_str=True)

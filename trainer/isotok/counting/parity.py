@@ -5,6 +5,7 @@ from isotok.corpus import Corpus
 from isotok.counting.counts import Counts
 from isotok.counting.dataflow import count
 from isotok.counting.sampling import tables_by_group
+from isotok.counting.sharding import Sharding
 from isotok.dataset import DataConfig, Dataset, Mixture, select
 from isotok.errors import suggest
 from isotok.models import Groups
@@ -32,19 +33,24 @@ def check_parity(config: Config, mixture: Mixture) -> None:
 
 
 def parity_groups(
-    config: Config, counts: Counts, dataset: Dataset, text: Corpus | None
+    config: Config,
+    counts: Counts,
+    dataset: Dataset,
+    text: Corpus | None,
+    sharding: Sharding | None = None,
 ) -> Groups | None:
     """None unless the config asks for parity."""
     if not config.parity:
         return None
     check_parity(config, counts.mixture)
-    groups = tables_by_group(counts, dataset, config)
+    with dataset.progress.stage("Sorting"):
+        groups = tables_by_group(counts, dataset, config, sharding)
     if text is None:
         return Groups(groups, None)
     # The parallel text is counted whole, with no holdout, de-duplication or dropped words.
     whole = DataConfig(text.sources, config.run)
     selected = select(whole, text, dataset.pipeline, dataset.executor, dataset.progress)
-    parallel = tables_by_group(count(selected), selected)
+    parallel = tables_by_group(count(selected), selected, sharding=sharding)
     if lacking := sorted(groups.keys() - parallel.keys()):
         raise config.error(
             ("parity", "text"),

@@ -8,11 +8,13 @@ from functools import partial
 from isotok.config import Config
 from isotok.counting.census import Census, take_census
 from isotok.counting.counts import Counts, overflow_errors
+from isotok.counting.sharding import Sharding
 from isotok.counting.weighing import Weighing
 from isotok.counting.word_blocks import TableSize, WordBlock
 from isotok.dataset import Dataset, Mixture
 from isotok.engine import BlockRef, Executor
 from isotok.models.options import Seen
+from isotok.models.tables import Table
 from isotok.progress import Progress
 from isotok.words import WordTable
 
@@ -64,8 +66,8 @@ def plan_table(counts: Counts, dataset: Dataset, config: Config, byte_level: boo
 
 @overflow_errors()
 def tables_by_group(
-    counts: Counts, dataset: Dataset, config: Config | None = None
-) -> dict[str, WordTable]:
+    counts: Counts, dataset: Dataset, config: Config | None = None, sharding: Sharding | None = None
+) -> dict[str, Table]:
     """A table for each group, whole unless a config is given. A source without groups is one.
 
     The groups share `max_distinct_words`, each with a threshold of its own. One threshold for all
@@ -87,6 +89,8 @@ def tables_by_group(
                 replace(weighing, threshold=census.threshold_for(share))
                 for weighing, census in zip(weighings, censuses, strict=True)
             ]
+    if sharding:
+        return dict(zip(names, sharding.tables(counts.sums, weighings), strict=True))
     by_group = zip(*executor.map(partial(_weigh_each, weighings), counts.sums), strict=True)
     return {
         name: WordTable.merge(tables, mixture.unit)

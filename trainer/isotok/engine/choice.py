@@ -9,6 +9,7 @@ from isotok.engine import machine
 from isotok.engine.executor import Executor
 from isotok.engine.ray import private_api
 from isotok.engine.threads import ThreadExecutor
+from isotok.engine.workers import ThreadWorkers, Workers
 from isotok.progress import Progress
 
 
@@ -42,3 +43,12 @@ def open_executor(run: Run, progress: Progress) -> Iterator[Executor]:
             yield RayExecutor(limit, run.memory, not on_cluster, spill_folder)
         else:
             yield stack.enter_context(closing(ThreadExecutor(workers, run.memory, spill_folder)))
+
+
+def open_workers(executor: Executor, run: Run, progress: Progress) -> closing[Workers]:
+    """Stateful workers beside the executor's tasks. None is started until it is needed."""
+    if isinstance(executor, ThreadExecutor):
+        return closing(ThreadWorkers(run))
+    from isotok.engine.ray.actors import RayWorkers
+
+    return closing(RayWorkers(run, progress))

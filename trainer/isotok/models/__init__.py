@@ -2,8 +2,10 @@
 
 import math
 
+from isotok.models.bpe.resuming import Checkpoint
 from isotok.models.learners import LEARNERS
 from isotok.models.options import Groups, Options, Vocabulary
+from isotok.models.tables import Table
 from isotok.progress import Progress
 from isotok.words import WordTable
 
@@ -11,12 +13,21 @@ __all__ = ["Groups", "Options", "Vocabulary", "learn", "memory_needed"]
 
 
 def learn(
-    table: WordTable, options: Options, progress: Progress, groups: Groups | None = None
+    table: Table,
+    options: Options,
+    progress: Progress,
+    groups: Groups | None = None,
+    checkpoint: Checkpoint | None = None,
 ) -> list[Vocabulary]:
     """One vocabulary for each size, each the same as if that size were learned alone.
 
     The caller has checked `memory_needed`, and gives `groups` if the options ask for parity.
     """
+    if LEARNERS[options.learner].merges:
+        from isotok.models.bpe import learner
+
+        return learner.learn(table, options, progress, groups, checkpoint)
+    assert isinstance(table, WordTable)
     return LEARNERS[options.learner].load().learn(table, options, progress, groups)
 
 

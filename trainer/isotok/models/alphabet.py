@@ -1,7 +1,9 @@
 """Which characters a vocabulary starts from, and how much room that leaves."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -9,12 +11,17 @@ from isotok import _core
 from isotok.byte_level import ALPHABET
 from isotok.errors import ConfigError
 from isotok.models.options import Options, Seen
+from isotok.models.tables import Table, map_chunks
 from isotok.strings import Strings
 from isotok.words import WordTable
 
 
-def characters(table: WordTable) -> dict[str, Seen]:
+def characters(table: Table) -> dict[str, Seen]:
     """Every character of the table, in canonical order."""
+    return _characters(table) if isinstance(table, WordTable) else combine(table.map(_characters))
+
+
+def _characters(table: WordTable) -> dict[str, Seen]:
     columns = (column.tolist() for column in _core.count_units(table.words, table.counts, True))
     rows = sorted(zip(*columns, strict=True), key=lambda row: (-row[1], row[0]))
     return {chr(code): Seen(count, places) for code, count, places in rows}
@@ -30,22 +37,30 @@ def combine(parts: Iterable[Mapping[str, Seen]]) -> dict[str, Seen]:
     return dict(sorted(total.items(), key=lambda item: (-item[1].count, item[0])))
 
 
-def unit_counts(table: WordTable, byte_level: bool, prefix: str = "") -> dict[str, int]:
+def unit_counts(table: Table, byte_level: bool, prefix: str = "") -> dict[str, int]:
     """The count of each byte or character, most frequent first, by the name of its token.
 
     With a prefix, a unit has one name at the start of a word and another inside it.
     """
+    counts: Counter[int] = Counter()
+    first: Counter[int] = Counter()
+    for anywhere, at_start in map_chunks(partial(_units, byte_level, bool(prefix)), table):
+        counts.update(anywhere)
+        first.update(at_start)
+    name = ALPHABET.__getitem__ if byte_level else chr
+    named = {name(unit): first[unit] for unit in sorted(first)}
+    named |= {prefix + name(unit): counts[unit] - first[unit] for unit in sorted(counts)}
+    return dict(sorted(named.items(), key=lambda row: -row[1]))
 
-    def counted(words: Strings) -> dict[str, int]:
+
+def _units(byte_level: bool, firsts: bool, table: WordTable) -> tuple[dict[int, int], ...]:
+    """The counts of all units, and if asked for, those of the units that start words."""
+
+    def counted(words: Strings) -> dict[int, int]:
         units, counts, _ = _core.count_units(words, table.counts, not byte_level)
-        names = (ALPHABET[unit] if byte_level else chr(unit) for unit in units.tolist())
-        return dict(zip(names, counts.tolist(), strict=True))
+        return dict(zip(units.tolist(), counts.tolist(), strict=True))
 
-    counts = counted(table.words)
-    if prefix:
-        first = counted(_first_units(table.words, byte_level))
-        counts = first | {prefix + name: n - first.get(name, 0) for name, n in counts.items()}
-    return dict(sorted(counts.items(), key=lambda row: -row[1]))
+    return counted(table.words), counted(_first_units(table.words, byte_level)) if firsts else {}
 
 
 def _first_units(words: Strings, byte_level: bool) -> Strings:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, Protocol, cast
 
 from isotok.models.formats import Format
 from isotok.models.options import Groups, Options, Vocabulary
+from isotok.models.tables import MOST_SYMBOLS
 from isotok.progress import Progress
 from isotok.words import WordTable
 
@@ -28,8 +29,10 @@ class Learner:
     """The kind of `model` that its tokenizer.json has."""
     keys: tuple[str, ...]
     """The config keys that it takes, among those that some other learner does not."""
-    max_symbols: int | None = 2**32 - 2
-    """The most bytes plus words in a table. Native loops hold a position in 32 bits."""
+    max_symbols: int | None = MOST_SYMBOLS
+    """The most bytes plus words in a table."""
+    merges: bool = False
+    """Whether it is BPE underneath, and so takes a sharded table and a checkpoint."""
 
     def load(self) -> Implementation:
         """Imported on first use, so that a run starts no slower for the learners it leaves out."""
@@ -37,12 +40,14 @@ class Learner:
 
 
 _ALPHABET = ("limit_alphabet", "character_coverage", "initial_alphabet")
-_MERGING = (*_ALPHABET, "min_frequency", "continuing_subword_prefix")
+_MERGING = (*_ALPHABET, "extend", "min_frequency", "continuing_subword_prefix")
 _BPE_ONLY = ("end_of_word_suffix", "character_boundaries", "superwords", "parity")
 
 LEARNERS = {
-    "bpe": Learner("bpe.learner", "BPE", ("byte_fallback", "extend", *_MERGING, *_BPE_ONLY)),
-    "wordpiece": Learner("bpe.learner", "WordPiece", ("extend", *_MERGING)),
+    "bpe": Learner(
+        "bpe.learner", "BPE", ("byte_fallback", *_MERGING, *_BPE_ONLY), None, merges=True
+    ),
+    "wordpiece": Learner("bpe.learner", "WordPiece", _MERGING, None, merges=True),
     "unigram": Learner("unigram.learner", "Unigram", ("byte_fallback", "extend", *_ALPHABET)),
     "wordlevel": Learner("wordlevel", "WordLevel", ("min_frequency",), max_symbols=None),
 }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from isotok.words import WordTable
+from isotok.models.tables import Table
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,8 @@ class Parity:
 class Groups:
     """The word tables that parity compares, by the name of the group."""
 
-    tables: Mapping[str, WordTable]
-    parallel: Mapping[str, WordTable] | None = None
+    tables: Mapping[str, Table]
+    parallel: Mapping[str, Table] | None = None
     """The same content in each group's language."""
 
 
@@ -81,7 +81,7 @@ class Options:
     threads: int = 1
     """Never changes the result."""
 
-    def least_count(self, table: WordTable) -> int:
+    def least_count(self, table: Table) -> int:
         """`min_frequency` on the scale of the table's weighted counts."""
         return max(1, self.min_frequency * table.unit)
 

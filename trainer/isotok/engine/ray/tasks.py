@@ -60,7 +60,7 @@ class RayExecutor(Executor):
     def _survey(self) -> list[tuple[int, int]]:
         """The cores and memory of each node that can run tasks, or of the last ones that could."""
         if time.monotonic() >= self._next_survey:
-            _require_connection()
+            require_connection()
             found = [
                 (max(int(resources["CPU"]), 1), int(resources.get("memory", 2**31)))
                 for resources in (node["Resources"] for node in live_nodes())
@@ -102,11 +102,11 @@ class RayExecutor(Executor):
         return max(self.workers, self._wanted)
 
     def _start(self, task: Callable[[T], R], item: T) -> "_Call":
-        _require_connection()
+        require_connection()
         return _Call(self._call.remote(*self._arguments(task, item)))
 
     def _start_yielding(self, task: Callable[[T], Yields[Any, R]], item: T) -> "_Stream":
-        _require_connection()
+        require_connection()
         stream = self._stream.remote(*self._arguments(task, item))
         return _Stream(stream.completed(), stream)
 
@@ -134,7 +134,7 @@ class RayExecutor(Executor):
         return [reference for part in parts for reference in self._inputs(part)]
 
     def _wait(self, tickets: Sequence["_Call"]) -> list["_Call"]:
-        _require_connection()
+        require_connection()
         by_reference = {ticket.done: ticket for ticket in tickets}
         ready, _ = ray.wait(list(by_reference), timeout=0.5, fetch_local=False)
         if ready:
@@ -149,17 +149,17 @@ def live_nodes() -> list[dict[str, Any]]:
 
 def await_a_node(progress: Progress) -> None:
     """Tasks are sized by the nodes, so a cluster with none is first made to add one."""
-    _require_connection()
+    require_connection()
     if not any(node["Resources"].get("CPU") for node in live_nodes()):
         with progress.stage("Waiting for a node"):
             probe = ray.remote(num_cpus=1, max_retries=_RETRIES)(lambda: None).remote()
             while not ray.wait([probe], timeout=0.5)[0]:
-                _require_connection()
+                require_connection()
 
 
 def on_every_node(task: Callable[[], R]) -> dict[str, R]:
     """Results by node, from those that can run tasks. One that leaves meanwhile gives none."""
-    _require_connection()
+    require_connection()
     remote = ray.remote(num_cpus=0, max_retries=0)(lambda: task())
     started = {
         f"{node['NodeManagerHostname']} ({node['NodeID'][:8]})": remote.options(
@@ -173,7 +173,7 @@ def on_every_node(task: Callable[[], R]) -> dict[str, R]:
         try:
             results[name] = ray.get(reference)
         except RayTaskError as error:
-            raise _unwrap(error) from None
+            raise unwrap(error) from None
         except RayError:
             continue
     return results
@@ -255,18 +255,18 @@ class _Stream(_Call):
         return Output(result, blocks)
 
 
-def _require_connection() -> None:
+def require_connection() -> None:
     """Called with none, Ray's functions would start a stock Ray, which reaches the network."""
     if not ray.is_initialized():
         raise IsotokError("Ray was shut down while isotok was using it. Run again.")
 
 
 def _get(reference: Any) -> Any:
-    _require_connection()
+    require_connection()
     try:
         return ray.get(reference)
     except RayTaskError as error:
-        raise _unwrap(error) from None
+        raise unwrap(error) from None
     except RayError as error:
         cause = first_line(error)
         raise IsotokError(
@@ -275,7 +275,7 @@ def _get(reference: Any) -> Any:
         ) from None
 
 
-def _unwrap(error: RayTaskError) -> BaseException:
+def unwrap(error: RayTaskError) -> BaseException:
     """The exception that the task raised, as threads would have given it."""
     cause: BaseException = error.cause
     if "No module named 'isotok'" in str(error):

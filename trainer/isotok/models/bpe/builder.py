@@ -1,6 +1,7 @@
 """The vocabulary while it is being learned."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from isotok import _core
 from isotok.byte_level import FALLBACK_TOKENS
@@ -24,6 +25,10 @@ class VocabularyBuilder:
         """The index of the left and then of the right token, for each merge that was learned."""
         self.missing: set[str] = set()
         """Characters or bytes that a base lacks. They have an index, and may be listed later."""
+        self.characters: list[tuple[int, str]] = []
+        """Those of the missing that were listed, each with the length of `pairs` at the time."""
+        self.notes: dict[str, Any] = {}
+        """What the stage's chooser must know to resume, beside the tokens. It is saved as JSON."""
         for name in options.given_tokens:
             self.tokens.take(name)
         for name in FALLBACK_TOKENS if options.byte_fallback else ():
@@ -44,6 +49,10 @@ class VocabularyBuilder:
         if self.tokens.take(name):
             self.listed.append(name)
             self.missing.discard(name)
+
+    def add_character(self, name: str) -> None:
+        self.characters.append((len(self.pairs), name))
+        self.enlist(name)
 
     def merge(self, left: int, right: int, mergers: Iterable[_core.Merger]) -> None:
         """Join a pair in every merger, unless the result's name is taken."""

@@ -3,10 +3,12 @@
 Ties go by id, the length limit is exclusive, and a merge whose name is taken reuses that token.
 """
 
+from collections.abc import Iterable
+
+from isotok import _core
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.most_frequent import Candidates, first_floor
 from isotok.models.bpe.stages import Stage
-from isotok.models.bpe.starts import FromAlphabet
 from isotok.models.options import Options
 
 _PAIRS_TO_A_CALL = 256
@@ -16,29 +18,50 @@ class HuggingFaceBuilder(VocabularyBuilder):
     def __init__(self, options: Options) -> None:
         super().__init__(options)
         self._given_ids = {name: id for id, name in enumerate(options.given_tokens)}
+        self._indices: dict[str, int] = {}
+        self.lengths: list[int] = []
+        """In characters, by index."""
+        self.has_reused = False
 
     def register(self, text: bytes, place: int, name: str) -> int:
         """With no text to compare, ties go by the number that stands in for the place."""
         id = self._given_ids.get(name, len(self._given_ids) + len(self.names))
+        self._indices.setdefault(name, len(self.names))
+        self.lengths.append(1)
         return super().register(b"", id, name)
+
+    def merge(self, left: int, right: int, mergers: Iterable[_core.Merger]) -> None:
+        self.pairs += left, right
+        if (name := self._name(left, right)) in self._indices:
+            self.has_reused = True
+        else:
+            self.lengths[self.register(b"", 0, name)] = self.lengths[left] + self.lengths[right]
+            self.enlist(name)
+        for merger in mergers:
+            merger.merge(left, right, self._indices[name])
+
+    def result_of(self, left: int, right: int) -> int | None:
+        """The index of the token that the pair makes, if there is one already."""
+        return self._indices.get(self._name(left, right))
 
     def merges(self) -> list[tuple[str, str]]:
         """A pair that was merged twice keeps its later rank."""
         return list(dict.fromkeys(reversed(super().merges())))[::-1]
 
+    def _name(self, left: int, right: int) -> str:
+        return self.names[left] + self.names[right][len(self.options.prefix) :]
+
 
 class HuggingFaceChooser:
     def __init__(self, stage: Stage, builder: VocabularyBuilder) -> None:
-        assert isinstance(stage.start, FromAlphabet)
-        self._stage, self._start, self._builder = stage, stage.start, builder
-        self._indices = {name: i for i, name in reversed(list(enumerate(builder.names)))}
-        self._lengths = [1] * len(builder.names)
-        # A merge that makes a given token takes an index, but no room.
-        self._capacity = stage.capacity(builder) + len(builder.options.given_tokens)
-        merger = self._start.merger(stage.words, self._capacity, builder.options.threads)
-        floor = first_floor(merger, stage, builder)
-        self._candidates = Candidates(merger, stage.words, stage, builder, floor)
-        self._reuses_tokens = False
+        assert isinstance(builder, HuggingFaceBuilder)
+        self._stage, self._builder = stage, builder
+        if builder.has_reused:
+            self._candidates = self._reusing_candidates()
+        else:
+            merger = stage.merger(stage.words, builder)
+            floor = first_floor(merger, stage, builder)
+            self._candidates = Candidates(merger, stage.words, stage, builder, floor)
 
     def add_tokens(self, most: int) -> bool:
         return all(self._add_best() for _ in range(min(most, _PAIRS_TO_A_CALL)))
@@ -46,39 +69,32 @@ class HuggingFaceChooser:
     def _add_best(self) -> bool:
         if (best := self._candidates.pop()) is None:
             return False
-        left, right, _ = best
-        builder, length = self._builder, self._lengths[left] + self._lengths[right]
-        limit = builder.options.max_token_length
-        if limit is not None and length >= max(limit, 3):  # Pairs of two characters are exempt.
+        (left, right, _), builder = best, self._builder
+        limit, length = builder.options.max_token_length, builder.lengths
+        # Pairs of two characters are exempt from the limit.
+        if limit is not None and length[left] + length[right] >= max(limit, 3):
             return True
-        name = self._name(left, right)
-        builder.pairs += left, right
-        if name not in self._indices:
-            self._indices[name] = builder.register(b"", 0, name)
-            self._lengths.append(length)
-            builder.enlist(name)
-        elif not self._reuses_tokens:
-            self._change_merger()
-            return True
-        self._candidates.merger.merge(left, right, self._indices[name])
+        if builder.has_reused or builder.result_of(left, right) is None:
+            builder.merge(left, right, [self._candidates.merger])
+        else:
+            builder.merge(left, right, ())
+            del self._candidates
+            self._candidates = self._reusing_candidates()
         return True
 
-    def _change_merger(self) -> None:
-        """Go on with a merger that can reuse a token, and bring it up to the merges so far.
+    def _reusing_candidates(self) -> Candidates:
+        """With a merger that can reuse a token, brought up to the merges so far.
 
         It is several times slower, and only a word that holds the prefix or suffix can need it.
         """
         stage, builder = self._stage, self._builder
-        del self._candidates
-        merger = self._start.unmerged(stage.words, self._capacity, 1, reuses_tokens=True)
+        merger = stage.merger(stage.words, builder, threaded=False, reuses_tokens=True)
         least = builder.options.least_count(stage.words)
-        self._candidates = Candidates(merger, stage.words, stage, builder, least)
-        self._reuses_tokens = True
+        candidates = Candidates(merger, stage.words, stage, builder, least)
         for left, right in zip(builder.pairs[::2], builder.pairs[1::2], strict=True):
             while (best := merger.pop()) and best[:2] != (left, right):
                 pass
-            merger.merge(left, right, self._indices[self._name(left, right)])
-
-    def _name(self, left: int, right: int) -> str:
-        names = self._builder.names
-        return names[left] + names[right][len(self._builder.options.prefix) :]
+            token = builder.result_of(left, right)
+            assert token is not None
+            merger.merge(left, right, token)
+        return candidates

@@ -8,7 +8,7 @@ Each method changes a different part of a stage, which is why they combine:
 - `parity` is a chooser, which takes over after `parity.after` tokens.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from isotok import _core
@@ -18,26 +18,31 @@ from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.huggingface import HuggingFaceBuilder, HuggingFaceChooser
 from isotok.models.bpe.most_frequent import MostFrequent
 from isotok.models.bpe.parity import WorstGroupFirst
+from isotok.models.bpe.resuming import Checkpoint
 from isotok.models.bpe.stages import Stage
 from isotok.models.bpe.starts import ByEncoding, FromAlphabet, Start, register_base
 from isotok.models.options import Groups, Options, Vocabulary
+from isotok.models.tables import Table, recount
 from isotok.progress import Progress
 from isotok.text.scanners import named_scanner
 from isotok.words import WordTable
 
 
 def learn(
-    table: WordTable, options: Options, progress: Progress, groups: Groups | None
+    table: Table,
+    options: Options,
+    progress: Progress,
+    groups: Groups | None,
+    checkpoint: Checkpoint | None = None,
 ) -> list[Vocabulary]:
     builder = HuggingFaceBuilder(options) if options.huggingface else VocabularyBuilder(options)
-    start: Start
-    if options.extension:
-        register_base(builder, options.extension, table)
-        start = ByEncoding(builder)
-    else:
-        start = FromAlphabet(builder, table)
+    with progress.stage("Finding the alphabet"):
+        if options.extension:
+            register_base(builder, options.extension, table)
+        from_alphabet = None if options.extension else FromAlphabet(builder, table)
     alphabet.room(options, options.sizes[0], len(builder.listed))
-    return stages.run(_plan(builder, start, table, groups), builder, progress)
+    plan = _plan(builder, lambda: from_alphabet or ByEncoding(builder), table, groups, progress)
+    return stages.run(plan, builder, progress, checkpoint)
 
 
 def memory_needed(options: Options, words: int, word_bytes: int) -> int:
@@ -50,7 +55,11 @@ def memory_needed(options: Options, words: int, word_bytes: int) -> int:
 
 
 def _plan(
-    builder: VocabularyBuilder, start: Start, table: WordTable, groups: Groups | None
+    builder: VocabularyBuilder,
+    start: Callable[[], Start],
+    table: Table,
+    groups: Groups | None,
+    progress: Progress,
 ) -> Iterator[Stage]:
     """Each stage is made only once those before it have run."""
     options, end = builder.options, builder.options.sizes[-1]
@@ -58,36 +67,42 @@ def _plan(
     most_frequent = HuggingFaceChooser if options.huggingface else MostFrequent
 
     def over(
-        words: WordTable, groups: Groups | None, start: Start, rules: list[rules.Rule], until: int
+        words: Table,
+        groups: Groups | None,
+        start: Callable[[], Start],
+        rules: list[rules.Rule],
+        until: int,
     ) -> Iterator[Stage]:
         if builder.size < min(parity_from, until):
-            yield Stage(words, start, most_frequent, rules, min(parity_from, until))
+            yield Stage(words, start(), most_frequent, rules, builder.size, min(parity_from, until))
         if groups and max(builder.size, parity_from) < until:
-            yield Stage(words, start, partial(WorstGroupFirst, groups), rules, until)
+            chooser = partial(WorstGroupFirst, groups)
+            yield Stage(words, start(), chooser, rules, builder.size, until)
 
     if superwords := options.superwords:
         if builder.size < superwords.after:
-            yield from over(
-                _words_in(table, superwords.split),
-                groups and _words_by_group(groups, superwords.split),
-                start,
-                rules.of(options),
-                superwords.after,
-            )
-        yield from over(table, groups, ByEncoding(builder), rules.of(options, superwords), end)
+            with progress.stage("Splitting lines"):
+                words = _words_in(table, superwords.split)
+                by_group = groups and _words_by_group(groups, superwords.split)
+            yield from over(words, by_group, start, rules.of(options), superwords.after)
+            del words, by_group
+        by_encoding = partial(ByEncoding, builder)
+        yield from over(table, groups, by_encoding, rules.of(options, superwords), end)
     else:
         yield from over(table, groups, start, rules.of(options), end)
 
 
-def _words_in(lines: WordTable, split: str) -> WordTable:
+def _words_in(lines: Table, split: str) -> Table:
     """The corpus is read only once, as lines. Its words are counted in the distinct lines."""
-    counter = _core.Counter()
+    return recount(partial(_count_words, split), lines)
+
+
+def _count_words(split: str, counter: _core.Counter, lines: WordTable) -> None:
     counter.count(named_scanner(split), lines.words, lines.counts)
-    return WordTable.merge([WordTable.drain(counter)[0].canonical()], lines.unit)
 
 
 def _words_by_group(groups: Groups, split: str) -> Groups:
-    def words(tables: Mapping[str, WordTable]) -> dict[str, WordTable]:
+    def words(tables: Mapping[str, Table]) -> dict[str, Table]:
         return {name: _words_in(tables[name], split) for name in groups.tables}
 
     return Groups(words(groups.tables), groups.parallel and words(groups.parallel))

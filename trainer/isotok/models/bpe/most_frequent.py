@@ -6,7 +6,7 @@ from isotok import _core
 from isotok.models import alphabet
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.stages import Stage
-from isotok.words import WordTable
+from isotok.models.tables import Table
 
 _PAIRS_TO_A_CALL = 1024
 # With n = 32,768 tokens learned from text of t symbols, the last pair merged counted t / (30 n) on
@@ -18,7 +18,7 @@ _REPEATED = 2  # Most pairs occur once, so those wait until no other is left.
 
 class MostFrequent:
     def __init__(self, stage: Stage, builder: VocabularyBuilder) -> None:
-        merger = stage.start.merger(stage.words, stage.capacity(builder), builder.options.threads)
+        merger = stage.merger(stage.words, builder)
         floor = first_floor(merger, stage, builder)
         self._candidates = Candidates(merger, stage.words, stage, builder, floor)
         self._stage, self._builder = stage, builder
@@ -42,7 +42,7 @@ class Candidates:
     def __init__(
         self,
         merger: _core.Merger,
-        words: WordTable,
+        words: Table,
         stage: Stage,
         builder: VocabularyBuilder,
         floor: int,
@@ -78,7 +78,7 @@ class Candidates:
             characters.pop()
         # No pair outnumbers a character in it, so a character comes before any token that needs it.
         if characters and (best is None or characters[-1][1] >= best[2]):
-            builder.enlist(characters.pop()[0])
+            builder.add_character(characters.pop()[0])
             if best:
                 self.merger.put_back()
             return True
@@ -93,12 +93,13 @@ class Candidates:
 
 def first_floor(merger: _core.Merger, stage: Stage, builder: VocabularyBuilder) -> int:
     """A guess at the count of the stage's last merge, better too low than too high."""
-    room, counts = stage.until - builder.size, stage.words.counts
+    room, words = stage.until - stage.first_size, stage.words
     guess = merger.total // (_FLOOR_DIVISOR * (stage.until if builder.options.extension else room))
     # Pairs as frequent as the n-th word last until the n words above it are tokens. That is a safe
     # floor, but says little if most tokens were there before, and far below the guess it would
     # cost too much memory.
-    rank = len(builder.names) + room
-    if rank < min(len(counts), 2 * room) and counts[rank] > max(guess // _FLOOR_STEP, _REPEATED):
-        guess = int(counts[rank])
+    rank = len(builder.names) + stage.until - builder.size
+    count = words.count_at(rank) if rank < min(len(words), 2 * room) else 0
+    if count > max(guess // _FLOOR_STEP, _REPEATED):
+        guess = count
     return max(builder.options.least_count(stage.words), guess, _REPEATED)

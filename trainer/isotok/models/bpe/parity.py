@@ -1,5 +1,6 @@
 """Parity-aware BPE (arXiv 2508.04796): the group that is worst off chooses the next token."""
 
+from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
 from math import lcm
@@ -10,11 +11,12 @@ from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.most_frequent import Candidates
 from isotok.models.bpe.stages import Stage
 from isotok.models.options import Groups
-from isotok.words import WordTable
+from isotok.models.tables import Table
 
 
 @dataclass
 class _Group:
+    rank: int
     candidates: Candidates
     measured: _core.Merger
     """The text whose length in tokens, times `scale`, is the group's cost."""
@@ -42,7 +44,11 @@ class WorstGroupFirst:
         scales = {name: Fraction(ratios.get(name, 1)) / max(lengths[name], 1) for name in tables}
         common = lcm(*(scale.denominator for scale in scales.values()))
         # Equal costs go to the larger group. Not by name, which may be a path.
-        for name in sorted(tables, key=lambda name: (-lengths[name], tables[name].fingerprint())):
+        tied = Counter(lengths.values())
+        hashes = {n: tables[n].fingerprint() if tied[lengths[n]] > 1 else "" for n in tables}
+        for rank, name in enumerate(sorted(tables, key=lambda n: (-lengths[n], hashes[n]))):
+            if rank in builder.notes.get("exhausted", ()):
+                continue
             text, scale = tables[name], int(scales[name] * common)
             measured = self._follow(text)
             candidates = Candidates(measured, text, stage, builder, floor=1)
@@ -52,7 +58,7 @@ class WorstGroupFirst:
                 measured.index(1)
             fallback = self._fallback_tokens(text)
             self._groups.append(
-                _Group(candidates, measured, scale, fallback, sum(fallback.values()))
+                _Group(rank, candidates, measured, scale, fallback, sum(fallback.values()))
             )
 
     def add_tokens(self, most: int) -> bool:
@@ -60,18 +66,18 @@ class WorstGroupFirst:
         worst = max(self._groups, key=_Group.cost)
         if not worst.candidates.add_best(self._mergers):
             self._groups.remove(worst)
+            builder.notes["exhausted"] = [*builder.notes.get("exhausted", ()), worst.rank]
         if len(builder.missing) < missing:
             for group in self._groups:
                 group.fallback_total -= group.fallback.pop(builder.listed[-1], 0)
         return bool(self._groups)
 
-    def _follow(self, words: WordTable) -> _core.Merger:
+    def _follow(self, words: Table) -> _core.Merger:
         """A merger that every group's choice is applied to, so it must index all its pairs."""
-        stage = self._stage
-        self._mergers.append(stage.start.merger(words, stage.capacity(self._builder), 1))
+        self._mergers.append(self._stage.merger(words, self._builder, threaded=False))
         return self._mergers[-1]
 
-    def _fallback_tokens(self, words: WordTable) -> dict[str, int]:
+    def _fallback_tokens(self, words: Table) -> dict[str, int]:
         """A merger counts a character that the base lacks as one token, not one for each byte."""
         options, tokens = self._builder.options, self._builder.tokens
         if not (options.extension and options.byte_fallback):

@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
+from isotok import _core
 from isotok.models.bpe.builder import VocabularyBuilder
+from isotok.models.bpe.resuming import Checkpoint, Replay, SavedStage, latest_stage
 from isotok.models.bpe.rules import Rule
 from isotok.models.bpe.starts import Start
 from isotok.models.options import Vocabulary
+from isotok.models.tables import Table
 from isotok.progress import Progress
 from isotok.words import WordTable
 
@@ -25,35 +28,94 @@ class Chooser(Protocol):
 
 @dataclass(frozen=True)
 class Stage:
-    words: WordTable
+    words: Table
     start: Start
     chooser: Callable[[Stage, VocabularyBuilder], Chooser]
     rules: list[Rule]
+    first_size: int
     until: int
     """The size of the vocabulary at which the stage ends, if its pairs last that long."""
 
-    def capacity(self, builder: VocabularyBuilder) -> int:
-        """A bound on the indices of tokens at the stage's end. Each merge uses up a symbol."""
-        return len(builder.names) + min(self.until - builder.size, self.words.words.content.size)
+    def merger(
+        self,
+        words: Table,
+        builder: VocabularyBuilder,
+        threaded: bool = True,
+        reuses_tokens: bool = False,
+    ) -> _core.Merger:
+        """A merger of the words, with the merges so far applied unless it reuses tokens."""
+        # Each merge uses up a symbol. One that makes a given token takes an index, but no room.
+        capacity = len(builder.names) + min(self.until - builder.size, self.words.word_bytes)
+        capacity += len(builder.options.given_tokens) if builder.options.huggingface else 0
+        pairs = [] if reuses_tokens else builder.pairs[self.start.pairs :]
+        setup = _ShardSetup(self.start, pairs, capacity, threaded, reuses_tokens)
+        if isinstance(words, WordTable):
+            shard = setup.load([words], words.word_bytes + len(words), builder.options.threads)
+            return _core.Merger.of_shard(builder.tokens, shard, capacity, reuses_tokens)
+        return _core.Merger.of_shards(builder.tokens, words.hold(setup), capacity, reuses_tokens)
+
+
+@dataclass(frozen=True)
+class _ShardSetup:
+    """All that a table shard is made of, beside its words."""
+
+    start: Start
+    pairs: list[int]
+    capacity: int
+    threaded: bool
+    reuses_tokens: bool
+
+    def load(self, chunks: Iterable[WordTable], symbols: int, threads: int) -> _core.TableShard:
+        threads = threads if self.threaded else 1
+        shard = _core.TableShard.make(
+            symbols, self.start.tokens, self.capacity, threads, self.reuses_tokens
+        )
+        for chunk in chunks:
+            self.start.add(chunk, shard, threads)
+        shard.replay(self.pairs)
+        return shard
+
+    def __call__(
+        self, chunks: Iterable[WordTable], symbols: int, threads: int
+    ) -> Callable[[bytes], bytes]:
+        return self.load(chunks, symbols, threads).answer
 
 
 def run(
-    stages: Iterable[Stage], builder: VocabularyBuilder, progress: Progress
+    stages: Iterable[Stage],
+    builder: VocabularyBuilder,
+    progress: Progress,
+    checkpoint: Checkpoint | None,
 ) -> list[Vocabulary]:
     """One vocabulary for each size. A smaller one is the beginning of a larger."""
     sizes, reported = builder.options.sizes, builder.size
     vocabularies: list[Vocabulary] = []
+    saved = checkpoint.load() if checkpoint else []
+    finished: list[SavedStage] = []
+
+    def follow(chooser: Chooser, until: int, checkpoint: Checkpoint | None) -> None:
+        nonlocal reported
+        while (size := builder.size) < until:
+            if size == sizes[len(vocabularies)]:
+                vocabularies.append(builder.vocabulary())
+            if size >= reported + _REPORT_EVERY:
+                advance(size - reported)
+                reported = size
+            if not chooser.add_tokens(min(until, sizes[len(vocabularies)]) - size):
+                return
+            if checkpoint and checkpoint.is_due():
+                checkpoint.save([*finished, latest_stage(builder, finished)])
+
     with progress.stage("Merging", sizes[-1] - reported, "tokens") as advance:
-        for stage in stages:
-            chooser = stage.chooser(stage, builder)
-            while (size := builder.size) < stage.until:
-                if size == sizes[len(vocabularies)]:
-                    vocabularies.append(builder.vocabulary())
-                if size >= reported + _REPORT_EVERY:
-                    advance(size - reported)
-                    reported = size
-                if not chooser.add_tokens(min(stage.until, sizes[len(vocabularies)]) - size):
-                    break
-            del chooser  # The next one needs the memory.
+        for number, stage in enumerate(stages):
+            builder.notes = {}
+            if number < len(saved):
+                follow(Replay(saved[number], builder), stage.until, None)
+            if number + 1 >= len(saved) and builder.size < stage.until:
+                with progress.stage("Indexing"):
+                    chooser = stage.chooser(stage, builder)
+                follow(chooser, stage.until, checkpoint)
+                del chooser  # The next one needs the memory.
+            finished.append(latest_stage(builder, finished))
         advance(builder.size - reported)
     return vocabularies + [builder.vocabulary() for _ in sizes[len(vocabularies) :]]

@@ -1,8 +1,9 @@
 """The first tokens, and the two ways to cut words into tokens when a stage starts."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
 from itertools import pairwise
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,8 @@ from isotok.models.bpe import rules
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.formats import Model, build_encoder, entries_of
 from isotok.models.options import Extension, Options
-from isotok.strings import Strings, offsets_of
+from isotok.models.tables import Table
+from isotok.strings import Strings
 from isotok.text.unicode import CODE_POINTS
 from isotok.words import WordTable
 
@@ -24,17 +26,23 @@ _CHUNK_BYTES = 1 << 20
 
 
 class Start(Protocol):
-    def merger(self, table: WordTable, capacity: int, threads: int) -> _core.Merger:
-        """A merger that holds the words, cut into the tokens learned so far."""
+    """It is sent to each table shard, so it keeps no builder."""
+
+    tokens: int
+    """How many tokens the builder had for it to cut words into."""
+    pairs: int
+    """The length of the builder's `pairs` at that time. Later ones are still to be applied."""
+
+    def add(self, words: WordTable, shard: _core.TableShard, threads: int) -> None: ...
 
 
 class FromAlphabet:
     """Lists the alphabet, then its prefixed and suffixed forms, and cuts words into those."""
 
-    def __init__(self, builder: VocabularyBuilder, table: WordTable) -> None:
-        self._builder = builder
+    def __init__(self, builder: VocabularyBuilder, table: Table) -> None:
         options = builder.options
-        units = self._units(table)
+        units = _units(table, options)
+        self._by_character = not options.byte_level
         # Row 0 is for the units that were left out.
         self._rows = np.zeros(256 if options.byte_level else CODE_POINTS, np.uint32)
         self._rows[list(units)] = np.arange(1, len(units) + 1)
@@ -42,64 +50,44 @@ class FromAlphabet:
         self._forms = np.full((len(units) + 1, len(_PLACES)), left_out, np.int32)
 
         marked = (_core.CONTINUES if options.prefix else 0) | (_core.ENDS if options.suffix else 0)
-        tokens = {(unit, 0): self._add(unit, 0) for unit in units}
+        tokens = {(unit, 0): _add_unit(builder, unit, 0) for unit in units}
         for row, (unit, seen_at) in enumerate(units.items(), 1):
             for place in _PLACES:
                 form = unit, place & marked
                 if form not in tokens and seen_at >> place & 1:
-                    tokens[form] = self._add(*form)
+                    tokens[form] = _add_unit(builder, *form)
                 self._forms[row, place] = tokens.get(form, left_out)
-        self._first_merged = len(builder.names)
+        self.tokens, self.pairs = len(builder.names), 0
 
-    def merger(self, table: WordTable, capacity: int, threads: int) -> _core.Merger:
-        merger = self.unmerged(table, capacity, threads)
-        if pairs := self._builder.pairs:
-            merger.index(1)
-            for number, (left, right) in enumerate(zip(pairs[::2], pairs[1::2], strict=True)):
-                merger.merge(left, right, self._first_merged + number)
-        return merger
-
-    def unmerged(
-        self, table: WordTable, capacity: int, threads: int, reuses_tokens: bool = False
-    ) -> _core.Merger:
-        return _core.Merger.of_words(
-            self._builder.tokens,
-            table.words,
-            table.counts,
-            by_character=not self._builder.options.byte_level,
-            rows=self._rows,
-            forms=self._forms.ravel(),
-            capacity=capacity,
-            threads=threads,
-            reuses_tokens=reuses_tokens,
-        )
-
-    def _units(self, table: WordTable) -> dict[int, int]:
-        """Bytes or code points in id order, with the places in a word that each is seen at."""
-        options = self._builder.options
-        if options.byte_level:
-            return dict.fromkeys(
-                BYTES_BY_SPELLING if options.huggingface else range(256), _ANYWHERE
-            )
-        seen = options.characters or alphabet.characters(table)
-        places = {character: entry.places for character, entry in seen.items()}
-        if not options.huggingface:
-            places |= dict.fromkeys("".join(options.initial_alphabet), _ANYWHERE)
-        return {ord(kept): places.get(kept, 0) for kept in alphabet.choose_among(seen, options)}
-
-    def _add(self, unit: int, place: int) -> int:
-        options = self._builder.options
-        text = bytes([unit]) if options.byte_level else chr(unit).encode()
-        name = (
-            (options.prefix if place & _core.CONTINUES else "")
-            + (spell(text) if options.byte_level else chr(unit))
-            + (options.suffix if place & _core.ENDS else "")
-        )
-        self._builder.enlist(name)
-        return self._builder.register(text, place, name)
+    def add(self, words: WordTable, shard: _core.TableShard, threads: int) -> None:
+        forms = self._forms.ravel()
+        shard.add_words(words.words, words.counts, self._by_character, self._rows, forms)
 
 
-def register_base(builder: VocabularyBuilder, extension: Extension, table: WordTable) -> None:
+def _units(table: Table, options: Options) -> dict[int, int]:
+    """Bytes or code points in id order, with the places in a word that each is seen at."""
+    if options.byte_level:
+        return dict.fromkeys(BYTES_BY_SPELLING if options.huggingface else range(256), _ANYWHERE)
+    seen = options.characters or alphabet.characters(table)
+    places = {character: entry.places for character, entry in seen.items()}
+    if not options.huggingface:
+        places |= dict.fromkeys("".join(options.initial_alphabet), _ANYWHERE)
+    return {ord(kept): places.get(kept, 0) for kept in alphabet.choose_among(seen, options)}
+
+
+def _add_unit(builder: VocabularyBuilder, unit: int, place: int) -> int:
+    options = builder.options
+    text = bytes([unit]) if options.byte_level else chr(unit).encode()
+    name = (
+        (options.prefix if place & _core.CONTINUES else "")
+        + (spell(text) if options.byte_level else chr(unit))
+        + (options.suffix if place & _core.ENDS else "")
+    )
+    builder.enlist(name)
+    return builder.register(text, place, name)
+
+
+def register_base(builder: VocabularyBuilder, extension: Extension, table: Table) -> None:
     """Register the base's tokens, and the characters or bytes that it lacks and may gain."""
     options = builder.options
     for name in sorted(dict(entries_of(extension.model))):
@@ -123,23 +111,8 @@ class ByEncoding:
     """Cuts words as a tokenizer with the merges so far would, or as a base that has none does."""
 
     def __init__(self, builder: VocabularyBuilder) -> None:
-        self._builder = builder
-        self._built_at: int | None = None
-
-    def merger(self, table: WordTable, capacity: int, threads: int) -> _core.Merger:
-        if self._built_at != len(self._builder.names):
-            self._build()
-        offsets = table.words.offsets
-        cuts = offsets.searchsorted(np.arange(offsets[0], offsets[-1], _CHUNK_BYTES)).tolist()
-        chunks = [table.words.slice(*rows) for rows in pairwise([*(cuts or [0]), len(table)])]
-        with ThreadPoolExecutor(threads) as pool:
-            ids, lengths = map(np.concatenate, zip(*pool.map(self._encode, chunks), strict=True))
-        tokens, first = self._builder.tokens, offsets_of(lengths)
-        return _core.Merger.of_ids(tokens, ids, first, table.counts, capacity, threads)
-
-    def _build(self) -> None:
-        builder, options = self._builder, self._builder.options
-        self._built_at = len(builder.names)
+        options = builder.options
+        self.tokens, self.pairs = len(builder.names), len(builder.pairs)
         indices, merges = {name: i for i, name in enumerate(builder.names)}, builder.merges()
         base: Model = options.extension.model if options.extension else {"type": "BPE"}
         model = {
@@ -153,7 +126,7 @@ class ByEncoding:
             scores = dict(base["vocab"])
             lowest = min(scores.values())
             model["vocab"] = [(name, scores.get(name, lowest)) for name in builder.names]
-        self._encoder = build_encoder(model, options.byte_level)
+        self._model, self._byte_level = model, options.byte_level
         self._joined_bytes = None
         if options.byte_level and base["type"] == "BPE" and not base.get("ignore_merges"):
             self._joined_bytes = np.zeros(2**16, np.bool_)
@@ -161,11 +134,29 @@ class ByEncoding:
             for left, right in merges:
                 self._joined_bytes[text(indices[left])[-1] << 8 | text(indices[right])[0]] = True
 
-    def _encode(self, words: Strings) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
-        bounds = words.offsets - words.offsets[0]
-        parts = Strings(self._cuts(bounds, words.content), words.content)
-        ids, first = self._encoder.encode(parts, np.full(len(parts), -1, np.int32), None)
-        return ids, np.diff(first[parts.offsets.searchsorted(bounds)])
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_encoder"}
+
+    def add(self, words: WordTable, shard: _core.TableShard, threads: int) -> None:
+        offsets = words.words.offsets
+        cuts = offsets.searchsorted(np.arange(offsets[0], offsets[-1], _CHUNK_BYTES)).tolist()
+        chunks = [words.slice(*rows) for rows in pairwise([*(cuts or [0]), len(words)])]
+        encode = partial(self._encode, self._encoder)
+        with ThreadPoolExecutor(threads) as pool:
+            for chunk, (ids, first) in zip(chunks, pool.map(encode, chunks), strict=True):
+                shard.add_ids(ids, first, chunk.counts)
+
+    @cached_property
+    def _encoder(self) -> _core.Encoder:
+        return build_encoder(self._model, self._byte_level)
+
+    def _encode(
+        self, encoder: _core.Encoder, chunk: WordTable
+    ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        bounds, text = chunk.words.offsets - chunk.words.offsets[0], chunk.words.content
+        parts = Strings(self._cuts(bounds, text), text)
+        ids, first = encoder.encode(parts, np.full(len(parts), -1, np.int32), None)
+        return ids, first[parts.offsets.searchsorted(bounds)]
 
     def _cuts(self, bounds: NDArray[np.int64], text: NDArray[np.uint8]) -> NDArray[np.int64]:
         """Also cut between two bytes that no merge joins, as the encoder caches short parts."""

@@ -1,0 +1,44 @@
+// Some of the words of a table, as tokens. It does as a merger asks, and decides nothing.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "merge/message.hpp"
+#include "merge/units.hpp"
+
+namespace isotok {
+
+class TableShard {
+ public:
+  struct Setup {
+    size_t most_symbols;  // the bytes of all words to come, plus one for each word
+    uint32_t tokens;      // above every id that the words start with
+    uint32_t capacity;    // above every id to come
+    size_t threads;
+    bool reuses_tokens = false;  // see ReusingMerger
+  };
+
+  static std::unique_ptr<TableShard> make(const Setup& setup);
+  virtual ~TableShard() = default;
+
+  // All words are added before anything else is done.
+  virtual void add_words(Strings words, std::span<const uint64_t> counts, UnitTokens units) = 0;
+  // Word i is ids[first[i], first[i + 1]). An id from `tokens` up joins no pair.
+  virtual void add_ids(std::span<const uint32_t> ids, std::span<const int64_t> first,
+                       std::span<const uint64_t> counts) = 0;
+  // Applies merges that are known already, with no merger. Their ids follow on from `tokens`.
+  virtual void replay(std::span<const Pair> merges) = 0;
+  virtual void answer(Reader request, Message& report) = 0;
+};
+
+// For a merger whose only shard is at hand. The shard must outlive it.
+inline Exchange directly(TableShard& shard) {
+  return [&shard](const Message& request, std::vector<Message>& reports) {
+    reports.resize(1);
+    reports[0].words.clear();
+    shard.answer(Reader(request.words), reports[0]);
+  };
+}
+
+}  // namespace isotok

@@ -1,0 +1,71 @@
+"""Stateful workers: they keep something in memory, and answer requests about it.
+
+Tasks cannot do that, being pure. A state must still be a function of how it was made and of the
+requests so far, so that a lost one can be rebuilt.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from isotok import _core
+from isotok.config.run import Run
+from isotok.engine import machine
+
+Answer = Callable[[bytes], bytes]
+MakeState = Callable[[int], Answer]
+"""Is given the threads that the state may use. It must be picklable, but need not be small."""
+AskAll = Callable[[bytes], list[bytes]]
+
+
+class Workers(ABC):
+    rounds = 0
+    """How many times the states were asked."""
+
+    @property
+    @abstractmethod
+    def are_here(self) -> bool:
+        """Whether the workers can only be on this machine."""
+
+    @abstractmethod
+    def memories(self) -> list[int]:
+        """The bytes that each machine has for states."""
+
+    def prepare(self, count: int) -> None:  # noqa: B027
+        """Say early how many workers will be needed, if they are slow to start."""
+
+    @abstractmethod
+    def hold(self, makers: Sequence[MakeState]) -> AskAll:
+        """Give a state to each of the first workers, for as long as the result is referred to."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class ThreadWorkers(Workers):
+    def __init__(self, run: Run) -> None:
+        self._memory = run.memory
+        self._threads = min(run.workers or machine.cores(), machine.cores())
+        self._stop = _core.StopFlag()
+        self._pool = ThreadPoolExecutor(self._threads, "isotok", self._stop.watch)
+
+    @property
+    def are_here(self) -> bool:
+        return True
+
+    def memories(self) -> list[int]:
+        return [machine.usable_memory(self._memory)]
+
+    def hold(self, makers: Sequence[MakeState]) -> AskAll:
+        threads = max(self._threads // len(makers), 1)
+        states = list(self._pool.map(lambda make: make(threads), makers))
+
+        def ask(request: bytes) -> list[bytes]:
+            self.rounds += 1
+            return list(self._pool.map(lambda answer: answer(request), states))
+
+        return ask
+
+    def close(self) -> None:
+        self._stop.set()
+        self._pool.shutdown(cancel_futures=True)

@@ -1,0 +1,54 @@
+"""What is saved of a run's merging, and how a later run takes it up.
+
+The words need not be saved: a table shard is a function of its words and the merges so far.
+"""
+
+from collections import deque
+from typing import Any, Protocol, TypedDict
+
+from isotok.models.bpe.builder import VocabularyBuilder
+
+
+class SavedStage(TypedDict):
+    pairs: list[int]
+    """As in the builder, but of this stage only."""
+    characters: list[tuple[int, str]]
+    """As in the builder, but of this stage only."""
+    notes: dict[str, Any]
+
+
+class Checkpoint(Protocol):
+    """Belongs to one table and one set of options. All stages but the last are finished."""
+
+    def load(self) -> list[SavedStage]: ...
+
+    def is_due(self) -> bool: ...
+
+    def save(self, stages: list[SavedStage]) -> None: ...
+
+
+def latest_stage(builder: VocabularyBuilder, earlier: list[SavedStage]) -> SavedStage:
+    return {
+        "pairs": builder.pairs[sum(len(stage["pairs"]) for stage in earlier) :],
+        "characters": builder.characters[sum(len(stage["characters"]) for stage in earlier) :],
+        "notes": builder.notes.copy(),
+    }
+
+
+class Replay:
+    """A chooser that repeats what was saved."""
+
+    def __init__(self, saved: SavedStage, builder: VocabularyBuilder) -> None:
+        self._builder = builder
+        self._pairs, self._characters = deque(saved["pairs"]), deque(saved["characters"])
+        builder.notes = saved["notes"]
+
+    def add_tokens(self, most: int) -> bool:
+        builder = self._builder
+        if self._characters and self._characters[0][0] == len(builder.pairs):
+            builder.add_character(self._characters.popleft()[1])
+        elif self._pairs:
+            builder.merge(self._pairs.popleft(), self._pairs.popleft(), ())
+        else:
+            return False
+        return True
