@@ -1,6 +1,8 @@
 """From a file, a mapping, `--set` and keyword arguments to a checked `Config`."""
 
 import os
+import re
+import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
@@ -97,6 +99,11 @@ class Draft:
             text = read_text(path, yaml_text.MAX_BYTES)
         except InputError as error:
             raise ConfigError(str(error)) from None
+        if re.match(r'\s*\{\s*"format":\s*"isotok-run"', text):
+            raise ConfigError(
+                f"{path} is the record of a run, not a config. To train again from it, use "
+                f"`isotok reproduce {shlex.quote(os.path.dirname(path) or '.')}`."
+            )
         data, lines = yaml_text.parse(text, lambda line: f"{path}, line {line}")
         if not isinstance(data, dict):
             raise ConfigError(
