@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.measure import in_turn, megabytes, print_table
 from benchmarks.training import RACES, Race, train_arguments
-from tests.golden import hashes_in
+from tests.golden import hashes_in, released_hashes_in
 from tests.release import builds
 
 
@@ -24,7 +24,7 @@ def compare(race: Race, mode: str, data: Path, release: Path, runs: int) -> tupl
             for side, python in pythons.items()
         }
         old, new = in_turn(commands, runs).values()
-        if hashes_in(Path(scratch, "release")) != hashes_in(Path(scratch, "checkout")):
+        if hashes_in(Path(scratch, "release")) != released_hashes_in(Path(scratch, "checkout")):
             sys.exit(f"The bytes differ from the release's, for {mode} in {race}.")
     return (
         f"{old.seconds:.2f} s",

@@ -54,7 +54,8 @@ def check_installed(requirement, folder):
     for preset in ("multilingual", "t5"):
         options = ["--corpus", "docs.jsonl", "--vocab-size", "1200", "--preset", preset]
         run(isotok, "train", *options, "-o", preset, cwd=folder)
-        assert golden.hashes_in(folder / preset) == json.loads(golden.RECORDED.read_text())[preset]
+        recorded = json.loads(golden.RECORDED.read_text())
+        assert golden.released_hashes_in(folder / preset) == recorded[preset]
     # Between them, these need every data file and every declared dependency.
     run(isotok, "eval", "t5", "--data", "docs.jsonl", "--html", "report.html", cwd=folder)
     run(isotok, "export", "multilingual", "--to", "gguf", "-o", "vocab.gguf", cwd=folder)

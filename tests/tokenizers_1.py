@@ -7,14 +7,11 @@ import json
 import os
 import subprocess
 import sys
-import tempfile
-from contextlib import suppress
-from functools import cache
-from pathlib import Path
+
+from tests import other_versions
 
 REQUIREMENT = "tokenizers==1.0.0"
 
-_HOME = Path(__file__).parents[1] / "build" / REQUIREMENT.replace("==", "-")
 _ENCODE = """
 import json, sys, tokenizers
 paths, texts = json.load(sys.stdin)
@@ -23,19 +20,9 @@ json.dump([[list(each.encode(text).ids) for text in texts] for each in compiled]
 """
 
 
-@cache
 def environment():
     """The variables under which this Python imports tokenizers 1.x."""
-    if not _HOME.exists():
-        _HOME.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=_HOME.parent) as staging:
-            install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--no-deps"]
-            target = ["--python", sys.executable, "--target", f"{staging}/new"]
-            subprocess.run([*install, *target, REQUIREMENT], check=True)
-            with suppress(OSError):  # Another test process was quicker.
-                os.rename(f"{staging}/new", _HOME)
-    path = filter(None, [str(_HOME), os.environ.get("PYTHONPATH")])
-    return {"PYTHONPATH": os.pathsep.join(path)}
+    return other_versions.environment(REQUIREMENT, "--no-deps")
 
 
 def encode(paths, texts):

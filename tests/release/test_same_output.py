@@ -6,22 +6,24 @@ import gguf
 import pytest
 
 from isotok.output_folder.manifest import sha256
-from tests.golden import hashes_in
+from tests.golden import hashes_in, released_hashes_in
 from tests.release import configs, user
 
 pytestmark = [pytest.mark.release, pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")]
 
 
-def assert_same_files(ours, released):
+def assert_same_files(ours, released, hashes=released_hashes_in):
     expected = hashes_in(Path(released))
     assert expected
-    assert hashes_in(ours) == expected
+    assert hashes(ours) == expected
 
 
 @pytest.mark.parametrize("name", configs.CHOSEN)
 def test_a_chosen_config(release, name, tmp_path):
     user.train(configs.CHOSEN[name], tmp_path)
-    assert_same_files(tmp_path, f"chosen/{name}")
+    # What is made from a released folder inherits its config, and so has no correction.
+    hashes = hashes_in if "like" in configs.CHOSEN[name] else released_hashes_in
+    assert_same_files(tmp_path, f"chosen/{name}", hashes)
 
 
 @pytest.mark.parametrize("number", range(configs.RANDOM_CONFIGS))
@@ -42,13 +44,13 @@ def test_a_counts_file(release, name, tmp_path):
 @pytest.mark.parametrize("base", user.PRUNED)
 def test_pruning(release, base, tmp_path):
     user.prune(base, tmp_path)
-    assert_same_files(tmp_path, f"pruned/{base}")
+    assert_same_files(tmp_path, f"pruned/{base}", hashes_in)
 
 
 @pytest.mark.parametrize(("base", "to"), user.EXPORTED)
 def test_an_export_of_a_released_folder(release, base, to, tmp_path):
     user.export(base, to, tmp_path)
-    assert_same_files(tmp_path, f"exported/{base}-{to}")
+    assert_same_files(tmp_path, f"exported/{base}-{to}", hashes_in)
 
 
 def test_gguf_of_the_default_preset_gains_a_bos_and_nothing_else(release, tmp_path):

@@ -13,7 +13,7 @@ import pytest
 import isotok
 from isotok import Tokenizer
 from tests.command_line import call
-from tests.golden import hashes_in
+from tests.golden import hashes_in, released_hashes_in
 from tests.release import configs, user
 
 pytestmark = [pytest.mark.release, pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")]
@@ -53,7 +53,7 @@ def test_a_new_run_replaces_an_output_folder_but_spares_other_files(release, fol
 @pytest.mark.parametrize("name", user.COUNTED)
 def test_a_counts_file_trains(release, name, tmp_path):
     user.train(user.from_counts(name, f"counts/{name}.parquet"), tmp_path)
-    assert hashes_in(tmp_path) == hashes_in(Path("counts", name))
+    assert released_hashes_in(tmp_path) == hashes_in(Path("counts", name))
 
 
 def times_written(folder):
@@ -67,7 +67,7 @@ def test_a_work_folder_is_reused(release, name, tmp_path):
     config = Path(f"resume-{name}.yaml")
     config.write_text(json.dumps(configs.complete(user.resumed(name, str(work_dir)))))
     log = call("train", config, "-o", tmp_path / "out").err
-    assert hashes_in(tmp_path / "out") == hashes_in(Path("resumed", name))
+    assert released_hashes_in(tmp_path / "out") == hashes_in(Path("resumed", name))
     # A work folder is a cache for one version. Any other version counts the corpus again.
     if isotok.__version__ == release["version"]:
         assert re.search(r"Reusing the counts of (\d+) of \1 shards", log)
@@ -82,7 +82,7 @@ def test_lost_choices_are_made_and_saved_again(release, name, tmp_path):
     choices.unlink()
     before = times_written(work_dir)
     user.train(user.resumed(name, work_dir), tmp_path / "out")
-    assert hashes_in(tmp_path / "out") == hashes_in(Path("resumed", name))
+    assert released_hashes_in(tmp_path / "out") == hashes_in(Path("resumed", name))
     assert times_written(work_dir) != before
 
 
@@ -94,7 +94,7 @@ def test_an_interrupted_run_is_finished(release, name, tmp_path):
     for record in records[::2]:
         record.unlink()
     user.train(user.resumed(name, work_dir), tmp_path / "out")
-    assert hashes_in(tmp_path / "out") == hashes_in(Path("resumed", name))
+    assert released_hashes_in(tmp_path / "out") == hashes_in(Path("resumed", name))
 
 
 @pytest.mark.parametrize("base", user.PRUNED)
@@ -141,7 +141,7 @@ def test_pickled_configs_equal_new_ones_and_train(release, tmp_path):
         assert old[name] == user.load(configs.complete(keys)), name
     for name in ("unimax", "roles", "parity-text", "extend-split", "sizes-superwords"):
         isotok.train(old[name], output=tmp_path / name)
-        assert hashes_in(tmp_path / name) == hashes_in(Path("chosen", name))
+        assert released_hashes_in(tmp_path / name) == hashes_in(Path("chosen", name))
 
 
 @pytest.mark.parametrize("base", configs.BASES)

@@ -7,6 +7,7 @@ import random
 
 import pytest
 import tiktoken
+import tokenizers
 
 import isotok
 from isotok import Tokenizer, exports
@@ -140,9 +141,7 @@ def test_fallback_bytes_in_a_vocabulary_are_used():
 
 
 REFUSED = {
-    "line 2: a blank line": lambda: Tokenizer.from_wordpiece(stream("a\n\n[UNK]")),
     "line 3: 'a' already has id 0": lambda: Tokenizer.from_wordpiece(stream("a\n[UNK]\na")),
-    "line 3: a blank line": lambda: Tokenizer.from_wordpiece(stream("a\r\nb\n \t\r\n[UNK]")),
     "is empty": lambda: Tokenizer.from_bpe(stream('{"a": 0}'), stream("")),
     "line 2: this is not UTF-8": lambda: Tokenizer.from_wordpiece(stream(b"a\n\xe9")),
     r"has no '\[UNK\]'": lambda: Tokenizer.from_wordpiece(stream("a")),
@@ -167,3 +166,17 @@ def test_refusals_name_the_cause(message):
     with pytest.raises(isotok.IsotokError, match=message) as caught:
         REFUSED[message]()
     assert caught.value.exit_code == 2
+
+
+@pytest.mark.parametrize(
+    "text", ["a\n\n[UNK]\nb", "a\r\n \t\r\n[UNK]\r\n\r\n\r\nb\r\n", "\n[UNK]\nb\na"]
+)
+def test_a_blank_line_in_vocab_txt_takes_an_id(text, tmp_path):
+    (path := tmp_path / "vocab.txt").write_bytes(text.encode())
+    theirs = tokenizers.models.WordPiece.read_file(str(path))
+    ours = Tokenizer.from_wordpiece(path)
+    assert ours.vocab == theirs
+    ours.save(tmp_path / "out")
+    saved = tokenizers.Tokenizer.from_file(str(tmp_path / "out/tokenizer.json"))
+    expected = [theirs[token] for token in ("b", "[UNK]", "a")]
+    assert list(ours.encode("b c a").ids) == saved.encode("b c a").ids == expected

@@ -84,7 +84,8 @@ def test_the_file_alone_is_the_same_tokenizer(preset, tmp_path):
 def test_an_edited_folder_loads_as_edited_and_saves_with_true_hashes(tmp_path):
     trained("words").save(tmp_path / "a")
     edited = load(word_level({"?": 0, "x": 1}), tmp_path / "a")
-    assert dict(edited.vocab) == {"?": 0, "x": 1}
+    # The config still names [UNK], which transformers would add too.
+    assert dict(edited.vocab) == {"?": 0, "x": 1, "[UNK]": 2}
     edited.save(tmp_path / "b")
     assert Tokenizer.load(tmp_path / "b").files == edited.files
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from isotok.config.places import KeyPath, Places, dotted
+from isotok.config.tokenizer_config import USUAL_KEYS
 from isotok.errors import ConfigError, shown, suggest
 
 _OTHER_TRAINERS_NAMES = {
@@ -83,6 +84,8 @@ def _remedy_for_key(key: KeyPath, schema: type[BaseModel]) -> str:
     if section is schema:
         if wrong in _OTHER_TRAINERS_NAMES:
             return f"Did you mean {_OTHER_TRAINERS_NAMES[wrong]!r}?"
+        if wrong in USUAL_KEYS:
+            return f"It belongs under 'tokenizer_config', as tokenizer_config.{wrong}."
         for parent in ("run", "corpus", "roles"):
             if wrong in next(_sections_in(schema.model_fields[parent].annotation)).model_fields:
                 return f"It belongs under {parent!r}."

@@ -5,10 +5,11 @@ from isotok.config.presets import Preset
 from isotok.models.learners import default_learner
 from isotok.text import AddedToken
 from isotok.tokenizer_file import TokenizerFile
-from isotok.tokenizer_file.companions import settings_in
-from isotok.tokenizer_file.templates import tokens_used
 
-_MODEL_SETTINGS = ("fuse_unk", "ignore_merges", "max_input_chars_per_word")
+_TRAINED_KEYS = (
+    "type", "vocab", "merges", "unk_token", "unk_id", "byte_fallback", "continuing_subword_prefix",
+    "end_of_word_suffix",
+)  # fmt: skip
 
 
 def preset_like(existing: TokenizerFile) -> Preset:
@@ -30,15 +31,14 @@ def preset_like(existing: TokenizerFile) -> Preset:
         last=tuple(token for (_, token), lead in zip(placed, leads, strict=True) if not lead),
         roles=dict(sorted(existing.roles.items())),
         chat_template=existing.chat_template,
-        model_settings={key: model[key] for key in _MODEL_SETTINGS if key in model},
-        tokenizer_config=settings_in(existing.config),
+        model_settings={key: model[key] for key in model if key not in _TRAINED_KEYS},
+        original=existing,
     )
 
 
 def _given_tokens(existing: TokenizerFile) -> list[tuple[int, AddedToken]]:
-    """The added tokens, and any other that a role or a template needs, by id."""
-    needed = [*existing.roles.values(), *tokens_used(existing.document["post_processor"])]
-    tokens = {content: AddedToken(content) for content in needed}
+    """The added tokens, and any other that the folder names, by id."""
+    tokens = {content: AddedToken(content) for content in existing.named_tokens}
     tokens |= {token.content: token for token in existing.added}
     if existing.byte_fallback:
         tokens = {key: token for key, token in tokens.items() if key not in FALLBACK_TOKENS}

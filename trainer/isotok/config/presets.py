@@ -8,6 +8,7 @@ from isotok.models.formats import Format
 from isotok.text import AddedToken
 from isotok.text.specs import Spec
 from isotok.text.splits import byte_level_split
+from isotok.tokenizer_file import TokenizerFile
 
 PresetName = Literal[
     "multilingual", "gpt2", "o200k", "llama3", "qwen2", "deepseek-v3",
@@ -42,8 +43,8 @@ class Preset:
     chat_template: str | None = None
     model_settings: Mapping[str, Any] = field(default_factory=dict)
     """Keys of `model` in `tokenizer.json` that play no part in training."""
-    tokenizer_config: Mapping[str, Any] = field(default_factory=dict)
-    """Keys of `tokenizer_config.json`."""
+    original: TokenizerFile | None = None
+    """The tokenizer that it was made from, whose companions the result inherits."""
 
 
 def preset(name: PresetName) -> Preset:

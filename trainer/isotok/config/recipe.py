@@ -34,7 +34,8 @@ class Recipe:
     roles: Mapping[str, str]
     chat_template: str | None
     model_settings: Mapping[str, Any]
-    tokenizer_config: Mapping[str, Any]
+    original: TokenizerFile | None
+    """The tokenizer that `like` or `extend` names, whose companions the result inherits."""
     base: TokenizerFile | None = None
     """The tokenizer that `extend` continues."""
     extension: Extension | None = None

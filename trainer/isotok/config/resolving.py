@@ -73,7 +73,7 @@ def _override(config: Config, base: Preset) -> Recipe:
         roles=roles,
         chat_template=_chat_template(config, base),
         model_settings=base.model_settings if model == base.model else {},
-        tokenizer_config=base.tokenizer_config,
+        original=base.original,
     )
 
 

@@ -11,6 +11,7 @@ from isotok.config.presets import PresetName
 from isotok.config.run import Run
 from isotok.config.sections import AnyTokenizer, Extend, Parity, Roles, Sources, Superwords, Tokens
 from isotok.config.sources import Balance, Holdout
+from isotok.config.tokenizer_config import TokenizerConfig
 from isotok.errors import ConfigError
 from isotok.exports import ExportName
 from isotok.models.learners import LearnerName
@@ -88,6 +89,8 @@ class Config(Section):
     """Tokens that are kept whole, but are not special."""
     chat_template: Location | None = None
     """A Jinja file, or the template itself."""
+    tokenizer_config: TokenizerConfig | None = None
+    """More keys for tokenizer_config.json, such as model_max_length or padding_side."""
 
     min_frequency: Count = 0
     """The least count of a pair when it merges; in wordlevel, of a word."""

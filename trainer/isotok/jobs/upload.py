@@ -13,7 +13,7 @@ from isotok.config.sources import Source
 from isotok.engine.ray import job_entry, shipping
 from isotok.storage.files import refuse_credentials
 from isotok.tokenizer_file.locating import find_files
-from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
+from isotok.tokenizer_file.names import TOKENIZER, VOCABULARY_COPIES
 
 _TEXT_LIMIT = 50_000_000  # Ray's limit is 100 MiB, and a tokenizer may be sent too.
 
@@ -88,10 +88,10 @@ def _parity_text(config: Config) -> tuple[Source, ...]:
 
 def _send_tokenizer(source: object, folder: Path) -> str:
     """Copy a file, hub model or object, so that the nodes need no access to the original."""
-    parts = find_files(source)
+    found = find_files(source)
     (copy := folder / "base").mkdir()
-    for name, content in ((TOKENIZER, parts.document), (TOKENIZER_CONFIG, parts.config)):
-        (copy / name).write_text(json.dumps(content, ensure_ascii=False), "utf-8")
-    if parts.chat_template:
-        (copy / CHAT_TEMPLATE).write_bytes(parts.chat_template.encode())
+    (copy / TOKENIZER).write_text(json.dumps(found.document, ensure_ascii=False), "utf-8")
+    for name, content in found.beside.items():
+        # A job only names the copies of the old vocabulary, in the warning that it drops them.
+        storage.write_bytes(str(copy / name), b"" if name in VOCABULARY_COPIES else content)
     return f"./{copy.name}"

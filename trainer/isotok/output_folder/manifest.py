@@ -84,6 +84,7 @@ def described_options(recipe: Recipe, size: int) -> dict[str, Any]:
         "final_tokens": [_token(token) for token in recipe.given_tokens.tail],
         "special_position": "last" if recipe.given_tokens.position == "last" else None,
         "roles": dict(recipe.roles),
+        "tokenizer_config": config.tokenizer_config,
         "initial_alphabet": [] if recipe.byte_level else sorted(config.initial_alphabet),
     }
     for key in _AS_GIVEN:

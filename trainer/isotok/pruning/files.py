@@ -4,9 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from isotok.errors import InputError
 from isotok.models.formats import merged
 from isotok.output_folder import with_manifest
+from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
+from isotok.tokenizer_file import load_check
+from isotok.tokenizer_file.inheriting import inherit, warn_of_copies
 from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
 from isotok.tokenizer_file.templates import with_ids
 from isotok.tokenizer_file.writing import to_json
@@ -29,14 +33,17 @@ def pruned_files(base: Tokenizer, kept: Iterable[int]) -> dict[str, bytes]:
     }
     ids = {token: new_ids[old] for token, old in base.vocab.items() if old in new_ids}
     pruned = replace(base.parsed, document=_document(base.parsed.document, ids, new_ids))
-    files = pruned.to_files() | {ID_MAP: to_json(id_map)}
+    warn = Progress().warn
+    files = inherit(pruned, base.parsed, warn).to_files() | {ID_MAP: to_json(id_map)}
+    if not load_check.is_strict() and (refusal := load_check.refusal(files[TOKENIZER])):
+        raise InputError(f"{base.parsed.origin} cannot be pruned: {refusal}. Correct the file.")
+    warn_of_copies(base.parsed, files, warn)
     return with_manifest(files, {"pruned_from": base.fingerprint, "vocab_size": len(ids)}, None)
 
 
 def _document(base: dict[str, Any], ids: dict[str, int], new_ids: dict[int, int]) -> dict[str, Any]:
-    padding, added = base["padding"], base["added_tokens"]
+    added = base["added_tokens"]
     return base | {
-        "padding": padding and padding | {"pad_id": new_ids[padding["pad_id"]]},
         "added_tokens": [token | {"id": ids[token["content"]]} for token in added],
         "post_processor": with_ids(base["post_processor"], ids),
         "model": base["model"] | _tables(base["model"], ids, new_ids),

@@ -21,12 +21,10 @@ def read(path: Location) -> dict[str, bytes]:
     if intact:
         return intact
     existing = TokenizerFile.read(path)
-    settings = companions.settings_in(existing.config, "clean_up_tokenization_spaces")
-    plain = replace(existing, config=companions.new_config(existing.roles, settings))
-    try:
-        return manifest.with_manifest(plain.to_files(), {}, None)
-    except ValueError:  # Python reads these numbers, but JSON has no way to write them.
-        raise InputError(f"{existing.origin} holds NaN or infinity. Save it again.") from None
+    # A class that the folder names decides which roles there are.
+    roles = {} if "tokenizer_class" in existing.config else existing.roles
+    config = companions.new_config(roles, existing.config)
+    return manifest.with_manifest(replace(existing, config=config).to_files(), {}, None)
 
 
 def _check(path: Location) -> tuple[Location, dict[str, bytes] | None]:

@@ -22,11 +22,14 @@ def name_of(file: File) -> str:
 
 
 def read_lines_as_ids(file: File) -> dict[str, int]:
-    """vocab.txt: a token's id is its line's number, from 0."""
+    """vocab.txt: a token's id is its line's number, from 0.
+
+    As in `tokenizers`, a blank line is the empty token, which has the id of the last of them.
+    """
     ids: dict[str, int] = {}
     for number, line in enumerate(_lines(file), 1):
         if not line:
-            raise _fault(file, number, "a blank line would shift every later id. Remove it.")
+            ids.pop(line, None)
         _add_once(ids, line, number - 1, file, number)
     return ids
 

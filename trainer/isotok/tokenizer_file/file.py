@@ -15,7 +15,8 @@ from isotok.text.specs import Spec, flatten
 from isotok.tokenizer_file import companions
 from isotok.tokenizer_file.ids import assign_ids, tokens_by_id
 from isotok.tokenizer_file.locating import find_files
-from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
+from isotok.tokenizer_file.merging import merge_folder
+from isotok.tokenizer_file.names import CARRIED, CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
 from isotok.tokenizer_file.parsing import Json, added_entry, canonical, faults_of, parse_json
 from isotok.tokenizer_file.templates import Template, tokens_used
 from isotok.tokenizer_file.writing import to_json, tokenizer_json
@@ -28,19 +29,20 @@ class TokenizerFile:
     document: Json = field(repr=False)
     """`tokenizer.json` in format 1.0, with every default filled in."""
     config: Json
-    """`tokenizer_config.json`, or nothing."""
+    """`tokenizer_config.json` less its chat templates, or nothing."""
     chat_template: str | None = None
     origin: str = TOKENIZER
     """What error messages call this tokenizer."""
+    more_templates: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The chat templates other than the default, by name."""
+    carried: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    """The companions that are kept unread, such as `vocab.txt`."""
 
     @classmethod
     def read(cls, source: object) -> Self:
         """From a file, a folder, a hub name or another library's object. Raises InputError."""
-        origin, written, config, chat_template = find_files(source)
-        with faults_of(origin):
-            document = canonical(written)
-            config = companions.with_roles(config, document, written.get("role_to_token") or {})
-        return cls(document, config, chat_template or companions.chat_template_in(config), origin)
+        found = find_files(source)
+        return cls._of(*merge_folder(found), found.beside, found.origin)
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes], origin: str = TOKENIZER) -> Self:
@@ -50,8 +52,16 @@ class TokenizerFile:
             for name in (TOKENIZER, TOKENIZER_CONFIG)
         )
         with faults_of(origin):
-            chat_template = files.get(CHAT_TEMPLATE, b"").decode() or None
-            return cls(canonical(written), config, chat_template, origin)
+            if template := files.get(CHAT_TEMPLATE):
+                config["chat_template"] = template.decode()
+            return cls._of(canonical(written), config, files, origin)
+
+    @classmethod
+    def _of(cls, document: Json, config: Json, files: Mapping[str, bytes], origin: str) -> Self:
+        templates = companions.templates_in(config.pop("chat_template", None))
+        default = templates.pop(companions.DEFAULT_TEMPLATE, None) or None
+        carried = {name: files[name] for name in CARRIED if name in files}
+        return cls(document, config, default, origin, templates, carried)
 
     @classmethod
     def assemble(
@@ -71,11 +81,17 @@ class TokenizerFile:
 
     def to_files(self) -> dict[str, bytes]:
         """The content of each file, by name. Every folder that isotok writes comes from here."""
-        files = {TOKENIZER: tokenizer_json(self.document)}
-        if self.config:
-            files[TOKENIZER_CONFIG] = to_json(self.config)
-        if self.chat_template:
+        files = {TOKENIZER: tokenizer_json(self.document), **self.carried}
+        config = dict(self.config)
+        if self.more_templates:  # A file for the default would hide the others from transformers.
+            default = {companions.DEFAULT_TEMPLATE: self.chat_template}
+            named = (default | dict(self.more_templates)).items()
+            config["chat_template"] = [{"name": n, "template": t} for n, t in named if t]
+        elif self.chat_template:
             files[CHAT_TEMPLATE] = self.chat_template.encode()
+            config["chat_template"] = self.chat_template  # transformers.js looks only here.
+        if config:
+            files[TOKENIZER_CONFIG] = to_json(config)
         return files
 
     @property
@@ -134,9 +150,18 @@ class TokenizerFile:
 
     @cached_property
     def given_ids(self) -> frozenset[int]:
-        """The tokens that were not learned: added ones, and those of roles and the template."""
-        named = (*tokens_used(self.document["post_processor"]), *self.roles.values())
-        return frozenset([*self.added.values(), *(self.ids[t] for t in named if t in self.ids)])
+        """The tokens that were not learned: added ones, and those that are named anywhere."""
+        named = (self.ids[token] for token in self.named_tokens if token in self.ids)
+        return frozenset([*self.added.values(), *named])
+
+    @property
+    def named_tokens(self) -> list[str]:
+        """Those of the roles, the template and the padding, and any other that the config names."""
+        named = [token for _, token in companions.named_tokens(self.config)]
+        if padding := self.document["padding"]:
+            named.append(padding["pad_token"])
+        present = [token for token in named if token in self.ids]
+        return [*self.roles.values(), *tokens_used(self.document["post_processor"]), *present]
 
     @cached_property
     def fallback_bytes(self) -> dict[int, int]:

@@ -3,19 +3,31 @@
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+import tempfile
+import warnings
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from isotok import storage
 from isotok.errors import InputError, first_line
-from isotok.storage.small_files import read_text
+from isotok.progress import IsotokWarning
+from isotok.storage.small_files import decode_text, read_bytes
 from isotok.tokenizer_file import other_formats
-from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
+from isotok.tokenizer_file.names import (
+    CHAT_TEMPLATE,
+    COMPANIONS,
+    MORE_TEMPLATES,
+    SPECIAL_TOKENS_MAP,
+    TOKENIZER,
+    TOKENIZER_CONFIG,
+)
 from isotok.tokenizer_file.parsing import parse_json
 
 MAX_BYTES = 512 << 20
 
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}(?:/\w[\w.-]{0,95})?", re.ASCII)
+_MAIN_NAMES = (TOKENIZER, *other_formats.USUAL_NAMES)
+_NAMED_TEMPLATE = re.compile(rf"{MORE_TEMPLATES}/[^/\\]+\.jinja")
 
 
 class FoundFiles(NamedTuple):
@@ -23,8 +35,23 @@ class FoundFiles(NamedTuple):
 
     origin: str
     document: dict[str, Any]
-    config: dict[str, Any]
-    chat_template: str | None
+    beside: Mapping[str, bytes] = {}
+    """The companions, by name."""
+
+    def place(self, name: str) -> str:
+        """What messages call a companion."""
+        is_path = os.path.basename(self.origin) == TOKENIZER
+        return self.origin.removesuffix(TOKENIZER) + name if is_path else f"{self.origin}'s {name}"
+
+    def text(self, name: str) -> str:
+        text = decode_text(self.beside.get(name, b""), self.place(name))
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+
+    def json(self, name: str) -> dict[str, Any]:
+        return parse_json(self.text(name), self.place(name)) if name in self.beside else {}
+
+    def with_config(self, config: Mapping[str, Any]) -> "FoundFiles":
+        return self._replace(beside={**self.beside, TOKENIZER_CONFIG: json.dumps(config).encode()})
 
 
 class HubName(str):
@@ -43,33 +70,73 @@ def find_files(source: object) -> FoundFiles:
         return _of_object(source)
     path = os.fspath(source)
     if isinstance(source, HubName) or (isinstance(source, str) and is_hub_name(source)):
-        missing = f"{path} is not a file or folder, nor a tokenizer on the Hugging Face hub."
-        return _in_folder(path, lambda name: _download(path, name), f"{missing} Check the name.")
+        return _in_folder(path, _download_folder(path))
     found = storage.stat(path)
     if found is None:
         raise InputError(f"{path} does not exist. Name a {TOKENIZER}, its folder, or a hub model.")
     if not found.is_folder and os.path.basename(path) != TOKENIZER:
-        return FoundFiles(path, *other_formats.read(path, {}, MAX_BYTES), None)
+        return _with_document(FoundFiles(path, {}), path)
     folder = path if found.is_folder else os.path.dirname(path)
-
-    def locate(name: str) -> str | None:
-        return file.path if (file := storage.stat(storage.join(folder, name))) else None
-
-    origin = storage.join(folder, TOKENIZER)
-    remedy = "If the folder holds several sizes, name one of them; if another format, its file."
-    return _in_folder(origin, locate, f"{origin} does not exist. {remedy}")
+    return _in_folder(storage.join(folder, TOKENIZER), folder)
 
 
-def _in_folder(origin: str, locate: Callable[[str], str | None], missing: str) -> FoundFiles:
-    main = next(filter(None, map(locate, (TOKENIZER, *other_formats.USUAL_NAMES))), None)
+def _in_folder(origin: str, folder: str) -> FoundFiles:
+    places = (storage.stat(storage.join(folder, name)) for name in _MAIN_NAMES)
+    if (main := next(filter(None, places), None)) is None:
+        raise InputError(
+            f"{origin} does not exist. If the folder holds several sizes, name one of them; "
+            "if another format, its file."
+        )
+    templates = storage.list_files(storage.join(folder, MORE_TEMPLATES), lambda folder: False)
+    names = [*COMPANIONS, *(f"{MORE_TEMPLATES}/{os.path.basename(t.path)}" for t in templates)]
+    beside = {
+        name: read_bytes(file.path, MAX_BYTES)
+        for name in filter(_is_companion, names)
+        if (file := storage.stat(storage.join(folder, name))) and not file.is_folder
+    }
+    return _with_document(FoundFiles(origin, {}, beside), main.path)
+
+
+def _with_document(found: FoundFiles, path: str) -> FoundFiles:
+    """A file in another format takes settings from the config, and adds its own to it."""
+    stated = {}
+    if os.path.basename(path) != TOKENIZER:
+        stated = found.json(SPECIAL_TOKENS_MAP) | found.json(TOKENIZER_CONFIG)
+    document, config = other_formats.read(path, stated, MAX_BYTES)
+    found = found._replace(document=document)
+    return found if config == stated else found.with_config(config)
+
+
+def _is_companion(name: str) -> bool:
+    return name in COMPANIONS or _NAMED_TEMPLATE.fullmatch(name) is not None
+
+
+def _download_folder(repository: str) -> str:
+    """The folder in the hub's cache. Without a list of files, only the usual ones are sought."""
+    from huggingface_hub import constants, list_repo_files
+
+    main = next(filter(None, (_download(repository, name) for name in _MAIN_NAMES)), None)
     if main is None:
-        raise InputError(missing)
-    config: dict[str, Any] = {}
-    for name in ("special_tokens_map.json", TOKENIZER_CONFIG):
-        config |= _read_json(path) if (path := locate(name)) else {}
-    template = locate(CHAT_TEMPLATE)
-    document, config = other_formats.read(main, config, MAX_BYTES)
-    return FoundFiles(origin, document, config, template and read_text(template, MAX_BYTES))
+        raise InputError(
+            f"{repository} is not a file or folder, nor a tokenizer on the Hugging Face hub. "
+            "Check the name."
+        )
+    usual = (SPECIAL_TOKENS_MAP, TOKENIZER_CONFIG, CHAT_TEMPLATE)
+    for name in usual:
+        _download(repository, name)
+    try:
+        listed = [] if constants.HF_HUB_OFFLINE else list_repo_files(repository)
+    except Exception as error:  # The hub's client raises those of its HTTP library too.
+        listed = []
+        message = (
+            f"The files of {repository} could not be listed ({first_line(error)}). Companions "
+            f"other than {', '.join(usual)} are read only if they were downloaded before."
+        )
+        warnings.warn(message, IsotokWarning, stacklevel=2)
+    for name in listed:
+        if _is_companion(name) and name not in (*usual, os.path.basename(main)):
+            _download(repository, name)
+    return os.path.dirname(main)
 
 
 def _download(repository: str, name: str) -> str | None:
@@ -102,24 +169,30 @@ def _is_absent(repository: str, name: str, error: Exception) -> bool:
 
 def _of_object(source: Any) -> FoundFiles:
     origin = f"the {type(source).__name__} object"
-    backend = getattr(source, "backend_tokenizer", source)
+    if hasattr(source, "backend_tokenizer"):
+        return _of_transformers(source, origin)
     document = source if isinstance(source, Mapping) else getattr(source, "document", None)
     if isinstance(document, Mapping):
         text = json.dumps(dict(document))
-    elif hasattr(backend, "to_str"):
-        text = backend.to_str()
+    elif hasattr(source, "to_str"):
+        text = source.to_str()
     else:
         raise InputError(
             f"{origin} is not a tokenizer. Give a path, a hub name, or a tokenizer of isotok, "
             "tokenizers or transformers."
         )
-    config = {f"{role}_token": token for role, token in getattr(source, "roles", {}).items()}
-    config |= getattr(source, "special_tokens_map", {})
-    for key in ("chat_template", "model_max_length"):
-        if value := getattr(source, key, None):
-            config[key] = value
-    return FoundFiles(origin, parse_json(text, origin), config, None)
+    files = getattr(source, "files", {})
+    beside = {name: files[name] for name in filter(_is_companion, files)}
+    return FoundFiles(origin, parse_json(text, origin), beside)
 
 
-def _read_json(path: str) -> dict[str, Any]:
-    return parse_json(read_text(path, MAX_BYTES), path)
+def _of_transformers(source: Any, origin: str) -> FoundFiles:
+    with tempfile.TemporaryDirectory() as folder:
+        source.save_pretrained(folder)
+        found = _in_folder(origin, folder)
+    # A side that was set on the object is not saved.
+    config = found.json(TOKENIZER_CONFIG)
+    for key in ("padding_side", "truncation_side"):
+        if getattr(source, key) != getattr(type(source), key):
+            config[key] = getattr(source, key)
+    return found.with_config(config)

@@ -9,7 +9,7 @@ from isotok import storage
 from isotok.errors import InputError
 from isotok.progress import IsotokWarning
 from isotok.storage.small_files import read_bytes, read_text
-from isotok.tokenizer_file.companions import PLAIN_CLASS
+from isotok.tokenizer_file.classes import CLASSES, PLAIN_CLASS, family_of
 from isotok.tokenizer_file.names import TOKENIZER
 from isotok.tokenizer_file.parsing import Json, parse_json
 
@@ -127,5 +127,6 @@ def _from_sentencepiece(raw: bytes, path: str, config: Json) -> tuple[Json, Json
         warnings.warn(message, IsotokWarning, stacklevel=2)
     stated = {key: value for key, value in config.items() if value is not None}
     named = {f"{role}_token": token for role, token in roles.items()}
-    # A model's own class would build another pipeline.
-    return document, {**named, **stated, "tokenizer_class": PLAIN_CLASS}
+    # A model's own class would build another pipeline, so only what it decides is kept.
+    decided = known.decisions() if (known := CLASSES.get(family_of(config))) else {}
+    return document, {**decided, **named, **stated, "tokenizer_class": PLAIN_CLASS}

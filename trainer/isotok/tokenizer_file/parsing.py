@@ -15,22 +15,23 @@ from isotok.tokenizer_file.format2 import to_format_1
 Json = dict[str, Any]
 
 _HALF_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
+_MAX_SCORE = 3.4e38  # SentencePiece and GGUF hold scores in 32 bits.
 _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 
 
 @contextmanager
-def faults_of(origin: str) -> Iterator[None]:
-    """Whatever goes wrong in reading a tokenizer.json becomes an InputError that names it."""
+def faults_of(origin: str, kind: str = "tokenizer.json") -> Iterator[None]:
+    """Whatever goes wrong in reading a file of that kind becomes an InputError that names it."""
     try:
         yield
     except IsotokError as error:
-        if str(error).startswith(origin):
+        if str(error).startswith(origin.removesuffix(kind) or origin):
             raise
         raise InputError(f"{origin}: {error}") from None
     except _MALFORMED as error:
         fault = f"{error} is missing" if isinstance(error, KeyError) else error
         raise InputError(
-            f"{origin} is not a valid tokenizer.json: {fault}. Save or download it again."
+            f"{origin} is not a valid {kind}: {fault}. Save or download it again."
         ) from None
 
 
@@ -65,7 +66,12 @@ def canonical(written: Json) -> Json:
         raise InputError(f"its format, {shown(version)}, is not 1.0 or 2.0. Upgrade isotok.")
     if version == "2.0":
         written = to_format_1(written)
-    return {
+    match written.get("padding"):
+        case None | {"pad_id": int(), "pad_token": str()}:
+            pass
+        case padding:
+            raise InputError(f"its padding, {shown(padding)}, needs a pad_id and a pad_token.")
+    document: Json = {
         "version": "1.0",
         "truncation": written.get("truncation"),
         "padding": written.get("padding"),
@@ -73,6 +79,9 @@ def canonical(written: Json) -> Json:
         **{kind: complete(kind, written.get(kind)) for kind in get_args(Kind)},
         "model": _model(written["model"]),
     }
+    # Python reads NaN and infinity, but JSON has no way to write them.
+    json.dumps(document | {"model": document["model"] | {"vocab": 0, "merges": 0}}, allow_nan=False)
+    return document
 
 
 def added_entry(entry: Json) -> Json:
@@ -99,14 +108,33 @@ def _model(written: Json) -> Json:
         sound = set(map(type, vocab.values())) <= {int}
     if not sound:
         raise InputError("its vocabulary must give each token a number. Save it again.")
+    for token, score in vocab if model["type"] == "Unigram" else ():
+        if not abs(score) <= _MAX_SCORE:
+            raise InputError(
+                f"the score of {shown(token)}, {shown(score)}, is not within ±{_MAX_SCORE}. "
+                "Save it again."
+            )
     unknown_id = model.get("unk_id")
     if unknown_id is not None and not (isinstance(vocab, list) and 0 <= unknown_id < len(vocab)):
         raise InputError(f"its unk_id, {shown(unknown_id)}, is no token's id. Save it again.")
-    if not isinstance(model.get("unk_token") or "", str):
-        raise InputError("its unk_token must be text. Save it again.")
-    if model["type"] == "BPE" and not _are_pairs(model["merges"]):
-        model["merges"] = [_pair(m) for m in model["merges"] if not str(m).startswith("#version")]
+    for key in ("unk_token", "continuing_subword_prefix", "end_of_word_suffix"):
+        if not isinstance(model.get(key), str | None):
+            raise InputError(f"its {key} must be text. Save it again.")
+    if model["type"] == "BPE":
+        if not _are_pairs(merges := model["merges"]):
+            model["merges"] = [_pair(m) for m in merges if not str(m).startswith("#version")]
+        _check_merges(model["merges"], model.get("continuing_subword_prefix") or "")
     return model
+
+
+def _check_merges(merges: list[list[str]], prefix: str) -> None:
+    """`tokenizers` cuts the prefix off each second token unseen, and panics if it is too short."""
+    if not prefix and all(map(all, merges)):
+        return
+    for number, (left, right) in enumerate(merges, 1):
+        if not (left and right and right.startswith(prefix)):
+            fault = f"lacks the prefix {shown(prefix)}" if left and right else "has an empty token"
+            raise InputError(f"merge {number}, {shown(left)} + {shown(right)}, {fault}. Remove it.")
 
 
 def _type_of(model: Json) -> str:
