@@ -67,6 +67,7 @@ CONFIGS = {
         "deduplicate": True,
         "source": {"group_by": "lang", "balance": {"temperature": 2}, "sample": 0.9},
     },
+    "tokenizer-config": {"tokenizer_config": {"padding_side": "left", "model_max_length": 8192}},
     "character-boundaries": {"character_boundaries": True},
 }
 

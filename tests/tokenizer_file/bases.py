@@ -90,7 +90,7 @@ def neox():
     }
 
 
-def distilbert():
+def electra():
     """Only the model's config names the class, and tokenizer.json truncates and pads."""
     tokenizer = document("bert", special_position="last")
     pad = {"pad_id": tokenizer["model"]["vocab"]["[PAD]"], "pad_type_id": 0, "pad_token": "[PAD]"}
@@ -98,7 +98,7 @@ def distilbert():
     tokenizer["truncation"] = {
         "direction": "Left", "max_length": 99, "strategy": "LongestFirst", "stride": 0,
     }  # fmt: skip
-    return {"tokenizer.json": tokenizer, "config.json": {"model_type": "distilbert"}}
+    return {"tokenizer.json": tokenizer, "config.json": {"model_type": "electra"}}
 
 
 def flan():
@@ -112,6 +112,5 @@ def llama3():
 
 
 SMALL = {
-    make.__name__: make
-    for make in (llama, mistral, gemma, qwen2_vl, neox, distilbert, flan, llama3)
+    make.__name__: make for make in (llama, mistral, gemma, qwen2_vl, neox, electra, flan, llama3)
 }

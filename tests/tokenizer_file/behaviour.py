@@ -30,13 +30,17 @@ def outlines(tokenizer, *texts, **options):
 def describe(folder):
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     backend = tokenizer.backend_tokenizer
+    normalizes = backend.normalizer is not None
     facts = {name: getattr(tokenizer, name) for name in SETTINGS}
     facts["truncation"], facts["padding"] = backend.truncation, backend.padding
     if backend.padding:
         facts["padding"]["pad_id"] = backend.id_to_token(backend.padding["pad_id"])
     facts["unknown key"] = tokenizer.init_kwargs.get("a_key_of_the_future")
     facts["special"] = sorted(tokenizer.convert_ids_to_tokens(tokenizer.all_special_ids))
-    facts["added"] = sorted(map(repr, tokenizer.added_tokens_decoder.values()))
+    facts["added"] = sorted(
+        (t.content, t.special, t.lstrip, t.rstrip, t.single_word, t.normalized and normalizes)
+        for t in tokenizer.added_tokens_decoder.values()
+    )
     facts["single"] = outlines(tokenizer, [SHORT, ""])
     facts["pair"] = outlines(tokenizer, [SHORT], [LONG])
     marked = f"{SHORT} {tokenizer.all_special_tokens[-1]} {SHORT}"

@@ -67,15 +67,13 @@ def test_a_class_that_pads_left_still_does(way, tmp_path):
 
 @each_way
 def test_truncation_and_padding_are_kept(way, tmp_path):
-    files = bases.distilbert()
+    files = bases.electra()
     new, theirs, _ = derive(way, files, tmp_path)
     base = files["tokenizer.json"]
     assert new.document["truncation"] == base["truncation"]
     assert new.document["padding"] == base["padding"] | {"pad_id": new.get_id("[PAD]")}
-    assert (theirs.padding_side, theirs.model_input_names) == (
-        "left",
-        ["input_ids", "attention_mask"],
-    )
+    assert theirs.padding_side == "left"
+    assert "token_type_ids" in theirs.model_input_names
 
 
 @pytest.mark.parametrize(
@@ -142,7 +140,7 @@ def test_a_changed_pipeline_is_not_left_to_the_class(tmp_path):
 
 
 def test_do_lower_case_overrules_the_normalizer(tmp_path):
-    files = bases.distilbert() | {"tokenizer_config.json": {"do_lower_case": False}}
+    files = bases.electra() | {"tokenizer_config.json": {"do_lower_case": False}}
     new, _, said = derive("saved", files, tmp_path)
     theirs = AutoTokenizer.from_pretrained(tmp_path / "base")
     assert list(new.encode("The end").ids) == theirs.encode("The end")
@@ -156,7 +154,7 @@ def test_an_object_of_transformers_is_its_whole_folder(tmp_path):
     assert (config["padding_side"], config["image_token_id"]) == ("left", 418)
 
 
-@pytest.mark.parametrize("name", ["qwen2_vl", "neox", "distilbert"])
+@pytest.mark.parametrize("name", ["qwen2_vl", "neox", "electra"])
 def test_a_job_gets_the_whole_base(name, tmp_path):
     base = bases.write(tmp_path / "base", bases.SMALL[name]())
     (job := tmp_path / "job").mkdir()
