@@ -44,14 +44,15 @@ def digest(tokenizer):
         ("gpt2", 520, 380, {}),
         ("llama2", 560, 370, {}),
         ("t5", 420, 290, {"max_token_length": 7}),
+        ("bert-cased", 480, 340, {}),
     ],
 )
 def test_equals_the_reference(preset, size, kept, options):
     base = train(preset, vocab_size=size, corpus=corpora.documents(60, 3, ("en", "ru")), **options)
     counts, document = evaluation.uses(theirs_of(base), TEXTS), base.document
     uses = {base.get_token(id): counts[id] for id in range(size)}
-    fixed = {token for token in uses if len(token) > 2 and token[0] + token[-1] == "<>"}
-    naive = pruning.prune_unigram if preset == "t5" else pruning.prune_bpe
+    fixed = {token for token in uses if len(token) > 2 and token[0] + token[-1] in ("<>", "[]")}
+    naive = getattr(pruning, f"prune_{document['model']['type'].lower()}")
     assert set(prune(base, kept).vocab) == naive(document["model"], uses, fixed, kept)
 
 
@@ -187,3 +188,14 @@ def test_a_piece_that_alone_holds_a_character_stays():
     pieces = [("<unk>", 0.0), ("a", -2.0), ("aa", -1.0), ("ax", -9.0)]
     base = peer_tokenizers.ours_of(tokenizers.Tokenizer(tokenizers.models.Unigram(pieces, 0)))
     assert list(prune(base, 3, iter(["aa"])).vocab) == ["<unk>", "a", "ax"]
+
+
+def test_a_wordpiece_token_that_characters_cannot_spell_stays():
+    vocab = {token: id for id, token in enumerate(["[UNK]", "a", "##a", "aa", "ax", "##xa"])}
+    base = peer_tokenizers.ours_of(tokenizers.Tokenizer(tokenizers.models.WordPiece(vocab)))
+    assert list(prune(base, 5, iter(["aa"])).vocab) == ["[UNK]", "a", "##a", "ax", "##xa"]
+
+
+def test_whole_words_are_refused():
+    with pytest.raises(isotok.ConfigError, match="WordLevel cannot be pruned"):
+        prune(peer_tokenizers.pair("wordlevel")[0], 100)

@@ -143,3 +143,32 @@ def combined(groups, size, base=None, superwords=None, parity=None, **settings):
                 break
             is_spanning = True
     return bpe
+
+
+def extend_by_cuts(counts, cut, tokens, add, allows=lambda text: True, prefix=""):
+    """Extension of a base without merges. `cut` gives its tokens for a word.
+
+    It cuts as if the base had every single character that may be added.
+    """
+    bpe = Bpe(given_tokens=tuple(tokens), allows=allows, prefix=prefix)
+
+    def symbol(token):
+        return token.removeprefix(prefix).encode(), token != token.removeprefix(prefix), False
+
+    words = [([symbol(token) for token in cut(word)], count) for word, count in counts.items()]
+    forms = {form for word in counts for form in bpe.symbols(word.encode()) if allows(form[0])}
+    forms |= {(text, False, False) for text, _, _ in forms}
+    seen = {f: sum(n * word.count(f[0].decode()) for word, n in counts.items()) for f in forms}
+    while len(bpe.tokens) < add:
+        known = {*tokens, *bpe.tokens}
+        missing = [form for form in forms if bpe.spell(form) not in known]
+        character = min(missing, key=lambda form: (-seen[form], form), default=None)
+        visible = [([s if bpe.spell(s) in known else None for s in word], n) for word, n in words]
+        pair = bpe.best(visible)
+        if character and seen[character] >= pair_counts(visible)[pair]:
+            bpe.tokens.append(bpe.spell(character))
+        elif pair:
+            bpe.merge(pair, words)
+        else:
+            break
+    return bpe.tokens

@@ -62,3 +62,15 @@ def prune_unigram(model, uses, fixed, size):
     uses = {token: count for token, count in uses.items() if token not in beaten}
     order = sorted(learned, key=scores.get, reverse=True)[::-1]
     return prune(uses, size, order, parts_of, lambda token, kept: True)
+
+
+def prune_wordpiece(model, uses, fixed, size):
+    def parts_of(token, kept):
+        others, parts, rest = kept.keys() - {token}, [], token
+        while rest != "##":
+            parts.append(max((t for t in others if rest.startswith(t) and t.strip("#")), key=len))
+            rest = "##" + rest[len(parts[-1]) :]
+        return parts
+
+    learned = [t for t in uses if len(t.removeprefix("##")) > 1 and t not in fixed]
+    return prune(uses, size, learned[::-1], parts_of, lambda token, kept: True)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from isotok.progress import IsotokWarning as IsotokWarning
     from isotok.pruning.prune import prune as prune
     from isotok.tokenizer import Tokenizer as Tokenizer
+    from isotok.tokenizer.embeddings import transfer_embeddings as transfer_embeddings
     from isotok.training import train as train
 
 __version__ = "0.1.0"
@@ -36,6 +37,7 @@ _HOME_OF = {
     "prune": "isotok.pruning",
     "submit": "isotok.jobs",
     "train": "isotok.training",
+    "transfer_embeddings": "isotok.tokenizer.embeddings",
 }
 
 if not TYPE_CHECKING:

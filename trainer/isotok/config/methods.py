@@ -9,7 +9,7 @@ from isotok.config.sections import Extend, Parity, Superwords
 from isotok.errors import ConfigError, suggest
 from isotok.models import options
 from isotok.text import AddedToken, unicode
-from isotok.text.specs import Spec, complete, find, split_name
+from isotok.text.specs import Spec, complete, find, flatten, split_name
 from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split
 from isotok.tokenizer_file import TokenizerFile
 
@@ -95,6 +95,33 @@ def with_parity(recipe: Recipe, parity: Parity) -> Recipe:
     return replace(recipe, parity=options.Parity(parity.ratios or {}, parity.after))
 
 
+def keeping_marks(pre_tokenizer: Spec | None) -> Spec | None:
+    """A byte-level split with combining marks kept in words, or None if it is not one we know.
+
+    Only a step that is a preset's split changes. Others, such as SmolLM2's `Digits`, stay.
+    """
+    if own := split_name(pre_tokenizer):
+        if own not in _WITH_MARKS:
+            return pre_tokenizer
+        if find("ByteLevel", pre_tokenizer):
+            return complete("pre_tokenizer", byte_level_split(_WITH_MARKS[own]))
+    steps, to_bytes = flatten(pre_tokenizer), find("ByteLevel", pre_tokenizer)
+    names = [split_name(step) if step["type"] in ("Split", "ByteLevel") else None for step in steps]
+    if not to_bytes or to_bytes["add_prefix_space"] or not any(names):
+        return None
+    if _WITH_MARKS.keys().isdisjoint(names):
+        return pre_tokenizer
+    marked = []
+    for step, name in zip(steps, names, strict=True):
+        if name in _WITH_MARKS:
+            marked.append(byte_level_split(_WITH_MARKS[name])["pretokenizers"][0])
+        if step is to_bytes:
+            marked.append(step | {"use_regex": False})
+        elif name not in _WITH_MARKS:
+            marked.append(step)
+    return complete("pre_tokenizer", marked)
+
+
 def _with_special_tokens(recipe: Recipe, extend: Extend, base: TokenizerFile) -> GivenTokens:
     if len(extend.special_tokens) > extend.add:
         message = f"`add` counts special_tokens too. Make it at least {len(extend.special_tokens)}."
@@ -119,13 +146,12 @@ def _resplit(recipe: Recipe, split: str) -> Spec | None:
     if not to_bytes or to_bytes["add_prefix_space"]:
         raise refusal("Only a byte-level base that adds no space can take a new split. Remove it.")
     if split == KEEP_MARKS:
-        own = split_name(recipe.pre_tokenizer)
-        if own is None:
-            raise refusal("The base's split is not a preset's, so write the new pattern in full.")
-        if own not in _WITH_MARKS:
-            return recipe.pre_tokenizer
-        split = _WITH_MARKS[own]
-    elif split not in PATTERNS and split.replace("-", "").replace("_", "").isalnum():
+        if marked := keeping_marks(recipe.pre_tokenizer):
+            return marked
+        raise refusal(
+            "No step of the base's split is a preset's, so write the new pattern in full."
+        )
+    if split not in PATTERNS and split.replace("-", "").replace("_", "").isalnum():
         raise refusal(f"{split!r} is no split. {suggest(split, [KEEP_MARKS, *PATTERNS])}")
     try:
         return complete("pre_tokenizer", byte_level_split(split))

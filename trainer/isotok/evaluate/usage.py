@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable
 from typing import Self
 
@@ -12,6 +13,10 @@ from isotok.corpus import Batch
 from isotok.errors import InputError
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column
+
+_BYTES_ONLY = {
+    "type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False,
+}  # fmt: skip
 
 
 class Usage:
@@ -44,6 +49,17 @@ class Usage:
             )
         if size > len(self._counts):
             self._counts = np.pad(self._counts, (0, size - len(self._counts)))
+
+
+def model_alone(base: Tokenizer) -> Tokenizer:
+    """A tokenizer for words that have already been normalized and split."""
+    document: dict[str, object] = base.document | {
+        "added_tokens": [],
+        "normalizer": None,
+        "pre_tokenizer": _BYTES_ONLY if base.pipeline.byte_level else None,
+        "post_processor": None,
+    }
+    return Tokenizer.from_files({"tokenizer.json": json.dumps(document).encode()})
 
 
 def repeated_sum(values: NDArray[np.int64] | NDArray[np.bool_], batch: Batch) -> int:

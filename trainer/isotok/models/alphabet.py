@@ -1,29 +1,28 @@
 """Which characters a vocabulary starts from, and how much room that leaves."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from functools import partial
-
-import numpy as np
 
 from isotok import _core
 from isotok.byte_level import ALPHABET
 from isotok.errors import ConfigError
 from isotok.models.options import Options, Seen
 from isotok.models.tables import Table, map_chunks
-from isotok.strings import Strings
 from isotok.words import WordTable
+
+_INSIDE_A_WORD = 1 << _core.CONTINUES | 1 << (_core.CONTINUES | _core.ENDS)
 
 
 def characters(table: Table) -> dict[str, Seen]:
     """Every character of the table, in canonical order."""
-    return _characters(table) if isinstance(table, WordTable) else combine(table.map(_characters))
+    return combine(map_chunks(partial(_units, False), table))
 
 
-def _characters(table: WordTable) -> dict[str, Seen]:
-    columns = (column.tolist() for column in _core.count_units(table.words, table.counts, True))
-    rows = sorted(zip(*columns, strict=True), key=lambda row: (-row[1], row[0]))
+def _units(byte_level: bool, table: WordTable) -> dict[str, Seen]:
+    """A byte is given as the character with its number."""
+    columns = _core.count_units(table.words, table.counts, not byte_level)
+    rows = zip(*(column.tolist() for column in columns), strict=True)
     return {chr(code): Seen(count, places) for code, count, places in rows}
 
 
@@ -40,36 +39,16 @@ def combine(parts: Iterable[Mapping[str, Seen]]) -> dict[str, Seen]:
 def unit_counts(table: Table, byte_level: bool, prefix: str = "") -> dict[str, int]:
     """The count of each byte or character, most frequent first, by the name of its token.
 
-    With a prefix, a unit has one name at the start of a word and another inside it.
+    With a prefix, a unit that is seen inside a word has a second name. Both get its whole count,
+    since WordPiece loses the whole word if the one that it needs is missing.
     """
-    counts: Counter[int] = Counter()
-    first: Counter[int] = Counter()
-    for anywhere, at_start in map_chunks(partial(_units, byte_level, bool(prefix)), table):
-        counts.update(anywhere)
-        first.update(at_start)
-    name = ALPHABET.__getitem__ if byte_level else chr
-    named = {name(unit): first[unit] for unit in sorted(first)}
-    named |= {prefix + name(unit): counts[unit] - first[unit] for unit in sorted(counts)}
-    return dict(sorted(named.items(), key=lambda row: -row[1]))
-
-
-def _units(byte_level: bool, firsts: bool, table: WordTable) -> tuple[dict[int, int], ...]:
-    """The counts of all units, and if asked for, those of the units that start words."""
-
-    def counted(words: Strings) -> dict[int, int]:
-        units, counts, _ = _core.count_units(words, table.counts, not byte_level)
-        return dict(zip(units.tolist(), counts.tolist(), strict=True))
-
-    return counted(table.words), counted(_first_units(table.words, byte_level)) if firsts else {}
-
-
-def _first_units(words: Strings, byte_level: bool) -> Strings:
-    starts = words.offsets[:-1]
-    # In UTF-8, a character has one more byte for each of these that its first byte reaches.
-    steps = [] if byte_level else [0xC0, 0xE0, 0xF0]
-    sizes = 1 + np.searchsorted(steps, words.data.take(starts, mode="clip"), "right")
-    bounds = np.column_stack([starts, starts + np.minimum(sizes, words.lengths)]).ravel()
-    return Strings(bounds, words.data).take(np.arange(0, len(bounds), 2))
+    counts = {}
+    for unit, seen in combine(map_chunks(partial(_units, byte_level), table)).items():
+        name = ALPHABET[ord(unit)] if byte_level else unit
+        counts[name] = seen.count
+        if seen.places & _INSIDE_A_WORD:
+            counts[prefix + name] = seen.count
+    return counts
 
 
 def choose(table: WordTable, options: Options) -> list[str]:

@@ -1,6 +1,5 @@
 """How often some text, or a counts file made of it, uses each token."""
 
-import json
 from functools import partial
 
 from isotok.config import resolve
@@ -9,13 +8,9 @@ from isotok.corpus import Corpus, counts_file
 from isotok.dataset import DataConfig, open_dataset
 from isotok.errors import InputError
 from isotok.evaluate.trial_text import Stream, TrialText, held_out
-from isotok.evaluate.usage import Usage
+from isotok.evaluate.usage import Usage, model_alone
 from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
-
-_BYTES_ONLY = {
-    "type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False,
-}  # fmt: skip
 
 
 def count_uses(base: Tokenizer, config: DataConfig, on_held_out: bool, progress: Progress) -> Usage:
@@ -25,7 +20,7 @@ def count_uses(base: Tokenizer, config: DataConfig, on_held_out: bool, progress:
     if is_counted := _is_counted(corpus):
         # The file is accepted only if it was split as `isotok count --set like=BASE` splits.
         like = Draft({"like": base, "corpus": list(config.sources)}).finish(needs_size=False)
-        encoder, pipeline = _model_alone(base), resolve(like).pipeline()
+        encoder, pipeline = model_alone(base), resolve(like).pipeline()
         if pipeline.fingerprint != base.pipeline.fingerprint:
             progress.warn(
                 "This tokenizer does not split text into words, so a counts file only approximates "
@@ -39,17 +34,6 @@ def count_uses(base: Tokenizer, config: DataConfig, on_held_out: bool, progress:
 def _is_counted(corpus: Corpus) -> bool:
     paths = [file.path for file in corpus.files]
     return bool(paths) and all(p.endswith(".parquet") and counts_file.is_at(p) for p in paths)
-
-
-def _model_alone(base: Tokenizer) -> Tokenizer:
-    """A tokenizer for words that have already been normalized and split."""
-    document: dict[str, object] = base.document | {
-        "added_tokens": [],
-        "normalizer": None,
-        "pre_tokenizer": _BYTES_ONLY if base.pipeline.byte_level else None,
-        "post_processor": None,
-    }
-    return Tokenizer.from_files({"tokenizer.json": json.dumps(document).encode()})
 
 
 def _usage(encoder: Tokenizer, is_counted: bool, stream: Stream) -> Usage:
