@@ -15,9 +15,10 @@ unexport PYTHONPATH
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
 	--constraint $(CONSTRAINTS)
 SOURCES := $(shell find trainer core -name __pycache__ -prune -o -name '_core.*' -o -type f -print)
+SITE_PACKAGES := import sysconfig; print(sysconfig.get_path("purelib"))
 NATIVE := $(shell find core tests -name '*.[ch]pp')
 
-.PHONY: quickstart install test test-runtimes test-golden lint golden sanitize constraints clean
+.PHONY: quickstart install test test-runtimes test-torch test-golden lint golden sanitize constraints clean
 .DELETE_ON_ERROR:
 .PRECIOUS: $(VENV)/.group-%
 
@@ -37,6 +38,10 @@ test: install $(VENV)/.group-test
 ## The tests that need tokenizers 1.x or llama.cpp. micromamba installs the latter from conda-forge.
 test-runtimes: $(BIN)/llama-tokenize
 	$(MAKE) test ARGS="-m runtimes $(ARGS)"
+
+## The tests that need PyTorch. Their environment adds the `torch` group on top of $(VENV).
+test-torch: install $(VENV)/.group-test $(VENV)-torch/.group
+	$(VENV)-torch/bin/python -m pytest -q -m torch $(ARGS)
 
 ## The tests with one marker of pyproject.toml, such as `make test-cluster`.
 ## `make test-release` and `make benchmark-release` build each release under build/releases/.
@@ -87,11 +92,11 @@ build/sanitize/%.o: %.cpp $(filter %.hpp,$(NATIVE))
 ## Pin what pyproject.toml now needs. Pins that still fit stay; ARGS=--upgrade moves them.
 constraints: $(VENV)/.uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml --group build --group test --group lint --group benchmark \
+		pyproject.toml --group build --group test --group lint --group benchmark --group torch \
 		-o constraints.txt $(ARGS)
 
 clean:
-	rm -rf $(VENV) build dist
+	rm -rf $(VENV) $(VENV)-torch build dist
 
 $(VENV)/.uv:
 	@echo "Making a virtual environment in $(VENV)"
@@ -112,6 +117,15 @@ $(VENV)/.dependencies: $(VENV)/.uv pyproject.toml $(CONSTRAINTS)
 $(VENV)/.group-%: $(VENV)/.dependencies
 	@echo "Installing the $* tools"
 	@$(INSTALL) --group $*
+	@touch $@
+
+# pip installs PyTorch, so that the user's pip settings can choose a build for the CPU.
+$(VENV)-torch/.group: $(VENV)/.dependencies
+	@echo "Installing the torch tools"
+	@$(PYTHON) -m venv $(@D)
+	@$(@D)/bin/python -m pip install --quiet --no-compile --constraint $(CONSTRAINTS) torch
+	@$(BIN)/uv pip install --quiet --python $(@D)/bin/python --constraint $(CONSTRAINTS) --group torch
+	@$(BIN)/python -c '$(SITE_PACKAGES)' > "$$($(@D)/bin/python -c '$(SITE_PACKAGES)')/shared.pth"
 	@touch $@
 
 $(VENV)/.isotok: $(VENV)/.dependencies CMakeLists.txt $(SOURCES)

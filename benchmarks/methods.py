@@ -46,6 +46,11 @@ def length(tokenizer: Tokenizer, texts: Iterable[str]) -> int:
     return sum(map(len, tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)))
 
 
+def is_in(script: str, line: str) -> bool:
+    letters = "".join(regex.findall(r"\p{L}", line))
+    return len(regex.findall(rf"\p{{{script}}}", letters)) >= 0.9 * len(letters) > 0
+
+
 def extend(data: Path, scratch: Path) -> None:
     corpus, held_out = prose(data, scratch)
     keys = {"base": "openai-community/gpt2", "add": 2000, "scripts": "Devanagari", "split": "marks"}
@@ -54,12 +59,8 @@ def extend(data: Path, scratch: Path) -> None:
         train(scratch, corpus=corpus, extend=keys),
     )
 
-    def is_devanagari(line: str) -> bool:
-        letters = "".join(regex.findall(r"\p{L}", line))
-        return len(regex.findall(r"\p{Devanagari}", letters)) >= 0.9 * len(letters) > 0
-
     hindi = (line for row in held_out if row["lang"] == "hi" for line in row["text"].splitlines())
-    lines = list(filter(is_devanagari, hindi))
+    lines = [line for line in hindi if is_in("Devanagari", line)]
     plain = [row["text"] for row in held_out if row["text"].isascii()]
     changed = sum(old.encode(text).ids != new.encode(text).ids for text in plain)
     rows = [
