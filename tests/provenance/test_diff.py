@@ -70,6 +70,7 @@ def test_a_large_document_counts_once_whatever_the_two_pipelines(rows):
     counts = [len(side.encode(text, add_special_tokens=False)) for side in (a, b)]
     assert list(report["data"].values()) == [1, 1, *counts, 1.0]
     assert report["sources"] == []
+    assert {"key": "roles.eos", "a": "<|endoftext|>", "b": "</s>"} in report["options"]
     assert report["vocabulary"]["kept"] > 256
 
 
@@ -85,7 +86,7 @@ def test_it_takes_tokenizers_that_others_trained(rows, model):
         other.save(f"{name}.json")
     call("diff", "a.json", "a.json")
     report = diff("a.json", "b.json")
-    assert {"key": "normalizer.type", "a": None, "b": "Lowercase"} in report["options"]
+    assert {"key": "normalizer", "a": None, "b": {"type": "Lowercase"}} in report["options"]
     assert (report["sources"], report["same_words"]) == (None, None)
     train("ours")
     assert "only if both folders have a run.json" in call("diff", "ours", "b.json", expect=1).out

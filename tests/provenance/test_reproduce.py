@@ -118,3 +118,18 @@ def test_a_missing_damaged_or_newer_record_is_refused():
         assert reason in call("diff", "out", "out").err
     path.unlink()
     assert "has no run.json" in call("reproduce", "out", expect=2).err
+
+
+@pytest.mark.parametrize("given", ["", "@main", "@refs/convert/parquet"])
+def test_a_source_on_the_hub_is_asked_for_at_the_recorded_commit(given, monkeypatch):
+    def run_training(config, *arguments):
+        raise isotok.IsotokError(config.corpus[0].path)
+
+    train()
+    record = json.loads(Path("out/run.json").read_bytes())
+    record["config"]["corpus"][0]["path"] = f"hf://datasets/org/name{given}/data/*.jsonl"
+    record["inputs"][0]["revision"] = "1a" * 20
+    Path("out/run.json").write_text(json.dumps(record))
+    monkeypatch.setattr("isotok.provenance.reproducing.run_training", run_training)
+    asked = call("reproduce", "out", expect=1).err
+    assert asked == f"error: hf://datasets/org/name@{'1a' * 20}/data/*.jsonl\n"

@@ -72,7 +72,7 @@ class Transaction:
                     content = storage.read_bytes(self._staged(_OLD, name))
                     self.confirm()
                     storage.write_bytes(self._place(name), content)
-            self._close_plan()
+                self._close_plan()
         self.confirm()
         storage.delete(self.staging)
 
@@ -161,7 +161,7 @@ class _Plan:
 
     @staticmethod
     def read(staging: str) -> "_Plan | None":
-        """None if the run has not begun to change the folder, or has done so completely."""
+        """None if there is nothing to finish or to undo."""
         found = storage.stat(storage.join(staging, _PLAN))
         if found is None or not found.size:
             return None

@@ -1,6 +1,6 @@
 """What was different when two tokenizers were made: their options and their sources."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -50,10 +50,9 @@ def changed_options(a: Described, b: Described) -> list[OptionChange]:
         if a.manifest and b.manifest:
             resolved = side.manifest["options"]
             found |= {key: resolved[key] for key in resolved if key not in _NOT_OPTIONS}
-        flat = dict(_flatten(found | _options_in_files(side)))
-        return {k: flat[k] for k in flat if ".".join(k.split(".")[:2]) not in _PLACES}
+        return found | _options_in_files(side)
 
-    return _changes(options(a), options(b))
+    return [change for change in _changes(options(a), options(b)) if change.key not in _PLACES]
 
 
 def changed_sources(a: Record, b: Record) -> list[SourceChange]:
@@ -124,7 +123,7 @@ def _groups(record: Record, source: int) -> dict[str, Content]:
 
 def _source_options(record: Record, source: int) -> dict[str, Any]:
     given = _not_at_default(record.options_of(source), Source)
-    return dict(_flatten({key: given[key] for key in given if key not in ("path", "name")}))
+    return {key: given[key] for key in given if key not in ("path", "name")}
 
 
 def _not_at_default(given: Mapping[str, Any], section: type[BaseModel]) -> dict[str, Any]:
@@ -151,17 +150,16 @@ def _options_in_files(side: Described) -> dict[str, Any]:
     }
 
 
-def _flatten(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
-    """Dotted keys, so that a change deep inside the pipeline is named exactly."""
-    if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
-        value = dict(enumerate(value))
-    if isinstance(value, dict) and value:
-        for name, item in value.items():
-            yield from _flatten(item, f"{key}.{name}" if key else str(name))
-    else:
-        yield key, value
-
-
-def _changes(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[OptionChange]:
-    keys = (key for key in sorted(a.keys() | b.keys()) if a.get(key) != b.get(key))
-    return [OptionChange(key, a.get(key), b.get(key)) for key in keys]
+def _changes(a: Any, b: Any, key: str = "") -> list[OptionChange]:
+    """Descend as far as both sides go, so that a change deep in the pipeline is named exactly."""
+    if a == b:
+        return []
+    if all(isinstance(side, list) and side and isinstance(side[0], dict) for side in (a, b)):
+        a, b = dict(enumerate(a)), dict(enumerate(b))
+    if not (isinstance(a, dict) and isinstance(b, dict)):
+        return [OptionChange(key, a, b)]
+    return [
+        change
+        for name in sorted(a.keys() | b.keys())
+        for change in _changes(a.get(name), b.get(name), f"{key}.{name}" if key else name)
+    ]

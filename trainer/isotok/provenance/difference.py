@@ -108,7 +108,8 @@ def _source(change: SourceChange) -> str:
 def _size(side: dict[str, Any]) -> str:
     if "bytes" not in side:
         return str(side["content_hash"])
-    return f"{quantity(side['documents'], 'documents')}, {side['bytes']:,} bytes"
+    documents = quantity(side["documents"], "document" if side["documents"] == 1 else "documents")
+    return f"{documents}, {side['bytes']:,} bytes"
 
 
 def _vocabulary(change: VocabularyChange) -> Iterator[str]:

@@ -30,6 +30,8 @@ class Content(BaseModel):
     bytes: int
     content_hash: str | None = None
     """isotok 0.1.0 recorded none."""
+    revision: str | None = None
+    """The commit at which a source on the hub was read."""
 
 
 class Record(BaseModel):

@@ -1,6 +1,7 @@
 """Trains again from a folder's run.json, and compares the bytes."""
 
 import os
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -16,6 +17,10 @@ from isotok.provenance.records import Described, Record, find_record
 from isotok.tokenizer import folders
 from isotok.tokenizer_file.names import TOKENIZER
 from isotok.training import run_training
+
+_REPOSITORY = re.compile(
+    r"^(hf://(?:datasets/|spaces/|models/)?[^/@]+/[^/@]+)(?:@(?:refs/(?:convert|pr)/)?[^/]+)?"
+)
 
 
 class Outcome(NamedTuple):
@@ -66,6 +71,11 @@ def _config(record: Record, path: str, overrides: Iterable[str]) -> Config:
     for key, value in record.config.items():
         if key not in ("run", "output"):
             draft.put((key,), value, path)
+    for number, read in enumerate(record.inputs):
+        if read.revision and (url := record.options_of(number).get("path")):
+            pinned = _REPOSITORY.sub(r"\1@", str(url), count=1).replace("@", f"@{read.revision}", 1)
+            draft.put(("corpus", number, "path"), pinned, path)
+            draft.put(("corpus", number, "name"), read.source, path)
     for override in overrides:
         draft.override(override)
     sources = draft.data.get("corpus")
