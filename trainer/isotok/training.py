@@ -6,9 +6,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from isotok import counting, exports, models, output_folder, recovery
-from isotok.config import Config, ConfigLike, load, resolve
-from isotok.dataset import DataConfig, open_dataset
-from isotok.engine import machine
+from isotok.config import Config, ConfigLike, Recipe, load, resolve
+from isotok.corpus import Corpus
+from isotok.counting.merge_checkpoint import merge_checkpoint
+from isotok.dataset import DataConfig, Dataset, open_dataset
+from isotok.engine import machine, open_workers
 from isotok.output_folder.layout import Files
 from isotok.output_folder.run_record import RunRecord
 from isotok.progress import Progress
@@ -34,7 +36,6 @@ def run_training(
     """Write the output, if the config names one, and give the files of the largest size."""
     progress = record = RunRecord(recorded_config or config.to_data(), progress)
     recipe = resolve(config)
-    options = recipe.options(threads=min(config.run.workers or machine.cores(), machine.cores()))
     output_folder.preflight(recipe, config.output, progress)
     parallel_text = counting.plan_parallel_text(config, progress)
     steps = 3 + (config.output is not None) + bool(config.holdout)
@@ -43,22 +44,9 @@ def run_training(
     with open_dataset(DataConfig.of(config), recipe.pipeline(), progress) as dataset:
         counts = counting.count(dataset)
         with recovery.saved_on_failure(counts, dataset, config.output):
-            progress.step(2, steps)
-            plan = counting.plan_table(counts, dataset, config, recipe.byte_level)
-            options = replace(options, characters=plan.characters)
-            with progress.stage("Sorting"):
-                needed = partial(models.memory_needed, options)
-                table = recovery.table_that_fits(plan, dataset.executor, config, needed)
-            groups = counting.parity_groups(config, counts, dataset, parallel_text)
-            record.add_inputs(recipe, dataset, counts, groups)
-            record.add(distinct_words=len(table))
-            counts.evict()  # Learning needs the memory.
-
-            progress.step(3, steps)
-            fingerprint = table.fingerprint()
-            with counting.overflow_errors():
-                vocabularies = models.learn(table, options, progress, groups)
-            del table, groups
+            vocabularies, fingerprint = _learn(
+                recipe, counts, dataset, parallel_text, record, steps
+            )
             folders = {
                 size: output_folder.build(recipe, vocabulary, size, fingerprint, progress)
                 for size, vocabulary in zip(recipe.sizes, vocabularies, strict=True)
@@ -80,6 +68,40 @@ def run_training(
     if config.output is not None:
         progress.note(output_folder.summary(files, config.output))
     return folders[max(folders)]
+
+
+def _learn(
+    recipe: Recipe,
+    counts: counting.Counts,
+    dataset: Dataset,
+    parallel_text: Corpus | None,
+    record: RunRecord,
+    steps: int,
+) -> tuple[list[models.Vocabulary], str]:
+    """A vocabulary for each size, and the fingerprint of the word table."""
+    config, run, executor = recipe.config, recipe.config.run, dataset.executor
+    record.step(2, steps)
+    plan = counting.plan_table(counts, dataset, config, recipe.byte_level)
+    options = recipe.options(threads=min(run.workers or machine.cores(), machine.cores()))
+    options = replace(options, characters=plan.characters)
+    with open_workers(executor, run, record) as workers, counting.overflow_errors():
+        sharding = counting.choose_sharding(plan.size, options, dataset, workers)
+        with record.stage("Sorting"):
+            needed: recovery.MemoryNeeded = partial(models.memory_needed, options)
+            if sharding:
+                needed = sharding.memory_needed(options, plan.sums, plan.size)
+            table = recovery.table_that_fits(plan, executor, config, needed, sharding)
+            fingerprint = table.fingerprint()
+            groups = counting.parity_groups(config, counts, dataset, parallel_text, sharding)
+            counts.evict()  # Learning needs the memory.
+        record.add_inputs(recipe, dataset, counts, groups)
+        record.step(3, steps)
+        with merge_checkpoint(run.work_dir, fingerprint, groups, options, record) as checkpoint:
+            vocabularies = models.learn(table, options, record, groups, checkpoint)
+    record.add(distinct_words=len(table))
+    if sharding:
+        record.add(learn_shards=sharding.count, rounds=workers.rounds)
+    return vocabularies, fingerprint
 
 
 def run_counting(config: Config, destination: str, progress: Progress) -> None:

@@ -43,8 +43,7 @@ def parity_groups(
     if not config.parity:
         return None
     check_parity(config, counts.mixture)
-    with dataset.progress.stage("Sorting"):
-        groups = tables_by_group(counts, dataset, config, sharding)
+    groups = tables_by_group(counts, dataset, config, sharding)
     if text is None:
         return Groups(groups, None)
     # The parallel text is counted whole, with no holdout, de-duplication or dropped words.

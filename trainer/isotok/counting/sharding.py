@@ -38,6 +38,7 @@ R = TypeVar("R")
 _STREAMED_BYTES = 2**24  # The driver holds a few times this much of all runs together.
 _SMALLEST_CHUNK = 2**18
 _MOST_SHORT_RUNS = 32
+_LONGEST_RUN = 2**29
 _COPIES_IN_A_TASK = 6
 _COUNTS_AT_ONCE = 2**20
 
@@ -46,21 +47,20 @@ def choose_sharding(
     size: TableSize, options: models.Options, dataset: Dataset, workers: Workers
 ) -> Sharding | None:
     """None if the table is to be gathered, which is quickest when it would stay here anyway."""
-    wanted, symbols = dataset.config.run.learn_shards, size.words + size.word_bytes
+    wanted, executor = dataset.config.run.learn_shards, dataset.executor
     if not LEARNERS[options.learner].merges:
         return None
-    if wanted == "auto" and symbols <= MOST_SYMBOLS and workers.are_here:
+    if wanted == "auto" and size.words + size.word_bytes <= MOST_SYMBOLS and workers.are_here:
         return None
     count, memories = _fewest_shards(size.nbytes), sorted(workers.memories(), reverse=True)
-    if wanted != "auto":
-        count = max(count, wanted)
-        return Sharding(count, sum(memories[:count]), dataset.executor, workers)
     needed = models.memory_needed(options, size.words, size.word_bytes)
-    counts = range(count, max(count, 2 * len(memories)) + 1)
-    fitting = (n for n in counts if sum(memory * n // needed for memory in memories) >= n)
-    return Sharding(
-        next(fitting, max(count, len(memories))), sum(memories), dataset.executor, workers
-    )
+    if wanted == "auto":
+        counts = range(count, max(count, 2 * len(memories)) + 1)
+        fitting = (n for n in counts if sum(memory * n // needed for memory in memories) >= n)
+        count = next(fitting, max(count, len(memories)))
+    else:
+        count = max(count, wanted)
+    return Sharding(count, sum(memories[:count]), executor, workers)
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,18 @@ class Sharding:
     """Of all the machines that the table shards can be on."""
     executor: Executor
     workers: Workers
+
+    def memory_needed(
+        self, options: models.Options, sums: Sequence[BlockRef[WordBlock]], size: TableSize
+    ) -> Callable[[int, int], float]:
+        """As `models.memory_needed`. Shards hold symbols and no text, which is less to hold if
+        a symbol is a character of several bytes. Those are counted only if it may matter.
+        """
+        needed = partial(models.memory_needed, options)
+        if options.byte_level or needed(size.words, size.word_bytes) <= self.memory:
+            return needed
+        share = max(self.executor.map(_characters_per_byte, sums))
+        return lambda words, word_bytes: needed(words, int(share * word_bytes))
 
     @overflow_errors()
     def tables(
@@ -85,7 +97,9 @@ class Sharding:
     def batches(self, blocks: Sequence[BlockRef[B]]) -> list[list[BlockRef[B]]]:
         """As few as keep the workers busy and fit in a task."""
         nbytes = sum(block.nbytes for block in blocks)
-        fitting = _COPIES_IN_A_TASK * nbytes // self.executor.task_memory + 1
+        fitting = (
+            nbytes // min(self.executor.task_memory // _COPIES_IN_A_TASK + 1, _LONGEST_RUN) + 1
+        )
         return _share_out(blocks, max(fitting, min(self.executor.workers, _MOST_SHORT_RUNS)))
 
     def chunk_bytes(self, batches: Sequence[Sequence[BlockRef[B]]]) -> int:
@@ -193,6 +207,12 @@ def _share_out(blocks: Sequence[BlockRef[B]], count: int) -> list[list[BlockRef[
 
 def _load(blocks: Iterable[BlockRef[B]]) -> Iterator[B]:
     return (block.load() for block in interruptible(blocks))
+
+
+def _characters_per_byte(sums: BlockRef[WordBlock]) -> float:
+    text = sums.load().words.content
+    starts = np.count_nonzero(text.view(np.int8) >= -0x40)  # All but bytes 0x80 to 0xBF.
+    return int(starts) / max(len(text), 1)
 
 
 def _sort_sums(

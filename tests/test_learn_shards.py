@@ -1,0 +1,148 @@
+"""`run.learn_shards` and resumed merging change no byte."""
+
+import json
+from contextlib import contextmanager
+from itertools import cycle
+
+import pytest
+
+import isotok
+from isotok import _core, training
+from isotok.config import load
+from isotok.counting import Counts, merge_checkpoint
+from isotok.models.bpe.starts import ByEncoding
+from isotok.progress import Progress
+from tests import corpora, golden
+from tests.held_run import HeldRun
+from tests.test_same_bytes import check, jsonl, recorded
+
+COUNTS = (1, 2, 3, 7)
+SOME = ["parity-ratios", "extend-superwords", "huggingface", "bert"]
+
+
+@pytest.mark.parametrize(("name", "count"), list(zip(golden.CONFIGS, cycle(COUNTS))))
+def test_on_threads(name, count, tmp_path):
+    check(name, tmp_path, jsonl, {"learn_shards": count})
+
+
+@pytest.mark.cluster
+@pytest.mark.usefixtures("shared_ray")
+@pytest.mark.parametrize(("name", "count"), list(zip(SOME, COUNTS, strict=True)))
+def test_on_ray(name, count, tmp_path):
+    record = check(name, tmp_path, jsonl, {"executor": "ray", "learn_shards": count})
+    assert (record["executor"], record["learn_shards"]) == ("ray", count)
+
+
+@pytest.mark.parametrize("wanted", ["auto", 1])
+def test_a_table_too_large_for_one_shard_gets_more(wanted, tmp_path, monkeypatch):
+    monkeypatch.setattr("isotok.counting.sharding.MOST_SYMBOLS", 20_000)
+    record = check("gpt2", tmp_path, jsonl, {"learn_shards": wanted})
+    assert record["learn_shards"] > 1
+    assert 0 < record["rounds"] < 900
+
+
+def test_auto_keeps_a_table_that_fits_in_one_piece(tmp_path):
+    assert "rounds" not in check("gpt2", tmp_path, jsonl, {})
+
+
+@pytest.mark.parametrize("wrong", [0, 1.5, "many", True])
+def test_what_is_no_number_of_shards(wrong):
+    with pytest.raises(isotok.ConfigError, match="learn_shards"):
+        load(corpus="x.txt", vocab_size=300, run={"learn_shards": wrong})
+
+
+@pytest.fixture(scope="module")
+def killed(tmp_path_factory):
+    """The corpus, and the merges that a run had saved when it was killed."""
+    folder = tmp_path_factory.mktemp("killed")
+    corpus = corpora.write_jsonl(folder / "corpus.jsonl", golden.RECORDS)
+    run = {"work_dir": str(folder / "work"), "learn_shards": 3}
+    with HeldRun("superwords", folder / "out", corpus, run) as held:
+        held.until_held()
+    (saved,) = (folder / "work/merges").iterdir()
+    return corpus, saved
+
+
+def train_again(killed, folder, monkeypatch, change=lambda data: data, name="superwords", **run):
+    """Gives the notes."""
+    corpus, saved = killed
+    (folder / "work/merges").mkdir(parents=True)
+    (folder / "work/merges" / saved.name).write_bytes(change(saved.read_bytes()))
+    notes = []
+    monkeypatch.setattr(Progress, "note", lambda _, message: notes.append(message))
+    golden.train(name, folder / "out", {"path": corpus}, run | {"work_dir": folder / "work"})
+    assert golden.hashes_in(folder / "out") == recorded()[name]
+    return " ".join(notes)
+
+
+@pytest.mark.parametrize("count", ["auto", *COUNTS])
+def test_a_killed_run_resumes_with_any_number_of_shards(count, killed, tmp_path, monkeypatch):
+    assert "Resuming after" in train_again(killed, tmp_path, monkeypatch, learn_shards=count)
+    assert not list((tmp_path / "work/merges").iterdir())
+
+
+def of_a_later_version(data):
+    body = json.dumps(json.loads(data.partition(b"\n")[2]) | {"format_version": 2}).encode()
+    return merge_checkpoint.digest_of(body).encode() + b"\n" + body
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda _: b"",
+        lambda data: data[:-9],
+        lambda data: data.replace(b",3", b",4"),
+        of_a_later_version,
+    ],
+)
+def test_saved_merges_that_cannot_be_trusted_are_ignored(change, killed, tmp_path, monkeypatch):
+    assert "Resuming" not in train_again(killed, tmp_path, monkeypatch, change)
+
+
+def test_saved_merges_serve_no_other_config(killed, tmp_path, monkeypatch):
+    keys = {"superwords": {"after": 400}}
+    monkeypatch.setitem(golden.CONFIGS, "superwords", keys)
+    golden.train("superwords", tmp_path / "fresh", {"path": killed[0]})
+    expected = {"superwords": golden.hashes_in(tmp_path / "fresh")}
+    monkeypatch.setitem(globals(), "recorded", lambda: expected)
+    assert "Resuming" not in train_again(killed, tmp_path, monkeypatch)
+
+
+def test_a_run_goes_on_if_its_merges_cannot_be_saved(tmp_path, monkeypatch):
+    monkeypatch.setattr(merge_checkpoint, "_SECONDS_BETWEEN", 0)
+    (tmp_path / "work").mkdir()
+    (tmp_path / "work/merges").touch()
+    with pytest.warns(UserWarning, match="goes on unsaved"):
+        check("gpt2", tmp_path, jsonl, {"work_dir": tmp_path / "work"})
+
+
+@pytest.mark.parametrize("count", ["auto", 2])
+def test_a_stage_is_on_show_during_every_pass_over_the_words(count, monkeypatch):
+    shown, passes = [], {}
+
+    class Watching(Progress):
+        @contextmanager
+        def stage(self, name, total=None, unit=""):
+            shown.append(name)
+            yield lambda amount: None
+            shown.pop()
+
+    def watch(owner, name):
+        original = getattr(owner, name)
+
+        def watched(*arguments, **keys):
+            passes[name] = passes.get(name, True) and bool(shown)
+            return original(*arguments, **keys)
+
+        monkeypatch.setattr(owner, name, watched)
+
+    names = ("count_units", "canonical_order", "evict", "add")
+    watch(_core, "count_units")
+    watch(_core, "canonical_order")
+    watch(Counts, "evict")
+    watch(ByEncoding, "add")
+    corpus = [{"data": golden.RECORDS[:40], "group_by": "lang"}]
+    keys = {"vocab_size": 400, "superwords": {"after": 300}, "parity": {"after": 99}}
+    run = {"executor": "local", "learn_shards": count}
+    training.run_training(load(keys, corpus=corpus, run=run), Watching())
+    assert passes == dict.fromkeys(names, True)

@@ -1,0 +1,97 @@
+"""Saves the merges so far in `run.work_dir`, so that a killed run need not choose them again.
+
+The file is a line with the hash of the rest, and then JSON. It is named by all that decides the
+merges. One that is damaged or of another version is ignored, and merging starts over.
+"""
+
+import io
+import json
+import pickle
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+from xxhash import xxh3_128_hexdigest as digest_of
+
+from isotok import __version__, storage
+from isotok.models import Groups, Options
+from isotok.models.bpe.resuming import SavedStage
+from isotok.models.learners import LEARNERS
+from isotok.progress import Progress
+
+FORMAT = "isotok-merges"
+FORMAT_VERSION = 1
+
+_SECONDS_BETWEEN = 5.0
+_WORK_PER_SAVE = 20  # On a slow store, saving still takes no more than a twentieth of the time.
+
+
+class MergeCheckpoint:
+    def __init__(self, path: str, progress: Progress) -> None:
+        self._path, self._progress = path, progress
+        self._due = time.monotonic() + _SECONDS_BETWEEN
+        self._exists = False
+
+    def load(self) -> list[SavedStage]:
+        try:
+            seal, _, body = storage.read_bytes(self._path).partition(b"\n")
+        except OSError:
+            return []
+        self._exists = True
+        saved = json.loads(body) if seal == digest_of(body).encode() else {}
+        if (saved.get("format"), saved.get("format_version")) != (FORMAT, FORMAT_VERSION):
+            return []
+        stages: list[SavedStage] = saved["stages"]
+        merges = sum(len(stage["pairs"]) for stage in stages) // 2
+        self._progress.note(f"Resuming after the {merges:,} merges that an earlier run saved.")
+        return stages
+
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def save(self, stages: list[SavedStage]) -> None:
+        """A failure does not end the run, which can finish without the file."""
+        start = time.monotonic()
+        saved = {"format": FORMAT, "format_version": FORMAT_VERSION, "stages": stages}
+        body = json.dumps(saved, separators=(",", ":")).encode()
+        try:
+            storage.write_bytes(self._path, digest_of(body).encode() + b"\n" + body)
+        except OSError as error:
+            reason = error.strerror or error
+            self._progress.warn(f"Cannot write {self._path}: {reason}. Merging goes on unsaved.")
+            self._due = float("inf")
+            return
+        now, self._exists = time.monotonic(), True
+        self._due = now + max(_SECONDS_BETWEEN, _WORK_PER_SAVE * (now - start))
+
+    def remove(self) -> None:
+        if self._exists:
+            with suppress(OSError):
+                storage.delete(self._path)
+
+
+@contextmanager
+def merge_checkpoint(
+    work_dir: str | None,
+    fingerprint: str,
+    groups: Groups | None,
+    options: Options,
+    progress: Progress,
+) -> Iterator[MergeCheckpoint | None]:
+    """None if there is nowhere or nothing to save. The file goes once learning has succeeded."""
+    if not work_dir or not LEARNERS[options.learner].merges:
+        yield None
+        return
+    by_group = [
+        [(name, table.fingerprint()) for name, table in tables.items()]
+        for tables in ((groups.tables, groups.parallel or {}) if groups else ())
+    ]
+    identity = io.BytesIO()
+    pickler = pickle.Pickler(identity, protocol=5)
+    pickler.fast = True  # Otherwise the bytes depend on which equal strings are one object.
+    pickler.dump((__version__, fingerprint, by_group, replace(options, threads=1)))
+    path = storage.join(work_dir, "merges", digest_of(identity.getvalue()))
+    checkpoint = MergeCheckpoint(path, progress)
+    yield checkpoint
+    checkpoint.remove()
