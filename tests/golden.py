@@ -40,6 +40,8 @@ CONFIGS = {
     },
     "extend": {"extend": {"base": "gpt2", "add": 200, "scripts": "Devanagari", "split": "marks"}},
     "extend-fallback": {"extend": {"base": "llama2", "add": 300}},
+    "extend-unigram": {"extend": {"base": "t5", "add": 300, "special_tokens": ["<hi>"]}},
+    "extend-wordpiece": {"extend": {"base": "bert-cased", "add": 300, "scripts": "Cyrillic"}},
     "superwords": {"superwords": {"after": 900}},
     "parity": {
         "parity": {"text": [{"data": corpora.records(40, seed=4), "group_by": "lang"}]},
