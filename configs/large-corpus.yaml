@@ -1,7 +1,7 @@
 # Counting stays inside the budget by spilling to disk, and a rerun does only what is left.
 corpus: ../data
 vocab_size: 131072
-min_word_count: 2  # most distinct words occur once, and learning must hold all that are kept
+max_distinct_words: 25000000  # learning holds every word that is kept; this sample fits in 8 GB
 run:
   memory: 8GB
   work_dir: ../out/large-corpus-work

@@ -1,9 +1,13 @@
-"""`isotok check` compares the splits that training makes with those of `regex`."""
+"""`isotok check` compares training's splits with those of `regex`, and forecasts a run."""
+
+import re
 
 import pytest
 
+from isotok.counting import growth
 from isotok.text import WordCounter, scanners
 from tests.command_line import call
+from tests.counting.runs import write_words
 
 
 @pytest.fixture
@@ -27,3 +31,31 @@ def test_a_faulty_counter_is_caught(arguments, monkeypatch):
     add = WordCounter.add
     monkeypatch.setattr(WordCounter, "add", lambda self, texts: [add(self, texts) for _ in "12"])
     assert "the counts of" in call(*arguments, expect=1).err
+
+
+def forecast_words(output):
+    return int(re.search(r"distinct words +([\d,]+)", output)[1].replace(",", ""))
+
+
+@pytest.mark.parametrize("files", [1, 40, 600])
+def test_the_forecast_from_a_sample_is_near_the_truth(tmp_path, monkeypatch, files):
+    monkeypatch.setattr(growth, "PLACES", 16)
+    monkeypatch.setattr(growth, "BYTES_A_PLACE", 8192)
+    true = len(write_words(tmp_path, files, 36_000 // files))
+    for path in tmp_path.iterdir():
+        path.write_bytes(path.read_bytes().replace(b" ", b"\n"))
+    split = "--set=pre_tokenizer=WhitespaceSplit", "--preset=words", "--set=corpus.unit=line"
+    output = call("check", f"--set=corpus={tmp_path}", *split, "--quick").out
+    assert re.search(r"Forecast from 1\d\d\.\d kB", output)
+    assert 0.9 < forecast_words(output) / true < 1.35  # Growth slows, so the forecast errs high.
+
+
+def test_a_run_that_would_not_fit_is_told_a_sample_that_does(tmp_path):
+    write_words(tmp_path / "text")
+    options = "--corpus", tmp_path / "text", "--vocab-size=300", "--set=run.memory=2MB"
+    options += "--set=pre_tokenizer=WhitespaceSplit", "--preset=words", "--set=model=bpe"
+    warning = " ".join(call("check", *options, "--quick").err.split())
+    most = re.search(r"would stop .* max_distinct_words: (\d+)", warning)[1]
+    options += (f"--set=max_distinct_words={most}",)
+    assert "would stop" not in call("check", *options, "--quick").err
+    call("train", *options, "--set=run.executor=local", "-o", tmp_path / "out")

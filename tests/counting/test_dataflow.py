@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import isotok
-from isotok.counting.sampling import tables_by_group
+from isotok.counting.sampling import group_tables
 from isotok.engine.ray.tasks import RayExecutor
 from isotok.engine.threads import ThreadExecutor
 from isotok.models.learners import LEARNERS
@@ -143,7 +143,7 @@ def test_a_table_past_a_models_limit_is_refused_the_same_way(tmp_path, monkeypat
 def test_groups_have_tables_of_their_own():
     records = [{"text": "a b a", "lang": "x"}, {"text": "b", "lang": "y"}]
     with counted([{"data": records, "group_by": "lang"}]) as (counts, dataset):
-        by_group = tables_by_group(counts, dataset)
+        by_group = group_tables(counts, dataset).tables
     tables = {name: table.to_dict() for name, table in by_group.items()}
     assert tables == {"x": Counter([b"a", b"b", b"a"]), "y": {b"b": 1}}
 

@@ -1,14 +1,18 @@
-"""The work of `isotok check`: what a config would read, and how training would split it."""
+"""The work of `isotok check`: what a config would read, how it splits, and what it costs."""
 
+from bisect import bisect_right
 from collections import Counter
 from dataclasses import replace
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from isotok import corpus, counting, output_folder
+from isotok import corpus, counting, output_folder, recovery
 from isotok.config import Config, resolve
 from isotok.corpus.listing import Listing
+from isotok.counting import growth
+from isotok.counting.word_blocks import TableSize
 from isotok.dataset import DataConfig, Mixture, open_dataset
+from isotok.engine import machine
 from isotok.errors import IsotokError
 from isotok.progress import Progress
 from isotok.storage import File
@@ -19,6 +23,11 @@ _SHARD_BYTES = 1 << 20
 _FILES_SAMPLED = _DOCUMENTS_SHOWN = 3
 _CHARACTERS_SHOWN = 240
 _BYTES_PER_FILE, _DOCUMENTS_PER_FILE = 1 << 16, 100
+_USUAL_SIZE = 32768
+
+# Measured on the machine of docs/benchmarks.md. A symbol is a byte of a distinct word, or its end.
+_SUMMING_SECONDS_A_WORD = 3e-7
+_LEARNING_SECONDS_A_SYMBOL = {"BPE": 7e-8, "WordPiece": 7e-8, "Unigram": 4e-7, "WordLevel": 2e-8}
 
 
 class Sample(NamedTuple):
@@ -26,6 +35,16 @@ class Sample(NamedTuple):
     """The words that the first few documents start with."""
     compared_bytes: int
     """How much text was found to be split alike by training's matchers and by `regex`."""
+
+
+class Forecast(NamedTuple):
+    growth: growth.Growth
+    kept: TableSize
+    """What `max_distinct_words` leaves of the table."""
+    memory: float
+    """The bytes that learning needs. Infinite if no machine can take the table."""
+    seconds: float
+    cores: int
 
 
 class Check:
@@ -54,6 +73,36 @@ class Check:
             compared += sum(len(text.encode()) for text in texts)
             splits += [_as_text(self._pipeline.native_words(s)) for s in starts[:_DOCUMENTS_SHOWN]]
         return Sample(splits[:_DOCUMENTS_SHOWN], compared)
+
+    def forecast(self) -> Forecast | None:
+        """Estimate a run on this machine from a sample, and warn if learning would not fit."""
+        config, run = self.recipe.config, self.recipe.config.run
+        with self._progress.stage("Forecasting") as advance:
+            found = growth.estimate(self.corpus, self._pipeline, advance)
+        if found is None or not found.table.words:
+            return None
+        cores = min(run.workers or machine.cores(), machine.cores())
+        options = self.recipe.options(threads=cores)
+        options = replace(options, sizes=options.sizes or (_USUAL_SIZE,))
+        whole, free = found.table, machine.usable_memory(run.memory)
+
+        def sample(words: int) -> TableSize:
+            return TableSize(words, whole.word_bytes * words // whole.words)
+
+        def needed(words: int) -> float:
+            return recovery.memory_needed(options, sample(words))
+
+        kept = sample(min(config.max_distinct_words or whole.words, whole.words))
+        if needed(kept.words) > free:
+            most = bisect_right(range(1, kept.words), float(free), key=needed)
+            # The kept words may be longer than the average, so this leaves some room.
+            most = int(float(f"{0.9 * most:.2g}"))
+            problem = recovery.too_large(config, kept.words, needed(kept.words), free, most)
+            self._progress.warn(f"By the forecast, a run here would stop after counting. {problem}")
+        per_symbol = _LEARNING_SECONDS_A_SYMBOL[self.recipe.format]
+        seconds = (found.counting_seconds + _SUMMING_SECONDS_A_WORD * whole.words) / cores
+        seconds += per_symbol * (kept.words + kept.word_bytes)
+        return Forecast(found, kept, needed(kept.words), seconds, cores)
 
     def mixture(self) -> Mixture:
         """Reads the whole corpus."""

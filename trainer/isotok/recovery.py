@@ -5,8 +5,9 @@ import tempfile
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
-from isotok import storage
+from isotok import models, storage
 from isotok.config import Config
 from isotok.counting import Counts, Sharding, TablePlan, overflow_errors
 from isotok.counting.census import take_census
@@ -15,10 +16,26 @@ from isotok.counting.word_blocks import TableSize
 from isotok.dataset import DataConfig, Dataset
 from isotok.engine import Executor, machine
 from isotok.errors import ConfigError, IsotokError
+from isotok.models import Options
 from isotok.models.tables import Table
 
 MemoryNeeded = Callable[[int, int], float]
 """The bytes that learning takes for so many words and bytes; infinite past the learner's limit."""
+
+
+def memory_needed(options: Options, size: TableSize) -> float:
+    """The bytes that it takes to gather a table, which holds it twice, and to learn from it."""
+    return max(models.memory_needed(options, size.words, size.word_bytes), 2 * size.nbytes)
+
+
+def options_for(plan: TablePlan, options: Options, config: Config) -> Options:
+    """Tell the learner how its table was sampled, and what memory the table leaves for tokens."""
+    memory = machine.usable_memory(config.run.memory)
+    needed = models.memory_needed(options, plan.size.words, plan.size.word_bytes)
+    # Tokens of ordinary length are part of what is needed.
+    spare = int(max(memory - needed, memory // 8)) + 500 * options.sizes[-1]
+    threshold = plan.weighing.threshold
+    return replace(options, characters=plan.characters, threshold=threshold, token_memory=spare)
 
 
 def table_that_fits(
@@ -57,7 +74,7 @@ def refuse_too_large(
     size = census.size_at(plan.weighing.threshold)
     if needed(size) > memory:
         most = census.most_words_that_fit(lambda size: needed(size) <= memory)
-        raise ConfigError(_too_large(config, size.words, needed(size), memory, most))
+        raise ConfigError(too_large(config, size.words, needed(size), memory, most))
 
 
 def no_word_left(plan: TablePlan, config: Config) -> ConfigError:
@@ -86,7 +103,7 @@ def saved_on_failure(counts: Counts, dataset: Dataset, output: str | None) -> It
         raise
 
 
-def _too_large(config: Config, words: int, needed: float, memory: int, most: int | None) -> str:
+def too_large(config: Config, words: int, needed: float, memory: int, most: int | None) -> str:
     sample = f"{'Remove compat and set' if config.compat else 'Set'} max_distinct_words: {most}"
     if math.isinf(needed):
         remedy = sample if most else "Set `sample` or `max_bytes`"

@@ -1,7 +1,6 @@
 """The whole job: select the documents, count their words, learn, and write the output."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -83,7 +82,7 @@ def _learn(
     record.step(2, steps)
     plan = counting.plan_table(counts, dataset, config, recipe.byte_level)
     options = recipe.options(threads=min(run.workers or machine.cores(), machine.cores()))
-    options = replace(options, characters=plan.characters)
+    options = recovery.options_for(plan, options, config)
     with open_workers(executor, run, record) as workers, counting.overflow_errors():
         sharding = counting.choose_sharding(plan.size, options, dataset, workers)
         with record.stage("Sorting"):
@@ -98,7 +97,7 @@ def _learn(
         record.step(3, steps)
         with merge_checkpoint(run.work_dir, fingerprint, groups, options, record) as checkpoint:
             vocabularies = models.learn(table, options, record, groups, checkpoint)
-    record.add(distinct_words=len(table))
+    record.add(distinct_words=len(table), word_bytes=table.word_bytes)
     if sharding:
         record.add(learn_shards=sharding.count, rounds=workers.rounds)
     return vocabularies, fingerprint

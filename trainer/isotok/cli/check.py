@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
+from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,7 +15,7 @@ from isotok.errors import InputError
 from isotok.progress import columns, quantity, visible
 
 if TYPE_CHECKING:
-    from isotok.checking import Check
+    from isotok.checking import Check, Forecast
     from isotok.config import Recipe
     from isotok.dataset.mixture import Mixture
 
@@ -28,11 +30,11 @@ def check(
     vocab_size: options.VocabSizes = None,
     preset: options.PresetName = None,
     quick: Annotated[
-        bool, typer.Option("--quick", help="Read only each source's start, and show no mixture.")
+        bool, typer.Option("--quick", help="Read only a sample, and show no mixture.")
     ] = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Show a config's files, sample splits and mixture. Trains nothing."""
+    """Show a config's files, sample splits, forecast and mixture. Trains nothing."""
     from isotok.checking import Check
 
     draft = options.draft_config(
@@ -41,6 +43,8 @@ def check(
     checked = Check(draft.finish(needs_size=False), open_progress(quiet))
     _show_model(checked.recipe)
     _show_sources(checked)
+    if forecast := checked.forecast():
+        _show_forecast(forecast)
     if not quick:
         _show_mixture(checked.mixture())
 
@@ -71,6 +75,33 @@ def _show_sources(checked: Check) -> None:
             print(f"  {visible(_first_of(spaced, _WORDS_SHOWN, ' | '))}", flush=True)
         if sample.compared_bytes:
             print(f"  (regex splits the first {sample.compared_bytes:,} bytes the same way)")
+
+
+def _show_forecast(forecast: Forecast) -> None:
+    growth, kept = forecast.growth, forecast.kept
+    words = f"{_roughly(growth.table.words)}, in {quantity(growth.table.word_bytes, 'B')}"
+    if kept != growth.table:
+        words += f"; max_distinct_words keeps up to {kept.words:,}"
+    is_possible = math.isfinite(forecast.memory)
+    rows = [
+        ("text", quantity(growth.text_bytes, "B")),
+        ("distinct words", words),
+        ("memory to learn", quantity(forecast.memory, "B") if is_possible else "past the limit"),
+        ("time", f"{_duration(forecast.seconds)} on {forecast.cores} of this machine's cores"),
+    ]
+    print(f"\nForecast from {quantity(growth.sampled_bytes, 'B')} of text:")
+    print(indent(columns(rows, left=2), "  "), flush=True)
+
+
+def _roughly(number: float) -> str:
+    return f"{float(f'{number:.2g}'):,.0f}"
+
+
+def _duration(seconds: float) -> str:
+    for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1)):
+        if seconds >= 2 * length:
+            return f"{_roughly(seconds / length)} {unit}"
+    return "a second or two"
 
 
 def _show_mixture(mixture: Mixture) -> None:

@@ -34,7 +34,7 @@ vocab_size: 32768  # the total, special tokens included
 #reserved_tokens: 16  # spare special tokens, to give a meaning later
 #added_tokens: ["<br>"]  # kept whole, but not special
 
-#min_word_count: 2  # drops rare words, which saves memory
+#max_distinct_words: 25000000  # learn from an unbiased sample, which saves memory
 #max_token_length: 32
 
 # Nothing under `run` changes the result.

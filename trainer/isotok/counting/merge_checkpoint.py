@@ -90,7 +90,9 @@ def merge_checkpoint(
     identity = io.BytesIO()
     pickler = pickle.Pickler(identity, protocol=5)
     pickler.fast = True  # Otherwise the bytes depend on which equal strings are one object.
-    pickler.dump((__version__, fingerprint, by_group, replace(options, threads=1)))
+    pickler.dump(
+        (__version__, fingerprint, by_group, replace(options, threads=1, token_memory=None))
+    )
     path = storage.join(work_dir, "merges", digest_of(identity.getvalue()))
     checkpoint = MergeCheckpoint(path, progress)
     yield checkpoint

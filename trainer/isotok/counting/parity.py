@@ -1,10 +1,12 @@
 """The tables that parity needs: each group's words, and those of its parallel text."""
 
+from dataclasses import replace
+
 from isotok.config import Config
 from isotok.corpus import Corpus
 from isotok.counting.counts import Counts
 from isotok.counting.dataflow import count
-from isotok.counting.sampling import tables_by_group
+from isotok.counting.sampling import group_tables
 from isotok.counting.sharding import Sharding
 from isotok.dataset import DataConfig, Dataset, Mixture, select
 from isotok.errors import suggest
@@ -43,17 +45,17 @@ def parity_groups(
     if not config.parity:
         return None
     check_parity(config, counts.mixture)
-    groups = tables_by_group(counts, dataset, config, sharding)
+    groups = group_tables(counts, dataset, config, sharding)
     if text is None:
-        return Groups(groups, None)
+        return groups
     # The parallel text is counted whole, with no holdout, de-duplication or dropped words.
     whole = DataConfig(text.sources, config.run)
     selected = select(whole, text, dataset.pipeline, dataset.executor, dataset.progress)
-    parallel = tables_by_group(count(selected), selected, sharding=sharding)
-    if lacking := sorted(groups.keys() - parallel.keys()):
+    parallel = group_tables(count(selected), selected, sharding=sharding).tables
+    if lacking := sorted(groups.tables.keys() - parallel.keys()):
         raise config.error(
             ("parity", "text"),
             f"The group {lacking[0]!r} has no parallel text, which has only "
             f"{', '.join(list(parallel)[:20])}. Give both the same `name` or `group_by` values.",
         )
-    return Groups(groups, parallel)
+    return replace(groups, parallel=parallel)

@@ -12,8 +12,9 @@ from isotok.counting.sharding import Sharding
 from isotok.counting.weighing import Weighing
 from isotok.counting.word_blocks import TableSize, WordBlock
 from isotok.dataset import Dataset, Mixture
+from isotok.dataset.mixture import GroupId
 from isotok.engine import BlockRef, Executor
-from isotok.models.options import Seen
+from isotok.models.options import Groups, Seen
 from isotok.models.tables import Table
 from isotok.progress import Progress
 from isotok.words import WordTable
@@ -65,16 +66,16 @@ def plan_table(counts: Counts, dataset: Dataset, config: Config, byte_level: boo
 
 
 @overflow_errors()
-def tables_by_group(
+def group_tables(
     counts: Counts, dataset: Dataset, config: Config | None = None, sharding: Sharding | None = None
-) -> dict[str, Table]:
+) -> Groups:
     """A table for each group, whole unless a config is given. A source without groups is one.
 
     The groups share `max_distinct_words`, each with a threshold of its own. One threshold for all
     would leave little of the small groups, which are the ones that parity is for.
     """
     mixture, executor = counts.mixture, dataset.executor
-    factors: dict[str, dict[tuple[int, str], int]] = {}
+    factors: dict[str, dict[GroupId, int]] = {}
     for key, group in mixture.parts.items():
         if group.factor:
             factors.setdefault(group.name, {})[key] = group.factor
@@ -89,13 +90,14 @@ def tables_by_group(
                 replace(weighing, threshold=census.threshold_for(share))
                 for weighing, census in zip(weighings, censuses, strict=True)
             ]
+    tables: Sequence[Table]
     if sharding:
-        return dict(zip(names, sharding.tables(counts.sums, weighings), strict=True))
-    by_group = zip(*executor.map(partial(_weigh_each, weighings), counts.sums), strict=True)
-    return {
-        name: WordTable.merge(tables, mixture.unit)
-        for name, tables in zip(names, by_group, strict=True)
-    }
+        tables = sharding.tables(counts.sums, weighings)
+    else:
+        by_group = zip(*executor.map(partial(_weigh_each, weighings), counts.sums), strict=True)
+        tables = [WordTable.merge(parts, mixture.unit) for parts in by_group]
+    thresholds = {name: weighing.threshold for name, weighing in zip(names, weighings, strict=True)}
+    return Groups(dict(zip(names, tables, strict=True)), thresholds=thresholds)
 
 
 def _weighing(mixture: Mixture, config: Config) -> Weighing:

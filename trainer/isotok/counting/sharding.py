@@ -8,6 +8,7 @@ of the whole, and the driver streams it from the runs.
 from __future__ import annotations
 
 import heapq
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +25,7 @@ from isotok.counting.sorted_runs import chunks_of, merge_runs
 from isotok.counting.weighing import Weighing
 from isotok.counting.word_blocks import TableSize, WordBlock
 from isotok.dataset import Dataset
-from isotok.engine import BlockRef, Executor, Shuffle, Yields
+from isotok.engine import BlockRef, Executor, Shuffle, Yields, machine
 from isotok.engine.blocks import B, Output
 from isotok.engine.workers import Answer, AskAll, Workers
 from isotok.models.learners import LEARNERS
@@ -48,6 +49,10 @@ def choose_sharding(
 ) -> Sharding | None:
     """None if the table is to be gathered, which is quickest when it would stay here anyway."""
     wanted, executor = dataset.config.run.learn_shards, dataset.executor
+    if options.learner == "wordlevel":
+        # It fetches only the top words of each chunk, so no table is too large for it.
+        is_large = 4 * size.nbytes > machine.usable_memory(dataset.config.run.memory)
+        return Sharding(1, sys.maxsize, executor, workers) if is_large else None
     if not LEARNERS[options.learner].merges:
         return None
     if wanted == "auto" and size.words + size.word_bytes <= MOST_SYMBOLS and workers.are_here:

@@ -2,6 +2,8 @@
 
 import math
 
+from isotok.models import wordlevel
+from isotok.models.advice import review
 from isotok.models.bpe.resuming import Checkpoint
 from isotok.models.learners import LEARNERS
 from isotok.models.options import Groups, Options, Vocabulary
@@ -26,9 +28,15 @@ def learn(
     if LEARNERS[options.learner].merges:
         from isotok.models.bpe import learner
 
-        return learner.learn(table, options, progress, groups, checkpoint)
-    assert isinstance(table, WordTable)
-    return LEARNERS[options.learner].load().learn(table, options, progress, groups)
+        vocabularies = learner.learn(table, options, progress, groups, checkpoint)
+    elif options.learner == "wordlevel":
+        vocabularies = wordlevel.learn(table, options, progress, groups)
+    else:
+        assert isinstance(table, WordTable)
+        vocabularies = LEARNERS[options.learner].load().learn(table, options, progress, groups)
+    for warning in review(vocabularies[-1], options, groups, table.unit):
+        progress.warn(warning)
+    return vocabularies
 
 
 def memory_needed(options: Options, words: int, word_bytes: int) -> float:

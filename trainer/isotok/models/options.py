@@ -43,6 +43,8 @@ class Groups:
     tables: Mapping[str, Table]
     parallel: Mapping[str, Table] | None = None
     """The same content in each group's language."""
+    thresholds: Mapping[str, int] = field(default_factory=dict)
+    """The count below which each table's words were sampled."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,10 @@ class Options:
     initial_alphabet: tuple[str, ...] = ()
     characters: Mapping[str, Seen] | None = None
     """Those of the whole table, in canonical order, when the learner gets only a sample of it."""
+    threshold: int = 1
+    """The count below which the table's words were sampled."""
+    token_memory: int | None = None
+    """The bytes that the tokens' texts may take, in all their copies, before learning gives up."""
     character_boundaries: bool = False
     huggingface: bool = False
     extension: Extension | None = None
@@ -97,3 +103,5 @@ class Vocabulary:
     merges: list[tuple[str, str]] | None = None
     """Only BPE stores them. An extension of another format has them to say what a token joins."""
     scores: list[float] | None = None
+    least_counts: Mapping[str | None, int] = field(default_factory=dict, compare=False)
+    """How rare the last tokens were when chosen: in the table (None), or in a group's table."""

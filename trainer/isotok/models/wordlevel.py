@@ -1,13 +1,17 @@
 """WordLevel: the most frequent words."""
 
+import heapq
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from isotok.byte_level import spell
 from isotok.models import alphabet
 from isotok.models.options import Groups, Options, Vocabulary
+from isotok.models.tables import Table, map_chunks
 from isotok.progress import Progress
 from isotok.strings import Strings
 from isotok.words import WordTable
@@ -15,29 +19,57 @@ from isotok.words import WordTable
 _ROWS_AT_ONCE = 1 << 14
 
 
+class _Word(NamedTuple):
+    uses: int
+    key: bytes
+    """What settles ties."""
+    token: str
+
+
 def learn(
-    table: WordTable, options: Options, progress: Progress, groups: Groups | None
+    table: Table, options: Options, progress: Progress, groups: Groups | None
 ) -> list[Vocabulary]:
     rooms = [alphabet.room(options, size, 0) for size in options.sizes]
-    tokens = list(islice(_candidates(table, options), rooms[-1]))
-    return [Vocabulary(tokens[:room]) for room in rooms]
+    rank = options.sizes[-1]
+    while True:
+        # Only the words down to some rank are fetched, and more if too few of them can be tokens.
+        least = table.count_at(rank) if rank < len(table) else 0
+        best = map_chunks(partial(_best, options, max(least, options.least_count(table))), table)
+        ranked = heapq.merge(*best, key=lambda word: (-word.uses, word.key))
+        chosen = list(islice(ranked, rooms[-1]))
+        if len(chosen) == rooms[-1] or not least:
+            break
+        rank *= 4
+    tokens = [word.token for word in chosen]
+    # Above the threshold a word's count is exact, so only words at it were chosen by chance.
+    at_threshold = chosen and chosen[-1].uses <= options.threshold
+    least_counts: dict[str | None, int] = {None: options.threshold} if at_threshold else {}
+    return [Vocabulary(tokens[:room], least_counts=least_counts) for room in rooms]
 
 
 def memory_needed(options: Options, words: int, word_bytes: int) -> int:
     return word_bytes + 16 * words + 200 * min(words, options.sizes[-1])
 
 
-def _candidates(table: WordTable, options: Options) -> Iterator[str]:
+def _best(options: Options, least: int, chunk: WordTable) -> list[_Word]:
+    """As many as could be tokens, in order, among the words counted at least `least` times."""
+    rows = int(np.count_nonzero(chunk.counts >= least))
+    frequent = WordTable(chunk.words.slice(0, rows), chunk.counts[:rows])
+    return list(islice(_candidates(frequent, options), options.sizes[-1]))
+
+
+def _candidates(table: WordTable, options: Options) -> Iterator[_Word]:
     as_bytes = options.byte_level
     if as_bytes and options.huggingface:
         # `tokenizers` breaks ties by a token's name, not by the bytes that it stands for.
-        table = WordTable(Strings.of(map(spell, table.words)), table.counts, table.unit).canonical()
+        table = WordTable(Strings.of(map(spell, table.words)), table.counts).canonical()
         as_bytes = False
     taken = set(options.given_tokens)
     limit = options.max_token_length
-    frequent = int(np.count_nonzero(table.counts >= options.min_frequency * table.unit))
-    for start in range(0, frequent, _ROWS_AT_ONCE):
-        for word in table.words.slice(start, min(start + _ROWS_AT_ONCE, frequent)):
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        stop = min(start + _ROWS_AT_ONCE, len(table))
+        counts = table.counts[start:stop].tolist()
+        for word, count in zip(table.words.slice(start, stop), counts, strict=True):
             token = spell(word) if as_bytes else word.decode()
             if token not in taken and (limit is None or len(token) <= limit):
-                yield token
+                yield _Word(count, word, token)

@@ -5,7 +5,11 @@ from typing import Any
 
 from isotok import _core
 from isotok.byte_level import FALLBACK_TOKENS
+from isotok.errors import ConfigError
+from isotok.models.advice import SENSIBLE_LENGTH
 from isotok.models.options import Options, Vocabulary
+
+_COPIES_OF_A_NAME = 10  # Here and in the core; then in the vocab and merges, as text and as bytes.
 
 
 class VocabularyBuilder:
@@ -29,6 +33,8 @@ class VocabularyBuilder:
         """Those of the missing that were listed, each with the length of `pairs` at the time."""
         self.notes: dict[str, Any] = {}
         """What the stage's chooser must know to resume, beside the tokens. It is saved as JSON."""
+        self.least_counts: dict[str | None, int] = {}
+        self._name_bytes = 0
         for name in options.given_tokens:
             self.tokens.take(name)
         for name in FALLBACK_TOKENS if options.byte_fallback else ():
@@ -49,6 +55,7 @@ class VocabularyBuilder:
         if self.tokens.take(name):
             self.listed.append(name)
             self.missing.discard(name)
+            self._charge(name)
 
     def add_character(self, name: str) -> None:
         self.characters.append((len(self.pairs), name))
@@ -67,6 +74,20 @@ class VocabularyBuilder:
         self.pairs += pairs
         self.names += names
         self.listed += names
+        self._charge("".join(names))
+
+    def _charge(self, names: str) -> None:
+        """A long word that repeats becomes one token bit by bit, which takes quadratic memory."""
+        self._name_bytes += len(names.encode())
+        memory = self.options.token_memory
+        if memory is not None and _COPIES_OF_A_NAME * self._name_bytes > memory:
+            longest = max(self.listed, key=len)
+            limit = min(SENSIBLE_LENGTH, len(longest) // 2)
+            raise ConfigError(
+                f"The tokens outgrow the memory. The longest has {len(longest):,} characters and "
+                f"starts {longest[:20]!r}: a long word repeats in the corpus. Set "
+                f"max_token_length: {limit}, or give the run more memory (run.memory)."
+            )
 
     def merges(self) -> list[tuple[str, str]]:
         """By name, with those of a base first."""
@@ -76,4 +97,5 @@ class VocabularyBuilder:
 
     def vocabulary(self) -> Vocabulary:
         has_merges = self.options.learner != "wordpiece" or self.options.extension
-        return Vocabulary(self.listed.copy(), self.merges() if has_merges else None)
+        merges = self.merges() if has_merges else None
+        return Vocabulary(self.listed.copy(), merges, least_counts=dict(self.least_counts))

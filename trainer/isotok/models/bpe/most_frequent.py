@@ -25,12 +25,14 @@ class MostFrequent:
 
     def add_tokens(self, most: int) -> bool:
         candidates, builder = self._candidates, self._builder
-        if self._stage.rules or builder.missing:
+        # The last token comes alone, so that its count is seen.
+        if self._stage.rules or builder.missing or most == 1:
             return candidates.add_best([candidates.merger])
         # Python has nothing to decide, and a call for each merge would take longer than the merge.
-        pairs, names = candidates.merger.merge_best(builder.tokens, min(most, _PAIRS_TO_A_CALL))
+        most = min(most - 1, _PAIRS_TO_A_CALL)
+        pairs, names = candidates.merger.merge_best(builder.tokens, most)
         builder.record(pairs, names)
-        return bool(names) or candidates.lower_floor()
+        return bool(names) or candidates.add_best([candidates.merger])
 
 
 class Candidates:
@@ -46,7 +48,9 @@ class Candidates:
         stage: Stage,
         builder: VocabularyBuilder,
         floor: int,
+        group: str | None = None,
     ) -> None:
+        self._group = group
         self.merger, self._rules, self._builder = merger, stage.rules, builder
         self._least = builder.options.least_count(stage.words)
         byte_level, prefix = builder.options.byte_level, builder.options.prefix
@@ -69,6 +73,8 @@ class Candidates:
         """The best pair and its count. One that was passed over may come up again."""
         while (best := self.merger.pop()) is None and self.lower_floor():
             pass
+        count, seen = max(best[2] if best else 0, self._least), self._builder.least_counts
+        seen[self._group] = min(count, seen.get(self._group, count))
         return best if best and best[2] >= self._least else None
 
     def add_best(self, mergers: Sequence[_core.Merger]) -> bool:

@@ -98,13 +98,15 @@ class _Trainer:
             FlatWords.of, self.table, self.symbols.codes, options.byte_level
         ).result()
         default_length = DEFAULT_BYTES if options.byte_level else DEFAULT_CHARACTERS
+        # In a sample, a word that occurred once has the threshold's count.
+        once = text.unit * max(options.threshold, self.table.unit) / self.table.unit
         with self.progress.stage("Finding pieces", len(text.symbols), "symbols") as advance:
             seeds, positions = find_seeds(
                 text,
                 symbol_count,
                 limit=limit,
                 max_length=min(options.max_token_length or default_length, MAX_LENGTH),
-                min_count=min(int(text.unit), 1 << 62) + 1 if only_repeats else 1,
+                min_count=min(int(once), 1 << 62) + 1 if only_repeats else 1,
                 pool=self.pool,
                 advance=advance,
             )

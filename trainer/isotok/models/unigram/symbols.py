@@ -22,6 +22,7 @@ class SymbolTable:
             characters = alphabet.choose(table, options)
             self.codes = [ord(character) for character in characters]
         self.symbols = ["", *characters]
+        self._unit = table.unit
         self.taken = {*options.given_tokens, *(FALLBACK_TOKENS if options.byte_fallback else ())}
         self._fallback = [
             token
@@ -60,4 +61,10 @@ class SymbolTable:
         # six characters must always score better.
         fallback = len(FALLBACK_TOKENS[0]) * min(values, default=0) - SCORE_UNIT
         values = [fallback] * len(self._fallback) + values
-        return Vocabulary(self._fallback + tokens, scores=[value / SCORE_UNIT for value in values])
+        # A few pieces end up almost unused on any table, so the rarest tenth is passed over.
+        uses = np.quantile(estimate.counts[first:], 0.1) / estimate.unit if learned else 0
+        return Vocabulary(
+            self._fallback + tokens,
+            scores=[value / SCORE_UNIT for value in values],
+            least_counts={None: int(uses * self._unit)},
+        )
