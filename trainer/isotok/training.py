@@ -41,6 +41,11 @@ def run_training(
 
     progress.step(1, steps)
     with open_dataset(DataConfig.of(config), recipe.pipeline(), progress) as dataset:
+        if config.extend:
+            from isotok.evaluate.extension import Comparison
+
+            comparison = Comparison(recipe, dataset)
+            dataset = comparison.dataset
         counts = counting.count(dataset)
         with recovery.saved_on_failure(counts, dataset, config.output):
             vocabularies, fingerprint = _learn(
@@ -64,6 +69,8 @@ def run_training(
 
             progress.step(steps, steps)
             show_holdout(folders, dataset)
+        if config.extend:
+            comparison.show(folders[max(folders)])
     if config.output is not None:
         progress.note(output_folder.summary(files, config.output))
     return folders[max(folders)]
