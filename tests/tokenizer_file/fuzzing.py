@@ -82,7 +82,7 @@ def _change(files, name, dice):
     return f"{[*path, key]} = {value!r:.40}"
 
 
-def command_lines(folder, data, output):
+def command_lines(folder, intact, data, output):
     """Read off each command's own parameters, so that a new command is fuzzed too."""
     values = {"--data": data, "--corpus": data, "--output": output, "TEXT": "a é<s> b", "ID...": 7}
     choices = {"export": {"--to": exports.EXPORTS}, "prune": {"--to": [385]}}
@@ -92,8 +92,8 @@ def command_lines(folder, data, output):
         for parameter in command.params:
             is_option = parameter.param_type_name == "option"
             word = max(parameter.opts, key=len) if is_option else parameter.metavar or ""
-            if not is_option and word.startswith("DIR"):
-                given, reads_one = [[folder]], True
+            if not is_option and parameter.required and word not in values:
+                given, reads_one = [[intact if reads_one else folder]], True
             elif word == "--set" and not reads_one and name != "submit":
                 given, reads_one = [[f"--set={key}" for key in keys] for keys in settings], True
             elif word in values or (parameter.required and reads_one):
@@ -122,13 +122,15 @@ def run(arguments):
 def fuzz(scratch, seeds):
     data = corpora.write_jsonl(scratch / "data.jsonl", corpora.records(3, languages=("en", "ru")))
     originals = {name: make() for name, make in bases.SMALL.items()}
+    for name, files in originals.items():
+        bases.write(scratch / name, files)
     codes = defaultdict(Counter)
     for seed in seeds:
         dice = random.Random(seed)
         base = dice.choice(list(originals))
         files, change = damage(originals[base], dice)
         folder = bases.write(scratch / "case/base", files)
-        for number, arguments in enumerate(command_lines(folder, data, "OUT")):
+        for number, arguments in enumerate(command_lines(folder, scratch / base, data, "OUT")):
             output = str(scratch / f"case/{number}")
             code, fault = run([output if word == "OUT" else word for word in arguments])
             codes[arguments[0]][code] += 1
