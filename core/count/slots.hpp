@@ -60,8 +60,6 @@ class Slots {
   }
 
  private:
-  static constexpr int kFirstBits = 4;  // A task may hold a table for each of 10,000 groups.
-
   Slot* next(Slot* slot) const { return slot + 1 == slots_.end() ? slots_.begin() : slot + 1; }
 
   void grow(size_t slots) {
@@ -75,8 +73,8 @@ class Slots {
     }
   }
 
-  Pages<Slot> slots_{size_t{1} << kFirstBits};
-  int shift_ = 64 - kFirstBits;
+  Pages<Slot> slots_;  // None at first, since a task may hold a table for each of 10,000 groups.
+  int shift_ = 63;
   size_t size_ = 0;
 };
 

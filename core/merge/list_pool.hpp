@@ -19,7 +19,9 @@ class ListPool {
     if (current_.size() < size) {
       give_back(current_);
       if (free_.empty() || free_.top().size() < size) {
-        const auto& block = blocks_.emplace_back(std::max(size, kBlock));
+        // Blocks start small, since parity keeps a pool for each of its groups.
+        const size_t usual = blocks_.empty() ? kFirstBlock : 4 * blocks_.back().size();
+        const auto& block = blocks_.emplace_back(std::max(size, std::min(usual, kBlock)));
         free_.emplace(block.begin(), block.end());
       }
       current_ = free_.top();
@@ -34,7 +36,7 @@ class ListPool {
 
  private:
   using Stretch = std::span<uint32_t>;
-  static constexpr size_t kBlock = 1 << 20, kWorthReusing = 128;
+  static constexpr size_t kFirstBlock = 1 << 12, kBlock = 1 << 20, kWorthReusing = 128;
   struct Shorter {
     bool operator()(Stretch a, Stretch b) const { return a.size() < b.size(); }
   };

@@ -160,9 +160,9 @@ class Cluster:
             self.environment.pop(name, None)
         self.environment["PATH"] = f"{self.python.parent}{os.pathsep}{os.environ['PATH']}"
 
-    def start_head(self, cpus=0):
+    def start_head(self, cpus=0, autoscaler="--no-monitor"):
         ports = HeadPorts()
-        options = ["--head", "--block", "--no-monitor", "--include-log-monitor=false"]
+        options = ["--head", "--block", autoscaler, "--include-log-monitor=false"]
         options += ["--disable-usage-stats", f"--num-cpus={cpus}", "--num-gpus=0"]
         options += ['--resources={"TPU": 0}', "--min-worker-port=0", "--max-worker-port=0"]
         options += ["--node-ip-address=127.0.0.1", "--dashboard-host=127.0.0.1"]

@@ -53,7 +53,6 @@ def test_the_slurm_script_on_one_node(project, tmp_path):
             "SLURM_JOB_ID": str(os.getpid()),
             "SLURM_JOB_NUM_NODES": "1",
             "SLURM_CPUS_PER_TASK": "2",
-            "SLURM_MEM_PER_NODE": "1000",
         }
         command = ["bash", JOBS / "slurm.sbatch", project.config]
         script = subprocess.Popen(command, env=environment, start_new_session=True)

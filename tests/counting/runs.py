@@ -51,7 +51,7 @@ def counted(source, run=None, progress=None, executor=None, **keys):
         yield counting.count(dataset), dataset
 
 
-def rows(source, run=None, progress=None, **keys):
-    with counted(source, run, progress, **keys) as (counts, dataset):
+def rows(source, run=None, progress=None, executor=None, **keys):
+    with counted(source, run, progress, executor, **keys) as (counts, dataset):
         plan = counting.plan_table(counts, dataset, load(SPLIT | keys, corpus="unused"), True)
         return rows_of(plan.gather(dataset.executor))

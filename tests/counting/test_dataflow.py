@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -84,6 +85,13 @@ def test_only_a_small_budget_needs_the_disk(words, tmp_path, monkeypatch):
     assert rows(folder, {"memory": "1MB"}) == in_order(expected)
 
 
+@pytest.mark.parametrize(("memory", "stays"), [("1GB", True), ("20MB", False)])
+def test_the_sums_go_to_disk_only_if_learning_needs_their_memory(words, memory, stays):
+    with counted(words[0], {"memory": memory}) as (counts, _):
+        counts.evict()
+        assert all((block.load() is block.load()) == stays for block in counts.sums)
+
+
 _PEAK = """
 import re, sys, pathlib
 from tests.counting.runs import counted
@@ -100,6 +108,22 @@ def test_a_small_budget_lowers_the_peak_memory(tmp_path):
         return int(subprocess.check_output(command, cwd=Path(__file__).parents[2]))
 
     assert peak_kilobytes("40MB") < peak_kilobytes("4GB") - 50_000
+
+
+@pytest.mark.cluster
+def test_ray_does_not_keep_the_text_of_a_generator(shared_ray):
+    def stored():
+        rows = Path("/proc/self/status").read_text()
+        return int(re.search(r"RssShmem:\s+(\d+)", rows)[1]) * 1024
+
+    def documents():
+        yield from repeat("word " * 20_000, 4000)
+        in_store.append(stored())
+
+    in_store = [stored()]
+    executor = RayExecutor(1, None, True, None)
+    assert rows(documents(), executor=executor) == [(b"word", 80_000_000)]
+    assert in_store[1] - in_store[0] < 200_000_000
 
 
 @pytest.mark.cluster
@@ -138,6 +162,17 @@ def test_a_table_past_a_models_limit_is_refused_the_same_way(tmp_path, monkeypat
     keys = SPLIT | {"model": model, "output": tmp_path / "out"}
     with pytest.raises(isotok.ConfigError, match=r"4 GB .* max_distinct_words: \d\. .* saved as"):
         isotok.train(keys, corpus=iter(["one two two three three three"]))
+
+
+def test_parity_in_more_groups_than_fit_is_refused_and_more_memory_mends_it(tmp_path):
+    records = [{"text": f"word{n} " * 20, "n": n} for n in range(100)]
+    keys = {"corpus": {"data": records, "group_by": "n"}, "parity": {}, "output": tmp_path}
+    with pytest.raises(isotok.ConfigError, match=r"100 groups needs about 3\.0 MB.*run\.memory"):
+        isotok.train(
+            keys, preset="gpt2", vocab_size=300, run={"executor": "local", "memory": "6MB"}
+        )
+    run = {"executor": "local", "memory": "10MB"}
+    assert len(isotok.train(keys, preset="gpt2", vocab_size=300, run=run).vocab) == 300
 
 
 def test_groups_have_tables_of_their_own():

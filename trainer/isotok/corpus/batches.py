@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -74,7 +75,11 @@ def even_out(batches: Iterable[Batch]) -> Iterator[Batch]:
 
 
 def _release(held: dict[str, list[bytes]]) -> Iterator[Batch]:
-    yield from (Batch(Strings.of(texts), group) for group, texts in held.items() if texts)
+    documents, start = Strings.of(chain(*held.values())), 0
+    for group, texts in held.items():
+        if texts:
+            yield Batch(documents.slice(start, start + len(texts)), group)
+            start += len(texts)
     held.clear()
 
 

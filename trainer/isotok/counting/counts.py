@@ -10,6 +10,8 @@ from isotok.dataset.mixture import Mixture
 from isotok.engine import BlockRef
 from isotok.errors import InputError
 
+_MOST_NEEDED_PER_BYTE = 32  # Of the sums, by learning. BPE takes up to 11, or thrice with parity.
+
 
 @contextmanager
 def overflow_errors() -> Iterator[None]:
@@ -33,8 +35,11 @@ class Counts:
     mixture: Mixture
     reports: list[ReadReport]
     """One for each source."""
+    memory: int
+    """What this process may use for words and models."""
 
     def evict(self) -> None:
-        """Free the memory that the sums take in this process. They can still be read."""
-        for block in self.sums:
-            block.evict()
+        """Move the sums to disk if learning may need their memory. They can still be read."""
+        if self.size.nbytes * _MOST_NEEDED_PER_BYTE > self.memory:
+            for block in self.sums:
+                block.evict()

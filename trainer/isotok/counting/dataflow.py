@@ -8,6 +8,7 @@ from isotok.counting.counts import Counts, overflow_errors
 from isotok.counting.tasks import count_shards, divide_blocks, sum_partition
 from isotok.counting.word_blocks import TableSize
 from isotok.dataset import Dataset
+from isotok.engine import machine
 from isotok.engine.shuffle import map_partitions
 from isotok.errors import InputError
 
@@ -35,7 +36,8 @@ def count(dataset: Dataset) -> Counts:
             advance(1)
     if not sums:
         raise InputError(_why_empty(dataset.corpus, scan.reports))
-    return Counts(sums, size, mixture, scan.reports)
+    memory = machine.usable_memory(dataset.config.run.memory)
+    return Counts(sums, size, mixture, scan.reports, memory)
 
 
 def _why_empty(corpus: Corpus, reports: list[ReadReport]) -> str:

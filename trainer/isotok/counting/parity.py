@@ -2,16 +2,19 @@
 
 from dataclasses import replace
 
-from isotok.config import Config
+from isotok.config import Config, resolve
 from isotok.corpus import Corpus
 from isotok.counting.counts import Counts
 from isotok.counting.dataflow import count
 from isotok.counting.sampling import group_tables
 from isotok.counting.sharding import Sharding
 from isotok.dataset import DataConfig, Dataset, Mixture, select
+from isotok.engine import machine
 from isotok.errors import suggest
 from isotok.models import Groups
 from isotok.progress import Progress
+
+_MERGER_BYTES_PER_TOKEN = 100  # However few words a group has.
 
 
 def plan_parallel_text(config: Config, progress: Progress) -> Corpus | None:
@@ -32,6 +35,18 @@ def check_parity(config: Config, mixture: Mixture) -> None:
     for name in sorted((config.parity.ratios or {}).keys() - names):
         message = f"The corpus has no group {name!r}. {suggest(name, names)}"
         raise config.error(("parity", "ratios", name), message)
+    text = sum(group.size for group in mixture.parts.values())
+    per_merger = _MERGER_BYTES_PER_TOKEN * min(max(resolve(config).sizes), text)
+    per_group = per_merger * (2 if config.parity.text else 1)
+    # The last quarter is for the words, whose need is checked when they are gathered.
+    memory = machine.usable_memory(config.run.memory) * 3 // 4
+    if len(names) * per_group > memory:
+        raise config.error(
+            ("parity",),
+            f"parity in {len(names):,} groups needs about {len(names) * per_group / 1e6:,.1f} MB, "
+            f"and {memory / 1e6:,.1f} MB are free for it. Give it more memory (run.memory), or "
+            "use fewer groups.",
+        )
 
 
 def parity_groups(

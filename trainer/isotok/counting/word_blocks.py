@@ -6,24 +6,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
-from typing import TYPE_CHECKING
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.corpus.batches import BATCH_BYTES, Batch
 from isotok.dataset.mixture import GroupId
 from isotok.engine import Yields
 from isotok.engine.shuffle import Parts
 from isotok.strings import Strings, offsets_of
+from isotok.text import Pipeline, WordCounter
 from isotok.words import WordTable
 
-if TYPE_CHECKING:
-    from isotok.corpus import Batch
-    from isotok.text import Pipeline, WordCounter
-
-_EMPTY_COUNTER = _core.Counter().nbytes
+_SMALL_BATCH = 2**13
+_EMPTY_COUNTER = 500  # What a group costs before it has any word.
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +105,8 @@ class Counters:
         self.nbytes = 0
         self._of_text: dict[GroupId, WordCounter] = {}
         self._of_words: dict[GroupId, _core.Counter] = defaultdict(_core.Counter)
+        self._small: dict[GroupId, list[bytes]] = defaultdict(list)
+        self._small_bytes = 0
 
     def add_batch(self, source: int, batch: Batch, pipeline: Pipeline) -> None:
         key = (source, batch.group)
@@ -115,12 +115,29 @@ class Counters:
             bounds = np.array([0, len(batch.repeats)], np.int64)
             self.add_block(WordBlock([key], bounds, batch.documents, batch.repeats))
             return
-        if key in self._of_text:
-            self.nbytes -= self._of_text[key].nbytes
-        else:
+        if key not in self._of_text:
             self._of_text[key] = pipeline.counter()
-        self._of_text[key].add(batch.documents, batch.repeats, batch.continues)
-        self.nbytes += self._of_text[key].nbytes
+            self.nbytes += _EMPTY_COUNTER
+        if batch.repeats is None and not batch.continues and batch.nbytes < _SMALL_BATCH:
+            # With thousands of groups, most batches are too small to be worth a pass of their own.
+            self._small[key] += batch.documents
+            self._small_bytes += batch.nbytes
+            if self._small_bytes > BATCH_BYTES:
+                self._count_small()
+            return
+        counter = self._of_text[key]
+        self.nbytes -= counter.nbytes
+        counter.add(batch.documents, batch.repeats, batch.continues)
+        self.nbytes += counter.nbytes
+
+    def _count_small(self) -> None:
+        if counters := [self._of_text[key] for key in self._small]:
+            bounds = offsets_of(np.array([len(texts) for texts in self._small.values()]))
+            self.nbytes -= sum(counter.nbytes for counter in counters)
+            WordCounter.add_to_each(counters, Strings.of(chain(*self._small.values())), bounds)
+            self.nbytes += sum(counter.nbytes for counter in counters)
+        self._small.clear()
+        self._small_bytes = 0
 
     def add_block(self, block: WordBlock) -> None:
         known = len(self._of_words)
@@ -130,6 +147,7 @@ class Counters:
 
     def drain(self, parts: Parts) -> Yields[WordBlock, None]:
         """Empty the counters into one block for each partition, in order, even if it is empty."""
+        self._count_small()
         groups = [*self._of_words, *self._of_text]
         counters = [*self._of_words.values(), *(one.finish() for one in self._of_text.values())]
         self._of_words.clear()

@@ -216,6 +216,8 @@ def _warnings(source: Source, groups: list[str]) -> Iterator[str]:
 
 
 def _rounded(weight: Fraction, source: str, group: str, progress: Progress) -> int:
+    if weight == 1:  # Fractions are slow, and there may be thousands of groups.
+        return _STEPS
     steps = max(round(weight * _STEPS), 1) if weight else 0
     name = f"{source}, group {group!r}," if group else source
     if steps >= 1 << 64:

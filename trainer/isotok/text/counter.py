@@ -4,8 +4,11 @@ Once a step has split the text into chunks the size of words, the same chunks re
 chunks are counted, and the remaining steps run only once on each distinct chunk.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +32,7 @@ class CountingPlan:
     aligned: bool
 
     @classmethod
-    def of(cls, steps: Sequence[Step], aligned: bool) -> "CountingPlan":
+    def of(cls, steps: Sequence[Step], aligned: bool) -> CountingPlan:
         index = _chunking_step(steps)
         if index is not None and isinstance(step := steps[index], Splitter) and step.scanner:
             return cls(steps[:index], step.scanner, steps[index + 1 :], aligned)
@@ -52,10 +55,26 @@ class WordCounter:
             batch = Pieces.of(documents.slice(start, stop), continues and start == 0, plan.aligned)
             pieces = run(plan.on_text, batch)
             weights = _weights(pieces, None if repeats is None else repeats[start:stop])
-            if plan.scanner:
-                self._chunks.count(plan.scanner, pieces.texts, weights)
-            else:
-                self._chunks.add(pieces.texts, weights)
+            self._count(pieces.texts, weights)
+
+    @staticmethod
+    def add_to_each(
+        counters: Sequence[WordCounter], documents: Strings, bounds: NDArray[np.int64]
+    ) -> None:
+        """Add rows `bounds[i]` to `bounds[i + 1]` to counter i, running the steps only once."""
+        plan = counters[0]._plan
+        pieces = run(plan.on_text, Pieces.of(documents, aligned=plan.aligned))
+        weights = _weights(pieces, None)
+        ranges = pairwise(pieces.rows.searchsorted(bounds).tolist())
+        for counter, (start, stop) in zip(counters, ranges, strict=True):
+            own = None if weights is None else weights[start:stop]
+            counter._count(pieces.texts.slice(start, stop), own)
+
+    def _count(self, texts: Strings, weights: Counts | None) -> None:
+        if self._plan.scanner:
+            self._chunks.count(self._plan.scanner, texts, weights)
+        else:
+            self._chunks.add(texts, weights)
 
     @property
     def nbytes(self) -> int:
