@@ -70,6 +70,7 @@ CONFIGS = {
         "source": {"group_by": "lang", "balance": {"temperature": 2}, "sample": 0.9},
     },
     "tokenizer-config": {"tokenizer_config": {"padding_side": "left", "model_max_length": 8192}},
+    "sampled": {"preset": "llama2", "max_distinct_words": 600},
     "character-boundaries": {"character_boundaries": True},
 }
 
