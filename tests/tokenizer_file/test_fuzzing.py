@@ -14,7 +14,8 @@ def test_every_command_works_or_refuses(tmp_path):
     command = [sys.executable, "-m", fuzzing.__name__, tmp_path, "1", "60"]
     ran = subprocess.run(command, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr[-4000:]
-    *faults, last = ran.stdout.splitlines()
+    *lines, last = ran.stdout.splitlines()
+    faults = [line for line in lines if line.startswith("seed ")]  # `tokenizers` prints too.
     assert not faults, "\n".join(faults)
     summary = json.loads(last)
     assert summary["peak bytes"] < 1 << 30
