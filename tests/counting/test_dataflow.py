@@ -142,7 +142,7 @@ def test_ray_tasks_spill_resume_and_fail_as_threads_do(words, shared_ray, tmp_pa
 def test_a_table_too_large_to_learn_from_names_the_sample_that_fits(words, tmp_path, saved_in):
     run = {"executor": "local", "memory": "2MB"}
     run |= {"work_dir": tmp_path / "work"} if saved_in == "work_dir" else {}
-    keys = SPLIT | {"corpus": words[0], "output": tmp_path / "out"}
+    keys = SPLIT | {"model": "bpe", "corpus": words[0], "output": tmp_path / "out"}
     with pytest.raises(isotok.ConfigError) as refusal:
         isotok.train(keys, run=run)
     most = int(re.search(r"max_distinct_words: (\d+)", str(refusal.value))[1])
