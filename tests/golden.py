@@ -95,9 +95,8 @@ def train(name, output, source, run=None):
 
 
 def hashes_in(output, change=dict):
-    paths = (path for path in sorted(output.rglob("*")) if path.is_file())
+    paths = (p for p in sorted(output.rglob("*")) if p.is_file() and p.name != "run.json")
     files = {path.relative_to(output).as_posix(): path.read_bytes() for path in paths}
-    files.pop("run.json", None)
     return {name: hashlib.sha256(content).hexdigest() for name, content in change(files).items()}
 
 
