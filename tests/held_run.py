@@ -76,5 +76,5 @@ if __name__ == "__main__":
     merge_checkpoint._SECONDS_BETWEEN = 0
     most_frequent._PAIRS_TO_A_CALL = stages._REPORT_EVERY = 32
     merge_checkpoint._WORK_PER_SAVE = 1
-    training.Progress = Holding
+    training.python_progress = Holding
     golden.train(name, output, {"path": corpus}, json.loads(run))
