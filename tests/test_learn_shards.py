@@ -1,15 +1,19 @@
 """`run.learn_shards` and resumed merging change no byte."""
 
 import json
+import random
 from contextlib import contextmanager
 from itertools import cycle
+from types import SimpleNamespace
 
 import pytest
 
 import isotok
-from isotok import _core, training
+from isotok import _core, models, training
 from isotok.config import load
-from isotok.counting import Counts, merge_checkpoint
+from isotok.config.run import Run
+from isotok.counting import Counts, choose_sharding, merge_checkpoint
+from isotok.counting.word_blocks import TableSize
 from isotok.models.bpe.starts import ByEncoding
 from isotok.progress import Progress
 from tests import corpora, golden
@@ -45,6 +49,31 @@ def test_auto_keeps_a_table_that_fits_in_one_piece(tmp_path):
     assert "rounds" not in check("gpt2", tmp_path, jsonl, {})
 
 
+@pytest.mark.parametrize(
+    ("shares", "count"),
+    [([1.1, 1.1], 1), ([0.6] * 5, 2), ([0.3] * 9, 4), ([0.1, 0.8, 0.4], 3), ([0.2, 0.2], 2)],
+)
+def test_auto_takes_as_few_shards_as_fit_on_the_nodes(shares, count):
+    """Each node has a share of the memory that the table needs. The last have too little."""
+    size, options = TableSize(10**7, 10**8), models.Options("bpe", (1000,))
+    needed = models.memory_needed(options, size.words, size.word_bytes)
+    nodes = SimpleNamespace(are_here=False, memories=lambda: [int(s * needed) for s in shares])
+    dataset = SimpleNamespace(config=SimpleNamespace(run=Run()), executor=None)
+    sharding = choose_sharding(size, options, dataset, nodes)
+    assert (sharding.count, sharding.memory >= needed) == (count, sum(shares) > 1)
+
+
+def test_shards_of_characters_need_less_memory_than_their_bytes_would(tmp_path):
+    dice = random.Random(0)
+    words = ["".join(dice.choices("𠀀𠀁𠀂𠀃", k=250)) for _ in range(1000)]
+    keys = {"pre_tokenizer": {"type": "Metaspace"}, "vocab_size": 50}
+    run = {"executor": "local", "memory": "10MB"}
+    with pytest.raises(isotok.ConfigError, match="max_distinct_words"):
+        isotok.train(keys | {"output": tmp_path}, corpus=iter(words), run=run)
+    found = isotok.train(keys, corpus=iter(words), run=run | {"learn_shards": 2})
+    assert found.vocab == isotok.train(keys, corpus=iter(words), run={"executor": "local"}).vocab
+
+
 @pytest.mark.parametrize("wrong", [0, 1.5, "many", True])
 def test_what_is_no_number_of_shards(wrong):
     with pytest.raises(isotok.ConfigError, match="learn_shards"):
@@ -77,7 +106,8 @@ def train_again(killed, folder, monkeypatch, change=lambda data: data, name="sup
 
 @pytest.mark.parametrize("count", ["auto", *COUNTS])
 def test_a_killed_run_resumes_with_any_number_of_shards(count, killed, tmp_path, monkeypatch):
-    assert "Resuming after" in train_again(killed, tmp_path, monkeypatch, learn_shards=count)
+    run = {"learn_shards": count, "memory": "900MB", "workers": 1}
+    assert "Resuming after" in train_again(killed, tmp_path, monkeypatch, **run)
     assert not list((tmp_path / "work/merges").iterdir())
 
 
