@@ -18,7 +18,7 @@ SOURCES := $(shell find trainer core -name __pycache__ -prune -o -name '_core.*'
 SITE_PACKAGES := import sysconfig; print(sysconfig.get_path("purelib"))
 NATIVE := $(shell find core tests -name '*.[ch]pp')
 
-.PHONY: quickstart install test test-runtimes test-torch test-golden lint golden sanitize constraints clean
+.PHONY: quickstart install test test-runtimes test-torch test-infrastructure test-golden lint golden sanitize constraints clean
 .DELETE_ON_ERROR:
 .PRECIOUS: $(VENV)/.group-%
 
@@ -42,6 +42,10 @@ test-runtimes: $(BIN)/llama-tokenize
 ## The tests that need PyTorch. Their environment adds the `torch` group on top of $(VENV).
 test-torch: install $(VENV)/.group-test $(VENV)-torch/.group
 	$(VENV)-torch/bin/python -m pytest -q -m torch $(ARGS)
+
+## The tests on real servers, hosts and Slurm. They run as root, in a network with no way out.
+test-infrastructure: install $(VENV)/.group-test $(BIN)/weed
+	unshare --net sh -c 'ip link set lo up && exec "$$@"' - $(BIN)/pytest -q -m infrastructure $(ARGS)
 
 ## The tests with one marker of pyproject.toml, such as `make test-cluster`.
 ## `make test-release` and `make benchmark-release` build each release under build/releases/.
@@ -108,6 +112,11 @@ $(BIN)/llama-tokenize: | $(VENV)/.uv
 	micromamba create --quiet --yes --prefix $(abspath $(VENV))/llama.cpp \
 		--override-channels --channel conda-forge 'llama.cpp=9222=cpu*'
 	ln -sf ../llama.cpp/bin/llama-tokenize $@
+
+$(BIN)/weed: | $(VENV)/.uv
+	micromamba create --quiet --yes --prefix $(abspath $(VENV))/seaweedfs \
+		--override-channels --channel conda-forge seaweedfs=4.18
+	ln -sf ../seaweedfs/bin/weed $@
 
 $(VENV)/.dependencies: $(VENV)/.uv pyproject.toml $(CONSTRAINTS)
 	@echo "Installing dependencies"

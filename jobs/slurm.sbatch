@@ -2,7 +2,9 @@
 # Starts Ray on the allocated nodes and trains. Activate an environment that has isotok, on a
 # filesystem that all nodes share, then:
 #
-#   sbatch jobs/slurm.sbatch config.yaml
+#   sbatch --mem=64G jobs/slurm.sbatch config.yaml [more options of isotok train]
+#
+# The memory is not set below, because Slurm would then refuse --mem-per-cpu.
 #
 # With run.work_dir set, a job that is requeued does only what is left.
 
@@ -10,26 +12,32 @@
 #SBATCH --nodes=4
 #SBATCH --ntasks-per-node=1
 #SBATCH --cpus-per-task=32
-#SBATCH --mem=64G
 #SBATCH --time=04:00:00
 #SBATCH --requeue
 
 set -euo pipefail
-config=${1:?Usage: sbatch slurm.sbatch CONFIG}
+config=${1:?Usage: sbatch slurm.sbatch CONFIG [OPTION]...}
 
 head=$SLURMD_NODENAME # This script runs on the first node.
 port=$((20000 + SLURM_JOB_ID % 10000))
 RAY_AUTH_TOKEN=$(python -c 'import secrets; print(secrets.token_hex(32))')
 export RAY_AUTH_TOKEN RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0
 
-# Ray would size itself by the whole node. The job's own limit is the same on each of its nodes.
-memory=$(python -c 'from isotok.engine.machine import total_memory; print(total_memory())')
-resources=(--num-cpus="$SLURM_CPUS_PER_TASK" --memory=$((memory * 7 / 10))
-  --object-store-memory=$((memory / 5)))
+# Ray and isotok are given the job's limits, or they would size themselves by the whole node.
+ray_options=(--block --num-cpus="$SLURM_CPUS_PER_TASK")
+train_options=(--set "run.address=$head:$port")
+mib=${SLURM_MEM_PER_NODE:-$((${SLURM_MEM_PER_CPU:-0} * SLURM_CPUS_PER_TASK))}
+if ((mib > 0)); then # With --mem=0, the job does have the whole node.
+  store=$((mib / 5))
+  own=$((mib / 4 < 1024 ? mib / 4 : 1024)) # For Ray's own processes.
+  budget=$((mib - store - own))
+  ray_options+=(--object-store-memory=$((store << 20)) --memory=$((budget << 20)))
+  train_options+=(--set "run.memory=${budget}MiB")
+fi
 
 # Slurm ends these steps when the script ends.
 srun --nodes=1 --ntasks=1 --nodelist="$head" --cpus-per-task="$SLURM_CPUS_PER_TASK" \
-  ray start --head --block --port="$port" "${resources[@]}" --include-dashboard=false &
+  ray start --head --port="$port" --include-dashboard=false "${ray_options[@]}" &
 head_step=$!
 
 until ray status --address="$head:$port" > /dev/null 2>&1; do
@@ -42,7 +50,7 @@ others=$((SLURM_JOB_NUM_NODES - 1))
 if ((others > 0)); then
   srun --nodes="$others" --ntasks="$others" --exclude="$head" \
     --cpus-per-task="$SLURM_CPUS_PER_TASK" \
-    ray start --block --address="$head:$port" "${resources[@]}" &
+    ray start --address="$head:$port" "${ray_options[@]}" &
 fi
 
-isotok train "$config" --set "run.address=$head:$port"
+isotok train "$config" "${train_options[@]}" "${@:2}"

@@ -1,4 +1,4 @@
-"""A pytest plugin that keeps every Ray and S3 client in the tests on loopback.
+"""A pytest plugin that keeps every Ray and bucket client in the tests on loopback.
 
 The settings go into the environment, so commands that tests start inherit them. Tests start Ray
 only through isotok (`run.executor: ray`), the `shared_ray` fixture, or tests/cluster/, because a
@@ -22,8 +22,13 @@ SETTINGS = {
     "AWS_SECRET_ACCESS_KEY": secrets.token_hex(20),
     "AWS_DEFAULT_REGION": "us-east-1",
     "AWS_REGION": "us-east-1",
-    # Nothing listens here. A test with an S3 server sets its own.
+    "NO_GCE_CHECK": "true",
+    "CLOUDSDK_CONFIG": os.devnull,
+    # Nothing listens here. A test with a server sets its own.
     "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+    "CLOUD_STORAGE_EMULATOR_ENDPOINT": "http://127.0.0.1:9",
+    "GCE_METADATA_HOST": "127.0.0.1:9",
+    "GCE_METADATA_IP": "127.0.0.1:9",
 }
 
 _OF_THE_DEVELOPER = (
@@ -34,6 +39,7 @@ _OF_THE_DEVELOPER = (
     "AWS_ENDPOINT_URL_S3",
     "AWS_PROFILE",
     "AWS_SESSION_TOKEN",
+    "GOOGLE_APPLICATION_CREDENTIALS",
 )
 
 

@@ -67,7 +67,7 @@ def test_a_path_with_no_file(tree):
     for name in ("missing.txt", "*.parquet", "a.txt/b"):
         assert refusal(tree / name) == f"The corpus has no file at {tree / name}. Check the path."
     assert "which is skipped" in refusal(tree / "*.crc")
-    assert "Use a local path, s3:// or gs://" in refusal("hf://datasets/name")
+    assert "Use a local path, s3://, gs://" in refusal("nothing://datasets/name")
 
 
 def test_links_are_followed_but_not_in_circles(tree, tmp_path):

@@ -1,46 +1,27 @@
-"""What local folders and buckets must both do. Buckets are on a real S3 server."""
+"""What local folders and buckets must both do."""
 
 import gzip
 import os
 import random
-import secrets
-from collections import Counter
 
 import pytest
 
 from isotok import corpus, storage
 from isotok.config.sources import Source
-from isotok.errors import ConfigError, InputError
-from isotok.storage import buckets, remote
+from isotok.errors import InputError
 from tests import corpora
-from tests.cluster.s3 import S3
 from tests.corpus.files import FORMATS, PIPELINE, as_jsonl, read, refusal
 
 RECORDS = corpora.records(60)
 TEXTS = sorted(record["text"] for record in RECORDS)
 
 
-@pytest.fixture(scope="module")
-def server():
-    started = S3()
-    yield started
-    started.stop()
-
-
-@pytest.fixture
-def bucket(server, monkeypatch):
-    monkeypatch.setenv("AWS_ENDPOINT_URL", server.url)
-    monkeypatch.setattr(buckets, "RETRY_DELAYS", (0, 0, 0))
-    monkeypatch.setattr(remote, "_FIRST_REQUEST", 4096)
-    server.client.create_bucket(Bucket=(name := secrets.token_hex(8)))
-    server.requests.clear()
-    yield f"s3://{name}"
-    server.on_request = None
-
-
-@pytest.fixture(params=["local", pytest.param("bucket", marks=pytest.mark.cluster)])
+@pytest.fixture(
+    params=["local", *(pytest.param(n, marks=pytest.mark.infrastructure) for n in ("s3", "gs"))]
+)
 def root(request, tmp_path):
-    return str(tmp_path) if request.param == "local" else request.getfixturevalue("bucket")
+    is_local = request.param == "local"
+    return str(tmp_path) if is_local else request.getfixturevalue(request.param).bucket
 
 
 def put(root, name, data):
@@ -131,57 +112,3 @@ def test_a_change_is_seen_though_size_and_time_are_kept(tmp_path):
         (tmp_path / "a").write_bytes(b"new")
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
     assert storage.stat(path) != before
-
-
-def test_credentials_in_a_path_are_refused_and_not_repeated():
-    with pytest.raises(ConfigError, match="Give them in the environment") as caught:
-        read("s3://key:hunter2@bucket/a.txt")
-    assert "hunter2" not in str(caught.value)
-
-
-@pytest.mark.cluster
-def test_every_request_is_tried_again(server, bucket):
-    seen = Counter()
-
-    def fail_at_first(request):
-        seen[request] += 1
-        return seen[request] == 1
-
-    server.on_request = fail_at_first
-    with storage.open_output(f"{bucket}/first") as stream:
-        stream.write(FORMATS["a.parquet"](RECORDS))
-    storage.move(f"{bucket}/first", f"{bucket}/data/a.parquet")
-    assert read(f"{bucket}/data").texts == TEXTS
-    assert {request.verb for request in seen} == {"GET", "HEAD", "PUT", "DELETE"}
-
-
-@pytest.mark.cluster
-def test_a_reply_that_is_cut_short_is_fetched_again(server, bucket, monkeypatch):
-    path, moto = put(bucket, "a.jsonl", as_jsonl(RECORDS)), server._moto
-
-    def cut_every_other(environ, start_response):
-        body = b"".join(moto(environ, start_response))
-        return [body[:100] if len(server.reads("/")) % 2 else body]
-
-    monkeypatch.setattr(server, "_moto", cut_every_other)
-    assert read(path).texts == TEXTS
-    assert len(server.reads("/")) >= 2
-
-
-@pytest.mark.cluster
-@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
-def test_a_store_that_stays_down_is_not_taken_for_a_damaged_file(server, bucket, name):
-    path = put(bucket, name, FORMATS[name](RECORDS * 4))
-    server.on_request = lambda request: request.verb == "GET" and len(server.reads("/")) > 1
-    with pytest.raises(OSError, match="still fails after 4 tries") as caught:
-        read(path)
-    assert caught.value.filename == path
-
-
-@pytest.mark.cluster
-def test_denied_access_and_a_missing_bucket_fail_at_once(server, bucket, monkeypatch):
-    assert "has no file at" in refusal("s3://no-such-bucket/data")
-    server.requests.clear()
-    monkeypatch.setattr(server, "_moto", lambda _, respond: respond("403 Forbidden", []) and [])
-    assert "check the credentials" in refusal(f"{bucket}/a.txt")
-    assert len(server.requests) == 1

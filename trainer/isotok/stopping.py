@@ -1,9 +1,11 @@
 """Cooperative cancellation of worker threads, since Ctrl-C reaches only the main thread."""
 
+import math
 import threading
-from collections.abc import Iterable, Iterator
-from concurrent.futures import CancelledError
-from typing import TypeVar
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, wait
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -13,6 +15,7 @@ class _Thread(threading.local):
 
 
 _current = _Thread()
+_calls: set[Future[Any]] = set()  # Those of `call_interruptibly` that have not returned.
 
 
 def stop_on(event: threading.Event) -> None:
@@ -32,3 +35,30 @@ def interruptible(items: Iterable[T]) -> Iterator[T]:
 def pause(seconds: float) -> None:
     if _current.stop.wait(seconds):
         raise CancelledError
+
+
+def call_interruptibly(call: Callable[[], T], seconds: float = math.inf) -> T:
+    """Make a call that may block in native code. It runs on a thread that can be left behind."""
+    result: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            result.set_result(call())
+        except BaseException as error:
+            result.set_exception(error)
+
+    pause(0)
+    _calls.add(result)
+    result.add_done_callback(_calls.discard)
+    threading.Thread(target=run, name="isotok-call", daemon=True).start()
+    deadline = time.monotonic() + seconds
+    while not wait([result], 0.1).done:
+        pause(0)
+        if time.monotonic() > deadline:
+            raise TimeoutError
+    return result.result()
+
+
+def calls_end_within(seconds: float) -> bool:
+    """Wait for the calls that were left behind, and say whether all have returned."""
+    return not wait(list(_calls), seconds).not_done

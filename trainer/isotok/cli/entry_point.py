@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from isotok.cli.printing import say
 from isotok.errors import IsotokError, explain
 from isotok.progress import IsotokWarning
+from isotok.stopping import calls_end_within
 
 FAILURE = 1
 
@@ -26,6 +27,10 @@ def program() -> int:
     # Imports and vocabularies make many lasting objects and few cycles, so collect rarely.
     gc.set_threshold(50_000)
     code = main()
+    if not calls_end_within(0):
+        # At a normal exit, Arrow would wait for its requests to a store that hangs.
+        sys.stdout.flush()
+        os._exit(code)
     gc.freeze()  # This skips the last collection, at exit.
     return code
 

@@ -146,7 +146,7 @@ def _check_choices(config: Config, needs_size: bool) -> None:
         ("output",): config.output,
         ("run", "work_dir"): config.run.work_dir,
     }.items():
-        if path and "://" in path and not storage.is_remote(path):
+        if path and "://" in path and not storage.is_bucket(path):
             raise config.error(place, f"Cannot write to {path}. Use a local path, s3:// or gs://.")
     if needs_size and not config.vocab_size and not config.extend:
         raise config.error(("vocab_size",), "vocab_size is required, such as 32768. Add it.")

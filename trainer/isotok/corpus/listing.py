@@ -25,13 +25,21 @@ class Listing:
     files: list[File] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     """Hidden files and folders, markers, and the run's own folders."""
+    revision: str | None = None
+    """The commit at which a repository is read."""
 
 
-def list_source(path: str, exclude: Sequence[str]) -> Listing:
-    if "://" in path and not storage.is_remote(path) and not os.path.exists(path):
-        raise InputError(f"{path} cannot be read. Use a local path, s3:// or gs://.")
+def list_sources(paths: Sequence[str | None], exclude: Sequence[str]) -> list[Listing]:
+    """A source with no path is in memory. Those in one repository get the same revision."""
+    commits: dict[str, str] = {}
+    return [Listing() if path is None else _list_source(path, exclude, commits) for path in paths]
+
+
+def _list_source(path: str, exclude: Sequence[str], commits: dict[str, str]) -> Listing:
     try:
-        listing = _Search(path, exclude).run()
+        pinned, revision = storage.pin(path, commits)
+        listing = _Search(pinned, exclude).run()
+        listing.revision = revision
     except PermissionError as error:
         raise InputError(f"{error.filename} cannot be read. {error.strerror}.") from None
     if not listing.files:
@@ -45,7 +53,8 @@ class _Search:
         # A name is a pattern only if nothing has that very name: folders can hold brackets.
         self._root = path.rstrip("/") or path
         self._pattern: list[str] = []
-        while _WILDCARD.search(self._root) and not storage.stat(self._root):
+        is_web = path.startswith(("http://", "https://"))  # A web server cannot be listed.
+        while _WILDCARD.search(self._root) and not is_web and not storage.stat(self._root):
             self._root, last = os.path.split(self._root)
             self._pattern.insert(0, last)
         self._root = self._root or "."
@@ -65,7 +74,7 @@ class _Search:
         files = storage.list_files(self._root, self._enters)
         paths = {file.path for file in files}
         files = [file for file in files if self._takes(file.path, paths)]
-        if storage.is_remote(self._root):
+        if storage.is_remote(self._root) and not all(file.version for file in files):
             files = list(storage.for_each(lambda file: storage.stat(file.path) or file, files))
         return Listing(files, sorted(self._skipped))
 

@@ -12,7 +12,7 @@ from isotok.config.sources import Source
 from isotok.corpus import formats, in_memory
 from isotok.corpus.detection import NotCorpus, detect
 from isotok.corpus.input_file import open_input_file
-from isotok.corpus.listing import Listing, list_source
+from isotok.corpus.listing import Listing, list_sources
 from isotok.corpus.shards import FileRange, Reading, Shard
 from isotok.progress import Progress
 from isotok.storage import File
@@ -54,6 +54,7 @@ class Corpus:
         return [
             {
                 "source": source.label,
+                **({"revision": listing.revision} if listing.revision else {}),
                 "file_count": len(listing.files),
                 "stored_bytes": sum(file.size for file in listing.files),
                 "files": [
@@ -75,10 +76,7 @@ def plan(
 ) -> Corpus:
     """Find the files. Nothing at or under an excluded path is taken, unless named outright."""
     excluded = [path for path in exclude if path]
-    listings = [
-        Listing() if source.path is None else list_source(source.path, excluded)
-        for source in sources
-    ]
+    listings = list_sources([source.path for source in sources], excluded)
     for source, listing in zip(sources, listings, strict=True):
         _warn_of_surprises(source, listing, progress or Progress())
     return Corpus(_with_names(sources), tuple(listings), huggingface)

@@ -10,6 +10,7 @@ from isotok.engine.executor import Executor
 from isotok.engine.ray import private_api
 from isotok.engine.threads import ThreadExecutor
 from isotok.engine.workers import ThreadWorkers, Workers
+from isotok.errors import ConfigError
 from isotok.progress import Progress
 
 
@@ -22,6 +23,13 @@ def open_executor(run: Run, progress: Progress) -> Iterator[Executor]:
     address = run.address or ("auto" if private_api.is_inside_job() else None)
     on_cluster = joined or address is not None
     on_ray = run.executor == "ray" or (run.executor == "auto" and on_cluster)
+
+    if on_ray and private_api.is_client():
+        raise ConfigError(
+            "This process reaches its cluster through Ray Client (ray://), which cannot stream "
+            "the results of tasks. Use `isotok.submit` with the address of the dashboard, or set "
+            "`run.executor: local`."
+        )
 
     with ExitStack() as stack:
         if on_ray and address and not joined:

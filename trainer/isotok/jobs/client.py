@@ -12,14 +12,13 @@ from typing import Any
 from isotok import output_folder, storage
 from isotok.config import Config, ConfigLike, load, resolve
 from isotok.engine.ray import job_entry
-from isotok.engine.ray.jobs_api import JobServer, JobStatus, Unreachable
+from isotok.engine.ray.jobs_api import JobServer, JobStatus
 from isotok.errors import InputError, IsotokError
 from isotok.jobs import results, status_file, upload
 from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
 
 _POLL_SECONDS = 0.5
-_PATIENCE_SECONDS = 120  # How long `wait` keeps asking a server that has stopped answering.
 
 
 def submit(config: ConfigLike | None = None, *, address: str | None = None, **keys: Any) -> "Job":
@@ -77,7 +76,8 @@ class Job:
         """Pass on each line of the log until the job ends. If it fails, raise its error."""
         seen = 0
         while True:
-            status, log = self._poll()
+            # The status is read first, so that a finished job's log is complete.
+            status, log = self.status(), self.logs()
             lines = log.splitlines() if status.is_over else log.split("\n")[:-1]
             for line in lines[seen:]:
                 if not line.startswith("error: "):  # The error is raised, so it would show twice.
@@ -119,20 +119,6 @@ class Job:
                 f"See `isotok jobs logs {self.id}`."
             )
         return results.unzip(archive)
-
-    def _poll(self) -> tuple[JobStatus, str]:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while True:
-            try:
-                # The status is read first, so that a finished job's log is complete.
-                return self.status(), self.logs()
-            except Unreachable:
-                if time.monotonic() > deadline:
-                    raise IsotokError(
-                        f"{self.address} has stopped answering. The job may still run: see "
-                        f"`isotok jobs status {self.id}`."
-                    ) from None
-            time.sleep(_POLL_SECONDS)
 
     def _require_success(self, status: JobStatus) -> None:
         if not status.is_over:

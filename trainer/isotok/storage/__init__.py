@@ -1,15 +1,19 @@
-"""Local paths, s3:// and gs:// behind one set of calls.
+"""Local paths and URLs behind one set of calls.
 
 Failures are `OSError`s that name the path; remote ones that may pass are tried again first.
 """
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import BinaryIO, Protocol, TypeVar
 
+from isotok.stopping import stop_on
 from isotok.storage import local
 from isotok.storage.files import File as File
+from isotok.storage.files import is_bucket as is_bucket
+from isotok.storage.files import is_remote as is_remote
 
 T = TypeVar("T")
 
@@ -25,10 +29,6 @@ class _Store(Protocol):
     def delete(self, path: str) -> None: ...
 
 
-def is_remote(path: str) -> bool:
-    return path.startswith(("s3://", "gs://"))
-
-
 def join(folder: str, *names: str) -> str:
     if is_remote(folder):
         return "/".join([folder.rstrip("/"), *names])
@@ -40,10 +40,22 @@ def stat(path: str) -> File | None:
     return _store(path).stat(path)
 
 
+def pin(path: str, commits: dict[str, str]) -> tuple[str, str | None]:
+    """A path on the hub at one commit, and that commit. Any other path stays as it is.
+
+    `commits` remembers each repository's, for later calls.
+    """
+    if not path.startswith("hf://"):
+        return path, None
+    from isotok.storage import remote
+
+    return remote.pin(path, commits)
+
+
 def list_files(folder: str, enter: Callable[[str], bool] = lambda folder: True) -> list[File]:
     """The files at any depth, by path, in the subfolders that `enter` accepts.
 
-    A missing folder has none. In a bucket, `version` is a time here, but the ETag from `stat`.
+    A missing folder has none. `version` is empty where only `stat` can tell it.
     """
     return sorted(_store(folder).list_files(folder, enter), key=lambda file: file.path)
 
@@ -86,8 +98,12 @@ def for_each(action: Callable[[File], T], files: list[File]) -> Iterable[T]:
         return map(action, files)
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
-        return list(pool.map(action, files))
+    stop = threading.Event()
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE, "isotok", stop_on, (stop,)) as pool:
+        try:
+            return list(pool.map(action, files))
+        finally:
+            stop.set()
 
 
 def _store(path: str) -> _Store:

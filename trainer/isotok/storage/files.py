@@ -1,10 +1,13 @@
-"""What is known of a stored file."""
+"""What is known of a stored file, and of its path."""
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from isotok.errors import ConfigError, InputError
+
+_URL = re.compile(r"[a-zA-Z][\w+.-]+://")
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,9 +19,28 @@ class File:
     is_folder: bool = False
 
 
+def is_remote(path: str) -> bool:
+    return bool(_URL.match(path))
+
+
+def is_bucket(path: str) -> bool:
+    """Whether it is a remote path that isotok can also write."""
+    return path.startswith(("s3://", "gs://"))
+
+
 def refuse_credentials(url: str) -> None:
     scheme, _, key = url.partition("://")
-    if {"@", ":"} & set(key.partition("/")[0]):
+    host = key.partition("/")[0]
+    user, at, _ = host.rpartition("@")
+    is_web = scheme in ("http", "https")
+    if is_web and "?" in key:
+        raise ConfigError(
+            f"{url.partition('?')[0].replace(user + at, '')} has a query, which may hold "
+            "credentials, and paths are written to logs and run.json. Remove it, or download the "
+            "file first."
+        )
+    # Other stores have names before an @, as abfs://container@account and sftp://user@host do.
+    if ":" in user or (at and (is_web or is_bucket(url))) or (":" in host and is_bucket(url)):
         raise ConfigError(
             f"Keep credentials out of {scheme}:// paths, which are written to logs and run.json. "
             "Give them in the environment."

@@ -1,35 +1,31 @@
-"""Objects in S3 and Google Cloud Storage, through pyarrow.fs."""
+"""Files at URLs. All that differs from one store to the next is in `stores/`."""
 
 import io
+import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
-from typing import Any, BinaryIO, cast
+from typing import BinaryIO, cast
 
-from pyarrow import fs
-
-from isotok.storage.buckets import attempt, key_of
-from isotok.storage.files import File, changed, staying_as
-from isotok.storage.uploading import upload
+from isotok.errors import ConfigError
+from isotok.storage.files import File, changed, is_bucket, staying_as
+from isotok.storage.retrying import attempt
+from isotok.storage.stores.hub import Hub
+from isotok.storage.stores.store import Bucket, ReadAt, Store
 
 _FIRST_REQUEST = 128 << 10
 _LARGEST_REQUEST = 8 << 20
 
 
 def stat(path: str) -> File | None:
-    with suppress(FileNotFoundError):
-        return _open(path)[1]
-    with suppress(FileNotFoundError):
-        if attempt(path, lambda store, key: store.get_file_info(key)).type == fs.FileType.Directory:
-            return File(path, 0, "", is_folder=True)
-    return None
+    return attempt(path, lambda store: store.stat(path))
+
+
+def pin(path: str, commits: dict[str, str]) -> tuple[str, str | None]:
+    return attempt(path, lambda store: cast(Hub, store).pin(path, commits))
 
 
 def list_files(folder: str, enter: Callable[[str], bool]) -> Iterator[File]:
-    def listing(store: Any, key: str) -> Any:
-        return store.get_file_info(fs.FileSelector(key, recursive=True, allow_not_found=True))
-
     root = folder.rstrip("/")
     entered: dict[str, bool] = {root: True}
 
@@ -38,20 +34,26 @@ def list_files(folder: str, enter: Callable[[str], bool]) -> Iterator[File]:
             entered[parent] = is_entered(parent.rpartition("/")[0]) and enter(parent)
         return entered[parent]
 
-    for info in attempt(folder, listing):
-        path = root + info.path.removeprefix(key_of(root))
-        if info.is_file and path != root and is_entered(path.rpartition("/")[0]):
-            yield File(path, info.size, str(info.mtime_ns))
+    try:
+        files = attempt(folder, lambda store: store.list_files(root, is_entered))
+    except FileNotFoundError:
+        if stat(folder):  # It was a folder inside that went missing.
+            raise
+        return
+    inside = [file for file in files if file.path != root and not file.path.endswith("/")]
+    taken = [file for file in inside if is_entered(file.path.rpartition("/")[0])]
+    # An empty object with the name of a folder only marks that folder.
+    yield from (file for file in taken if file.size or file.path not in entered)
 
 
 @contextmanager
 def open_input(path: str, expected: File | None) -> Iterator[BinaryIO]:
-    handle, opened = _open(path)
+    opened, read_at = attempt(path, lambda store: store.open(path))
     if expected and opened != expected:
         raise changed(path)
-    # Reads are not tied to a version, so the ETag is compared afterwards to detect a rewrite.
+    # Not every store ties reads to a version, so it is compared afterwards to detect a rewrite.
     with staying_as(expected, stat):
-        yield cast(BinaryIO, _Download(handle, opened))
+        yield cast(BinaryIO, _Download(opened, read_at))
 
 
 @contextmanager
@@ -59,43 +61,40 @@ def open_output(path: str) -> Iterator[BinaryIO]:
     """Gathered on disk first, as an upload can only be tried again from its start."""
     with tempfile.TemporaryFile() as spool:
         yield spool
-        attempt(path, partial(upload, spool))
+        spool.flush()
+
+        def upload(bucket: Bucket) -> None:
+            # An upload that is left running after Ctrl-C must still find its file whole.
+            with open(os.dup(spool.fileno()), "rb") as content:
+                size = content.seek(0, io.SEEK_END)
+                content.seek(0)
+                bucket.write(path, content, size)
+
+        _change(path, upload)
 
 
 def move(source: str, destination: str) -> None:
     # In two steps, since a move that failed half-way could not be tried again.
-    attempt(source, lambda store, key: store.copy_file(key, key_of(destination)))
+    _change(source, lambda bucket: bucket.copy(source, destination))
     delete(source)
 
 
 def delete(path: str) -> None:
-    def remove(store: Any, key: str) -> None:
-        if store.get_file_info(key).type == fs.FileType.Directory:
-            store.delete_dir(key)
-        else:
-            store.delete_file(key)
-
     with suppress(FileNotFoundError):
-        attempt(path, remove)
+        _change(path, lambda bucket: bucket.delete(path))
 
 
-def _open(path: str) -> tuple[Any, File]:
-    def head(store: Any, key: str) -> tuple[Any, File]:
-        if "/" not in key:
-            raise FileNotFoundError(key)
-        handle = store.open_input_file(key)
-        tags = {name.lower(): value for name, value in handle.metadata().items()}
-        tag = tags.get("etag", b"").decode() or str(store.get_file_info(key).mtime_ns)
-        return handle, File(path, handle.size(), tag)
-
-    return attempt(path, head)
+def _change(path: str, action: Callable[[Bucket], None]) -> None:
+    if not is_bucket(path):
+        raise ConfigError(f"Cannot write to {path}. Use a local path, s3:// or gs://.")
+    attempt(path, lambda store: action(cast(Bucket, store)))
 
 
 class _Download(io.BufferedIOBase):
     """Reads by range, each tried again alone. Requests grow while reading stays sequential."""
 
-    def __init__(self, handle: Any, file: File) -> None:
-        self._handle = handle
+    def __init__(self, file: File, read_at: ReadAt) -> None:
+        self._read_at = read_at
         self._file = file
         self._position = 0
         self._held = b""
@@ -127,14 +126,14 @@ class _Download(io.BufferedIOBase):
     def _fetch(self, start: int, size: int) -> None:
         size = min(size, self._file.size - start)
 
-        def fetch(store: Any, key: str) -> bytes:
+        def fetch(store: Store) -> bytes:
             try:
-                data: bytes = self._handle.read_at(size, start)
-                if len(data) < size:
-                    raise OSError("the reply was cut short")
+                data = self._read_at(start, size)
+                if len(data) != size:
+                    raise OSError(f"{size:,} bytes were asked for, and {len(data):,} came")
             except OSError:
-                # An object that has shrunk would fail on every try.
-                if store.get_file_info(key).size != self._file.size:
+                # An object that has been replaced or has shrunk would fail on every try.
+                if store.stat(self._file.path) != self._file:
                     raise changed(self._file.path) from None
                 raise
             return data

@@ -2,26 +2,27 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from isotok.engine.ray import job_entry, private_api
 from isotok.engine.ray.session import access_refused, environment, token_file
 from isotok.errors import ConfigError, InputError, IsotokError
 
+T = TypeVar("T")
+
 _OUTPUT_KEY = "isotok_output"  # This metadata also marks a job as one of isotok's.
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")  # Ray colours its own lines in a job's log.
 _TIMEOUT = (10, 300)  # Seconds to connect, and to wait for a reply.
-
-
-class Unreachable(IsotokError):
-    """No Jobs server answered. A later request may succeed."""
+_PATIENCE_SECONDS = 120  # How long a request is repeated while the server or a proxy fails.
+_PASSING = (429, 502, 503, 504)
+_STATUS = re.compile(r"(?:status code |returned |^)(\d{3})\b")  # As Ray's client quotes it.
 
 
 @dataclass(frozen=True)
@@ -44,43 +45,50 @@ class JobStatus:
 class JobServer:
     def __init__(self, address: str | None) -> None:
         self.address = _as_url(address)
+        self._has_answered = False
         # Ray lets these override the address that it is given.
-        with environment({"RAY_ADDRESS": None, "RAY_API_SERVER_ADDRESS": None}), self._errors():
-            self._client = private_api.jobs_client(self.address, _TIMEOUT)
+        with environment({"RAY_ADDRESS": None, "RAY_API_SERVER_ADDRESS": None}):
+            self._client = self._ask(lambda: private_api.jobs_client(self.address, _TIMEOUT))
+        self._has_answered = True
 
     def submit(self, job_id: str, folder: Path, output: str) -> None:
         """Upload the folder and run its script. No value of the user's passes through a shell."""
-        with self._errors():
-            self._client.submit_job(
-                entrypoint=f"python {job_entry.SCRIPT}",
-                submission_id=job_id,
-                runtime_env={"working_dir": os.fspath(folder)},
-                metadata={_OUTPUT_KEY: output},
-            )
+
+        def send() -> None:
+            try:
+                self._client.submit_job(
+                    entrypoint=f"python {job_entry.SCRIPT}",
+                    submission_id=job_id,
+                    runtime_env={"working_dir": os.fspath(folder)},
+                    metadata={_OUTPUT_KEY: output},
+                )
+            except RuntimeError as error:
+                # An earlier try may have arrived though its reply was lost.
+                if f"{job_id} already exists" not in str(error):
+                    raise
+
+        self._ask(send)
 
     def statuses(self) -> list[JobStatus]:
         """The status of each isotok job, oldest first."""
-        with self._errors():
-            jobs = [job for job in self._client.list_jobs() if _OUTPUT_KEY in (job.metadata or {})]
+        jobs = self._ask(self._client.list_jobs)
+        jobs = [job for job in jobs if _OUTPUT_KEY in (job.metadata or {})]
         return [_status(job) for job in sorted(jobs, key=lambda job: job.start_time or 0)]
 
     def status(self, job_id: str) -> JobStatus:
-        with self._errors(job_id):
-            return _status(self._client.get_job_info(job_id))
+        return _status(self._ask(lambda: self._client.get_job_info(job_id), job_id))
 
     def logs(self, job_id: str) -> str:
-        with self._errors(job_id):
-            return _COLOUR.sub("", self._client.get_job_logs(job_id))
+        return _COLOUR.sub("", self._ask(lambda: self._client.get_job_logs(job_id), job_id))
 
     def stop(self, job_id: str) -> None:
-        with self._errors(job_id):
-            self._client.stop_job(job_id)
+        self._ask(lambda: self._client.stop_job(job_id), job_id)
 
     def download(self, job_id: str, suffix: str) -> bytes | None:
         """The file that the job left at `job_entry.download_path`, or None if there is none."""
         import requests
 
-        with self._errors(job_id):
+        def fetch() -> bytes | None:
             node = self._client.get_job_info(job_id).driver_node_id
             get = partial(
                 requests.get,
@@ -91,29 +99,48 @@ class JobServer:
             # A cluster with no token refuses requests that carry one, so ours waits to be asked.
             if (reply := get()).status_code == HTTPStatus.UNAUTHORIZED:
                 reply = get(headers={"Authorization": f"Bearer {_token()}"})
-        # For a missing file, the server may send an error or an empty body.
-        return reply.content if reply.ok and reply.content else None
+            if reply.status_code in _PASSING:
+                reply.raise_for_status()
+            # For a missing file, the server may send an error or an empty body.
+            return reply.content if reply.ok and reply.content else None
 
-    @contextmanager
-    def _errors(self, job_id: str | None = None) -> Iterator[None]:
+        return self._ask(fetch, job_id)
+
+    def _ask(self, request: Callable[[], T], job_id: str | None = None) -> T:
+        """Make a request that is harmless to repeat. Only a wrong address fails at once."""
         from ray.exceptions import AuthenticationError
 
         unknown = InputError(f"There is no job {job_id} at {self.address}. See `isotok jobs list`.")
         if job_id is not None and not re.fullmatch(r"\w[\w-]*", job_id):  # It goes into a URL.
             raise unknown
-        try:
-            yield
-        except AuthenticationError:
-            raise access_refused(self.address) from None
-        except (OSError, KeyError, RuntimeError) as error:
-            if job_id and "status code 404" in str(error):
-                raise unknown from None
-            if isinstance(error, RuntimeError) and "returned 404" not in str(error):
-                raise IsotokError(f"The Ray cluster at {self.address} answered: {error}") from None
-            raise Unreachable(
-                f"No Ray Jobs server answers at {self.address}. Give the address of the cluster's "
-                "dashboard, such as http://head:8265."
-            ) from None
+        deadline, delay = time.monotonic() + _PATIENCE_SECONDS, 0.25
+        while True:
+            try:
+                return request()
+            except AuthenticationError:
+                raise access_refused(self.address) from None
+            except (OSError, KeyError, RuntimeError) as error:
+                status = int(found[1]) if (found := _STATUS.search(str(error))) else None
+                if job_id and status == HTTPStatus.NOT_FOUND:
+                    raise unknown from None
+                is_cut_off = self._has_answered and isinstance(error, OSError)
+                if status not in _PASSING and not is_cut_off:
+                    raise self._refusal(error) from None
+            if time.monotonic() > deadline:
+                raise IsotokError(
+                    f"{self.address} has not answered for {_PATIENCE_SECONDS} s. A job there may "
+                    f"still run: see `isotok jobs {f'status {job_id}' if job_id else 'list'}`."
+                )
+            time.sleep(delay)
+            delay = min(2 * delay, 5)
+
+    def _refusal(self, error: Exception) -> IsotokError:
+        if isinstance(error, RuntimeError) and "returned 404" not in str(error):
+            return IsotokError(f"The Ray cluster at {self.address} answered: {error}")
+        return IsotokError(
+            f"No Ray Jobs server answers at {self.address}. Give the address of the cluster's "
+            "dashboard, such as http://head:8265."
+        )
 
 
 def _token() -> str:

@@ -49,6 +49,12 @@ def is_inside_job() -> bool:
     return "RAY_JOB_CONFIG_JSON_ENV_VAR" in os.environ
 
 
+def is_client() -> bool:
+    """Whether this process has called `ray.init("ray://...")`."""
+    client = sys.modules.get("ray.util.client")
+    return client is not None and bool(client.ray.is_connected())
+
+
 def jobs_client(url: str, timeout: tuple[float, float]) -> Any:
     """Ray's client, which by itself logs each upload and waits for ever on a silent server."""
     from ray.job_submission import JobSubmissionClient

@@ -1,0 +1,37 @@
+"""One client for each kind of remote store."""
+
+import os
+import threading
+from functools import cache
+
+from isotok.storage.files import refuse_credentials
+from isotok.storage.stores.store import Store as Store
+
+_SETTINGS = ("AWS_", "AZURE_", "CLOUD_STORAGE_", "GCE_", "GOOGLE_", "HF_", "STORAGE_EMULATOR_")
+_connecting = threading.Lock()
+
+
+def connect(url: str) -> Store:
+    """Each process makes its own clients, since a pickled one would carry its secret key."""
+    refuse_credentials(url)
+    scheme, _, rest = url.partition("://")
+    settings = frozenset(item for item in os.environ.items() if item[0].startswith(_SETTINGS))
+    with _connecting:
+        return _connect(scheme, rest.partition("/")[0], settings)
+
+
+@cache
+def _connect(scheme: str, host: str, settings: frozenset[tuple[str, str]]) -> Store:
+    """`settings` is there so that a change of credentials or endpoint gives a new client."""
+    from isotok.storage.stores import gcs, hub, s3, through_fsspec, web
+
+    match scheme:
+        case "s3":
+            return s3.S3(host)
+        case "gs":
+            return gcs.Gcs()
+        case "hf":
+            return hub.Hub(f"{scheme}://{host}")
+        case "http" | "https":
+            return web.Web(f"{scheme}://{host}")
+    return through_fsspec.Fsspec(f"{scheme}://{host}")

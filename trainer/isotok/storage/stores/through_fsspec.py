@@ -1,0 +1,116 @@
+"""Any store that an installed fsspec package serves, such as az:// with adlfs."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from isotok.errors import InputError, IsotokError, first_line
+from isotok.storage.files import File
+from isotok.storage.stores.store import DENIED, ReadAt, Store
+
+# The names under which packages give what tells one version of a file from the next, best first.
+_VERSIONS = ("etag", "xet_hash", "last-modified", "last_modified", "mtime", "modified", "created")
+
+
+class Fsspec(Store):
+    """Files are read through pyarrow's adapter.
+
+    They are listed without it, as it drops ETags and leaves out a folder whose listing failed.
+    """
+
+    def __init__(self, root: str) -> None:
+        import fsspec
+        from pyarrow import PythonFile
+        from pyarrow.fs import FSSpecHandler, PyFileSystem
+
+        class Adapter(FSSpecHandler):  # type: ignore[misc]
+            def open_input_file(self, path: str) -> Any:
+                # The stock method takes any failure for a missing file, and reads far ahead.
+                return PythonFile(self.fs.open(path, "rb", cache_type="none"), mode="r")
+
+        try:
+            self._fs = fsspec.url_to_fs(root, skip_instance_cache=True)[0]
+        except (ImportError, ValueError, TypeError) as error:
+            raise InputError(
+                f"{root} cannot be read: {first_line(error)}. Use a local path, s3://, gs://, or a "
+                "URL whose fsspec package is installed and set up on every machine."
+            ) from None
+        self._adapted = PyFileSystem(Adapter(self._fs))
+
+    def stat(self, url: str) -> File | None:
+        try:
+            with translated_errors(url):
+                self._forget(url)
+                return self._describe(url, self._fs.info(self._path(url)))
+        except FileNotFoundError:
+            return None
+
+    def list_files(self, folder: str, enter: Callable[[str], bool]) -> list[File]:
+        files, pending = [], [folder]
+        while pending:
+            current = pending.pop()
+            with translated_errors(current):
+                self._forget(current)
+                entries = self._fs.ls(self._path(current), detail=True)
+            for entry in entries:
+                if (path := entry["name"].strip("/")) == self._path(current).strip("/"):
+                    continue
+                found = self._describe(f"{current}/{path.rpartition('/')[2]}", entry)
+                if not found.is_folder:
+                    files.append(File(found.path, found.size, ""))
+                elif enter(found.path):
+                    pending.append(found.path)
+        return files
+
+    def open(self, url: str) -> tuple[File, ReadAt]:
+        if (file := self.stat(url)) is None or file.is_folder:
+            raise FileNotFoundError(url)
+        with translated_errors(url):
+            handle = self._adapted.open_input_file(self._path(url))
+
+        def read_at(start: int, size: int) -> bytes:
+            with translated_errors(url):
+                handle.seek(start)
+                return bytes(handle.read(size))
+
+        return file, read_at
+
+    def _path(self, url: str) -> str:
+        return str(self._fs._strip_protocol(url))
+
+    def _forget(self, url: str) -> None:
+        """Packages keep their listings, which would hide a change."""
+        self._fs.invalidate_cache()
+
+    def _describe(self, url: str, entry: dict[str, Any]) -> File:
+        if entry["type"] == "directory":
+            return File(url, 0, "", is_folder=True)
+        if entry["size"] is None:
+            raise InputError(f"The server does not give the size of {url}. Download it first.")
+        given = {name.lower(): value for name, value in entry.items()}
+        version = next((given[name] for name in _VERSIONS if given.get(name)), entry["size"])
+        return File(url, entry["size"], str(version))
+
+
+@contextmanager
+def translated_errors(url: str) -> Iterator[None]:
+    """Each package has its own exceptions, and some report any failure as a missing file."""
+    try:
+        yield
+    except IsotokError:
+        raise
+    except Exception as error:
+        cause = error.__cause__ or error
+        status = _http_status(cause) or _http_status(error)
+        if status in (401, 403) or isinstance(cause, PermissionError):
+            raise PermissionError(DENIED) from error
+        if status == 404 or isinstance(cause, FileNotFoundError):
+            raise FileNotFoundError(url) from error
+        if not status and isinstance(cause, ValueError | NotImplementedError):
+            raise InputError(f"{url} cannot be read: {first_line(cause)}.") from None
+        raise OSError(first_line(cause) or type(cause).__name__) from error
+
+
+def _http_status(error: BaseException) -> object:
+    reply = getattr(error, "response", error)
+    return getattr(reply, "status_code", None) or getattr(reply, "status", None)
