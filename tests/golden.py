@@ -71,6 +71,12 @@ CONFIGS = {
     },
     "tokenizer-config": {"tokenizer_config": {"padding_side": "left", "model_max_length": 8192}},
     "sampled": {"preset": "llama2", "max_distinct_words": 600},
+    "junk": {
+        "deduplicate_lines": True,
+        "min_documents": 3,
+        "forbidden_tokens": ["er", {"pattern": r"\p{Greek}{4}"}],
+    },
+    "junk-unigram": {"preset": "t5", "min_documents": 2, "forbidden_tokens": " t"},
     "character-boundaries": {"character_boundaries": True},
 }
 

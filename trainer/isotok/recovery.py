@@ -122,6 +122,8 @@ def _save(counts: Counts, dataset: Dataset, output: str | None) -> str:
     work_dir = dataset.config.run.work_dir
     if work_dir and dataset.size is not None:
         return f"The counts are saved in {work_dir}, where a rerun finds them."
+    if dataset.config.is_reread:
+        return "No counts were saved: with min_documents, only run.work_dir can keep them."
     try:
         folder = output or tempfile.mkdtemp(prefix="isotok-")
         path = storage.join(folder, f"saved-counts-{dataset.pipeline.fingerprint[-8:]}.parquet")
@@ -136,7 +138,8 @@ def _save(counts: Counts, dataset: Dataset, output: str | None) -> str:
 def _to_change(config: DataConfig) -> str:
     """What else a config needs to train the same from its counts file."""
     advice = ""
-    if applied := [f"`{key}`" for key in ("deduplicate", "holdout") if getattr(config, key)]:
+    selecting = ("deduplicate", "deduplicate_lines", "holdout")
+    if applied := [f"`{key}`" for key in selecting if getattr(config, key)]:
         advice += f" Remove {' and '.join(applied)}, which the counts already reflect."
     if any(source.weight != 1 or source.share or source.balance for source in config.sources):
         advice += (

@@ -46,6 +46,10 @@ def run_training(
 
             comparison = Comparison(recipe, dataset)
             dataset = comparison.dataset
+        if config.min_documents:
+            from isotok.pruning.min_documents import rereadable
+
+            dataset = rereadable(dataset)
         counts = counting.count(dataset)
         with recovery.saved_on_failure(counts, dataset, config.output):
             vocabularies, fingerprint = _learn(
@@ -102,8 +106,18 @@ def _learn(
             counts.evict()  # Learning needs the memory.
         record.add_inputs(recipe, dataset, counts, groups)
         record.step(3, steps)
-        with merge_checkpoint(run.work_dir, fingerprint, groups, options, record) as checkpoint:
-            vocabularies = models.learn(table, options, record, groups, checkpoint)
+
+        def learn(options: models.Options) -> list[models.Vocabulary]:
+            with merge_checkpoint(run.work_dir, fingerprint, groups, options, record) as checkpoint:
+                return models.learn(table, options, record, groups, checkpoint)
+
+        if least := config.min_documents:
+            from isotok.pruning.min_documents import MinDocuments
+
+            chooser = MinDocuments(least, recipe, dataset, counts.mixture)
+            vocabularies = chooser.learn(learn, options)
+        else:
+            vocabularies = learn(options)
     record.add(distinct_words=len(table), word_bytes=table.word_bytes)
     if sharding:
         record.add(learn_shards=sharding.count, rounds=workers.rounds)

@@ -31,7 +31,7 @@ Overrides = Annotated[
     ),
 ]
 
-_KEYS = ("corpus", "run", "holdout", "deduplicate", "balance")
+_KEYS = ("corpus", "run", "holdout", "deduplicate", "deduplicate_lines", "balance")
 
 
 def data_config(

@@ -35,7 +35,14 @@ vocab_size: 32768  # the total, special tokens included
 #added_tokens: ["<br>"]  # kept whole, but not special
 
 #max_distinct_words: 25000000  # learn from an unbiased sample, which saves memory
+
+# Keep boilerplate and private text out of the tokens. `isotok audit out` shows what got in.
+#deduplicate: true  # each distinct document counts once
+#deduplicate_lines: true  # and so does each long line, such as a banner
+#min_documents: 3  # no token from a document or two; encodes the corpus a few times
+#forbidden_tokens: [{{pattern: '@\\w'}}]  # texts or patterns that no token may contain
 #max_token_length: 32
+#holdout: 0.01  # documents to keep out of training, and to evaluate on
 
 # Nothing under `run` changes the result.
 run:

@@ -11,6 +11,7 @@ _NOT_AT_BYTE_LEVEL = ("byte_fallback", "limit_alphabet", "character_coverage")
 _NOT_IN_HUGGINGFACE = (
     "byte_fallback", "character_coverage", "added_tokens", "reserved_tokens", "min_word_count",
     "max_distinct_words", "character_boundaries", "superwords", "parity", "extend",
+    "min_documents", "forbidden_tokens",
 )  # fmt: skip
 
 Conflicts = Iterator[tuple[str, str]]

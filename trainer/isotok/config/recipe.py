@@ -7,6 +7,7 @@ from typing import Any
 from isotok.config.default_decoder import space_mark
 from isotok.config.given_tokens import GivenTokens
 from isotok.config.schema import Config
+from isotok.models.forbidden import Forbidden
 from isotok.models.formats import Format
 from isotok.models.learners import LEARNERS
 from isotok.models.options import Extension, Options, Parity, Superwords
@@ -70,6 +71,14 @@ class Recipe:
     def huggingface(self) -> bool:
         return self.config.compat == "huggingface"
 
+    @property
+    def forbidden(self) -> Forbidden | None:
+        """Sorted, since neither order nor repeats matter."""
+        entries = self.config.forbidden_tokens
+        texts = tuple(sorted({entry.text for entry in entries if entry.text}))
+        patterns = tuple(sorted({entry.pattern for entry in entries if entry.pattern}))
+        return Forbidden(texts, patterns) if entries else None
+
     def pipeline(self) -> Pipeline:
         """The pipeline that counting runs."""
         if self.huggingface:  # Its trainers cut out no tokens, and add no split.
@@ -88,6 +97,7 @@ class Recipe:
             suffix=self.suffix,
             min_frequency=config.min_frequency,
             max_token_length=config.max_token_length,
+            forbidden=self.forbidden,
             limit_alphabet=config.limit_alphabet,
             character_coverage=config.character_coverage,
             initial_alphabet=self._initial_alphabet(),

@@ -9,7 +9,16 @@ from isotok.config.field_types import Count, Location, OneOrMore, Positive, Sect
 from isotok.config.places import KeyPath, Places
 from isotok.config.presets import PresetName
 from isotok.config.run import Run
-from isotok.config.sections import AnyTokenizer, Extend, Parity, Roles, Sources, Superwords, Tokens
+from isotok.config.sections import (
+    AnyTokenizer,
+    Extend,
+    ForbiddenTokens,
+    Parity,
+    Roles,
+    Sources,
+    Superwords,
+    Tokens,
+)
 from isotok.config.sources import Balance, Holdout
 from isotok.config.tokenizer_config import TokenizerConfig
 from isotok.errors import ConfigError
@@ -47,6 +56,8 @@ class Config(Section):
     """The fraction of documents to keep out of training, and to evaluate on."""
     deduplicate: bool = False
     """Count each distinct document once."""
+    deduplicate_lines: bool = False
+    """Count a line of 16 bytes or more once, however often it occurs."""
 
     preset: PresetName | None = None
     """A ready-made pipeline, which the other keys override."""
@@ -100,6 +111,10 @@ class Config(Section):
     """Learn from an unbiased sample of the word table, of at most this many words."""
     max_token_length: Positive | None = None
     """Inclusive. In bytes at byte level, else in characters."""
+    min_documents: Positive | None = None
+    """No token that fewer documents use, unless a kept token is merged from it."""
+    forbidden_tokens: ForbiddenTokens = ()
+    """Texts, or {pattern: ...}. No learned token contains a match."""
     limit_alphabet: Positive | None = None
     """Keep only this many of the commonest characters."""
     character_coverage: Annotated[Decimal, Field(gt=0, le=1)] | None = None

@@ -3,7 +3,14 @@
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, SkipValidation, WithJsonSchema, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SkipValidation,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 
 from isotok.config.field_types import (
     AlsoText,
@@ -16,6 +23,8 @@ from isotok.config.field_types import (
     without_nulls,
 )
 from isotok.config.sources import Source
+from isotok.errors import ConfigError
+from isotok.text.patterns import Pattern
 
 AnyTokenizer = Annotated[Any, SkipValidation, WithJsonSchema({"type": "string"})]
 """A file, a folder or a hub name; in Python, also a tokenizer object."""
@@ -44,6 +53,41 @@ class Token(Section):
 
 
 Tokens = OneOrMore[Annotated[Token, AlsoText()]]
+
+
+class ForbiddenToken(Section):
+    """What no learned token may contain. Plain text stands for `text`."""
+
+    text: TokenText | None = None
+    """This very text."""
+    pattern: TokenText | None = None
+    """A match of this regular expression."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: object) -> object:
+        return value if isinstance(value, dict | cls) else {"text": value}
+
+    @field_validator("pattern")
+    @classmethod
+    def _is_usable(cls, pattern: str | None) -> str | None:
+        try:
+            if pattern and Pattern.of({"Regex": pattern}).can_be_empty:
+                raise ValueError("this pattern can match no text at all. Make it need a character")
+        except ConfigError as error:
+            raise ValueError(str(error).rstrip(".")) from None
+        return pattern
+
+    @model_validator(mode="after")
+    def _has_one_key(self) -> Self:
+        if (self.text is None) == (self.pattern is None):
+            raise ValueError(
+                "give a text, or {pattern: ...}. A text that starts with # needs quotes"
+            )
+        return self
+
+
+ForbiddenTokens = OneOrMore[Annotated[ForbiddenToken, AlsoText()]]
 
 
 class Roles(Section):

@@ -143,8 +143,8 @@ def _parts(file: pq.ParquetFile, reader: RangeReader) -> list[dict[str, Any]]:
         )
     if reader.is_filtered:
         raise InputError(
-            f"{path} holds words, not documents, so `deduplicate`, `holdout`, `sample` and "
-            "`max_bytes` cannot apply to it. Give those when counting."
+            f"{path} holds words, not documents, so `deduplicate_lines`, `deduplicate`, `holdout`, "
+            "`sample` and `max_bytes` cannot apply to it. Give those when counting."
         )
     return parts
 

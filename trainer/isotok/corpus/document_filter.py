@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
 from isotok.corpus.batches import Batch
+from isotok.corpus.repeated_lines import LongLines
 from isotok.strings import Strings
 
 KEYS = 1 << 64
@@ -19,8 +19,14 @@ HOLDOUT_KEY, SAMPLE_KEY = 0, 1
 
 def keys_of(documents: Strings) -> NDArray[np.uint64]:
     """One row of two keys for each document."""
-    view = documents.data.data
-    texts = (view[start:stop] for start, stop in pairwise(documents.offsets.tolist()))
+    return keys_between(documents.data, documents.offsets[:-1], documents.offsets[1:])
+
+
+def keys_between(
+    data: NDArray[np.uint8], starts: NDArray[np.int64], stops: NDArray[np.int64]
+) -> NDArray[np.uint64]:
+    view = data.data
+    texts = (view[start:stop] for start, stop in zip(starts.tolist(), stops.tolist(), strict=True))
     digests = b"".join(map(xxhash.xxh3_128_digest, texts))
     return np.frombuffer(digests, ">u8").astype(np.uint64).reshape(-1, 2)
 
@@ -37,6 +43,8 @@ class Filter:
     """Read the held-out documents and not the others."""
     sample: int = KEYS
     """Documents whose sample key is below this are kept."""
+    lines: bytes | None = None
+    """If de-duplicating lines, a bit for each long line of the documents that are kept."""
 
     @property
     def duplicate_count(self) -> int:
@@ -48,6 +56,10 @@ class Filter:
         return passes & (keys[:, SAMPLE_KEY] < self.sample)
 
     def apply(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        kept = self._documents(batches)
+        return kept if self.lines is None else _without_lines(self.lines, kept)
+
+    def _documents(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         position = 0
         for batch in batches:
             size = len(batch.documents)
@@ -60,6 +72,15 @@ class Filter:
             position += size
             if keep.any():
                 yield batch.filter(keep)
+
+
+def _without_lines(bitmap: bytes, batches: Iterable[Batch]) -> Iterator[Batch]:
+    position = 0
+    for batch in batches:
+        lines = LongLines.of(batch.documents)
+        rests = lines.remove(batch, _bits(bitmap, position, len(lines)))
+        yield from (rest for rest in rests if len(rest.documents))
+        position += len(lines)
 
 
 def _bits(bitmap: bytes, start: int, size: int) -> NDArray[np.bool_]:

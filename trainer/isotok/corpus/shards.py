@@ -99,6 +99,14 @@ class Shard:
     def holds_data(self) -> bool:
         return isinstance(self.held, HeldDocuments)
 
+    def file_by_file(self) -> list[Shard]:
+        """Read together, small files could come between the parts of a large document."""
+        # Copies are marked by their position in the whole shard, but then no document is cut.
+        marks = (self.filter.duplicates, self.filter.lines) if self.filter else ()
+        if len(self.ranges) < 2 or any(bitmap is not None for bitmap in marks):
+            return [self]
+        return [replace(self, ranges=(one,)) for one in self.ranges]
+
     @property
     def identity(self) -> str | None:
         """Equal for shards that give equal documents. None for data from memory.
@@ -123,6 +131,8 @@ class Shard:
             replace(reading, quoting=reading.quoting is not False), _READING_KEYS
         )
         kept = self.filter and f"Filter({_named_values(self.filter, _FILTER_KEYS)})"
+        if self.filter and self.filter.lines is not None:
+            kept = f"{kept} less lines {xxhash.xxh3_128_hexdigest(self.filter.lines)}"
         text = f"({version}, Reading({options}), ({listed}), {kept})"
         return xxhash.xxh3_128_hexdigest(text.encode())
 

@@ -28,6 +28,9 @@ class DataConfig:
     """Read plain text line by line, as the trainers of `tokenizers` do."""
     outputs: tuple[str | None, ...] = ()
     """The paths that the command writes, which it must not read as data."""
+    deduplicate_lines: bool = False
+    is_reread: bool = False
+    """The documents are needed again after counting, so counts cannot stand in for them."""
 
     @classmethod
     def of(cls, config: Config) -> Self:
@@ -39,6 +42,8 @@ class DataConfig:
             config.deduplicate,
             config.compat == "huggingface",
             (config.output, config.run.work_dir),
+            config.deduplicate_lines,
+            config.min_documents is not None,
         )
 
     @classmethod

@@ -1,14 +1,16 @@
-"""De-duplication and `max_bytes`, the two choices that must see the whole corpus.
+"""De-duplication and `max_bytes`, the choices that must see the whole corpus.
 
 Map tasks make an entry for each document, with its hash, place and size. Entries are shuffled by
 ranges of their sample key, which is half of the hash. So all copies of a document meet in one
 task, and the ranges, taken in turn, hold the documents in the order that `max_bytes` keeps them.
+
+Lines are de-duplicated in the same way, with an entry for each long line.
 """
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -17,9 +19,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.corpus import Batch, Shard
+from isotok.corpus import Shard
 from isotok.corpus.batches import rows_by_label
-from isotok.corpus.document_filter import HOLDOUT_KEY, KEYS, SAMPLE_KEY, Filter, keys_of
+from isotok.corpus.document_filter import (
+    HOLDOUT_KEY,
+    KEYS,
+    SAMPLE_KEY,
+    Filter,
+    keys_between,
+    keys_of,
+)
+from isotok.corpus.repeated_lines import LongLines
 from isotok.dataset.mixture import GroupId
 from isotok.dataset.scanning import Dataset, ShardReader
 from isotok.engine import BlockRef, Yields
@@ -32,7 +42,10 @@ _SHARD, _POSITION, _SIZE, _COLUMNS = 2, 3, 4, 5
 _WORKING_COPIES = 6  # How many copies of its entries a task may hold while it sorts them.
 
 Entries = NDArray[np.uint64]
-"""A row for each document: its two keys, its shard, its position in that, and its size."""
+"""A row for each document: its two keys, its shard, its position in that, and its size.
+
+In place of a size, a line has the sample key of its document.
+"""
 
 Filters = dict[int, Filter]
 """By the number of the shard."""
@@ -46,6 +59,10 @@ class NumberedShard(NamedTuple):
     @property
     def size(self) -> int:
         return self.shard.size
+
+
+MakeEntries = Callable[[ShardReader, NumberedShard], Iterator[tuple[str, Entries]]]
+"""Reads a shard, and gives the group and the entries of each batch."""
 
 
 @dataclass(frozen=True)
@@ -82,8 +99,7 @@ def choose_filters(
 ) -> Filters:
     """Mark the duplicates in each shard, and end each capped source's sample at its cap."""
     of_source = {entry.shard.source: entry.filter for entry in shards}
-    size = sum(entry.size for entry in shards)
-    ranges = list(_hash_into_ranges(replace(dataset, shards=shards, size=size)))
+    ranges = list(_hash_into_ranges(dataset, shards, _document_entries, "Hashing"))
     executor, progress = dataset.executor, dataset.progress
 
     bitmaps: dict[int, bytearray] = defaultdict(bytearray)
@@ -110,16 +126,31 @@ def choose_filters(
     return filters
 
 
+def mark_repeated_lines(dataset: Dataset, shards: list[NumberedShard]) -> Filters:
+    """Mark all copies of each long line but one, among the documents that the filters keep."""
+    ranges = list(_hash_into_ranges(dataset, shards, _line_entries, "Hashing lines"))
+    bitmaps: dict[int, bytearray] = defaultdict(bytearray)
+    with dataset.progress.stage("Choosing lines", len(ranges), "partitions") as advance:
+        for copies in dataset.executor.map(_repeated_lines, ranges):
+            for number, positions in copies.items():
+                _set_bits(bitmaps[number], positions)
+            advance(1)
+    return {n: replace(chosen, lines=bytes(bitmaps.pop(n, b""))) for n, _, chosen in shards}
+
+
 def _set_bits(bitmap: bytearray, positions: NDArray[np.uint64]) -> None:
     bitmap += bytes(max(0, int(positions.max()) // 8 + 1 - len(bitmap)))
     bits = (1 << positions % 8).astype(np.uint8)
     np.bitwise_or.at(np.frombuffer(bitmap, np.uint8), positions // 8, bits)
 
 
-def _hash_into_ranges(dataset: Dataset) -> Iterator[KeyRange]:
+def _hash_into_ranges(
+    dataset: Dataset, shards: list[NumberedShard], make: MakeEntries, stage: str
+) -> Iterator[KeyRange]:
     """Read the shards, and give their entries in ranges that each fit in a task's memory."""
     executor, count = dataset.executor, map_partitions(dataset.executor)
-    scan = dataset.scan(partial(_hash_shards, Parts.all(count)), "Hashing")
+    dataset = replace(dataset, shards=shards, size=sum(entry.size for entry in shards))
+    scan = dataset.scan(partial(_hash_shards, make, Parts.all(count)), stage)
     room = _room(executor.task_memory)
     count = scan.shuffle.divide(count, _divide_blocks, room, executor, dataset.progress)
     bounds = _divide(0, KEYS, count)
@@ -144,10 +175,17 @@ def _divide_blocks(division: Division) -> Yields[EntryBlock, None]:
 def _examine(filters: Mapping[int, Filter], key_range: KeyRange) -> Findings:
     """`filters` has the filter of each source."""
     duplicates, kept = _classify(filters, key_range)
-    by_shard = rows_by_label(duplicates[:, _SHARD])
-    copies = {shard: duplicates[rows, _POSITION] for shard, rows in by_shard}
     sizes = {source: entries[:, _SIZE].sum(dtype=np.object_) for source, entries in kept.items()}
-    return Findings(copies, Counter(sizes))
+    return Findings(_positions_by_shard(duplicates), Counter(sizes))
+
+
+def _repeated_lines(key_range: KeyRange) -> dict[int, NDArray[np.uint64]]:
+    entries, _, ranks = _load(key_range)
+    return _positions_by_shard(entries[_copies(entries, ranks)]) if len(entries) else {}
+
+
+def _positions_by_shard(entries: Entries) -> dict[int, NDArray[np.uint64]]:
+    return {shard: entries[rows, _POSITION] for shard, rows in rows_by_label(entries[:, _SHARD])}
 
 
 def _first_beyond(filters: Mapping[int, Filter], place: tuple[KeyRange, int, int]) -> int:
@@ -161,17 +199,16 @@ def _first_beyond(filters: Mapping[int, Filter], place: tuple[KeyRange, int, int
 
 
 def _hash_shards(
-    parts: Parts, reader: ShardReader, shards: Iterable[NumberedShard]
+    make: MakeEntries, parts: Parts, reader: ShardReader, shards: Iterable[NumberedShard]
 ) -> Yields[EntryBlock, None]:
     held: dict[GroupId, list[Entries]] = defaultdict(list)
     held_bytes, room = 0, _room(TASK_MEMORY.get())
-    for number, shard, chosen in shards:
-        # Positions count all the shard's documents, so it is read with a filter that keeps all.
-        whole = replace(shard, filter=Filter())
+    for numbered in shards:
         position = 0
-        for batch in reader.read(whole):
-            entries = _entries(batch, number, position, chosen.duplicates is not None)
-            held[shard.source, batch.group].append(entries)
+        for group, entries in make(reader, numbered):
+            entries[:, _SHARD] = numbered.number
+            entries[:, _POSITION] = np.arange(position, position + len(entries))
+            held[numbered.shard.source, group].append(entries)
             position += len(entries)
             held_bytes += entries.nbytes
             if held_bytes > room:
@@ -180,16 +217,27 @@ def _hash_shards(
     yield from _partitioned(held, parts)
 
 
-def _entries(batch: Batch, shard: int, position: int, once: bool) -> Entries:
-    entries = np.empty((len(batch.documents), _COLUMNS), np.uint64)
-    entries[:, : len(_KEYS)] = keys_of(batch.documents)
-    entries[:, _SHARD] = shard
-    entries[:, _POSITION] = np.arange(position, position + len(entries))
-    if once or batch.repeats is None:
-        entries[:, _SIZE] = batch.documents.lengths
-    else:
-        entries[:, _SIZE] = np.minimum(batch.sizes(), KEYS - 1)
-    return entries
+def _document_entries(
+    reader: ShardReader, numbered: NumberedShard
+) -> Iterator[tuple[str, Entries]]:
+    # Positions count all the shard's documents, so it is read with a filter that keeps all.
+    for batch in reader.read(replace(numbered.shard, filter=Filter())):
+        entries = np.empty((len(batch.documents), _COLUMNS), np.uint64)
+        entries[:, : len(_KEYS)] = keys_of(batch.documents)
+        if numbered.filter.duplicates is not None or batch.repeats is None:
+            entries[:, _SIZE] = batch.documents.lengths
+        else:
+            entries[:, _SIZE] = np.minimum(batch.sizes(), KEYS - 1)
+        yield batch.group, entries
+
+
+def _line_entries(reader: ShardReader, numbered: NumberedShard) -> Iterator[tuple[str, Entries]]:
+    for batch in reader.read(replace(numbered.shard, filter=replace(numbered.filter, lines=None))):
+        lines = LongLines.of(batch.documents)
+        entries = np.empty((len(lines), _COLUMNS), np.uint64)
+        entries[:, : len(_KEYS)] = keys_between(batch.documents.content, lines.starts, lines.ends)
+        entries[:, _SIZE] = keys_of(batch.documents)[lines.rows, SAMPLE_KEY]
+        yield batch.group, entries
 
 
 def _partitioned(held: dict[GroupId, list[Entries]], parts: Parts) -> Yields[EntryBlock, None]:
@@ -222,7 +270,7 @@ def _classify(
 
 
 def _copies(entries: Entries, ranks: NDArray[np.int32]) -> NDArray[np.bool_]:
-    """All but the first of each document's entries, by rank and then by place."""
+    """All but the first of each document's entries, by rank, then by size, then by place."""
     order = np.argsort(entries[:, SAMPLE_KEY])
     same_sample, same_holdout = (np.diff(entries[order, key]) == 0 for key in _KEYS)
     if (same_sample & ~same_holdout).any():  # Sorting by both is slow, and almost never needed.
@@ -231,8 +279,9 @@ def _copies(entries: Entries, ranks: NDArray[np.int32]) -> NDArray[np.bool_]:
     starts = np.flatnonzero(np.append(True, ~(same_sample & same_holdout)))
     lengths = np.diff(starts, append=len(order))
     is_first = np.ones(len(order), np.bool_)
-    # Within a group any copy would do, but checkpoints are named by the choice, so it is fixed.
-    for column in (ranks.astype(np.uint64), entries[:, _SHARD], entries[:, _POSITION]):
+    # Any copy of a document would do, but checkpoints are named by the choice, so it is fixed.
+    # A line stays in the document with the lowest key, so the order of reading cannot matter.
+    for column in (ranks.astype(np.uint64), *(entries[:, n] for n in (_SIZE, _SHARD, _POSITION))):
         values = np.where(is_first, column[order], np.uint64(KEYS - 1))
         is_first = values == np.repeat(np.minimum.reduceat(values, starts), lengths)
     is_copy = np.empty(len(order), np.bool_)

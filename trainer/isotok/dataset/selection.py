@@ -1,4 +1,5 @@
-"""Which documents are read: de-duplicate, hold out, sample, then apply `max_bytes`.
+"""Which documents are read: de-duplicate, hold out, sample, apply `max_bytes`, and
+then remove repeated lines.
 
 Each step goes by a hash of the document's content, and ends up as a filter on its shard.
 """
@@ -9,11 +10,12 @@ import json
 import zlib
 from base64 import b64decode, b64encode
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING
 
 from xxhash import xxh3_128_hexdigest
@@ -23,7 +25,7 @@ from isotok.corpus import Corpus, ReadReport, Shard, read
 from isotok.corpus.document_filter import KEYS, Filter
 from isotok.corpus.shards import HeldDocuments
 from isotok.dataset.config import DataConfig
-from isotok.dataset.dedup import Filters, NumberedShard, choose_filters
+from isotok.dataset.dedup import Filters, NumberedShard, choose_filters, mark_repeated_lines
 from isotok.dataset.scanning import Dataset
 from isotok.dataset.shared_paths import check_corpus, work_dir_errors
 from isotok.engine import Executor, open_executor
@@ -51,7 +53,7 @@ def open_dataset(
 def select(
     config: DataConfig, corpus: Corpus, pipeline: Pipeline, executor: Executor, progress: Progress
 ) -> Dataset:
-    """`deduplicate` and `max_bytes` read the corpus here, and so keep any that is in memory."""
+    """De-duplication and `max_bytes` read the corpus here, and so keep any that is in memory."""
     check_corpus(corpus, executor)
     filters = [_filter_of(source, config) for source in corpus.sources]
     unfiltered = corpus.shards(_shard_size(corpus, config, executor))
@@ -62,6 +64,8 @@ def select(
         dataset = _deduplicated_and_capped(dataset, caps)
     if config.holdout:
         dataset = replace(dataset, shards=_setting_aside(dataset))
+    if config.deduplicate_lines:
+        dataset = _without_repeated_lines(dataset)
     return dataset
 
 
@@ -110,16 +114,32 @@ def _deduplicated_and_capped(dataset: Dataset, caps: Mapping[int, int]) -> Datas
         if dataset.config.deduplicate or shard.source in caps
     ]
     path = _path_for(concerned, caps, dataset.config.run.work_dir)
-    filters = _load(path) if path else None
-    if filters is None:
-        filters = choose_filters(dataset, concerned, caps)
-        if path:
-            _save(path, filters)
+    filters = _saved_or(partial(choose_filters, dataset, concerned, caps), path)
     duplicates: Counter[int] = Counter()
     for number, chosen in filters.items():
         shards[number] = replace(shards[number], filter=chosen)
         duplicates[shards[number].source] += chosen.duplicate_count
     return replace(dataset, shards=shards, duplicates=duplicates)
+
+
+def _without_repeated_lines(dataset: Dataset) -> Dataset:
+    """Held-out documents stay whole, and take no line away from the others."""
+    shards = []
+    for number, shard in enumerate(dataset.shards):
+        unmarked = replace(shard.filter or Filter(), lines=b"")
+        shards.append(NumberedShard(number, replace(shard, filter=unmarked), unmarked))
+    path = _path_for(shards, {}, dataset.config.run.work_dir)
+    filters = _saved_or(partial(mark_repeated_lines, dataset, shards), path)
+    return replace(dataset, shards=[replace(shard, filter=filters[n]) for n, shard, _ in shards])
+
+
+def _saved_or(choose: Callable[[], Filters], path: str | None) -> Filters:
+    filters = _load(path) if path else None
+    if filters is None:
+        filters = choose()
+        if path:
+            _save(path, filters)
+    return filters
 
 
 def _path_for(
@@ -141,6 +161,7 @@ def _save(path: str, filters: Filters) -> None:
             b64encode(f.duplicates or b"").decode(),
             f.holdout,
             f.sample,
+            *([] if f.lines is None else [b64encode(f.lines).decode()]),
         ]
         for number, f in filters.items()
     ]
@@ -154,7 +175,12 @@ def _load(path: str) -> Filters | None:
         name, rows = json.loads(zlib.decompress(storage.read_bytes(path)))
         if name == path[-32:]:
             return {
-                number: Filter(b64decode(bitmap) if once else None, holdout, sample=sample)
-                for number, once, bitmap, holdout, sample in rows
+                number: Filter(
+                    b64decode(bitmap) if once else None,
+                    holdout,
+                    sample=sample,
+                    lines=b64decode(lines[0]) if lines else None,
+                )
+                for number, once, bitmap, holdout, sample, *lines in rows
             }
     return None

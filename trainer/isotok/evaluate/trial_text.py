@@ -87,7 +87,7 @@ def _sum_shards(
     shards: Iterable[Shard],
 ) -> Yields[Any, R]:
     def stream(shard: Shard) -> Stream:
-        for part in _file_by_file(shard):
+        for part in shard.file_by_file():
             for batch in reader.read(part):
                 factor = 1 if factors is None else factors[shard.source, batch.group]
                 yield WeightedBatch(batch.group or row_of(part), factor, batch)
@@ -102,11 +102,3 @@ def _sum_shards(
 def _row_of(labels: list[str], per_file: bool, working_folder: str, shard: Shard) -> str:
     name = shard.ranges[0].file.path if per_file and shard.ranges else labels[shard.source]
     return name.removeprefix(working_folder)
-
-
-def _file_by_file(shard: Shard) -> list[Shard]:
-    """Read together, small files could come between the parts of a large document."""
-    # Duplicates are marked by their position in the whole shard, but then no document is cut.
-    if len(shard.ranges) < 2 or (shard.filter and shard.filter.duplicates is not None):
-        return [shard]
-    return [replace(shard, ranges=(one,)) for one in shard.ranges]

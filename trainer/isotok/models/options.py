@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from isotok.models.forbidden import Forbidden
 from isotok.models.tables import Table
 
 
@@ -70,6 +71,7 @@ class Options:
     suffix: str = ""
     min_frequency: int = 0
     max_token_length: int | None = None
+    forbidden: Forbidden | None = None
     limit_alphabet: int | None = None
     character_coverage: Decimal | None = None
     initial_alphabet: tuple[str, ...] = ()

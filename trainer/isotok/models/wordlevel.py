@@ -66,10 +66,12 @@ def _candidates(table: WordTable, options: Options) -> Iterator[_Word]:
         as_bytes = False
     taken = set(options.given_tokens)
     limit = options.max_token_length
+    allows = options.forbidden.rule() if options.forbidden else None
     for start in range(0, len(table), _ROWS_AT_ONCE):
         stop = min(start + _ROWS_AT_ONCE, len(table))
         counts = table.counts[start:stop].tolist()
         for word, count in zip(table.words.slice(start, stop), counts, strict=True):
             token = spell(word) if as_bytes else word.decode()
-            if token not in taken and (limit is None or len(token) <= limit):
+            fits = token not in taken and (limit is None or len(token) <= limit)
+            if fits and (allows is None or allows(word)):
                 yield _Word(count, word, token)

@@ -22,6 +22,7 @@ FORMAT_VERSION = 1
 _AS_GIVEN = (
     "on_shortfall", "min_frequency", "min_word_count", "max_token_length", "limit_alphabet",
     "character_coverage", "character_boundaries", "compat", "max_distinct_words",
+    "min_documents",
 )  # fmt: skip
 _SECTIONS = {"extend": {"base"}, "superwords": set(), "parity": {"text"}}
 """The sections that the manifest describes, each with its keys that hold paths to leave out."""
@@ -87,6 +88,9 @@ def described_options(recipe: Recipe, size: int) -> dict[str, Any]:
         "tokenizer_config": config.tokenizer_config,
         "initial_alphabet": [] if recipe.byte_level else sorted(config.initial_alphabet),
     }
+    if forbidden := recipe.forbidden:
+        patterns = ({"pattern": pattern} for pattern in forbidden.patterns)
+        options["forbidden_tokens"] = [*forbidden.texts, *patterns]
     for key in _AS_GIVEN:
         if getattr(config, key) != Config.model_fields[key].default:
             options[key] = _plain(getattr(config, key))

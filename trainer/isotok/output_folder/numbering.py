@@ -70,6 +70,7 @@ def number_tokens(recipe: Recipe, learned: Vocabulary, size: int, progress: Prog
         return Numbering(given.with_slots("padding", padding, taken), learned, recipe.base, padding)
     if len(taken) < size:
         key = "extend.add" if recipe.base else "vocab_size"
+        key += " or min_documents" if recipe.config.min_documents else ""
         message = (
             f"The corpus fills only {len(taken)} of the {size} tokens. Add text or lower {key}; "
             "`on_shortfall: pad` fills the rest with unused tokens."

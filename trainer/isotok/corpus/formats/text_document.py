@@ -62,7 +62,8 @@ def read_whole(reader: RangeReader) -> Iterator[Batch]:
             raise InputError(
                 f"{reader.path} is one document of more than {limits.PICKED_FILE_BYTES >> 20} MiB, "
                 "and `deduplicate`, `holdout`, `sample` and `max_bytes` keep or drop documents "
-                "whole. Set `unit` to `line` or `paragraph`."
+                "whole. `deduplicate_lines` reads them whole too. "
+                "Set `unit` to `line` or `paragraph`."
             )
     yield Batch(as_document(as_chunk(text)))
 

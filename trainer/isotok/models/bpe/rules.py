@@ -20,6 +20,8 @@ def of(options: Options, superwords: Superwords | None = None) -> list[Rule]:
     if (limit := options.max_token_length) is not None:
         by_bytes = options.byte_level
         rules.append(lambda text: len(text if by_bytes else text.decode()) <= limit)
+    if options.forbidden:
+        rules.append(options.forbidden.rule())
     if options.character_boundaries:
         rules.append(keeps_characters_apart)
     if options.extension and options.extension.scripts:

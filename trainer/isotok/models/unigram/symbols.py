@@ -22,7 +22,7 @@ class SymbolTable:
             characters = alphabet.choose(table, options)
             self.codes = [ord(character) for character in characters]
         self.symbols = ["", *characters]
-        self._unit = table.unit
+        self._unit, self._options = table.unit, options
         self.taken = {*options.given_tokens, *(FALLBACK_TOKENS if options.byte_fallback else ())}
         self._fallback = [
             token
@@ -39,7 +39,7 @@ class SymbolTable:
         return len(self._fallback) + len(self._listed)
 
     def allowed(self, lattice: Lattice) -> NDArray[np.bool_]:
-        """Mark all pieces but the learned ones that a given or fallback token is equal to."""
+        """Mark all pieces but the learned ones that are forbidden, or that are taken."""
         number = {symbol: n for n, symbol in enumerate(self.symbols)}
         allowed = np.ones(len(lattice.lengths), np.bool_)
         learned = range(lattice.symbol_count, len(allowed))
@@ -48,6 +48,11 @@ class SymbolTable:
             place = bisect_left(learned, symbols, key=lattice.symbols_of)
             if place < len(learned) and lattice.symbols_of(learned[place]) == symbols:
                 allowed[learned[place]] = False
+        if forbidden := self._options.forbidden:
+            allows, byte_level = forbidden.rule(), self._options.byte_level
+            raw = [b"", *(bytes([c]) if byte_level else chr(c).encode() for c in self.codes)]
+            for piece in learned:
+                allowed[piece] &= allows(b"".join(raw[s] for s in lattice.symbols_of(piece)))
         return allowed
 
     def vocabulary(self, estimate: Estimate) -> Vocabulary:

@@ -1,0 +1,63 @@
+"""The lines of documents that `deduplicate_lines` looks at, and their removal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok import _core
+from isotok.corpus.batches import Batch
+from isotok.strings import Strings, offsets_of
+
+SHORTEST_LINE = 16
+"""In bytes, without the line break. Shorter lines, such as `}` or `else:`, repeat by nature."""
+
+
+@dataclass(frozen=True, eq=False)
+class LongLines:
+    """Where they lie in the `content` of some documents."""
+
+    starts: NDArray[np.int64]
+    ends: NDArray[np.int64]
+    """Before the LF or CRLF."""
+    stops: NDArray[np.int64]
+    """After it."""
+    rows: NDArray[np.int64]
+    """The document that each is in."""
+
+    @classmethod
+    def of(cls, documents: Strings) -> Self:
+        content, offsets = documents.content, documents.offsets - documents.offsets[0]
+        bounds = np.sort(np.append(offsets, _core.line_offsets(content)), kind="stable")
+        is_long = np.diff(bounds) >= SHORTEST_LINE
+        starts, stops = bounds[:-1][is_long], bounds[1:][is_long]
+        has_break = content[stops - 1] == ord("\n")
+        ends = stops - has_break - (has_break & (content[stops - 2] == ord("\r")))
+        is_long = ends - starts >= SHORTEST_LINE
+        starts = starts[is_long]
+        return cls(starts, ends[is_long], stops[is_long], offsets.searchsorted(starts, "right") - 1)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def remove(self, batch: Batch, is_copy: NDArray[np.bool_]) -> Iterator[Batch]:
+        """What is left of the batch. The repeats of a document keep only its short lines."""
+        rest = replace(batch, documents=self._without(batch.documents, is_copy), repeats=None)
+        yield rest.filter(rest.documents.lengths > 0)
+        if batch.repeats is not None:
+            short = self._without(batch.documents, np.ones(len(self), np.bool_))
+            again = replace(batch, documents=short, repeats=batch.repeats - np.uint64(1))
+            yield again.filter((short.lengths > 0) & (batch.repeats > 1))
+
+    def _without(self, documents: Strings, chosen: NDArray[np.bool_]) -> Strings:
+        if not chosen.any():
+            return documents
+        starts, stops, content = self.starts[chosen], self.stops[chosen], documents.content
+        lengths = documents.lengths
+        np.subtract.at(lengths, self.rows[chosen], stops - starts)
+        # The stretches between these bounds are kept and removed in turn.
+        bounds = np.concatenate([[0], np.column_stack([starts, stops]).ravel(), [len(content)]])
+        kept = Strings(bounds, content).take(np.arange(0, len(bounds), 2))
+        return Strings(offsets_of(lengths), kept.content)

@@ -1,0 +1,34 @@
+"""`forbidden_tokens`: what no learned token may contain."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from isotok.strings import Strings
+from isotok.text.patterns import Pattern
+
+_SPACE_MARK = "▁".encode()
+
+
+@dataclass(frozen=True)
+class Forbidden:
+    texts: tuple[str, ...]
+    patterns: tuple[str, ...]
+
+    def rule(self) -> Callable[[bytes], bool]:
+        """Whether a token with this raw text is allowed. A ▁ in it also matches as a space."""
+        texts = re.compile(b"|".join(re.escape(text.encode()) for text in self.texts) or b"(?!)")
+        matchers = [Pattern.of({"Regex": pattern}).matcher for pattern in self.patterns]
+        not_exempt = np.zeros(1, np.bool_)
+
+        def is_clean(raw: bytes) -> bool:
+            if texts.search(raw):
+                return False
+            if not matchers:
+                return True
+            text = Strings.of([raw.decode(errors="replace")])
+            return not any(len(matcher.find(text, not_exempt)[0]) for matcher in matchers)
+
+        return lambda raw: all(map(is_clean, {raw, raw.replace(_SPACE_MARK, b" ")}))
