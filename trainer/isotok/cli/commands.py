@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from isotok import __version__
+from isotok.cli.audit import audit
 from isotok.cli.check import check
 from isotok.cli.count import count
 from isotok.cli.diff import diff
@@ -48,6 +49,7 @@ def isotok(
 
 for command in (train, count, init, check, schema, submit, encode, decode, prune, export, verify):
     app.command()(command)
+app.command()(audit)
 app.command()(diff)
 app.command()(reproduce)
 app.command("eval")(evaluate)

@@ -1,0 +1,66 @@
+"""`isotok audit`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from isotok.cli import data_options, options
+from isotok.cli.progress import open_progress
+from isotok.errors import ConfigError, InputError
+
+if TYPE_CHECKING:
+    from isotok.dataset import DataConfig
+    from isotok.provenance.records import Record
+
+_RECORDED_KEYS = ("corpus", "holdout", "deduplicate", "deduplicate_lines", "compat", "output")
+
+
+def audit(
+    path: options.TokenizerPath,
+    data: data_options.DataPaths = None,
+    config_file: data_options.ConfigFile = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every token.")] = False,
+    overrides: data_options.Overrides = None,
+    quiet: options.Quiet = False,
+) -> None:
+    """List the tokens that look like junk. By default, on the corpus that run.json names."""
+    from isotok.evaluate.audit import run_audit
+    from isotok.provenance.records import Described
+
+    progress = open_progress(quiet)
+    described = Described.load(path, progress)
+    if data or config_file:
+        config = data_options.data_config(config_file, data, overrides)
+    else:
+        config = _recorded_data(path, described.record, overrides or [])
+    try:
+        result = run_audit(
+            described.tokenizer, config, described.manifest.get("options", {}), progress
+        )
+    except InputError as error:
+        if data or config_file:
+            raise
+        raise InputError(
+            f"{error} This is the corpus of run.json, which --data replaces."
+        ) from None
+    print(result.to_json() if as_json else result.to_text())
+
+
+def _recorded_data(path: str, record: Record | None, overrides: list[str]) -> DataConfig:
+    """The documents that training read. `run` is left out, since its cluster may be gone."""
+    from isotok.config.loading import Draft
+    from isotok.dataset import DataConfig
+
+    if record is None:
+        raise ConfigError(f"{path} has no run.json that names a corpus. Give --data PATH.")
+    if not all(record.options_of(n).get("path") for n in range(len(record.inputs))):
+        raise ConfigError(f"{path} was trained on data in memory. Save it, and give --data PATH.")
+    draft = Draft()
+    for key in _RECORDED_KEYS:
+        if key in record.config:
+            draft.put((key,), record.config[key], f"the run.json of {path}")
+    for override in overrides:
+        draft.override(override)
+    return DataConfig.of(draft.finish(needs_size=False))
