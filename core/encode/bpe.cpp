@@ -20,6 +20,7 @@ Bpe::Bpe(Trie vocabulary, uint32_t unknown, std::span<const uint32_t> fallback,
 }
 
 void Bpe::encode(std::string_view word, Tokens& tokens) const {
+  if (bytes_) return encode_bytes(word, tokens);
   if (options_.whole_words) {
     if (const uint32_t id = vocabulary_.find(word); id != kNoToken) {
       tokens.push_back({id, 0, static_cast<uint32_t>(word.size())});
@@ -28,7 +29,56 @@ void Bpe::encode(std::string_view word, Tokens& tokens) const {
   }
   split(word, tokens);
   if (tokens.size() < 2) return;
-  tokens.size() <= kShort ? merge_by_scanning(tokens) : merge_by_heap(tokens);
+  const auto first_merge = [&](size_t i) { return merge_of(tokens[i], tokens[i + 1]); };
+  tokens.resize(tokens.size() <= kShort ? merge_by_scanning(tokens, first_merge)
+                                        : merge_by_heap(tokens));
+}
+
+bool Bpe::take_bytes(std::span<const std::string> characters) {
+  if (!options_.prefix.empty() || !options_.suffix.empty()) return false;
+  auto bytes = std::make_unique<Bytes>();
+  uint32_t codes[256];
+  for (size_t byte = 0; byte < 256; ++byte) {
+    bytes->ids[byte] = vocabulary_.find(characters[byte]);
+    if (bytes->ids[byte] == kNoToken) return false;
+    codes[byte] = character_at(characters[byte], 0).code;
+    bytes->characters[byte] = characters[byte];
+  }
+  for (size_t pair = 0; pair < 1 << 16; ++pair) {
+    const size_t left = pair >> 8, right = pair & 255;
+    bytes->merges[pair] = merge_of({bytes->ids[left], 0, 0}, {bytes->ids[right], 0, 0});
+    bytes->seams[pair] = seams_.find({codes[left], codes[right]}) != nullptr;
+  }
+  bytes_ = std::move(bytes);
+  return true;
+}
+
+// Each stretch between two bytes that no merge joins is merged alone. In a script that the
+// vocabulary hardly knows, words are long and such stretches are short.
+void Bpe::encode_bytes(std::string_view word, Tokens& tokens) const {
+  const auto* const text = reinterpret_cast<const uint8_t*>(word.data());
+  const auto size = static_cast<uint32_t>(word.size());
+  if (options_.whole_words) {
+    Trie::Node node = Trie::kRoot;
+    for (const uint8_t byte : word) node = vocabulary_.walk(bytes_->characters[byte], node);
+    if (const uint32_t id = vocabulary_.find("", node); id != kNoToken) {
+      return tokens.push_back({id, 0, size});
+    }
+  }
+  const auto pair_at = [text](size_t at) { return text[at] << 8 | text[at + 1]; };
+  tokens.resize(size);
+  size_t done = 0;
+  for (uint32_t begin = 0, at = 0; at < size; ++at) {
+    tokens[done + at - begin] = {bytes_->ids[text[at]], at, at + 1};
+    if (at + 1 < size && bytes_->seams[pair_at(at)]) continue;
+    const std::span stretch(tokens.data() + done, at + 1 - begin);
+    const auto first_merge = [&](size_t i) { return bytes_->merges[pair_at(begin + i)]; };
+    done += stretch.size() == 1        ? 1
+            : stretch.size() <= kShort ? merge_by_scanning(stretch, first_merge)
+                                       : merge_by_heap(stretch);
+    begin = at + 1;
+  }
+  tokens.resize(done);
 }
 
 // If no merge joins two neighbouring characters, no token spans them and the word can be cut there.
@@ -85,7 +135,7 @@ void Bpe::split(std::string_view word, Tokens& tokens) const {
 
 // Quadratic, but with no set-up and few branches, which makes it the faster on ordinary words.
 // Tokens stay in place, and a bit for each tells whether it is still there.
-void Bpe::merge_by_scanning(Tokens& tokens) const {
+size_t Bpe::merge_by_scanning(std::span<Token> tokens, auto first_merge) const {
   const size_t size = tokens.size();
   // The rank is in the high bits and the position in the low, so the least is the next to merge.
   uint64_t pairs[kShort];
@@ -94,7 +144,7 @@ void Bpe::merge_by_scanning(Tokens& tokens) const {
     pairs[left] = uint64_t{merge.rank} << 32 | left;
     results[left] = merge.result;
   };
-  for (size_t i = 0; i + 1 < size; ++i) offer(i, merge_of(tokens[i], tokens[i + 1]));
+  for (size_t i = 0; i + 1 < size; ++i) offer(i, first_merge(i));
   offer(size - 1, {});
   uint64_t present = ~uint64_t{0} >> (64 - size);
   for (;;) {
@@ -116,11 +166,11 @@ void Bpe::merge_by_scanning(Tokens& tokens) const {
   }
   size_t kept = 0;
   for (; present; present &= present - 1) tokens[kept++] = tokens[std::countr_zero(present)];
-  tokens.resize(kept);
+  return kept;
 }
 
 // n log n: a linked list of tokens, and a heap of (rank, position) that is checked when popped.
-void Bpe::merge_by_heap(Tokens& tokens) const {
+size_t Bpe::merge_by_heap(std::span<Token> tokens) const {
   const auto size = static_cast<uint32_t>(tokens.size());
   struct Link {
     uint32_t previous, next;
@@ -151,7 +201,7 @@ void Bpe::merge_by_heap(Tokens& tokens) const {
     if (i > 0) offer(link.previous);
     offer(i);
   }
-  std::erase_if(tokens, [](const Token& token) { return token.id == kNoToken; });
+  return size - std::ranges::remove(tokens, kNoToken, &Token::id).size();
 }
 
 }  // namespace isotok::encode

@@ -1,6 +1,9 @@
 // BPE: start from characters, and apply the earliest merge, leftmost first, until none applies.
 #pragma once
 
+#include <array>
+#include <bitset>
+#include <memory>
 #include <string>
 
 #include "encode/model.hpp"
@@ -23,6 +26,7 @@ class Bpe final : public Model {
 
   void encode(std::string_view word, Tokens& tokens) const override;
   size_t independent_prefix(std::string_view word) const override;
+  bool take_bytes(std::span<const std::string> characters) override;
 
  private:
   struct Merge {
@@ -43,12 +47,23 @@ class Bpe final : public Model {
     return rule ? Merge{rule->rank, rule->result} : Merge{};
   }
   void split(std::string_view word, Tokens& tokens) const;
-  void merge_by_scanning(Tokens& tokens) const;
-  void merge_by_heap(Tokens& tokens) const;
+  void encode_bytes(std::string_view word, Tokens& tokens) const;
+  // Both leave the merged tokens at the front, and return how many there are.
+  size_t merge_by_scanning(std::span<Token> tokens, auto first_merge) const;
+  size_t merge_by_heap(std::span<Token> tokens) const;
 
   Options options_;
   PairMap<Rule, &Rule::rank> merges_;
   PairMap<Seam, &Seam::is_merged> seams_;
+
+  // Tables for words of raw bytes. A pair of bytes has the index 256 * left + right.
+  struct Bytes {
+    std::array<uint32_t, 256> ids;
+    std::array<std::string, 256> characters;
+    std::array<Merge, 1 << 16> merges;
+    std::bitset<1 << 16> seams;
+  };
+  std::unique_ptr<Bytes> bytes_;
 };
 
 }  // namespace isotok::encode

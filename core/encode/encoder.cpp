@@ -7,6 +7,7 @@ namespace {
 constexpr size_t kLongestWord = size_t{1} << 30;
 // A shorter word is likely to be in the cache whole, and is not cut into parts.
 constexpr size_t kWorthCutting = 32;
+constexpr size_t kKeptRoom = 1 << 12;
 
 // Turns offsets in a byte-mapped word into offsets in the raw one: a byte for each character.
 void unspell_places(std::string_view spelled, Tokens& tokens) {
@@ -20,6 +21,7 @@ void unspell_places(std::string_view spelled, Tokens& tokens) {
 Encoder::Encoder(std::unique_ptr<Model> model, Strings byte_map) : model_(std::move(model)) {
   if (byte_map.size != 0 && byte_map.size != 256) throw std::invalid_argument("spell every byte");
   for (size_t byte = 0; byte < byte_map.size; ++byte) byte_map_.emplace_back(byte_map[byte]);
+  takes_bytes_ = !byte_map_.empty() && model_->take_bytes(byte_map_);
 }
 
 Encoder::~Encoder() {
@@ -32,19 +34,16 @@ Encoded<uint32_t> Encoder::encode(Strings texts, std::span<const int32_t> fixed,
   auto workspace = borrow();
   Encoded<uint32_t> encoded;
   IdList ids;
-  ids.reserve(texts.bytes() / 2);
-  const auto* readable_end = reinterpret_cast<const char*>(texts.begin(texts.size));
+  ids.reserve(texts.bytes() + 64);  // Pages that stay untouched cost nothing.
+  const WordCache::Encode encode_word = [&](std::string_view word) -> const Tokens& {
+    return tokens_of(word, *workspace);
+  };
+  WordBatch batch;
   for (size_t i = 0; i < texts.size; ++i) {
-    if (fixed[i] >= 0) {
-      ids.push(fixed[i]);
-    } else if (scanner) {
-      WordBatch batch;
-      for (Cursor cursor({texts.offsets + i, texts.data, 1}); cursor.more();) {
-        scanner->scan(cursor, batch);
-        append_words(batch, readable_end, *workspace, ids);
-      }
-    } else {
-      append_parts(texts[i], readable_end, *workspace, ids);
+    if (fixed[i] >= 0) ids.push(fixed[i]);
+    for (Cursor cursor({texts.offsets + i, texts.data, 1}); fixed[i] < 0 && cursor.more();) {
+      scanner ? scanner->scan(cursor, batch) : cut_into_parts(cursor, batch);
+      workspace->cache.append_ids(batch, texts.begin(texts.size), encode_word, ids);
     }
     encoded.first.push_back(ids.size());
   }
@@ -59,7 +58,7 @@ Encoded<Token> Encoder::locate(Strings words) const {
   for (size_t i = 0; i < words.size; ++i) {
     if (words.length(i) > 0) {
       tokens_of(words[i], *workspace);
-      if (!byte_map_.empty()) unspell_places(workspace->spelled, workspace->tokens);
+      if (!byte_map_.empty() && !takes_bytes_) unspell_places(workspace->spelled, workspace->tokens);
       encoded.items.insert(encoded.items.end(), workspace->tokens.begin(), workspace->tokens.end());
     }
     encoded.first.push_back(encoded.items.size());
@@ -68,36 +67,22 @@ Encoded<Token> Encoder::locate(Strings words) const {
   return encoded;
 }
 
-// Keys first and lookups afterwards, so that each slot is fetched before it is needed.
-void Encoder::append_words(const WordBatch& batch, const char* readable_end, Workspace& workspace,
-                           IdList& ids) const {
-  const auto word = [&](size_t i) {
-    const auto* begin = reinterpret_cast<const char*>(batch.begins[i]);
-    return std::string_view(begin, batch.ends[i] - batch.begins[i]);
-  };
-  const auto encode = [&](std::string_view text) -> auto& { return tokens_of(text, workspace); };
-  WordCache::Key keys[WordBatch::kRoom];
-  for (size_t i = 0; i < batch.size; ++i) {
-    keys[i] = WordCache::key_of(word(i), readable_end);
-    workspace.cache.prefetch(keys[i]);
-  }
-  for (size_t i = 0; i < batch.size; ++i) workspace.cache.append_ids(keys[i], word(i), ids, encode);
-}
-
-void Encoder::append_parts(std::string_view word, const char* readable_end, Workspace& workspace,
-                           IdList& ids) const {
-  const auto encode = [&](std::string_view text) -> auto& { return tokens_of(text, workspace); };
+// With no scanner the text is one word, and its parts stand in for words.
+void Encoder::cut_into_parts(Cursor& cursor, WordBatch& batch) const {
+  const std::string_view word = cursor.texts[cursor.row];
   const bool cut = word.size() >= kWorthCutting && byte_map_.empty();
-  while (!word.empty()) {
-    const auto part = word.substr(0, cut ? model_->independent_prefix(word) : word.size());
-    workspace.cache.append_ids(WordCache::key_of(part, readable_end), part, ids, encode);
-    word.remove_prefix(part.size());
+  batch.ends = batch.begins + 1;
+  batch.begins[0] = cursor.at;
+  for (batch.size = 0; batch.size < WordBatch::kTarget && cursor.at < cursor.row_end();) {
+    const auto rest = word.substr(cursor.at - cursor.texts.begin(cursor.row));
+    cursor.at += cut ? model_->independent_prefix(rest) : rest.size();
+    batch.begins[++batch.size] = cursor.at;
   }
 }
 
 const Tokens& Encoder::tokens_of(std::string_view word, Workspace& workspace) const {
   if (word.size() > kLongestWord) throw std::domain_error("a word is longer than 1 GiB");
-  if (!byte_map_.empty()) {
+  if (!byte_map_.empty() && !takes_bytes_) {
     workspace.spelled.clear();
     for (const uint8_t byte : word) {
       for (const char part : byte_map_[byte]) workspace.spelled.push_back(part);
@@ -118,8 +103,8 @@ std::unique_ptr<Encoder::Workspace> Encoder::borrow() const {
 
 void Encoder::give_back(std::unique_ptr<Workspace> workspace) const {
   // One huge word must not pin its memory for the life of the tokenizer.
-  workspace->tokens = Tokens();
-  std::string().swap(workspace->spelled);
+  if (workspace->tokens.capacity() > kKeptRoom) workspace->tokens = Tokens();
+  if (workspace->spelled.capacity() > kKeptRoom) std::string().swap(workspace->spelled);
   for (auto& place : idle_) {
     workspace.reset(place.exchange(workspace.release()));
     if (!workspace) return;

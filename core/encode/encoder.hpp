@@ -44,14 +44,12 @@ class Encoder {
 
   std::unique_ptr<Workspace> borrow() const;
   void give_back(std::unique_ptr<Workspace> workspace) const;
-  void append_words(const WordBatch& batch, const char* readable_end, Workspace& workspace,
-                    IdList& ids) const;
-  void append_parts(std::string_view word, const char* readable_end, Workspace& workspace,
-                    IdList& ids) const;
+  void cut_into_parts(Cursor& cursor, WordBatch& batch) const;
   const Tokens& tokens_of(std::string_view word, Workspace& workspace) const;
 
   std::unique_ptr<Model> model_;
   std::vector<std::string> byte_map_;
+  bool takes_bytes_ = false;  // Whether the model needs no word spelled.
   // Not behind a mutex, which a fork could leave locked in the child.
   mutable std::array<std::atomic<Workspace*>, 64> idle_{};
 };

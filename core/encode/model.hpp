@@ -1,6 +1,8 @@
 // What every model offers: the tokens of one word.
 #pragma once
 
+#include <string>
+
 #include "trie.hpp"
 
 namespace isotok::encode {
@@ -28,6 +30,10 @@ class Model {
 
   // The length of a first part of the word whose tokens do not depend on the rest.
   virtual size_t independent_prefix(std::string_view word) const { return word.size(); }
+
+  // Offers the character of each byte, before the model is first used. If it answers true, it is
+  // given words as raw bytes from then on.
+  virtual bool take_bytes(std::span<const std::string>) { return false; }
 
  protected:
   uint32_t require_unknown() const {

@@ -1,0 +1,38 @@
+// A list of ids with spare room past its end, so that short runs can be copied without a loop.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace isotok::encode {
+
+class IdList {
+ public:
+  size_t size() const { return size_; }
+
+  // Where the next ids go. At least `room` fit there.
+  uint32_t* end_with(size_t room) {
+    if (ids_.size() < size_ + room) [[unlikely]]
+      ids_.resize(size_ + std::max(room, std::min<size_t>(size_, 1 << 12)));
+    return ids_.data() + size_;
+  }
+  void advance(size_t count) { size_ += count; }
+  void push(uint32_t id) {
+    *end_with(1) = id;
+    advance(1);
+  }
+
+  void reserve(size_t size) { ids_.reserve(size); }
+  std::vector<uint32_t> take() {
+    ids_.resize(std::exchange(size_, 0));
+    return std::move(ids_);
+  }
+
+ private:
+  std::vector<uint32_t> ids_;
+  size_t size_ = 0;
+};
+
+}  // namespace isotok::encode
