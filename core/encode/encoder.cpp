@@ -29,7 +29,7 @@ Encoder::~Encoder() {
 }
 
 Encoded<uint32_t> Encoder::encode(Strings texts, std::span<const int32_t> fixed,
-                                  const Scanner* scanner) const {
+                                  const Scanner* scanner, std::span<const int64_t> groups) const {
   if (fixed.size() != texts.size) throw std::invalid_argument("each text needs an id or -1");
   auto workspace = borrow();
   Encoded<uint32_t> encoded;
@@ -39,11 +39,17 @@ Encoded<uint32_t> Encoder::encode(Strings texts, std::span<const int32_t> fixed,
     return tokens_of(word, *workspace);
   };
   WordBatch batch;
-  for (size_t i = 0; i < texts.size; ++i) {
-    if (fixed[i] >= 0) ids.push(fixed[i]);
-    for (Cursor cursor({texts.offsets + i, texts.data, 1}); fixed[i] < 0 && cursor.more();) {
-      scanner ? scanner->scan(cursor, batch) : cut_into_parts(cursor, batch);
-      workspace->cache.append_ids(batch, texts.begin(texts.size), encode_word, ids);
+  const size_t rows = groups.empty() ? texts.size : groups.size() - 1;
+  encoded.first.reserve(rows + 1);
+  for (size_t row = 0, at = 0; row < rows; ++row) {
+    for (const size_t stop = groups.empty() ? row + 1 : groups[row + 1]; at < stop;) {
+      const size_t start = at;
+      while (at < stop && fixed[at] < 0) ++at;
+      for (Cursor cursor({texts.offsets + start, texts.data, at - start}); cursor.more();) {
+        scanner ? scanner->scan(cursor, batch) : cut_into_parts(cursor, batch);
+        workspace->cache.append_ids(batch, texts.begin(texts.size), encode_word, ids);
+      }
+      if (at < stop) ids.push(fixed[at++]);
     }
     encoded.first.push_back(ids.size());
   }
@@ -58,7 +64,8 @@ Encoded<Token> Encoder::locate(Strings words) const {
   for (size_t i = 0; i < words.size; ++i) {
     if (words.length(i) > 0) {
       tokens_of(words[i], *workspace);
-      if (!byte_map_.empty() && !takes_bytes_) unspell_places(workspace->spelled, workspace->tokens);
+      if (!byte_map_.empty() && !takes_bytes_)
+        unspell_places(workspace->spelled, workspace->tokens);
       encoded.items.insert(encoded.items.end(), workspace->tokens.begin(), workspace->tokens.end());
     }
     encoded.first.push_back(encoded.items.size());
@@ -67,14 +74,14 @@ Encoded<Token> Encoder::locate(Strings words) const {
   return encoded;
 }
 
-// With no scanner the text is one word, and its parts stand in for words.
+// With no scanner each text is one word, and the parts of a long one stand in for words.
 void Encoder::cut_into_parts(Cursor& cursor, WordBatch& batch) const {
-  const std::string_view word = cursor.texts[cursor.row];
-  const bool cut = word.size() >= kWorthCutting && byte_map_.empty();
   batch.ends = batch.begins + 1;
   batch.begins[0] = cursor.at;
-  for (batch.size = 0; batch.size < WordBatch::kTarget && cursor.at < cursor.row_end();) {
-    const auto rest = word.substr(cursor.at - cursor.texts.begin(cursor.row));
+  for (batch.size = 0; batch.size < WordBatch::kTarget && cursor.more();) {
+    const std::string_view word = cursor.texts[cursor.row];
+    const std::string_view rest = word.substr(cursor.at - cursor.texts.begin(cursor.row));
+    const bool cut = word.size() >= kWorthCutting && byte_map_.empty();
     cursor.at += cut ? model_->independent_prefix(rest) : rest.size();
     batch.begins[++batch.size] = cursor.at;
   }

@@ -28,8 +28,9 @@ class Encoder {
 
   // A text with an id in `fixed` is that token. Others have -1 there, and are cut into words by
   // the scanner; with no scanner each is one word.
-  Encoded<uint32_t> encode(Strings texts, std::span<const int32_t> fixed,
-                           const Scanner* scanner) const;
+  // Row i of the result is text i, or with `groups`, the texts [groups[i], groups[i + 1]).
+  Encoded<uint32_t> encode(Strings texts, std::span<const int32_t> fixed, const Scanner* scanner,
+                           std::span<const int64_t> groups = {}) const;
 
   // The tokens of each word, with their places in it.
   Encoded<Token> locate(Strings words) const;

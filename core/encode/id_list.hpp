@@ -1,6 +1,8 @@
 // A list of ids with spare room past its end, so that short runs can be copied without a loop.
 #pragma once
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <utility>
@@ -24,7 +26,17 @@ class IdList {
     advance(1);
   }
 
-  void reserve(size_t size) { ids_.reserve(size); }
+  // Faulting in small pages for a long list costs much of the time of filling it.
+  void reserve(size_t size) {
+    ids_.reserve(size);
+#ifdef MADV_HUGEPAGE
+    constexpr uintptr_t kHugePage = 2 << 20;
+    const auto begin = reinterpret_cast<uintptr_t>(ids_.data());
+    const uintptr_t first = (begin + kHugePage - 1) & -kHugePage;
+    const uintptr_t last = (begin + size * sizeof(uint32_t)) & -kHugePage;
+    if (first < last) madvise(reinterpret_cast<void*>(first), last - first, MADV_HUGEPAGE);
+#endif
+  }
   std::vector<uint32_t> take() {
     ids_.resize(std::exchange(size_, 0));
     return std::move(ids_);

@@ -4,6 +4,7 @@
 
 #include "encode/bpe.hpp"
 #include "encode/encoder.hpp"
+#include "encode/pipeline.hpp"
 #include "encode/unigram.hpp"
 #include "encode/word_level.hpp"
 #include "encode/word_piece.hpp"
@@ -12,7 +13,7 @@
 namespace isotok::python {
 namespace {
 
-using encode::Encoder;
+using encode::Encoder, encode::Pipeline, encode::Scope, encode::Step;
 using Ids = std::span<const uint32_t>;
 using Column = std::pair<Output<uint32_t>, Output<int64_t>>;
 
@@ -58,38 +59,61 @@ Column locate(const Encoder& encoder, Strings words) {
   return {to_numpy(std::move(flat)), to_numpy(std::move(encoded.first))};
 }
 
-// Each text's ids, between `before` and `after`. An id is `numbers[id]` where there is one, as
-// making integers would cost more than encoding.
-nb::list id_tuples(Ids ids, std::span<const int64_t> first, nb::tuple numbers,
-                   std::vector<uint32_t> before, std::vector<uint32_t> after) {
-  nb::list tuples;
+// An id is `numbers[id]` where there is one, as making integers would cost more than encoding.
+nb::tuple tuple_of(Ids ids, const nb::tuple& numbers) {
+  auto tuple = nb::steal<nb::tuple>(PyTuple_New(ids.size()));
+  if (!tuple.is_valid()) throw nb::python_error();
   const size_t shared = numbers.size();
+  for (size_t i = 0; i < ids.size(); ++i) {
+    PyObject* number = ids[i] < shared ? Py_NewRef(PyTuple_GET_ITEM(numbers.ptr(), ids[i]))
+                                       : nb::int_(ids[i]).release().ptr();
+    PyTuple_SET_ITEM(tuple.ptr(), i, number);
+  }
+  // Integers are in no cycle, and the collector would read each one to learn that.
+  if (!ids.empty()) PyObject_GC_UnTrack(tuple.ptr());
+  return tuple;
+}
+
+// A tuple of each text's ids.
+nb::list id_tuples(Ids ids, std::span<const int64_t> first, nb::tuple numbers) {
+  nb::list tuples;
   for (size_t i = 1; i < first.size(); ++i) {
     const int64_t start = first[i - 1], stop = first[i];
     if (start < 0 || stop < start || stop > std::ssize(ids)) throw std::out_of_range("no such ids");
-    const auto tuple = nb::steal(PyTuple_New(before.size() + (stop - start) + after.size()));
-    if (!tuple.is_valid()) throw nb::python_error();
-    size_t filled = 0;
-    const std::span<const uint32_t> parts[] = {before, ids.subspan(start, stop - start), after};
-    for (const auto part : parts) {
-      for (const uint32_t id : part) {
-        PyObject* number = id < shared ? Py_NewRef(PyTuple_GET_ITEM(numbers.ptr(), id))
-                                       : nb::int_(id).release().ptr();
-        PyTuple_SET_ITEM(tuple.ptr(), filled++, number);
-      }
-    }
-    // Integers are in no cycle, and the collector would read each one to learn that.
-    if (filled > 0) PyObject_GC_UnTrack(tuple.ptr());
-    tuples.append(tuple);
+    tuples.append(tuple_of(ids.subspan(start, stop - start), numbers));
   }
   return tuples;
 }
 
+Column encode_documents(const Pipeline& pipeline, Strings documents, bool continues) {
+  auto encoded = without_gil([&] { return pipeline.encode(documents, continues); });
+  return {to_numpy(std::move(encoded.items)), to_numpy(std::move(encoded.first))};
+}
+
+nb::tuple encode_one(const Pipeline& pipeline, nb::bytes text, nb::tuple numbers) {
+  // For a shorter text, getting the GIL back from another thread takes longer than encoding.
+  constexpr int64_t kWorthReleasing = 1024;
+  const int64_t offsets[] = {0, static_cast<int64_t>(text.size())};
+  const Strings document{offsets, static_cast<const uint8_t*>(text.data()), 1};
+  const auto work = [&] { return pipeline.encode(document, false).items; };
+  return tuple_of(offsets[1] < kWorthReleasing ? work() : without_gil(work), numbers);
+}
+
+Step finding(const text::TokenMatcher& matcher, bool parse_special) {
+  return {.tokens = &matcher, .parse_special = parse_special};
+}
+
+Step rewriting(const text::Rewriter& rewriter, Scope scope) {
+  return {.rewriter = &rewriter, .scope = scope};
+}
+
+Step splitting(const Scanner& scanner) { return {.scanner = &scanner}; }
+
 const Bindings bindings([](nb::module_& module) {
   module.attr("NO_TOKEN") = kNoToken;
-  module.def("id_tuples", &id_tuples, "ids"_a, "first"_a, "numbers"_a, "before"_a, "after"_a,
+  module.def("id_tuples", &id_tuples, "ids"_a, "first"_a, "numbers"_a,
              nb::sig("def id_tuples(ids: NDArray[numpy.uint32], first: NDArray[numpy.int64], "
-                     "numbers: tuple[int, ...], before: tuple[int, ...], after: tuple[int, ...]) "
+                     "numbers: tuple[int, ...]) "
                      "-> list[tuple[int, ...]]"));
   nb::class_<Encoder>(module, "Encoder")
       .def_static("bpe", &bpe, "tokens"_a, "ids"_a, "byte_map"_a, "unknown"_a, "fallback"_a,
@@ -103,6 +127,21 @@ const Bindings bindings([](nb::module_& module) {
            "The ids of all texts, and where each text's ids begin.")
       .def("locate", &locate, "words"_a,
            "Each token's id, first byte and end within its word, and each word's first token.");
+  nb::enum_<Scope>(module, "Scope")
+      .value("EVERY_PIECE", Scope::kEveryPiece)
+      .value("LEFT_EDGES", Scope::kLeftEdges)
+      .value("DOCUMENT_STARTS", Scope::kDocumentStarts);
+  nb::class_<Step>(module, "Step")
+      .def_static("finding", &finding, "matcher"_a, "parse_special"_a, nb::keep_alive<0, 1>())
+      .def_static("rewriting", &rewriting, "rewriter"_a, "scope"_a, nb::keep_alive<0, 1>())
+      .def_static("splitting", &splitting, "scanner"_a, nb::keep_alive<0, 1>());
+  nb::class_<Pipeline>(module, "Pipeline")
+      .def(nb::init<std::vector<Step>, std::span<const int32_t>, const Encoder&>(), "steps"_a,
+           "added_ids"_a, "encoder"_a, nb::keep_alive<1, 2>(), nb::keep_alive<1, 4>())
+      .def("encode", &encode_documents, "documents"_a, "continues"_a)
+      .def("encode_one", &encode_one, "text"_a, "numbers"_a,
+           nb::sig("def encode_one(self, text: bytes, numbers: tuple[int, ...]) "
+                   "-> tuple[int, ...]"));
 });
 
 }  // namespace

@@ -52,6 +52,10 @@ class FindTokens(Step):
             self._space,
         )
 
+    @property
+    def native(self) -> _core.Step:
+        return _core.Step.finding(self._matcher, self._parse_special)
+
     def apply(self, pieces: Pieces) -> Pieces:
         offsets, found, parents = self._matcher.split(
             pieces.texts, pieces.is_token, self._parse_special

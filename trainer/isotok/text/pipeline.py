@@ -115,11 +115,20 @@ class Pipeline:
     def counter(self) -> WordCounter:
         return WordCounter(self._counting_plan)
 
+    def steps(self, parse_special_tokens: bool = True) -> Sequence[Step]:
+        return self._steps if parse_special_tokens else self._steps_without_special
+
+    def native_steps(self, parse_special_tokens: bool) -> list[_core.Step] | None:
+        """None if a step runs partly in Python, or needs to know where each byte came from."""
+        steps = self.steps(parse_special_tokens)
+        natives = [native for step in steps if (native := step.native)]
+        return natives if len(natives) == len(steps) and not self._needs_origins else None
+
     def segments(
         self, documents: Strings, continues: bool = False, parse_special_tokens: bool = True
     ) -> Segments:
         """Run every step but a final native split, which the encoder does as it goes."""
-        steps = self._steps if parse_special_tokens else self._steps_without_special
+        steps = self.steps(parse_special_tokens)
         scanner = steps[-1].scanner if steps and isinstance(steps[-1], Splitter) else None
         pieces = Pieces.of(documents, continues, self._needs_origins)
         pieces = run(steps[:-1] if scanner else steps, pieces)
@@ -127,8 +136,7 @@ class Pipeline:
         return Segments(pieces.texts, pieces.added, first, scanner)
 
     def aligned(self, text: str, parse_special_tokens: bool = True) -> Aligned:
-        steps = self._steps if parse_special_tokens else self._steps_without_special
-        pieces = run(steps, Pieces.of(Strings.of([text]), aligned=True))
+        pieces = run(self.steps(parse_special_tokens), Pieces.of(Strings.of([text]), aligned=True))
         assert pieces.origins is not None
         return Aligned(pieces.texts, pieces.added, pieces.origins)
 

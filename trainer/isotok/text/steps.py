@@ -120,6 +120,11 @@ class Step(ABC):
         """Equivalent steps that match with `regex`, to check the native ones against."""
         return [self]
 
+    @property
+    def native(self) -> _core.Step | None:
+        """The same step for a pipeline that runs in one native call, if it can be part of one."""
+        return None
+
     @abstractmethod
     def apply(self, pieces: Pieces) -> Pieces: ...
 
@@ -131,11 +136,21 @@ class Step(ABC):
 class Rewrite(Step):
     """A step that changes text. One that looks at neighbours must override `judge_cuts`."""
 
+    scope = _core.Scope.EVERY_PIECE
+
     def __init__(self, rewriter: _core.Rewriter) -> None:
         self._rewriter = rewriter
 
+    @property
+    def native(self) -> _core.Step:
+        return _core.Step.rewriting(self._rewriter, self.scope)
+
     def exempt(self, pieces: Pieces) -> Flags:
-        return pieces.is_token
+        """Added tokens, and the plain pieces that are out of this step's scope."""
+        exempt = pieces.is_token
+        if self.scope is _core.Scope.LEFT_EDGES:
+            exempt[:1] |= pieces.is_open
+        return exempt
 
     def apply(self, pieces: Pieces) -> Pieces:
         aligned = pieces.origins is not None
@@ -163,6 +178,10 @@ class Splitter(Step):
     def scanner(self) -> _core.Scanner | None:
         """The native scanner that is equivalent to this step, if there is one."""
         return None
+
+    @property
+    def native(self) -> _core.Step | None:
+        return _core.Step.splitting(self.scanner) if self.scanner else None
 
     def apply(self, pieces: Pieces) -> Pieces:
         assert self.scanner is not None

@@ -8,6 +8,7 @@ import numpy as np
 
 from isotok.tokenizer.result import Token
 from isotok.tokenizer_file import TokenizerFile
+from isotok.tokenizer_file.templates import Layout
 
 # A token's id, the text that it matched, and the characters [start, stop) that it stands for.
 _Found = tuple[int, str, int, int]
@@ -16,19 +17,20 @@ _SPACES = re.compile(r"(?:Ġ|[^\S\x1c-\x1f])*")
 
 
 def locate(
-    tokenizer: TokenizerFile, text: str, add_special: bool, parse_special: bool
+    tokenizer: TokenizerFile, layout: Layout, parse_special: bool, *texts: str
 ) -> tuple[Token, ...]:
-    template, values = tokenizer.template, tokenizer.tokens
-    found = _find(tokenizer, text, parse_special)
-    for spares_first_space in template.trims:
-        found = _trim(found, spares_first_space)
-    tokens = [Token(id, values[id], start, stop - start) for id, _, start, stop in found]
-    if not add_special:
-        return tuple(tokens)
-    before, after = (
-        [Token(id, values[id], 0, 0) for id in ids] for ids in (template.before, template.after)
-    )
-    return (*before, *tokens, *after)
+    """Each token's offset counts in the text that it is from."""
+    values = tokenizer.tokens
+    tokens: list[Token] = []
+    for part in layout:
+        if part.text is None:
+            tokens += (Token(id, values[id], 0, 0) for id in part.ids)
+            continue
+        found = _find(tokenizer, texts[part.text], parse_special)
+        for spares_first_space in tokenizer.template.trims:
+            found = _trim(found, spares_first_space)
+        tokens += (Token(id, values[id], start, stop - start) for id, _, start, stop in found)
+    return tuple(tokens)
 
 
 def _find(tokenizer: TokenizerFile, text: str, parse_special: bool) -> Iterator[_Found]:

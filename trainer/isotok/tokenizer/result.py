@@ -21,6 +21,14 @@ class Token:
 class EncodingResult:
     ids: tuple[int, ...]
     _locate: Callable[[], tuple[Token, ...]] = field(repr=False)
+    _types: tuple[tuple[int, int], ...] = field(default=(), repr=False)
+    """Runs of a type id and its length. None are needed if every type id is 0."""
+
+    @property
+    def type_ids(self) -> tuple[int, ...]:
+        """For each id, the type that the template gives it, such as 1 in the second of a pair."""
+        runs = self._types or ((0, len(self.ids)),)
+        return sum(((type_id,) * length for type_id, length in runs), ())
 
     @cached_property
     def tokens(self) -> tuple[Token, ...]:
@@ -33,11 +41,12 @@ class EncodingResult:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, EncodingResult):
             return NotImplemented
-        return self.ids == other.ids and self.tokens == other.tokens
+        has_same_ids = self.ids == other.ids and self.type_ids == other.type_ids
+        return has_same_ids and self.tokens == other.tokens
 
     def __hash__(self) -> int:
         return hash(self.ids)
 
     def __reduce__(self) -> tuple[type[EncodingResult], tuple[object, ...]]:
         # The tokens are worked out now, so that the pickle need not hold the tokenizer.
-        return EncodingResult, (self.ids, partial(tuple, self.tokens))
+        return EncodingResult, (self.ids, partial(tuple, self.tokens), self._types)

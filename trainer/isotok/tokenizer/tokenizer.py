@@ -6,7 +6,7 @@ import json
 import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from types import MappingProxyType
 from typing import Any, NoReturn
 
@@ -19,13 +19,16 @@ from isotok.output_folder import publish, with_manifest
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
 from isotok.strings import Strings
 from isotok.text import Pipeline
-from isotok.tokenizer import bulk, folders, importing
+from isotok.tokenizer import arrays, bulk, folders, importing
 from isotok.tokenizer.decoders import build_decoder
-from isotok.tokenizer.offsets import locate
+from isotok.tokenizer.framing import Frame
 from isotok.tokenizer.result import EncodingResult
 from isotok.tokenizer.vocabulary_files import File, name_of
 from isotok.tokenizer_file import TokenizerFile
 from isotok.tokenizer_file.names import TOKENIZER
+
+_SHORT_TEXT = 1 << 16
+"""The most characters that are encoded in one native call, which Ctrl-C cannot interrupt."""
 
 
 class Tokenizer:
@@ -98,29 +101,70 @@ class Tokenizer:
         publish(files, os.fspath(path))
 
     def encode(
-        self, text: str, *, add_special_tokens: bool = True, parse_special_tokens: bool = True
+        self,
+        text: str,
+        pair: str | None = None,
+        *,
+        add_special_tokens: bool = True,
+        parse_special_tokens: bool = True,
     ) -> EncodingResult:
         """`add_special_tokens` applies the template, such as a leading bos token.
 
         Without `parse_special_tokens`, a special token that appears in the text is ordinary text.
         """
-        return self._results([text], add_special_tokens, parse_special_tokens, threads=1)[0]
+        texts = (text,) if pair is None else (text, pair)
+        encoded = [self._ids_of(text, "Text", parse_special_tokens)]
+        if pair is not None:
+            encoded.append(self._ids_of(pair, "Pair", parse_special_tokens))
+        frame = self._frames(len(texts), add_special_tokens)
+        return frame.result(texts, encoded, parse_special_tokens)
 
     def encode_batch(
         self,
         text: Iterable[str],
+        pairs: Iterable[str] | None = None,
         *,
         add_special_tokens: bool = True,
         parse_special_tokens: bool = True,
         threads: int | None = None,
     ) -> list[EncodingResult]:
         """`encode` for each of several texts, by default on all cores."""
-        if isinstance(text, str):
-            raise TypeError("encode_batch takes several texts. For one, use encode.")
-        if threads is not None and threads < 1:
-            raise ConfigError(f"threads is {threads}. Give 1 or more, or None for all cores.")
-        threads = threads or cores()
-        return self._results(list(text), add_special_tokens, parse_special_tokens, threads)
+        sides = _sides_of("encode_batch", text, pairs)
+        frame = self._frames(len(sides), add_special_tokens)
+        columns = self._columns(sides, parse_special_tokens, threads)
+        encoded = [id_tuples(*column, self._numbers) for column in columns]
+        rows = zip(zip(*sides, strict=True), zip(*encoded, strict=True), strict=True)
+        return [frame.result(texts, ids, parse_special_tokens) for texts, ids in rows]
+
+    def encode_arrays(
+        self,
+        texts: Iterable[str],
+        pairs: Iterable[str] | None = None,
+        max_length: int | None = None,
+        pad: arrays.Pad = True,
+        *,
+        truncation: arrays.Strategy = "longest_first",
+        truncation_side: arrays.Side | None = None,
+        padding_side: arrays.Side | None = None,
+        pad_token: str | None = None,
+        pad_to_multiple_of: int | None = None,
+        add_special_tokens: bool = True,
+        parse_special_tokens: bool = True,
+        threads: int | None = None,
+    ) -> arrays.EncodedArrays:
+        """NumPy arrays of `ids`, `attention_mask` and `type_ids`, with a row for each text.
+
+        Rows are truncated to `max_length`, special tokens included, and padded to the longest, or
+        with `pad="max_length"` to that.
+        """
+        sides = _sides_of("encode_arrays", texts, pairs)
+        layout = self._frames(len(sides), add_special_tokens).layout
+        cut = arrays.Truncation.of(self.parsed, layout, max_length, truncation, truncation_side)
+        padding = arrays.Padding.of(
+            self.parsed, pad, max_length, pad_token, padding_side, pad_to_multiple_of
+        )
+        columns = self._columns(sides, parse_special_tokens, threads)
+        return arrays.assemble(columns, layout, cut, padding)
 
     def encode_column(
         self,
@@ -132,20 +176,34 @@ class Tokenizer:
     ) -> bulk.Column:
         """The ids of many documents in one array, and where each document's begin. No template.
 
-        With `continues`, the first is the rest of one that was cut at `pipeline.find_cut`.
+        With `continues`, the first is the rest of one that was cut at `find_cut`.
         """
         try:
-            return self._bulk.encode(text, continues, parse_special_tokens, threads)
+            return self._bulk(parse_special_tokens).encode(text, continues, threads)
         except IsotokError:
             raise
         except ValueError as error:  # From the native loops.
             raise InputError(f"This text cannot be encoded: {error}.") from None
 
+    def find_cut(self, buffer: bytes | memoryview, start: int, stop: int) -> int | None:
+        """The first position in [start, stop) where a document may be cut with no id changed.
+
+        Unlike `pipeline.find_cut`, it also finds them for BPE that has no pre-tokenizer.
+        """
+        return self._bulk(True).find_cut(buffer, start, stop)
+
     def count_tokens(
-        self, text: str, *, add_special_tokens: bool = True, parse_special_tokens: bool = True
+        self,
+        text: str,
+        pair: str | None = None,
+        *,
+        add_special_tokens: bool = True,
+        parse_special_tokens: bool = True,
     ) -> int:
-        ids, _ = self.encode_column(_column_of([text]), parse_special_tokens=parse_special_tokens)
-        return len(ids) + sum(map(len, self._template_ids(add_special_tokens)))
+        lengths = [self._count(text, "Text", parse_special_tokens)]
+        if pair is not None:
+            lengths.append(self._count(pair, "Pair", parse_special_tokens))
+        return self._frames(len(lengths), add_special_tokens).count(lengths)
 
     def decode(self, ids: Iterable[int], *, keep_special_tokens: bool = False) -> str:
         """The text of the ids. Bytes that make no character become U+FFFD."""
@@ -157,6 +215,12 @@ class Tokenizer:
         except KeyError as id:
             raise InputError(f"No token has id {id}. The highest is {max(inputs)}.") from None
         return self._decoder(tokens)
+
+    def decode_batch(
+        self, ids: Iterable[Iterable[int]], *, keep_special_tokens: bool = False
+    ) -> list[str]:
+        """`decode` for each row of ids."""
+        return [self.decode(row, keep_special_tokens=keep_special_tokens) for row in ids]
 
     def get_id(self, token: str) -> int | None:
         return self.parsed.ids.get(token)
@@ -203,8 +267,14 @@ class Tokenizer:
         return TokenizerFile.from_files(self._files)
 
     @cached_property
-    def _bulk(self) -> bulk.BulkEncoder:
-        return bulk.BulkEncoder(self.parsed)
+    def _bulk(self) -> Callable[[bool], bulk.BulkEncoder]:
+        """By whether special tokens are parsed. Each is built on first use."""
+        return cache(partial(bulk.BulkEncoder, self.parsed))
+
+    @cached_property
+    def _frames(self) -> Callable[[int, bool], Frame]:
+        """By the number of texts, and whether special tokens are added."""
+        return cache(partial(Frame, self.parsed))
 
     @cached_property
     def _decoder(self) -> Callable[[list[str]], str]:
@@ -221,26 +291,36 @@ class Tokenizer:
         """One integer object for each id, which all results share."""
         return tuple(range(len(self)))
 
-    def _results(
-        self, texts: list[str], add_special: bool, parse_special: bool, threads: int
-    ) -> list[EncodingResult]:
-        column = self.encode_column(
-            _column_of(texts), parse_special_tokens=parse_special, threads=threads
-        )
-        rows = id_tuples(*column, self._numbers, *self._template_ids(add_special))
-        return [
-            EncodingResult(ids, partial(locate, self.parsed, text, add_special, parse_special))
-            for text, ids in zip(texts, rows, strict=True)
-        ]
+    def _ids_of(self, text: str, name: str, parse_special: bool) -> tuple[int, ...]:
+        native = self._bulk(parse_special).native
+        if native and type(text) is str and len(text) <= _SHORT_TEXT:
+            try:
+                return native.encode_one(text.encode(), self._numbers)
+            except ValueError:
+                pass  # The general path meets the same fault, and explains it.
+        column = self.encode_column(_column_of([text], name), parse_special_tokens=parse_special)
+        return id_tuples(*column, self._numbers)[0]
 
-    def _template_ids(self, add_special: bool) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        template = self.parsed.template
-        return (template.before, template.after) if add_special else ((), ())
+    def _count(self, text: str, name: str, parse_special: bool) -> int:
+        if isinstance(text, str) and len(text) <= _SHORT_TEXT:
+            return len(self._ids_of(text, name, parse_special))
+        column = self.encode_column(_column_of([text], name), parse_special_tokens=parse_special)
+        return len(column.ids)
+
+    def _columns(
+        self, sides: list[list[str]], parse_special: bool, threads: int | None
+    ) -> list[bulk.Column]:
+        if threads is not None and threads < 1:
+            raise ConfigError(f"threads is {threads}. Give 1 or more, or None for all cores.")
+        encode = partial(
+            self.encode_column, parse_special_tokens=parse_special, threads=threads or cores()
+        )
+        return [encode(column) for column in map(_column_of, sides, ("Text", "Pair"))]
 
     def _checked(self, origin: File) -> Tokenizer:
         """Build every part now, so that a fault in a file shows when the file is named."""
         vars(self)["parsed"] = TokenizerFile.from_files(self._files, name_of(origin))
-        _ = self.parsed.tokens, self._bulk, self._decoder, self.parsed.template
+        _ = self.parsed.tokens, self._bulk(True), self._decoder, self.parsed.template
         return self
 
     def __len__(self) -> int:
@@ -275,16 +355,29 @@ def _unpickle(files: list[tuple[bytes, bytes]]) -> Tokenizer:
     return Tokenizer({name.decode(): data for name, data in files})
 
 
-def _column_of(texts: list[str]) -> Strings:
+def _sides_of(method: str, texts: Iterable[str], pairs: Iterable[str] | None) -> list[list[str]]:
+    """The texts, and their pairs if there are any."""
+    if isinstance(texts, str) or isinstance(pairs, str):
+        raise TypeError(f"{method} takes several texts. For one, use encode.")
+    sides = [list(texts)] if pairs is None else [list(texts), list(pairs)]
+    if len(sides[0]) != len(sides[-1]):
+        raise InputError(
+            f"texts has {len(sides[0]):,} items and pairs has {len(sides[1]):,}. "
+            "Give one pair for each text."
+        )
+    return sides
+
+
+def _column_of(texts: list[str], name: str) -> Strings:
     encoded: list[bytes] = []
     try:
         encoded.extend(map(str.encode, texts))
     except TypeError:
         found = type(texts[len(encoded)]).__name__
-        raise TypeError(f"Text {len(encoded)} is {found}, not str.") from None
+        raise TypeError(f"{name} {len(encoded)} is {found}, not str.") from None
     except UnicodeEncodeError as error:
         raise InputError(
-            f"Text {len(encoded)} has a lone surrogate at character {error.start}. "
+            f"{name} {len(encoded)} has a lone surrogate at character {error.start}. "
             "Decode it from its bytes with the right encoding, or with errors='replace'."
         ) from None
     return Strings.of(encoded)

@@ -7,7 +7,7 @@ in a slot are always derived from the text of its tokens.
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from isotok.errors import ConfigError, InputError
 from isotok.text.specs import Spec, flatten
@@ -15,6 +15,18 @@ from isotok.text.specs import Spec, flatten
 _SEQUENCE = re.compile(r"\$([AaBb])?(\d{1,9})?")
 _TYPE_ID = re.compile(r"(.+):(\d{1,9})")
 _WITH_CLS_AND_SEP = ("BertProcessing", "RobertaProcessing")
+
+
+class Part(NamedTuple):
+    """A stretch of a post-processor's output: one of the texts, or special tokens."""
+
+    text: int | None
+    """0 for the first text, 1 for its pair, and None for special tokens."""
+    type_id: int
+    ids: tuple[int, ...] = ()
+
+
+Layout = tuple[Part, ...]
 
 
 @dataclass(frozen=True)
@@ -27,29 +39,55 @@ class Template:
     """For each processor that trims spaces off offsets, whether it spares the first space."""
 
     @classmethod
-    def read(cls, post_processor: dict[str, Any] | None) -> Self:
-        whole = cls()
-        for processor in flatten(post_processor):
-            before, after = _ids_around(processor)
-            trims = (processor["add_prefix_space"],) if processor.get("trim_offsets") else ()
-            whole = cls((*before, *whole.before), (*whole.after, *after), whole.trims + trims)
-        return whole
+    def read(cls, post_processor: Spec | None) -> Self:
+        sides: list[tuple[int, ...]] = [()]
+        for part in layout_of(post_processor, texts=1, add_special=True):
+            if part.text is None:
+                sides[-1] += part.ids
+            else:
+                sides.append(())
+        if len(sides) != 2:
+            raise InputError("the post_processor's `single` template must hold the text, $A, once.")
+        trimming = (each for each in flatten(post_processor) if each.get("trim_offsets"))
+        return cls(sides[0], sides[1], tuple(each["add_prefix_space"] for each in trimming))
 
 
-def _ids_around(processor: Mapping[str, Any]) -> tuple[list[int], list[int]]:
-    if processor["type"] in _WITH_CLS_AND_SEP:
-        return [processor["cls"][1]], [processor["sep"][1]]
-    if processor["type"] != "TemplateProcessing":
-        return [], []
-    sides: list[list[int]] = [[]]
-    for item in processor["single"]:
-        if "Sequence" in item:
-            sides.append([])
+def layout_of(post_processor: Spec | None, texts: int, add_special: bool) -> Layout:
+    """The parts that one text or a pair becomes. Type ids apply even without special tokens."""
+    sequences = [[Part(text, text)] for text in range(texts)]
+    for processor in flatten(post_processor):
+        if processor["type"] == "TemplateProcessing":
+            sequences = [list(_filled(processor, sequences))]
+        elif processor["type"] == "BertProcessing":
+            sequences = _framed(processor, sequences, second=([], 1))
+        elif processor["type"] == "RobertaProcessing":
+            untyped = [[part._replace(type_id=0) for part in parts] for parts in sequences]
+            sequences = _framed(processor, untyped, second=([_token(processor, "sep", 0)], 0))
+    return tuple(p for parts in sequences for p in parts if add_special or p.text is not None)
+
+
+def _filled(processor: Spec, sequences: list[list[Part]]) -> Iterator[Part]:
+    for item in processor["pair" if len(sequences) == 2 else "single"]:
+        if slot := item.get("SpecialToken"):
+            yield Part(None, slot["type_id"], tuple(processor["special_tokens"][slot["id"]]["ids"]))
         else:
-            sides[-1] += processor["special_tokens"][item["SpecialToken"]["id"]]["ids"]
-    if len(sides) != 2:
-        raise InputError("the post_processor's `single` template must hold the text, $A, once.")
-    return sides[0], sides[1]
+            parts = sequences[0 if item["Sequence"]["id"] == "A" else -1]
+            yield from (part._replace(type_id=item["Sequence"]["type_id"]) for part in parts)
+
+
+def _framed(
+    processor: Spec, sequences: list[list[Part]], second: tuple[list[Part], int]
+) -> list[list[Part]]:
+    """`second` has what opens the second sequence, and the type id of what closes it."""
+    frames = ([_token(processor, "cls", 0)], 0), second
+    return [
+        [*opening, *parts, _token(processor, "sep", type_id)]
+        for parts, (opening, type_id) in zip(sequences, frames, strict=False)
+    ]
+
+
+def _token(processor: Spec, slot: str, type_id: int) -> Part:
+    return Part(None, type_id, (processor[slot][1],))
 
 
 def expand(spec: Any) -> Any:

@@ -10,13 +10,11 @@ from isotok.text.unicode import Flags
 
 class Prefix(Rewrite):
     keeps_start = True
+    scope = _core.Scope.LEFT_EDGES
 
     def __init__(self, prefix: str, unless_present: bool = False) -> None:
         self._unless = unicode.only(prefix if unless_present else "")
         super().__init__(_core.Prefixer(prefix, self._unless))
-
-    def exempt(self, pieces: Pieces) -> Flags:
-        return _without_left_edge(pieces)
 
     def judge_cuts(self, gaps: Gaps) -> None:
         if not gaps.is_open:
@@ -27,6 +25,7 @@ class DocumentPrefix(Prefix):
     """Only for a piece that starts with the first character of its document."""
 
     needs_start = True
+    scope = _core.Scope.DOCUMENT_STARTS
 
     def exempt(self, pieces: Pieces) -> Flags:
         if pieces.origins is None:
@@ -43,12 +42,9 @@ class DocumentPrefix(Prefix):
 
 class Strip(Rewrite):
     def __init__(self, left: bool) -> None:
-        self._left = left
+        self.scope = _core.Scope.LEFT_EDGES if left else _core.Scope.EVERY_PIECE
         self.keeps_start = not left
         super().__init__(_core.Stripper(unicode.ranges("whitespace"), left))
-
-    def exempt(self, pieces: Pieces) -> Flags:
-        return _without_left_edge(pieces) if self._left else pieces.is_token
 
     def judge_cuts(self, gaps: Gaps) -> None:
         gaps.pending &= ~unicode.within(unicode.ranges("whitespace"), gaps.before)
@@ -60,9 +56,3 @@ def prepend(prepend: str) -> list[Step]:
 
 def strip(strip_left: bool = True, strip_right: bool = True) -> list[Step]:
     return [Strip(left) for left, wanted in ((True, strip_left), (False, strip_right)) if wanted]
-
-
-def _without_left_edge(pieces: Pieces) -> Flags:
-    exempt = pieces.is_token
-    exempt[:1] |= pieces.is_open
-    return exempt

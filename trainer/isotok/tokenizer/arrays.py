@@ -1,0 +1,183 @@
+"""A batch as the arrays that a model takes: truncated, put in the template, and padded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Literal, NamedTuple, Self, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok.errors import ConfigError, InputError
+from isotok.strings import offsets_of
+from isotok.tokenizer.bulk import Column
+from isotok.tokenizer_file import TokenizerFile
+from isotok.tokenizer_file.templates import Layout
+
+Side = Literal["right", "left"]
+Strategy = Literal["longest_first", "only_first", "only_second"]
+Pad = bool | Literal["max_length"]
+_Numbers = NDArray[np.int64]
+
+
+class EncodedArrays(NamedTuple):
+    """Each has a row for each text: a matrix if padded, or else an array of arrays."""
+
+    ids: NDArray[Any]
+    attention_mask: NDArray[Any]
+    type_ids: NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Truncation:
+    room: int | None
+    """The most ids that a row's texts may have together, which leaves room for the template."""
+    strategy: Strategy
+    side: Side
+
+    @classmethod
+    def of(
+        cls,
+        tokenizer: TokenizerFile,
+        layout: Layout,
+        max_length: int | None,
+        strategy: Strategy,
+        side: Side | None,
+    ) -> Self:
+        _require_one_of("truncation", strategy, get_args(Strategy))
+        if strategy == "only_second" and all(part.text != 1 for part in layout):
+            raise ConfigError("truncation is 'only_second', but there are no pairs. Leave it out.")
+        side = _side(tokenizer, "truncation", side)
+        if max_length is None:
+            return cls(None, strategy, side)
+        special = sum(len(part.ids) for part in layout)
+        _require_count("max_length", max_length, special, ", as the template adds that many")
+        return cls(int(max_length) - special, strategy, side)
+
+    def kept(self, lengths: Sequence[_Numbers]) -> Sequence[_Numbers]:
+        """How many ids each text keeps."""
+        if self.room is None:
+            return lengths
+        if len(lengths) == 1 or self.room == 0:
+            return [np.minimum(each, self.room) for each in lengths]
+        first, second = lengths
+        if self.strategy == "longest_first":
+            # If both are cut, the longer gets the odd id, or the second if they are equally long.
+            share = (self.room + (first > second)) // 2
+            first = np.minimum(first, np.maximum(share, self.room - second))
+            return first, np.minimum(second, self.room - first)
+        cut, whole = lengths if self.strategy == "only_first" else lengths[::-1]
+        if (is_stuck := (whole >= self.room) & (cut + whole > self.room)).any():
+            raise InputError(
+                f"Pair {is_stuck.argmax()} does not fit: with truncation={self.strategy!r}, the "
+                "text that is kept whole leaves no room for the other. Raise max_length, or use "
+                "'longest_first'."
+            )
+        cut = np.minimum(cut, self.room - whole)
+        return (cut, whole) if self.strategy == "only_first" else (whole, cut)
+
+
+@dataclass(frozen=True)
+class Padding:
+    id: int
+    type_id: int
+    side: Side
+    least_width: int
+    multiple: int
+
+    @classmethod
+    def of(
+        cls,
+        tokenizer: TokenizerFile,
+        pad: Pad,
+        max_length: int | None,
+        token: str | None,
+        side: Side | None,
+        multiple: int | None,
+    ) -> Self | None:
+        _require_one_of("pad", pad, (True, False, "max_length"))
+        if not pad:
+            return None
+        if pad == "max_length" and max_length is None:
+            raise ConfigError("pad is 'max_length', but there is no max_length. Give one.")
+        if multiple is not None:
+            _require_count("pad_to_multiple_of", multiple, 1)
+        return cls(
+            _pad_id(tokenizer, token),
+            (tokenizer.document["padding"] or {}).get("pad_type_id", 0),
+            _side(tokenizer, "padding", side),
+            (max_length or 0) if pad == "max_length" else 0,
+            multiple or 1,
+        )
+
+
+def assemble(
+    texts: Sequence[Column], layout: Layout, truncation: Truncation, padding: Padding | None
+) -> EncodedArrays:
+    """`texts` has the ids of the first texts, and of their pairs if there are any."""
+    kept = truncation.kept([np.diff(column.first) for column in texts])
+    rows = len(kept[0])
+    sizes = [np.full(rows, len(p.ids)) if p.text is None else kept[p.text] for p in layout]
+    lengths = np.sum(sizes, axis=0)
+    if padding:
+        width = max(int(lengths.max(initial=0)), padding.least_width)
+        width += -width % padding.multiple
+        bounds = np.arange(rows + 1) * width
+        starts = bounds[:-1] if padding.side == "right" else bounds[1:] - lengths
+    else:
+        bounds = offsets_of(lengths)
+        starts = bounds[:-1]
+
+    fills = (padding.id, 0, padding.type_id) if padding else (0, 0, 0)
+    ids, mask, type_ids = flat = [np.full(bounds[-1], fill, np.int64) for fill in fills]
+    for part, size in zip(layout, sizes, strict=True):
+        within = np.arange(size.sum()) - np.repeat(offsets_of(size)[:-1], size)
+        places = np.repeat(starts, size) + within
+        if part.text is None:
+            ids[places] = np.tile(part.ids, rows)
+        else:
+            source, first = texts[part.text]
+            begins = first[:-1] if truncation.side == "right" else first[1:] - size
+            ids[places] = source[np.repeat(begins, size) + within]
+        mask[places], type_ids[places] = 1, part.type_id
+        starts = starts + size
+    return EncodedArrays(*(a.reshape(rows, width) if padding else _ragged(a, bounds) for a in flat))
+
+
+def _ragged(flat: _Numbers, bounds: _Numbers) -> NDArray[np.object_]:
+    rows = (flat[start:stop] for start, stop in pairwise(bounds.tolist()))
+    return np.fromiter(rows, object, len(bounds) - 1)
+
+
+def _pad_id(tokenizer: TokenizerFile, token: str | None) -> int:
+    if token is None:
+        token = tokenizer.roles.get("pad")
+    if token is None and (padding := tokenizer.document["padding"]):
+        return int(padding["pad_id"])
+    if token in tokenizer.ids:
+        return tokenizer.ids[token]
+    fault = "has no pad token" if token is None else f"has no token {token!r} to pad with"
+    example = f", such as {tokenizer.roles['eos']!r}" if "eos" in tokenizer.roles else ""
+    raise ConfigError(
+        f"This tokenizer {fault}. Give one of its tokens as pad_token{example}, or pass pad=False."
+    )
+
+
+def _side(tokenizer: TokenizerFile, kind: str, given: Side | None) -> Side:
+    """The argument outranks tokenizer_config.json, and that outranks tokenizer.json."""
+    in_file = str((tokenizer.document[kind] or {}).get("direction", "right")).lower()
+    side: Any = given or tokenizer.config.get(f"{kind}_side") or in_file
+    _require_one_of(f"{kind}_side", side, get_args(Side))
+    return "left" if side == "left" else "right"
+
+
+def _require_one_of(name: str, value: object, choices: tuple[object, ...]) -> None:
+    if not any(type(value) is type(choice) and value == choice for choice in choices):
+        raise ConfigError(f"{name} is {value!r}. Give one of {', '.join(map(repr, choices))}.")
+
+
+def _require_count(name: str, value: object, least: int, reason: str = "") -> None:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
+        raise ConfigError(
+            f"{name} is {value!r}. Give a whole number of {least} or more{reason if least else ''}."
+        )
