@@ -28,6 +28,9 @@ class HostCluster(Cluster):
             # The head gives up on a silent host after about 15 s, and not after a minute.
             "RAY_health_check_period_ms": "500",
             "RAY_health_check_timeout_ms": "2500",
+            # Its calls in flight fail after 20 s, and not after 7 minutes.
+            "RAY_grpc_client_keepalive_time_ms": "5000",
+            "RAY_grpc_client_keepalive_timeout_ms": "15000",
         }
 
     def start_head(self):
