@@ -67,6 +67,15 @@ def test_planted_junk_heads_the_audit_and_the_printed_config_removes_it(preset):
     assert {s["reasons"][0] for s in after["suspects"]} <= {"address or key", "twin"}
 
 
+def test_forbidding_part_of_an_address_spares_the_words_that_contain_it():
+    texts = [f"{text} {n}.qzq@x.io ({n}.qzqx) .qzqx" for n, text in enumerate(TEXTS)]
+    train(texts)
+    assert {".qzq", ".qzqx"} <= isotok.Tokenizer.load("out").vocab.keys()
+    train(texts, CONFIG + printed_config())
+    vocab = isotok.Tokenizer.load("out").vocab
+    assert (".qzq" in vocab, ".qzqx" in vocab) == (False, True)
+
+
 def naive_counts(texts):
     tokenizer = Tokenizer.from_file("out/tokenizer.json")
     documents = [tokenizer.encode(text, add_special_tokens=False).ids for text in texts]

@@ -55,6 +55,6 @@ def run_audit(
         spread = int(documents.by_token[id]), int(lines.distinct[id])
         tokens[id] = TokenFacts(id, graph.tokens[id], text, uses, *spread)
     ranked = suspects.ranked(findings, tokens, lines)
-    remedies = suspects.remedies(graph, findings, options, total >= _FEWEST_DOCUMENTS)
+    remedies = suspects.remedies(graph, findings, tokens, options, total >= _FEWEST_DOCUMENTS)
     lossy = suspects.lossy_remedies(graph, findings)
     return Audit(total, lines.total, ranked, remedies, lossy, list(tokens.values()))

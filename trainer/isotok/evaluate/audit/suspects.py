@@ -24,6 +24,7 @@ _LONGEST = 48
 _MIN_DOCUMENTS = 3
 _MOST_USES_LEFT = 10
 _SHORTEST_PART_OF_ADDRESS = 4
+_SPECIAL = re.compile(r"[][\\.+*?^$(){}|]")
 _HOST = re.compile(rb"://[\w-]+\.[\w-]+|\d+\.\d+\.\d+\.\d+")
 
 
@@ -95,7 +96,11 @@ def ranked(
 
 
 def remedies(
-    graph: TokenGraph, findings: Findings, options: Mapping[str, Any], has_documents: bool
+    graph: TokenGraph,
+    findings: Findings,
+    tokens: Mapping[int, TokenFacts],
+    options: Mapping[str, Any],
+    has_documents: bool,
 ) -> dict[str, Any]:
     """Each key's new value, which takes in the one among the `options`."""
     found = {reason for reason, ids in findings.items() if ids}
@@ -109,10 +114,21 @@ def remedies(
     if "twin" in found and _twins(graph, "NFC"):
         config["normalizer"] = _normalizer_with("NFC", graph)
     if "address or key" in found:
-        raws = (graph.meaning(id) for id in findings["address or key"])
-        texts = {raw.decode(errors="ignore").strip() for raw in raws} - {""}
-        config["forbidden_tokens"] = [*options.get("forbidden_tokens", ()), *sorted(texts)]
+        entries = _forbidding(graph, findings["address or key"], tokens)
+        config["forbidden_tokens"] = [*options.get("forbidden_tokens", ()), *entries]
     return config
+
+
+def _forbidding(graph: TokenGraph, ids: set[int], tokens: Mapping[int, TokenFacts]) -> list[Any]:
+    """A token's text, unless others in use contain it: "aith" must not take " faith" with it."""
+    others = "\0".join(t.text for t in tokens.values() if t.uses and t.id not in ids)
+    texts, patterns = set(), set()
+    for text in (graph.meaning(id).decode(errors="replace") for id in ids):
+        if text.strip() in others or "\ufffd" in text:
+            patterns.add(r"\A" + _SPECIAL.sub(r"\\\g<0>", text) + r"\z")
+        else:
+            texts.add(text.strip())
+    return [*sorted(texts), *({"pattern": pattern} for pattern in sorted(patterns))]
 
 
 def lossy_remedies(graph: TokenGraph, findings: Findings) -> dict[str, Any]:
