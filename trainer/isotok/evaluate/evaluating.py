@@ -69,8 +69,9 @@ def run_evaluation(
     progress: Progress,
 ) -> Report:
     """`parity` names the group that the others translate."""
-    if per_file and config.deduplicate:
-        raise ConfigError("--per-file cannot go with `deduplicate`. Give each file as a --data.")
+    if per_file and (config.deduplicate or config.deduplicate_lines):
+        key = "deduplicate" if config.deduplicate else "deduplicate_lines"
+        raise ConfigError(f"--per-file cannot go with `{key}`. Give each file as a --data.")
     graphs = {name: TokenGraph.of(tokenizer) for name, tokenizer in tokenizers.items()}
     evaluations: list[Evaluation] = []
     with open_dataset(config, next(iter(tokenizers.values())).pipeline, progress) as selected:
