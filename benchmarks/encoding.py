@@ -1,7 +1,10 @@
-"""Time `encode_batch` to ids in isotok, tiktoken and tokenizers, on one vocabulary.
+"""Time encoding in isotok, tiktoken and tokenizers.
 
-    python -m benchmarks.encoding DATA_DIR
+    python -m benchmarks.encoding DATA_DIR [batch|short]
 
+short: one `encode` of a few words, to their ids, with each preset.
+
+batch: `encode_batch` on one vocabulary.
 Each timing is a first pass in a fresh process, so no cache has seen the text. It covers a list of
 strings in, and each one's ids as Python integers out. All libraries must give the same ids.
 """
@@ -15,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from array import array
 from collections import defaultdict
 from importlib.metadata import version
@@ -23,6 +27,8 @@ from pathlib import Path
 
 from benchmarks.measure import print_table
 from tests import tokenizers_1
+
+SHORT_TEXTS = ("Hello, world", "The quick brown fox jumps over the lazy dog.")
 
 
 def start_isotok(folder, threads):
@@ -140,15 +146,55 @@ def rows(options):
             yield from compare(options.data / name, Path(folder), options)
 
 
+def batch(options):
+    columns = [f"MB/s on {n} thread{'s' * (n > 1)} (against tiktoken)" for n in thread_counts()]
+    print_table(["Text", "Library", *columns], rows(options))
+
+
+def short_rows(options):
+    import tokenizers
+
+    import isotok
+    from isotok.config.presets import PRESET_NAMES
+
+    corpus = sample(options.data / "prose", 2e6)
+    for preset in PRESET_NAMES:
+        ours = isotok.train(corpus=corpus, preset=preset, vocab_size=8192)
+        theirs = tokenizers.Tokenizer.from_buffer(ours.files["tokenizer.json"])
+        cells = []
+        for text in SHORT_TEXTS:
+            if list(ours.encode(text).ids) != theirs.encode(text).ids:
+                sys.exit(f"The libraries gave different ids with {preset}.")
+            cells += (f"{microseconds(each.encode, text):.1f}" for each in (ours, theirs))
+        yield preset, *cells
+
+
+def microseconds(encode, text, calls=2000):
+    return min(timeit.repeat(lambda: encode(text).ids, number=calls, repeat=7)) / calls * 1e6
+
+
+def short(options):
+    peer = f"tokenizers {version('tokenizers')}"
+    columns = [
+        f"{name}, {len(t)} characters (µs)" for t in SHORT_TEXTS for name in ("isotok", peer)
+    ]
+    print_table(["Preset", *columns], short_rows(options))
+
+
+PARTS = {"batch": batch, "short": short}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("data", type=Path, metavar="DATA_DIR")
+    parser.add_argument("part", nargs="?", choices=PARTS, help="by default, all")
     parser.add_argument("--megabytes", type=float, default=20, help="of each corpus")
     parser.add_argument("--preset", default="gpt2")
     parser.add_argument("--vocab-size", type=int, default=32768)
     parser.add_argument("--repeats", type=int, default=2, help="the best of these is shown")
-    columns = [f"MB/s on {n} thread{'s' * (n > 1)} (against tiktoken)" for n in thread_counts()]
-    print_table(["Text", "Library", *columns], rows(parser.parse_args()))
+    options = parser.parse_args()
+    for name in [options.part] if options.part else PARTS:
+        PARTS[name](options)
 
 
 if __name__ == "__main__":

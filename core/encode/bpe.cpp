@@ -13,6 +13,7 @@ Bpe::Bpe(Trie vocabulary, uint32_t unknown, std::span<const uint32_t> fallback,
   for (size_t i = 0; i + 2 < merges.size(); i += 3) {
     const Pair pair{merges[i], merges[i + 1]};
     merges_.find_or_add(pair) = {pair, static_cast<uint32_t>(i / 3 + 1), merges[i + 2]};
+    may_merge_[hash_of(pair, 64 - kFilterBits)] = true;
   }
   for (size_t i = 0; i + 1 < seams.size(); i += 2) {
     seams_.find_or_add({seams[i], seams[i + 1]}).is_merged = true;

@@ -41,9 +41,11 @@ class Bpe final : public Model {
     bool is_merged;
   };
   static constexpr size_t kShort = 64;
+  static constexpr int kFilterBits = 20;
 
   Merge merge_of(const Token& left, const Token& right) const {
-    const Rule* rule = merges_.find({left.id, right.id});
+    const Pair pair{left.id, right.id};
+    const Rule* rule = may_merge_[hash_of(pair, 64 - kFilterBits)] ? merges_.find(pair) : nullptr;
     return rule ? Merge{rule->rank, rule->result} : Merge{};
   }
   void split(std::string_view word, Tokens& tokens) const;
@@ -54,6 +56,8 @@ class Bpe final : public Model {
 
   Options options_;
   PairMap<Rule, &Rule::rank> merges_;
+  // By a pair's hash. Most pairs have no merge, and unlike the map this stays in the CPU's cache.
+  std::bitset<1 << kFilterBits> may_merge_;
   PairMap<Seam, &Seam::is_merged> seams_;
 
   // Tables for words of raw bytes. A pair of bytes has the index 256 * left + right.

@@ -59,28 +59,34 @@ Column locate(const Encoder& encoder, Strings words) {
   return {to_numpy(std::move(flat)), to_numpy(std::move(encoded.first))};
 }
 
-// An id is `numbers[id]` where there is one, as making integers would cost more than encoding.
-nb::tuple tuple_of(Ids ids, const nb::tuple& numbers) {
-  auto tuple = nb::steal<nb::tuple>(PyTuple_New(ids.size()));
+// The ids, between `before` and `after`. An id is `numbers[id]` where there is one, as making
+// integers would cost more than encoding.
+nb::tuple tuple_of(Ids ids, const nb::tuple& numbers, const nb::tuple& before,
+                   const nb::tuple& after) {
+  auto tuple = nb::steal<nb::tuple>(PyTuple_New(before.size() + ids.size() + after.size()));
   if (!tuple.is_valid()) throw nb::python_error();
+  size_t filled = 0;
+  const auto add = [&](PyObject* number) { PyTuple_SET_ITEM(tuple.ptr(), filled++, number); };
   const size_t shared = numbers.size();
-  for (size_t i = 0; i < ids.size(); ++i) {
-    PyObject* number = ids[i] < shared ? Py_NewRef(PyTuple_GET_ITEM(numbers.ptr(), ids[i]))
-                                       : nb::int_(ids[i]).release().ptr();
-    PyTuple_SET_ITEM(tuple.ptr(), i, number);
+  for (const nb::handle number : before) add(Py_NewRef(number.ptr()));
+  for (const uint32_t id : ids) {
+    add(id < shared ? Py_NewRef(PyTuple_GET_ITEM(numbers.ptr(), id))
+                    : nb::int_(id).release().ptr());
   }
+  for (const nb::handle number : after) add(Py_NewRef(number.ptr()));
   // Integers are in no cycle, and the collector would read each one to learn that.
-  if (!ids.empty()) PyObject_GC_UnTrack(tuple.ptr());
+  if (filled > 0) PyObject_GC_UnTrack(tuple.ptr());
   return tuple;
 }
 
 // A tuple of each text's ids.
-nb::list id_tuples(Ids ids, std::span<const int64_t> first, nb::tuple numbers) {
+nb::list id_tuples(Ids ids, std::span<const int64_t> first, nb::tuple numbers, nb::tuple before,
+                   nb::tuple after) {
   nb::list tuples;
   for (size_t i = 1; i < first.size(); ++i) {
     const int64_t start = first[i - 1], stop = first[i];
     if (start < 0 || stop < start || stop > std::ssize(ids)) throw std::out_of_range("no such ids");
-    tuples.append(tuple_of(ids.subspan(start, stop - start), numbers));
+    tuples.append(tuple_of(ids.subspan(start, stop - start), numbers, before, after));
   }
   return tuples;
 }
@@ -90,13 +96,15 @@ Column encode_documents(const Pipeline& pipeline, Strings documents, bool contin
   return {to_numpy(std::move(encoded.items)), to_numpy(std::move(encoded.first))};
 }
 
-nb::tuple encode_one(const Pipeline& pipeline, nb::bytes text, nb::tuple numbers) {
+nb::tuple encode_one(const Pipeline& pipeline, nb::bytes text, nb::tuple numbers, nb::tuple before,
+                     nb::tuple after) {
   // For a shorter text, getting the GIL back from another thread takes longer than encoding.
   constexpr int64_t kWorthReleasing = 1024;
   const int64_t offsets[] = {0, static_cast<int64_t>(text.size())};
   const Strings document{offsets, static_cast<const uint8_t*>(text.data()), 1};
   const auto work = [&] { return pipeline.encode(document, false).items; };
-  return tuple_of(offsets[1] < kWorthReleasing ? work() : without_gil(work), numbers);
+  return tuple_of(offsets[1] < kWorthReleasing ? work() : without_gil(work), numbers, before,
+                  after);
 }
 
 Step finding(const text::TokenMatcher& matcher, bool parse_special) {
@@ -111,9 +119,9 @@ Step splitting(const Scanner& scanner) { return {.scanner = &scanner}; }
 
 const Bindings bindings([](nb::module_& module) {
   module.attr("NO_TOKEN") = kNoToken;
-  module.def("id_tuples", &id_tuples, "ids"_a, "first"_a, "numbers"_a,
+  module.def("id_tuples", &id_tuples, "ids"_a, "first"_a, "numbers"_a, "before"_a, "after"_a,
              nb::sig("def id_tuples(ids: NDArray[numpy.uint32], first: NDArray[numpy.int64], "
-                     "numbers: tuple[int, ...]) "
+                     "numbers: tuple[int, ...], before: tuple[int, ...], after: tuple[int, ...]) "
                      "-> list[tuple[int, ...]]"));
   nb::class_<Encoder>(module, "Encoder")
       .def_static("bpe", &bpe, "tokens"_a, "ids"_a, "byte_map"_a, "unknown"_a, "fallback"_a,
@@ -139,9 +147,9 @@ const Bindings bindings([](nb::module_& module) {
       .def(nb::init<std::vector<Step>, std::span<const int32_t>, const Encoder&>(), "steps"_a,
            "added_ids"_a, "encoder"_a, nb::keep_alive<1, 2>(), nb::keep_alive<1, 4>())
       .def("encode", &encode_documents, "documents"_a, "continues"_a)
-      .def("encode_one", &encode_one, "text"_a, "numbers"_a,
-           nb::sig("def encode_one(self, text: bytes, numbers: tuple[int, ...]) "
-                   "-> tuple[int, ...]"));
+      .def("encode_one", &encode_one, "text"_a, "numbers"_a, "before"_a, "after"_a,
+           nb::sig("def encode_one(self, text: bytes, numbers: tuple[int, ...], "
+                   "before: tuple[int, ...], after: tuple[int, ...]) -> tuple[int, ...]"));
 });
 
 }  // namespace

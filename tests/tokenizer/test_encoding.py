@@ -8,6 +8,8 @@ import pytest
 import tokenizers
 
 import isotok
+from isotok.byte_level import ALPHABET
+from isotok.strings import Strings
 from isotok.tokenizer import bulk
 from tests import corpora
 from tests import peer_tokenizers as peers
@@ -96,12 +98,16 @@ def test_a_huge_word(name):
     peers.assert_same_ids(*peers.pair(name), [word])
 
 
-def test_more_words_than_the_cache_holds():
-    ours, _ = peers.pair("byte-level")
-    letters = np.random.default_rng(0).integers(97, 123, (400_000, 6), np.uint8)
+@pytest.mark.parametrize(("count", "length"), [(700_000, 7), (30_000, 300)])
+def test_more_words_than_the_cache_holds(count, length):
+    """Short words use up its slots, and long ones its records. Each byte is its own id here."""
+    vocab = {character: byte for byte, character in enumerate(ALPHABET)}
+    split = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}
+    ours, _ = both({"type": "BPE", "vocab": vocab, "merges": []}, pre_tokenizer=split)
+    letters = np.random.default_rng(0).integers(97, 123, (count, length), np.uint8)
     letters[:, 0] = ord(" ")
-    text = letters.tobytes().decode()
-    assert ours.decode(ours.encode(text).ids) == text
+    letters[1::10] = letters[::10]
+    assert np.array_equal(ours.encode_column(Strings.of([letters.tobytes()])).ids, letters.ravel())
 
 
 @pytest.mark.parametrize(

@@ -46,10 +46,13 @@ def assert_same_arrays(ours, theirs):
         sides = {"truncation_side": side, "padding_side": side}
         arrays = ours.encode_arrays(FIRSTS, pairs, limit, add_special_tokens=add, **sides, **pad)
         assert_same_rows(arrays, theirs, FIRSTS, pairs, add)
-    theirs.no_truncation()
+    texts, pairs = peers.AWKWARD + peers.random_texts(60), peers.random_texts(75, seed=2)
     theirs.enable_padding(pad_id=3)
-    texts = peers.AWKWARD
-    assert_same_rows(ours.encode_arrays(texts, texts[::-1], **pad), theirs, texts, texts[::-1])
+    for limit in (15, 16):
+        theirs.enable_truncation(limit)
+        assert_same_rows(ours.encode_arrays(texts, pairs, limit, **pad), theirs, texts, pairs)
+    theirs.no_truncation()
+    assert_same_rows(ours.encode_arrays(texts, pairs, **pad), theirs, texts, pairs)
 
 
 def both(preset):

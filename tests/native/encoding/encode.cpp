@@ -6,10 +6,13 @@
 
 #include "encode/bpe.hpp"
 #include "encode/encoder.hpp"
+#include "encode/pipeline.hpp"
 #include "encode/unigram.hpp"
 #include "encode/word_level.hpp"
 #include "encode/word_piece.hpp"
 #include "fuzz.hpp"
+#include "text/delimiter_scanner.hpp"
+#include "text/edges.hpp"
 
 namespace isotok::fuzz {
 namespace {
@@ -74,10 +77,39 @@ struct Vocabulary {
   }
 };
 
+// Takes out "ß" as a token, splits around "#", and strips that off, which leaves empty pieces.
+void check_pipeline(const Encoder& encoder, const Words& documents) {
+  static constexpr int32_t kTokenId[] = {90'000};
+  static constexpr uint8_t kFlags[] = {0};
+  static constexpr uint32_t kHash[] = {'#', '#'};
+  static const text::TokenMatcher matcher(column_of({"ß"}).view(), kFlags, {}, {});
+  static const text::DelimiterScanner scanner(kHash, {false, true, true, true}, false);
+  static const text::Stripper stripper(kHash, true);
+  const Pipeline pipeline({{.tokens = &matcher}, {.scanner = &scanner}, {.rewriter = &stripper}},
+                          kTokenId, encoder);
+
+  Encoded<uint32_t> expected;
+  for (const std::string& document : documents) {
+    std::string word;
+    for (const std::string& character : characters_of(document + "#")) {
+      if (character != "#" && character != "ß") {
+        word += character;
+        continue;
+      }
+      for (const Token token : encoder.locate(column_of({word}).view()).items) {
+        expected.items.push_back(token.id);
+      }
+      if (character == "ß") expected.items.push_back(kTokenId[0]);
+      word.clear();
+    }
+    expected.first.push_back(expected.items.size());
+  }
+  const auto found = pipeline.encode(column_of(documents).view(), below(2));
+  expect(found.items == expected.items && found.first == expected.first, "a pipeline's ids");
+}
+
 // The ids of each word, after checking that the cache and the cuts into parts change none.
-std::vector<Ids> encoded(std::unique_ptr<Model> model, const Words& words, bool maps_bytes) {
-  Words spellings(maps_bytes ? 256 : 0);
-  for (std::string& spelling : spellings) spelling = kAll[below(kAll.size())];
+std::vector<Ids> encoded(std::unique_ptr<Model> model, const Words& words, const Words& spellings) {
   const Encoder encoder(std::move(model), column_of(spellings).view());
   const OwnedStrings column = column_of(words);
   const auto located = encoder.locate(column.view());
@@ -96,6 +128,7 @@ std::vector<Ids> encoded(std::unique_ptr<Model> model, const Words& words, bool 
     const auto cached = encoder.encode(column.view(), none_fixed, nullptr);
     expect(cached.items == all && cached.first == located.first, "the same ids from the cache");
   }
+  check_pipeline(encoder, words);
   return by_word;
 }
 
@@ -103,9 +136,18 @@ std::vector<Ids> encoded(std::unique_ptr<Model> model, const Words& words, bool 
 
 void check_encoding() {
   const Vocabulary vocabulary;
-  const bool is_plain = below(2), maps_bytes = !is_plain && below(2);
+  const bool is_plain = below(2);
+  const Words& alphabet = is_plain ? kKnown : kAll;
+  Words spellings(below(2) ? 256 : 0);
+  for (std::string& spelling : spellings) spelling = alphabet[below(alphabet.size())];
+  const auto spelled = [&](const std::string& word) {
+    if (spellings.empty()) return word;
+    std::string characters;
+    for (const uint8_t byte : word) characters += spellings[byte];
+    return characters;
+  };
   Words words(1 + below(8));
-  for (std::string& word : words) word = random_text(is_plain ? kKnown : kAll, below(4) ? 9 : 70);
+  for (std::string& word : words) word = random_text(alphabet, below(4) ? 9 : 70);
   const uint32_t unknown = vocabulary.tokens.size();
   Ids fallback(below(2) ? 0 : below(257));
   for (size_t byte = 0; byte < fallback.size(); ++byte) fallback[byte] = 70'000 + byte;
@@ -116,27 +158,27 @@ void check_encoding() {
     const auto ids =
         encoded(std::make_unique<Bpe>(vocabulary.trie(), below(3) ? unknown : kNoToken, fallback,
                                       vocabulary.merges, vocabulary.seams, options),
-                words, maps_bytes);
+                words, spellings);
     for (size_t row = 0; is_plain && row < words.size(); ++row) {
-      expect(ids[row] == vocabulary.merged(words[row]), "BPE's ids");
+      expect(ids[row] == vocabulary.merged(spelled(words[row])), "BPE's ids");
     }
   } else if (model == 3) {
     std::vector<double> scores(vocabulary.tokens.size());
     for (double& score : scores) score = -1.0 - below(9);
     const auto ids =
         encoded(std::make_unique<Unigram>(vocabulary.trie(), unknown, fallback, scores, -20), words,
-                maps_bytes);
+                spellings);
     for (size_t row = 0; is_plain && row < words.size(); ++row) {
       double sum = 0;
       for (const uint32_t id : ids[row]) sum += scores.at(id);
-      expect(sum == vocabulary.best_score(words[row], scores), "Unigram's score");
+      expect(sum == vocabulary.best_score(spelled(words[row]), scores), "Unigram's score");
     }
   } else if (model == 4) {
     const std::string prefix = random_text(kAll, 1);
     encoded(std::make_unique<WordPiece>(vocabulary.trie(), unknown, prefix, below(100)), words,
-            maps_bytes);
+            spellings);
   } else {
-    encoded(std::make_unique<WordLevel>(vocabulary.trie(), unknown), words, maps_bytes);
+    encoded(std::make_unique<WordLevel>(vocabulary.trie(), unknown), words, spellings);
   }
 }
 

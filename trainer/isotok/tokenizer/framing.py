@@ -10,30 +10,41 @@ from isotok.tokenizer_file import TokenizerFile
 from isotok.tokenizer_file.parsing import faults_of
 from isotok.tokenizer_file.templates import layout_of
 
+Ids = tuple[int, ...]
+
 
 class Frame:
+    """`before` and `after` go around each text as its ids are made, which saves copying them.
+
+    They are empty unless the template is that simple: one text, and no type id but 0.
+    """
+
     def __init__(self, tokenizer: TokenizerFile, texts: int, add_special: bool) -> None:
-        self._tokenizer = tokenizer
-        _ = tokenizer.template  # It refuses a `single` template that lacks the text.
+        template = tokenizer.template
         with faults_of(tokenizer.origin):
             self.layout = layout_of(tokenizer.document["post_processor"], texts, add_special)
             for id in (id for part in self.layout for id in part.ids):
                 if id not in tokenizer.tokens:
                     raise InputError(f"the post_processor adds id {id}, which no token has.")
-        self._has_types = any(part.type_id for part in self.layout)
+        self._locate = partial(locate, tokenizer, self.layout)
+        self._is_simple = texts == 1 and not any(part.type_id for part in self.layout)
+        is_around = self._is_simple and add_special
+        self.before, self.after = (template.before, template.after) if is_around else ((), ())
 
     def count(self, lengths: Sequence[int]) -> int:
         return sum(len(ids) if text is None else lengths[text] for text, _, ids in self.layout)
 
     def result(
-        self, texts: Sequence[str], encoded: Sequence[tuple[int, ...]], parse_special: bool
+        self, texts: Sequence[str], encoded: Sequence[Ids], parse_special: bool
     ) -> EncodingResult:
-        ids: tuple[int, ...] = ()
-        types: tuple[tuple[int, int], ...] = ()
+        """`encoded` has the ids of each text, between `before` and `after`."""
+        tokens = partial(self._locate, parse_special, *texts)
+        if self._is_simple:
+            return EncodingResult(encoded[0], tokens)
+        ids: Ids = ()
+        types = []
         for text, type_id, special in self.layout:
             run = special if text is None else encoded[text]
             ids += run
-            if self._has_types:
-                types += ((type_id, len(run)),)
-        tokens = partial(locate, self._tokenizer, self.layout, parse_special, *texts)
-        return EncodingResult(ids, tokens, types)
+            types.append((type_id, len(run)))
+        return EncodingResult(ids, tokens, tuple(types))

@@ -21,7 +21,7 @@ from isotok.strings import Strings
 from isotok.text import Pipeline
 from isotok.tokenizer import arrays, bulk, folders, importing
 from isotok.tokenizer.decoders import build_decoder
-from isotok.tokenizer.framing import Frame
+from isotok.tokenizer.framing import Frame, Ids
 from isotok.tokenizer.result import EncodingResult
 from isotok.tokenizer.vocabulary_files import File, name_of
 from isotok.tokenizer_file import TokenizerFile
@@ -112,12 +112,12 @@ class Tokenizer:
 
         Without `parse_special_tokens`, a special token that appears in the text is ordinary text.
         """
-        texts = (text,) if pair is None else (text, pair)
-        encoded = [self._ids_of(text, "Text", parse_special_tokens)]
-        if pair is not None:
-            encoded.append(self._ids_of(pair, "Pair", parse_special_tokens))
-        frame = self._frames(len(texts), add_special_tokens)
-        return frame.result(texts, encoded, parse_special_tokens)
+        parse = parse_special_tokens
+        frame = self._frames(1 if pair is None else 2, add_special_tokens)
+        ids = self._ids_of(text, "Text", parse, frame.before, frame.after)
+        if pair is None:
+            return frame.result((text,), (ids,), parse)
+        return frame.result((text, pair), (ids, self._ids_of(pair, "Pair", parse)), parse)
 
     def encode_batch(
         self,
@@ -132,7 +132,9 @@ class Tokenizer:
         sides = _sides_of("encode_batch", text, pairs)
         frame = self._frames(len(sides), add_special_tokens)
         columns = self._columns(sides, parse_special_tokens, threads)
-        encoded = [id_tuples(*column, self._numbers) for column in columns]
+        encoded = [
+            id_tuples(*column, self._numbers, frame.before, frame.after) for column in columns
+        ]
         rows = zip(zip(*sides, strict=True), zip(*encoded, strict=True), strict=True)
         return [frame.result(texts, ids, parse_special_tokens) for texts, ids in rows]
 
@@ -291,15 +293,17 @@ class Tokenizer:
         """One integer object for each id, which all results share."""
         return tuple(range(len(self)))
 
-    def _ids_of(self, text: str, name: str, parse_special: bool) -> tuple[int, ...]:
+    def _ids_of(
+        self, text: str, name: str, parse_special: bool, before: Ids = (), after: Ids = ()
+    ) -> Ids:
         native = self._bulk(parse_special).native
         if native and type(text) is str and len(text) <= _SHORT_TEXT:
             try:
-                return native.encode_one(text.encode(), self._numbers)
+                return native.encode_one(text.encode(), self._numbers, before, after)
             except ValueError:
                 pass  # The general path meets the same fault, and explains it.
         column = self.encode_column(_column_of([text], name), parse_special_tokens=parse_special)
-        return id_tuples(*column, self._numbers)[0]
+        return id_tuples(*column, self._numbers, before, after)[0]
 
     def _count(self, text: str, name: str, parse_special: bool) -> int:
         if isinstance(text, str) and len(text) <= _SHORT_TEXT:
