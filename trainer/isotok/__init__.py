@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from isotok.jobs import submit as submit
     from isotok.progress import IsotokWarning as IsotokWarning
     from isotok.pruning.prune import prune as prune
+    from isotok.token_shards import tokenize as tokenize
     from isotok.tokenizer import Tokenizer as Tokenizer
     from isotok.tokenizer.embeddings import transfer_embeddings as transfer_embeddings
     from isotok.training import train as train
@@ -36,6 +37,7 @@ _HOME_OF = {
     "list_jobs": "isotok.jobs",
     "prune": "isotok.pruning",
     "submit": "isotok.jobs",
+    "tokenize": "isotok.token_shards",
     "train": "isotok.training",
     "transfer_embeddings": "isotok.tokenizer.embeddings",
 }

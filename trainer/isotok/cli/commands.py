@@ -3,9 +3,11 @@
 Each is a function in a module of its own, which imports anything heavy inside that function.
 """
 
-from typing import Annotated
+import os
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from isotok import __version__
 from isotok.cli.audit import audit
@@ -19,10 +21,21 @@ from isotok.cli.init import init, schema
 from isotok.cli.jobs import jobs, submit
 from isotok.cli.prune import prune
 from isotok.cli.reproduce import reproduce
+from isotok.cli.tokenize import SUBMIT_TOKENIZE, tokenize
 from isotok.cli.train import train
 from isotok.cli.verify import verify
 
+
+class _Commands(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        """`submit tokenize` is one command, unless there is a config file of that name."""
+        if args[:2] == SUBMIT_TOKENIZE.split() and not os.path.isfile(args[1]):
+            args = [SUBMIT_TOKENIZE, *args[2:]]
+        return super().resolve_command(ctx, args)
+
+
 app = typer.Typer(
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -53,4 +66,6 @@ app.command()(audit)
 app.command()(diff)
 app.command()(reproduce)
 app.command("eval")(evaluate)
+app.command()(tokenize)
+app.command(SUBMIT_TOKENIZE, help="Tokenize a corpus on a Ray cluster.")(tokenize)
 app.add_typer(jobs, name="jobs")

@@ -14,7 +14,7 @@ from isotok.cli.printing import printable, say
 from isotok.cli.progress import open_progress
 from isotok.cli.train import next_commands
 from isotok.errors import ConfigError, IsotokError
-from isotok.progress import columns
+from isotok.progress import Progress, columns
 
 if TYPE_CHECKING:
     from isotok.jobs import Job, JobStatus
@@ -47,8 +47,7 @@ def submit(
     if no_wait:
         print(job.id)
         return
-    progress.note(f"Submitted {job.id}")
-    _follow(job, lambda line: say(line) if line.startswith("warning: ") else progress.note(line))
+    follow_submitted(job, progress)
     if "://" not in str(settings.output):
         job.fetch()
         progress.note(f"Fetched {settings.output}")
@@ -108,6 +107,11 @@ def run(folder: Path) -> None:
     from isotok.jobs.driver import run_job
 
     run_job(folder, open_progress())
+
+
+def follow_submitted(job: Job, progress: Progress) -> None:
+    progress.note(f"Submitted {job.id}")
+    _follow(job, lambda line: say(line) if line.startswith("warning: ") else progress.note(line))
 
 
 def _follow(job: Job, on_line: Callable[[str], object]) -> None:

@@ -1,7 +1,7 @@
 """Lists the files of each source, and groups or cuts them into shards."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -27,6 +27,8 @@ class Corpus:
     listings: tuple[Listing, ...]
     """One for each source; empty for data in memory."""
     huggingface: bool
+    in_order: bool = False
+    """The shards follow the listing, and are read with `Reading.in_order`."""
 
     @property
     def files(self) -> list[File]:
@@ -42,7 +44,7 @@ class Corpus:
     def shards(self, shard_size: int) -> Iterator[Shard]:
         """A source in memory is consumed as its shards are taken."""
         for number, (source, listing) in enumerate(zip(self.sources, self.listings, strict=True)):
-            reading = Reading.of(source, self.huggingface)
+            reading = replace(Reading.of(source, self.huggingface), in_order=self.in_order)
             if source.path is None:
                 for held, size in in_memory.load(source.data, source.label, reading, shard_size):
                     yield Shard(number, reading, size, held=held)
@@ -135,6 +137,9 @@ def _file_shards(source: int, reading: Reading, files: list[File], size: int) ->
     group_size = 0
     for ranges in storage.for_each(partial(_ranges, reading, size), files):
         if len(ranges) > 1:
+            if group and reading.in_order:
+                yield shard(group)
+                group, group_size = [], 0
             yield from (shard([span]) for span in ranges)
             continue
         if group and (group_size + ranges[0].stop > size or len(group) == _FILES_IN_SHARD):
@@ -155,7 +160,10 @@ def _ranges(reading: Reading, size: int, file: File) -> list[FileRange]:
 def _cuts(reading: Reading, size: int, file: File) -> Sequence[int]:
     with open_input_file(file, reading.encoding) as opened:
         try:
-            module = formats.module_of(detect(opened, reading))
+            name = detect(opened, reading)
         except NotCorpus:
             return []
+        if reading.in_order and (name, reading.unit) == ("text", "document"):
+            return []
+        module = formats.module_of(name)
         return module.cuts(opened, size) if hasattr(module, "cuts") else []

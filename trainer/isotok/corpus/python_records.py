@@ -101,6 +101,8 @@ class Collector:
         self._reading = reading
         self._policy = policy
         self._texts: dict[str, list[bytes]] = {}
+        self.numbers: dict[str, list[int]] = {}
+        """By group, the line or row that each text came from."""
         self.size = 0
 
     def add(self, record: object, number: int) -> None:
@@ -115,10 +117,11 @@ class Collector:
         for value in values:
             if text := self._encode(value, number):
                 self._texts.setdefault(group, []).append(text)
+                self.numbers.setdefault(group, []).append(number)
                 self.size += len(text)
 
     def drain(self) -> Iterator[Batch]:
-        texts, self._texts, self.size = self._texts, {}, 0
+        texts, self._texts, self.numbers, self.size = self._texts, {}, {}, 0
         return (Batch(Strings.of(items), group) for group, items in texts.items())
 
     def _encode(self, value: object, number: int) -> bytes:

@@ -39,6 +39,11 @@ class Reading:
     on_error: str
     group_by: str | None
     is_encoding_stated: bool
+    in_order: bool = False
+    """Each group's documents come as they are stored, and no document spans two shards.
+
+    Training leaves it off: work folders mark duplicates by their place in the other order.
+    """
 
     @classmethod
     def of(cls, source: Source, huggingface: bool) -> Reading:
@@ -127,9 +132,8 @@ class Shard:
         is_tsv = any(reading.format_of(r.file.path) == "tsv" for r in self.ranges)
         is_lenient_jsonl = reading.format == "jsonl" and reading.on_error != "fail"
         version = _READING_VERSION + (is_lenient_jsonl or (is_tsv and reading.quoting is None))
-        options = _named_values(
-            replace(reading, quoting=reading.quoting is not False), _READING_KEYS
-        )
+        keys = _READING_KEYS + " in_order" * reading.in_order
+        options = _named_values(replace(reading, quoting=reading.quoting is not False), keys)
         kept = self.filter and f"Filter({_named_values(self.filter, _FILTER_KEYS)})"
         if self.filter and self.filter.lines is not None:
             kept = f"{kept} less lines {xxhash.xxh3_128_hexdigest(self.filter.lines)}"

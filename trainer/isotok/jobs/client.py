@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from isotok.engine.ray.jobs_api import JobServer, JobStatus
 from isotok.errors import InputError, IsotokError
 from isotok.jobs import results, status_file, upload
 from isotok.progress import Progress
+from isotok.token_shards import Tokenizing
 from isotok.tokenizer import Tokenizer
 
 _POLL_SECONDS = 0.5
@@ -29,11 +31,20 @@ def submit(config: ConfigLike | None = None, *, address: str | None = None, **ke
 def send(config: Config, address: str | None, progress: Progress) -> "Job":
     local_output = None if storage.is_remote(config.output or "") else config.output
     output_folder.preflight(resolve(config), local_output, progress)
+    return _start(partial(upload.pack, config), config.output, address)
+
+
+def send_tokenizing(work: Tokenizing, address: str | None) -> "Job":
+    work.layout()  # Options that cannot work are refused here, and not on the cluster.
+    return _start(partial(upload.pack_tokenizing, work), work.output, address)
+
+
+def _start(pack: Callable[[str, Path], None], output: str | None, address: str | None) -> "Job":
     name = f"isotok-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
     with tempfile.TemporaryDirectory(prefix="isotok-") as folder:
-        upload.pack(config, name, Path(folder))
+        pack(name, Path(folder))
         server = JobServer(address)
-        server.submit(name, Path(folder), config.output or "")
+        server.submit(name, Path(folder), output or "")
     return Job(name, server.address)
 
 
@@ -109,6 +120,8 @@ class Job:
         archive = self._server.download(self.id, job_entry.RESULT)
         if archive is None:
             self._require_success(status)
+            if self._server.download(self.id, results.TOKENIZED):
+                raise InputError(f"Job {self.id} left nothing to fetch: see {status.output}.")
             raise IsotokError(
                 f"The result of {self.id} is no longer on the cluster. Submit the job again; with "
                 "run.work_dir, nothing is counted twice."

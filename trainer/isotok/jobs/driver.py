@@ -1,17 +1,22 @@
 """The job's own side: it runs on the cluster's head, and leaves its result or error as a file."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from isotok import corpus, storage
-from isotok.config import Config, load
+from isotok.config import load
+from isotok.config.sources import Source
 from isotok.dataset.shared_paths import SHARING_ADVICE
 from isotok.engine.ray import job_entry
 from isotok.engine.ray.cluster import attached_ray
-from isotok.errors import InputError, explain
+from isotok.errors import ConfigError, InputError, explain
 from isotok.jobs import results, status_file, upload
 from isotok.progress import Progress
+from isotok.token_shards import ShardOptions, Tokenizing, run_tokenizing
+from isotok.token_shards.tokenizing import DATA_CONFIG
+from isotok.tokenizer import Tokenizer
 from isotok.training import run_training
 
 
@@ -20,7 +25,11 @@ def run_job(folder: Path, progress: Progress) -> None:
     try:
         with attached_ray("auto", progress):
             status = job_entry.download_path(request["id"], status_file.SUFFIX)
-            _train(request, status_file.StatusFile(str(status), progress))
+            progress = status_file.StatusFile(str(status), progress)
+            if "tokenize" in request:
+                _tokenize(request, folder, progress)
+            else:
+                _train(request, progress)
     except Exception as error:
         job_entry.save_error(request["id"], explain(error))
         raise
@@ -40,13 +49,27 @@ def _train(request: dict[str, Any], progress: Progress) -> None:
         # The record names the user's own files, since the job's copies of them will not last.
         run_training(config, progress, keep_for_fetching, request.get("given_config"))
     except InputError:
-        _require_visible_corpus(config)
+        _require_visible_corpus(config.corpus)
         raise
 
 
-def _require_visible_corpus(config: Config) -> None:
+def _tokenize(request: dict[str, Any], folder: Path, progress: Progress) -> None:
+    asked = request["tokenize"]
+    if upload.location_id(output := asked["output"]) != request["output_location"]:
+        raise ConfigError(f"The cluster's head does not share {output}. {SHARING_ADVICE}")
+    tokenizer = Tokenizer.load(folder / upload.SENT_TOKENIZER)
+    data, options = DATA_CONFIG.validate_python(asked["data"]), ShardOptions(**asked["options"])
+    try:
+        run_tokenizing(Tokenizing(tokenizer, data, output, options, asked["overwrite"]), progress)
+    except InputError:
+        _require_visible_corpus(data.sources)
+        raise
+    job_entry.download_path(request["id"], results.TOKENIZED).write_text(output)
+
+
+def _require_visible_corpus(sources: Iterable[Source]) -> None:
     """A path that the head cannot find may be right on the client, and needs its own remedy."""
-    for source in config.corpus:
+    for source in sources:
         if not storage.is_remote(source.path or ""):
             try:
                 corpus.plan([source])

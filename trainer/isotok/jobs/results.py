@@ -10,6 +10,9 @@ from isotok.engine.ray.job_entry import FORMAT_VERSION
 from isotok.errors import IsotokError, shown
 from isotok.output_folder.manifest import MANIFEST, is_plain_name
 
+TOKENIZED = ".tokenized"
+"""The suffix of the mark that a job leaves in place of an archive, if it wrote token shards."""
+
 
 def zip_files(files: Mapping[str, bytes]) -> bytes:
     data = io.BytesIO()

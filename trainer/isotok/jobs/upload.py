@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +13,12 @@ from isotok.config.schema import is_template
 from isotok.config.sources import Source
 from isotok.engine.ray import job_entry, shipping
 from isotok.storage.files import refuse_credentials
+from isotok.token_shards import Tokenizing
+from isotok.token_shards.tokenizing import DATA_CONFIG
 from isotok.tokenizer_file.locating import find_files
 from isotok.tokenizer_file.names import TOKENIZER, VOCABULARY_COPIES
 
+SENT_TOKENIZER = "tokenizer"
 _TEXT_LIMIT = 50_000_000  # Ray's limit is 100 MiB, and a tokenizer may be sent too.
 
 
@@ -28,12 +32,29 @@ def pack(config: Config, job_id: str, folder: Path) -> None:
     for path in (config.output, config.run.work_dir, *(source.path for source in sources)):
         refuse_credentials(path or "")
     request = {
-        "id": job_id,
-        "client": shipping.describe_machine(),
         "config": _with_files_sent(config, folder),
         "given_config": config.to_data(),
         "output_location": config.output and location_id(config.output),
     }
+    _pack_request(request, job_id, folder)
+
+
+def pack_tokenizing(work: Tokenizing, job_id: str, folder: Path) -> None:
+    for source in work.data.sources:
+        refuse_credentials(source.path or "")
+    work.tokenizer.save(folder / SENT_TOKENIZER)
+    data = DATA_CONFIG.dump_python(work.data, mode="json", exclude_unset=True)
+    data["run"].pop("address", None)
+    arguments = {"output": work.output, "overwrite": work.overwrite}
+    request = {
+        "tokenize": {"data": data, "options": asdict(work.options), **arguments},
+        "output_location": location_id(work.output),
+    }
+    _pack_request(request, job_id, folder)
+
+
+def _pack_request(work: dict[str, Any], job_id: str, folder: Path) -> None:
+    request = {"id": job_id, "client": shipping.describe_machine(), **work}
     (folder / job_entry.REQUEST).write_text(json.dumps(request))
     shutil.copyfile(job_entry.__file__, folder / job_entry.SCRIPT)
     shutil.copyfile(shipping.__file__, folder / job_entry.SHIPPING)

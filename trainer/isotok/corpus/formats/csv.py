@@ -107,6 +107,8 @@ class _Parser:
         while start < len(text):
             end = self._plain_rows.match(text, start, concurrent=True).end() if is_plain else start
             if end - start > 1024 and not text.startswith("\ufeff".encode(), start):
+                if self._reader.reading.in_order:
+                    yield from collector.drain()
                 yield from self._parse_run(memoryview(text)[start:end])
             else:
                 end = self._parse_row(text, start, line, collector)

@@ -21,11 +21,15 @@ from isotok.corpus.formats.json_parser import TOO_DEEP, TooDeep, describe, parse
 from isotok.corpus.on_error import mended
 from isotok.corpus.python_records import Collector, FieldCheck
 from isotok.corpus.range_reader import LINE_END, RangeReader, line_cuts
+from isotok.corpus.shards import Reading
 from isotok.strings import Strings
 
 _SURVEY_BYTES = 16 << 10
 _BLANK = b" \t\r\n"
 _END_OF_FILE_MARK = b"\x1a"
+
+_Texts = tuple[Strings, NDArray[np.int64]]
+"""The documents of one group, and the row of each among a chunk's lines."""
 
 cuts = line_cuts
 
@@ -36,23 +40,38 @@ def read(reader: RangeReader) -> Iterator[Batch]:
     if reader.start == reader.stop:
         return
     _check_fields(whole_file)
-    field, group_by = reader.reading.field, reader.reading.group_by
     for chunk in reader.chunks():
         lines = as_lines(reader.valid(chunk, in_place_of_line=b"\n"))
-        texts, rows = _strings_at(lines, field, literals=False)
-        if group_by:
-            names, named_rows = _strings_at(lines, group_by, literals=True)
-            has_group = np.bincount(named_rows, minlength=len(lines))[rows] == 1
-            batch, rows = Batch(texts).filter(has_group), rows[has_group]
-            codes: dict[bytes, int] = {}
-            labels = np.array([codes.setdefault(name, len(codes)) for name in names], np.int64)
-            groups = [name.decode() for name in codes]
-            for code, members in rows_by_label(labels[named_rows.searchsorted(rows)]):
-                yield Batch(batch.documents.take(members), groups[code])
-        else:
-            yield Batch(texts)
-        left = np.flatnonzero(np.bincount(rows, minlength=len(lines)) == 0)
-        yield from _parse_each(lines, left.tolist(), reader)
+        usual = _parse_usual(lines, reader.reading)
+        is_left = np.ones(len(lines), np.bool_)
+        for _, rows in usual.values():
+            is_left[rows] = False
+        unusual = _parse_each(lines, np.flatnonzero(is_left).tolist(), reader)
+        if reader.reading.in_order:
+            for group in [group for group in unusual if group in usual]:
+                usual[group] = _merged(usual[group], unusual.pop(group))
+        for group, (texts, _) in [*usual.items(), *unusual.items()]:
+            yield Batch(texts, group)
+
+
+def _parse_usual(lines: Strings, reading: Reading) -> dict[str, _Texts]:
+    texts, rows = _strings_at(lines, reading.field, literals=False)
+    if not reading.group_by:
+        return {"": (texts, rows)}
+    names, named_rows = _strings_at(lines, reading.group_by, literals=True)
+    has_group = np.bincount(named_rows, minlength=len(lines))[rows] == 1
+    texts, rows = texts.filter(has_group), rows[has_group]
+    codes: dict[bytes, int] = {}
+    labels = np.array([codes.setdefault(name, len(codes)) for name in names], np.int64)
+    groups = [name.decode() for name in codes]
+    members = rows_by_label(labels[named_rows.searchsorted(rows)])
+    return {groups[code]: (texts.take(own), rows[own]) for code, own in members}
+
+
+def _merged(one: _Texts, other: _Texts) -> _Texts:
+    rows = np.concatenate([one[1], other[1]])
+    order = np.argsort(rows, kind="stable")
+    return Strings.concat([one[0], other[0]]).take(order), rows[order]
 
 
 def _strings_at(lines: Strings, field: str, literals: bool) -> tuple[Strings, NDArray[np.int64]]:
@@ -60,7 +79,7 @@ def _strings_at(lines: Strings, field: str, literals: bool) -> tuple[Strings, ND
     return _core.json_strings(lines, path, limits.NESTING, literals)
 
 
-def _parse_each(lines: Strings, rows: list[int], reader: RangeReader) -> Iterator[Batch]:
+def _parse_each(lines: Strings, rows: list[int], reader: RangeReader) -> dict[str, _Texts]:
     collector = Collector(reader.reading, reader)
     for row in rows:
         number, line = reader.lines + 1 + row, lines[row]
@@ -77,7 +96,8 @@ def _parse_each(lines: Strings, rows: list[int], reader: RangeReader) -> Iterato
             reader.reject(number, "a line that is not valid JSON", detail, remedy)
         else:
             collector.add(record, number)
-    return collector.drain()
+    found = {group: np.array(own) - reader.lines - 1 for group, own in collector.numbers.items()}
+    return {batch.group: (batch.documents, found[batch.group]) for batch in collector.drain()}
 
 
 def _check_fields(reader: RangeReader) -> None:

@@ -1,0 +1,76 @@
+"""Batches of documents to ids, with the separators around each document."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok import _core
+from isotok.corpus.batches import BATCH_BYTES, Batch
+from isotok.errors import InputError
+from isotok.strings import Strings
+from isotok.token_shards.formats import Append, Tokens
+from isotok.token_shards.options import Layout
+from isotok.tokenizer import Tokenizer
+
+NOT_DOCUMENTS = "The corpus holds counts, and only documents can be tokenized. Give the text."
+
+
+class DocumentEncoder:
+    """A document is ended when the next one starts, since only then is it known to be whole."""
+
+    def __init__(self, tokenizer: Tokenizer, layout: Layout, append: Append) -> None:
+        self._tokenizer = _first_copy(tokenizer)
+        self._layout = layout
+        self._append = append
+        self._separator = np.array(layout.after + layout.before, np.uint32)
+        self._has_begun = False
+
+    def add(self, batch: Batch) -> None:
+        require_documents(batch)
+        parse = self._layout.parse_special_tokens
+        for texts, continues in self._slices(batch):
+            ids, first = self._tokenizer.encode_column(
+                texts, parse_special_tokens=parse, continues=continues
+            )
+            if not self._has_begun:
+                self._append(Tokens(self._array(self._layout.before), first[:0]))
+            starts_no_new = continues or not self._has_begun
+            self._append(self._separated(ids, first[int(starts_no_new) : -1]))
+            self._has_begun = True
+
+    def finish(self) -> None:
+        after = self._layout.after
+        self._append(Tokens(self._array(after), np.array([len(after)])))
+
+    def _array(self, ids: tuple[int, ...]) -> NDArray[np.integer]:
+        return np.array(ids, self._layout.dtype)
+
+    def _separated(self, ids: NDArray[np.uint32], starts: NDArray[np.int64]) -> Tokens:
+        width = len(self._separator)
+        out = np.empty(len(ids) + width * len(starts), self._layout.dtype)
+        _core.insert_separators(ids, starts, self._separator, out.view(f"u{out.itemsize}"))
+        return Tokens(out, starts + width * np.arange(len(starts)) + len(self._layout.after))
+
+    def _slices(self, batch: Batch) -> Iterator[tuple[Strings, bool]]:
+        """A batch is large only if its last document is, which is then encoded in parts."""
+        texts, continues = batch.documents, batch.continues
+        while len(last := texts.slice(len(texts) - 1, len(texts)).content) > 2 * BATCH_BYTES:
+            if not (cut := self._tokenizer.pipeline.find_cut(last.data, BATCH_BYTES, len(last))):
+                break
+            start, stop = texts.offsets[-2:]
+            yield Strings(np.append(texts.offsets[:-1], start + cut), texts.data), continues
+            texts, continues = Strings(np.array([start + cut, stop]), texts.data), True
+        yield texts, continues
+
+
+def require_documents(batch: Batch) -> None:
+    if batch.split or batch.repeats is not None:
+        raise InputError(NOT_DOCUMENTS)
+
+
+@lru_cache(maxsize=1)
+def _first_copy(tokenizer: Tokenizer) -> Tokenizer:
+    """A Ray worker gets a copy with every task, and the first has its tables and cache built."""
+    return tokenizer

@@ -1,0 +1,104 @@
+"""The options that shape the shards, and what they come to for one tokenizer."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from isotok.config.run import parse_size
+from isotok.errors import ConfigError, shown, suggest
+from isotok.token_shards.formats import NAMES, Format, format_named
+from isotok.tokenizer import Tokenizer
+
+_LEAST_INPUT, _MOST_INPUT = 2**24, 2**30
+
+
+@dataclass(frozen=True)
+class ShardOptions:
+    """The arguments of `isotok.tokenize` that shape its result."""
+
+    format: str
+    shuffle: int | None = None
+    end_token: str | None = None
+    dtype: str | None = None
+    input_per_shard: int | str | None = None
+    add_special_tokens: bool = False
+    parse_special_tokens: bool = False
+    tokenizer_name: str | None = None
+
+
+class Layout(NamedTuple):
+    """How documents become ids in files. It is what a task needs, and the manifest states it."""
+
+    format: str
+    dtype: str
+    end_token: str
+    before: tuple[int, ...]
+    after: tuple[int, ...]
+    """The ids around each document."""
+    parse_special_tokens: bool
+    tokenizer_name: str
+
+
+def layout_for(tokenizer: Tokenizer, options: ShardOptions) -> Layout:
+    """Refuses options that cannot work, and needs no text for that."""
+    if options.format not in NAMES:
+        wrong = options.format
+        raise ConfigError(f"{shown(wrong)} is not a format of shards. {suggest(wrong, NAMES)}")
+    if (seed := options.shuffle) is not None and (type(seed) is not int or seed < 0):
+        raise ConfigError(f"shuffle is {shown(seed)}. Give a seed: a whole number from 0 up.")
+    name = options.tokenizer_name or tokenizer.fingerprint
+    if "|" in name or not name.isprintable():
+        raise ConfigError(f"The tokenizer's name {shown(name)} must be one line with no | in it.")
+    input_per_shard(options, None)
+    format = format_named(options.format)
+    end_token = _end_token(tokenizer, options.end_token)
+    end = (tokenizer.vocab[end_token],)
+    template = tokenizer.parsed.template
+    before, after = (template.before, template.after) if options.add_special_tokens else ((), ())
+    if format.separator_first:
+        before = before if before[:1] == end else end + before
+    else:
+        after = after if after[-1:] == end else after + end
+    dtype = _dtype(format, options, tokenizer.parsed.size)
+    return Layout(
+        options.format, dtype, end_token, before, after, options.parse_special_tokens, name
+    )
+
+
+def input_per_shard(options: ShardOptions, corpus_size: int | None) -> int:
+    """By default it follows the corpus alone, never the workers, as it decides the files."""
+    if options.input_per_shard is None:
+        wanted = 1 << ((corpus_size or 2**30) // 64).bit_length()
+        return min(max(wanted, _LEAST_INPUT), _MOST_INPUT)
+    try:
+        return parse_size(options.input_per_shard)
+    except ValueError as error:
+        raise ConfigError(f"--input-per-shard: {error}.") from None
+
+
+def _end_token(tokenizer: Tokenizer, given: str | None) -> str:
+    token = tokenizer.roles.get("eos") if given is None else given
+    if token is not None and token in tokenizer.vocab:
+        return token
+    problem = "no `eos` token to end documents with" if token is None else f"no token {token!r}"
+    special = [shown(added.content) for added in tokenizer.parsed.added if added.special]
+    remedy = (
+        f"Name the model's separator with --end-token. It has {', '.join(special[:8])}"
+        if special
+        else "Add one, with `special_tokens` in training or under `extend`"
+    )
+    raise ConfigError(f"The tokenizer has {problem}. {remedy}.")
+
+
+def _dtype(format: Format, options: ShardOptions, size: int) -> str:
+    fitting = [dtype for dtype, largest in format.dtypes.items() if size <= largest]
+    dtype = options.dtype or (fitting or list(format.dtypes)[-1:])[0]
+    if dtype not in format.dtypes:
+        raise ConfigError(
+            f"{options.format} has no id type {shown(dtype)}. {suggest(dtype, format.dtypes)}"
+        )
+    if size - 1 > np.iinfo(dtype).max:
+        remedy = f"Use --dtype {fitting[0]}" if fitting else "Choose another format"
+        raise ConfigError(f"The tokenizer's highest id, {size - 1:,}, is no {dtype}. {remedy}.")
+    return dtype

@@ -1,0 +1,164 @@
+"""A tokenizer and a corpus in, a folder of token shards out."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter
+from xxhash import xxh3_128_hexdigest
+
+from isotok import storage
+from isotok.config import ConfigLike
+from isotok.config.sources import Source
+from isotok.corpus import Corpus, ReadReport
+from isotok.dataset import DataConfig, Dataset, select
+from isotok.engine import open_executor
+from isotok.errors import ConfigError, InputError
+from isotok.progress import Progress
+from isotok.storage.files import refuse_credentials
+from isotok.token_shards import folder, manifest
+from isotok.token_shards.assignments import Receipts, assign, write_in_order
+from isotok.token_shards.encoding import NOT_DOCUMENTS
+from isotok.token_shards.options import Layout, ShardOptions, input_per_shard, layout_for
+from isotok.token_shards.shuffling import write_shuffled
+from isotok.token_shards.writing import ShardWriter
+from isotok.tokenizer import Tokenizer
+
+DATA_CONFIG = TypeAdapter(DataConfig)
+
+_VALIDATION_INPUT = 16  # So many shards' input gives one validation shard, as little is held out.
+
+
+class Tokenizing(NamedTuple):
+    """All that one run is asked to do."""
+
+    tokenizer: Tokenizer
+    data: DataConfig
+    output: str
+    options: ShardOptions
+    overwrite: bool
+
+    def layout(self) -> Layout:
+        if any(source.format == "counts" for source in self.data.sources):
+            raise InputError(NOT_DOCUMENTS)
+        return layout_for(self.tokenizer, self.options)
+
+
+def tokenize(
+    tokenizer: Tokenizer | str | os.PathLike[str],
+    data: Any = None,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    format: str,
+    config: ConfigLike | None = None,
+    run: Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """Encode a corpus into shards for pretraining, and return their manifest.
+
+    `data` and `run` take what `corpus` and `run` take in `isotok.train`, and `config` gives the
+    corpus, selection and weights of a training config. `options` are those of the command:
+    `shuffle`, `end_token`, `dtype`, `input_per_shard`, `add_special_tokens`,
+    `parse_special_tokens` and `tokenizer_name`.
+    """
+    loaded = tokenizer if isinstance(tokenizer, Tokenizer) else Tokenizer.load(tokenizer)
+    text, chosen = DataConfig.load(config, data, run), ShardOptions(format, **options)
+    return run_tokenizing(
+        Tokenizing(loaded, text, output_path(output), chosen, overwrite), Progress()
+    )
+
+
+def output_path(output: str | os.PathLike[str] | None) -> str:
+    """As every machine must name it."""
+    if not output:
+        raise ConfigError("Say where to write the shards: give `output`.")
+    path = os.fspath(output)
+    if not storage.is_remote(path):
+        return os.path.abspath(os.path.expanduser(path))
+    refuse_credentials(path)
+    if not storage.is_bucket(path):
+        raise ConfigError(f"Cannot write to {path}. Use a local path, s3:// or gs://.")
+    return path.rstrip("/")
+
+
+def run_tokenizing(work: Tokenizing, progress: Progress) -> dict[str, Any]:
+    tokenizer, config, output, options, overwrite = work
+    writer = ShardWriter(output, tokenizer, work.layout())
+    config = replace(config, sources=tuple(_grouped_if_weighed(s, config) for s in config.sources))
+    corpus = replace(config.writing(output).plan(progress), in_order=True)
+    size = input_per_shard(options, corpus.size)
+    settings = manifest.describe_settings(tokenizer, writer.layout, options.shuffle, size)
+    identity = _identity(settings, config, corpus)
+    folder.claim(output, identity, overwrite)
+
+    def write(dataset: Dataset, split: str, size: int, stage: str) -> Receipts:
+        assignments = assign(dataset, split, size)
+        if options.shuffle is None:
+            return write_in_order(dataset, assignments, writer, stage)
+        return write_shuffled(dataset, assignments, writer, stage, options.shuffle)
+
+    with open_executor(config.run, progress) as executor:
+        folder.check_shared(output, executor)
+        # What de-duplication chose is saved beside the receipts, so that resuming skips that too.
+        reading = {"shard_size": size, "work_dir": storage.join(output, folder.RESUME)}
+        selection = replace(config, run=config.run.model_copy(update=reading))
+        dataset = select(selection, corpus, tokenizer.pipeline, executor, progress)
+        splits = {"train": write(dataset, "train", size, "Tokenizing")}
+        reports = _reports(splits["train"], len(config.sources))
+        mixture = dataset.mixture(reports)
+        if not mixture.parts:
+            raise InputError(
+                "The corpus holds no text. Check its paths, `field`, and any options that select."
+            )
+        if config.holdout:
+            held_out = dataset.held_out
+            rest = replace(dataset, shards=held_out, size=sum(shard.size for shard in held_out))
+            stage = "Tokenizing the holdout"
+            splits["validation"] = write(rest, "validation", size * _VALIDATION_INPUT, stage)
+        folder.write_record(output, identity, dataset.describe(reports, mixture))
+
+    result = settings | manifest.describe_shards(splits, config.sources, mixture)
+    folder.finish(output, result)
+    _tell(output, result, splits, progress)
+    return result
+
+
+def _grouped_if_weighed(source: Source, config: DataConfig) -> Source:
+    """Groups are written apart only where a blend needs that, as it takes rows out of order."""
+    is_weighed = config.balance or source.balance or isinstance(source.weight, dict)
+    return source if is_weighed else source.model_copy(update={"group_by": None})
+
+
+def _identity(settings: dict[str, Any], config: DataConfig, corpus: Corpus) -> str | None:
+    """A hash of all that decides the shards, or None if some data is in memory."""
+    if corpus.size is None:
+        return None
+    keys = DATA_CONFIG.dump_python(
+        config, mode="json", exclude_unset=True, exclude={"run", "outputs"}
+    )
+    files = [(file.path, file.size, file.version) for file in corpus.files]
+    return xxh3_128_hexdigest(json.dumps([settings, keys, files], sort_keys=True).encode())
+
+
+def _reports(receipts: Receipts, sources: int) -> list[ReadReport]:
+    reports = [ReadReport() for _ in range(sources)]
+    for source, receipt in receipts:
+        reports[source] += receipt.report
+    return reports
+
+
+def _tell(
+    output: str, result: dict[str, Any], splits: dict[str, Receipts], progress: Progress
+) -> None:
+    receipts = [receipt for own in splits.values() for _, receipt in own]
+    if reused := sum(len(receipt.shards) for receipt in receipts if receipt.is_reused):
+        progress.note(f"Kept {reused:,} of {len(result['shards']):,} shards from an earlier run")
+    for split, sizes in result["splits"].items():
+        if sizes["documents"]:
+            counts = "{tokens:,} tokens in {documents:,} documents".format(**sizes)
+            progress.note(f"Wrote {storage.join(output, split)}: {counts}")
+        else:
+            progress.warn("`holdout` set nothing aside. Raise it, or set `unit` for plain text.")
