@@ -10,6 +10,10 @@
 
 #include "utf8.hpp"
 
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
 namespace isotok {
 namespace {
 
@@ -20,14 +24,34 @@ constexpr auto kMeanings = [] {
   return table;
 }();
 
-// How many of eight bytes come before the first quote, backslash or control character.
-int plain_bytes(uint64_t eight) {
+// How many of kStep bytes come before the first quote, backslash or control character.
+#if defined(__SSE2__)
+constexpr int kStep = 32;
+
+int plain_bytes(const uint8_t* at) {
+  uint32_t special = 0;
+  for (int i = 0; i < kStep; i += 16) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at + i));
+    const __m128i control = _mm_cmpeq_epi8(_mm_min_epu8(bytes, _mm_set1_epi8(' ' - 1)), bytes);
+    const __m128i marks = _mm_or_si128(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')),
+                                       _mm_cmpeq_epi8(bytes, _mm_set1_epi8('\\')));
+    special |= static_cast<uint32_t>(_mm_movemask_epi8(_mm_or_si128(control, marks))) << i;
+  }
+  return std::countr_zero(special | uint64_t{1} << kStep);
+}
+#else
+constexpr int kStep = 8;
+
+int plain_bytes(const uint8_t* at) {
+  uint64_t eight;
+  std::memcpy(&eight, at, kStep);
   constexpr uint64_t kOnes = 0x0101010101010101;
   const auto below = [](uint64_t bytes, uint8_t bound) { return (bytes - kOnes * bound) & ~bytes; };
   const uint64_t special =
       below(eight ^ kOnes * '"', 1) | below(eight ^ kOnes * '\\', 1) | below(eight, ' ');
   return std::countr_zero(special & kOnes * 0x80) / 8;
 }
+#endif
 
 // Reads a \uXXXX escape, and moves `at` past it.
 std::optional<uint32_t> read_unit(const uint8_t*& at, const uint8_t* end) {
@@ -120,18 +144,18 @@ struct Parser {
     const uint8_t *in = at, *const stop = end;
     uint8_t* out = scratch();
     while (in < stop) {
-      if (stop - in > 8) {
-        uint64_t eight;
-        std::memcpy(&eight, in, 8);
-        std::memcpy(out, &eight, 8);
-        const int plain = plain_bytes(eight);
-        if (plain == 8) {  // As a branch, the next load need not wait for `plain`.
-          in += 8;
-          out += 8;
-          continue;
-        }
+      // Line breaks come too irregularly to predict, so an escape of one letter takes no branch.
+      while (stop - in > kStep + 2) {
+        std::memcpy(out, in, kStep);
+        const int plain = plain_bytes(in);
         in += plain;
         out += plain;
+        const bool is_special = plain < kStep;
+        const uint8_t meaning = kMeanings[in[1]] & -(in[0] == '\\');
+        if (is_special > (meaning != 0)) break;
+        *out = meaning;
+        out += is_special;
+        in += 2 * is_special;
       }
       if (*in == '"') {
         at = in + 1;
