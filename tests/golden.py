@@ -16,6 +16,7 @@ from tests import corpora, corrections
 
 RECORDED = Path(__file__).with_name("golden.json")
 RECORDS = corpora.records(300)
+FEWEST = {"model": "unigram", "objective": "fewest_tokens"}
 
 # `source` holds options for the one source, whose path each test chooses.
 CONFIGS = {
@@ -78,6 +79,14 @@ CONFIGS = {
     },
     "junk-unigram": {"preset": "t5", "min_documents": 2, "forbidden_tokens": " t"},
     "character-boundaries": {"character_boundaries": True},
+    "fewest-superwords": FEWEST | {"preset": "gpt2", "superwords": {"after": 900}},
+    "fewest-fallback": FEWEST
+    | {
+        "preset": "llama2",
+        "vocab_size": [900, 1200],
+        "max_distinct_words": 600,
+        "source": {"group_by": "lang", "balance": {"temperature": 2}},
+    },
 }
 
 

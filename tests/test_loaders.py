@@ -13,6 +13,7 @@ from tests import corpora, golden, tokenizers_1
 
 TEXTS = [*corpora.documents(30, seed=9), "", " a  b\t\n", "𝔘 \0 ᚠ"]
 LOSSY = {"qwen2", "bert", "bert-cased", "t5", "words"}
+BYTE_LEVEL_UNIGRAM = "fewest-superwords"
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +94,15 @@ def test_naming_a_presets_own_tokens_changes_nothing(name, folder_of, tmp_path):
 
 @pytest.mark.runtimes
 def test_tokenizers_1_gives_the_same_ids(folder_of):
-    paths = [folder_of(name) / "tokenizer.json" for name in golden.CONFIGS]
-    for name, ids in zip(golden.CONFIGS, tokenizers_1.encode(paths, TEXTS), strict=True):
+    names = [name for name in golden.CONFIGS if name != BYTE_LEVEL_UNIGRAM]
+    paths = [folder_of(name) / "tokenizer.json" for name in names]
+    for name, ids in zip(names, tokenizers_1.encode(paths, TEXTS), strict=True):
         loaded = in_tokenizers(folder_of(name))
         assert ids == [loaded.encode(text).ids for text in TEXTS], name
+
+
+@pytest.mark.runtimes
+def test_tokenizers_1_still_refuses_unigram_at_byte_level(folder_of):
+    """docs/unigram.md and docs/choosing.md state this limit."""
+    with pytest.raises(AssertionError, match="needs a BPE model, found Unigram"):
+        tokenizers_1.encode([folder_of(BYTE_LEVEL_UNIGRAM) / "tokenizer.json"], TEXTS)

@@ -4,6 +4,7 @@
 
 #include "fuzz.hpp"
 #include "unigram/lattice.hpp"
+#include "unigram/shortest.hpp"
 #include "unigram/substrings.hpp"
 
 namespace isotok::fuzz {
@@ -29,6 +30,41 @@ void check_counts(const Text& text, const std::vector<int64_t>& weights,
   }
 }
 
+void check_shortest_cuts(const Words& words, const std::vector<int64_t>& weights) {
+  Words pieces{"", "a", "b", "c"};
+  for (size_t more = below(30); more; --more) {
+    pieces.push_back(pieces[1 + below(pieces.size() - 1)] + pieces[1 + below(3)]);
+  }
+  const text::BackwardMatcher matcher(column_of(pieces).view());
+  std::vector<uint32_t> prefixes, lengths;
+  for (const std::string& piece : pieces) {
+    std::vector<uint32_t> found(piece.size() + 1);
+    match_longest(matcher, column_of({piece.substr(0, piece.size() - 1)}).view(), found);
+    prefixes.push_back(found[0]);
+    lengths.push_back(std::max<size_t>(piece.size(), 1));
+  }
+  const OwnedStrings column = column_of(words);
+  std::vector<uint32_t> longest(column.data.size());
+  match_longest(matcher, column.view(), longest);
+  std::vector<uint8_t> kept(pieces.size());
+  for (size_t id = 0; id < kept.size(); ++id) kept[id] = id < kSymbols || below(4);
+  const ShortestCuts cuts(prefixes, lengths, kept);
+  std::vector<int64_t> totals(2 * std::ranges::count(kept, 1)), gains(pieces.size());
+  cuts.add_losses({longest, column.offsets, weights}, totals);
+  cuts.add_gains({longest, column.offsets, weights}, gains);
+
+  int64_t missing = 0;
+  for (size_t word = 0; word < words.size(); ++word) missing += weights[word] * words[word].size();
+  for (size_t id = 0, next = 0; id < pieces.size(); ++id) {
+    if (!kept[id]) continue;
+    const int64_t uses = totals[next++], loss = totals[next++];
+    missing -= uses * lengths[id];
+    expect(0 <= loss && loss <= uses * (lengths[id] - 1), "a piece's loss");
+    expect(gains[id] == 0, "a kept piece gains nothing");
+  }
+  expect(missing == 0, "the shortest cuts cover the words");
+}
+
 }  // namespace
 
 void check_unigram() {
@@ -41,6 +77,7 @@ void check_unigram() {
   text.symbols.shrink_to_fit();
   std::vector<int64_t> weights(words.size());
   for (int64_t& weight : weights) weight = (1 + below(5)) << 24;
+  check_shortest_cuts(words, weights);
 
   auto [positions, bounds] = group_suffixes(text.symbols, kSymbols);
   const Search search{kSymbols,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
 from isotok.config.recipe import Recipe
 from isotok.config.schema import Config
-from isotok.models.learners import LEARNERS
+from isotok.models.learners import LEARNERS, MODELS
 
 _NOT_AT_BYTE_LEVEL = ("byte_fallback", "limit_alphabet", "character_coverage")
 _NOT_IN_HUGGINGFACE = (
@@ -19,7 +19,7 @@ Conflicts = Iterator[tuple[str, str]]
 
 
 def refuse_conflicts(recipe: Recipe) -> None:
-    for check in (_with_model, _with_bytes, _with_huggingface, _with_size):
+    for check in (_with_objective, _with_model, _with_bytes, _with_huggingface, _with_size):
         for key, message in check(recipe):
             raise recipe.config.error((key,), message)
 
@@ -29,10 +29,31 @@ def _is_used(config: Config, key: str) -> bool:
     return bool(value) and value != Config.model_fields[key].default
 
 
+def _with_objective(recipe: Recipe) -> Conflicts:
+    config = recipe.config
+    if config.objective != "fewest_tokens":
+        return
+    if config.extend:
+        yield (
+            "objective",
+            "fewest_tokens sets every score, and extend keeps those of its base. Remove objective: "
+            "new pieces are scored on the base's scale, also if it was trained for fewest_tokens.",
+        )
+    if recipe.model != "unigram":
+        yield "objective", f"objective is for Unigram, not {recipe.model}. Set `model: unigram`."
+    if config.parity:
+        yield (
+            "parity",
+            "fewest_tokens drops tokens by the total count, which would undo parity. Remove "
+            "parity, and favour groups with `balance` or `weight`.",
+        )
+
+
 def _with_model(recipe: Recipe) -> Conflicts:
+    taken = LEARNERS[recipe.learner].keys
     for key in Config.model_fields:
-        models = [name for name, learner in LEARNERS.items() if key in learner.keys]
-        if models and recipe.model not in models and _is_used(recipe.config, key):
+        models = [name for name in MODELS if key in LEARNERS[name].keys]
+        if models and key not in taken and _is_used(recipe.config, key):
             yield key, f"{key} is for {' and '.join(models)} models, not {recipe.model}. Remove it."
     if recipe.byte_fallback and (recipe.prefix or recipe.suffix):
         yield (

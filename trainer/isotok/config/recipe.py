@@ -21,7 +21,6 @@ class Recipe:
     config: Config
     """For the options that no preset sets."""
     model: str
-    """The learner's name."""
     sizes: tuple[int, ...]
     normalizer: Spec | None
     pre_tokenizer: Spec | None
@@ -42,6 +41,12 @@ class Recipe:
     extension: Extension | None = None
     superwords: Superwords | None = None
     parity: Parity | None = None
+
+    @property
+    def learner(self) -> str:
+        """The name in `LEARNERS`."""
+        objective = self.config.objective
+        return objective if objective in LEARNERS else self.model
 
     @property
     def format(self) -> Format:
@@ -88,7 +93,7 @@ class Recipe:
     def options(self, threads: int = 1) -> Options:
         config = self.config
         return Options(
-            learner=self.model,
+            learner=self.learner,
             sizes=self.sizes,
             given_tokens=(*(self.base.ids if self.base else ()), *self.new_tokens),
             byte_level=self.byte_level,

@@ -67,6 +67,8 @@ class Config(Section):
     """Add tokens to an existing tokenizer."""
     model: LearnerName | None = None
     """The kind of vocabulary."""
+    objective: Literal["likelihood", "fewest_tokens"] = "likelihood"
+    """What a Unigram vocabulary is chosen for."""
     normalizer: Component = None
     """As in tokenizer.json; a list means Sequence."""
     pre_tokenizer: Component = None

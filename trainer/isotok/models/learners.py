@@ -1,4 +1,4 @@
-"""The table of learners: the algorithms that a config's `model` can name.
+"""The table of learners: the algorithms that a config's `model` and `objective` can name.
 
 To add one, write a module with the two functions of `Implementation` and give it a row here.
 """
@@ -33,6 +33,8 @@ class Learner:
     """The most bytes plus words in a table."""
     merges: bool = False
     """Whether it is BPE underneath, and so takes a sharded table and a checkpoint."""
+    is_objective: bool = False
+    """Whether `objective` names it, under `model: unigram`."""
 
     def load(self) -> Implementation:
         """Imported on first use, so that a run starts no slower for the learners it leaves out."""
@@ -49,13 +51,20 @@ LEARNERS = {
     ),
     "wordpiece": Learner("bpe.learner", "WordPiece", _MERGING, None, merges=True),
     "unigram": Learner("unigram.learner", "Unigram", ("byte_fallback", "extend", *_ALPHABET)),
+    "fewest_tokens": Learner(
+        "unigram.fewest_tokens",
+        "Unigram",
+        ("byte_fallback", *_ALPHABET, "min_frequency", "character_boundaries", "superwords"),
+        is_objective=True,
+    ),
     "wordlevel": Learner("wordlevel", "WordLevel", ("min_frequency",), max_symbols=None),
 }
+MODELS = [name for name, learner in LEARNERS.items() if not learner.is_objective]
 
 if TYPE_CHECKING:
     LearnerName = str
 else:
-    LearnerName = Literal[*LEARNERS]
+    LearnerName = Literal[*MODELS]
 
 
 def default_learner(format: str) -> LearnerName:

@@ -22,7 +22,7 @@ FORMAT_VERSION = 1
 _AS_GIVEN = (
     "on_shortfall", "min_frequency", "min_word_count", "max_token_length", "limit_alphabet",
     "character_coverage", "character_boundaries", "compat", "max_distinct_words",
-    "min_documents",
+    "min_documents", "objective",
 )  # fmt: skip
 _SECTIONS = {"extend": {"base"}, "superwords": set(), "parity": {"text"}}
 """The sections that the manifest describes, each with its keys that hold paths to leave out."""

@@ -1,0 +1,113 @@
+"""`objective: fewest_tokens`: start from BPE, and swap its tokens for later ones that save more.
+
+A word is cut into as few pieces as can be, as in PathPiece (arXiv 2402.18376). The scores make any
+Unigram encoder do the same.
+"""
+
+from concurrent.futures import Executor
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok.byte_level import FALLBACK_TOKENS, unspell
+from isotok.models import alphabet
+from isotok.models.bpe import learner as merging
+from isotok.models.options import Groups, Options, Vocabulary
+from isotok.models.unigram.estimate import log
+from isotok.models.unigram.learner import MAX_LENGTH
+from isotok.models.unigram.seeds import highest
+from isotok.models.unigram.shortest_cuts import ShortestCuts
+from isotok.models.unigram.symbols import SymbolTable
+from isotok.models.unigram.threads import SYMBOLS_PER_TASK, open_pool
+from isotok.progress import Progress
+from isotok.words import WordTable
+
+CANDIDATES_PER_TOKEN = 8
+GROWTH_PERCENT = (25, 15, 10, 5)
+"""For each round, how many pieces it adds before it drops as many."""
+LOSS_WEIGHT = 8
+"""A piece is worth its uses plus this many times its loss. Two pieces that can stand in for each
+other both have no loss, and the uses tell which of them to keep."""
+
+TOKEN_COST = 256
+"""Taken from every log probability, so that the count decides and probability only settles ties."""
+SCORE_UNIT = 16
+"""Scores are multiples of 1 / SCORE_UNIT, so that 32-bit floats add thousands of them exactly."""
+
+
+def learn(
+    table: WordTable, options: Options, progress: Progress, groups: Groups | None
+) -> list[Vocabulary]:
+    """One vocabulary for each size, the same as if it were the only one."""
+    symbols = SymbolTable(table, options)
+    rooms = [alphabet.room(options, size, symbols.fixed) for size in options.sizes]
+    from_bpe = merging.learn(table, _for_candidates(options), progress, None)
+    vocabularies = []
+    with open_pool(options.threads) as pool:
+        for room, bpe in zip(rooms, from_bpe, strict=True):
+            fixed, merged = bpe.tokens[: symbols.fixed], bpe.tokens[symbols.fixed :]
+            candidates = [token for token in merged if len(token) <= MAX_LENGTH]
+            uses = _choose(table, options, symbols.symbols, candidates, room, pool, progress)
+            learned = sorted(filter(uses.__contains__, candidates), key=lambda piece: -uses[piece])
+            vocabularies.append(_scored(fixed + learned, uses))
+    return vocabularies
+
+
+def memory_needed(options: Options, words: int, word_bytes: int) -> int:
+    """That of BPE or of swapping, whichever is more. Each thread has its totals and one word."""
+    bpe = _for_candidates(options)
+    candidates = min(bpe.sizes[-1], word_bytes)
+    busy = min(options.threads, word_bytes // SYMBOLS_PER_TASK + 1)
+    buffers = 16 * candidates + 32 * (word_bytes // max(words, 1))
+    swapping = 5 * word_bytes + 48 * words + 1500 * candidates + busy * buffers
+    return max(merging.memory_needed(bpe, words, word_bytes), swapping)
+
+
+def _for_candidates(options: Options) -> Options:
+    """BPE gives all the candidates, so its rules on tokens hold for the result too."""
+    sizes = tuple(CANDIDATES_PER_TOKEN * size for size in options.sizes)
+    return replace(options, learner="bpe", sizes=sizes)
+
+
+def _choose(
+    table: WordTable,
+    options: Options,
+    symbols: list[str],
+    candidates: list[str],
+    room: int,
+    pool: Executor,
+    progress: Progress,
+) -> dict[str, float]:
+    """The uses of the symbols, and of the `room` candidates that are chosen."""
+    pieces = symbols + sorted(candidates, key=len)
+    with progress.stage("Finding pieces"):
+        raw = [(unspell(p) or b"") if options.byte_level else p.encode() for p in pieces]
+        cuts = ShortestCuts(table, raw, pool)
+    first = {*symbols, *candidates[:room]}
+    kept = np.array([piece in first for piece in pieces])
+    with progress.stage("Swapping pieces", len(GROWTH_PERCENT), "rounds") as advance:
+        for percent in GROWTH_PERCENT:
+            gains = cuts.gains(kept)
+            added = highest(gains, room * percent // 100 + 1) & (gains > 0)
+            kept |= added
+            # Losses change as pieces go, so they are found again for the last third.
+            for size in (room + int(added.sum()) // 3, room) if added.any() else ():
+                uses, losses = cuts.tally(kept)
+                worth = (LOSS_WEIGHT * losses + uses)[len(symbols) :]
+                kept[np.flatnonzero(kept)[len(symbols) :]] = highest(worth, size)
+            advance(1)
+        counts = cuts.tally(kept).uses / cuts.unit
+    return dict(zip(compress(pieces, kept.tolist()), counts.tolist(), strict=True))
+
+
+def _scored(tokens: list[str], uses: dict[str, float]) -> Vocabulary:
+    """Tokens that `uses` lacks are fallback bytes."""
+    counts: NDArray[np.float64] = np.array(list(uses.values())) + 0.5
+    logs = log(counts / np.cumsum(counts)[-1])  # Unlike `sum`, this adds in a fixed order.
+    values = np.rint(logs * SCORE_UNIT) / SCORE_UNIT - TOKEN_COST
+    scores = dict(zip(uses, values.tolist(), strict=True))
+    # `tokenizers` matches "<0x41>" in a text like any piece. Its six characters must score better.
+    fallback = len(FALLBACK_TOKENS[0]) * min(scores.values()) - 1
+    return Vocabulary(tokens, scores=[scores.get(token, fallback) for token in tokens])

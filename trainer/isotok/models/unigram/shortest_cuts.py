@@ -1,0 +1,82 @@
+"""Pieces laid over the words, and what each piece saves in the shortest cuts."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok import _core
+from isotok.models.unigram import threads
+from isotok.strings import Strings
+from isotok.words import WordTable
+
+_TOTAL_WEIGHT_BITS = 56
+"""Leaves room in 63 bits to add up small multiples of a piece's totals."""
+
+
+class Tally(NamedTuple):
+    """In units of the word weights."""
+
+    uses: NDArray[np.int64]
+    losses: NDArray[np.int64]
+    """The sum, over its uses, of the tokens that the word would gain without that one use."""
+
+
+class ShortestCuts:
+    """`pieces` start with an empty one, and each comes after those that are its prefixes."""
+
+    def __init__(self, table: WordTable, pieces: Sequence[bytes], pool: Executor) -> None:
+        self._pool = pool
+        self._starts = table.words.offsets - table.words.offsets[0]
+        most_bytes = table.checksum() * int(table.words.lengths.max(initial=0))
+        shift = max(most_bytes.bit_length() - _TOTAL_WEIGHT_BITS, 0)
+        self._weights = np.maximum(table.counts >> shift, 1).view(np.int64)
+        self.unit = table.unit / 2**shift
+        """The weight of one occurrence."""
+
+        column = Strings.of(pieces)
+        matcher = pool.submit(_core.PieceMatcher, column).result()
+        self._longest = self._match(matcher, table.words)
+        self._lengths = np.maximum(column.lengths, 1).astype(np.uint32)
+        heads = Strings.of(piece[:-1] for piece in pieces)
+        at_start = np.append(self._match(matcher, heads), np.uint32(0))[heads.offsets[:-1]]
+        self._prefixes = np.where(heads.lengths > 0, at_start, np.uint32(0))
+
+    def _match(self, matcher: _core.PieceMatcher, words: Strings) -> NDArray[np.uint32]:
+        starts = words.offsets - words.offsets[0]
+        longest = np.empty(starts[-1], np.uint32)
+
+        def match(span: tuple[int, int]) -> None:
+            matcher.match_longest(words.slice(*span), longest[starts[span[0]] : starts[span[1]]])
+
+        list(self._pool.map(match, threads.spans(starts)))
+        return longest
+
+    def tally(self, kept: NDArray[np.bool_]) -> Tally:
+        """For each kept piece. The empty one and the single characters must be among them."""
+        totals = self._sum(self._cuts(kept).add_losses, 2 * int(kept.sum()))
+        return Tally(totals[0::2], totals[1::2])
+
+    def gains(self, kept: NDArray[np.bool_]) -> NDArray[np.int64]:
+        """For each piece, the tokens that a use would save, summed over its occurrences."""
+        return self._sum(self._cuts(kept).add_gains, len(kept))
+
+    def _cuts(self, kept: NDArray[np.bool_]) -> _core.ShortestCuts:
+        return _core.ShortestCuts(self._prefixes, self._lengths, kept.view(np.uint8))
+
+    def _sum(self, add: Callable[..., None], size: int) -> NDArray[np.int64]:
+        by_thread: dict[int, NDArray[np.int64]] = {}
+
+        def add_span(span: tuple[int, int]) -> None:
+            start, stop = span
+            thread = threading.get_ident()
+            if thread not in by_thread:
+                by_thread[thread] = np.zeros(size, np.int64)
+            starts, weights = self._starts[start : stop + 1], self._weights[start:stop]
+            add(self._longest, starts, weights, by_thread[thread])
+
+        list(self._pool.map(add_span, threads.spans(self._starts)))
+        return sum(by_thread.values(), np.zeros(size, np.int64))
