@@ -50,6 +50,10 @@ CONFIGS = {
     },
     "parity-ratios": {"parity": {"ratios": {"hi": 2}, "after": 99}, "source": {"group_by": "lang"}},
     "extend-superwords": {"extend": {"base": "gpt2", "add": 300}, "superwords": {"after": 700}},
+    "parity-max-share": {
+        "parity": {"ratios": {"hi": 4}, "max_share": 0.2},
+        "source": {"group_by": "lang"},
+    },
     "extend-parity": {
         "extend": {"base": "llama2", "add": 300},
         "parity": {"ratios": {"hi": 2}, "after": 20},

@@ -1,4 +1,4 @@
-"""`isotok eval`, and the table at the end of training."""
+"""`isotok eval`."""
 
 import json
 
@@ -29,14 +29,45 @@ def rows(table):
     return [line.split() for line in table.splitlines()]
 
 
-def test_the_table_shows_the_figures_of_the_json():
-    arguments = ("gpt2", "bert/tokenizer.json", *DATA, "--group-by", "lang")
-    table = rows(call("eval", *arguments).out)
-    for one in found(*arguments):
-        for group, metrics in [*one["groups"].items(), ("(all)", one["total"])]:
-            cells = [f"{metrics['tokens']:,}", f"{metrics['bytes_per_token']:.3f}"]
-            assert [group, one["name"], *cells] in [row[:4] for row in table]
-        assert [one["name"], one["model"], "1,200"] in [row[:3] for row in table]
+def is_rounded(cell, value):
+    """Whether a printed figure is the value, to the digits that it has."""
+    number = cell.removesuffix("%")
+    value *= 100 if cell.endswith("%") else 1
+    return float(number) == round(value, len(number.partition(".")[2]))
+
+
+def test_one_tokenizer_gets_a_row_of_metrics_for_each_group():
+    arguments = ("gpt2", *DATA, "--group-by", "lang")
+    table = {row[0]: row for row in rows(call("eval", *arguments).out) if row}
+    (one,) = found(*arguments)
+    for group, metrics in [*one["groups"].items(), ("(all)", one["total"])]:
+        assert table[group][3] == f"{metrics['tokens']:,}"
+        assert is_rounded(table[group][4], metrics["bytes_per_token"])
+
+
+@pytest.mark.parametrize(
+    ("options", "metrics"),
+    [
+        ((), ["bytes_per_token"] * 2),
+        (("--baseline", "./gpt2/"), ["bytes_per_token", "change"]),
+        (("--metric", "fertility"), ["fertility"] * 2),
+    ],
+)
+def test_several_get_a_table_of_groups_by_tokenizers(options, metrics):
+    arguments = ("gpt2", "bert/tokenizer.json", *DATA, "--group-by", "lang", *options)
+    summary, by_group, *_ = map(rows, call("eval", *arguments).out.split("\n\n"))
+    assert by_group[1] == ["group", "text", "gpt2", "bert/tokenizer.json"]
+    for column, (one, metric) in enumerate(zip(found(*arguments), metrics, strict=True)):
+        assert summary[1 + column][:2] == [one["name"], f"{one['total']['tokens']:,}"]
+        assert (one["worst_group"] or "-") in summary[1 + column][-3:]
+        for row, figures in zip(by_group[2:], [*one["groups"].values(), one["total"]], strict=True):
+            assert is_rounded(row[3 + 2 * column], figures[metric])
+
+
+def test_sizes_are_costed_at_a_width():
+    table = rows(call("eval", "gpt2", *DATA, "--width", "1000").out)
+    assert ["gpt2", "1,200", "+0.0%", "1.2", "M", "+0.0%", "1,200"] in table
+    assert ["gpt2", "512"] in [row[:2] for row in table]
 
 
 def test_groups_are_sources_files_or_values(folder):
@@ -73,6 +104,7 @@ def test_a_name_cannot_command_the_terminal():
         ("gpt2 --min round_trip=100% --max unknown_rate=0 --max size=1200", None),
         ("gpt2 bert --min round_trip=1", "bert: round_trip is 0"),
         ("gpt2 --max size=1199", "gpt2: size is 1200, above the maximum of 1199"),
+        ("gpt2 bert --baseline gpt2 --max change=-99%", "bert: change is"),
         ("gpt2 --group-by lang --max de:fertility=9", None),
         ("gpt2 --group-by lang --max *:fertility=9", "gpt2: fertility for th is"),
         ("gpt2 --group-by lang --parity en --max parity=1.5", "gpt2: parity is"),
@@ -80,7 +112,7 @@ def test_a_name_cannot_command_the_terminal():
 )
 def test_thresholds_set_the_exit_code(arguments, complaint):
     outcome = call("eval", *arguments.split(), *DATA, expect=1 if complaint else 0)
-    assert "(all)" in outcome.out
+    assert "bytes/tok" in outcome.out
     assert complaint in outcome.err if complaint else "error" not in outcome.err
 
 
@@ -93,6 +125,11 @@ def test_thresholds_set_the_exit_code(arguments, complaint):
         ("--max de:unused=3", "not measured by group"),
         ("--max xx:tokens=3", "no group named 'xx'. It has docs.jsonl"),
         ("--max parity=2", "needs --parity"),
+        ("--max change=2%", "needs --baseline"),
+        ("--baseline gtp2", "Did you mean 'gpt2'"),
+        ("--metric unused", "not measured by group"),
+        ("--layers 12", "needs --width"),
+        ("--width 0", "must be from 1"),
         ("--parity en", "no group named 'en'"),
         ("--per-file --group-by lang", "Choose one"),
         ("--set vocab_size=3", "the keys here are"),
@@ -121,22 +158,3 @@ def test_the_page_is_not_read_as_data(folder):
         call("eval", "gpt2", "--data", "data", "--html", "data/report.html")
         pages.append((folder / "data/report.html").read_bytes())
     assert pages[0] == pages[1]
-
-
-def train(*settings):
-    sets = [f"--set={setting}" for setting in settings]
-    return call("train", "--corpus", "docs.jsonl", "-o", "out", *sets).err
-
-
-def test_training_ends_with_the_table_of_what_it_held_out():
-    shown = train("holdout=0.3", "vocab_size=[400, 500]", "corpus.group_by=lang")
-    table = rows(shown.partition("On the held-out text:\n")[2])
-    arguments = ("out/400", "out/500", *DATA, "--group-by", "lang", "--set", "holdout=0.3")
-    wanted = rows(call("eval", *arguments).out.partition("\n\n")[0].replace("out/", ""))
-    assert table == wanted
-    assert 5 < found(*arguments)[0]["total"]["documents"] < 35
-
-
-def test_an_empty_holdout_does_not_fail_the_run(folder):
-    assert "set no document aside" in train("holdout=0.000001", "vocab_size=400")
-    assert (folder / "out/manifest.json").exists()

@@ -33,7 +33,8 @@ def only(tokenizer, data, **options):
 
 
 def figures(metrics):
-    return {k: v for k, v in asdict(metrics).items() if k not in ("parity", "example_loss")}
+    others = ("parity", "example_loss", "change", "margins")
+    return {name: value for name, value in asdict(metrics).items() if name not in others}
 
 
 @pytest.fixture

@@ -2,11 +2,14 @@
 
 import json
 import shutil
+from dataclasses import asdict
 
 import pytest
 
+from isotok.evaluate import evaluate
 from tests import corpora
 from tests.command_line import call
+from tests.evaluate.test_command import is_rounded
 from tests.trained import train, trained
 
 pytestmark = pytest.mark.browser
@@ -38,6 +41,7 @@ def report(tmp_path_factory):
     trained("bert").save(folder / "bert")
     data = ("--data", corpora.write_jsonl(folder / "docs.jsonl", RECORDS), "--group-by", "lang")
     paths = (folder / "<u>ours", folder / "bert")
+    data += ("--baseline", paths[0], "--width", "64", "--layers", "2")
     printed = call("eval", *paths, *data, "--json", "--html", folder / "report.html").out
     return folder / "report.html", json.loads(printed)["tokenizers"]
 
@@ -49,6 +53,7 @@ def page(browser, report):
     page.on("console", lambda message: faults.append(message.text))
     page.on("request", lambda request: requests.append(request.url))
     page.goto(report[0].as_uri())
+    page.wait_for_selector("#tokens table")
     yield page
     page.close()
     assert faults == []
@@ -61,23 +66,47 @@ def column(page, table, number):
 
 def test_the_summary_has_the_figures(page, report):
     assert column(page, "summary", 1) == [one["name"] for one in report[1]]
-    wanted = [f"{one['total']['bytes_per_token']:.2f}" for one in report[1]]
-    assert column(page, "summary", 4) == wanted
+    base, other = column(page, "summary", 4)
+    assert base == "baseline"
+    assert is_rounded(other.replace("\u2212", "-").split()[0], report[1][1]["total"]["change"])
+    assert column(page, "summary", 5)[1].startswith(report[1][1]["worst_group"])
 
 
-def test_the_charts_are_drawn_to_scale(page, report):
+def test_groups_are_shown_by_tokenizer(page, report):
     page.select_option("#metric", "Fertility")
-    widths = page.eval_on_selector_all(
-        "#by-group .bar i", "bars => bars.map(bar => bar.getBoundingClientRect().width)"
-    )
-    groups = report[1][0]["groups"]
-    values = [one["groups"][group]["fertility"] for group in groups for one in report[1]]
-    scale = max(widths) / max(values)
-    assert max(widths) > 100
-    assert widths == pytest.approx([value * scale for value in values], abs=0.1)
-    points = sum(len(one["vocabulary"]["compression_by_size"]) for one in report[1])
-    assert page.locator("#by-size circle").count() == points
+    assert column(page, "by-group", 1) == ["All", *report[1][0]["groups"]]
+    for number, one in enumerate(report[1], 4):
+        wanted = [one["total"], *one["groups"].values()]
+        for cell, metrics in zip(column(page, "by-group", number), wanted, strict=True):
+            assert is_rounded(cell.split()[0], metrics["fertility"])
     assert "Latin" in page.inner_text("#by-script")
+
+
+def test_the_chart_is_drawn_to_scale(page, report):
+    heights = page.eval_on_selector_all(
+        "#by-size .point", "dots => dots.map(d => d.cy.baseVal.value)"
+    )
+    points = [point for one in report[1] for point in one["vocabulary"]["compression_by_size"]]
+    values = [point["bytes_per_token"] for point in points if point["size"] >= 1200 / 16]
+    scale = (max(heights) - min(heights)) / (max(values) - min(values))
+    assert heights == pytest.approx(
+        [max(heights) - scale * (v - min(values)) for v in values], 1e-4
+    )
+
+
+def test_costs_are_those_of_the_json_and_follow_the_model(page, report):
+    wanted = f"{report[1][1]['costs'][-1]['compute_change']:+.1%}".replace("-", "\u2212")
+    assert column(page, "costs", 6) == ["0.0%", wanted]
+    page.fill("#width", "10000")
+    assert column(page, "costs", 4) == ["12 M"] * 2
+
+
+def test_every_token_is_unpacked_as_it_was(page, report):
+    folder = report[0].parent
+    for number, one in enumerate(report[1]):
+        entries = evaluate(one["name"], folder / "docs.jsonl").tokenizers[0].entries
+        unpacked = page.evaluate(f"unpacked(tokenizers[{number}].listing)")
+        assert unpacked == [asdict(entry) | {"flags": list(entry.flags)} for entry in entries]
 
 
 def test_markup_stays_text(page):
@@ -88,7 +117,7 @@ def test_markup_stays_text(page):
     for token, text in zip(MARKUP, shown, strict=True):
         page.fill("#search", token)
         assert column(page, "tokens", 2) == [text]
-    assert page.locator("b, u, :not(.bar) > i").count() == 0
+    assert page.locator("b, u, i").count() == 0
     assert page.locator("script").count() == 2
 
 
@@ -101,6 +130,7 @@ def test_the_vocabulary_can_be_searched(page, report):
     assert set(column(page, "tokens", 5)) == {"0"}
     page.select_option("#kind", "All tokens")
     page.select_option("#tokenizer", index=1)
+    page.wait_for_function("() => tokenizers[1].entries.then(() => true)")
     page.fill("#search", "1000")
     assert column(page, "tokens", 3)[0] == trained("bert").get_token(1000)
 

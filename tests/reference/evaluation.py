@@ -44,3 +44,27 @@ def renyi_efficiency(loader, texts, order=2.5):
     counts = uses(loader, texts)
     entropy = math.log2(sum((n / counts.total()) ** order for n in counts.values())) / (1 - order)
     return entropy / math.log2(loader.get_vocab_size())
+
+
+def margin(parts, wholes, weights=None):
+    """Half the 95% interval of sum(parts) / sum(wholes), from one residual for each document."""
+    weights = weights or [1] * len(parts)
+    parts, wholes = ([w * v for w, v in zip(weights, vs, strict=True)] for vs in (parts, wholes))
+    ratio = sum(parts) / sum(wholes)
+    documents = sum(wholes) ** 2 / sum(whole**2 for whole in wholes)
+    if documents < 2:
+        return None
+    scatter = sum((part - ratio * whole) ** 2 for part, whole in zip(parts, wholes, strict=True))
+    error = math.sqrt(scatter * documents / (documents - 1)) / sum(wholes)
+    return student(documents - 1) * error
+
+
+def student(freedom):
+    """The 97.5th percentile of Student's t, by adding up its density."""
+    scale = math.exp(math.lgamma((freedom + 1) / 2) - math.lgamma(freedom / 2))
+    scale /= math.sqrt(freedom * math.pi)
+    t, area, step = 0, 0, 0.001
+    while area < 0.475:
+        area += step * scale * (1 + (t + step / 2) ** 2 / freedom) ** (-(freedom + 1) / 2)
+        t += step
+    return t

@@ -1,5 +1,6 @@
 """Extension, superwords and parity by their definitions, on top of naive BPE."""
 
+import math
 from collections import Counter
 from fractions import Fraction
 from itertools import pairwise
@@ -54,7 +55,7 @@ def superwords(lines, split, size, after, max_words, **settings):
     return bpe.grow([(encoded(bpe, line, bpe.merges), n) for line, n in lines.items()], size)
 
 
-def parity(groups, size, parallel=None, ratios=None, after=0, **settings):
+def parity(groups, size, parallel=None, ratios=None, after=0, max_share=1, **settings):
     """`groups` and `parallel` give word counts by name."""
     bpe = Bpe(**settings)
     whole = bpe.start(sum(map(Counter, groups.values()), Counter()))
@@ -73,11 +74,19 @@ def parity(groups, size, parallel=None, ratios=None, after=0, **settings):
             return length(gauges[name])
         return Fraction((ratios or {}).get(name, 1)) * length(own[name]) / first_length[name]
 
+    bpe.turns = Counter()
     while bpe.has_room(size):
-        neediest = sorted(own, key=lambda name: (-cost(name), -first_length[name]))
-        tables = [whole] * (len(bpe.pairs) < after) + [own[name] for name in neediest]
-        pair = next(filter(None, map(bpe.best, tables)), None)
-        if pair is None:
+        able = [name for name in own if bpe.best(own[name])]
+        allowed = math.ceil(max_share * (bpe.turns.total() + 1))
+        within = [name for name in able if bpe.turns[name] < allowed]
+        if len(bpe.pairs) < after and bpe.best(whole):
+            pair = bpe.best(whole)
+        elif able:
+            fewest = [name for name in able if bpe.turns[name] == min(bpe.turns[n] for n in able)]
+            name = max(within or fewest, key=lambda name: (cost(name), first_length[name]))
+            pair = bpe.best(own[name])
+            bpe.turns[name] += 1
+        else:
             break
         bpe.merge(pair, whole, *own.values(), *gauges.values())
     return bpe

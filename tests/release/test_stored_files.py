@@ -15,6 +15,7 @@ from isotok import Tokenizer
 from tests.command_line import call
 from tests.golden import hashes_in, released_hashes_in
 from tests.release import configs, user
+from tests.release.test_same_output import without_additions
 
 pytestmark = [pytest.mark.release, pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")]
 
@@ -132,7 +133,9 @@ def test_a_pickle_loads_before_anything_is_imported(release):
 
 
 def test_a_pickled_report_gives_its_json(release):
-    assert unpickle("report").to_json() == user.report().to_json()
+    report = unpickle("report")
+    assert without_additions(json.loads(report.to_json()), release["report"]) == release["report"]
+    assert report.tokenizers[0].total.margins.bytes_per_token is None
 
 
 def test_pickled_configs_equal_new_ones_and_train(release, tmp_path):

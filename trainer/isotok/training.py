@@ -69,10 +69,13 @@ def run_training(
         if config.output is not None:
             exports.require_rendered(config.export, folders.values(), config.output)
         if config.holdout:
-            from isotok.evaluate.evaluating import show_holdout
+            from isotok.evaluate.holdout import evaluate_holdout
 
             progress.step(steps, steps)
-            show_holdout(folders, dataset)
+            record.add(holdout=evaluate_holdout(folders, dataset, counts.mixture))
+            if config.output is not None:  # Again, now that run.json has the figures.
+                files = output_folder.side_by_side(folders, record.files())
+                output_folder.publish(files, config.output)
         if config.extend:
             comparison.show(folders[max(folders)])
     if config.output is not None:
@@ -119,6 +122,8 @@ def _learn(
         else:
             vocabularies = learn(options)
     record.add(distinct_words=len(table), word_bytes=table.word_bytes)
+    if groups:
+        record.add(parity_merges=vocabularies[-1].turns)
     if sharding:
         record.add(learn_shards=sharding.count, rounds=workers.rounds)
     return vocabularies, fingerprint

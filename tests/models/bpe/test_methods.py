@@ -105,6 +105,8 @@ def test_parity(seed):
         {"ratios": {"x": Decimal("1.05"), "z": Decimal("0.98")}},
         {},
     ][seed % 3] | {"after": dice.choice([0, 6])}
+    if seed >= 30:
+        goal["max_share"] = Decimal(dice.choice(["0.34", "0.4", "0.5"]))
     settings = {"byte_level": seed % 2 == 0, "min_frequency": dice.choice([0, 8])}
     size = 256 * settings["byte_level"] + dice.choice([30, 250])
     expected = methods.parity(groups, size, **goal, **settings)
@@ -113,6 +115,7 @@ def test_parity(seed):
     whole = sum(map(Counter, groups.values()), Counter())
     (found,) = learn(whole, size, parity=Parity(**goal), groups=by_group, **settings)
     assert (found.tokens, found.merges) == (expected.tokens, expected.merges)
+    assert Counter(found.turns) == expected.turns
 
 
 @pytest.mark.parametrize("seed", range(12))

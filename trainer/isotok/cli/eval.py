@@ -6,7 +6,7 @@ import typer
 
 from isotok.cli import data_options, options
 from isotok.cli.progress import open_progress
-from isotok.errors import ConfigError, IsotokError
+from isotok.errors import ConfigError, IsotokError, suggest
 
 _THRESHOLD = "[GROUP:]METRIC=N"
 
@@ -25,6 +25,18 @@ def evaluate(
     parity: Annotated[
         str | None, typer.Option(metavar="GROUP", help="The group that the others translate.")
     ] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Compare the others with this tokenizer.")
+    ] = None,
+    metric: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The metric to show by group and tokenizer.")
+    ] = None,
+    width: Annotated[
+        int | None, typer.Option(metavar="N", help="Cost each size in a model of this width.")
+    ] = None,
+    layers: Annotated[
+        int | None, typer.Option(metavar="N", help="That model's layers; by default width / 128.")
+    ] = None,
     minimums: Annotated[
         list[str] | None, typer.Option("--min", metavar=_THRESHOLD, help="Exit with 1 below this.")
     ] = None,
@@ -40,14 +52,21 @@ def evaluate(
 ) -> None:
     """Measure tokenizers on some text, side by side."""
     from isotok.evaluate import page
+    from isotok.evaluate.costs import model_shape
     from isotok.evaluate.evaluating import by_name, run_evaluation
     from isotok.evaluate.table import render_table
-    from isotok.evaluate.thresholds import Threshold
+    from isotok.evaluate.thresholds import OF_TEXT, Threshold
 
     thresholds = [Threshold.parse("min", text) for text in minimums or ()]
     thresholds += [Threshold.parse("max", text) for text in maximums or ()]
-    if parity is None and any(threshold.metric == "parity" for threshold in thresholds):
-        raise ConfigError("A threshold on parity needs --parity GROUP.")
+    if metric is not None and metric not in OF_TEXT:
+        raise ConfigError(f"--metric {metric} is not measured by group. {suggest(metric, OF_TEXT)}")
+    wanted = {metric, *(threshold.metric for threshold in thresholds)}
+    if parity is None and "parity" in wanted:
+        raise ConfigError("The metric parity needs --parity GROUP.")
+    if baseline is None and "change" in wanted:
+        raise ConfigError("The metric change needs --baseline NAME.")
+    model = model_shape(width, layers)
     if per_file and group_by:
         raise ConfigError("Choose one of --group-by and --per-file.")
     config = data_options.data_config(config_file, data, overrides, group_by=group_by)
@@ -56,12 +75,12 @@ def evaluate(
         config = config.writing(html)
 
     progress = open_progress(quiet)
-    report = run_evaluation(by_name(paths), config, parity, per_file, progress)
+    report = run_evaluation(by_name(paths), config, parity, per_file, progress, baseline, model)
     try:
         if html is not None:
             page.write_page(report, html)
             progress.note(f"Wrote {html}")
     finally:
-        print(report.to_json() if as_json else render_table(report), flush=True)
+        print(report.to_json() if as_json else render_table(report, metric), flush=True)
     if failures := [line for threshold in thresholds for line in threshold.failures(report)]:
         raise IsotokError("\n       ".join(failures))

@@ -145,6 +145,7 @@ def _check_choices(config: Config, needs_size: bool) -> None:
     for place, path in {
         ("output",): config.output,
         ("run", "work_dir"): config.run.work_dir,
+        ("run", "holdout_file"): config.run.holdout_file,
     }.items():
         if path and "://" in path and not storage.is_bucket(path):
             raise config.error(place, f"Cannot write to {path}. Use a local path, s3:// or gs://.")

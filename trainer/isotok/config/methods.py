@@ -92,7 +92,8 @@ def with_parity(recipe: Recipe, parity: Parity) -> Recipe:
                 "The keys of `ratios` go into the manifest, which holds no paths. Give the source "
                 f"{source.path} a `name`, and use that.",
             )
-    return replace(recipe, parity=options.Parity(parity.ratios or {}, parity.after))
+    chosen = options.Parity(parity.ratios or {}, parity.after, parity.max_share)
+    return replace(recipe, parity=chosen)
 
 
 def keeping_marks(pre_tokenizer: Spec | None) -> Spec | None:

@@ -20,6 +20,7 @@ _PATH_KEYS = {
     ("output",),
     ("chat_template",),
     ("run", "work_dir"),
+    ("run", "holdout_file"),
 }
 
 

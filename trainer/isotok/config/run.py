@@ -54,6 +54,8 @@ class Run(Section):
     """The budget for each machine, apart from Ray's own processes."""
     work_dir: str | None = Field(default=None, min_length=1, coerce_numbers_to_str=True)
     """A folder or bucket for checkpoints and cached counts."""
+    holdout_file: str | None = Field(default=None, min_length=1)
+    """A .jsonl file to write the documents to that `holdout` sets aside."""
 
     @model_validator(mode="after")
     def _check_address(self) -> Self:

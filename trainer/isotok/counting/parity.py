@@ -35,6 +35,12 @@ def check_parity(config: Config, mixture: Mixture) -> None:
     for name in sorted((config.parity.ratios or {}).keys() - names):
         message = f"The corpus has no group {name!r}. {suggest(name, names)}"
         raise config.error(("parity", "ratios", name), message)
+    if (share := config.parity.max_share) and share * len(names) < 1:
+        raise config.error(
+            ("parity", "max_share"),
+            f"{len(names):,} groups cannot each take {share} of the merges or less. Raise it "
+            f"above 1/{len(names)}, say to {min(3 / len(names), 0.75):.2g}.",
+        )
     text = sum(group.size for group in mixture.parts.values())
     per_merger = _MERGER_BYTES_PER_TOKEN * min(max(resolve(config).sizes), text)
     per_group = per_merger * (2 if config.parity.text else 1)

@@ -41,7 +41,7 @@ class DataConfig:
             config.holdout,
             config.deduplicate,
             config.compat == "huggingface",
-            (config.output, config.run.work_dir),
+            (config.output, config.run.work_dir, config.run.holdout_file),
             config.deduplicate_lines,
             config.min_documents is not None,
         )

@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from typing import Any
 
 from isotok.config import ConfigLike
-from isotok.dataset import DataConfig, Dataset, open_dataset
-from isotok.errors import ConfigError, InputError
+from isotok.dataset import DataConfig, open_dataset
+from isotok.errors import ConfigError, suggest
 from isotok.evaluate import vocabulary
-from isotok.evaluate.report import Evaluation, Report, TextMetrics
-from isotok.evaluate.table import render_text_table
+from isotok.evaluate.costs import model_shape, size_costs
+from isotok.evaluate.metrics import shares, text_figures, worst_group
+from isotok.evaluate.moments import Count
+from isotok.evaluate.report import Evaluation, ModelShape, Report
+from isotok.evaluate.shared_cuts import cutting_for
 from isotok.evaluate.tally import GroupTally, Meter, Tally
 from isotok.evaluate.thresholds import require_group
-from isotok.evaluate.trial_text import NoText, TrialText, held_out
+from isotok.evaluate.trial_text import TrialText, held_out
 from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.token_graph import TokenGraph
 
 TokenizerLike = Tokenizer | str | os.PathLike[str]
-Files = Mapping[str, bytes]
 
 
 def evaluate(
@@ -33,13 +34,17 @@ def evaluate(
     per_file: bool = False,
     run: Mapping[str, Any] | None = None,
     config: ConfigLike | None = None,
+    baseline: str | os.PathLike[str] | None = None,
+    width: int | None = None,
+    layers: int | None = None,
 ) -> Report:
     """`data` and `run` take what `corpus` and `run` take in `isotok.train`.
 
-    `config` gives the corpus, selection and weights of a training config.
+    `config` gives the corpus, selection and weights of a training config. `baseline` names one of
+    the tokenizers. `width` and `layers` describe a model, in which each size gets a cost.
     """
-    text = DataConfig.load(config, data, run)
-    return run_evaluation(by_name(tokenizers), text, parity, per_file, Progress())
+    text, model = DataConfig.load(config, data, run), model_shape(width, layers)
+    return run_evaluation(by_name(tokenizers), text, parity, per_file, Progress(), baseline, model)
 
 
 def by_name(
@@ -67,51 +72,48 @@ def run_evaluation(
     parity: str | None,
     per_file: bool,
     progress: Progress,
+    baseline: str | os.PathLike[str] | None = None,
+    model: ModelShape | None = None,
 ) -> Report:
     """`parity` names the group that the others translate."""
     if per_file and (config.deduplicate or config.deduplicate_lines):
         key = "deduplicate" if config.deduplicate else "deduplicate_lines"
         raise ConfigError(f"--per-file cannot go with `{key}`. Give each file as a --data.")
-    graphs = {name: TokenGraph.of(tokenizer) for name, tokenizer in tokenizers.items()}
-    evaluations: list[Evaluation] = []
-    with open_dataset(config, next(iter(tokenizers.values())).pipeline, progress) as selected:
-        dataset = held_out(selected)
-        if len(tokenizers) > 1:  # Data in memory may be a stream, and each tokenizer must see it.
-            dataset = replace(dataset, shards=list(dataset.shards))
-        text = TrialText(dataset, per_file=per_file)
-        for name, tokenizer in tokenizers.items():
-            tally = text.sum(Meter(tokenizer, graphs[name]), tokenizer.pipeline, f"Trying {name}")
-            if not evaluations:
-                samples = {row: one.sample[-1] for row, one in tally.rows().items()}
-                for warning in _parity_warnings(tally, parity):
-                    progress.warn(warning)
-            graph = graphs[name]
-            evaluations.append(
-                _evaluation(name, tokenizer, graph, tally, text.unit, parity, samples)
-            )
-    return Report(evaluations)
+    names = list(tokenizers)
+    baseline = None if baseline is None else _one_of(names, os.fspath(baseline))
+    place = None if baseline is None else names.index(baseline)
+    graphs = list(map(TokenGraph.of, tokenizers.values()))
+    pipeline = cutting_for(tokenizer.pipeline for tokenizer in tokenizers.values())
+    with open_dataset(config, pipeline, progress) as dataset:
+        text = TrialText(held_out(dataset), per_file=per_file)
+        tallies = text.sum(Meter(list(tokenizers.values()), place), pipeline, "Evaluating")
+    rows = tallies[0].rows()
+    for warning in _parity_warnings(rows, parity):
+        progress.warn(warning)
+    samples = {name: row.sample[-1] for name, row in rows.items()}
+    found = [
+        _evaluation(name, tokenizers[name], graph, tally, text.unit, parity, samples)
+        for name, graph, tally in zip(names, graphs, tallies, strict=True)
+    ]
+    if model:
+        found = [replace(one, costs=size_costs(one, found[place or 0], model)) for one in found]
+    return Report(found, baseline, shares(tallies[0]), config.has_weights, model)
 
 
-def show_holdout(folders: Mapping[int, Files], dataset: Dataset) -> None:
-    """End a training run with a table of the held-out text. Its output is already written."""
-    text, progress, rows = TrialText(held_out(dataset), weighted=False), dataset.progress, {}
-    try:
-        for size, files in folders.items():
-            tokenizer = Tokenizer.from_files(files)
-            meter = Meter(tokenizer, TokenGraph.of(tokenizer))
-            rows[str(size)] = _text_metrics(text.sum(meter, tokenizer.pipeline, "Evaluating"))
-    except NoText:
-        progress.warn("`holdout` set no document aside. Raise it, or set `unit` for plain text.")
-    except InputError as error:
-        progress.warn(f"The held-out text was not evaluated. {error}")
-    else:
-        progress.note(f"On the held-out text:\n{render_text_table(rows)}")
+def _one_of(names: Collection[str], baseline: str) -> str:
+    """A shell completes a folder with a slash, which should not make it another name."""
+    alike = (name for name in names if os.path.normpath(name) == os.path.normpath(baseline))
+    if (found := baseline if baseline in names else next(alike, None)) is None:
+        raise ConfigError(
+            f"The baseline {baseline!r} must be one of the tokenizers. {suggest(baseline, names)}"
+        )
+    return found
 
 
-def _parity_warnings(tally: Tally, parity: str | None) -> list[str]:
+def _parity_warnings(rows: Mapping[str, GroupTally], parity: str | None) -> list[str]:
     if parity is None:
         return []
-    documents = {name: group.counts["documents"] for name, group in tally.rows().items()}
+    documents = {name: group.whole[Count.DOCUMENTS] for name, group in rows.items()}
     wanted = documents[require_group(parity, documents)]
     return [
         f"--parity needs the same text in each group, but {name} has {count:,} documents and "
@@ -130,9 +132,9 @@ def _evaluation(
     parity: str | None,
     samples: Mapping[str, bytes],
 ) -> Evaluation:
-    total, groups = _text_metrics(tally, unit, parity)
+    total, groups = text_figures(tally, unit, parity)
     entries = vocabulary.describe_tokens(graph, tally.usage.of_tokens(graph.tokens))
-    measured = vocabulary.measure(graph, entries, tally.total().counts["bytes"])
+    measured = vocabulary.measure(graph, entries, tally.total().whole[Count.BYTES])
     if unit > 1:  # The ratios above are exact. Uses are shown rounded up, so that 0 means unused.
         by_id = {entry.id: replace(entry, uses=-(-entry.uses // unit)) for entry in entries}
         entries = list(by_id.values())
@@ -148,44 +150,5 @@ def _evaluation(
         measured,
         {group: list(split.ids) for group, split in zip(samples, splits, strict=True)},
         entries,
+        worst_group(groups),
     )
-
-
-def _text_metrics(
-    tally: Tally, unit: int = 1, parity: str | None = None
-) -> tuple[TextMetrics, dict[str, TextMetrics]]:
-    """The weighted total, and each row without weights."""
-    rows = tally.rows()
-    costs = {name: row.counts["tokens"] for name, row in rows.items()}
-    reference = 0 if parity is None else costs[parity]
-    groups = {name: _metrics(row, 1, _ratio(costs[name], reference)) for name, row in rows.items()}
-    spread = _ratio(max(costs.values()), min(costs.values())) if reference else None
-    return _metrics(tally.total(), unit, spread), groups
-
-
-def _metrics(tally: GroupTally, unit: int, parity: float | None) -> TextMetrics:
-    counts = tally.counts
-    documents, tokens = counts["documents"], counts["tokens"]
-
-    def whole(name: str) -> int:
-        return round(Fraction(counts[name], unit))
-
-    return TextMetrics(
-        documents=whole("documents"),
-        bytes=whole("bytes"),
-        characters=whole("characters"),
-        words=whole("words"),
-        tokens=whole("tokens"),
-        bytes_per_token=_ratio(counts["bytes"], tokens),
-        characters_per_token=_ratio(counts["characters"], tokens),
-        fertility=_ratio(tokens, counts["words"]),
-        unknown_rate=_ratio(counts["unknown"], tokens),
-        fallback_rate=_ratio(counts["fallback"], tokens),
-        round_trip=_ratio(documents - counts["lost"], documents),
-        parity=parity,
-        example_loss=tally.loss[1] if tally.loss else None,
-    )
-
-
-def _ratio(part: int, whole: int) -> float | None:
-    return part / whole if whole else None

@@ -1,4 +1,7 @@
-"""What an evaluation finds. The names of the fields are those of the JSON and of thresholds."""
+"""What an evaluation finds. The names of the fields are those of the JSON and of thresholds.
+
+A field that a release lacks needs a plain default, which its pickles then read from the class.
+"""
 
 import json
 from dataclasses import asdict, dataclass, field, replace
@@ -6,6 +9,7 @@ from typing import Any
 
 FORMAT = "isotok-eval"
 FORMAT_VERSION = 1
+"""It rises when a field goes or changes its meaning, not when one is added."""
 
 
 @dataclass(frozen=True, order=True)
@@ -14,6 +18,19 @@ class Difference:
 
     text: str
     decoded: str
+
+
+@dataclass(frozen=True)
+class Margins:
+    """Half the width of each ratio's 95% interval. None when too few documents hold the text."""
+
+    bytes_per_token: float | None = None
+    characters_per_token: float | None = None
+    fertility: float | None = None
+    unknown_rate: float | None = None
+    fallback_rate: float | None = None
+    round_trip: float | None = None
+    change: float | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +50,9 @@ class TextMetrics:
     round_trip: float | None
     parity: float | None
     example_loss: Difference | None
+    change: float | None = None
+    """The tokens over those of the baseline, less 1."""
+    margins: Margins = Margins()
 
 
 @dataclass(frozen=True)
@@ -62,6 +82,23 @@ class SizePoint:
 
 
 @dataclass(frozen=True)
+class ModelShape:
+    width: int
+    layers: int
+
+
+@dataclass(frozen=True)
+class SizeCost:
+    """A tokenizer cut to a size, in a model. Changes are from the baseline, or else the first."""
+
+    size: int
+    change: float
+    """In tokens."""
+    embedding_parameters: int
+    compute_change: float
+
+
+@dataclass(frozen=True)
 class VocabularyMetrics:
     size: int
     unused: int
@@ -88,18 +125,26 @@ class Evaluation:
     samples: dict[str, list[int]] = field(repr=False)
     """For each group, the ids of the start of one document."""
     entries: list[Entry] = field(repr=False)
+    worst_group: str | None = None
+    costs: list[SizeCost] | None = None
 
 
 @dataclass(frozen=True)
 class Report:
     tokenizers: list[Evaluation]
+    baseline: str | None = None
+    shares: dict[str, float] | None = None
+    """Each group's share of the bytes in the totals, which is after weighting."""
+    weighted: bool = False
+    model: ModelShape | None = None
 
     def to_data(self) -> dict[str, Any]:
         """All but the samples and the list of tokens, as JSON data."""
-        tokenizers = [asdict(replace(one, samples={}, entries=[])) for one in self.tokenizers]
-        for one in tokenizers:
+        brief = [replace(one, samples={}, entries=[]) for one in self.tokenizers]
+        data = asdict(replace(self, tokenizers=brief))
+        for one in data["tokenizers"]:
             del one["samples"], one["entries"]
-        return {"format": FORMAT, "format_version": FORMAT_VERSION, "tokenizers": tokenizers}
+        return {"format": FORMAT, "format_version": FORMAT_VERSION, **data}
 
     def to_json(self) -> str:
         return json.dumps(self.to_data(), indent=2, allow_nan=False)

@@ -1,6 +1,7 @@
 """Whether decoding gives a text back."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,26 +10,31 @@ from isotok.byte_level import unspell
 from isotok.corpus import Batch
 from isotok.evaluate.report import Difference
 from isotok.strings import Strings
+from isotok.text.specs import flatten
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column
 
 _CONTEXT = 12
 _FIRST_TOKENS = 32
 """A lossy tokenizer mostly shows it within so many tokens, which spares decoding the rest."""
+_JOINING_DECODERS = re.compile(
+    "ByteLevel|Metaspace(ByteFallback)?(Fuse)?|Replace(ByteFallback)?(Fuse(Strip)?)?"
+)
+"""The chains in which a token's text does not depend on its neighbours, unless it is the first."""
+_BYTE = re.compile("<0x[0-9A-Fa-f]{2}>")
 
 
 class RoundTrip:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._bytes = _bytes_of_tokens(tokenizer)
+        self._at_start: dict[int, bytes] = {}
 
     def losses(self, batch: Batch, column: Column) -> Iterator[tuple[int, Difference]]:
         """The rows that do not come back as they were, each with its first difference."""
-        if self._bytes_match(batch.documents, column):
-            return
-        bounds = column.first.tolist()
-        for row, document in enumerate(batch.documents):
-            ids, text, lead = column.ids[bounds[row] : bounds[row + 1]], document.decode(), ""
+        for row in self._doubtful(batch, column):
+            ids = column.ids[column.first[row] : column.first[row + 1]]
+            text, lead = batch.documents[row].decode(), ""
             if batch.continues and row == 0:
                 # Decoders treat the start of a text specially, and this is the middle of one.
                 before = self._tokenizer.encode_column(Strings.of([text.lstrip()[:1]])).ids
@@ -36,12 +42,34 @@ class RoundTrip:
             if difference := self._compare(ids, text, len(lead)):
                 yield row, difference
 
-    def _bytes_match(self, documents: Strings, column: Column) -> bool:
-        if self._bytes is None:
-            return False
-        decoded = self._bytes.take(column.ids.astype(np.int64))
-        same_cuts = np.array_equal(np.diff(decoded.offsets[column.first]), documents.lengths)
-        return same_cuts and np.array_equal(decoded.content, documents.content)
+    def _doubtful(self, batch: Batch, column: Column) -> Iterable[int]:
+        """The rows that joining their tokens' bytes does not show to be whole."""
+        documents = batch.documents
+        if self._bytes is None or not len(column.ids):
+            return range(len(documents))
+        tokens = self._bytes.take(column.ids.astype(np.int64))
+        firsts = column.ids.take(column.first[:-1], mode="clip").tolist()
+        rests = tokens.offsets[np.minimum(column.first[:-1] + 1, column.first[1:])].tolist()
+        ends, joined = tokens.offsets[column.first[1:]].tolist(), tokens.data.tobytes()
+        starts = list(map(self._start, firsts))
+        if batch.continues:
+            starts[0] = self._bytes[firsts[0]]
+        has_tokens = np.diff(column.first).tolist()
+        return [
+            row
+            for row, document in enumerate(documents)
+            if not has_tokens[row] or document != starts[row] + joined[rests[row] : ends[row]]
+        ]
+
+    def _start(self, id: int) -> bytes:
+        """What a token gives at the start of a text, where a decoder may drop its space."""
+        if id not in self._at_start:
+            assert self._bytes is not None
+            text = self._decode(np.array([id], np.uint32))
+            # Part of a character has no space to drop, and cannot be decoded alone.
+            is_partial = self._bytes[id].decode(errors="ignore").encode() != self._bytes[id]
+            self._at_start[id] = self._bytes[id] if is_partial else text.encode()
+        return self._at_start[id]
 
     def _compare(self, ids: NDArray[np.uint32], text: str, skip: int) -> Difference | None:
         if len(ids) > 2 * _FIRST_TOKENS:
@@ -56,13 +84,34 @@ class RoundTrip:
 
 
 def _bytes_of_tokens(tokenizer: Tokenizer) -> Strings | None:
-    """Each id's bytes, if decoding only joins them. Empty for an added token that is normalized."""
+    """Each id's bytes inside a text, if decoding only joins them.
+
+    An added token that is normalized gets a byte that no text has, so that it is always decoded.
+    """
     parsed = tokenizer.parsed
-    if (parsed.document["decoder"] or {}).get("type") != "ByteLevel":
+    decoders = flatten(parsed.document["decoder"])
+    chain = {spec["type"]: spec for spec in decoders}
+    if not _JOINING_DECODERS.fullmatch("".join(spec["type"] for spec in decoders)):
         return None
-    uncertain = {token.content for token in parsed.added if token.normalized}
-    tokens = (parsed.tokens.get(id, "") for id in range(parsed.size))
-    return Strings.of(b"" if t in uncertain else unspell(t) or t.encode() for t in tokens)
+    if (strip := chain.get("Strip")) and (strip["start"] > 1 or strip["stop"]):
+        return None
+    tokens = [parsed.tokens.get(id, "") for id in range(parsed.size)]
+    if spec := chain.get("Metaspace"):
+        tokens = [token.replace(spec["replacement"], " ") for token in tokens]
+    if spec := chain.get("Replace"):
+        if not (spec["pattern"].get("String") and spec["content"]):
+            return None
+        tokens = [token.replace(spec["pattern"]["String"], spec["content"]) for token in tokens]
+    if "ByteLevel" in chain:
+        raw = [unspell(token) or token.encode() for token in tokens]
+    elif "ByteFallback" in chain:
+        raw = [bytes.fromhex(t[3:5]) if _BYTE.fullmatch(t) else t.encode() for t in tokens]
+    else:
+        raw = [token.encode() for token in tokens]
+    for token, id in parsed.added.items():
+        if token.normalized:
+            raw[id] = b"\xff"
+    return Strings.of(raw)
 
 
 def _first_difference(text: str, decoded: str) -> Difference:

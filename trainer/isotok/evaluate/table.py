@@ -1,56 +1,137 @@
 """A report as plain text for a terminal or a log."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+from isotok.evaluate.figures import figure, percent
+from isotok.evaluate.metrics import TextFigures, worst_group
 from isotok.evaluate.report import Evaluation, Report, TextMetrics
-from isotok.progress import columns, visible
+from isotok.progress import columns, quantity, visible
 
 TOTAL = "(all)"
+_HEADINGS = {
+    "tokens": "tokens",
+    "change": "change",
+    "bytes_per_token": "bytes/tok",
+    "characters_per_token": "chars/tok",
+    "fertility": "fertility",
+    "unknown_rate": "unknown",
+    "fallback_rate": "fallback",
+    "round_trip": "round trip",
+    "parity": "parity",
+}
 _SCRIPTS_SHOWN = 6
 _LONGEST_SHOWN = 3
+_SIZES_SHOWN = 4
 _WIDEST_TOKEN = 24
 
 
-def render_table(report: Report) -> str:
+def render_table(report: Report, metric: str | None = None) -> str:
+    """`metric` is the one to show by group and tokenizer."""
     evaluations = report.tokenizers
-    of_text = render_text_table({one.name: (one.total, one.groups) for one in evaluations})
-    details = [line for one in evaluations for line in ("", *_details(one))]
-    rows = list(map(_vocabulary_cells, evaluations))
-    of_vocabulary = columns([list(rows[0]), *(list(row.values()) for row in rows)], left=2)
-    return "\n".join([of_text, "", of_vocabulary, *details])
+    found = {one.name: TextFigures(one.total, one.groups) for one in evaluations}
+    shares = report.shares if report.weighted else None
+    parts = [render_text(found, shares, report.baseline, metric)]
+    if report.model:
+        parts.append(_costs(report))
+    parts.append(_table(list(map(_vocabulary_cells, evaluations)), left=2))
+    return "\n\n".join([*parts, *("\n".join(_details(one)) for one in evaluations)])
 
 
-def render_text_table(found: Mapping[str, tuple[TextMetrics, Mapping[str, TextMetrics]]]) -> str:
-    """From each tokenizer's metrics in total and by group."""
-    some_total, names = next(iter(found.values()))
-    rows = [
-        {"group": group, "tokenizer": tokenizer, **_text_cells(groups[group])}
-        for group in (names if len(names) > 1 else ())
-        for tokenizer, (_, groups) in found.items()
-    ]
-    rows += [
-        {"group": TOTAL, "tokenizer": tokenizer, **_text_cells(total)}
-        for tokenizer, (total, _) in found.items()
-    ]
-    hidden = {"tokenizer": len(found) == 1, "parity": some_total.parity is None}
-    shown = [name for name in rows[0] if not hidden.get(name)]
-    return columns([shown, *([row[name] for name in shown] for row in rows)], 1 + (len(found) > 1))
+def render_text(
+    found: Mapping[str, TextFigures],
+    shares: Mapping[str, float] | None,
+    baseline: str | None = None,
+    metric: str | None = None,
+) -> str:
+    """From each tokenizer's figures. `shares` are given if the totals are weighted."""
+    total, groups = next(iter(found.values()))
+    labels = {name: {"group": name, "text": quantity(groups[name].bytes, "B")} for name in groups}
+    last = {"group": TOTAL, "text": quantity(sum(one.bytes for one in groups.values()), "B")}
+    if shares:
+        last["share"] = "100%"
+        for name in groups:
+            labels[name]["share"] = percent(shares[name])
+    if len(found) == 1:
+        rows = [labels[name] | _text_cells(groups[name]) for name in groups if len(groups) > 1]
+        return _table([*rows, last | _text_cells(total)])
+
+    def by_group(metric: str) -> str:
+        def cell(name: str, metrics: TextMetrics) -> str:
+            is_base = metric == "change" and name == baseline
+            return figure(metrics, "bytes_per_token" if is_base else metric)
+
+        rows = [
+            [*labels[g].values(), *(cell(n, found[n].groups[g]) for n in found)] for g in groups
+        ]
+        rows.append([*last.values(), *(cell(name, found[name].total) for name in found)])
+        title = metric
+        if metric == "change":
+            base = visible(baseline or "")
+            title = f"bytes_per_token of {base}, and the others' change in tokens"
+        return f"{title}:\n{columns([[*last, *found], *rows], left=1)}"
+
+    parts = [_table([_summary_cells(name, one, baseline) for name, one in found.items()])]
+    if len(groups) > 1:
+        parts.append(by_group(metric or ("bytes_per_token" if baseline is None else "change")))
+        parts += [by_group("parity")] if metric is None and total.parity is not None else []
+    return "\n\n".join(parts)
+
+
+def _table(rows: Sequence[Mapping[str, str]], left: int = 1) -> str:
+    headings = list(dict.fromkeys(key for row in sorted(rows, key=len)[::-1] for key in row))
+    return columns([headings, *([row.get(key, "-") for key in headings] for row in rows)], left)
 
 
 def _text_cells(metrics: TextMetrics) -> dict[str, str]:
     return {
-        "tokens": f"{metrics.tokens:,}",
-        "bytes/tok": _number(metrics.bytes_per_token),
-        "chars/tok": _number(metrics.characters_per_token),
-        "fertility": _number(metrics.fertility),
-        "unknown": _percent(metrics.unknown_rate),
-        "fallback": _percent(metrics.fallback_rate),
-        "round trip": _percent(metrics.round_trip),
-        "parity": _number(metrics.parity),
+        heading: figure(metrics, metric)
+        for metric, heading in _HEADINGS.items()
+        if metric not in ("change", "parity") or getattr(metrics, metric) is not None
     }
 
 
+def _summary_cells(name: str, found: TextFigures, baseline: str | None) -> dict[str, str]:
+    cells = {"tokenizer": name} | _text_cells(found.total)
+    if name == baseline:
+        cells["change"] = "baseline"
+    if (worst := worst_group(found.groups)) is not None:
+        metric = "bytes_per_token" if found.total.parity is None else "parity"
+        shown = figure(found.groups[worst], metric if baseline is None else "change")
+        cells["worst group"] = f"{worst} {shown}"
+    return cells
+
+
+def _costs(report: Report) -> str:
+    """One tokenizer is shown cut to several sizes, and each of several at its own."""
+    assert report.model
+    rows = []
+    for one in report.tokenizers:
+        if not one.costs:
+            continue
+        cheapest = min(one.costs, key=lambda cost: cost.compute_change)
+        doublings = [cost for cost in one.costs if _is_shown(cost.size, one)]
+        rows += [
+            {
+                "tokenizer": one.name,
+                "size": f"{cost.size:,}",
+                "tokens": f"{cost.change:+.1%}",
+                "embeddings": f"{cost.embedding_parameters / 1e6:,.1f} M",
+                "compute": f"{cost.compute_change:+.1%}",
+                "least compute at": f"{cheapest.size:,}",
+            }
+            for cost in doublings[-1 if len(report.tokenizers) > 1 else -_SIZES_SHOWN :]
+        ]
+    against = visible(report.baseline or report.tokenizers[0].name)
+    title = f"At width {report.model.width:,} and {report.model.layers} layers, against {against}:"
+    return f"{title}\n{_table(rows) if rows else 'No text gave a token.'}"
+
+
+def _is_shown(size: int, one: Evaluation) -> bool:
+    return size.bit_count() == 1 or size == one.vocabulary.size
+
+
 def _vocabulary_cells(one: Evaluation) -> dict[str, str]:
+    renyi = one.vocabulary.renyi_efficiency
     return {
         "tokenizer": one.name,
         "model": one.model,
@@ -58,21 +139,19 @@ def _vocabulary_cells(one: Evaluation) -> dict[str, str]:
         "unused": f"{one.vocabulary.unused:,}",
         "unreachable": f"{one.vocabulary.unreachable:,}",
         "partial UTF-8": f"{one.vocabulary.partial_utf8:,}",
-        "Rényi": _number(one.vocabulary.renyi_efficiency),
+        "Rényi": "-" if renyi is None else f"{renyi:.3f}",
     }
 
 
 def _details(one: Evaluation) -> list[str]:
     vocabulary = one.vocabulary
-    doublings = [
-        point
-        for point in vocabulary.compression_by_size
-        if point.size.bit_count() == 1 or point.size == vocabulary.size
+    doublings = [point for point in vocabulary.compression_by_size if _is_shown(point.size, one)][
+        -_SIZES_SHOWN:
     ]
     lines = {
         "scripts": [f"{s.script} {s.share:.1%}" for s in vocabulary.scripts[:_SCRIPTS_SHOWN]],
         "longest": [_clipped(entry.text) for entry in vocabulary.longest[:_LONGEST_SHOWN]],
-        "bytes/tok by size": [f"{p.bytes_per_token:.2f} at {p.size:,}" for p in doublings[-4:]],
+        "bytes/tok by size": [f"{p.bytes_per_token:.2f} at {p.size:,}" for p in doublings],
     }
     if difference := one.total.example_loss:
         lines["a loss"] = [f"{difference.text!r} comes back as {difference.decoded!r}"]
@@ -82,16 +161,3 @@ def _details(one: Evaluation) -> list[str]:
 
 def _clipped(text: str) -> str:
     return repr(text[:_WIDEST_TOKEN]) + "..." * (len(text) > _WIDEST_TOKEN)
-
-
-def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
-
-
-def _percent(value: float | None) -> str:
-    """Rounding never gives 0% or 100%, which are kept for exactly none and all."""
-    if value is None:
-        return "-"
-    if value in (0, 1):
-        return f"{value:.0%}"
-    return "<0.01%" if value < 0.0001 else f"{min(value, 0.9999):.2%}"

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, Self
@@ -13,51 +14,68 @@ from numpy.typing import NDArray
 
 from isotok.corpus import Batch
 from isotok.errors import InputError
+from isotok.evaluate.moments import Count, Moments
 from isotok.evaluate.report import Difference
 from isotok.evaluate.round_trip import RoundTrip
 from isotok.evaluate.trial_text import Stream
-from isotok.evaluate.usage import Usage, repeated_sum
-from isotok.strings import Strings, offsets_of
+from isotok.evaluate.usage import Usage
+from isotok.strings import Strings
 from isotok.tokenizer import Tokenizer
-from isotok.tokenizer.token_graph import TokenGraph
+from isotok.tokenizer.bulk import Column
 
 SAMPLE_BYTES = 500
 
+Loss = tuple[bool, Difference]
+"""Whether it was found after a cut, and the difference."""
 
-class Edge(NamedTuple):
-    """The state of a document at the point where the tallied text starts or ends."""
 
-    in_word: bool = False
-    lost: bool = False
+class Stretch(NamedTuple):
+    """Some of one document, which may go on to either side."""
+
+    counts: NDArray[np.int64]
+    """By `Count`."""
+    starts_in_word: bool
+    ends_in_word: bool
+
+    def joined(self, later: Stretch) -> Stretch:
+        counts = self.counts + later.counts
+        counts[Count.DOCUMENTS], counts[Count.LOST] = 1, min(counts[Count.LOST], 1)
+        counts[Count.WORDS] -= self.ends_in_word and later.starts_in_word
+        return Stretch(counts, self.starts_in_word, later.ends_in_word)
 
 
 @dataclass
 class GroupTally:
-    counts: Counter[str] = field(default_factory=Counter)
-    head: Edge = field(default_factory=Edge)
-    """All false unless the tallied text starts inside a document."""
-    tail: Edge = field(default_factory=Edge)
+    head: Stretch | None = None
+    """The rest of a document that began before the tallied text."""
+    whole: Moments = field(default_factory=Moments)
+    tail: Stretch | None = None
+    """The last document, which later text may continue."""
     # Each of these is the least of its candidates, so that the order of documents cannot matter.
     sample: tuple[int, int, bytes] = (1, 0, b"")
-    loss: tuple[bool, Difference] | None = None
+    loss: Loss | None = None
 
     def add(self, later: Self) -> None:
-        is_empty, was_one_part = not self.counts["bytes"], not self.counts["documents"]
-        self.counts.update(later.counts)
-        self.counts["words"] -= self.tail.in_word and later.head.in_word
-        self.counts["lost"] -= self.tail.lost and later.head.lost
-        if is_empty:
-            self.head = later.head
-        elif was_one_part:
-            self.head = self.head._replace(lost=self.head.lost or later.head.lost)
-        still_lost = self.tail.lost and not later.counts["documents"]
-        self.tail = later.tail._replace(lost=later.tail.lost or still_lost)
+        if later.head and self.tail:
+            self.tail = self.tail.joined(later.head)
+        elif later.head:
+            self.head = self.head.joined(later.head) if self.head else later.head
+        if later.tail:
+            self.whole += _moments_of(self.tail)
+            self.tail = later.tail
+        self.whole += later.whole
         self.sample = min(self.sample, later.sample)
         self.loss = min(filter(None, (self.loss, later.loss)), default=None)
+
+    def finished(self) -> Moments:
+        """Once no more text will be added."""
+        return self.whole + _moments_of(self.head) + _moments_of(self.tail)
 
 
 @dataclass
 class Tally:
+    """Of one tokenizer."""
+
     usage: Usage = field(default_factory=Usage)
     """Weighted."""
     groups: dict[tuple[str, int], GroupTally] = field(
@@ -74,7 +92,7 @@ class Tally:
         """Each row's text as it is, with every document counted once."""
         rows: dict[str, GroupTally] = defaultdict(GroupTally)
         for (name, _), group in sorted(self.groups.items()):
-            rows[name].add(group)
+            rows[name].add(GroupTally(whole=group.finished(), sample=group.sample, loss=group.loss))
         return dict(rows)
 
     def total(self) -> GroupTally:
@@ -82,64 +100,107 @@ class Tally:
         total = GroupTally()
         for (_, factor), group in self.groups.items():
             if factor:
-                counts = Counter({name: factor * count for name, count in group.counts.items()})
-                total.add(GroupTally(counts, loss=group.loss))
+                total.add(GroupTally(whole=group.finished().weighted(factor), loss=group.loss))
         return total
 
 
+class Tallies(list[Tally]):
+    """One for each tokenizer."""
+
+    def add(self, later: Self) -> None:
+        for tally, more in zip(self, later, strict=True):
+            tally.add(more)
+
+
 class Meter:
-    """Tallies a stream with one tokenizer. It is pickled and sent to the workers."""
+    """Tallies a stream with all the tokenizers. It is pickled and sent to the workers."""
 
-    def __init__(self, tokenizer: Tokenizer, graph: TokenGraph) -> None:
-        self._tokenizer = tokenizer
-        self._round_trip = RoundTrip(tokenizer)
-        kinds = {
-            "unknown": {graph.ids.get(graph.file.unknown or "")} - {None},
-            "fallback": graph.file.fallback_bytes,
-        }
-        self._kinds = {kind: np.array(list(ids), np.uint32) for kind, ids in kinds.items() if ids}
+    def __init__(self, tokenizers: Sequence[Tokenizer], baseline: int | None) -> None:
+        self._encoders = list(map(_Encoder, tokenizers))
+        self._baseline = baseline
 
-    def __call__(self, stream: Stream) -> Tally:
-        tally = Tally()
+    def __call__(self, stream: Stream) -> Tallies:
+        tallies = Tallies(Tally() for _ in self._encoders)
         for row, factor, batch in stream:
             if batch.split:
                 raise InputError(f"{row} holds counted words. Give the text itself.")
-            tally.groups[row, factor].add(self._measure(batch, tally.usage, factor))
-        return tally
+            for tally, group in zip(tallies, self._measure(batch, factor, tallies), strict=True):
+                tally.groups[row, factor].add(group)
+        return tallies
 
-    def _measure(self, batch: Batch, usage: Usage, factor: int) -> GroupTally:
+    def _measure(self, batch: Batch, factor: int, tallies: Tallies) -> list[GroupTally]:
         documents = batch.documents
-        text, starts = documents.content, documents.offsets[:-1] - documents.offsets[0]
-        ids, first = column = usage.encode(self._tokenizer, batch, factor)
-        in_word = (text != ord(" ")) & ((text < ord("\t")) | (text > ord("\r")))
-        starts_word = np.append(False, in_word[1:] > in_word[:-1])
-        starts_word[starts] = in_word[starts]
-        losses = dict(self._round_trip.losses(batch, column))
-        lost = np.zeros(len(documents), np.bool_)
-        lost[list(losses)] = True
-
-        def marked(marks: NDArray[np.bool_], bounds: NDArray[np.int64]) -> int:
-            if batch.repeats is None:
-                return int(np.count_nonzero(marks))
-            return repeated_sum(np.diff(offsets_of(marks.astype(np.int64))[bounds]), batch)
-
-        bounds = np.append(starts, len(text))
-        counts = {
-            "documents": repeated_sum(np.ones_like(lost), batch) - batch.continues,
-            "bytes": repeated_sum(documents.lengths, batch),
-            "characters": marked(text & 0xC0 != 0x80, bounds),
-            "words": marked(starts_word, bounds),
-            "tokens": repeated_sum(np.diff(first), batch),
-            "lost": repeated_sum(lost, batch),
-            **{kind: marked(np.isin(ids, these), first) for kind, these in self._kinds.items()},
-        }
-        found = ((batch.continues and row == 0, loss) for row, loss in losses.items())
-        tally = GroupTally(Counter(counts), loss=min(found, default=None))
-        tally.head = Edge(bool(in_word[0]), bool(lost[0])) if batch.continues else Edge()
-        tally.tail = Edge(bool(in_word[-1]), bool(lost[-1]))
+        of_text, in_word = _count_text(documents)
+        tables = [of_text.copy() for _ in self._encoders]
+        losses = [
+            encoder.count(batch, factor, tally.usage, table)
+            for encoder, tally, table in zip(self._encoders, tallies, tables, strict=True)
+        ]
+        if self._baseline is not None:
+            for table in tables:
+                table[Count.BASELINE] = tables[self._baseline][Count.TOKENS]
+        groups = [_gathered(table, batch, in_word) for table in tables]
+        for group, loss in zip(groups, losses, strict=True):
+            group.loss = loss
         if len(documents) > batch.continues:
-            tally.sample = _sample(documents.slice(batch.continues, len(documents)))
-        return tally
+            groups[0].sample = _sample(documents.slice(batch.continues, len(documents)))
+        return groups
+
+
+class _Encoder:
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer, self._round_trip = tokenizer, RoundTrip(tokenizer)
+        file = tokenizer.parsed
+        unknown = [file.ids[file.unknown]] if file.unknown in file.ids else []
+        self._kinds = {Count.UNKNOWN: unknown, Count.FALLBACK: list(file.fallback_bytes)}
+
+    def count(
+        self, batch: Batch, factor: int, usage: Usage, table: NDArray[np.int64]
+    ) -> Loss | None:
+        """Fill in the counts that depend on the tokenizer, and give an example of what it loses."""
+        column = usage.encode(self._tokenizer, batch, factor)
+        table[Count.TOKENS] = np.diff(column.first)
+        for kind, ids in self._kinds.items():
+            if ids:
+                table[kind] = _occurrences(ids, column)
+        losses = dict(self._round_trip.losses(batch, column))
+        table[Count.LOST, list(losses)] = 1
+        found = ((batch.continues and row == 0, loss) for row, loss in losses.items())
+        return min(found, default=None)
+
+
+def _count_text(documents: Strings) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+    """A table with a row for each `Count` and a column for each document, and the word bytes."""
+    text, starts = documents.content, documents.offsets[:-1] - documents.offsets[0]
+    in_word = (text != ord(" ")) & ((text < ord("\t")) | (text > ord("\r")))
+    starts_word = np.append(False, in_word[1:] > in_word[:-1])
+    starts_word[starts] = in_word[starts]
+    table = np.zeros((len(Count), len(documents)), np.int64)
+    table[Count.DOCUMENTS], table[Count.BYTES] = 1, documents.lengths
+    table[Count.CHARACTERS] = np.add.reduceat(text & 0xC0 != 0x80, starts, dtype=np.int64)
+    table[Count.WORDS] = np.add.reduceat(starts_word, starts, dtype=np.int64)
+    return table, in_word
+
+
+def _occurrences(ids: list[int], column: Column) -> NDArray[np.int64]:
+    return np.diff(np.flatnonzero(np.isin(column.ids, ids)).searchsorted(column.first))
+
+
+def _gathered(table: NDArray[np.int64], batch: Batch, in_word: NDArray[np.bool_]) -> GroupTally:
+    """The first and the last document are kept apart, since they may be parts of larger ones."""
+    if batch.repeats is not None:
+        return GroupTally(whole=Moments.of(table, batch.repeats))
+    # An end that lies inside the batch is never joined to anything, so its flag does not matter.
+    first, last = (Stretch(table[:, i].copy(), in_word[0], in_word[-1]) for i in (0, -1))
+    return GroupTally(
+        head=first if batch.continues else None,
+        whole=Moments.of(table[:, int(batch.continues) : -1]),
+        tail=last if table.shape[1] > batch.continues else None,
+    )
+
+
+def _moments_of(stretch: Stretch | None) -> Moments:
+    return Moments.of(stretch.counts[:, None]) if stretch else Moments()
 
 
 def _sample(documents: Strings) -> tuple[int, int, bytes]:

@@ -19,6 +19,7 @@ OF_TEXT = (
     "round_trip",
     "parity",
     "tokens",
+    "change",
 )
 OF_VOCABULARY = ("size", "unused", "unreachable", "partial_utf8", "renyi_efficiency")
 EVERY_GROUP = "*"

@@ -1,14 +1,14 @@
 """The weighted text that `eval`, `prune` and `holdout` try tokenizers on."""
 
 import os
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 from isotok.corpus import Batch, Shard
-from isotok.dataset import Dataset
+from isotok.dataset import Dataset, Mixture
 from isotok.dataset.mixture import GroupId
 from isotok.dataset.scanning import ShardReader
 from isotok.engine import Yields
@@ -63,11 +63,22 @@ class TrialText:
         self._labels = [source.label for source in dataset.config.sources]
         self._row_of = partial(_row_of, self._labels, per_file, os.path.join(os.getcwd(), ""))
 
+    def weigh_as(self, mixture: Mixture) -> None:
+        """Take the weights that other text got. A group that it lacked counts for nothing."""
+        self.unit, self._factors = mixture.unit, Counter(mixture.factors)
+
     def sum(self, work: Callable[[Stream], R], pipeline: Pipeline, stage: str) -> R:
         """Add up what `work` makes of each shard, in reading order."""
         total = work(())
+        self.each(work, pipeline, stage, total.add)
+        return total
+
+    def each(
+        self, work: Callable[[Stream], R], pipeline: Pipeline, stage: str, take: Callable[[R], None]
+    ) -> None:
+        """As `sum`, but hand each task's sum to `take`."""
         task = partial(_sum_shards, work, self._row_of, self._factors)
-        scan = replace(self._dataset, pipeline=pipeline).scan(task, stage, total.add, _LARGEST_TASK)
+        scan = replace(self._dataset, pipeline=pipeline).scan(task, stage, take, _LARGEST_TASK)
         if not any(report.bytes.total() for report in scan.reports):
             raise NoText(
                 f"The data ({', '.join(self._labels[:3])}) holds no text. "
@@ -76,7 +87,6 @@ class TrialText:
         if not self._has_warned:
             self._dataset.warn_of_faults(scan.reports)
             self._has_warned = True
-        return total
 
 
 def _sum_shards(

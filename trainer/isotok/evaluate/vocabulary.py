@@ -4,11 +4,14 @@ import heapq
 import math
 from collections import Counter
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, reduce
+from itertools import compress, product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isotok.evaluate.report import Entry, ScriptShare, SizePoint, VocabularyMetrics
+from isotok.strings import offsets_of
 from isotok.text import unicode
 from isotok.tokenizer.token_graph import TokenGraph
 
@@ -18,27 +21,35 @@ _SIZES_PER_DOUBLING = 2
 
 
 def describe_tokens(graph: TokenGraph, uses: Mapping[int, int]) -> list[Entry]:
-    unreachable = set(graph.unreachable())
-    entries = []
-    for id, token in graph.tokens.items():
-        raw, count = graph.meaning(id), uses.get(id, 0)
-        whole = raw.decode(errors="ignore")
-        broken = len(whole.encode()) < len(raw)
-        is_given, is_fallback = id in graph.file.given_ids, id in graph.file.fallback_bytes
-        flags = {
-            "added": is_given,
-            "fallback": is_fallback,
-            "unused": not (count or is_given or is_fallback),
-            "unreachable": not count and id in unreachable,
-            "partial_utf8": broken and len(raw) > 1,
-        }
-        script = "Added" if is_given else _script_of(whole)
-        if is_fallback or (broken and script == "Common"):
-            script = "Bytes"
-        text = raw.decode(errors="backslashreplace")
-        raised = tuple(flag for flag, is_so in flags.items() if is_so)
-        entries.append(Entry(id, token, text, len(raw), count, script, raised))
-    return entries
+    """A column at a time, since a loop over the tokens would take longer than encoding the text."""
+    ids, raws = list(graph.tokens), list(graph.meanings.values())
+    counts, lengths = [uses.get(id, 0) for id in ids], list(map(len, raws))
+    wholes = [raw.decode(errors="ignore") for raw in raws]
+    is_broken = np.fromiter(map(len, map(str.encode, wholes)), np.int64) < lengths
+    is_used = np.array(counts, np.bool_)
+    is_given, is_fallback, is_unreachable = (
+        np.isin(ids, list(some))
+        for some in (
+            graph.file.given_ids,
+            graph.file.fallback_bytes,
+            graph.unreachable_among(set(compress(ids, (~is_used).tolist()))),
+        )
+    )
+    flags = {
+        "added": is_given,
+        "fallback": is_fallback,
+        "unused": ~(is_used | is_given | is_fallback),
+        "unreachable": is_unreachable,
+        "partial_utf8": is_broken & (np.array(lengths) > 1),
+    }
+    choices = [tuple(compress(flags, bits)) for bits in product((0, 1), repeat=len(flags))]
+    raised = map(choices.__getitem__, reduce(lambda a, b: 2 * a + b, flags.values()).tolist())
+
+    scripts = _scripts_of(wholes)
+    scripts[is_given] = "Added"
+    scripts[is_fallback | (is_broken & (scripts == "Common"))] = "Bytes"
+    texts = [raw.decode(errors="backslashreplace") for raw in raws]
+    return list(map(Entry, ids, graph.tokens.values(), texts, lengths, counts, scripts, raised))
 
 
 def measure(graph: TokenGraph, entries: list[Entry], text_bytes: int) -> VocabularyMetrics:
@@ -67,7 +78,7 @@ def renyi_efficiency(uses: list[int]) -> float | None:
     total = sum(uses)
     if not total or len(uses) < 2:
         return None
-    moment = math.fsum((count / total) ** RENYI_ORDER for count in uses)
+    moment = math.fsum((count / total) ** RENYI_ORDER for count in uses if count)
     return abs(math.log(moment) / (1 - RENYI_ORDER) / math.log(len(uses)))
 
 
@@ -104,20 +115,23 @@ def _script_shares(entries: list[Entry]) -> list[ScriptShare]:
     ]
 
 
-def _script_of(text: str) -> str:
-    found = set(map(_script_of_character, text)) - {"Common", "Inherited"}
-    return "Mixed" if len(found) > 1 else next(iter(found), "Common")
+def _scripts_of(texts: list[str]) -> NDArray[np.object_]:
+    """The one script of each text's letters, or else Mixed, or Common if it has none."""
+    names = ["Common", *unicode.scripts(), "Unknown", "Mixed"]
+    # A space after each text gives even an empty one a character, of no script.
+    codes = np.frombuffer(" ".join([*texts, ""]).encode("utf-32-le"), "<u4")
+    numbers = _script_numbers()[codes]
+    starts = offsets_of(np.fromiter(map(len, texts), np.int64) + 1)[:-1]
+    highest = np.maximum.reduceat(numbers, starts)
+    lowest = np.minimum.reduceat(np.where(numbers, numbers, len(names)), starts)
+    return np.array(names, object)[np.where(lowest < highest, len(names) - 1, highest)]
 
 
 @cache
-def _script_of_character(character: str) -> str:
-    return (*unicode.scripts(), "Unknown")[_script_numbers()[ord(character)]]
-
-
-@cache
-def _script_numbers() -> bytes:
-    numbers = np.full(unicode.CODE_POINTS, len(unicode.scripts()), np.uint8)
-    for number, script in enumerate(unicode.scripts()):
+def _script_numbers() -> NDArray[np.int16]:
+    """For each code point, 1 more than its script's place, or 0 if it belongs to all."""
+    numbers = np.full(unicode.CODE_POINTS, len(unicode.scripts()) + 1, np.int16)
+    for number, script in enumerate(unicode.scripts(), 1):
         for first, last in unicode.ranges(script).tolist():
-            numbers[first : last + 1] = number
-    return numbers.tobytes()
+            numbers[first : last + 1] = 0 if script in ("Common", "Inherited") else number
+    return numbers

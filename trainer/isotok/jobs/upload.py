@@ -29,7 +29,8 @@ def pack(config: Config, job_id: str, folder: Path) -> None:
                 (key,), "A job cannot read text from this process's memory. Save it as files."
             )
     sources = (*config.corpus, *_parity_text(config))
-    for path in (config.output, config.run.work_dir, *(source.path for source in sources)):
+    written = config.output, config.run.work_dir, config.run.holdout_file
+    for path in (*written, *(source.path for source in sources)):
         refuse_credentials(path or "")
     request = {
         "config": _with_files_sent(config, folder),

@@ -26,9 +26,10 @@ def learn(
     The caller has checked `memory_needed`, and gives `groups` if the options ask for parity.
     """
     if LEARNERS[options.learner].merges:
-        from isotok.models.bpe import learner
+        from isotok.models.bpe import learner, parity
 
         vocabularies = learner.learn(table, options, progress, groups, checkpoint)
+        parity.report_turns(vocabularies[-1].turns, options, progress)
     elif options.learner == "wordlevel":
         vocabularies = wordlevel.learn(table, options, progress, groups)
     else:

@@ -35,6 +35,7 @@ class Parity:
     ratios: Mapping[str, Decimal] = field(default_factory=dict)
     after: int = 0
     """How many ordinary merges come first."""
+    max_share: Decimal | None = None
 
 
 @dataclass(frozen=True)
@@ -107,3 +108,5 @@ class Vocabulary:
     scores: list[float] | None = None
     least_counts: Mapping[str | None, int] = field(default_factory=dict, compare=False)
     """How rare the last tokens were when chosen: in the table (None), or in a group's table."""
+    turns: Mapping[str, int] = field(default_factory=dict, compare=False)
+    """With parity, how many tokens each group chose. Only that of the largest size is certain."""

@@ -7,6 +7,7 @@ from isotok.config.round_trip import round_trip_warnings
 from isotok.errors import ConfigError
 from isotok.models.options import Vocabulary
 from isotok.output_folder.building import assemble
+from isotok.output_folder.holdout_file import check_holdout_file
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
 from isotok.output_folder.numbering import NEW_IDS, Numbering
 from isotok.output_folder.publishing import check_output, check_spares_base, size_folders
@@ -35,6 +36,8 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
                 f"{output} also holds {', '.join(stale)} from an earlier run, which the new "
                 f"{RUN_RECORD} does not describe. Move or delete what you no longer need."
             )
+    if output == recipe.config.output:  # Otherwise the cluster checks it.
+        check_holdout_file(recipe.config)
     if refusal := load_check.refusal(files[TOKENIZER]):
         if not load_check.is_strict():
             raise ConfigError(f"This pipeline cannot be loaded: {refusal}. Change that step.")

@@ -5,9 +5,9 @@ from __future__ import annotations
 import heapq
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Set
 from functools import cached_property
-from itertools import pairwise, product
+from itertools import chain, compress, pairwise, product
 from math import inf
 
 import numpy as np
@@ -15,6 +15,7 @@ import numpy as np
 from isotok.byte_level import FALLBACK_TOKENS, unspell
 from isotok.config.field_types import MAX_VOCAB_SIZE
 from isotok.errors import InputError
+from isotok.models.formats import build_encoder
 from isotok.strings import Strings
 from isotok.tokenizer.tokenizer import Tokenizer
 from isotok.tokenizer_file import TokenizerFile
@@ -34,6 +35,7 @@ class TokenGraph(ABC):
                 f"The token {self.tokens[highest]!r} has id {highest}, and ids here must be below "
                 f"{MAX_VOCAB_SIZE}. Number the tokens densely."
             )
+        self._given = [id for id in tokenizer.given_ids if id in self.tokens]
         self._ordinary = self.tokens.keys() - tokenizer.given_ids - tokenizer.fallback_bytes.keys()
 
     @staticmethod
@@ -47,17 +49,31 @@ class TokenGraph(ABC):
 
     def content(self, id: int) -> bytes:
         """The part of a word that a token stands for."""
-        if id in self.file.fallback_bytes:
-            return bytes([self.file.fallback_bytes[id]])
-        if id in self.file.given_ids:
-            return self.tokens[id].encode()
-        return (self.file.pipeline.byte_level and unspell(self.body(id))) or self.body(id).encode()
+        return self._contents[id]
+
+    @cached_property
+    def _contents(self) -> dict[int, bytes]:
+        has_marks = self._prefix or self._suffix
+        bodies = map(self.body, self.tokens) if has_marks else self.tokens.values()
+        if self.file.pipeline.byte_level:
+            raw = [unspell(body) or body.encode() for body in bodies]
+        else:
+            raw = list(map(str.encode, bodies))
+        contents = dict(zip(self.tokens, raw, strict=True))
+        contents.update({id: self.tokens[id].encode() for id in self._given})
+        return contents | {id: bytes([byte]) for id, byte in self.file.fallback_bytes.items()}
 
     def meaning(self, id: int) -> bytes:
         """As `content`, but with ▁ turned back into the space that it stands for."""
-        if SPACE_MARK in self._decoder_text and id not in self.file.given_ids:
-            return self.content(id).replace(SPACE_MARK.encode(), b" ")
-        return self.content(id)
+        return self.meanings[id]
+
+    @cached_property
+    def meanings(self) -> dict[int, bytes]:
+        if SPACE_MARK not in self._decoder_text:
+            return self._contents
+        mark = SPACE_MARK.encode()
+        spaced = {id: raw.replace(mark, b" ") for id, raw in self._contents.items()}
+        return spaced | {id: self._contents[id] for id in self._given}
 
     @cached_property
     def _decoder_text(self) -> str:
@@ -87,6 +103,9 @@ class TokenGraph(ABC):
     def unreachable(self) -> list[int]:
         """The learned tokens that the model does not give for their own text."""
 
+    def unreachable_among(self, ids: Set[int]) -> set[int]:
+        return set(self.unreachable()) & ids if ids else set()
+
     @abstractmethod
     def replacements(self, id: int, kept: Container[int]) -> list[int]:
         """The kept tokens that would encode the text of a dropped one."""
@@ -98,8 +117,28 @@ class Bpe(TokenGraph):
         self._ranks = {(a, b): rank for rank, (a, b) in enumerate(self.file.model["merges"])}
         self._made_of: dict[int, tuple[int, ...]] = {}
         self._made_at: dict[int, float] = {}
+        if self._ranks and not (self._prefix or self._suffix):
+            self._derive_by_encoding()
         for id in self.tokens:
-            self._derive(id)
+            if id not in self._made_of:
+                self._derive(id)
+
+    def _derive_by_encoding(self) -> None:
+        """Settle the usual token natively: one merge gives it, and so does encoding its text."""
+        file, id_of = self.file, self.ids.__getitem__
+        made = np.fromiter(map(id_of, map("".join, self._ranks)), np.int64)
+        is_ordinary = np.isin(made, np.fromiter(self._ordinary, np.int64))
+        encoder = file.encoder
+        if file.model.get("ignore_merges"):
+            encoder = build_encoder(file.model | {"ignore_merges": False}, file.pipeline.byte_level)
+        words = Strings.of(map(self._contents.__getitem__, made.tolist()))
+        found, first = encoder.encode(words, np.full(len(words), -1, np.int32), None)
+        is_whole = (np.diff(first) == 1) & (np.append(found, 0)[first[:-1]] == made)
+        is_settled = (is_ordinary & is_whole & (np.bincount(made)[made] == 1)).tolist()
+        settled, parts = made[is_settled].tolist(), map(id_of, chain.from_iterable(self._ranks))
+        pairs = compress(zip(parts, parts, strict=True), is_settled)
+        self._made_of.update(zip(settled, pairs, strict=True))
+        self._made_at.update(zip(settled, compress(self._ranks.values(), is_settled), strict=True))
 
     def _derive(self, id: int) -> None:
         """Several merges may give one token. Only the one that fires on its own text ever does."""
@@ -145,7 +184,9 @@ class Bpe(TokenGraph):
                 yield [*symbols[:-1], symbols[-1] + suffix]
 
     def rank(self, id: int) -> tuple[float, int]:
-        return self._made_at.get(id, inf if len(self.body(id)) > 1 else -1), id
+        if id in self._made_at:
+            return self._made_at[id], id
+        return inf if len(self.body(id)) > 1 else -1, id
 
     def droppable(self) -> list[int]:
         return self.learned + self._spare_characters()
@@ -195,16 +236,17 @@ class Unigram(TokenGraph):
         return [id for id, found in zip(self.learned, firsts, strict=True) if found != id]
 
     def replacements(self, id: int, kept: Container[int]) -> list[int]:
-        token, vocab = self.tokens[id], self.file.model["vocab"]
-        best: list[tuple[float, list[int]]] = [(0, [])]
+        token, vocab, id_of = self.tokens[id], self.file.model["vocab"], self.ids.get
+        scores, cuts = [0.0], [list[int]()]
         for stop in range(1, len(token) + 1):
-            options = [
-                (best[start][0] + vocab[part][1], [*best[start][1], part])
-                for start in range(stop)
-                if (part := self.ids.get(token[start:stop], -1)) in kept and part < len(vocab)
-            ]
-            best.append(max(options, key=lambda option: option[0], default=best[-1]))
-        return best[-1][1]
+            best, cut = -inf, cuts[-1]
+            for start in range(stop):
+                part = id_of(token[start:stop], -1)
+                if part in kept and part < len(vocab) and scores[start] + vocab[part][1] > best:
+                    best, cut = scores[start] + vocab[part][1], [*cuts[start], part]
+            scores.append(scores[-1] if best == -inf else best)
+            cuts.append(cut)
+        return cuts[-1]
 
 
 class WordLevel(TokenGraph):
@@ -212,6 +254,10 @@ class WordLevel(TokenGraph):
 
     def unreachable(self) -> list[int]:
         return self._unreachable
+
+    def unreachable_among(self, ids: Set[int]) -> set[int]:
+        """Each token takes a run of the pipeline, so no others are tried."""
+        return {id for id in self.learned if id in ids and not self._ends_a_word(id)}
 
     @cached_property
     def _unreachable(self) -> list[int]:

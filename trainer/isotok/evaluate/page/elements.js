@@ -1,6 +1,10 @@
 // Text only ever enters the page as text nodes and attribute values, never as markup.
 
-const COLOURS = ["#2f6fd0", "#e08a1e", "#2a9d78", "#c4508f", "#7b61c9", "#8a8f99"];
+// Ten hues can be told apart. A tokenizer's number, which goes wherever its colour does, settles it.
+const COLOURS = [
+  "#2f6fd0", "#d9730d", "#1f9160", "#d13b40", "#8659d6",
+  "#96643a", "#d1499f", "#6f7785", "#8a8f0e", "#0e97ab",
+];
 const colour = (index) => COLOURS[index % COLOURS.length];
 const byId = (id) => document.getElementById(id);
 
@@ -17,11 +21,18 @@ const svg = (tag, attributes, ...children) =>
 
 const whole = (value) => value.toLocaleString("en");
 const decimal = (value) => (value === null ? "–" : value.toFixed(2));
+const signed = (value) => `${value > 0 ? "+" : ""}${(value * 100).toFixed(1)}%`.replace("-", "−");
+
+function inBytes(bytes) {
+  const power = Math.min(Math.floor(Math.log10(bytes || 1) / 3), 4);
+  const amount = bytes / 1000 ** power;
+  return `${amount.toFixed(power && amount < 10 ? 1 : 0)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+}
 
 function percent(value) {
   if (value === null) return "–";
   if (value === 0 || value === 1) return `${value * 100}%`;
-  return value < 0.0001 ? "<0.01%" : `${(Math.min(value, 0.9999) * 100).toFixed(2)}%`;
+  return value < 0.0001 ? "<0.01%" : `${(Math.min(value, 0.999) * 100).toFixed(value < 0.001 ? 2 : 1)}%`;
 }
 
 function visible(text) {
@@ -30,12 +41,14 @@ function visible(text) {
   return text.replace(/[\p{Cc}\p{Cf}\p{Z}]/gu, (c) => known[c] ?? escaped(c));
 }
 
-// A column is [heading, a row's content, whether it is a number].
+// A column is [heading, a row's content, whether it is a number, a row's background].
 function table(columns, rows) {
-  const cell = (tag, isNumber, content) => html(tag, isNumber ? { class: "number" } : {}, content);
+  const cell = (tag, isNumber, content, fill) =>
+    html(tag, { class: isNumber ? "number" : "", style: fill ? `background: ${fill}` : "" }, content);
   const head = columns.map(([heading, , isNumber]) => cell("th", isNumber, heading));
   const body = rows.map((row) =>
-    html("tr", {}, columns.map(([, content, isNumber]) => cell("td", isNumber, content(row)))));
+    html("tr", {}, columns.map(([, content, isNumber, fill]) =>
+      cell("td", isNumber, content(row), fill?.(row)))));
   return html("table", {}, html("thead", {}, html("tr", {}, head)), html("tbody", {}, body));
 }
 

@@ -1,84 +1,180 @@
-const ROWS_AT_ONCE = 100;
-const SCRIPTS_SHOWN = 8;
+const SCRIPTS_SHOWN = 10;
+const DOUBLINGS_SHOWN = 4;
 
-const { tokenizers } = JSON.parse(byId("data").textContent);
+const { tokenizers, groups, baseline, weighted, model } = JSON.parse(byId("data").textContent);
 const names = tokenizers.map((one) => one.name);
 const [first] = tokenizers;
-for (const one of tokenizers) {
-  one.entries = one.entries.map(([id, token, text, bytes, uses, script, flags]) =>
-    ({ id, token, text, bytes, uses, script, flags }));
-  one.entryOf = new Map(one.entries.map((entry) => [entry.id, entry]));
+const reference = tokenizers.find((one) => one.name === baseline) ?? first;
+const hasBaseline = baseline !== null;
+const hasParity = first.total.parity[0] !== null;
+
+// Each is [heading, key, 1 if more is better or -1 if less is].
+const METRICS = [
+  ...(hasBaseline ? [["Change in tokens", "change", -1]] : []),
+  ["Bytes per token", "bytes_per_token", 1],
+  ["Characters per token", "characters_per_token", 1],
+  ["Fertility", "fertility", -1],
+  ["Unknown", "unknown_rate", -1],
+  ["Byte fallback", "fallback_rate", -1],
+  ["Round trip", "round_trip", 1],
+  ...(hasParity ? [["Parity", "parity", -1]] : []),
+];
+const isRate = (key) => key.endsWith("_rate") || key === "round_trip";
+
+function named(one) {
+  const index = tokenizers.indexOf(one);
+  const key = html("span", { class: "key", style: `background: ${colour(index)}`, "data-number": index + 1 });
+  return html("span", { class: "name" }, key, one.name);
 }
 
-const METRICS = [
-  ["Bytes per token", "bytes_per_token", decimal],
-  ["Characters per token", "characters_per_token", decimal],
-  ["Fertility", "fertility", decimal],
-  ["Unknown", "unknown_rate", percent],
-  ["Byte fallback", "fallback_rate", percent],
-  ["Round trip", "round_trip", percent],
-  ...(first.total.parity === null ? [] : [["Parity", "parity", decimal]]),
-];
+const piece = (id, text, ...flags) =>
+  html("span", { class: ["piece", ...flags].join(" "), title: `id ${id}` }, visible(text));
 
-const named = (one) =>
-  [html("span", { class: "key", style: `background: ${colour(tokenizers.indexOf(one))}` }), one.name];
-const piece = (entry) =>
-  html("span", { class: ["piece", ...entry.flags].join(" "), title: `${entry.id} ${entry.token}` },
-    visible(entry.text));
+// A metric comes as [value, margin, text].
+function figure([, , text]) {
+  const [value, margin] = text.replace("-", "−").split(" ");
+  return margin ? [value, " ", html("span", { class: "margin" }, margin)] : [value];
+}
+
+// A change that lies inside its interval may be chance, and gets no colour.
+const shadeOfChange = ([change, margin]) => (margin !== null && Math.abs(change) > margin ? shade(-change) : "");
 
 function showSummary() {
-  const { documents, bytes } = first.total;
-  byId("scope").append(`${whole(documents)} documents, ${whole(bytes)} bytes`);
-  const ofVocabulary = (heading, key, format) => [heading, (one) => format(one.vocabulary[key]), true];
+  const sum = (key) => first.groups.reduce((total, group) => total + group[key], 0);
+  byId("scope").append(
+    `${whole(sum("documents"))} documents, ${inBytes(sum("bytes"))}`,
+    groups.length > 1 ? `, in ${whole(groups.length)} groups.` : ".",
+    weighted ? " Totals are weighted by the mixture." : "",
+    hasBaseline ? ` The baseline is ${baseline}.` : "");
+
+  const isLossy = (one) => one.total.round_trip[0] < 1;
+  const total = (key) => (one) => {
+    if (key === "change" && one === reference) return "baseline";
+    return html("span", { class: key === "round_trip" && isLossy(one) ? "alarm" : "" }, figure(one.total[key]));
+  };
+  const worstBy = hasBaseline ? "change" : hasParity ? "parity" : "bytes_per_token";
+  function worst(one) {
+    const row = groups.findIndex(([name]) => name === one.worst_group);
+    return row < 0 ? "–" : [`${one.worst_group} `, ...figure(one.groups[row][worstBy])];
+  }
+  const columns = METRICS.map(([heading, key]) =>
+    [heading, total(key), true, (one) => key === "change" && shadeOfChange(one.total.change)]);
+  if (groups.length > 1) columns.splice(1, 0, ["Worst group", worst, true]);
   byId("summary").append(table([
     ["Tokenizer", named],
     ["Model", (one) => one.model],
-    ofVocabulary("Size", "size", whole),
-    ...METRICS.map(([heading, key, format]) => [heading, (one) => format(one.total[key]), true]),
-    ofVocabulary("Unused", "unused", whole),
-    ofVocabulary("Unreachable", "unreachable", whole),
-    ofVocabulary("Partial UTF-8", "partial_utf8", whole),
-    ofVocabulary("Rényi efficiency", "renyi_efficiency", decimal),
+    ["Size", (one) => whole(one.vocabulary.size), true],
+    ...columns,
   ], tokenizers));
+  byId("notes").append(
+    "± is the 95% interval over documents, and ±? means that there are too few of them to tell.",
+    tokenizers.some(isLossy) ? " A round trip below 100% means that text is lost, which flatters compression." : "");
 }
 
 function showGroups() {
   const chosen = menu("metric", METRICS.map(([label, ...metric]) => [label, metric]), draw);
+  const rows = [
+    { name: "All", share: 1, of: (one) => one.total },
+    ...groups.map(([name, share], row) => ({ name, share, of: (one) => one.groups[row], row })),
+  ];
+  const allBytes = first.groups.reduce((total, group) => total + group.bytes, 0);
   function draw() {
-    const [key, format] = chosen();
-    const rows = first.groups.map(([group], row) =>
-      [group, tokenizers.map((one) => one.groups[row][1][key])]);
-    byId("by-group").replaceChildren(barChart(rows, names, format));
+    const [key, direction] = chosen();
+    const content = (one) => (row) =>
+      figure(row.of(one)[key === "change" && one === reference ? "bytes_per_token" : key]);
+    const fill = (one) => (row) => {
+      if (key === "change") return shadeOfChange(row.of(one).change);
+      const values = tokenizers.map((other) => row.of(other)[key][0]).sort((a, b) => a - b);
+      const [value] = row.of(one)[key];
+      const usual = hasBaseline ? row.of(reference)[key][0] : values[values.length >> 1];
+      if (value === null || usual === null) return "";
+      return shade(direction * (isRate(key) ? value - usual : value / usual - 1));
+    };
+    byId("shading").textContent = key === "change"
+      ? "Blue takes fewer tokens than the baseline, and orange more. A change inside its interval has no colour. " +
+        "The baseline's column shows its bytes per token."
+      : `Blue is better than ${hasBaseline ? "the baseline" : "the row's median"}, and orange is worse.`;
+    byId("by-group").replaceChildren(table([
+      ["Group", (row) => row.name],
+      ["Text", (row) => inBytes(row === rows[0] ? allBytes : row.of(first).bytes), true],
+      [weighted ? "Weighted share" : "Share", (row) => percent(row.share), true],
+      ...tokenizers.map((one) => [named(one), content(one), true, fill(one)]),
+    ], groups.length > 1 ? rows : rows.slice(1)));
   }
   draw();
 }
 
+// The arithmetic is that of costs.py, repeated here so that the reader can change the model.
 function showSizes() {
-  const series = tokenizers.map((one) =>
-    one.vocabulary.compression_by_size.map((point) => [point.size, point.bytes_per_token]));
-  byId("by-size").append(lineChart(series, names));
+  const largest = Math.max(...tokenizers.map((one) => one.vocabulary.size));
+  const curves = tokenizers.map((one) => one.vocabulary.compression_by_size);
+  const shown = curves.map((curve) =>
+    curve.filter((point) => point.size >= largest / 2 ** DOUBLINGS_SHOWN || point === curve.at(-1)));
+  const series = (y) => shown.map((curve) => curve.map((point) => [point.size, y(point)]));
+  byId("by-size").append(
+    lineChart(series((point) => point.bytes_per_token), names, "Bytes per token against size", decimal));
+
+  function draw() {
+    const [width, layers] = ["width", "layers"].map((id) => byId(id).valueAsNumber);
+    const [compression] = reference.total.bytes_per_token;
+    if (!(width > 0 && layers > 0 && compression)) return;
+    const inLayers = 12 * layers * width ** 2;
+    const tokens = (point) => compression / point.bytes_per_token;
+    const compute = (point) =>
+      (tokens(point) * (inLayers + point.size * width)) / (inLayers + reference.vocabulary.size * width) - 1;
+    const millions = (count) => `${whole(Number((count / 1e6).toPrecision(3)))} M`;
+    const curveOf = (one) => one.vocabulary.compression_by_size;
+    const own = (one) => curveOf(one).at(-1);
+    const cheapest = (one) => curveOf(one).reduce((a, b) => (compute(b) < compute(a) ? b : a));
+    byId("model").textContent = `${millions(inLayers)} parameters in the layers. Changes are from ${reference.name}.`;
+    byId("by-cost").replaceChildren(lineChart(series(compute), names, "Compute against size", signed));
+    byId("costs").replaceChildren(table([
+      ["Tokenizer", named],
+      ["Size", (one) => whole(own(one).size), true],
+      ["Tokens", (one) => signed(tokens(own(one)) - 1), true],
+      ["Embeddings", (one) => millions(own(one).size * width), true],
+      ["Share of parameters", (one) => percent(1 / (1 + inLayers / (own(one).size * width))), true],
+      ["Compute", (one) => signed(compute(own(one))), true, (one) => shade(-compute(own(one)))],
+      ["Least compute if cut to", (one) => whole(cheapest(one).size), true],
+    ], tokenizers.filter(own)));
+  }
+  for (const id of ["width", "layers"]) {
+    byId(id).value = model[id];
+    byId(id).addEventListener("input", draw);
+  }
+  draw();
 }
 
-function showScripts() {
-  const shares = tokenizers.map((one) => new Map(one.vocabulary.scripts.map((s) => [s.script, s.share])));
-  const rows = [...new Set(shares.flatMap((share) => [...share.keys()]))]
-    .map((script) => [script, shares.map((share) => share.get(script) ?? 0)])
-    .sort(([, a], [, b]) => Math.max(...b) - Math.max(...a));
-  const rest = rows.splice(SCRIPTS_SHOWN);
-  const others = shares.map((_, index) => rest.reduce((sum, [, values]) => sum + values[index], 0));
-  byId("by-script").append(barChart(rest.length ? [...rows, ["Others", others]] : rows, names, percent));
+function showContents() {
+  const shareOf = (script) => (one) => one.vocabulary.scripts.find((s) => s.script === script)?.share ?? 0;
+  const most = (script) => Math.max(...tokenizers.map(shareOf(script)));
+  const scripts = [...new Set(tokenizers.flatMap((one) => one.vocabulary.scripts.map((s) => s.script)))];
+  const rest = scripts.sort((a, b) => most(b) - most(a)).splice(SCRIPTS_SHOWN);
+  const others = (one) => percent(rest.reduce((sum, script) => sum + shareOf(script)(one), 0));
+  const rows = [
+    ...scripts.map((script) => [script, (one) => percent(shareOf(script)(one))]),
+    ...(rest.length ? [["Other scripts", others]] : []),
+    ["Unused tokens", (one) => whole(one.vocabulary.unused)],
+    ["Unreachable tokens", (one) => whole(one.vocabulary.unreachable)],
+    ["Partial UTF-8", (one) => whole(one.vocabulary.partial_utf8)],
+    ["Rényi efficiency", (one) => decimal(one.vocabulary.renyi_efficiency)],
+  ];
+  byId("by-script").append(table([
+    ["", ([label]) => label],
+    ...tokenizers.map((one) => [named(one), ([, content]) => content(one), true]),
+  ], rows));
 }
 
 function showSamples() {
-  const chosen = menu("sample", first.samples.map(([group], row) => [group, row]), draw);
+  const chosen = menu("sample", groups.map(([group], row) => [group, row]), draw);
   function draw() {
     byId("splits").replaceChildren(...tokenizers.flatMap((one) => {
-      const [, ids] = one.samples[chosen()];
-      const lost = one.groups[chosen()][1].example_loss;
+      const ids = one.samples[chosen()];
+      const lost = one.groups[chosen()].example_loss;
       const loss = lost && `Round trip: ${visible(lost.text)} comes back as ${visible(lost.decoded)}`;
       return [
         html("h3", {}, named(one), html("span", { class: "quiet" }, ` ${ids.length} tokens`)),
-        html("div", { class: "split", dir: "auto" }, ids.map((id) => piece(one.entryOf.get(id)))),
+        html("div", { class: "split", dir: "auto" }, ids.map((id) => piece(id, ...one.pieces[id]))),
         html("div", { class: "quiet" }, loss ?? ""),
       ];
     }));
@@ -86,60 +182,8 @@ function showSamples() {
   draw();
 }
 
-function showVocabulary() {
-  const scripts = new Set(tokenizers.flatMap((one) => one.vocabulary.scripts.map((s) => s.script)));
-  const flagged = (flag) => (entry) => entry.flags.includes(flag);
-  const tokenizer = menu("tokenizer", tokenizers.map((one) => [one.name, one]), search);
-  const kind = menu("kind", [
-    ["All tokens", () => true],
-    ["Unused", flagged("unused")],
-    ["Unreachable", flagged("unreachable")],
-    ["Partial UTF-8", flagged("partial_utf8")],
-    ...[...scripts].map((script) => [script, (entry) => entry.script === script]),
-  ], search);
-  const order = menu("order", [
-    ["Most used first", (a, b) => b.uses - a.uses],
-    ["Longest first", (a, b) => b.bytes - a.bytes],
-    ["By id", (a, b) => a.id - b.id],
-  ], search);
-  let [found, shown] = [[], 0];
-
-  function search() {
-    const query = byId("search").value;
-    const lower = query.toLowerCase();
-    const exact = (entry) => entry.text === query || entry.token === query || `${entry.id}` === query;
-    const matches = (entry) =>
-      exact(entry) || entry.text.toLowerCase().includes(lower) || entry.token.includes(query);
-    const [isOfKind, compare] = [kind(), order()];
-    found = tokenizer().entries.filter((entry) => isOfKind(entry) && matches(entry));
-    found.sort((a, b) => exact(b) - exact(a) || compare(a, b));
-    shown = 0;
-    showMore();
-  }
-
-  function showMore() {
-    shown = Math.min(shown + ROWS_AT_ONCE, found.length);
-    byId("matches").textContent = `${whole(shown)} of ${whole(found.length)}`;
-    byId("more").hidden = shown === found.length;
-    byId("tokens").replaceChildren(table([
-      ["Id", (entry) => `${entry.id}`, true],
-      ["Text", piece],
-      ["Spelling", (entry) => visible(entry.token)],
-      ["Bytes", (entry) => whole(entry.bytes), true],
-      ["Uses", (entry) => whole(entry.uses), true],
-      ["Script", (entry) => entry.script],
-      ["Notes", (entry) => entry.flags.join(", ")],
-    ], found.slice(0, shown)));
-  }
-
-  byId("search").addEventListener("input", search);
-  byId("more").addEventListener("click", showMore);
-  search();
-}
-
 showSummary();
 showGroups();
 showSizes();
-showScripts();
+showContents();
 showSamples();
-showVocabulary();

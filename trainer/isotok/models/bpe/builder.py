@@ -33,6 +33,8 @@ class VocabularyBuilder:
         """Those of the missing that were listed, each with the length of `pairs` at the time."""
         self.notes: dict[str, Any] = {}
         """What the stage's chooser must know to resume, beside the tokens. It is saved as JSON."""
+        self.turns: dict[str, int] = {}
+        """With parity, how many tokens each group has chosen, in all stages."""
         self.least_counts: dict[str | None, int] = {}
         self._name_bytes = 0
         for name in options.given_tokens:
@@ -98,4 +100,5 @@ class VocabularyBuilder:
     def vocabulary(self) -> Vocabulary:
         has_merges = self.options.learner != "wordpiece" or self.options.extension
         merges = self.merges() if has_merges else None
-        return Vocabulary(self.listed.copy(), merges, least_counts=dict(self.least_counts))
+        counts, turns = dict(self.least_counts), dict(self.turns)
+        return Vocabulary(self.listed.copy(), merges, least_counts=counts, turns=turns)

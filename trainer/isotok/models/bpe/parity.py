@@ -1,21 +1,28 @@
 """Parity-aware BPE (arXiv 2508.04796): the group that is worst off chooses the next token."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from math import lcm
+from math import ceil, lcm
 
 from isotok import _core
 from isotok.models import alphabet
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.most_frequent import Candidates
 from isotok.models.bpe.stages import Stage
-from isotok.models.options import Groups
+from isotok.models.options import Groups, Options
 from isotok.models.tables import Table
+from isotok.progress import Progress, visible
+
+_GROUPS_LISTED = 30
+_TURNS_TO_JUDGE = 1000
+"""With fewer, a group may only have been catching up."""
 
 
 @dataclass
 class _Group:
+    name: str
     rank: int
     candidates: Candidates
     measured: _core.Merger
@@ -40,6 +47,7 @@ class WorstGroupFirst:
             for name, table in tables.items()
         }
         ratios = options.parity.ratios if options.parity else {}
+        self._max_share = Fraction((options.parity and options.parity.max_share) or 1)
         # Against ratios, the cost is the ratio over the compression, scaled to a whole number.
         scales = {name: Fraction(ratios.get(name, 1)) / max(lengths[name], 1) for name in tables}
         common = lcm(*(scale.denominator for scale in scales.values()))
@@ -57,20 +65,34 @@ class WorstGroupFirst:
                 measured = self._follow(text)
                 measured.index(1)
             fallback = self._fallback_tokens(text)
+            builder.turns.setdefault(name, 0)
             self._groups.append(
-                _Group(rank, candidates, measured, scale, fallback, sum(fallback.values()))
+                _Group(name, rank, candidates, measured, scale, fallback, sum(fallback.values()))
             )
 
     def add_tokens(self, most: int) -> bool:
         builder, missing = self._builder, len(self._builder.missing)
-        worst = max(self._groups, key=_Group.cost)
+        worst, size = max(self._in_turn(), key=_Group.cost), builder.size
         if not worst.candidates.add_best(self._mergers):
             self._groups.remove(worst)
             builder.notes["exhausted"] = [*builder.notes.get("exhausted", ()), worst.rank]
+        builder.turns[worst.name] += builder.size - size
         if len(builder.missing) < missing:
             for group in self._groups:
                 group.fallback_total -= group.fallback.pop(builder.listed[-1], 0)
         return bool(self._groups)
+
+    def _in_turn(self) -> list[_Group]:
+        """The groups within `max_share`, or if those have no pairs left, the ones that took least.
+
+        The share is of the turns so far, so that a smaller size is the beginning of a larger.
+        """
+        if self._max_share == 1:
+            return self._groups
+        turns = self._builder.turns
+        allowed = ceil(self._max_share * (sum(turns.values()) + 1))
+        allowed = max(allowed, 1 + min(turns[group.name] for group in self._groups))
+        return [group for group in self._groups if turns[group.name] < allowed]
 
     def _follow(self, words: Table) -> _core.Merger:
         """A merger that every group's choice is applied to, so it must index all its pairs."""
@@ -87,3 +109,22 @@ class WorstGroupFirst:
             for character, count in alphabet.unit_counts(words, byte_level=False).items()
             if not tokens.is_taken(character)
         }
+
+
+def report_turns(turns: Mapping[str, int], options: Options, progress: Progress) -> None:
+    """List the merges that each group took, and warn if one left the others little."""
+    if not options.parity or not (total := sum(turns.values())):
+        return
+    ranked = sorted(turns.items(), key=lambda item: (-item[1], item[0]))
+    listed = [f"{visible(name)} {count:,}" for name, count in ranked[:_GROUPS_LISTED]]
+    more = f", and {len(ranked) - len(listed):,} more groups" * (len(ranked) > len(listed))
+    progress.note(f"Merges by group: {', '.join(listed)}{more}")
+    (name, most), groups = ranked[0], len(ranked)
+    # Five equal shares, though not under a quarter; among a few groups, most of all there is.
+    too_much = min(max(5 / groups, 0.25), 0.8)
+    if options.parity.max_share is None and total >= _TURNS_TO_JUDGE and most > too_much * total:
+        progress.warn(
+            f"The group {name!r} took {most / total:.0%} of the {total:,} merges that parity gave "
+            f"out, which starves the rest: its goal is out of reach, or nearly. Set "
+            f"parity.max_share, say to {min(2 / groups, 0.6):.2g}, or lower its goal."
+        )

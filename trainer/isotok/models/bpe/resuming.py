@@ -15,6 +15,7 @@ class SavedStage(TypedDict):
     characters: list[tuple[int, str]]
     """As in the builder, but of this stage only."""
     notes: dict[str, Any]
+    turns: dict[str, int]
 
 
 class Checkpoint(Protocol):
@@ -32,6 +33,7 @@ def latest_stage(builder: VocabularyBuilder, earlier: list[SavedStage]) -> Saved
         "pairs": builder.pairs[sum(len(stage["pairs"]) for stage in earlier) :],
         "characters": builder.characters[sum(len(stage["characters"]) for stage in earlier) :],
         "notes": builder.notes.copy(),
+        "turns": builder.turns.copy(),
     }
 
 
@@ -41,7 +43,7 @@ class Replay:
     def __init__(self, saved: SavedStage, builder: VocabularyBuilder) -> None:
         self._builder = builder
         self._pairs, self._characters = deque(saved["pairs"]), deque(saved["characters"])
-        builder.notes = saved["notes"]
+        builder.notes, builder.turns = saved["notes"], saved["turns"].copy()
 
     def add_tokens(self, most: int) -> bool:
         builder = self._builder

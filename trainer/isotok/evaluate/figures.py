@@ -1,0 +1,39 @@
+"""A metric as text, with no more digits than its interval supports."""
+
+import math
+
+from isotok.evaluate.report import TextMetrics
+
+_RATES = ("unknown_rate", "fallback_rate", "round_trip")
+_ROUGH_MARGIN = 10
+"""Over the root of the tokens, a usual relative margin on prose. It only picks the digits."""
+
+
+def figure(metrics: TextMetrics, metric: str) -> str:
+    """Such as `4.21 ±0.04`, `-2.7% ±0.3`, or from too few documents `3.7 ±?`."""
+    value, margin = getattr(metrics, metric), getattr(metrics.margins, metric, None)
+    if value is None:
+        return "-"
+    if metric == "tokens":
+        return f"{value:,}"
+    if metric in _RATES and (not margin or not 0.0001 <= value <= 0.9999):
+        return percent(value)
+    if metric == "parity":
+        return f"{value:.2f}"
+    rough = _ROUGH_MARGIN * (0.3 if metric == "change" else value) / math.sqrt(metrics.tokens or 1)
+    scale, unit, most = (100, "%", 2) if metric in (*_RATES, "change") else (1, "", 3)
+    spread = scale * (rough if margin is None else margin)
+    digits = min(max(math.ceil(-math.log10(spread / 2)), 0), most) if spread else most
+    while metric in _RATES and round(scale * value, digits) in (0, 100):
+        digits += 1
+    text = f"{scale * value:{'+' if metric == 'change' and value else ''}.{digits}f}{unit}"
+    if margin is None and value:
+        return f"{text} ±?"
+    return f"{text} ±{max(spread, 10**-digits):.{digits}f}" if margin else text
+
+
+def percent(value: float) -> str:
+    """Rounding never gives 0% or 100%, which are kept for exactly none and all."""
+    if value in (0, 1):
+        return f"{value:.0%}"
+    return "<0.01%" if value < 0.0001 else f"{min(value, 0.9999):.2%}"

@@ -1,0 +1,81 @@
+"""Sums over documents, from which a ratio and its interval follow.
+
+They are whole numbers, so neither depends on the order in which documents were added.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+_STUDENT = (1.959964, 2.372271, 2.822499, 2.555849, 1.589534, 0.732898)
+"""The 97.5th percentile of Student's t, as a series in 1 over the degrees of freedom."""
+
+
+class Count(IntEnum):
+    """What is counted in each document."""
+
+    DOCUMENTS = 0
+    BYTES = 1
+    CHARACTERS = 2
+    WORDS = 3
+    TOKENS = 4
+    UNKNOWN = 5
+    FALLBACK = 6
+    LOST = 7
+    BASELINE = 8
+    """The tokens of the baseline."""
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    sums: NDArray[np.object_] = field(default_factory=lambda: np.zeros(len(Count), object))
+    products: NDArray[np.object_] = field(
+        default_factory=lambda: np.zeros((len(Count), len(Count)), object)
+    )
+    """For each two counts, the sum of their product."""
+
+    @classmethod
+    def of(cls, table: NDArray[np.int64], repeats: NDArray[np.uint64] | None = None) -> Moments:
+        """From a row for each count and a column for each document."""
+        if repeats is None and table.sum() < 2**31:  # No sum of products can overflow.
+            return cls(table.sum(axis=1).astype(object), (table @ table.T).astype(object))
+        exact = table.astype(object)
+        repeated = exact if repeats is None else exact * repeats.astype(object)
+        return cls(repeated.sum(axis=1), repeated @ exact.T)
+
+    def __add__(self, other: Moments) -> Moments:
+        return Moments(self.sums + other.sums, self.products + other.products)
+
+    def __getitem__(self, count: Count) -> int:
+        return int(self.sums[count])
+
+    def weighted(self, factor: int) -> Moments:
+        """Each document counts for more, but is still only one observation."""
+        return Moments(self.sums * factor, self.products * factor**2)
+
+    def ratio(self, part: Count, whole: Count) -> float | None:
+        return self[part] / self[whole] if self[whole] else None
+
+    def margin(self, part: Count, whole: Count) -> float | None:
+        """Half the ratio's 95% interval, by the delta method, with documents as the random draws.
+
+        A few long documents may hold most of the text, so the degrees of freedom come from Kish's
+        effective number of documents. Below two of those there is no interval.
+        """
+        y, x, products = self[part], self[whole], self.products
+        if not x or (documents := x**2 / products[whole, whole]) < 2:
+            return None
+        # The sum of the squared residuals, y - ratio * x, times x squared.
+        scatter = (
+            products[part, part] * x**2
+            - 2 * products[part, whole] * x * y
+            + products[whole, whole] * y**2
+        )
+        freedom = documents - 1
+        student = sum(term / freedom**power for power, term in enumerate(_STUDENT))
+        return float(student * math.sqrt(scatter / x**4 * documents / freedom))

@@ -1,0 +1,35 @@
+"""Where a long document may be cut when several tokenizers read it in one pass."""
+
+from collections.abc import Iterable
+
+from isotok.text import Pipeline
+
+_MOST_ROUNDS = 200
+"""Pipelines that have not agreed by then seldom will. Without a cut, more text is held at once."""
+
+
+def cutting_for(pipelines: Iterable[Pipeline]) -> Pipeline:
+    """A pipeline to read with, whose cuts change no word for any of these."""
+    distinct = list({pipeline.fingerprint: pipeline for pipeline in pipelines}.values())
+    return distinct[0] if len(distinct) == 1 else _SharedCuts(distinct)
+
+
+class _SharedCuts(Pipeline):
+    def __init__(self, pipelines: list[Pipeline]) -> None:
+        super().__init__(None, None)
+        self._pipelines = pipelines
+        self.fingerprint = pipelines[0].fingerprint
+
+    def find_cut(self, buffer: bytes | memoryview, start: int, stop: int) -> int | None:
+        for _ in range(_MOST_ROUNDS):
+            proposed = start
+            for pipeline in self._pipelines:
+                if (cut := pipeline.find_cut(buffer, start, stop)) is None:
+                    return None
+                start = cut
+            if start == proposed:
+                return start
+        return None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _SharedCuts, (self._pipelines,)

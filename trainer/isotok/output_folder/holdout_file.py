@@ -1,0 +1,40 @@
+"""`run.holdout_file`: the documents that `holdout` set aside, as JSON Lines."""
+
+import json
+import os
+from collections.abc import Iterator
+
+from isotok import storage
+from isotok.config import Config
+from isotok.corpus import Batch
+from isotok.output_folder.publishing import check_output
+
+_START = b'{"held_out": true'
+
+
+def lines_of(group: str, batch: Batch) -> Iterator[bytes]:
+    for row, document in enumerate(batch.documents):
+        record: dict[str, object] = {"held_out": True, "group": group, "text": document.decode()}
+        if batch.repeats is not None:
+            record["count"] = int(batch.repeats[row])
+        # A group may be named by a path, which need not be Unicode.
+        yield json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+
+
+def check_holdout_file(config: Config) -> None:
+    """Only a file that a run wrote may be replaced, so that a slip of the path loses no corpus."""
+    if (path := config.run.holdout_file) is None:
+        return
+    key = ("run", "holdout_file")
+    if not config.holdout:
+        raise config.error(key, "There is nothing to write without `holdout`. Set it, say to 0.01.")
+    if not path.endswith(".jsonl"):
+        raise config.error(key, "The file is JSON Lines, so its name must end in .jsonl.")
+    check_output([], os.path.dirname(path))
+    if (found := storage.stat(path)) and (found.is_folder or not _is_held_out(found)):
+        raise config.error(key, f"{path} exists and holds other data. Choose another name.")
+
+
+def _is_held_out(file: storage.File) -> bool:
+    with storage.open_input(file) as stream:
+        return stream.read(len(_START)) in (_START, b"")
