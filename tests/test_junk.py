@@ -122,6 +122,7 @@ def rare_leaves(tokenizer, texts, least, old=()):
         {"preset": "t5"},
         {"model": "unigram", "preset": "gpt2"},
         {"model": "wordlevel", "size": 300},
+        {"model": "unigram", "preset": "gpt2", "objective": "fewest_tokens"},
         {"superwords": {"after": 800}},
         {"parity": {"after": 99}},
     ],
@@ -216,7 +217,8 @@ def test_forbidden_pairs_are_passed_over_as_defined():
 @pytest.mark.parametrize(
     "keys",
     [{"preset": name} for name in ("gpt2", "llama2", "bert-cased", "t5")]
-    + [{"model": "unigram", "preset": "gpt2"}, {"model": "wordlevel"}],
+    + [{"model": "unigram", "preset": "gpt2"}, {"model": "wordlevel"}]
+    + [{"model": "unigram", "preset": "gpt2", "objective": "fewest_tokens"}],
     ids=str,
 )
 def test_no_learner_gives_a_forbidden_token(keys):

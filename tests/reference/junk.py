@@ -20,11 +20,14 @@ def without_repeated_lines(records):
 
     seen, result = set(), []
     for record in sorted(records, key=order):
-        kept = ""
+        kept, is_removed = "", False
         for line in lines_of(record["text"]):
             body = re.sub(r"\r?\n", "", line)
-            if len(body.encode()) < 16 or body not in seen:
-                kept += line
+            if len(body.encode()) >= 16:
+                is_removed = body in seen
+            elif max(line) > " ":
+                is_removed = False
+            kept += "" if is_removed else line
             seen.add(body)
         result += [record | {"text": kept}] * bool(kept)
     return result

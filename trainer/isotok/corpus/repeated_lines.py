@@ -23,7 +23,7 @@ class LongLines:
     ends: NDArray[np.int64]
     """Before the LF or CRLF."""
     stops: NDArray[np.int64]
-    """After it."""
+    """After it and any blank lines, which would otherwise pile up into runs that no text has."""
     rows: NDArray[np.int64]
     """The document that each is in."""
 
@@ -31,13 +31,17 @@ class LongLines:
     def of(cls, documents: Strings) -> Self:
         content, offsets = documents.content, documents.offsets - documents.offsets[0]
         bounds = np.sort(np.append(offsets, _core.line_offsets(content)), kind="stable")
-        is_long = np.diff(bounds) >= SHORTEST_LINE
-        starts, stops = bounds[:-1][is_long], bounds[1:][is_long]
+        bounds = bounds[np.diff(bounds, prepend=-1) > 0]
+        starts, stops = bounds[:-1], bounds[1:]
         has_break = content[stops - 1] == ord("\n")
-        ends = stops - has_break - (has_break & (content[stops - 2] == ord("\r")))
+        ends = (
+            stops - has_break - (has_break & (content[np.maximum(stops - 2, starts)] == ord("\r")))
+        )
         is_long = ends - starts >= SHORTEST_LINE
-        starts = starts[is_long]
-        return cls(starts, ends[is_long], stops[is_long], offsets.searchsorted(starts, "right") - 1)
+        has_text = np.maximum.reduceat(content, starts) > ord(" ")
+        resumes = np.sort(np.append(offsets, starts[is_long | has_text]), kind="stable")
+        starts, stops = starts[is_long], resumes[resumes.searchsorted(stops[is_long])]
+        return cls(starts, ends[is_long], stops, offsets.searchsorted(starts, "right") - 1)
 
     def __len__(self) -> int:
         return len(self.starts)
