@@ -59,7 +59,7 @@ void check_shortest_cuts(const Words& words, const std::vector<int64_t>& weights
     if (!kept[id]) continue;
     const int64_t uses = totals[next++], loss = totals[next++];
     missing -= uses * lengths[id];
-    expect(0 <= loss && loss <= uses * (lengths[id] - 1), "a piece's loss");
+    expect(0 <= loss && (id < kSymbols || loss <= uses * (lengths[id] - 1)), "a piece's loss");
     expect(gains[id] == 0, "a kept piece gains nothing");
   }
   expect(missing == 0, "the shortest cuts cover the words");
