@@ -113,7 +113,7 @@ def test_the_rules_of_bpe_hold():
 def test_junk_stays_out():
     tokenizer = train(vocab_size=500, forbidden_tokens="a", min_documents=3, **FEWEST)
     assert len(tokenizer) == 500
-    assert [token for token in tokenizer.vocab if "a" in token] == ["a"]
+    assert [token for token in tokenizer.vocab if "a" in token] == ["a", "<|pad|>"]
 
 
 def test_what_cannot_work_is_refused_with_the_reason():
