@@ -26,7 +26,8 @@ def figure(metrics: TextMetrics, metric: str) -> str:
     digits = min(max(math.ceil(-math.log10(spread / 2)), 0), most) if spread else most
     while metric in _RATES and round(scale * value, digits) in (0, 100):
         digits += 1
-    text = f"{scale * value:{'+' if metric == 'change' and value else ''}.{digits}f}{unit}"
+    sign = "+" if metric == "change" and round(scale * value, digits) else ""
+    text = f"{scale * value:{sign}z.{digits}f}{unit}"
     if margin is None and value:
         return f"{text} ±?"
     return f"{text} ±{max(spread, 10**-digits):.{digits}f}" if margin else text

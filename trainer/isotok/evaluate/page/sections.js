@@ -1,5 +1,4 @@
 const SCRIPTS_SHOWN = 10;
-const DOUBLINGS_SHOWN = 4;
 
 const { tokenizers, groups, baseline, weighted, model } = JSON.parse(byId("data").textContent);
 const names = tokenizers.map((one) => one.name);
@@ -19,12 +18,13 @@ const METRICS = [
   ["Round trip", "round_trip", 1],
   ...(hasParity ? [["Parity", "parity", -1]] : []),
 ];
+const isLossy = (one) => one.total.round_trip[0] < 1;
 const isRate = (key) => key.endsWith("_rate") || key === "round_trip";
 
 function named(one) {
   const index = tokenizers.indexOf(one);
   const key = html("span", { class: "key", style: `background: ${colour(index)}`, "data-number": index + 1 });
-  return html("span", { class: "name" }, key, one.name);
+  return html("span", { class: isLossy(one) ? "name lossy" : "name" }, key, one.name);
 }
 
 const piece = (id, text, ...flags) =>
@@ -47,7 +47,6 @@ function showSummary() {
     weighted ? " Totals are weighted by the mixture." : "",
     hasBaseline ? ` The baseline is ${baseline}.` : "");
 
-  const isLossy = (one) => one.total.round_trip[0] < 1;
   const total = (key) => (one) => {
     if (key === "change" && one === reference) return "baseline";
     return html("span", { class: key === "round_trip" && isLossy(one) ? "alarm" : "" }, figure(one.total[key]));
@@ -68,7 +67,7 @@ function showSummary() {
   ], tokenizers));
   byId("notes").append(
     "± is the 95% interval over documents, and ±? means that there are too few of them to tell.",
-    tokenizers.some(isLossy) ? " A round trip below 100% means that text is lost, which flatters compression." : "");
+    tokenizers.some(isLossy) ? " † Loses some text in a round trip, which flatters compression." : "");
 }
 
 function showGroups() {
@@ -107,9 +106,10 @@ function showGroups() {
 // The arithmetic is that of costs.py, repeated here so that the reader can change the model.
 function showSizes() {
   const largest = Math.max(...tokenizers.map((one) => one.vocabulary.size));
+  const smallest = largest / (tokenizers.length > 3 ? 4 : 16); // Many lines need a closer view.
   const curves = tokenizers.map((one) => one.vocabulary.compression_by_size);
   const shown = curves.map((curve) =>
-    curve.filter((point) => point.size >= largest / 2 ** DOUBLINGS_SHOWN || point === curve.at(-1)));
+    curve.filter((point) => point.size >= smallest || point === curve.at(-1)));
   const series = (y) => shown.map((curve) => curve.map((point) => [point.size, y(point)]));
   byId("by-size").append(
     lineChart(series((point) => point.bytes_per_token), names, "Bytes per token against size", decimal));

@@ -126,5 +126,6 @@ def report_turns(turns: Mapping[str, int], options: Options, progress: Progress)
         progress.warn(
             f"The group {name!r} took {most / total:.0%} of the {total:,} merges that parity gave "
             f"out, which starves the rest: its goal is out of reach, or nearly. Set "
-            f"parity.max_share, say to {min(2 / groups, 0.6):.2g}, or lower its goal."
+            f"parity.max_share, say to {min(2 / groups, 0.6):.2g}. To favour a few groups at little "
+            "cost to the others, also set parity.after to most of the vocabulary's size."
         )
