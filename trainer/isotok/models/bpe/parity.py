@@ -125,7 +125,7 @@ def report_turns(turns: Mapping[str, int], options: Options, progress: Progress)
     if options.parity.max_share is None and total >= _TURNS_TO_JUDGE and most > too_much * total:
         progress.warn(
             f"The group {name!r} took {most / total:.0%} of the {total:,} merges that parity gave "
-            f"out, which starves the rest: its goal is out of reach, or nearly. Set "
-            f"parity.max_share, say to {min(2 / groups, 0.6):.2g}. To favour a few groups at little "
-            "cost to the others, also set parity.after to most of the vocabulary's size."
+            "out, which starves the rest: its goal is out of reach, or nearly. Set "
+            f"parity.max_share, say to {min(2 / groups, 0.6):.2g}. To favour a few groups at "
+            "little cost to the others, also set parity.after to most of the vocabulary's size."
         )
