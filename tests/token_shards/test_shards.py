@@ -96,8 +96,10 @@ def test_a_seed_mixes_the_whole_source(data, tmp_path):
 
 
 @pytest.mark.parametrize("shuffle", [None, 1])
-@pytest.mark.parametrize("format", ["megatron", "parquet"])
-def test_a_long_document_is_encoded_in_parts_and_stays_one(format, shuffle, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("preset", "format"), [("gpt2", "parquet"), ("llama2", "megatron"), ("gemma", "datatrove")]
+)
+def test_a_long_document_is_encoded_in_parts(preset, format, shuffle, tmp_path, monkeypatch):
     long, longer = "\n".join(TEXTS[:60]), "\n".join(TEXTS)
     (data := tmp_path / "data").mkdir()
     for name, text in {"a.txt": TEXTS[0], "b.txt": longer, "c.txt": TEXTS[1]}.items():
@@ -108,18 +110,25 @@ def test_a_long_document_is_encoded_in_parts_and_stays_one(format, shuffle, tmp_
     monkeypatch.setattr(batches, "_SMALL_BYTES", 500)
     monkeypatch.setattr(megatron, "_LONGEST_SEQUENCE", 1000)
     monkeypatch.setattr(parquet, "_GROUP_TOKENS", 1000)
-    sizes, encode = [], isotok.Tokenizer.encode_column
+    read, encoded = [], []
+    add, encode = encoding.DocumentEncoder.add, isotok.Tokenizer.encode_column
+    monkeypatch.setattr(
+        encoding.DocumentEncoder,
+        "add",
+        lambda self, batch: read.append(batch.nbytes) or add(self, batch),
+    )
     monkeypatch.setattr(
         isotok.Tokenizer,
         "encode_column",
-        lambda self, text, **keys: sizes.append(len(text.content)) or encode(self, text, **keys),
+        lambda self, text, **keys: encoded.append(len(text.content)) or encode(self, text, **keys),
     )
     with pytest.warns(isotok.IsotokWarning, match="both plain text"):
-        tokenize(data, tmp_path / "out", format=format, shuffle=shuffle)
+        tokenize(data, tmp_path / "out", preset, format, shuffle=shuffle)
     found = documents_in(tmp_path / "out")
-    wanted = with_end(trained("gpt2"), [TEXTS[0], longer, *TEXTS[1:3], long, TEXTS[3]])
+    wanted = with_end(trained(preset), [TEXTS[0], longer, *TEXTS[1:3], long, TEXTS[3]])
     assert found == wanted if shuffle is None else sorted(found) == sorted(wanted)
-    assert max(sizes) < 12_000 < len(long)
+    assert max(encoded) < 12_000 < len(long)
+    assert max(read) < len(longer) / 2
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MOST_TOKENS", 2000), ("MOST_DOCUMENTS", 7)])

@@ -10,11 +10,27 @@ from isotok import _core
 from isotok.corpus.batches import BATCH_BYTES, Batch
 from isotok.errors import InputError
 from isotok.strings import Strings
+from isotok.text import Pipeline
 from isotok.token_shards.formats import Append, Tokens
 from isotok.token_shards.options import Layout
 from isotok.tokenizer import Tokenizer
 
 NOT_DOCUMENTS = "The corpus holds counts, and only documents can be tokenized. Give the text."
+
+
+class EncodingPipeline(Pipeline):
+    """For the readers: it lets them cut a document wherever no id changes, even within a word."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = _first_copy(tokenizer)
+        file = self._tokenizer.parsed
+        super().__init__(file.document["normalizer"], file.document["pre_tokenizer"], file.added)
+
+    def find_cut(self, buffer: bytes | memoryview, start: int, stop: int) -> int | None:
+        return self._tokenizer.find_cut(buffer, start, stop)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return EncodingPipeline, (self._tokenizer,)
 
 
 class DocumentEncoder:
@@ -57,7 +73,7 @@ class DocumentEncoder:
         """A batch is large only if its last document is, which is then encoded in parts."""
         texts, continues = batch.documents, batch.continues
         while len(last := texts.slice(len(texts) - 1, len(texts)).content) > 2 * BATCH_BYTES:
-            if not (cut := self._tokenizer.pipeline.find_cut(last.data, BATCH_BYTES, len(last))):
+            if not (cut := self._tokenizer.find_cut(last.data, BATCH_BYTES, len(last))):
                 break
             start, stop = texts.offsets[-2:]
             yield Strings(np.append(texts.offsets[:-1], start + cut), texts.data), continues

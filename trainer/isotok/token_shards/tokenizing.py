@@ -20,7 +20,7 @@ from isotok.progress import Progress
 from isotok.storage.files import refuse_credentials
 from isotok.token_shards import folder, manifest
 from isotok.token_shards.assignments import Receipts, assign, write_in_order
-from isotok.token_shards.encoding import NOT_DOCUMENTS
+from isotok.token_shards.encoding import NOT_DOCUMENTS, EncodingPipeline
 from isotok.token_shards.options import Layout, ShardOptions, input_per_shard, layout_for
 from isotok.token_shards.shuffling import write_shuffled
 from isotok.token_shards.writing import ShardWriter
@@ -105,7 +105,7 @@ def run_tokenizing(work: Tokenizing, progress: Progress) -> dict[str, Any]:
         # What de-duplication chose is saved beside the receipts, so that resuming skips that too.
         reading = {"shard_size": size, "work_dir": storage.join(output, folder.RESUME)}
         selection = replace(config, run=config.run.model_copy(update=reading))
-        dataset = select(selection, corpus, tokenizer.pipeline, executor, progress)
+        dataset = select(selection, corpus, EncodingPipeline(tokenizer), executor, progress)
         splits = {"train": write(dataset, "train", size, "Tokenizing")}
         reports = _reports(splits["train"], len(config.sources))
         mixture = dataset.mixture(reports)
