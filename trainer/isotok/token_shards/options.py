@@ -50,7 +50,7 @@ def layout_for(tokenizer: Tokenizer, options: ShardOptions) -> Layout:
     name = options.tokenizer_name or tokenizer.fingerprint
     if "|" in name or not name.isprintable():
         raise ConfigError(f"The tokenizer's name {shown(name)} must be one line with no | in it.")
-    input_per_shard(options, None)
+    input_size(options, None)
     format = format_named(options.format)
     end_token = _end_token(tokenizer, options.end_token)
     end = (tokenizer.vocab[end_token],)
@@ -66,8 +66,8 @@ def layout_for(tokenizer: Tokenizer, options: ShardOptions) -> Layout:
     )
 
 
-def input_per_shard(options: ShardOptions, corpus_size: int | None) -> int:
-    """By default it follows the corpus alone, never the workers, as it decides the files."""
+def input_size(options: ShardOptions, corpus_size: int | None) -> int:
+    """The input of one token shard. It decides the files, so it never follows the workers."""
     if options.input_per_shard is None:
         wanted = 1 << ((corpus_size or 2**30) // 64).bit_length()
         return min(max(wanted, _LEAST_INPUT), _MOST_INPUT)

@@ -21,7 +21,7 @@ from isotok.storage.files import refuse_credentials
 from isotok.token_shards import folder, manifest
 from isotok.token_shards.assignments import Receipts, assign, write_in_order
 from isotok.token_shards.encoding import NOT_DOCUMENTS, EncodingPipeline
-from isotok.token_shards.options import Layout, ShardOptions, input_per_shard, layout_for
+from isotok.token_shards.options import Layout, ShardOptions, input_size, layout_for
 from isotok.token_shards.shuffling import write_shuffled
 from isotok.token_shards.writing import ShardWriter
 from isotok.tokenizer import Tokenizer
@@ -54,18 +54,33 @@ def tokenize(
     format: str,
     config: ConfigLike | None = None,
     run: Mapping[str, Any] | None = None,
+    shuffle: int | None = None,
+    end_token: str | None = None,
+    dtype: str | None = None,
+    input_per_shard: int | str | None = None,
+    add_special_tokens: bool = False,
+    parse_special_tokens: bool = False,
+    tokenizer_name: str | None = None,
     overwrite: bool = False,
-    **options: Any,
 ) -> dict[str, Any]:
     """Encode a corpus into shards for pretraining, and return their manifest.
 
     `data` and `run` take what `corpus` and `run` take in `isotok.train`, and `config` gives the
-    corpus, selection and weights of a training config. `options` are those of the command:
-    `shuffle`, `end_token`, `dtype`, `input_per_shard`, `add_special_tokens`,
-    `parse_special_tokens` and `tokenizer_name`.
+    corpus, selection and weights of a training config. `shuffle` is a seed. The other keywords
+    are the options of `isotok tokenize`.
     """
     loaded = tokenizer if isinstance(tokenizer, Tokenizer) else Tokenizer.load(tokenizer)
-    text, chosen = DataConfig.load(config, data, run), ShardOptions(format, **options)
+    text = DataConfig.load(config, data, run)
+    chosen = ShardOptions(
+        format,
+        shuffle,
+        end_token,
+        dtype,
+        input_per_shard,
+        add_special_tokens,
+        parse_special_tokens,
+        tokenizer_name,
+    )
     return run_tokenizing(
         Tokenizing(loaded, text, output_path(output), chosen, overwrite), Progress()
     )
@@ -89,7 +104,7 @@ def run_tokenizing(work: Tokenizing, progress: Progress) -> dict[str, Any]:
     writer = ShardWriter(output, tokenizer, work.layout())
     config = replace(config, sources=tuple(_grouped_if_weighed(s, config) for s in config.sources))
     corpus = replace(config.writing(output).plan(progress), in_order=True)
-    size = input_per_shard(options, corpus.size)
+    size = input_size(options, corpus.size)
     settings = manifest.describe_settings(tokenizer, writer.layout, options.shuffle, size)
     identity = _identity(settings, config, corpus)
     folder.claim(output, identity, overwrite)

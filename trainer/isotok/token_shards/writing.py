@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -22,6 +23,7 @@ from isotok.tokenizer import Tokenizer
 # Input can hold far more than its stored size suggests. A shard ends with the document that takes
 # it to either limit, so that its index fits in memory and its count in llm.c's header.
 MOST_TOKENS, MOST_DOCUMENTS = 2**30, 2**21
+_WRITE_BEHIND = 2**21
 _GROUPS_AT_ONCE = 32  # Each has open files. More groups take another pass over the text.
 
 
@@ -113,13 +115,15 @@ def folder_name(text: str) -> str:
 def _create(output: str, shard: TokenShard, suffix: str) -> Iterator["_Hashing"]:
     path = shard.prefix + suffix
     with storage.open_output(storage.join(output, path)) as stream:
-        yield (sink := _Hashing(stream))
+        yield (sink := _Hashing(stream, is_final=not storage.is_remote(output)))
     shard.files.append({"path": path, "bytes": sink.size, "sha256": sink.hash.hexdigest()})
 
 
 class _Hashing(io.RawIOBase):
-    def __init__(self, stream: BinaryIO) -> None:
+    def __init__(self, stream: BinaryIO, is_final: bool) -> None:
+        """`is_final` is false for a stream that will be read again, to be uploaded."""
         self._stream = stream
+        self._writes_behind = is_final and hasattr(os, "posix_fadvise")
         self.hash = hashlib.sha256()
         self.size = 0
 
@@ -129,4 +133,7 @@ class _Hashing(io.RawIOBase):
     def write(self, data: Any, /) -> int:
         self.hash.update(data)
         self.size += (count := self._stream.write(data))
+        if self._writes_behind and self.size % _WRITE_BEHIND < count:
+            # The disk starts now, so the task does not sit idle while the whole file is synced.
+            os.posix_fadvise(self._stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         return count
