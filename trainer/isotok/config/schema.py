@@ -49,7 +49,7 @@ class Config(Section):
     """An isotok config. Only `corpus` and `vocab_size` (or `extend`) are required."""
 
     corpus: Annotated[Sources, Field(min_length=1)]
-    """Files, folders, globs, or s3:// and gs:// paths, each alone or as a map with options."""
+    """Files, folders, globs or URLs, each alone or as a map with options."""
     balance: Balance | None = None
     """Evens out the shares of all the sources and groups."""
     holdout: Holdout | None = None

@@ -63,7 +63,7 @@ class Source(Section):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     path: str | None = Field(default=None, min_length=1)
-    """A file, folder or glob, here or under s3:// or gs://."""
+    """A file, folder or glob, here or at a URL such as s3://, gs://, hf:// or https://."""
     data: SkipJsonSchema[Any] = Field(default=None, exclude=True, repr=False)
     """In Python, in place of `path`: an iterable, a table, a data frame or a dataset."""
     name: str | None = Field(default=None, min_length=1)
