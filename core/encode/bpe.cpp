@@ -18,6 +18,21 @@ Bpe::Bpe(Trie vocabulary, uint32_t unknown, std::span<const uint32_t> fallback,
   for (size_t i = 0; i + 1 < seams.size(); i += 2) {
     seams_.find_or_add({seams[i], seams[i + 1]}).is_merged = true;
   }
+  const auto code_of = [](uint32_t index) { return index < 128 ? index : kSpaceMark; };
+  for (uint32_t row = 0; row < kCommon; ++row) {
+    for (uint32_t column = 0; column < kCommon; ++column) {
+      common_cuts_[row][column] = can_cut(code_of(row), code_of(column));
+    }
+  }
+}
+
+bool Bpe::can_cut(uint32_t left, uint32_t right) const {
+  const auto is_known = [this](uint32_t code) {
+    uint8_t bytes[4];
+    const size_t length = write_character(code, bytes);
+    return vocabulary_.find({reinterpret_cast<const char*>(bytes), length}) != kNoToken;
+  };
+  return !seams_.find({left, right}) && is_known(left) && is_known(right);
 }
 
 void Bpe::encode(std::string_view word, Tokens& tokens) const {
@@ -91,11 +106,9 @@ size_t Bpe::independent_prefix(std::string_view word) const {
   Character left = character_at(word, 0);
   for (size_t at = left.length; at < word.size(); at += left.length) {
     const Character right = character_at(word, at);
-    if (!seams_.find({left.code, right.code}) &&
-        vocabulary_.find(word.substr(at - left.length, left.length)) != kNoToken &&
-        vocabulary_.find(word.substr(at, right.length)) != kNoToken) {
-      return at;
-    }
+    const size_t row = common_index(left.code), column = common_index(right.code);
+    const bool is_common = row < kCommon && column < kCommon;
+    if (is_common ? common_cuts_[row][column] : can_cut(left.code, right.code)) return at;
     left = right;
   }
   return word.size();

@@ -42,12 +42,18 @@ class Bpe final : public Model {
   };
   static constexpr size_t kShort = 64;
   static constexpr int kFilterBits = 20;
+  // The common characters are ASCII, and the one that SentencePiece writes for a space.
+  static constexpr uint32_t kCommon = 129, kSpaceMark = 0x2581;
+  static size_t common_index(uint32_t code) {
+    return code < 128 ? code : kCommon - (code == kSpaceMark);
+  }
 
   Merge merge_of(const Token& left, const Token& right) const {
     const Pair pair{left.id, right.id};
     const Rule* rule = may_merge_[hash_of(pair, 64 - kFilterBits)] ? merges_.find(pair) : nullptr;
     return rule ? Merge{rule->rank, rule->result} : Merge{};
   }
+  bool can_cut(uint32_t left, uint32_t right) const;
   void split(std::string_view word, Tokens& tokens) const;
   void encode_bytes(std::string_view word, Tokens& tokens) const;
   // Both leave the merged tokens at the front, and return how many there are.
@@ -59,6 +65,7 @@ class Bpe final : public Model {
   // By a pair's hash. Most pairs have no merge, and unlike the map this stays in the CPU's cache.
   std::bitset<1 << kFilterBits> may_merge_;
   PairMap<Seam, &Seam::is_merged> seams_;
+  bool common_cuts_[kCommon][kCommon];  // `can_cut` for each two common characters
 
   // Tables for words of raw bytes. A pair of bytes has the index 256 * left + right.
   struct Bytes {
