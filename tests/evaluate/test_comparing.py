@@ -83,6 +83,7 @@ def test_tokenizers_that_cut_differently_share_one_pass(tmp_path, monkeypatch):
     assert len(passes) == 1
     for a, b, c in zip(alone, whole.tokenizers, cut.tokenizers, strict=True):
         assert replace(b.total, example_loss=None) == replace(c.total, example_loss=None)
+        assert b.total.margins == c.total.margins
         assert a.entries == c.entries
         assert a.total.margins == replace(c.total.margins, change=None)
 

@@ -76,14 +76,16 @@ def test_nothing_depends_on_order_or_sharding(tmp_path, by_language):
     several = {name: trained(name) for name in ("gpt2", "t5")}
     wanted = evaluate(several, by_language, run=LOCAL | {"workers": 1})
     run = LOCAL | {"workers": 4, "shard_size": 900}
-    assert evaluate(several, by_language | {"path": backwards}, run=run) == wanted
+    found = evaluate(several, by_language | {"path": backwards}, run=run)
+    assert (found, found.to_json()) == (wanted, wanted.to_json())
 
 
 @pytest.mark.cluster
 def test_ray_gives_the_same(shared_ray, by_language):
     several = {name: trained(name) for name in ("gpt2", "bert")}
     on_ray = evaluate(several, by_language, run={"executor": "ray", "shard_size": 3000})
-    assert on_ray == evaluate(several, by_language, run=LOCAL)
+    wanted = evaluate(several, by_language, run=LOCAL)
+    assert (on_ray, on_ray.to_json()) == (wanted, wanted.to_json())
 
 
 def test_each_tokenizer_sees_all_of_a_stream():

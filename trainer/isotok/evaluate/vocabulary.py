@@ -26,9 +26,9 @@ def describe_tokens(graph: TokenGraph, uses: Mapping[int, int]) -> list[Entry]:
     counts, lengths = [uses.get(id, 0) for id in ids], list(map(len, raws))
     wholes = [raw.decode(errors="ignore") for raw in raws]
     is_broken = np.fromiter(map(len, map(str.encode, wholes)), np.int64) < lengths
-    is_used = np.array(counts, np.bool_)
+    numbers, is_used = np.array(ids), np.array(counts, np.bool_)
     is_given, is_fallback, is_unreachable = (
-        np.isin(ids, list(some))
+        np.isin(numbers, list(some))
         for some in (
             graph.file.given_ids,
             graph.file.fallback_bytes,
