@@ -1,7 +1,7 @@
 """What an evaluation finds. The names of the fields are those of the JSON and of thresholds.
 
 A field that a release lacks needs a plain default, which its pickles then read from the class.
-If it is always filled in, it is left out of comparisons, so that such a pickle equals a new report.
+If it is always filled in, it is left out of `==` and `repr`, so such a pickle equals a new report.
 """
 
 import json
@@ -53,7 +53,7 @@ class TextMetrics:
     example_loss: Difference | None
     change: float | None = None
     """The tokens over those of the baseline, less 1."""
-    margins: Margins = field(default=Margins(), compare=False)
+    margins: Margins = field(default=Margins(), compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class Evaluation:
     samples: dict[str, list[int]] = field(repr=False)
     """For each group, the ids of the start of one document."""
     entries: list[Entry] = field(repr=False)
-    worst_group: str | None = field(default=None, compare=False)
+    worst_group: str | None = field(default=None, compare=False, repr=False)
     costs: list[SizeCost] | None = None
 
 
@@ -134,9 +134,9 @@ class Evaluation:
 class Report:
     tokenizers: list[Evaluation]
     baseline: str | None = None
-    shares: dict[str, float] | None = field(default=None, compare=False)
+    shares: dict[str, float] | None = field(default=None, compare=False, repr=False)
     """Each group's share of the bytes in the totals, which is after weighting."""
-    weighted: bool = field(default=False, compare=False)
+    weighted: bool = field(default=False, compare=False, repr=False)
     model: ModelShape | None = None
 
     def to_data(self) -> dict[str, Any]:
