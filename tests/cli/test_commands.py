@@ -87,9 +87,11 @@ def test_check_shows_files_splits_and_shares_and_writes_nothing():
     assert sorted(Path().rglob("*")) == before
 
 
-def test_a_quick_check_reads_only_the_start():
+def test_a_quick_check_only_warns_of_bad_input_past_the_start():
     Path("data/z.jsonl").write_text("{broken\n" * 200_000)
-    assert "2 files" in call("check", "--corpus", "data", "--quick").out
+    quick = call("check", "--corpus", "data", "--quick")
+    assert "2 files" in quick.out
+    assert "z.jsonl" in quick.err
     assert "z.jsonl" in call("check", "--corpus", "data", expect=2).err
 
 

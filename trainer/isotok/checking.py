@@ -13,7 +13,7 @@ from isotok.counting import growth
 from isotok.counting.word_blocks import TableSize
 from isotok.dataset import DataConfig, Mixture, open_dataset
 from isotok.engine import machine
-from isotok.errors import IsotokError
+from isotok.errors import InputError, IsotokError
 from isotok.progress import Progress
 from isotok.storage import File
 from isotok.strings import Strings
@@ -77,8 +77,12 @@ class Check:
     def forecast(self) -> Forecast | None:
         """Estimate a run on this machine from a sample, and warn if learning would not fit."""
         config, run = self.recipe.config, self.recipe.config.run
-        with self._progress.stage("Forecasting") as advance:
-            found = growth.estimate(self.corpus, self._pipeline, advance)
+        try:
+            with self._progress.stage("Forecasting") as advance:
+                found = growth.estimate(self.corpus, self._pipeline, advance)
+        except InputError as error:  # `--quick` fails only on the files whose splits it shows.
+            self._progress.warn(f"There is no forecast, since a run would fail. {error}")
+            return None
         if found is None or not found.table.words:
             return None
         cores = min(run.workers or machine.cores(), machine.cores())
