@@ -65,6 +65,7 @@ def test_a_weight_of_three_is_the_source_listed_three_times(tmp_path):
     assert files({"path": a, "weight": 0}, b) == files(b)
     groups = json.loads((tmp_path / "out/run.json").read_text())["groups"]
     size = len("".join(corpora.documents(60, 2)).encode())
+    assert groups[0].pop("content_hash")
     assert groups == [
         {"source": str(b), "group": "", "documents": 60, "bytes": size, "weight": 1, "share": 1}
     ]
