@@ -13,10 +13,13 @@ ROUND = 5
 
 def announcing(ask):
     def ask_and_announce(self, key, request):
+        from contextlib import suppress
+        from urllib.error import HTTPError
         from urllib.request import urlopen
 
         if next(self.__dict__.setdefault("rounds", itertools.count())) == ROUND:
-            urlopen(f"{os.environ['AWS_ENDPOINT_URL']}/merging").close()
+            with suppress(HTTPError):  # The store refuses it, unless a test answers first.
+                urlopen(f"{os.environ['AWS_ENDPOINT_URL']}/merging").close()
         return ask(self, key, request)
 
     return ask_and_announce
