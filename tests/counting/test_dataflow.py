@@ -117,13 +117,15 @@ def test_ray_does_not_keep_the_text_of_a_generator(shared_ray):
         return int(re.search(r"RssShmem:\s+(\d+)", rows)[1]) * 1024
 
     def documents():
-        yield from repeat("word " * 20_000, 4000)
-        in_store.append(stored())
+        for _ in range(3):
+            yield from repeat("word " * 20_000, 4000)
+            in_store.append(stored())
 
     in_store = [stored()]
     executor = RayExecutor(1, None, True, None)
-    assert rows(documents(), executor=executor) == [(b"word", 80_000_000)]
-    assert in_store[1] - in_store[0] < 200_000_000
+    assert rows(documents(), executor=executor) == [(b"word", 240_000_000)]
+    # Ray frees objects a moment late, so the first 400 MB set a level. The next 800 MB reuse it.
+    assert in_store[3] - in_store[1] < 200_000_000
 
 
 @pytest.mark.cluster
