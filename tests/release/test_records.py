@@ -11,11 +11,15 @@ from tests.release import configs, user
 pytestmark = [pytest.mark.release, pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")]
 
 
-@pytest.mark.parametrize(
-    "folder", ["chosen/exports-bytes", "chosen/roles", "chosen/sizes", "chosen/sizes/700"]
-)
+@pytest.mark.parametrize("folder", ["chosen/exports-bytes", "chosen/sizes", "chosen/sizes/700"])
 def test_its_output_is_reproduced(release, folder):
     assert "is reproduced" in call("reproduce", folder).out
+
+
+def test_a_corrected_companion_is_named(release):
+    said = call("reproduce", "chosen/roles", expect=1).out
+    assert "These differ: manifest.json, tokenizer_config.json." in said
+    assert "tokenizer.json is the same" in said
 
 
 def test_its_output_is_compared_with_a_new_one(release):

@@ -16,6 +16,7 @@ def reproduce(
 ) -> None:
     """Train again from run.json. Exits with 1 unless the bytes are the same, and says why."""
     from isotok.provenance import reproducing
+    from isotok.tokenizer_file.names import TOKENIZER
 
     outcomes = reproducing.reproduce(path, overrides or (), open_progress(quiet))
     for folder, different_files, sha256, faults, difference in outcomes:
@@ -25,6 +26,8 @@ def reproduce(
             report = f"{folder} is not reproduced. These differ: {', '.join(different_files)}."
             report += "".join(f"\nIn the folder, {fault}." for fault in faults)
             report += difference.to_text()
+            if TOKENIZER not in different_files:
+                report += f"\n{TOKENIZER} is the same. A later isotok may correct the other files."
         print(printable(report))
     if any(outcome.difference for outcome in outcomes):
         raise typer.Exit(1)

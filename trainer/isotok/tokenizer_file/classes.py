@@ -89,6 +89,14 @@ def family_of(config: Mapping[str, Any]) -> str:
     return str(config.get("tokenizer_class", "")).removesuffix("Fast").removesuffix("Tokenizer")
 
 
+def mask_with_space(config: Mapping[str, Any]) -> str | None:
+    """The mask of RoBERTa's kin. In transformers 4 it takes in the space before it, whatever
+    `tokenizer.json` says, but only while the config does not name it.
+    """
+    known = CLASSES.get(family_of(config))
+    return "<mask>" if known and known.roles.get("mask") == "<mask>" else None
+
+
 def class_for(model_type: object) -> str | None:
     names = (name for name, known in CLASSES.items() if model_type in known.model_types.split())
     return next((f"{name}Tokenizer" for name in names), None)

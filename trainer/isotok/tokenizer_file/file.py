@@ -13,6 +13,7 @@ from isotok.storage.small_files import decode_text
 from isotok.text import AddedToken, Pipeline
 from isotok.text.specs import Spec, flatten
 from isotok.tokenizer_file import companions
+from isotok.tokenizer_file.classes import mask_with_space
 from isotok.tokenizer_file.ids import assign_ids, tokens_by_id
 from isotok.tokenizer_file.locating import find_files
 from isotok.tokenizer_file.merging import merge_folder
@@ -180,6 +181,7 @@ class TokenizerFile:
         """The token of each role that has one. For `unk`, the model outranks the config."""
         named = {role: self.config.get(f"{role}_token") for role in companions.ROLES}
         named["unk"] = self.unknown or named["unk"]
+        named["mask"] = self.config.get("mask_token", mask_with_space(self.config))
         return {role: t for role, t in named.items() if isinstance(t, str) and t in self.ids}
 
     @cached_property

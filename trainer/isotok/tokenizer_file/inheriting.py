@@ -95,6 +95,7 @@ def _with_class(config: Json, new: TokenizerFile, base: TokenizerFile, warn: War
             f"The class {name} becomes {PLAIN_CLASS}, since {reason}. {kept if known else advice}."
         )
         config = (known.decisions() if known else {}) | config | {"tokenizer_class": PLAIN_CLASS}
+        config |= {"mask_token": new.roles["mask"]} if "mask" in new.roles else {}
     if (new.template.before, new.template.after) != _moved_template(new, base):
         sides = {"add_bos_token": new.template.before, "add_eos_token": new.template.after}
         config |= {key: bool(ids) for key, ids in sides.items() if key in config}

@@ -7,7 +7,13 @@ from typing import Any
 from isotok.errors import InputError, shown
 from isotok.progress import IsotokWarning
 from isotok.tokenizer_file import companions, names
-from isotok.tokenizer_file.classes import CLASSES, PLAIN_CLASS, class_for, family_of
+from isotok.tokenizer_file.classes import (
+    CLASSES,
+    PLAIN_CLASS,
+    class_for,
+    family_of,
+    mask_with_space,
+)
 from isotok.tokenizer_file.companions import MORE_SPECIAL, NAMED_SPECIAL, ROLE_KEYS
 from isotok.tokenizer_file.ids import assign_ids
 from isotok.tokenizer_file.locating import FoundFiles
@@ -148,6 +154,9 @@ def _with_roles(config: Json, document: Json, in_document: Json) -> Json:
         count = min(config.get("extra_ids", 100), _MAX_SENTINELS)
         sentinels = [token for n in range(count) if (token := f"<extra_id_{n}>") in ids]
         config = config | {MORE_SPECIAL: more + sentinels, "extra_ids": len(sentinels)}
+    without_space = (token["content"] for token in document["added_tokens"] if not token["lstrip"])
+    if (mask := mask_with_space(config)) in without_space and roles.get("mask") == mask:
+        del roles["mask"]
     return {f"{role}_token": token for role, token in roles.items()} | config
 
 
