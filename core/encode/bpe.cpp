@@ -215,7 +215,9 @@ size_t Bpe::merge_by_heap(std::span<Token> tokens) const {
     if (i > 0) offer(link.previous);
     offer(i);
   }
-  return size - std::ranges::remove(tokens, kNoToken, &Token::id).size();
+  // Not std::ranges::remove, which clang 14 cannot compile with libstdc++.
+  const auto is_merged = [](const Token& token) { return token.id == kNoToken; };
+  return std::remove_if(tokens.begin(), tokens.end(), is_merged) - tokens.begin();
 }
 
 }  // namespace isotok::encode

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from isotok import storage
 from isotok.corpus import counts_file
-from isotok.errors import ConfigError, IsotokError
+from isotok.errors import ConfigError, InputError, IsotokError
 from isotok.output_folder.locking import Confirm, exclusive, hidden_name
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, listed_files, sha256
 from isotok.output_folder.transaction import Transaction, unfinished
@@ -184,4 +184,6 @@ def _require_loadable(files: Mapping[str, bytes]) -> None:
         # A pipeline that only `tokenizers` 1.x refuses is allowed, with a warning before counting.
         must_load = posixpath.basename(name) == TOKENIZER and not load_check.is_strict()
         if must_load and (refusal := load_check.refusal(content)):
-            raise IsotokError(f"The new tokenizer was not written: {refusal}.")
+            raise InputError(
+                f"The new tokenizer was not written: {refusal}. Mend the file that it came from."
+            )
