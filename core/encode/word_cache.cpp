@@ -102,20 +102,21 @@ void WordCache::copy_ids(std::span<const Slot* const> found, IdList& ids) const 
   uint32_t* const out = ids.end_with(total + kCopied);
   size_t row = 0;
   for (; row + 4 <= found.size(); row += 4) {
-    using Four = uint32_t __attribute__((vector_size(16), aligned(4), may_alias));
+    using Four = uint32_t __attribute__((vector_size(16)));
     static_assert(kCopied == 8);
     Four low[4], high[4];
     uint32_t* targets[4];
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; ++i) {
-      low[i] = static_cast<const Four*>(sources[row + i])[0];
-      high[i] = static_cast<const Four*>(sources[row + i])[1];
+      const auto* const source = static_cast<const uint32_t*>(sources[row + i]);
+      std::memcpy(&low[i], source, sizeof(Four));
+      std::memcpy(&high[i], source + 4, sizeof(Four));
       targets[i] = out + places[row + i];
     }
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; ++i) {
-      reinterpret_cast<Four*>(targets[i])[0] = low[i];
-      reinterpret_cast<Four*>(targets[i])[1] = high[i];
+      std::memcpy(targets[i], &low[i], sizeof(Four));
+      std::memcpy(targets[i] + 4, &high[i], sizeof(Four));
     }
   }
   for (; row < found.size(); ++row) {
