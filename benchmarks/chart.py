@@ -13,7 +13,7 @@ TITLES = {"prose": "prose, 204 MB", "code": "code, 1.19 GB"}
 
 
 def seconds_in(race: str) -> dict[str, float]:
-    sections = (DOCS / "benchmarks.md").read_text("utf-8").split("\n## ")
+    sections = re.split(r"\n#+ ", (DOCS / "benchmarks.md").read_text("utf-8"))
     text = next(section for section in sections if section.startswith("Training"))
     rows = re.findall(rf"^\| {race} \| (\w+) \| ([\d.]+) s \|", text, re.M)
     return dict(sorted(((name, float(time)) for name, time in rows), key=lambda row: -row[1]))
