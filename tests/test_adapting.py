@@ -1,4 +1,4 @@
-"""Runs docs/adapting.md on the real SmolLM2, and its `adapt` on a model with a head of its own."""
+"""Runs docs/guides/adapting.md on SmolLM2, and its `adapt` on a model with a separate head."""
 
 import pytest
 
@@ -16,7 +16,7 @@ def page(tmp_path_factory):
     corpora.write_sample_data(folder / "data")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        for block in blocks_of(ROOT / "docs/adapting.md"):
+        for block in blocks_of(ROOT / "docs/guides/adapting.md"):
             if block.directives.pop("tested by", None):
                 run_block(block, names)
         yield names

@@ -1,4 +1,4 @@
-"""Runs every example in README.md and docs/*.md.
+"""Runs every example in README.md and the pages under docs/.
 
 A page's fenced blocks run from top to bottom, in a new folder that holds `configs/`, `jobs/` and
 `data/` (`a.txt`, `b.txt`, and `docs.jsonl` with `text` and `lang`; see tests/corpora.py).
@@ -38,7 +38,7 @@ from tests import corpora
 from tests.command_line import Outcome, call
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
 
 _BLOCK = re.compile(r"^((?:<!--.*-->\n+)*)```(.*)\n((?:.*\n)*?)```$", re.M)
 _DIRECTIVES = {"setup", "file", "exit", "needs", "tested by"}

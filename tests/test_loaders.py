@@ -103,6 +103,6 @@ def test_tokenizers_1_gives_the_same_ids(folder_of):
 
 @pytest.mark.runtimes
 def test_tokenizers_1_still_refuses_unigram_at_byte_level(folder_of):
-    """docs/unigram.md and docs/choosing.md state this limit."""
+    """docs/internals/unigram.md and docs/guides/methods.md state this limit."""
     with pytest.raises(AssertionError, match="needs a BPE model, found Unigram"):
         tokenizers_1.encode([folder_of(BYTE_LEVEL_UNIGRAM) / "tokenizer.json"], TEXTS)

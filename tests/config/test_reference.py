@@ -1,4 +1,4 @@
-"""docs/config.md says what the schema and the presets do."""
+"""docs/reference/config.md says what the schema and the presets do."""
 
 import re
 from pathlib import Path
@@ -16,7 +16,10 @@ SCHEMA = Config.model_json_schema()
 def rows(heading):
     """The cells of each table row in a section, by the names in its first cell."""
     section = (
-        (DOCS / "config.md").read_text("utf-8").split(f"\n## {heading}\n")[1].split("\n## ")[0]
+        (DOCS / "reference/config.md")
+        .read_text("utf-8")
+        .split(f"\n## {heading}\n")[1]
+        .split("\n## ")[0]
     )
     lines = (line for line in section.splitlines() if line.startswith("| `"))
     cells = ([cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]] for line in lines)
@@ -68,7 +71,7 @@ def test_it_gives_each_presets_tokens(name):
 
 
 def test_it_gives_the_limits():
-    table = (DOCS / "config.md").read_text("utf-8").split("| Limit |")[1]
+    table = (DOCS / "reference/config.md").read_text("utf-8").split("| Limit |")[1]
     assert [int(n.replace(",", "")) for n in re.findall(r"\| ([\d,]+)\b", table)] == [
         yaml_text.MAX_BYTES >> 20,
         yaml_text.MAX_VALUES,
@@ -81,5 +84,7 @@ def test_it_gives_the_limits():
 
 
 def test_every_recipe_is_listed():
-    listed = re.findall(r"configs/([\w-]+)\.yaml\)", (DOCS / "recipes.md").read_text("utf-8"))
+    listed = re.findall(
+        r"configs/([\w-]+)\.yaml\)", (DOCS / "guides/recipes.md").read_text("utf-8")
+    )
     assert {*listed, *PRESET_NAMES} == {path.stem for path in DOCS.parent.glob("configs/*.yaml")}

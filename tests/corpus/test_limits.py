@@ -118,7 +118,7 @@ def test_the_first_faults_are_listed_and_all_are_counted(tmp_path, monkeypatch):
 
 
 def test_the_manual_states_the_limits():
-    page = (Path(__file__).parents[2] / "docs/corpora.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/corpora.md").read_text("utf-8")
     sizes = [limits.PICKED_FILE_BYTES, limits.EXPANSION_FREE_BYTES]
     numbers = [limits.NESTING, limits.EXPANSION, limits.GROUPS, limits.TITLE_LINES]
     stated = [f"{limits.RECORD_BYTES >> 30} GiB", *(f"{size >> 20} MiB" for size in sizes)]

@@ -1,4 +1,4 @@
-"""The content hash of run.json, as docs/provenance.md defines it."""
+"""The content hash of run.json, as docs/reference/output-folder.md defines it."""
 
 import xxhash
 

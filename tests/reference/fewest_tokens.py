@@ -1,4 +1,4 @@
-"""Learning for the fewest tokens, as docs/unigram.md defines it. Every loss is a new search."""
+"""Learning for the fewest tokens, by docs/internals/unigram.md. Every loss is a new search."""
 
 from collections import Counter
 from functools import cache

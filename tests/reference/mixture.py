@@ -1,4 +1,4 @@
-"""Selection and mixing as docs/mixtures.md tells them, over lists, one document at a time.
+"""Selection and mixing as docs/guides/mixtures.md tells them, over lists, one document at a time.
 
 A source is a dictionary of its options, with its (group, text) pairs under `documents`.
 """
