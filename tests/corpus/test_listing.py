@@ -112,3 +112,6 @@ def test_shards_keep_the_identities_that_released_work_folders_hold():
     # Counts made with `quoting: true` must not hide the refusal of a doubtful file.
     tsv = FileRange(File("/d/a.tsv", 9, "v1"), 0, 9)
     assert shard(tsv).identity != shard(tsv, quoting=True).identity
+    # The release read such a file as JSON Lines if it started with a record, whatever the `unit`.
+    unnamed = FileRange(File("/d/part-0", 9, "v1"), 0, 9)
+    assert shard(unnamed, unit="line").identity != "496afd1009d0d293eb1403a277d4f16d"

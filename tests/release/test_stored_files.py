@@ -69,14 +69,12 @@ def test_a_work_folder_is_reused(release, name, tmp_path):
     config.write_text(json.dumps(configs.complete(user.resumed(name, str(work_dir)))))
     log = call("train", config, "-o", tmp_path / "out").err
     assert released_hashes_in(tmp_path / "out") == hashes_in(Path("resumed", name))
-    # A work folder is a cache for one version. Any other version counts the corpus again.
-    if isotok.__version__ == release["version"]:
-        assert re.search(r"Reusing the counts of (\d+) of \1 shards", log)
-        # Counting again would have saved its result. Duplicates are saved by their position in a
-        # shard, which depends on the reader, so those alone are found again.
-        after = times_written(work_dir)
-        assert {path: after[path] for path in before} == before
-        assert {path.parent.name for path in after.keys() - before.keys()} <= {"choices-v1"}
+    assert re.search(r"Reusing the counts of (\d+) of \1 shards", log)
+    # Counting again would have saved its result. Duplicates are saved by their position in a
+    # shard, which depends on the reader, so those alone are found again.
+    after = times_written(work_dir)
+    assert {path: after[path] for path in before} == before
+    assert {path.parent.name for path in after.keys() - before.keys()} <= {"choices-v1"}
 
 
 @pytest.mark.parametrize("name", ["deduplicate", "max-bytes"])

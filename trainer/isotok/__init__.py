@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from isotok.tokenizer.embeddings import transfer_embeddings as transfer_embeddings
     from isotok.training import train as train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 sys.meta_path.append(MovedModules())
 

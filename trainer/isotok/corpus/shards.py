@@ -128,10 +128,7 @@ class Shard:
         ]
         listed = ", ".join(ranges) + ("," if len(ranges) == 1 else "")
         reading = self.reading
-        # Version 1 read these two kinds of shard differently. All others keep their identity.
-        is_tsv = any(reading.format_of(r.file.path) == "tsv" for r in self.ranges)
-        is_lenient_jsonl = reading.format == "jsonl" and reading.on_error != "fail"
-        version = _READING_VERSION + (is_lenient_jsonl or (is_tsv and reading.quoting is None))
+        version = _READING_VERSION + any(_is_corrected(reading, r.file.path) for r in self.ranges)
         keys = _READING_KEYS + " in_order" * reading.in_order
         options = _named_values(replace(reading, quoting=reading.quoting is not False), keys)
         kept = self.filter and f"Filter({_named_values(self.filter, _FILTER_KEYS)})"
@@ -139,6 +136,15 @@ class Shard:
             kept = f"{kept} less lines {xxhash.xxh3_128_hexdigest(self.filter.lines)}"
         text = f"({version}, Reading({options}), ({listed}), {kept})"
         return xxhash.xxh3_128_hexdigest(text.encode())
+
+
+def _is_corrected(reading: Reading, path: str) -> bool:
+    """isotok 0.1.0 may have found other documents in this file, so its counts are not reused."""
+    is_tsv_by_default = reading.format_of(path) == "tsv" and reading.quoting is None
+    is_lenient_jsonl = reading.format == "jsonl" and reading.on_error != "fail"
+    is_guessed = reading.format == "auto" and format_by_extension(path) is None
+    has_unit = reading.unit in ("line", "paragraph")
+    return is_tsv_by_default or is_lenient_jsonl or (is_guessed and has_unit)
 
 
 def _named_values(value: object, names: str) -> str:

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_128_hexdigest as digest_of
 
-from isotok import __version__, storage
+from isotok import storage
 from isotok.corpus import ReadReport, Shard
 from isotok.counting.tasks import count_shards
 from isotok.counting.word_blocks import TableSize, WordBlock
@@ -32,6 +32,12 @@ from isotok.words import WordTable
 FORMAT = 1
 PARTITIONS = 64
 """Fixed, so that runs with any number of workers can use each other's counts."""
+
+_SAME_WORDS_SINCE = "0.1.0"
+"""Part of the folder's name. Raise it when a correction makes a pipeline give other words.
+
+A correction to a reader changes `Shard.identity` instead, so that other counts are kept.
+"""
 
 _MOST_TO_LOSE = 2**28  # Bytes of input in a task, and so the work that one kill can undo.
 
@@ -138,7 +144,7 @@ def count_with_checkpoints(dataset: Dataset, partitions: int, work_dir: str) -> 
         scan = Scan([ReadReport() for _ in dataset.corpus.sources])
         stored += dataset.shards
 
-    name = digest_of(f"{__version__} {dataset.pipeline.fingerprint}".encode())
+    name = digest_of(f"{_SAME_WORDS_SINCE} {dataset.pipeline.fingerprint}".encode())
     folder = storage.join(work_dir, f"counts-v{FORMAT}", name)
     with work_dir_errors(work_dir):
         reused = _find(dataset, folder, stored)

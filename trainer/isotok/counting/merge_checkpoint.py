@@ -14,7 +14,7 @@ from dataclasses import replace
 
 from xxhash import xxh3_128_hexdigest as digest_of
 
-from isotok import __version__, storage
+from isotok import storage
 from isotok.models import Groups, Options
 from isotok.models.bpe.resuming import SavedStage
 from isotok.models.learners import LEARNERS
@@ -22,6 +22,7 @@ from isotok.progress import Progress
 
 FORMAT = "isotok-merges"
 FORMAT_VERSION = 1
+"""Raise it also when a correction makes the same words and options give other merges."""
 
 _SECONDS_BETWEEN = 5.0
 _WORK_PER_SAVE = 20  # On a slow store, saving still takes no more than a twentieth of the time.
@@ -90,9 +91,7 @@ def merge_checkpoint(
     identity = io.BytesIO()
     pickler = pickle.Pickler(identity, protocol=5)
     pickler.fast = True  # Otherwise the bytes depend on which equal strings are one object.
-    pickler.dump(
-        (__version__, fingerprint, by_group, replace(options, threads=1, token_memory=None))
-    )
+    pickler.dump((fingerprint, by_group, replace(options, threads=1, token_memory=None)))
     path = storage.join(work_dir, "merges", digest_of(identity.getvalue()))
     checkpoint = MergeCheckpoint(path, progress)
     yield checkpoint

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING
 
 from xxhash import xxh3_128_hexdigest
 
-from isotok import __version__, storage
+from isotok import storage
 from isotok.corpus import Corpus, ReadReport, Shard, read
 from isotok.corpus.document_filter import KEYS, Filter
 from isotok.corpus.shards import HeldDocuments
@@ -149,7 +149,7 @@ def _path_for(
     identities = [(entry.number, entry.shard.source, entry.shard.identity) for entry in shards]
     if work_dir is None or any(identity is None for _, _, identity in identities):
         return None
-    name = xxh3_128_hexdigest(json.dumps([__version__, _ORDER, identities, caps]).encode())
+    name = xxh3_128_hexdigest(json.dumps([_ORDER, identities, caps]).encode())
     return storage.join(work_dir, _FOLDER, name)
 
 
