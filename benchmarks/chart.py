@@ -1,4 +1,4 @@
-"""Draw docs/speed.svg from the table in docs/benchmarks.md.
+"""Draw docs/speed.svg from the tables in docs/benchmarks.md.
 
 python -m benchmarks.chart
 """
@@ -8,14 +8,16 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
+from benchmarks.training import RACES
+
 DOCS = Path(__file__).parents[1] / "docs"
-TITLES = {"prose": "prose, 204 MB", "code": "code, 1.19 GB"}
+TITLES = {"prose": "204 MB of prose", "code": "1.19 GB of code"}
 
 
 def seconds_in(race: str) -> dict[str, float]:
     sections = re.split(r"\n#+ ", (DOCS / "benchmarks.md").read_text("utf-8"))
-    text = next(section for section in sections if section.startswith("Training"))
-    rows = re.findall(rf"^\| {race} \| (\w+) \| ([\d.]+) s \|", text, re.M)
+    text = next(section for section in sections if section.startswith(RACES[race].title))
+    rows = re.findall(r"^\| (\w+) \| ([\d.]+) s \|", text, re.M)
     return dict(sorted(((name, float(time)) for name, time in rows), key=lambda row: -row[1]))
 
 

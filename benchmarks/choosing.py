@@ -1,4 +1,4 @@
-"""All the methods on the same held-out text, by language, and what `fewest_tokens` costs in time.
+"""All the methods on the same held-out text, by language, and what each takes to train.
 
     python -m benchmarks.choosing DATA [words|fallback|superwords|time]...
 
@@ -85,14 +85,19 @@ def superwords(data: Path, scratch: Path) -> None:
 
 
 def time(data: Path, scratch: Path) -> None:
-    methods: dict[str, Keys] = {"BPE": {}, "`t5`": {"preset": "t5"}, "Fewest tokens": FEWEST}
-    common = {"corpus": str(warm(data / "prose.txt")), "vocab_size": 32768, "run": LOCAL}
+    methods: dict[str, Keys] = {
+        "BPE, 65,536 tokens": {},
+        "BPE, 32,768, 65,536 and 131,072 tokens in one run": {"vocab_size": [32768, 65536, 131072]},
+        "Superwords, 65,536 tokens with `after: 52000`": SUPERWORDS,
+        "Fewest tokens, 32,768 tokens": FEWEST | {"vocab_size": 32768},
+    }
+    common = {"corpus": str(warm(data / "prose.txt")), "vocab_size": 65536, "run": LOCAL}
     rows = []
     for name, keys in methods.items():
-        (scratch / "config.yaml").write_text(json.dumps(common | keys | {"output": "out"}))
+        (scratch / "config.yaml").write_text(json.dumps(common | keys | {"output": str(len(rows))}))
         run = typical([*ISOTOK, "train", scratch / "config.yaml"])
         rows.append([name, f"{run.seconds:.1f} s", megabytes(run.peak_bytes)])
-    print_table(["Method", "Time", "Memory"], rows)
+    print_table(["Method", "Time", "Peak memory"], rows)
 
 
 PARTS = {part.__name__: part for part in (words, fallback, superwords, time)}

@@ -147,7 +147,7 @@ def rows(options):
 
 
 def batch(options):
-    columns = [f"MB/s on {n} thread{'s' * (n > 1)} (against tiktoken)" for n in thread_counts()]
+    columns = [f"MB/s on {n} thread{'s' * (n > 1)} (times tiktoken's)" for n in thread_counts()]
     print_table(["Text", "Library", *columns], rows(options))
 
 

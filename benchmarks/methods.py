@@ -1,6 +1,6 @@
 """What each of the newer methods gains, on documents that training did not see.
 
-    python -m benchmarks.methods DATA [extend|superwords|parity|boundaries|sizes]...
+    python -m benchmarks.methods DATA [extend|parity|boundaries]...
 
 One page in ten is held out, in every language alike. Tokens are counted by `tokenizers`.
 """
@@ -72,18 +72,6 @@ def extend(data: Path, scratch: Path) -> None:
     print_table(("extend", ""), rows)
 
 
-def superwords(data: Path, scratch: Path) -> None:
-    corpus, held_out = prose(data, scratch)
-    english = [row["text"] for row in held_out if row["lang"] == "en"]
-    rows = []
-    for name, keys in (("Plain", {}), ("Superwords", {"superwords": {"after": 52000}})):
-        tokenizer, _ = train(scratch, corpus=corpus, vocab_size=65536, **keys)
-        _, whole = train(scratch, 3, corpus=str(data / "prose.txt"), vocab_size=65536, **keys)
-        tokens = f"{length(tokenizer, english):,}"
-        rows.append((name, tokens, f"{whole.seconds:.1f} s", megabytes(whole.peak_bytes)))
-    print_table(("BPE", "Tokens in held-out English", "Time on all of prose", "Memory"), rows)
-
-
 def parity(data: Path, scratch: Path) -> None:
     pages = [row for row in records(*data.glob("prose/help-*.jsonl")) if row["lang"] != "hi"]
     write_records(scratch / "train.jsonl", (row for row in pages if tenth(row) > PARALLEL))
@@ -97,11 +85,13 @@ def parity(data: Path, scratch: Path) -> None:
         [{"path": f"{name}.jsonl", "group_by": "lang"}] for name in ("train", "parallel")
     )
     results = {
-        "isotok, plain": train(scratch, 3, corpus=corpus, vocab_size=32768),
-        "isotok, parity": train(scratch, 3, corpus=corpus, vocab_size=32768, parity={"text": text}),
+        "isotok, plain BPE": train(scratch, 3, corpus=corpus, vocab_size=32768),
+        "isotok with `parity`": train(
+            scratch, 3, corpus=corpus, vocab_size=32768, parity={"text": text}
+        ),
     }
     peer = typical([sys.executable, "-m", "benchmarks.parity_peer", scratch])
-    results["ParityBpeTrainer"] = Tokenizer.from_file(str(scratch / "peer.json")), peer
+    results["tokenizers ParityBpeTrainer"] = Tokenizer.from_file(str(scratch / "peer.json")), peer
     rows = []
     for name, (tokenizer, run) in results.items():
         costs = [length(tokenizer, texts) for texts in held_out.values()]
@@ -109,7 +99,10 @@ def parity(data: Path, scratch: Path) -> None:
         rows.append(
             (name, spread, f"{sum(costs):,}", f"{run.seconds:.1f} s", megabytes(run.peak_bytes))
         )
-    print_table(("Trainer", "Worst cost over best", "Tokens in all", "Time", "Memory"), rows)
+    print_table(
+        ("Trainer", "Costliest language over cheapest", "Held-out tokens", "Time", "Peak memory"),
+        rows,
+    )
 
 
 def boundaries(data: Path, scratch: Path) -> None:
@@ -124,17 +117,7 @@ def boundaries(data: Path, scratch: Path) -> None:
     print_table(("character_boundaries", "Tokens that straddle", "Tokens in held-out text"), rows)
 
 
-def sizes(data: Path, scratch: Path) -> None:
-    def seconds(*sizes: int) -> float:
-        options = ("--set", f"vocab_size={list(sizes)}", "-o", scratch / str(len(sizes)))
-        return typical([*ISOTOK, "train", "--corpus", data / "prose.txt", *options]).seconds
-
-    wanted = (32768, 65536, 131072)
-    times = (f"{sum(map(seconds, wanted)):.1f} s", f"{seconds(*wanted):.1f} s")
-    print_table(("Three runs", "One run of three sizes"), [times])
-
-
-METHODS = {method.__name__: method for method in (extend, superwords, parity, boundaries, sizes)}
+METHODS = {method.__name__: method for method in (extend, parity, boundaries)}
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not METHODS.keys() >= set(sys.argv[2:]):

@@ -49,7 +49,7 @@ def rows(data: Path, name: str, scratch: Path) -> Iterator[list[str]]:
         commands[f"read {kind}"] = [sys.executable, "-c", _MERE_READS[kind], *theirs.iterdir()]
     results = in_turn(commands, 5)
     plain = results["text"]
-    yield [name, "text", f"{plain.seconds:.2f} s", megabytes(plain.peak_bytes), "", "", ""]
+    yield [name, "Plain text", f"{plain.seconds:.2f} s", megabytes(plain.peak_bytes), "", "", ""]
     for kind in _MERE_READS:
         counted, read = results[kind], results[f"read {kind}"]
         ratio = counted.seconds / (plain.seconds + read.seconds)
@@ -79,8 +79,8 @@ def in_parts(record: dict[str, str]) -> Iterator[bytes]:
 
 
 def main(data: Path) -> None:
-    header = ["Corpus", "Format", "isotok count", "Peak memory", "pyarrow's read"]
-    header += ["Count / (text + read)", f"At most {TARGET}"]
+    header = ["Corpus", "Format", "Time to count", "Peak memory", "Time for pyarrow to read it"]
+    header += ["Counting, over plain text plus pyarrow", f"At most {TARGET}"]
     with tempfile.TemporaryDirectory() as scratch:
         names = ("prose", "code")
         print_table(header, (row for name in names for row in rows(data, name, Path(scratch))))

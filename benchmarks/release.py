@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import in_turn, megabytes, print_table
-from benchmarks.training import RACES, Race, train_arguments
+from benchmarks.training import RACES, Race, label, train_arguments
 from tests.golden import hashes_in, released_hashes_in
 from tests.release import builds
 
@@ -27,19 +27,17 @@ def compare(race: Race, mode: str, data: Path, release: Path, runs: int) -> tupl
         if hashes_in(Path(scratch, "release")) != released_hashes_in(Path(scratch, "checkout")):
             sys.exit(f"The bytes differ from the release's, for {mode} in {race}.")
     return (
-        f"{old.seconds:.2f} s",
         f"{new.seconds:.2f} s",
-        f"{new.seconds / old.seconds:.3f}",
-        megabytes(old.peak_bytes),
+        f"{old.seconds / new.seconds:.2f}x as fast",
         megabytes(new.peak_bytes),
-        f"{new.peak_bytes / old.peak_bytes:.3f}",
+        f"{new.peak_bytes / old.peak_bytes:.2f}x as much",
     )
 
 
 def rows(names: list[str], data: Path, release: Path, runs: int) -> Iterator[tuple[str, ...]]:
     for name in names:
         for mode in RACES[name].modes:
-            yield name, mode, *compare(RACES[name], mode, data, release, runs)
+            yield RACES[name].title, label(mode), *compare(RACES[name], mode, data, release, runs)
 
 
 def main() -> None:
@@ -53,7 +51,7 @@ def main() -> None:
 
     *_, version = builds.RELEASES
     release = builds.interpreter(version)
-    header = ("Race", "Mode", "Release", "Now", "Time ratio", "Release", "Now", "Memory ratio")
+    header = ("Task", "Trainer", "Time", f"Against {version}", "Peak memory", f"Against {version}")
     print_table(header, rows(options.races or list(RACES), options.data, release, options.runs))
     print("Both wrote the same bytes in every race.")
 

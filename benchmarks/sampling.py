@@ -53,7 +53,7 @@ def held_out_cost(data: Path, scratch: Path, keys: Keys, variants: list[Keys]) -
 
     def table() -> Rows:
         size, whole = run({})
-        yield ["Whole", *size, "", "", "", ""]
+        yield ["All words", *size, "", "", "", ""]
         for variant in variants:
             size, tokens = run(variant)
             costs = {language: tokens[language] / whole[language] - 1 for language in whole}
@@ -63,7 +63,16 @@ def held_out_cost(data: Path, scratch: Path, keys: Keys, variants: list[Keys]) -
             yield [name, *size, *(f"{cost:+.2%}" for cost in shown)]
 
     print_table(
-        ["Table", "Words", "Bytes", "All", "Chinese", "Japanese", "Worst language"], table()
+        [
+            "Learned from",
+            "Distinct words",
+            "Their bytes",
+            "All",
+            "Chinese",
+            "Japanese",
+            "Worst language",
+        ],
+        table(),
     )
 
 
@@ -103,7 +112,9 @@ def budget(data: Path, scratch: Path) -> None:
                     megabytes(run.peak_bytes),
                 ]
 
-    print_table(["Method", "Text", "Words kept", "Time", "Ratio", "Peak memory"], table())
+    print_table(
+        ["Method", "Text", "Words kept", "Time", "Against the smaller", "Peak memory"], table()
+    )
 
 
 def forecast(data: Path, scratch: Path) -> None:

@@ -54,10 +54,16 @@ def write_distinct_words(path: Path, count: int) -> None:
 
 def more_text(code: Path, tenfold: Path, scratch: Path) -> Iterator[Row]:
     once, ten = train(code, scratch), train(tenfold, scratch)
-    yield "Ten copies: merges", "", "", "equal" if once.merges == ten.merges else "DIFFERENT"
-    yield _times("Ten copies: counting time", once.counting_seconds, ten.counting_seconds)
+    if once.merges != ten.merges:
+        sys.exit("Ten copies of the text gave other merges than one.")
+    yield _times(
+        "From one copy of the code to ten: time to count",
+        once.counting_seconds,
+        ten.counting_seconds,
+    )
     before, after = once.process.peak_bytes, ten.process.peak_bytes
-    yield "Ten copies: memory", megabytes(before), megabytes(after), f"{after / before:.2f}x"
+    name = "From one copy of the code to ten: peak memory"
+    yield name, megabytes(before), megabytes(after), f"{after / before:.2f}x as much"
 
 
 def more_words(count: int, scratch: Path) -> Iterator[Row]:
@@ -67,7 +73,8 @@ def more_words(count: int, scratch: Path) -> Iterator[Row]:
     run = measure([*ISOTOK, "count", "--corpus", words, "-o", counts, *options])
     found = pq.read_metadata(counts).num_rows
     outcome = f"{found:,} counted in {run.seconds:.0f} s"
-    yield f"{count:,} distinct words, `run.memory: 1GB`", "", megabytes(run.peak_bytes), outcome
+    name = f"To {count:,} distinct words, in `run.memory: 1GB`: peak memory"
+    yield name, "", megabytes(run.peak_bytes), outcome
 
 
 def more_shards(code: Path, scratch: Path) -> Iterator[Row]:
@@ -77,17 +84,18 @@ def more_shards(code: Path, scratch: Path) -> Iterator[Row]:
     )
     before, after = few.process.parent_peak_bytes, many.process.parent_peak_bytes
     growth = f"{(after - before) / 1e6:+,.0f} MB"
-    yield "100 to 10,000 shards: Ray driver's memory", megabytes(before), megabytes(after), growth
+    name = "From 100 shards of input to 10,000, on Ray: the driver's memory"
+    yield name, megabytes(before), megabytes(after), growth
 
 
 def more_workers(tenfold: Path, scratch: Path) -> Iterator[Row]:
     one, two = (train(tenfold, scratch, executor="ray", workers=n).counting_seconds for n in (1, 2))
-    name = "One to two Ray workers: counting ten copies"
+    name = "From one Ray worker to two: time to count ten copies"
     yield name, f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}x as fast"
 
 
 def _times(name: str, before: float, after: float) -> Row:
-    return name, f"{before:.1f} s", f"{after:.1f} s", f"{after / before:.1f}x"
+    return name, f"{before:.1f} s", f"{after:.1f} s", f"{after / before:.1f}x as long"
 
 
 def rows(code: Path, distinct_words: int, scratch: Path) -> Iterator[Row]:

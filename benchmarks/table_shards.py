@@ -28,9 +28,18 @@ _MERGES = 300
 def on_ray(data: Path, folder: Path) -> None:
     train = ["train", "--corpus", warm(data / "web.txt"), "--preset=gpt2", "--vocab-size=65536"]
     runs = {
-        "Release, threads": [builds.interpreter([*builds.RELEASES][-1]), "-m", "isotok", *train],
-        "One shard, threads": [*ISOTOK, *train],
-        "Four shards, Ray": [*ISOTOK, *train, "--set=run={executor: ray, learn_shards: 4}"],
+        "The latest release, on threads": [
+            builds.interpreter([*builds.RELEASES][-1]),
+            "-m",
+            "isotok",
+            *train,
+        ],
+        "One table, on threads": [*ISOTOK, *train],
+        "Four table shards, on an embedded Ray": [
+            *ISOTOK,
+            *train,
+            "--set=run={executor: ray, learn_shards: 4}",
+        ],
     }
     rows, manifests = [], set()
     for name, command in runs.items():
@@ -41,7 +50,9 @@ def on_ray(data: Path, folder: Path) -> None:
         rows.append(
             [name, f"{seconds:.1f} s", megabytes(private), record.get("rounds", ""), stages]
         )
-    print_table(["Run", "Time", "Driver's private memory", "Rounds", "Stages"], rows)
+    print_table(
+        ["Run", "Time", "Driver's private memory", "Rounds of merges", "Seconds by stage"], rows
+    )
     if len(manifests) > 1:
         sys.exit("The runs gave different files.")
 

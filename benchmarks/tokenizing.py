@@ -51,7 +51,7 @@ def compare(scratch: Path, corpus: Path, peer: str, runs: int) -> list[str]:
     )
     if tokens != their_tokens:
         sys.exit(f"On {corpus.name}, isotok gave {tokens:,} tokens and {peer} {their_tokens:,}.")
-    ratio = f"{theirs.seconds / ours.seconds:.2f}x"
+    ratio = f"{theirs.seconds / ours.seconds:.2f}x as fast"
     return [corpus.name, f"{tokens:,}", cost(ours), cost(theirs), ratio]
 
 
@@ -61,12 +61,12 @@ def cost(run: Measurement) -> str:
 
 def speed(data: Path, scratch: Path) -> None:
     rows = (compare(scratch, data / name, "gigatoken", _RUNS) for name in ("prose", "code"))
-    print_table(["Corpus", "Tokens", "isotok", "gigatoken", "Ratio"], rows)
+    print_table(["Corpus", "Tokens", "isotok", "gigatoken", "isotok is"], rows)
 
 
 def datatrove(data: Path, scratch: Path) -> None:
     row = compare(scratch, data / "prose", "datatrove", 1)
-    print_table(["Corpus", "Tokens", "isotok", "datatrove", "Ratio"], [row])
+    print_table(["Corpus", "Tokens", "isotok", "datatrove", "isotok is"], [row])
 
 
 def memory(data: Path, scratch: Path) -> None:
@@ -77,14 +77,14 @@ def memory(data: Path, scratch: Path) -> None:
     shuffled = ["--shuffle=0", "--set=run.memory=500MB"]
     cases = {
         "prose": [data / "prose"],
-        "prose, ten times": [tenfold],
+        "Ten copies of prose": [tenfold],
         "code as one document": [data / "code.txt"],
-        "prose, shuffled in 500 MB": [data / "prose", *shuffled],
-        "prose, ten times, shuffled in 500 MB": [tenfold, *shuffled],
+        "prose, shuffled in `run.memory: 500MB`": [data / "prose", *shuffled],
+        "Ten copies, shuffled in `run.memory: 500MB`": [tenfold, *shuffled],
     }
     runs = ((name, *run_ours(scratch, *case)) for name, case in cases.items())
-    rows = ([name, f"{tokens:,}", cost(run)] for name, run, tokens in runs)
-    print_table(["Corpus", "Tokens", "isotok"], rows)
+    rows = ([name, f"{tokens:,}", megabytes(run.peak_bytes)] for name, run, tokens in runs)
+    print_table(["Corpus", "Tokens", "Peak memory"], rows)
 
 
 PARTS = {"speed": speed, "datatrove": datatrove, "memory": memory}

@@ -23,6 +23,18 @@ _MODES = {
     "isotok, compat": ("--set", "compat=huggingface", "--set", "special_tokens=[]"),
     "isotok, embedded Ray": ("--set", "run.executor=ray"),
 }
+_LABELS = {
+    "isotok, compat": "isotok with `compat: huggingface`",
+    "isotok, embedded Ray": "isotok on an embedded Ray",
+}
+_MODELS = {
+    "gpt2": "Byte-level BPE",
+    "bert": "WordPiece",
+    "words": "WordLevel",
+    "llama2": "BPE with byte fallback",
+    "t5": "Unigram",
+}
+_TEXTS = {"cjk": "Chinese and Japanese", "small": "1 MB of prose", "web": "generated web text"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,11 @@ class Race:
     modes: tuple[str, ...] = ("isotok",)
     limit: float = math.inf
     """The seconds after which a peer is stopped."""
+
+    @property
+    def title(self) -> str:
+        model = _MODELS.get(self.preset, f"The `{self.preset}` preset")
+        return f"{model} on {_TEXTS.get(self.corpus, self.corpus)}, {self.size:,} tokens"
 
 
 RACES = {
@@ -48,6 +65,10 @@ RACES = {
     "llama2": Race("prose", ("SentencePiece BPE",), "llama2"),
     "t5": Race("prose", ("SentencePiece Unigram",), "t5"),
 }
+
+
+def label(trainer: str) -> str:
+    return _LABELS.get(trainer, trainer)
 
 
 def train_arguments(race: Race, mode: str, data: Path, output: Path) -> tuple[object, ...]:
@@ -71,11 +92,11 @@ def run(name: str, data: Path, scratch: Path) -> Iterator[tuple[str, ...]]:
         seconds = (
             f"{result.seconds:.2f} s" if result.seconds < race.limit else f"over {race.limit} s"
         )
-        yield name, trainer, seconds, megabytes(result.peak_bytes), lead
+        yield label(trainer), seconds, megabytes(result.peak_bytes), lead
 
 
 def _lead(ours: float, theirs: float) -> str:
-    return f"{theirs / ours:.1f}x" if ours < theirs else f"{ours - theirs:.2f} s behind"
+    return f"{theirs / ours:.1f}x as fast" if ours < theirs else f"{ours - theirs:.2f} s behind"
 
 
 def _check_results(race: Race, scratch: Path) -> None:
@@ -97,14 +118,15 @@ def _check_results(race: Race, scratch: Path) -> None:
         sys.exit("Threads and Ray differ.")
 
 
-def rows(names: list[str], data: Path) -> Iterator[tuple[str, ...]]:
+def main(names: list[str], data: Path) -> None:
+    header = ("Trainer", "Time", "Peak memory", "Against the fastest other trainer")
     for name in names:
+        print(f"### {RACES[name].title}\n")
         with tempfile.TemporaryDirectory() as scratch:
-            yield from run(name, data, Path(scratch))
+            print_table(header, run(name, data, Path(scratch)))
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not RACES.keys() >= set(sys.argv[2:]):
         sys.exit(f"{__doc__}\nRaces: {', '.join(RACES)}")
-    header = ("Race", "Trainer", "Time", "Peak memory", "Lead over the fastest peer")
-    print_table(header, rows(sys.argv[2:] or list(RACES), Path(sys.argv[1])))
+    main(sys.argv[2:] or list(RACES), Path(sys.argv[1]))

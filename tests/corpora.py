@@ -1,10 +1,12 @@
 """Seeded text in many scripts, the same on every machine and Python version.
 
 Golden hashes depend on it: a change here means `make golden`.
+`python -m tests.corpora FOLDER` writes the sample that the manual's examples read.
 """
 
 import json
 import random
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -117,3 +119,7 @@ def write_sample_data(folder):
     (folder / "a.txt").write_bytes("\n".join(documents(200, seed=2)).encode())
     (folder / "b.txt").write_bytes("\n".join(documents(200, seed=3)).encode())
     return folder
+
+
+if __name__ == "__main__":
+    write_sample_data(*sys.argv[1:])
