@@ -142,7 +142,7 @@ void bind_splitters(nb::module_& module) {
       .def(nb::init<Strings, span<const uint8_t>, Ranges, Ranges>(), "tokens"_a, "flags"_a,
            "word"_a, "space"_a)
       .def("split", &split_at_tokens, "texts"_a, "exempt"_a, "parse_special"_a);
-  nb::class_<Scanner>(module, "Scanner");
+  nb::class_<Scanner>(module, "Scanner").def_prop_ro("instruction_set", &Scanner::instruction_set);
   nb::class_<DelimiterScanner, Scanner>(module, "DelimiterScanner")
       .def(nb::init<Ranges, std::array<bool, 4>, bool>(), "delimiters"_a, "breaks"_a,
            "drops_delimiters"_a);

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 
 #include "strings.hpp"
 
@@ -45,6 +46,9 @@ class Scanner {
 
   // Fills the batch with the next words, and moves the cursor past them.
   virtual void scan(Cursor& cursor, WordBatch& batch) const = 0;
+
+  // "avx2" or "neon" for a vector scanner. Tests ask, since all scanners give the same words.
+  virtual std::string_view instruction_set() const { return "portable"; }
 
   template <class Visit>
   void for_each_word(const uint8_t* begin, const uint8_t* end, Visit&& visit) const {

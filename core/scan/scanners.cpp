@@ -1,7 +1,7 @@
 #include "scan/scanners.hpp"
 
-#include "scan/avx2.hpp"
 #include "scan/portable.hpp"
+#include "scan/vector.hpp"
 
 namespace isotok {
 namespace {
@@ -9,9 +9,10 @@ namespace {
 template <class R>
 std::unique_ptr<Scanner> make(R rule, std::span<const uint8_t> classes,
                               [[maybe_unused]] bool vector) {
-#ifdef ISOTOK_HAS_AVX2_SCANNER
+#ifdef ISOTOK_VECTOR
   if constexpr (requires(Window window) { word_starts(rule, window); }) {
-    if (vector && cpu_has_avx2()) return std::make_unique<Avx2Scanner<R>>(classes, rule);
+    if (vector && cpu_has_instruction_set())
+      return std::make_unique<VectorScanner<R>>(classes, rule);
   }
 #endif
   return std::make_unique<PortableScanner<R>>(classes, rule);

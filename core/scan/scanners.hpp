@@ -1,4 +1,4 @@
-// Creates the scanner for a rule: the AVX2 one if possible, or else the portable one.
+// Creates the scanner for a rule: the vector one if possible, or else the portable one.
 #pragma once
 
 #include <memory>

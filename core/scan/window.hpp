@@ -6,11 +6,10 @@
 
 #include <bit>
 
+#include "scan/mask.hpp"
 #include "scan/rules.hpp"
 
 namespace isotok {
-
-using Mask = uint64_t;
 
 // One short of the mask's width, so that a carry out of the last byte has somewhere to land.
 inline constexpr size_t kWindowBytes = 63;
