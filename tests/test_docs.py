@@ -1,4 +1,4 @@
-"""Runs every example in README.md and the pages under docs/.
+"""Runs every example in README.md and the pages under docs/, and follows their links.
 
 A page's fenced blocks run from top to bottom, in a new folder that holds `configs/`, `jobs/` and
 `data/` (`a.txt`, `b.txt`, and `docs.jsonl` with `text` and `lang`; see tests/corpora.py).
@@ -16,6 +16,7 @@ HTML comments on the lines just above a block change that:
     <!-- setup: COMMANDS -->     First run this in a shell, to make the files that the block names.
     <!-- file: NAME -->          Save the block, of any language, under this name.
     <!-- exit: 2 -->             Each command ends with this code. A console block shows stderr.
+    <!-- shows: stderr -->       A console block shows stderr, though its commands succeed.
     <!-- needs: MARKER -->       Run it only in the tests with this pytest marker, such as hub.
     <!-- tested by: PATH -->     This file runs it, because it cannot run here (a cluster, an
                                  install). A yaml block is still checked against the schema.
@@ -39,9 +40,10 @@ from tests.command_line import Outcome, call
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")])
+INDEX = ROOT / "docs/README.md"
 
 _BLOCK = re.compile(r"^((?:<!--.*-->\n+)*)```(.*)\n((?:.*\n)*?)```$", re.M)
-_DIRECTIVES = {"setup", "file", "exit", "needs", "tested by"}
+_DIRECTIVES = {"setup", "file", "exit", "shows", "needs", "tested by"}
 _LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 
 
@@ -61,12 +63,16 @@ def blocks_of(page):
         yield Block(f"{page.name}, line {line}", match[2].strip(), match[3], directives)
 
 
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
 def runs():
     for page in PAGES:
-        yield pytest.param(page, None, id=page.name)
+        yield pytest.param(page, None, id=name_of(page))
         for marker in sorted({block.directives.get("needs") for block in blocks_of(page)} - {None}):
             marks = getattr(pytest.mark, marker)
-            yield pytest.param(page, marker, id=f"{page.name}-{marker}", marks=marks)
+            yield pytest.param(page, marker, id=f"{name_of(page)}-{marker}", marks=marks)
 
 
 @pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")
@@ -77,6 +83,7 @@ def test_the_examples_work(page, marker, tmp_path, monkeypatch):
         shutil.copytree(folder, tmp_path / folder.name)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)  # For `-m tests.corpora`.
     names = {}
     for block in blocks_of(page):
         if block.directives.get("needs") in (None, marker):
@@ -87,17 +94,61 @@ def test_the_examples_work(page, marker, tmp_path, monkeypatch):
                 raise
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def prose_of(page):
+    return _BLOCK.sub("", page.read_text("utf-8"))
+
+
+def links_of(page):
+    """The file and the anchor of each link, but for those to the web."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+def anchors_of(page):
+    """As GitHub makes them. A comment in a fenced block is no heading."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.M)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def broken_links(page):
+    return [
+        f"{path.name}#{anchor}"
+        for path, anchor in links_of(page)
+        if not path.exists() or (anchor and anchors_of(path).count(anchor) != 1)
+    ]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_no_block_is_missed_and_every_link_leads_somewhere(page):
-    text = page.read_text("utf-8")
-    prose = _BLOCK.sub("", text)
-    assert "```" not in prose, "a fence must start its line"
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
-        linked = page.parent / target if target else page
-        assert linked.exists(), target
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+    assert "```" not in prose_of(page), "a fence must start its line"
+    assert broken_links(page) == []
+
+
+def test_a_missing_page_and_a_missing_or_ambiguous_anchor_are_broken_links(tmp_path):
+    page = tmp_path / "page.md"
+    headings = "# The `top`\n## Twice\n## Twice\n```sh\n# Comment\n```\n"
+    page.write_text(f"{headings}[a](#the-top) [b](gone.md) [c](#twice) [d](page.md#comment)")
+    assert broken_links(page) == ["gone.md#", "page.md#twice", "page.md#comment"]
+
+
+def test_the_index_leads_to_every_page():
+    linked = {path for path, _ in links_of(INDEX)}
+    assert set(PAGES) - linked == {ROOT / "README.md", INDEX}
+
+
+def test_every_page_that_the_code_names_exists():
+    python = (f"{folder}/**/*.py" for folder in ("trainer", "tests", "benchmarks", "scripts"))
+    for pattern in (*python, "core/**/*.[ch]pp", "configs/*.*", "jobs/*", "Makefile", ".ci/run"):
+        for path in ROOT.glob(pattern):
+            for name in re.findall(r"\bdocs/[\w/-]+\.md", path.read_text("utf-8")):
+                assert (ROOT / name).is_file(), f"{path} names {name}"
+
+
+def test_the_reference_lists_every_command():
+    commands = re.findall(r"^  (\w+) ", call("--help").out.partition("Commands:")[2], re.M)
+    rows = re.findall(r"^\| (`.*?) \|", prose_of(ROOT / "docs/reference/commands.md"), re.M)
+    assert "train" in commands
+    assert set(commands) <= set(re.findall(r"`(\w+)", " ".join(rows)))
 
 
 def run_block(block, names):
@@ -128,7 +179,8 @@ def run_code(block, names, code):
             for step in re.split(r"^\$ ", block.text.replace("\\\n", ""), flags=re.M)[1:]:
                 command, _, shown = step.partition("\n")
                 outcome = run_shell(command, code)
-                printed = outcome.err if code else outcome.out
+                shows_stderr = code or block.directives.get("shows") == "stderr"
+                printed = outcome.err if shows_stderr else outcome.out
                 assert doctest.OutputChecker().check_output(shown, printed, _LOOSELY), printed
         case "python":
             exec(compile(block.text, block.place, "exec"), names)
