@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import isotok
-from isotok.dataset import dedup
+from isotok.dataset.dedup import documents as by_document
+from isotok.dataset.dedup import entries
 from isotok.engine.threads import ThreadExecutor
 from tests import corpora
 from tests.command_line import call, spawn
@@ -47,9 +48,11 @@ def test_random_selections_equal_the_reference(tmp_path, seed):
 
 def test_hashes_that_do_not_fit_in_memory_are_compared_range_by_range(tmp_path, monkeypatch):
     monkeypatch.setattr(ThreadExecutor, "task_memory", 400_000)
-    stretches, judge = [], dedup._examine
-    monkeypatch.setattr(dedup, "_examine", lambda *given: stretches.append(1) or judge(*given))
-    monkeypatch.setattr(dedup, "map_partitions", lambda executor: 1)
+    stretches, judge = [], by_document._examine
+    monkeypatch.setattr(
+        by_document, "_examine", lambda *given: stretches.append(1) or judge(*given)
+    )
+    monkeypatch.setattr(entries, "map_partitions", lambda executor: 1)
     sources = [{"documents": [("", f"w{n % 5000}") for n in range(9000)], "max_bytes": 23_500}]
     run = {"workers": 2, "shard_size": 30_000}
     counted = check(sources, as_config(sources, tmp_path), run, deduplicate=True)
@@ -58,8 +61,8 @@ def test_hashes_that_do_not_fit_in_memory_are_compared_range_by_range(tmp_path, 
 
 
 def test_documents_that_share_half_a_hash_are_not_copies(monkeypatch):
-    keys_of = dedup.keys_of
-    monkeypatch.setattr(dedup, "keys_of", lambda texts: keys_of(texts) * np.uint64([1, 0]))
+    keys_of = by_document.keys_of
+    monkeypatch.setattr(by_document, "keys_of", lambda texts: keys_of(texts) * np.uint64([1, 0]))
     assert count({"data": list("abcabcab")}, deduplicate=True).words == {"a": 1, "b": 1, "c": 1}
 
 

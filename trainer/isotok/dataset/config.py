@@ -63,8 +63,8 @@ class DataConfig:
         weighted = (s.weight != 1 or s.share or s.balance for s in self.sources)
         return self.balance is not None or any(weighted)
 
-    def writing(self, path: str | None) -> Self:
-        return replace(self, outputs=(*self.outputs, path))
+    def writing(self, *paths: str | None) -> Self:
+        return replace(self, outputs=(*self.outputs, *paths))
 
     def plan(self, progress: Progress) -> corpus.Corpus:
         """List the files, and refuse what can be seen to be wrong without reading them."""

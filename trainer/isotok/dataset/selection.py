@@ -6,28 +6,19 @@ Each step goes by a hash of the document's content, and ends up as a filter on i
 
 from __future__ import annotations
 
-import json
-import zlib
-from base64 import b64decode, b64encode
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
-from functools import partial
 from typing import TYPE_CHECKING
 
-from xxhash import xxh3_128_hexdigest
-
-from isotok import storage
 from isotok.corpus import Corpus, ReadReport, Shard, read
 from isotok.corpus.document_filter import KEYS, Filter
 from isotok.corpus.shards import HeldDocuments
 from isotok.dataset.config import DataConfig
-from isotok.dataset.dedup import Filters, NumberedShard, choose_filters, mark_repeated_lines
 from isotok.dataset.scanning import Dataset
-from isotok.dataset.shared_paths import check_corpus, work_dir_errors
+from isotok.dataset.shared_paths import check_corpus
 from isotok.engine import Executor, open_executor
 from isotok.progress import Progress
 
@@ -35,8 +26,6 @@ if TYPE_CHECKING:
     from isotok.config.sources import Source
     from isotok.text import Pipeline
 
-_ORDER = 2  # Duplicates are saved by position. Raise this when a reader changes its order.
-_FOLDER = "choices-v1"
 _SMALLEST_SHARD, _LARGEST_SHARD = 2**20, 2**28
 
 
@@ -61,11 +50,15 @@ def select(
     dataset = Dataset(config, corpus, pipeline, executor, progress, shards, corpus.size)
     caps = {n: source.max_bytes for n, source in enumerate(corpus.sources) if source.max_bytes}
     if config.deduplicate or caps:
-        dataset = _deduplicated_and_capped(dataset, caps)
+        from isotok.dataset.dedup.documents import deduplicated_and_capped
+
+        dataset = deduplicated_and_capped(dataset, caps)
     if config.holdout:
         dataset = replace(dataset, shards=_setting_aside(dataset))
     if config.deduplicate_lines:
-        dataset = _without_repeated_lines(dataset)
+        from isotok.dataset.dedup.lines import without_repeated_lines
+
+        dataset = without_repeated_lines(dataset)
     return dataset
 
 
@@ -103,84 +96,3 @@ def _setting_aside(dataset: Dataset) -> Iterable[Shard]:
             rest = replace(rest, size=size, held=HeldDocuments(batches, ReadReport()), filter=None)
         dataset.held_out.append(rest)
         yield shard
-
-
-def _deduplicated_and_capped(dataset: Dataset, caps: Mapping[int, int]) -> Dataset:
-    """Add the duplicates to the shards' filters, and hold each source in `caps` to its bytes."""
-    shards = list(dataset.shards)
-    concerned = [
-        NumberedShard(number, shard, shard.filter)
-        for number, shard in enumerate(shards)
-        if dataset.config.deduplicate or shard.source in caps
-    ]
-    path = _path_for(concerned, caps, dataset.config.run.work_dir)
-    filters = _saved_or(partial(choose_filters, dataset, concerned, caps), path)
-    duplicates: Counter[int] = Counter()
-    for number, chosen in filters.items():
-        shards[number] = replace(shards[number], filter=chosen)
-        duplicates[shards[number].source] += chosen.duplicate_count
-    return replace(dataset, shards=shards, duplicates=duplicates)
-
-
-def _without_repeated_lines(dataset: Dataset) -> Dataset:
-    """Held-out documents stay whole, and take no line away from the others."""
-    shards = []
-    for number, shard in enumerate(dataset.shards):
-        unmarked = replace(shard.filter or Filter(), lines=b"")
-        shards.append(NumberedShard(number, replace(shard, filter=unmarked), unmarked))
-    path = _path_for(shards, {}, dataset.config.run.work_dir)
-    filters = _saved_or(partial(mark_repeated_lines, dataset, shards), path)
-    return replace(dataset, shards=[replace(shard, filter=filters[n]) for n, shard, _ in shards])
-
-
-def _saved_or(choose: Callable[[], Filters], path: str | None) -> Filters:
-    filters = _load(path) if path else None
-    if filters is None:
-        filters = choose()
-        if path:
-            _save(path, filters)
-    return filters
-
-
-def _path_for(
-    shards: list[NumberedShard], caps: Mapping[int, int], work_dir: str | None
-) -> str | None:
-    """Where the filters of exactly these shards are saved, so that a rerun need not hash them."""
-    identities = [(entry.number, entry.shard.source, entry.shard.identity) for entry in shards]
-    if work_dir is None or any(identity is None for _, _, identity in identities):
-        return None
-    name = xxh3_128_hexdigest(json.dumps([_ORDER, identities, caps]).encode())
-    return storage.join(work_dir, _FOLDER, name)
-
-
-def _save(path: str, filters: Filters) -> None:
-    rows = [
-        [
-            number,
-            f.duplicates is not None,
-            b64encode(f.duplicates or b"").decode(),
-            f.holdout,
-            f.sample,
-            *([] if f.lines is None else [b64encode(f.lines).decode()]),
-        ]
-        for number, f in filters.items()
-    ]
-    with work_dir_errors(path):
-        storage.write_bytes(path, zlib.compress(json.dumps([path[-32:], rows]).encode()))
-
-
-def _load(path: str) -> Filters | None:
-    """None if the file is missing, fails zlib's checksum, or was made under another name."""
-    with work_dir_errors(path), suppress(FileNotFoundError, zlib.error):
-        name, rows = json.loads(zlib.decompress(storage.read_bytes(path)))
-        if name == path[-32:]:
-            return {
-                number: Filter(
-                    b64decode(bitmap) if once else None,
-                    holdout,
-                    sample=sample,
-                    lines=b64decode(lines[0]) if lines else None,
-                )
-                for number, once, bitmap, holdout, sample, *lines in rows
-            }
-    return None

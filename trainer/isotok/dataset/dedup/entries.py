@@ -1,0 +1,192 @@
+"""Brings the copies of each document or line together, in one task.
+
+Map tasks make an entry for each, with its hash, place and size. Entries are shuffled by ranges of
+their sample key, which is half of the hash. So all copies meet in one task, and the ranges, taken
+in turn, hold the documents in the order that `max_bytes` keeps them.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isotok.corpus import Shard
+from isotok.corpus.batches import rows_by_label
+from isotok.corpus.document_filter import HOLDOUT_KEY, KEYS, SAMPLE_KEY, Filter
+from isotok.dataset.mixture import GroupId
+from isotok.dataset.scanning import Dataset, ShardReader
+from isotok.engine import BlockRef, Yields
+from isotok.engine.executor import TASK_MEMORY
+from isotok.engine.shuffle import Division, Parts, map_partitions
+from isotok.stopping import interruptible
+
+_KEYS = (SAMPLE_KEY, HOLDOUT_KEY)
+_SHARD, _POSITION, SIZE, _COLUMNS = 2, 3, 4, 5
+_WORKING_COPIES = 6  # How many copies of its entries a task may hold while it sorts them.
+
+Entries = NDArray[np.uint64]
+"""A row for each document: its two keys, its shard, its position in that, and its size.
+
+In place of a size, a line has the sample key of its document.
+"""
+
+Filters = dict[int, Filter]
+"""By the number of the shard."""
+
+
+class NumberedShard(NamedTuple):
+    number: int
+    shard: Shard
+    filter: Filter
+
+    @property
+    def size(self) -> int:
+        return self.shard.size
+
+
+MakeEntries = Callable[[ShardReader, NumberedShard], Iterator[tuple[str, Entries]]]
+"""Reads a shard, and gives the group and the entries of each batch."""
+
+
+@dataclass(frozen=True)
+class EntryBlock:
+    groups: dict[GroupId, Entries]
+
+    @property
+    def nbytes(self) -> int:
+        return sum(entries.nbytes for entries in self.groups.values())
+
+    def checksum(self) -> int:
+        return sum(int(entries.sum()) for entries in self.groups.values())
+
+
+class EntryRange(NamedTuple):
+    """The entries whose sample keys are in [low, high), and the blocks that hold them."""
+
+    low: int
+    high: int
+    blocks: list[BlockRef[EntryBlock]]
+
+
+def new_entries(keys: NDArray[np.uint64], sizes: NDArray[np.generic]) -> Entries:
+    """Their places are filled in by `hash_into_ranges`."""
+    entries = np.empty((len(keys), _COLUMNS), np.uint64)
+    entries[:, : len(_KEYS)], entries[:, SIZE] = keys, sizes
+    return entries
+
+
+def hash_into_ranges(
+    dataset: Dataset, shards: list[NumberedShard], make: MakeEntries, stage: str
+) -> Iterator[EntryRange]:
+    """Read the shards, and give their entries in ranges that each fit in a task's memory."""
+    executor, count = dataset.executor, map_partitions(dataset.executor)
+    dataset = replace(dataset, shards=shards, size=sum(entry.size for entry in shards))
+    scan = dataset.scan(partial(_hash_shards, make, Parts.all(count)), stage)
+    room = _room(executor.task_memory)
+    count = scan.shuffle.divide(count, _divide_blocks, room, executor, dataset.progress)
+    bounds = _divide(0, KEYS, count)
+    for partition in scan.shuffle.partitions():
+        low, high = bounds[partition.number : partition.number + 2]
+        for start, stop in pairwise(_divide(low, high, -(-partition.nbytes // room))):
+            yield EntryRange(start, stop, partition.blocks)
+
+
+def load_entries(entry_range: EntryRange) -> tuple[Entries, NDArray[np.int32], NDArray[np.int32]]:
+    """The entries, and for each the number of its source and the rank of its source and group."""
+    found: dict[GroupId, list[Entries]] = defaultdict(list)
+    for block in interruptible(entry_range.blocks):
+        for key, entries in block.load().groups.items():
+            keys = entries[:, SAMPLE_KEY]
+            found[key].append(
+                entries.compress((keys >= entry_range.low) & (keys < entry_range.high), axis=0)
+            )
+    owners = sorted(found)
+    lengths = [sum(map(len, found[key])) for key in owners]
+    ranks = np.repeat(np.arange(len(owners), dtype=np.int32), lengths)
+    numbers = np.array([source for source, _ in owners], np.int32)[ranks]
+    entries = np.concatenate([part for key in owners for part in found[key]])
+    return entries, numbers, ranks
+
+
+def find_copies(entries: Entries, ranks: NDArray[np.int32]) -> NDArray[np.bool_]:
+    """All but the first of each document's entries, by rank, then by size, then by place."""
+    order = np.argsort(entries[:, SAMPLE_KEY])
+    same_sample, same_holdout = (np.diff(entries[order, key]) == 0 for key in _KEYS)
+    if (same_sample & ~same_holdout).any():  # Sorting by both is slow, and almost never needed.
+        order = np.lexsort((entries[:, HOLDOUT_KEY], entries[:, SAMPLE_KEY]))
+        same_sample, same_holdout = (np.diff(entries[order, key]) == 0 for key in _KEYS)
+    starts = np.flatnonzero(np.append(True, ~(same_sample & same_holdout)))
+    lengths = np.diff(starts, append=len(order))
+    is_first = np.ones(len(order), np.bool_)
+    # Any copy of a document would do, but checkpoints are named by the choice, so it is fixed.
+    # A line stays in the document with the lowest key, so the order of reading cannot matter.
+    for column in (ranks.astype(np.uint64), *(entries[:, n] for n in (SIZE, _SHARD, _POSITION))):
+        values = np.where(is_first, column[order], np.uint64(KEYS - 1))
+        is_first = values == np.repeat(np.minimum.reduceat(values, starts), lengths)
+    is_copy = np.empty(len(order), np.bool_)
+    is_copy[order] = ~is_first
+    return is_copy
+
+
+def positions_by_shard(entries: Entries) -> dict[int, NDArray[np.uint64]]:
+    return {shard: entries[rows, _POSITION] for shard, rows in rows_by_label(entries[:, _SHARD])}
+
+
+def set_bits(bitmap: bytearray, positions: NDArray[np.uint64]) -> None:
+    bitmap += bytes(max(0, int(positions.max()) // 8 + 1 - len(bitmap)))
+    bits = (1 << positions % 8).astype(np.uint8)
+    np.bitwise_or.at(np.frombuffer(bitmap, np.uint8), positions // 8, bits)
+
+
+def _hash_shards(
+    make: MakeEntries, parts: Parts, reader: ShardReader, shards: Iterable[NumberedShard]
+) -> Yields[EntryBlock, None]:
+    held: dict[GroupId, list[Entries]] = defaultdict(list)
+    held_bytes, room = 0, _room(TASK_MEMORY.get())
+    for numbered in shards:
+        position = 0
+        for group, entries in make(reader, numbered):
+            entries[:, _SHARD] = numbered.number
+            entries[:, _POSITION] = np.arange(position, position + len(entries))
+            held[numbered.shard.source, group].append(entries)
+            position += len(entries)
+            held_bytes += entries.nbytes
+            if held_bytes > room:
+                yield from _partitioned(held, parts)
+                held_bytes = 0
+    yield from _partitioned(held, parts)
+
+
+def _divide_blocks(division: Division) -> Yields[EntryBlock, None]:
+    held: dict[GroupId, list[Entries]] = defaultdict(list)
+    for block in interruptible(division.blocks):
+        for key, entries in block.load().groups.items():
+            held[key].append(entries)
+    yield from _partitioned(held, division.parts)
+
+
+def _partitioned(held: dict[GroupId, list[Entries]], parts: Parts) -> Yields[EntryBlock, None]:
+    """Empty `held` into a block for each partition that has entries."""
+    blocks: dict[int, EntryBlock] = defaultdict(lambda: EntryBlock({}))
+    numbers = range(parts.first + 1, parts.first + parts.number)
+    starts = np.array([KEYS * number // parts.total for number in numbers], np.uint64)
+    while held:
+        key, pieces = held.popitem()
+        entries = np.concatenate(pieces)
+        partitions = starts.searchsorted(entries[:, SAMPLE_KEY], "right")
+        for partition, rows in rows_by_label(partitions.astype(np.uint16)):
+            blocks[parts.first + partition].groups[key] = entries.take(rows, axis=0)
+    yield from blocks.items()
+
+
+def _room(task_memory: int) -> int:
+    return max(task_memory // _WORKING_COPIES, 1 << 16)
+
+
+def _divide(low: int, high: int, parts: int) -> list[int]:
+    return [low + (high - low) * part // parts for part in range(parts + 1)]
