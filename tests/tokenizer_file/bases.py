@@ -101,6 +101,11 @@ def electra():
     return {"tokenizer.json": tokenizer, "config.json": {"model_type": "electra"}}
 
 
+def distilbert():
+    """Its model takes no type ids, though transformers 5 gives this model type BERT's class."""
+    return {"tokenizer.json": document("bert"), "config.json": {"model_type": "distilbert"}}
+
+
 def flan():
     """The class alone names the sentinels."""
     return _folder(document("t5", vocab_size=400), "T5Tokenizer")

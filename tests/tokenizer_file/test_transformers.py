@@ -28,7 +28,8 @@ PUBLISHED = [
     "sentence-transformers/all-mpnet-base-v2",
     "HuggingFaceTB/SmolLM2-135M-Instruct",
 ]
-NAMES = [*PUBLISHED, *bases.SMALL]
+SMALL = bases.SMALL | {"distilbert": bases.distilbert}
+NAMES = [*PUBLISHED, *SMALL]
 DERIVED = ("saved", "like", "extended", "pruned")
 VERSION_4 = ("transformers==4.57.6", "tokenizers==0.22.2", "huggingface-hub==0.36.2")
 CORPUS = [*bases.CORPUS, behaviour.LONG, *corpora.documents(30, languages=("ru",))]
@@ -82,7 +83,7 @@ def results(request, tmp_path_factory):
             source = name
             base = snapshot_download(name, allow_patterns=["*.json", "*.txt", "*.model"])
         else:
-            source = base = bases.write(folder / "base", bases.SMALL[name]())
+            source = base = bases.write(folder / "base", SMALL[name]())
         with warnings.catch_warnings(action="ignore", category=isotok.IsotokWarning):
             ours[name] = derive(source, folder)
         places[name] = {"base": str(base)} | {way: str(folder / way) for way in DERIVED}
@@ -105,6 +106,13 @@ def test_a_derived_folder_behaves_as_its_base(results, name, way, version):
         # a special token. What is derived runs the pipeline of the file, as version 4 does.
         in_4 = described["4"][places[name]["base"]]["facts"]
         expected |= {key: in_4[key] for key in in_4 if key.startswith("decoded")}
+    if name == "distilbert":
+        # Version 5 gives this base type ids, which the model ignores there and refuses in version
+        # 4. One folder must serve both, so what is derived has none, as the base has in 4.
+        in_4 = described["4"][places[name]["base"]]["facts"]
+        assert ("token_type_ids" in expected["model_input_names"]) == (version == "5")
+        inputs = ("model_input_names", "single", "pair", "special in text", "padded")
+        expected |= {key: in_4[key] for key in inputs}
     assert derived["facts"] == expected
     size, ids = ours[name][way]
     assert derived["size"] == size
