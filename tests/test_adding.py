@@ -45,7 +45,7 @@ def memory_needed(options, words, word_bytes):
 # The new file and its text; then the file with the table, where the table opens, and the new entry.
 ADDITIONS = [
     ("corpus/formats/bars.py", FORMAT, "config/corpus_formats.py", "FORMATS = {",
-     '"bars": Format("bars", (".bars",)),'),
+     '"bars": CorpusFormat("bars", (".bars",)),'),
     ("text/normalizers/digits.py", NORMALIZER, "text/normalizers/__init__.py", "BUILDERS = {",
      '"MaskDigits": "digits:build",'),
     ("exports/listing.py", EXPORT, "exports/__init__.py", "ExportName = Literal[", '"listing", '),

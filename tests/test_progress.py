@@ -12,7 +12,7 @@ import pytest
 import isotok
 from isotok.jobs.status_file import StatusFile, line_in
 from isotok.progress import Progress
-from isotok.progress_lines import Stage
+from isotok.progress_lines import StageProgress
 from tests import corpora
 from tests.command_line import call
 
@@ -51,7 +51,7 @@ def test_a_run_ends_with_its_files_their_hashes_and_commands_that_work():
 
 def test_the_rate_and_the_time_left(monkeypatch):
     monkeypatch.setattr("time.monotonic", lambda: 100)
-    stage = Stage("[1/4] Counting", 10**12, "B")
+    stage = StageProgress("[1/4] Counting", 10**12, "B")
     monkeypatch.setattr("time.monotonic", lambda: 700)
     assert stage.line() == "[1/4] Counting: 10 min 0 s so far"
     stage.advance(6 * 10**10)

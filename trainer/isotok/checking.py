@@ -85,7 +85,7 @@ class Check:
             return None
         if found is None or not found.table.words:
             return None
-        cores = min(run.workers or machine.cores(), machine.cores())
+        cores = machine.threads(run.workers)
         options = self.recipe.options(threads=cores)
         options = replace(options, sizes=options.sizes or (_USUAL_SIZE,))
         whole, free = found.table, machine.usable_memory(run.memory)

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from isotok.progress import Advance, Progress, quantity
 
 
-class Stage:
+class StageProgress:
     """How far a stage has come."""
 
     def __init__(self, title: str, total: int | None, unit: str) -> None:
@@ -55,12 +55,12 @@ class Periodic(Progress):
 
     @contextmanager
     def stage(self, name: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
-        stage = Stage(self._step + name, total, unit)
+        stage = StageProgress(self._step + name, total, unit)
         with self.showing(stage):
             yield stage.advance
 
     @contextmanager
-    def showing(self, stage: Stage) -> Iterator[None]:
+    def showing(self, stage: StageProgress) -> Iterator[None]:
         with every(self.period, lambda: self.note(stage.line())):
             yield
         self.note(stage.summary())
@@ -83,7 +83,7 @@ class Notebook(Periodic):
         print(message, flush=True)
 
     @contextmanager
-    def showing(self, stage: Stage) -> Iterator[None]:
+    def showing(self, stage: StageProgress) -> Iterator[None]:
         # Given as plain text, so that a name from the user is never read as HTML.
         display = sys.modules["IPython.display"].display
         shown = display({"text/plain": stage.line()}, raw=True, display_id=True)

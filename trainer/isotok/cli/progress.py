@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from isotok.cli.printing import printable, say
 from isotok.progress import Progress
-from isotok.progress_lines import Periodic, Stage
+from isotok.progress_lines import Periodic, StageProgress
 
 
 def open_progress(quiet: bool = False) -> Progress:
@@ -39,7 +39,7 @@ class Bars(Lines):
         self._stderr = Console(stderr=True)  # A stage within another must draw on the same one.
 
     @contextmanager
-    def showing(self, stage: Stage) -> Iterator[None]:
+    def showing(self, stage: StageProgress) -> Iterator[None]:
         from rich.live import Live
         from rich.progress_bar import ProgressBar
         from rich.table import Table

@@ -7,7 +7,7 @@ import os
 from typing import NamedTuple
 
 
-class Format(NamedTuple):
+class CorpusFormat(NamedTuple):
     module: str
     """The name of its reader in `corpus/formats/`."""
     extensions: tuple[str, ...] = ()
@@ -16,16 +16,16 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "text": Format("text", (".txt",)),
-    "jsonl": Format("json_lines", (".jsonl", ".ndjson", ".jsonlines")),
-    "json": Format("json_stream", (".json",)),
-    "parquet": Format("parquet", (".parquet", ".pq"), rb"PAR1\x15"),
-    "arrow": Format(
+    "text": CorpusFormat("text", (".txt",)),
+    "jsonl": CorpusFormat("json_lines", (".jsonl", ".ndjson", ".jsonlines")),
+    "json": CorpusFormat("json_stream", (".json",)),
+    "parquet": CorpusFormat("parquet", (".parquet", ".pq"), rb"PAR1\x15"),
+    "arrow": CorpusFormat(
         "arrow", (".arrow", ".arrows", ".feather", ".ipc"), rb"ARROW1\0\0|\xff{4}...\0"
     ),
-    "csv": Format("csv", (".csv",)),
-    "tsv": Format("csv", (".tsv", ".tab")),
-    "counts": Format("counts"),
+    "csv": CorpusFormat("csv", (".csv",)),
+    "tsv": CorpusFormat("csv", (".tsv", ".tab")),
+    "counts": CorpusFormat("counts"),
 }
 
 COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")

@@ -39,13 +39,13 @@ class GivenTokens:
         return iter(self.tokens + self.tail)
 
 
-def arrange(config: Config, base: Preset, unknown: str | None = None) -> GivenTokens:
+def arrange(config: Config, preset: Preset, unknown: str | None = None) -> GivenTokens:
     """The preset's tokens as the config changes them, with `unknown` added if given."""
-    inherited = base.first + base.last
+    inherited = preset.first + preset.last
     tokens = _listed(config, inherited, unknown)
-    position = config.special_position or ("last" if base.last and not base.first else "first")
-    sentinels = _sentinels(config, base, tokens)
-    stay_last = {token.content for token in base.last} if base.first else set()
+    position = config.special_position or ("last" if preset.last and not preset.first else "first")
+    sentinels = _sentinels(config, preset, tokens)
+    stay_last = {token.content for token in preset.last} if preset.first else set()
     tail = (*(token for token in tokens if token.content in stay_last), *sentinels)
     in_tail = {token.content for token in tail}
     rest = tuple(token for token in tokens if token.content not in in_tail)
@@ -105,11 +105,11 @@ def _listed(
     return special + of_kind(config.added_tokens, False)
 
 
-def _sentinels(config: Config, base: Preset, tokens: list[AddedToken]) -> list[AddedToken]:
+def _sentinels(config: Config, preset: Preset, tokens: list[AddedToken]) -> list[AddedToken]:
     listed = {token.content: token for token in tokens}
     how_many = config.sentinels
     if how_many is None:
-        how_many = base.sentinels if all(token.content in listed for token in base.first) else 0
+        how_many = preset.sentinels if all(token.content in listed for token in preset.first) else 0
     names = (f"<extra_id_{number}>" for number in reversed(range(how_many)))
     return [listed.get(name) or AddedToken(name) for name in names]
 

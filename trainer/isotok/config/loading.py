@@ -147,8 +147,10 @@ def _check_choices(config: Config, needs_size: bool) -> None:
         ("run", "work_dir"): config.run.work_dir,
         ("run", "holdout_file"): config.run.holdout_file,
     }.items():
-        if path and "://" in path and not storage.is_bucket(path):
-            raise config.error(place, f"Cannot write to {path}. Use a local path, s3:// or gs://.")
+        try:
+            storage.require_writable(path or "")
+        except ConfigError as error:
+            raise config.error(place, str(error)) from None
     if needs_size and not config.vocab_size and not config.extend:
         raise config.error(("vocab_size",), "vocab_size is required, such as 32768. Add it.")
     for key in _SET_BY_THE_BASE if config.extend else ():

@@ -21,7 +21,7 @@ _GPT2_LINES = r" ?\p{N}+|[^\r\n\p{N}]*[^\r\n\p{N} ][\r\n]*|[\r\n]+| +(?!\p{N})"
 """Lines with numbers cut as GPT-2 cuts them, so that a base's tokens like " 2019" stay in use."""
 
 
-def extending(recipe: Recipe, extend: Extend, base: TokenizerFile) -> Recipe:
+def with_extension(recipe: Recipe, extend: Extend, base: TokenizerFile) -> Recipe:
     config = recipe.config
     has_affix = recipe.format == "BPE" and (recipe.prefix or recipe.suffix)
     if has_affix or recipe.format == "WordLevel":
@@ -47,7 +47,7 @@ def extending(recipe: Recipe, extend: Extend, base: TokenizerFile) -> Recipe:
     )
 
 
-def spanning_words(recipe: Recipe, superwords: Superwords) -> Recipe:
+def with_superwords(recipe: Recipe, superwords: Superwords) -> Recipe:
     """Replace the split into words by one into lines, for counting and in the tokenizer."""
     split = split_name(recipe.pre_tokenizer)
     family = (split or "").removesuffix("-marks")

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from isotok.config import methods
+from isotok.config import methods, presets
 from isotok.config.conflicts import refuse_conflicts
 from isotok.config.default_decoder import matching_decoder
 from isotok.config.given_tokens import GivenTokens, arrange, assign_roles
 from isotok.config.like import preset_like
 from isotok.config.places import KeyPath
-from isotok.config.presets import PRESET_FOR_FORMAT, PRESET_NAMES, Preset, preset
+from isotok.config.presets import PRESET_FOR_FORMAT, PRESET_NAMES, Preset
 from isotok.config.recipe import Recipe
 from isotok.config.schema import Config, is_template
 from isotok.errors import ConfigError, InputError
@@ -26,12 +26,12 @@ _SHAPE_THE_DECODER = ("normalizer", "pre_tokenizer", "prefix", "suffix", "byte_f
 def resolve(config: Config) -> Recipe:
     """Raises ConfigError for options that cannot work together."""
     existing = _existing(config)
-    base = preset_like(existing) if existing else _preset_of(config)
-    recipe = _override(config, base)
+    preset = preset_like(existing) if existing else _preset_of(config)
+    recipe = _override(config, preset)
     if existing and config.extend:
-        recipe = methods.extending(recipe, config.extend, existing)
+        recipe = methods.with_extension(recipe, config.extend, existing)
     if config.superwords:
-        recipe = methods.spanning_words(recipe, config.superwords)
+        recipe = methods.with_superwords(recipe, config.superwords)
     if config.parity:
         recipe = methods.with_parity(recipe, config.parity)
     refuse_conflicts(recipe)
@@ -54,38 +54,38 @@ def _existing(config: Config) -> TokenizerFile | None:
 def _preset_of(config: Config) -> Preset:
     model = config.model or "bpe"
     if config.preset or "pre_tokenizer" not in config.model_fields_set:
-        return preset(config.preset or PRESET_FOR_FORMAT[LEARNERS[model].format])
+        return presets.preset(config.preset or PRESET_FOR_FORMAT[LEARNERS[model].format])
     return Preset(model)
 
 
-def _override(config: Config, base: Preset) -> Recipe:
-    model = config.model or base.model
-    parts = _parts(config, base, model)
-    given, roles = _tokens(config, base, model, parts)
+def _override(config: Config, preset: Preset) -> Recipe:
+    model = config.model or preset.model
+    parts = _parts(config, preset, model)
+    given, roles = _tokens(config, preset, model, parts)
     return Recipe(
         config,
         model,
         config.vocab_size,
         **parts,
-        post_processor=_post_processor(config, base, given, roles),
-        decoder=_decoder(config, base, parts),
+        post_processor=_post_processor(config, preset, given, roles),
+        decoder=_decoder(config, preset, parts),
         given_tokens=given,
         roles=roles,
-        chat_template=_chat_template(config, base),
-        model_settings=base.model_settings if model == base.model else {},
-        original=base.original,
+        chat_template=_chat_template(config, preset),
+        model_settings=preset.model_settings if model == preset.model else {},
+        original=preset.original,
     )
 
 
-def _parts(config: Config, base: Preset, model: str) -> dict[str, Any]:
+def _parts(config: Config, preset: Preset, model: str) -> dict[str, Any]:
     """The settings that the default decoder depends on."""
-    same_model = model == base.model
-    prefix, suffix = (base.prefix, base.suffix) if same_model else (None, None)
+    same_model = model == preset.model
+    prefix, suffix = (preset.prefix, preset.suffix) if same_model else (None, None)
     usual_prefix = "##" if LEARNERS[model].format == "WordPiece" else ""
-    fallback = base.byte_fallback and "byte_fallback" in LEARNERS[model].keys
+    fallback = preset.byte_fallback and "byte_fallback" in LEARNERS[model].keys
     return {
-        "normalizer": _spec(config, "normalizer", base.normalizer),
-        "pre_tokenizer": _spec(config, "pre_tokenizer", base.pre_tokenizer),
+        "normalizer": _spec(config, "normalizer", preset.normalizer),
+        "pre_tokenizer": _spec(config, "pre_tokenizer", preset.pre_tokenizer),
         "prefix": _first(config.continuing_subword_prefix, prefix, usual_prefix),
         "suffix": _first(config.end_of_word_suffix, suffix, ""),
         "byte_fallback": _first(config.byte_fallback, fallback),
@@ -105,7 +105,7 @@ def _spec(config: Config, kind: Kind, inherited: Any) -> Spec | None:
 
 
 def _tokens(
-    config: Config, base: Preset, model: str, parts: Mapping[str, Any]
+    config: Config, preset: Preset, model: str, parts: Mapping[str, Any]
 ) -> tuple[GivenTokens, dict[str, str]]:
     byte_level = find("ByteLevel", parts["normalizer"], parts["pre_tokenizer"])
     format = LEARNERS[model].format
@@ -114,37 +114,37 @@ def _tokens(
     advisable = format == "BPE" and not (
         byte_level or config.compat or config.like or config.extend
     )
-    given = arrange(config, base)
+    given = arrange(config, preset)
     named = config.roles and config.roles.unk
     unlisted = config.special_tokens is None
-    if named and unlisted and base == Preset(model):
-        given = arrange(config, base, named)
-    roles = assign_roles(config, base.roles, given)
+    if named and unlisted and preset == Preset(model):
+        given = arrange(config, preset, named)
+    roles = assign_roles(config, preset.roles, given)
     if "unk" in roles or not (needed or (advisable and unlisted)):
         return given, roles
     declined = config.roles is not None and "unk" in config.roles.model_fields_set
     if declined and not needed:
         return given, roles
     unknown = "[UNK]" if format in ("WordPiece", "WordLevel") else "<unk>"
-    is_bare = base == Preset(model) and not config.compat
+    is_bare = preset == Preset(model) and not config.compat
     if declined or not (unlisted or is_bare) or unknown in (token.content for token in given):
         raise config.error(
             ("roles",) if declined else ("special_tokens",),
             f"A {model} model needs an unknown token. List {unknown!r} in special_tokens, "
             "or name another of them as roles.unk.",
         )
-    return arrange(config, base, unknown), dict(sorted({**roles, "unk": unknown}.items()))
+    return arrange(config, preset, unknown), dict(sorted({**roles, "unk": unknown}.items()))
 
 
 def _post_processor(
-    config: Config, base: Preset, given: GivenTokens, roles: Mapping[str, str]
+    config: Config, preset: Preset, given: GivenTokens, roles: Mapping[str, str]
 ) -> Spec | None:
-    spec = _spec(config, "post_processor", base.post_processor)
+    spec = _spec(config, "post_processor", preset.post_processor)
     present = {token.content for token in given}
 
     def successor(token: str) -> str | None:
         """What replaces a token in the preset's template: its role's new token, itself, or none."""
-        heirs = (roles.get(role) for role, old in base.roles.items() if old == token)
+        heirs = (roles.get(role) for role, old in preset.roles.items() if old == token)
         moved = next((heir for heir in heirs if heir not in (None, token)), None)
         return moved or (token if token in present else None)
 
@@ -157,21 +157,21 @@ def _post_processor(
     return templates.with_ids(spec, dict.fromkeys(present, 0))
 
 
-def _decoder(config: Config, base: Preset, parts: Mapping[str, Any]) -> Spec | None:
+def _decoder(config: Config, preset: Preset, parts: Mapping[str, Any]) -> Spec | None:
     def matching(parts: Mapping[str, Any]) -> Any:
         return matching_decoder(*(parts[name] for name in _SHAPE_THE_DECODER))
 
-    if base.decoder != "matching":
-        untouched = _parts(Config.model_construct(), base, base.model)
+    if preset.decoder != "matching":
+        untouched = _parts(Config.model_construct(), preset, preset.model)
         if matching(parts) == matching(untouched):
-            return _spec(config, "decoder", base.decoder)
+            return _spec(config, "decoder", preset.decoder)
     return _spec(config, "decoder", matching(parts))
 
 
-def _chat_template(config: Config, base: Preset) -> str | None:
+def _chat_template(config: Config, preset: Preset) -> str | None:
     given = config.chat_template
     if given is None:
-        return None if "chat_template" in config.model_fields_set else base.chat_template
+        return None if "chat_template" in config.model_fields_set else preset.chat_template
     try:
         return given if is_template(given) else read_text(given, MAX_TEMPLATE_BYTES)
     except InputError as error:

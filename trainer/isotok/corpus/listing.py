@@ -58,7 +58,7 @@ class _Search:
             self._root, last = os.path.split(self._root)
             self._pattern.insert(0, last)
         self._root = self._root or "."
-        self._excluded = {_resolved(folder) for folder in exclude}
+        self._excluded = {storage.resolved(folder) for folder in exclude}
         self._excluded_names = {os.path.basename(folder) for folder in self._excluded}
         self._skipped: list[str] = []
 
@@ -95,7 +95,7 @@ class _Search:
         return not is_skipped
 
     def _is_excluded(self, path: str) -> bool:
-        return _resolved(path) in self._excluded
+        return storage.resolved(path) in self._excluded
 
     def _is_clutter(self, path: str) -> bool:
         name = os.path.basename(path)
@@ -129,7 +129,3 @@ def _of_dataset(path: str, paths: set[str]) -> bool:
     if not _DATASET_CLUTTER.fullmatch(name):
         return False
     return name == "dataset_dict.json" or f"{folder}/dataset_info.json" in paths
-
-
-def _resolved(path: str) -> str:
-    return path.rstrip("/") if storage.is_remote(path) else os.path.realpath(path)

@@ -21,6 +21,11 @@ def cores() -> int:
     return min([count or 1, *(math.ceil(quota / period) for quota, period in filter(None, quotas))])
 
 
+def threads(workers: int | None) -> int:
+    """For a loop in this process: `run.workers`, which may count a cluster's, up to the cores."""
+    return min(workers or cores(), cores())
+
+
 def total_memory() -> int:
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     for group in _control_groups("memory"):

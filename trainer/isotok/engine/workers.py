@@ -45,7 +45,7 @@ class Workers(ABC):
 class ThreadWorkers(Workers):
     def __init__(self, run: Run) -> None:
         self._memory = run.memory
-        self._threads = min(run.workers or machine.cores(), machine.cores())
+        self._threads = machine.threads(run.workers)
         self._stop = _core.StopFlag()
         self._pool = ThreadPoolExecutor(self._threads, "isotok", self._stop.watch)
 

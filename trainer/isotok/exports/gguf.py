@@ -5,7 +5,7 @@ from typing import Any
 
 from isotok.exports import requirements
 from isotok.exports.requirements import Refusal, Rendered, is_byte_level
-from isotok.exports.sentencepiece_pipeline import Reading
+from isotok.exports.sentencepiece_pipeline import Settings
 from isotok.exports.sentencepiece_vocab import caveat, scores, token_types
 from isotok.exports.split_meaning import known_split
 from isotok.text.splits import PATTERNS
@@ -55,7 +55,7 @@ def render(tokenizer: TokenizerFile) -> Rendered:
             "llama.cpp's model converter needs a tokenizer.model in the model's folder, or its ids "
             "will be wrong. `isotok export --to sentencepiece` writes one."
         )
-        return Rendered(files, note, caveat(tokenizer, Reading.of(tokenizer)))
+        return Rendered(files, note, caveat(tokenizer, Settings.of(tokenizer)))
     note = (
         "llama.cpp's model converter will not recognise a new vocabulary. "
         f'Have it set tokenizer.ggml.pre to "{_split_name(tokenizer)}".'
@@ -97,8 +97,8 @@ def _byte_level(tokenizer: TokenizerFile) -> Metadata:
 
 
 def _scored(tokenizer: TokenizerFile) -> Metadata:
-    reading = Reading.of(tokenizer)
-    spacing = reading.spacing
+    settings = Settings.of(tokenizer)
+    spacing = settings.spacing
     if spacing.space_is_suffix:
         raise Refusal("llama.cpp cannot add a space after the text (treat_whitespace_as_suffix).")
     if spacing.symbols:
@@ -106,7 +106,7 @@ def _scored(tokenizer: TokenizerFile) -> Metadata:
     if tokenizer.format == "Unigram" and tokenizer.byte_fallback:
         raise Refusal("llama.cpp has no byte fallback for Unigram.")
     if tokenizer.format == "BPE" and (
-        not tokenizer.byte_fallback or reading.form or spacing.removes_extra_spaces
+        not tokenizer.byte_fallback or settings.form or spacing.removes_extra_spaces
     ):
         raise Refusal("llama.cpp runs BPE on characters only as the llama2 and gemma presets do.")
     for token in tokenizer.added:
@@ -114,11 +114,11 @@ def _scored(tokenizer: TokenizerFile) -> Metadata:
             raise Refusal(f"llama.cpp matches {token.content!r} before it normalizes, not after.")
     fields: Metadata = {
         "model": ("text", "llama" if tokenizer.format == "BPE" else "t5"),
-        "scores": ("f", scores(tokenizer, reading)),
+        "scores": ("f", scores(tokenizer, settings)),
         "add_space_prefix": ("?", spacing.adds_space),
         "remove_extra_whitespaces": ("?", spacing.removes_extra_spaces),
     }
-    if charsmap := reading.charsmap():
+    if charsmap := settings.charsmap():
         fields["precompiled_charsmap"] = "B", charsmap
     return fields
 

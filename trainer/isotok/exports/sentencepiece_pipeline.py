@@ -17,7 +17,7 @@ from isotok.tokenizer_file.sentencepiece.spacing import APPEND, BYTE_SPLIT, MARK
 
 
 @dataclass
-class Reading:
+class Settings:
     """The effect of the steps read so far."""
 
     spacing: Spacing
@@ -35,7 +35,7 @@ class Reading:
     """Whether `Precompiled` stands among the steps that make it act as in SentencePiece."""
 
     @classmethod
-    def of(cls, tokenizer: TokenizerFile) -> Reading:
+    def of(cls, tokenizer: TokenizerFile) -> Settings:
         requirements.require_no_affixes(tokenizer)
         normalizers, symbols = rules.without_helpers(tokenizer.normalizers)
         self = cls(Spacing(symbols=symbols), is_exact_map=normalizers != tokenizer.normalizers)

@@ -3,7 +3,7 @@
 from isotok.byte_level import FALLBACK_TOKENS
 from isotok.exports import requirements
 from isotok.exports.requirements import Refusal
-from isotok.exports.sentencepiece_pipeline import Reading
+from isotok.exports.sentencepiece_pipeline import Settings
 from isotok.tokenizer_file import TokenizerFile
 from isotok.tokenizer_file.sentencepiece.proto import TokenType
 from isotok.tokenizer_file.sentencepiece.spacing import MARK
@@ -22,30 +22,30 @@ def token_types(tokenizer: TokenizerFile, symbols: tuple[str, ...] = ()) -> list
     ]
 
 
-def scores(tokenizer: TokenizerFile, reading: Reading) -> list[float]:
+def scores(tokenizer: TokenizerFile, settings: Settings) -> list[float]:
     """The score of each token, in id order, if scores can stand for this model."""
     if "unk" not in tokenizer.roles:
         raise Refusal("it needs an unknown token. Give a special token the role `unk`.")
     model, size = tokenizer.model, len(tokenizer.tokens)
     if tokenizer.byte_fallback:
         requirements.require_all_bytes(tokenizer)
-    is_split = reading.splits_words or reading.splits_at_whitespace
+    is_split = settings.splits_words or settings.splits_at_whitespace
     for token in requirements.ordinary_tokens(tokenizer) if is_split else ():
         if MARK in token[1:]:
             raise Refusal(f"it would match {token!r} across two words.")
     if tokenizer.format == "BPE":
         if not tokenizer.byte_fallback and not model.get("fuse_unk"):
             raise Refusal("it joins unknown characters into one token. Use `byte_fallback: true`.")
-        return _merge_scores(tokenizer, reading)
+        return _merge_scores(tokenizer, settings)
     listed = [score for _, score in model["vocab"]]
     return listed + [0.0] * (size - len(listed))
 
 
-def _merge_scores(tokenizer: TokenizerFile, reading: Reading) -> list[float]:
+def _merge_scores(tokenizer: TokenizerFile, settings: Settings) -> list[float]:
     """The neighbours that make the token of the highest score are joined first."""
     order = requirements.merge_order(tokenizer)
     if tokenizer.model.get("ignore_merges"):
-        requirements.require_reachable(tokenizer, exempt=reading.spacing.symbols)
+        requirements.require_reachable(tokenizer, exempt=settings.spacing.symbols)
     else:
         requirements.require_no_unlisted_merges(tokenizer)
     # The merged tokens share out their own ids in merge order, so most scores are minus the id.
@@ -54,7 +54,7 @@ def _merge_scores(tokenizer: TokenizerFile, reading: Reading) -> list[float]:
     return [-float(ranks.get(id, id)) for id in range(len(tokenizer.tokens))]
 
 
-def caveat(tokenizer: TokenizerFile, reading: Reading) -> str | None:
+def caveat(tokenizer: TokenizerFile, settings: Settings) -> str | None:
     """The rare texts on which the ids may differ after all."""
     sentences = []
     if tokenizer.format == "Unigram":
@@ -62,15 +62,15 @@ def caveat(tokenizer: TokenizerFile, reading: Reading) -> str | None:
             "SentencePiece and llama.cpp round Unigram scores in their own way, so where two "
             "splits of a word score the same (00 0 and 0 00) they may pick the other."
         )
-    if reading.splits_at_whitespace:
+    if settings.splits_at_whitespace:
         sentences.append(f"A {MARK} in the text will count as a space.")
-    if reading.spares_leading_space:
+    if settings.spares_leading_space:
         sentences.append(
             f"SentencePiece and llama.cpp put a {MARK} before every text, and llama.cpp after "
             "every special token. Metaspace does not where a space is there already, nor, with "
             "`prepend_scheme: first`, after a special token. Only those places get other ids."
         )
-    if reading.form and reading.form["type"] == "Precompiled" and not reading.is_exact_map:
+    if settings.form and settings.form["type"] == "Precompiled" and not settings.is_exact_map:
         sentences.append(
             "A letter with combining marks may be normalized differently, because tokenizer.json "
             "applies Precompiled to whole graphemes."

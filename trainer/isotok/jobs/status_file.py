@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from isotok import storage
 from isotok.engine.ray.job_entry import FORMAT_VERSION
 from isotok.progress import Advance, Forwarding, Progress
-from isotok.progress_lines import Stage, every
+from isotok.progress_lines import StageProgress, every
 
 SUFFIX = ".progress.json"
 
@@ -21,7 +21,7 @@ class StatusFile(Forwarding):
         super().__init__(shown)
         self._path = path
         self._step = ""
-        self._stages: list[Stage] = []
+        self._stages: list[StageProgress] = []
 
     def step(self, number: int, steps: int) -> None:
         super().step(number, steps)
@@ -36,7 +36,7 @@ class StatusFile(Forwarding):
         def write_innermost() -> None:
             self._write(self._stages[-1].line())
 
-        self._stages.append(stage := Stage(self._step + name, total, unit))
+        self._stages.append(stage := StageProgress(self._step + name, total, unit))
         try:
             write_innermost()
             with super().stage(name, total, unit) as advance_shown, every(_PERIOD, write_innermost):

@@ -58,9 +58,9 @@ def check_spares_base(base: object, output: str) -> None:
     path = os.fspath(base)
     if (found := storage.stat(path)) is None:
         return
-    names = (path, _resolved(path))  # A file may be a link into another folder.
-    if _resolved(output) in (
-        _resolved(n if found.is_folder else os.path.dirname(n)) for n in names
+    names = (path, storage.resolved(path))  # A file may be a link into another folder.
+    if storage.resolved(output) in (
+        storage.resolved(n if found.is_folder else os.path.dirname(n)) for n in names
     ):
         raise ConfigError(
             f"{output} holds the base tokenizer, which would be lost. Choose another output."
@@ -124,10 +124,6 @@ def _outdated(files: Mapping[str, bytes], output: str) -> list[str]:
 def _require_folder(found: storage.File | None) -> None:
     if found and not found.is_folder:
         raise ConfigError(f"{found.path} is a file, and the output needs a folder. Choose another.")
-
-
-def _resolved(path: str) -> str:
-    return path.rstrip("/") if storage.is_remote(path) else os.path.realpath(path)
 
 
 def _is_manifest(name: str) -> bool:

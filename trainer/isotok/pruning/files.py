@@ -4,12 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from isotok.errors import InputError
 from isotok.models.formats import merged
 from isotok.output_folder import with_manifest
 from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
-from isotok.tokenizer_file import load_check
 from isotok.tokenizer_file.inheriting import inherit, warn_of_copies
 from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
 from isotok.tokenizer_file.templates import with_ids
@@ -35,8 +33,6 @@ def pruned_files(base: Tokenizer, kept: Iterable[int]) -> dict[str, bytes]:
     pruned = replace(base.parsed, document=_document(base.parsed.document, ids, new_ids))
     warn = Progress().warn
     files = inherit(pruned, base.parsed, warn).to_files() | {ID_MAP: to_json(id_map)}
-    if not load_check.is_strict() and (refusal := load_check.refusal(files[TOKENIZER])):
-        raise InputError(f"{base.parsed.origin} cannot be pruned: {refusal}. Correct the file.")
     warn_of_copies(base.parsed, files, warn)
     return with_manifest(files, {"pruned_from": base.fingerprint, "vocab_size": len(ids)}, None)
 

@@ -14,6 +14,8 @@ from isotok.storage import local
 from isotok.storage.files import File as File
 from isotok.storage.files import is_bucket as is_bucket
 from isotok.storage.files import is_remote as is_remote
+from isotok.storage.files import require_writable as require_writable
+from isotok.storage.files import resolved as resolved
 
 T = TypeVar("T")
 

@@ -1,5 +1,6 @@
 """What is known of a stored file, and of its path."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -26,6 +27,16 @@ def is_remote(path: str) -> bool:
 def is_bucket(path: str) -> bool:
     """Whether it is a remote path that isotok can also write."""
     return path.startswith(("s3://", "gs://"))
+
+
+def resolved(path: str) -> str:
+    """One name for a place, however the path to it is written."""
+    return path.rstrip("/") if is_remote(path) else os.path.realpath(path)
+
+
+def require_writable(path: str) -> None:
+    if is_remote(path) and not is_bucket(path):
+        raise ConfigError(f"Cannot write to {path}. Use a local path, s3:// or gs://.")
 
 
 def refuse_credentials(url: str) -> None:

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
-from isotok.errors import ConfigError
-from isotok.storage.files import File, changed, is_bucket, staying_as
+from isotok.storage.files import File, changed, require_writable, staying_as
 from isotok.storage.retrying import attempt
 from isotok.storage.stores.hub import Hub
 from isotok.storage.stores.store import Bucket, ReadAt, Store
@@ -85,8 +84,7 @@ def delete(path: str) -> None:
 
 
 def _change(path: str, action: Callable[[Bucket], None]) -> None:
-    if not is_bucket(path):
-        raise ConfigError(f"Cannot write to {path}. Use a local path, s3:// or gs://.")
+    require_writable(path)
     attempt(path, lambda store: action(cast(Bucket, store)))
 
 

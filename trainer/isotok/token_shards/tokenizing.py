@@ -94,8 +94,7 @@ def output_path(output: str | os.PathLike[str] | None) -> str:
     if not storage.is_remote(path):
         return os.path.abspath(os.path.expanduser(path))
     refuse_credentials(path)
-    if not storage.is_bucket(path):
-        raise ConfigError(f"Cannot write to {path}. Use a local path, s3:// or gs://.")
+    storage.require_writable(path)
     return path.rstrip("/")
 
 

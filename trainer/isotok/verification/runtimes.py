@@ -16,7 +16,7 @@ from isotok import exports
 from isotok.errors import ConfigError, IsotokError
 from isotok.exports import gguf, sentencepiece, tiktoken
 from isotok.exports.requirements import Refusal
-from isotok.exports.sentencepiece_pipeline import Reading
+from isotok.exports.sentencepiece_pipeline import Settings
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer_file.names import TOKENIZER, TOKENIZER_CONFIG
 from isotok.tokenizer_file.sentencepiece.spacing import MARK
@@ -156,7 +156,7 @@ def _gets_another_space(subject: Subject) -> Callable[[str], bool]:
     """Where SentencePiece and llama.cpp put a space that Metaspace leaves out."""
     parsed = subject.tokenizer.parsed
     try:
-        differs = Reading.of(parsed).spares_leading_space
+        differs = Settings.of(parsed).spares_leading_space
     except Refusal:
         differs = False
     added = [token.content for token in parsed.added]

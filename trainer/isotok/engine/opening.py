@@ -1,4 +1,4 @@
-"""Chooses the executor for a run."""
+"""Opens the executor and the stateful workers that the `run` section asks for."""
 
 import sys
 from collections.abc import Iterator
