@@ -76,6 +76,28 @@ def test_forbidding_part_of_an_address_spares_the_words_that_contain_it():
     assert (".qzq" in vocab, ".qzqx" in vocab) == (False, True)
 
 
+def test_an_extension_answers_only_for_its_new_tokens_and_takes_the_printed_config():
+    twins = " cafe\u0301 caf\u00e9 m\u00b2 m2"
+    isotok.train(corpus=iter([*TEXTS, " Wxyzzyx" * 900]), vocab_size=600, output="base")
+    texts = [text + twins for text in planted()]
+    config = "corpus: data.jsonl\nextend: {base: base, add: 300}\nrun: {executor: local}\n"
+    train(texts, config)
+    report = audit()
+    assert {"twin", "boilerplate"} <= {r for s in report["suspects"] for r in s["reasons"]}
+    assert min(suspect["id"] for suspect in report["suspects"]) >= 600
+    assert report["lossy_config"] == {}
+    train(texts, config + printed_config())
+    assert {s["reasons"][0] for s in audit()["suspects"]} <= {"address or key", "twin"}
+
+
+def test_a_reading_option_goes_to_every_recorded_source():
+    for name, texts in {"a.txt": TEXTS[:250], "b.txt": TEXTS[250:]}.items():
+        Path(name).write_text("\n\n".join(text.strip() for text in texts))
+    isotok.train(corpus=["a.txt", "b.txt"], vocab_size=600, output="out")
+    advice = call("audit", "out").err.partition("For plain text, give ")[2].partition(".\n")[0]
+    assert audit("out", *advice.split())["documents"] >= 500
+
+
 def naive_counts(texts):
     tokenizer = Tokenizer.from_file("out/tokenizer.json")
     documents = [tokenizer.encode(text, add_special_tokens=False).ids for text in texts]

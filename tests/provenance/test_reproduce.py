@@ -44,6 +44,19 @@ def test_a_run_is_reproduced_from_elsewhere_and_nothing_is_written(keys, monkeyp
     assert snapshot() == before
 
 
+def test_what_the_run_wrote_inside_its_corpus_folder_is_not_read():
+    Path("data").mkdir()
+    shutil.copy("docs.jsonl", "data")
+    run = {"work_dir": "data/work", "holdout_file": "data/held.jsonl"}
+    train("data/out", corpus="data", holdout=0.2, run=run)
+    assert "is reproduced" in call("reproduce", "data/out").out
+    alone = call("audit", "data/out", "--data=docs.jsonl", "--set=holdout=0.2").out
+    assert call("audit", "data/out").out == alone
+    shutil.move("data/out", "data/renamed")
+    assert "is reproduced" in call("reproduce", "data/renamed").out
+    assert call("audit", "data/renamed").out == alone
+
+
 def test_it_names_the_source_and_group_that_changed_though_no_size_did(rows):
     Path("books.txt").write_text("the same as ever")
     train(corpus=["books.txt", SOURCE])
@@ -120,16 +133,17 @@ def test_a_missing_damaged_or_newer_record_is_refused():
     assert "has no run.json" in call("reproduce", "out", expect=2).err
 
 
+@pytest.mark.parametrize("command", ["reproduce", "audit"])
 @pytest.mark.parametrize("given", ["", "@main", "@refs/convert/parquet"])
-def test_a_source_on_the_hub_is_asked_for_at_the_recorded_commit(given, monkeypatch):
-    def run_training(config, *arguments):
-        raise isotok.IsotokError(config.corpus[0].path)
+def test_a_source_on_the_hub_is_asked_for_at_the_recorded_commit(command, given, monkeypatch):
+    def pin(path, commits):
+        raise isotok.IsotokError(path)
 
     train()
     record = json.loads(Path("out/run.json").read_bytes())
     record["config"]["corpus"][0]["path"] = f"hf://datasets/org/name{given}/data/*.jsonl"
     record["inputs"][0]["revision"] = "1a" * 20
     Path("out/run.json").write_text(json.dumps(record))
-    monkeypatch.setattr("isotok.provenance.reproducing.run_training", run_training)
-    asked = call("reproduce", "out", expect=1).err
+    monkeypatch.setattr("isotok.storage.pin", pin)
+    asked = call(command, "out", expect=1).err
     assert asked == f"error: hf://datasets/org/name@{'1a' * 20}/data/*.jsonl\n"

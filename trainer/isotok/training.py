@@ -1,6 +1,6 @@
 """The whole job: select the documents, count their words, learn, and write the output."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -31,8 +31,12 @@ def run_training(
     progress: Progress,
     on_output: Callable[[Files], object] = lambda files: None,
     recorded_config: dict[str, Any] | None = None,
+    unread: Sequence[str] = (),
 ) -> Files:
-    """Write the output, if the config names one, and give the files of the largest size."""
+    """Write the output, if the config names one, and give the files of the largest size.
+
+    Like the run's own output, the paths in `unread` are never taken for part of the corpus.
+    """
     progress = record = RunRecord(recorded_config or config.to_data(), progress)
     recipe = resolve(config)
     output_folder.preflight(recipe, config.output, progress)
@@ -40,7 +44,8 @@ def run_training(
     steps = 3 + (config.output is not None) + bool(config.holdout)
 
     progress.step(1, steps)
-    with open_dataset(DataConfig.of(config), recipe.pipeline(), progress) as dataset:
+    data = DataConfig.of(config).writing(*unread)
+    with open_dataset(data, recipe.pipeline(), progress) as dataset:
         if config.extend:
             from isotok.evaluate.extension import Comparison
 
@@ -95,7 +100,7 @@ def _learn(
     config, run, executor = recipe.config, recipe.config.run, dataset.executor
     record.step(2, steps)
     plan = counting.plan_table(counts, dataset, config, recipe.byte_level)
-    options = recipe.options(threads=min(run.workers or machine.cores(), machine.cores()))
+    options = recipe.options(threads=machine.threads(run.workers))
     options = recovery.options_for(plan, options, config)
     with open_workers(executor, run, record) as workers, counting.overflow_errors():
         sharding = counting.choose_sharding(plan.size, options, dataset, workers)

@@ -12,9 +12,9 @@ from isotok.errors import ConfigError, InputError
 
 if TYPE_CHECKING:
     from isotok.dataset import DataConfig
-    from isotok.provenance.records import Record
+    from isotok.provenance.records import RecordedRun
 
-_RECORDED_KEYS = ("corpus", "holdout", "deduplicate", "deduplicate_lines", "compat", "output")
+_RECORDED_KEYS = ("corpus", "holdout", "deduplicate", "deduplicate_lines", "compat")
 
 
 def audit(
@@ -27,17 +27,17 @@ def audit(
 ) -> None:
     """List the tokens that look like junk. By default, on the corpus that run.json names."""
     from isotok.evaluate.audit import run_audit
-    from isotok.provenance.records import Described
+    from isotok.provenance.records import Provenance
 
     progress = open_progress(quiet)
-    described = Described.load(path, progress)
+    provenance = Provenance.load(path, progress)
     if data or config_file:
         config = data_options.data_config(config_file, data, overrides)
     else:
-        config = _recorded_data(path, described.record, overrides or [])
+        config = _recorded_data(path, provenance.record, overrides)
     try:
         result = run_audit(
-            described.tokenizer, config, described.manifest.get("options", {}), progress
+            provenance.tokenizer, config, provenance.manifest.get("options", {}), progress
         )
     except InputError as error:
         if data or config_file:
@@ -48,19 +48,13 @@ def audit(
     print(result.to_json() if as_json else result.to_text())
 
 
-def _recorded_data(path: str, record: Record | None, overrides: list[str]) -> DataConfig:
-    """The documents that training read. `run` is left out, since its cluster may be gone."""
-    from isotok.config.loading import Draft
-    from isotok.dataset import DataConfig
-
+def _recorded_data(
+    path: str, record: RecordedRun | None, overrides: list[str] | None
+) -> DataConfig:
+    """The documents that training read."""
     if record is None:
         raise ConfigError(f"{path} has no run.json that names a corpus. Give --data PATH.")
     if not all(record.options_of(n).get("path") for n in range(len(record.inputs))):
         raise ConfigError(f"{path} was trained on data in memory. Save it, and give --data PATH.")
-    draft = Draft()
-    for key in _RECORDED_KEYS:
-        if key in record.config:
-            draft.put((key,), record.config[key], f"the run.json of {path}")
-    for override in overrides:
-        draft.override(override)
-    return DataConfig.of(draft.finish(needs_size=False))
+    draft = record.draft(f"the run.json of {path}", _RECORDED_KEYS)
+    return data_options.finish_data(draft, overrides).writing(*record.written, path)

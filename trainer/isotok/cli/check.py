@@ -34,7 +34,7 @@ def check(
     ] = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Show a config's files, sample splits, forecast and mixture. Trains nothing."""
+    """Try a config without training. Shows its files, sample splits, forecast and mixture."""
     from isotok.checking import Check
 
     draft = options.draft_config(

@@ -60,12 +60,11 @@ def isotok(
     """Train tokenizers that come out byte-identical on every run."""
 
 
-for command in (train, count, init, check, schema, submit, encode, decode, prune, export, verify):
+# In the order of the work, which is the order that --help shows.
+for command in (init, schema, check, train, count, verify):
     app.command()(command)
-app.command()(audit)
-app.command()(diff)
-app.command()(reproduce)
 app.command("eval")(evaluate)
-app.command()(tokenize)
+for command in (audit, diff, reproduce, encode, decode, prune, export, tokenize, submit):
+    app.command()(command)
 app.command(SUBMIT_TOKENIZE, help="Tokenize a corpus on a Ray cluster.")(tokenize)
 app.add_typer(jobs, name="jobs")

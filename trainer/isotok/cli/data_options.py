@@ -10,6 +10,7 @@ from isotok.cli import options
 from isotok.errors import ConfigError
 
 if TYPE_CHECKING:
+    from isotok.config.loading import Draft
     from isotok.dataset import DataConfig
 
 DataPaths = Annotated[
@@ -37,12 +38,15 @@ _KEYS = ("corpus", "run", "holdout", "deduplicate", "deduplicate_lines", "balanc
 def data_config(
     config: str | None, paths: list[str] | None, overrides: list[str] | None, **flags: str | None
 ) -> DataConfig:
+    if config is None and not paths:
+        raise ConfigError("There is no text to read. Give --data PATH, or --config CONFIG.")
+    return finish_data(options.draft_config(config, None, corpus=paths or None), overrides, **flags)
+
+
+def finish_data(draft: Draft, overrides: list[str] | None, **flags: str | None) -> DataConfig:
     """A key of `corpus` that picks no source by number, and each of `flags`, goes to all."""
     from isotok.dataset import DataConfig
 
-    if config is None and not paths:
-        raise ConfigError("There is no text to read. Give --data PATH, or --config CONFIG.")
-    draft = options.draft_config(config, None, corpus=paths or None)
     sources = draft.data.get("corpus")
     count = len(sources) if isinstance(sources, list) else 1
     for override in overrides or ():

@@ -16,19 +16,21 @@ def diff(
     first: Annotated[str, typer.Argument(metavar="A", help=_HELP)],
     second: Annotated[str, typer.Argument(metavar="B", help=_HELP)],
     data: data_options.DataPaths = None,
+    config_file: data_options.ConfigFile = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every token.")] = False,
     overrides: data_options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:
     """Say how and why two tokenizers differ. Exits with 0 if they are equal, and 1 if not."""
-    from isotok.provenance.difference import Difference
+    from isotok.provenance.difference import Diff
     from isotok.provenance.documents import compare_on
-    from isotok.provenance.records import Described
+    from isotok.provenance.records import Provenance
 
-    text = data_options.data_config(None, data, overrides) if data or overrides else None
+    has_text = data or config_file or overrides
+    text = data_options.data_config(config_file, data, overrides) if has_text else None
     progress = open_progress(quiet)
-    a, b = Described.load(first, progress), Described.load(second, progress)
-    difference = Difference.between(a, b)
+    a, b = Provenance.load(first, progress), Provenance.load(second, progress)
+    difference = Diff.between(a, b)
     if text:
         difference = replace(difference, data=compare_on(a.tokenizer, b.tokenizer, text, progress))
     verdict = f"{first} and {second} {'are equal' if difference.equal else 'differ'}."

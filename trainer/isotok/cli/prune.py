@@ -19,7 +19,7 @@ def prune(
     overrides: data_options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Shrink a BPE or Unigram tokenizer to the tokens that some text needs most."""
+    """Shrink a tokenizer. It keeps the tokens that some text needs most."""
     from isotok.pruning.prune import run_pruning
 
     config = data_options.data_config(config_file, data, overrides)

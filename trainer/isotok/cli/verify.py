@@ -21,7 +21,7 @@ def verify(
         int, typer.Option(min=1, metavar="N", help="How much of --data to encode.")
     ] = 2_000_000,
 ) -> None:
-    """Check the hashes, and that every installed run time gives the same ids."""
+    """Check a folder's hashes and ids. Every installed run time must give the same ids."""
     from isotok import verification
     from isotok.config.sources import Source
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from isotok.config import Config
 from isotok.config.sources import Source
-from isotok.provenance.records import Content, Described, Record
+from isotok.provenance.records import Provenance, RecordedRun, SourceContent
 
 _PIPELINE = ("normalizer", "pre_tokenizer", "post_processor", "decoder", "truncation", "padding")
 # These either cannot shape the result, or are compared by what they led to.
@@ -39,10 +39,10 @@ class SourceChange:
     options: list[OptionChange]
 
 
-def changed_options(a: Described, b: Described) -> list[OptionChange]:
+def changed_options(a: Provenance, b: Provenance) -> list[OptionChange]:
     """An option is compared only if both sides would have recorded it."""
 
-    def options(side: Described) -> dict[str, Any]:
+    def options(side: Provenance) -> dict[str, Any]:
         found: dict[str, Any] = {}
         if a.record and b.record and side.record:
             given = _not_at_default(side.record.config, Config)
@@ -55,11 +55,11 @@ def changed_options(a: Described, b: Described) -> list[OptionChange]:
     return [change for change in _changes(options(a), options(b)) if change.key not in _PLACES]
 
 
-def changed_sources(a: Record, b: Record) -> list[SourceChange]:
+def changed_sources(a: RecordedRun, b: RecordedRun) -> list[SourceChange]:
     """Hashes are of words, so only sizes are compared if the two split text differently."""
     by_hash = a.pipeline is not None and a.pipeline == b.pipeline
 
-    def differ(one: Content | None, other: Content | None) -> bool:
+    def differ(one: SourceContent | None, other: SourceContent | None) -> bool:
         if not one or not other:
             return True
         is_resized = (one.documents, one.bytes) != (other.documents, other.bytes)
@@ -86,7 +86,7 @@ def changed_sources(a: Record, b: Record) -> list[SourceChange]:
     return changes
 
 
-def _paired(a: Record, b: Record) -> list[tuple[int | None, int | None]]:
+def _paired(a: RecordedRun, b: RecordedRun) -> list[tuple[int | None, int | None]]:
     """Match the sources by name, then by content, and what is left in order."""
     left, right = dict(enumerate(a.inputs)), dict(enumerate(b.inputs))
     pairs: dict[int, int] = {}
@@ -101,8 +101,8 @@ def _paired(a: Record, b: Record) -> list[tuple[int | None, int | None]]:
 
 
 def _change(
-    a: Content | None,
-    b: Content | None,
+    a: SourceContent | None,
+    b: SourceContent | None,
     options: list[OptionChange] | None = None,
     has_other_content: bool = True,
 ) -> SourceChange:
@@ -116,12 +116,12 @@ def _change(
     return SourceChange(name, sides[0].group, kind, one, other, options or [])
 
 
-def _groups(record: Record, source: int) -> dict[str, Content]:
+def _groups(record: RecordedRun, source: int) -> dict[str, SourceContent]:
     name = record.inputs[source].source
     return {one.group: one for one in record.groups if one.source == name and one.group}
 
 
-def _source_options(record: Record, source: int) -> dict[str, Any]:
+def _source_options(record: RecordedRun, source: int) -> dict[str, Any]:
     given = _not_at_default(record.options_of(source), Source)
     return {key: given[key] for key in given if key not in ("path", "name")}
 
@@ -138,7 +138,7 @@ def _not_at_default(given: Mapping[str, Any], section: type[BaseModel]) -> dict[
     return {key: given[key] for key in given if not is_default(key)}
 
 
-def _options_in_files(side: Described) -> dict[str, Any]:
+def _options_in_files(side: Provenance) -> dict[str, Any]:
     file = side.tokenizer.parsed
     shown_elsewhere = {"added_tokens_decoder", "chat_template", *(f"{r}_token" for r in file.roles)}
     return {key: file.document.get(key) for key in _PIPELINE} | {

@@ -8,7 +8,7 @@ from typing import Any, Self
 from isotok.progress import columns, quantity, visible
 from isotok.provenance.causes import OptionChange, SourceChange, changed_options, changed_sources
 from isotok.provenance.documents import DocumentChange
-from isotok.provenance.records import Described
+from isotok.provenance.records import Provenance
 from isotok.provenance.vocabularies import VocabularyChange, compare_vocabularies
 
 FORMAT = "isotok-diff"
@@ -18,7 +18,7 @@ _ROWS, _EXAMPLES, _WIDTH = 25, 3, 48
 
 
 @dataclass(frozen=True)
-class Difference:
+class Diff:
     equal: bool
     """Whether tokenizer.json, the roles and the chat template say the same."""
     options: list[OptionChange]
@@ -31,7 +31,7 @@ class Difference:
     data: DocumentChange | None = None
 
     @classmethod
-    def between(cls, a: Described, b: Described) -> Self:
+    def between(cls, a: Provenance, b: Provenance) -> Self:
         said = [(s.tokenizer.parsed.document, s.tokenizer.parsed.roles) for s in (a, b)]
         tables = [side.manifest.get("word_table_xxh3") for side in (a, b)]
         return cls(
@@ -69,7 +69,7 @@ class Difference:
         )
 
 
-def _notes(a: Described, b: Described) -> Iterator[str]:
+def _notes(a: Provenance, b: Provenance) -> Iterator[str]:
     if not (a.record and b.record):
         yield "Sources are compared only if both folders have a run.json."
     elif not (a.record.pipeline and b.record.pipeline):
@@ -121,10 +121,10 @@ def _vocabulary(change: VocabularyChange) -> Iterator[str]:
     ]
     yield from _cut(columns(rows, left=3).split("\n")) if gained or lost else ()
     if change.moved:
-        moves = (f"{move.token[:20]!r} {move.a} -> {move.b}" for move in change.moved[:_EXAMPLES])
+        moves = (f"{_quoted(move.token)} {move.a} -> {move.b}" for move in change.moved[:_EXAMPLES])
         yield f"The first to move: {', '.join(moves)}"
     if change.first_different_merge is not None:
-        yield f"The merges part after the first {change.first_different_merge:,}."
+        yield f"Only the first {change.first_different_merge:,} merges are the same."
     if change.rescored:
         yield f"Pieces with another score: {change.rescored:,}"
     if change.reflagged:
@@ -132,7 +132,12 @@ def _vocabulary(change: VocabularyChange) -> Iterator[str]:
 
 
 def _some(tokens: list[str]) -> str:
-    return " ".join([f"{len(tokens):,}", *(repr(token[:20]) for token in tokens[:_EXAMPLES])])
+    return " ".join([f"{len(tokens):,}", *map(_quoted, tokens[:_EXAMPLES])])
+
+
+def _quoted(token: str) -> str:
+    """Not `repr`, which would double the backslash that stands before a stray byte."""
+    return f"'{visible(token[:20])}'"
 
 
 def _data(change: DocumentChange) -> str:

@@ -34,7 +34,7 @@ class VocabularyChange:
 
 
 def compare_vocabularies(a: Tokenizer, b: Tokenizer) -> VocabularyChange:
-    by_text = _spelling(a) != _spelling(b)
+    by_text = _notation(a) != _notation(b)
     ours, theirs = _entries(a, by_text), _entries(b, by_text)
     kept = [(entry, theirs[key]) for key, entry in ours.items() if key in theirs]
     flags = [{id: asdict(token) for token, id in side.parsed.added.items()} for side in (a, b)]
@@ -49,12 +49,12 @@ def compare_vocabularies(a: Tokenizer, b: Tokenizer) -> VocabularyChange:
     )
 
 
-def _spelling(tokenizer: Tokenizer) -> tuple[object, ...]:
+def _notation(tokenizer: Tokenizer) -> tuple[object, ...]:
     return tokenizer.pipeline.byte_level, tokenizer.parsed.prefix, tokenizer.parsed.suffix
 
 
 def _entries(tokenizer: Tokenizer, by_text: bool) -> dict[Hashable, Entry]:
-    """Tokens are matched by the text that they stand for if the two spell it differently."""
+    """Tokens are matched by the text that they stand for if the two write it differently."""
     graph = TokenGraph.of(tokenizer)
     entries: dict[Hashable, Entry] = {}
     for entry in describe_tokens(graph, dict.fromkeys(graph.tokens, 1)):

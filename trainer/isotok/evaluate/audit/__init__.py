@@ -1,5 +1,6 @@
 """`isotok audit`: which tokens are junk, and the config that would keep them out."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,7 @@ from isotok.evaluate.audit import suspects
 from isotok.evaluate.audit.lines import LINES, Question, count_lines
 from isotok.evaluate.audit.report import Audit, TokenFacts
 from isotok.evaluate.documents import count_documents, require_documents
+from isotok.output_folder.numbering import NEW_IDS
 from isotok.progress import Progress
 from isotok.strings import Strings
 from isotok.tokenizer import Tokenizer
@@ -48,6 +50,9 @@ def run_audit(
         )
     for reason, ids in suspects.by_lines(graph, lines).items():
         findings.setdefault(reason, set()).update(ids)
+    if NEW_IDS in tokenizer.files:  # No config can take a token out of the base of an extension.
+        new = set(map(int, json.loads(tokenizer.files[NEW_IDS])["old_ids"]))
+        findings = {reason: ids & new for reason, ids in findings.items()}
 
     tokens = {}
     for id, uses in documents.usage.of_tokens(graph.tokens).items():
@@ -56,5 +61,5 @@ def run_audit(
         tokens[id] = TokenFacts(id, graph.tokens[id], text, uses, *spread)
     ranked = suspects.ranked(findings, tokens, lines)
     remedies = suspects.remedies(graph, findings, tokens, options, total >= _FEWEST_DOCUMENTS)
-    lossy = suspects.lossy_remedies(graph, findings)
+    lossy = suspects.lossy_remedies(graph, findings, options)
     return Audit(total, lines.total, ranked, remedies, lossy, list(tokens.values()))

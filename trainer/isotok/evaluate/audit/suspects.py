@@ -111,7 +111,7 @@ def remedies(
         config["min_documents"] = max(_MIN_DOCUMENTS, options.get("min_documents", 0))
     if "very long" in found:
         config["max_token_length"] = _LONGEST
-    if "twin" in found and _twins(graph, "NFC"):
+    if "twin" in found and "extend" not in options and _twins(graph, "NFC"):
         config["normalizer"] = _normalizer_with("NFC", graph)
     if "address or key" in found:
         entries = _forbidding(graph, findings["address or key"], tokens)
@@ -131,8 +131,12 @@ def _forbidding(graph: TokenGraph, ids: set[int], tokens: Mapping[int, TokenFact
     return [*sorted(texts), *({"pattern": pattern} for pattern in sorted(patterns))]
 
 
-def lossy_remedies(graph: TokenGraph, findings: Findings) -> dict[str, Any]:
+def lossy_remedies(
+    graph: TokenGraph, findings: Findings, options: Mapping[str, Any]
+) -> dict[str, Any]:
     """NFKC removes all twins, but it changes what a text says, as from ² to 2."""
+    if "extend" in options:  # An extension keeps its base's normalizer.
+        return {}
     is_needed = findings["twin"] and findings["twin"] - _twins(graph, "NFC")
     return {"normalizer": _normalizer_with("NFKC", graph)} if is_needed else {}
 
