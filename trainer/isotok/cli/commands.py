@@ -61,10 +61,10 @@ def isotok(
 
 
 # In the order of the work, which is the order that --help shows.
-for command in (init, schema, check, train, count, verify):
-    app.command()(command)
-app.command("eval")(evaluate)
-for command in (audit, diff, reproduce, encode, decode, prune, export, tokenize, submit):
-    app.command()(command)
+for command in (
+    init, schema, check, train, count, verify, evaluate, audit, diff, reproduce, encode, decode,
+    prune, export, tokenize, submit,
+):  # fmt: skip
+    app.command("eval" if command is evaluate else None)(command)
 app.command(SUBMIT_TOKENIZE, help="Tokenize a corpus on a Ray cluster.")(tokenize)
 app.add_typer(jobs, name="jobs")
