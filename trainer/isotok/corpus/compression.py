@@ -3,9 +3,10 @@
 import bz2
 import lzma
 import re
+import sys
 import zlib
 from collections.abc import Callable, Iterator
-from types import SimpleNamespace
+from importlib import import_module
 from typing import Any
 
 from isotok.corpus import limits
@@ -17,12 +18,9 @@ _MAGIC = re.compile(
     rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
     rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
 )
-_CHUNK_BYTES = 256 << 10
-_DECODERS: dict[str, Callable[[], Any]] = {
-    "gzip": lambda: zlib.decompressobj(16 + zlib.MAX_WBITS),
-    "bz2": bz2.BZ2Decompressor,
-    "xz": lambda: lzma.LZMADecompressor(memlimit=2 << 30),
-}
+_STORED_BYTES = 256 << 10
+_FIRST_BYTES, _CHUNK_BYTES = 32 << 10, 512 << 10
+_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 
 
 class _Damaged(Exception):
@@ -37,7 +35,7 @@ def recognise(head: bytes) -> str | None:
 def decompress(read: Read, codec: str, path: str, size: int) -> Iterator[bytes]:
     total = 0
     try:
-        for chunk in _zstd_chunks(read) if codec == "zstd" else _member_chunks(read, codec):
+        for chunk in _member_chunks(read, codec):
             total += len(chunk)
             check_expansion(path, size, total)
             yield chunk
@@ -62,33 +60,34 @@ def check_expansion(path: str, stored: int, expanded: int) -> None:
 
 def _member_chunks(read: Read, codec: str) -> Iterator[bytes]:
     """Not `bz2.open` and its like, which silently drop a damaged member after the first."""
-    data = b""
-    while data or (data := read(_CHUNK_BYTES)):
-        # Zeros may pad the space between members, and the end.
-        if not (data := data.lstrip(b"\0")):
+    new_decoder, damage = _library(codec)
+    # Chunks start small, as a file is often opened only to see its first bytes.
+    data, size = b"", _FIRST_BYTES
+    while data or (data := read(_STORED_BYTES)):
+        # Zeros may pad the space between members, and the end. zstd has frames for that.
+        if codec != "zstd" and not (data := data.lstrip(b"\0")):
             continue
-        decoder = _DECODERS[codec]()
+        decoder = new_decoder()
         while not decoder.eof:
             try:
-                chunk = decoder.decompress(data, _CHUNK_BYTES)
-            except (OSError, zlib.error, lzma.LZMAError) as error:
+                chunk = decoder.decompress(data, size)
+            except damage as error:
                 raise _Damaged(error) from None
             yield chunk
+            size = min(size + len(chunk), _CHUNK_BYTES)
             data = getattr(decoder, "unconsumed_tail", b"")
-            if not (chunk or data or decoder.eof or (data := read(_CHUNK_BYTES))):
+            if not (chunk or data or decoder.eof or (data := read(_STORED_BYTES))):
                 raise _Damaged("the data ends early")
         data = decoder.unused_data
 
 
-def _zstd_chunks(read: Read) -> Iterator[bytes]:
-    import pyarrow as pa
-
-    # Arrow closes the file that it is given, and ours must stay open.
-    source = SimpleNamespace(read=read, closed=False, close=lambda: None)
-    stream = pa.CompressedInputStream(pa.PythonFile(source, "r"), "zstd")
-    try:
-        yield from iter(lambda: stream.read(_CHUNK_BYTES), b"")
-    except OSError as error:
-        if error.errno is not None:
-            raise
-        raise _Damaged(error) from None
+def _library(codec: str) -> tuple[Callable[[], Any], type[Exception]]:
+    """What makes a decoder for one member, and what that raises for damaged data."""
+    if codec == "gzip":
+        return lambda: zlib.decompressobj(16 + zlib.MAX_WBITS), zlib.error
+    if codec == "bz2":
+        return bz2.BZ2Decompressor, OSError
+    if codec == "xz":
+        return lambda: lzma.LZMADecompressor(memlimit=2 << 30), lzma.LZMAError
+    zstd = import_module(_ZSTD)
+    return zstd.ZstdDecompressor, zstd.ZstdError
