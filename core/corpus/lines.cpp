@@ -4,6 +4,8 @@
 #include <bit>
 #include <cstring>
 
+#include "corpus/vectors.hpp"
+
 #if defined(__SSE2__)
 #include <emmintrin.h>
 #endif
@@ -43,21 +45,41 @@ void for_each_line(std::span<const uint8_t> text, Visit&& visit) {
 
 size_t count_line_feeds(std::span<const uint8_t> text) {
   // A tally of one byte, emptied before it can overflow, compiles to vector code everywhere.
-  constexpr size_t kBlock = 240;
-  size_t total = 0;
-  for (; text.size() >= kBlock; text = text.subspan(kBlock)) {
-    uint8_t tally = 0;
-    for (const uint8_t byte : text.first<kBlock>()) tally += byte == '\n';
-    total += tally;
-  }
-  return total + std::ranges::count(text, '\n');
+  constexpr size_t kBlock = 224;
+  return with_widest_vectors([text]() mutable {
+    size_t total = 0;
+    for (; text.size() >= kBlock; text = text.subspan(kBlock)) {
+      uint8_t tally = 0;
+      for (const uint8_t byte : text.first<kBlock>()) tally += byte == '\n';
+      total += tally;
+    }
+    return total + std::ranges::count(text, '\n');
+  });
+}
+
+size_t end_of_lines(std::span<const uint8_t> text) {
+  size_t end = text.size();
+  while (end >= 16 && !any(load16(&text[end - 16]) == '\n')) end -= 16;
+  while (end && text[end - 1] != '\n') --end;
+  return end;
 }
 
 std::vector<int64_t> line_offsets(std::span<const uint8_t> text) {
+  // Long lines, such as those of JSON Lines, are found fastest one by one.
+  constexpr size_t kLongLine = 256, kTrial = 16;
+  std::vector<int64_t> offsets{0};
+  size_t at = 0;
+  while (at < text.size() && offsets.size() <= kTrial + at / kLongLine) {
+    const auto* found = static_cast<const uint8_t*>(std::memchr(&text[at], '\n', text.size() - at));
+    at = found ? found + 1 - text.data() : text.size();
+    offsets.push_back(at);
+  }
+  if (at == text.size()) return offsets;
+
   constexpr size_t kGroup = 4;
-  std::vector<int64_t> offsets(count_line_feeds(text) + 1 + kGroup);
-  size_t size = 1;
-  for (size_t at = 0; at < text.size(); at += 64) {
+  size_t size = offsets.size();
+  offsets.resize(size + count_line_feeds(text.subspan(at)) + kGroup);
+  for (; at < text.size(); at += 64) {
     uint64_t mask = line_feed_mask(text.data() + at, std::min<size_t>(64, text.size() - at));
     // Four offsets are always written and only real ones kept, which avoids a branch per line.
     do {
@@ -68,7 +90,7 @@ std::vector<int64_t> line_offsets(std::span<const uint8_t> text) {
       }
     } while (mask);
   }
-  if (!text.empty() && text.back() != '\n') offsets[size++] = text.size();
+  if (text.back() != '\n') offsets[size++] = text.size();
   offsets.resize(size);
   return offsets;
 }

@@ -11,6 +11,9 @@ namespace isotok {
 
 size_t count_line_feeds(std::span<const uint8_t> text);
 
+// The offset just after the last line feed, or 0.
+size_t end_of_lines(std::span<const uint8_t> text);
+
 // Offsets that cut the text into lines, terminators included. The last line may lack one.
 std::vector<int64_t> line_offsets(std::span<const uint8_t> text);
 

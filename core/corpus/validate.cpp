@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 
+#include "corpus/vectors.hpp"
 #include "utf8.hpp"
 
 namespace isotok {
@@ -24,11 +24,40 @@ int sequence_length(const uint8_t* at, const uint8_t* end) {
   return length;
 }
 
-bool starts_with_ascii(const uint8_t* at, const uint8_t* end) {
-  uint64_t words[2];
-  if (end - at < 16) return false;
-  std::memcpy(words, at, 16);
-  return !((words[0] | words[1]) & 0x8080808080808080);
+constexpr ptrdiff_t kBlock = 256;
+constexpr ptrdiff_t kContext = 3;  // how far back the start of a sequence can lie
+
+// Whether each byte of a block fits the bytes before it. The last sequence may be unfinished.
+[[gnu::always_inline]] inline bool block_fits(const uint8_t* block) {
+  uint8_t all = block[-1] | block[-2] | block[-3];
+  for (ptrdiff_t i = 0; i < kBlock; ++i) all |= block[i];
+  if (all < 0x80) return true;
+  uint8_t bad = 0;
+  for (ptrdiff_t i = 0; i < kBlock; ++i) {
+    const uint8_t byte = block[i], before = block[i - 1];
+    const bool may_start = (before < 0xC0) & (block[i - 2] < 0xE0) & (block[i - 3] < 0xF0);
+    // After four of the leads, half of the continuations are too low or too high.
+    const uint8_t wrong_lead_of_3 = byte >= 0xA0 ? 0xED : 0xE0;
+    const uint8_t wrong_lead_of_4 = byte >= 0x90 ? 0xF4 : 0xF0;
+    const bool is_bad = (may_start == is_continuation(byte)) | ((byte & 0xFE) == 0xC0) |
+                        (byte >= 0xF5) | (before == wrong_lead_of_3) | (before == wrong_lead_of_4);
+    bad |= is_bad ? 0xFF : 0;
+  }
+  return !bad;
+}
+
+// From the start of a sequence, skips whole blocks of valid text, to the start of another.
+const uint8_t* skip_valid(const uint8_t* start, const uint8_t* end) {
+  // A sequence that was cut short just before `start` must not seem to go on.
+  if (start < end && is_continuation(*start)) return start;
+  const uint8_t* at = with_widest_vectors([=] {
+    const uint8_t* block = start;
+    while (end - block >= kBlock && block_fits(block)) block += kBlock;
+    return block;
+  });
+  if (at == start) return start;
+  while (is_continuation(*--at)) continue;
+  return at;
 }
 
 }  // namespace
@@ -36,9 +65,9 @@ bool starts_with_ascii(const uint8_t* at, const uint8_t* end) {
 std::vector<int64_t> find_bad_bytes(std::span<const uint8_t> text) {
   const uint8_t* const end = text.data() + text.size();
   std::vector<int64_t> bad;
-  for (const uint8_t* at = text.data(); at < end;) {
-    while (starts_with_ascii(at, end)) at += 16;
-    for (const uint8_t* const stop = at + std::min<ptrdiff_t>(16, end - at); at < stop;) {
+  ptrdiff_t stretch = kContext;
+  for (const uint8_t* at = text.data(); at < end; at = skip_valid(at, end), stretch = kBlock) {
+    for (const uint8_t* const stop = at + std::min(stretch, end - at); at < stop;) {
       const int length = sequence_length(at, end);
       if (length < 0) bad.push_back(at - text.data());
       at += std::abs(length);

@@ -9,6 +9,7 @@ namespace isotok::python {
 namespace {
 
 using Bytes = Input<uint8_t>;
+using Room = nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 // Binds a loop over one text.
 template <auto loop>
@@ -28,11 +29,14 @@ const Bindings bindings([](nb::module_& module) {
       "line_offsets", [](Bytes text) { return to_numpy(over_text<line_offsets>(text)); }, "text"_a);
   module.def(
       "json_strings",
-      [](Strings lines, Strings path, int nesting, bool literals) {
-        auto found = without_gil([&] { return json_strings(lines, path, nesting, literals); });
-        return std::pair(std::move(found.first), to_numpy(std::move(found.second)));
+      [](Strings lines, Strings path, int nesting, bool literals, Room room, bool vector) {
+        if (room.size() < lines.bytes()) throw nb::value_error("the room is too small");
+        JsonStrings found = without_gil(
+            [&] { return json_strings(lines, path, nesting, literals, room.data(), vector); });
+        return std::pair(to_numpy(std::move(found.offsets)), to_numpy(std::move(found.rows)));
       },
-      "lines"_a, "path"_a, "nesting"_a, "literals"_a);
+      "lines"_a, "path"_a, "nesting"_a, "literals"_a, "room"_a.noconvert(), "vector"_a = true);
+  module.def("end_of_lines", [](Bytes text) { return end_of_lines(span_of(text)); }, "text"_a);
   module.def("count_line_feeds", &over_text<count_line_feeds>, "text"_a);
   module.def("split_lines", &over_text<split_lines>, "text"_a);
   module.def("split_paragraphs", &over_text<split_paragraphs>, "text"_a);

@@ -16,28 +16,46 @@ Chunk = NDArray[np.uint8]
 Fill = Callable[[memoryview], int]
 """Writes the next bytes of a stream into a buffer, and gives their number: 0 at the end."""
 
-FindEnd = Callable[[bytearray], int]
+FindEnd = Callable[[memoryview], int]
 """Gives the length of the whole records at the start of a buffer, which may be 0."""
+
+_KEPT_BYTES = 32 << 20
 
 
 class RecordTooLong(Exception):
     """No record ends within the size limit. The caller adds the file and line."""
 
 
+class Room:
+    """Memory that is used again and again, since fresh pages cost more than filling them does."""
+
+    def __init__(self) -> None:
+        self._bytes = np.empty(0, np.uint8)
+
+    def take(self, size: int) -> Chunk:
+        """It may overlap what was taken before. Only a huge buffer is ever given back."""
+        if not size <= len(self._bytes) <= max(size, _KEPT_BYTES):
+            self._bytes = np.empty(size, np.uint8)
+        return self._bytes[:size]
+
+
 def read_chunks(
     fill: Fill, find_end: FindEnd, size_hint: int = BATCH_BYTES, bounded: bool = True
 ) -> Iterator[Chunk]:
-    """Each chunk lives in one reused buffer, which grows only while a record does not fit."""
-    buffer = bytearray(min(size_hint + 1, BATCH_BYTES))
+    """Each chunk lives in one reused buffer, which grows only while a record does not fit.
+
+    Where chunks end decides the order of documents, by which work folders mark duplicates.
+    """
+    room = Room()
+    buffer = room.take(min(size_hint + 1, BATCH_BYTES)).data
     held = 0
     while True:
-        view = memoryview(buffer)
-        while held < len(buffer) and (count := fill(view[held:])):
+        while held < len(buffer) and (count := fill(buffer[held:])):
             held += count
         is_last = held < len(buffer)
         end = held if is_last else find_end(buffer)
         if end:
-            yield np.frombuffer(buffer, np.uint8, end)
+            yield as_chunk(buffer[:end])
         if is_last:
             return
         held -= end
@@ -46,9 +64,9 @@ def read_chunks(
             if held > limits.RECORD_BYTES:
                 raise RecordTooLong
             size = min(size, limits.RECORD_BYTES + 1)
-        if size != len(buffer):
-            buffer = bytearray(size)
-        memoryview(buffer)[:held] = view[end:]
+        rest, buffer = buffer[end:], room.take(size).data
+        buffer[:held] = rest
+        del rest
 
 
 def fill_from_range(stream: BinaryIO, start: int, stop: int) -> Fill:
@@ -77,19 +95,19 @@ def fill_from_chunks(chunks: Iterable[bytes | Chunk]) -> Fill:
     return fill
 
 
-def end_of_lines(buffer: bytearray) -> int:
-    return buffer.rfind(b"\n") + 1
+def end_of_lines(buffer: memoryview) -> int:
+    return _core.end_of_lines(as_chunk(buffer))
 
 
-def end_of_characters(buffer: bytes | bytearray) -> int:
+def end_of_characters(buffer: bytes | memoryview) -> int:
     """An offset near the end that is inside neither a UTF-8 sequence nor a CRLF."""
     for back in range(1, min(4, len(buffer)) + 1):
         if buffer[-back] >= 0xC0:
             return len(buffer) - back
-    return len(buffer) - buffer.endswith(b"\r")
+    return len(buffer) - (buffer[-1:] == b"\r")
 
 
-def as_chunk(data: bytes | bytearray) -> Chunk:
+def as_chunk(data: bytes | bytearray | memoryview) -> Chunk:
     return np.frombuffer(data, np.uint8)
 
 

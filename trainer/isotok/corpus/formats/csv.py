@@ -88,7 +88,7 @@ class _Parser:
         schema = pa.schema((name, pa.binary()) for name in layout.columns)
         self._columns = Columns(schema, reader.reading, reader)
 
-    def end_of_rows(self, buffer: bytearray) -> int:
+    def end_of_rows(self, buffer: memoryview) -> int:
         text = bytes(buffer)
         end = 0
         while True:

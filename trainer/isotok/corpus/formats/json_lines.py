@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from isotok import _core
 from isotok.corpus import limits
 from isotok.corpus.batches import Batch, rows_by_label
-from isotok.corpus.buffers import RecordTooLong, as_lines, end_of_lines, read_chunks
+from isotok.corpus.buffers import RecordTooLong, Room, as_lines, end_of_lines, read_chunks
 from isotok.corpus.formats.json_parser import TOO_DEEP, TooDeep, describe, parse_line
 from isotok.corpus.on_error import mended
 from isotok.corpus.python_records import Collector, FieldCheck
@@ -40,9 +40,10 @@ def read(reader: RangeReader) -> Iterator[Batch]:
     if reader.start == reader.stop:
         return
     _check_fields(whole_file)
+    room = Room()
     for chunk in reader.chunks():
         lines = as_lines(reader.valid(chunk, in_place_of_line=b"\n"))
-        usual = _parse_usual(lines, reader.reading)
+        usual = _parse_usual(lines, reader.reading, room)
         is_left = np.ones(len(lines), np.bool_)
         for _, rows in usual.values():
             is_left[rows] = False
@@ -54,11 +55,11 @@ def read(reader: RangeReader) -> Iterator[Batch]:
             yield Batch(texts, group)
 
 
-def _parse_usual(lines: Strings, reading: Reading) -> dict[str, _Texts]:
-    texts, rows = _strings_at(lines, reading.field, literals=False)
+def _parse_usual(lines: Strings, reading: Reading, room: Room) -> dict[str, _Texts]:
+    texts, rows = _strings_at(lines, reading.field, room, literals=False)
     if not reading.group_by:
         return {"": (texts, rows)}
-    names, named_rows = _strings_at(lines, reading.group_by, literals=True)
+    names, named_rows = _strings_at(lines, reading.group_by, Room(), literals=True)
     has_group = np.bincount(named_rows, minlength=len(lines))[rows] == 1
     texts, rows = texts.filter(has_group), rows[has_group]
     codes: dict[bytes, int] = {}
@@ -74,9 +75,10 @@ def _merged(one: _Texts, other: _Texts) -> _Texts:
     return Strings.concat([one[0], other[0]]).take(order), rows[order]
 
 
-def _strings_at(lines: Strings, field: str, literals: bool) -> tuple[Strings, NDArray[np.int64]]:
-    path = Strings.of(field.removesuffix(".").split("."))
-    return _core.json_strings(lines, path, limits.NESTING, literals)
+def _strings_at(lines: Strings, field: str, room: Room, literals: bool) -> _Texts:
+    path, data = Strings.of(field.removesuffix(".").split(".")), room.take(len(lines.data))
+    offsets, rows = _core.json_strings(lines, path, limits.NESTING, literals, data)
+    return Strings(offsets, data), rows
 
 
 def _parse_each(lines: Strings, rows: list[int], reader: RangeReader) -> dict[str, _Texts]:

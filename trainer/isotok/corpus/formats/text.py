@@ -67,7 +67,7 @@ def _paragraphs(reader: RangeReader) -> Iterator[Batch]:
         yield Batch(_core.split_paragraphs(reader.valid(chunk)))
 
 
-def _end_of_paragraphs(buffer: bytearray) -> int:
+def _end_of_paragraphs(buffer: memoryview) -> int:
     for start in (max(0, len(buffer) - 8192), 0):
         if end := max((m.end() for m in _BEFORE_BLANK_LINE.finditer(buffer, start)), default=0):
             return end

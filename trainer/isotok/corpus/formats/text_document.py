@@ -74,13 +74,13 @@ def _repaired(reader: RangeReader) -> Iterator[Chunk]:
         yield with_unix_newlines(valid) if reader.reading.newlines == "lf" else valid
 
 
-def _last_cut(pipeline: Pipeline, buffer: bytearray) -> int:
+def _last_cut(pipeline: Pipeline, buffer: memoryview) -> int:
     """A cut near the end of a buffer, or 0."""
     first, stop = max(1, pipeline.cut_context), len(buffer) - pipeline.cut_context
     reach = 256
     while stop > first:
         start = max(first, stop - reach)
-        if cut := pipeline.find_cut(memoryview(buffer), start, stop):
+        if cut := pipeline.find_cut(buffer, start, stop):
             return cut
         stop, reach = start, 8 * reach
     return 0

@@ -1,0 +1,55 @@
+// Vector code that is written once for every processor.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+#if defined(__x86_64__)
+#include "scan/avx2.hpp"
+#endif
+
+namespace isotok {
+
+#if defined(__x86_64__)
+template <class Loop>
+ISOTOK_VECTOR __attribute__((flatten)) auto compiled_for_avx2(Loop loop) {
+  return loop();
+}
+#endif
+
+// Runs a plain loop that the compiler can vectorise, with AVX2 if the processor has it.
+template <class Loop>
+auto with_widest_vectors(Loop loop) {
+#if defined(__x86_64__)
+  if (cpu_has_instruction_set()) return compiled_for_avx2(loop);
+#endif
+  return loop();
+}
+
+// The compiler turns the operators of this type into SSE2, NEON or plain code.
+using Bytes16 = uint8_t __attribute__((vector_size(16)));
+
+// What a comparison gives: -1 where it holds, and 0 elsewhere.
+using Flags16 = decltype(Bytes16{} == 0);
+
+inline Bytes16 load16(const uint8_t* at) {
+  Bytes16 bytes;
+  std::memcpy(&bytes, at, sizeof bytes);
+  return bytes;
+}
+
+inline bool any(Flags16 flags) {
+  const auto halves = std::bit_cast<std::array<uint64_t, 2>>(flags);
+  return halves[0] | halves[1];
+}
+
+// The place of the first flag that is set, or 16.
+inline int first(Flags16 flags) {
+  static_assert(std::endian::native == std::endian::little);
+  const auto halves = std::bit_cast<std::array<uint64_t, 2>>(flags);
+  return (std::countr_zero(halves[0]) + (std::countr_zero(halves[1]) & -!halves[0])) / 8;
+}
+
+}  // namespace isotok
