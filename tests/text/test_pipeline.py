@@ -88,6 +88,12 @@ def test_a_pipeline_that_never_splits_is_split_for_counting(split):
     assert Pipeline(SPACES, split).words("a b12") == ["a▁b12".encode()]
 
 
+@pytest.mark.parametrize("mark", ["▁", "_", "▁▁", ""])
+def test_counting_replaces_spaces_as_if_before_the_split(mark):
+    pipeline = Pipeline({**SPACES, "content": mark}, None, for_counting=True)
+    assert_paths_agree(pipeline, ["a b▁b  ▁ я▁ 1 \u0301 ," * 9, *corpora.documents(5)])
+
+
 def test_threads_and_pickles_agree():
     pipeline, texts = Pipeline(*samples.WELL_KNOWN["flan-t5"]), corpora.documents(50)
     copy = pickle.loads(pickle.dumps(pipeline))

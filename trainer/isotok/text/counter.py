@@ -35,7 +35,9 @@ class CountingPlan:
     def of(cls, steps: Sequence[Step], aligned: bool) -> CountingPlan:
         index = _chunking_step(steps)
         if index is not None and isinstance(step := steps[index], Splitter) and step.scanner:
-            return cls(steps[:index], step.scanner, steps[index + 1 :], aligned)
+            first = index - 1 if index and step.commutes_with(steps[index - 1]) else index
+            on_chunks = [*steps[first:index], *steps[index + 1 :]]
+            return cls(steps[:first], step.scanner, on_chunks, aligned)
         return cls(steps, None, (), aligned)
 
 

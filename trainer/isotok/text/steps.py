@@ -183,6 +183,10 @@ class Splitter(Step):
     def native(self) -> _core.Step | None:
         return _core.Step.splitting(self.scanner) if self.scanner else None
 
+    def commutes_with(self, step: Step) -> bool:
+        """Whether that step gives the same words when it runs after this one as before it."""
+        return False
+
     def apply(self, pieces: Pieces) -> Pieces:
         assert self.scanner is not None
         return pieces.split(*_core.locate_words(self.scanner, pieces.texts, pieces.is_token))

@@ -17,6 +17,7 @@ class CharacterMap(Rewrite):
         codes, replacements = code_points("".join(replaced)), Strings.of(replaced.values())
         super().__init__(_core.CharacterMap(codes, replacements, dropped, padded))
         self.keeps_start = len(dropped) == 0 and all(replaced.values())
+        self.only_marks_spaces = replaced == {" ": "▁"} and len(dropped) == len(padded) == 0
 
 
 def lowercase() -> list[Step]:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from isotok import _core
+from isotok.text.normalizers.characters import CharacterMap
 from isotok.text.scanners import named_scanner
-from isotok.text.steps import Gaps, Splitter
+from isotok.text.steps import Gaps, Splitter, Step
 from isotok.text.unicode import code_points, ranges, within
 
 
@@ -12,6 +13,10 @@ class TrainingOnlySplit(Splitter):
     @property
     def scanner(self) -> _core.Scanner:
         return named_scanner("scripts")
+
+    def commutes_with(self, step: Step) -> bool:
+        # This split treats a space and its mark alike.
+        return isinstance(step, CharacterMap) and step.only_marks_spaces
 
     def judge_cuts(self, gaps: Gaps) -> None:
         sides = np.stack([gaps.before, gaps.after])
