@@ -3,6 +3,7 @@
 
 #include <immintrin.h>
 
+#include <array>
 #include <bit>
 #include <string_view>
 
@@ -38,7 +39,7 @@ class ByteVector {
   }
 
   ISOTOK_VECTOR Mask members_of(const AsciiSet& set) const {
-    const __m128i rows = _mm_loadu_si128(reinterpret_cast<const __m128i*>(set.rows.data()));
+    const __m128i rows = _mm_loadu_si128(reinterpret_cast<const __m128i*>(&set.rows));
     const __m256i twice = _mm256_broadcastsi128_si256(rows);
     return top_bits(look_up(twice, low_), look_up(twice, high_));
   }

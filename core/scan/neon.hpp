@@ -38,7 +38,7 @@ class ByteVector {
 
   // A byte beyond ASCII has a high nibble of 8 or more, which shifts the bit out of the row.
   Mask members_of(const AsciiSet& set) const {
-    return where([rows = vld1q_u8(set.rows.data())](uint8x16_t bytes) {
+    return where([rows = uint8x16_t(set.rows)](uint8x16_t bytes) {
       const uint8x16_t row = vqtbl1q_u8(rows, vandq_u8(bytes, vdupq_n_u8(15)));
       return vtstq_u8(row, vshlq_u8(vdupq_n_u8(1), vreinterpretq_s8_u8(vshrq_n_u8(bytes, 4))));
     });

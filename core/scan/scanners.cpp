@@ -10,7 +10,7 @@ template <class R>
 std::unique_ptr<Scanner> make(R rule, std::span<const uint8_t> classes,
                               [[maybe_unused]] bool vector) {
 #ifdef ISOTOK_VECTOR
-  if constexpr (requires(Window window) { word_starts(rule, window); }) {
+  if constexpr (requires(Window<NoWideCharacters> window) { word_starts(rule, window); }) {
     if (vector && cpu_has_instruction_set())
       return std::make_unique<VectorScanner<R>>(classes, rule);
   }

@@ -1,20 +1,10 @@
-// A scanner that classifies 64 bytes at once, for the rules that window.hpp has a form of.
-//
-// Its code is the same for AVX2 and NEON. On any other processor, ISOTOK_VECTOR stays undefined.
+// A scanner that finds the words of 63 bytes at once. Its code is the same for AVX2 and NEON.
 #pragma once
 
-#if defined(__x86_64__)
-#include "scan/avx2.hpp"
-#elif defined(__AARCH64EL__)
-#include "scan/neon.hpp"
-#endif
+#include "scan/portable.hpp"
+#include "scan/word_starts.hpp"
 
 #ifdef ISOTOK_VECTOR
-#include <algorithm>
-
-#include "scan/portable.hpp"
-#include "scan/window.hpp"
-
 namespace isotok {
 
 template <class Rule>
@@ -23,7 +13,7 @@ class VectorScanner final : public PortableScanner<Rule> {
 
  public:
   VectorScanner(std::span<const uint8_t> classes, Rule rule) : Base(classes, rule) {
-    for (uint8_t byte = 0; byte < 128; ++byte) ascii_.at(classes[byte]).add(byte);
+    for (uint8_t byte = 0; byte < 128; ++byte) ascii_[classes[byte]].add(byte);
   }
 
   std::string_view instruction_set() const override { return kInstructionSet; }
@@ -33,79 +23,55 @@ class VectorScanner final : public PortableScanner<Rule> {
     Cursor cursor = position;  // a local copy can stay in registers
     size_t size = 0;
     while (size < WordBatch::kTarget && cursor.more()) {
-      const Bytes at = cursor.at, end = cursor.row_end();
-      Bytes next = at;
-      if (cursor.column_end() - at >= 64) next = take_window(read(at, end), batch, size);
-      cursor.at = next != at ? next : Base::take_word(at, end, batch, size);
+      const Bytes end = cursor.row_end(), readable_end = cursor.column_end();
+      Bytes at = cursor.at;
+      do {
+        const Bounds found = readable_end - at >= kWindowReach ? find_bounds(at, end) : Bounds{};
+        at = found.starts > 1 ? take_words(at, found, batch, size)
+                              : Base::take_word(at, end, batch, size);
+      } while (size < WordBatch::kTarget && at < end);
+      cursor.at = at;
     }
     Base::finish(position = cursor, batch, size);
   }
 
  private:
-  // Takes the words known to end inside the window, and returns the start of the next.
-  ISOTOK_VECTOR Bytes take_window(const Window& window, WordBatch& batch, size_t& size) const {
+  // The highest start only ends the word before it.
+  struct Bounds {
+    Mask starts, dropped;
+  };
+
+  ISOTOK_VECTOR Bounds find_bounds(Bytes at, Bytes end) const {
+    const ByteVector text(at);
+    const Mask past = Mask{1} << std::min(kWindowBytes, end - at), all = past - 1;
+    const Mask last = end - at <= kWindowBytes ? past : 0;
+    if (text.beyond_ascii() & all) {
+      return bounds_in<WideCharacters>(
+          {at, end, all, last, text, ascii_, this->classes_, {this->classes_, at, text, all}});
+    }
+    return bounds_in<NoWideCharacters>({at, end, all, last, text, ascii_, this->classes_, {}});
+  }
+
+  template <class Wide>
+  ISOTOK_VECTOR Bounds bounds_in(Window<Wide> window) const {
     const Mask starts = word_starts(this->rule_, window);
-    const size_t known = window.open() ? std::bit_width(starts | 1) - 1 : window.size;
-    Mask begins = starts & ((Mask{1} << known) - 1);
+    return {(starts & window.all) | window.end | 1, Base::kDropsSpaces ? window.of(kSpace) : 0};
+  }
+
+  // Returns the start of the first word that it did not take.
+  ISOTOK_VECTOR static Bytes take_words(Bytes at, Bounds found, WordBatch& batch, size_t& size) {
+    const size_t known = std::bit_width(found.starts) - 1;
+    Mask begins = found.starts ^ Mask{1} << known;
     if constexpr (Base::kDropsSpaces) {
-      const Mask ends = (begins | Mask{1} << known) & ~window.space << 1;
-      write_places(window.begin, ends, batch.own_ends + size);
-      begins &= ~window.space;
+      write_places(at, found.starts & ~found.dropped << 1, batch.own_ends + size);
+      begins &= ~found.dropped;
     }
-    write_places(window.begin, begins, batch.begins + size);
+    write_places(at, begins, batch.begins + size);
     size += std::popcount(begins);
-    return window.begin + known;
+    return at + known;
   }
 
-  ISOTOK_VECTOR Window read(Bytes at, Bytes end) const {
-    const ByteVector bytes(at);
-    Window w{};
-    w.begin = at;
-    w.text_end = end;
-    w.size = std::min<size_t>(kWindowBytes, end - at);
-    w.letter = bytes.members_of(ascii_[kLetter]);
-    w.space = bytes.members_of(ascii_[kSpace]);
-    if constexpr (Base::kDropsSpaces) {
-      w.punctuation = bytes.members_of(ascii_[kPunctuation]);
-    } else {
-      w.number = bytes.members_of(ascii_[kNumber]);
-      w.newline = bytes.members_of(ascii_[kNewline]);
-      w.plain_space = bytes.equal_to(' ');
-      w.apostrophe = bytes.equal_to('\'');
-    }
-    if (const Mask wide = bytes.beyond_ascii(); wide & w.all()) {
-      w.continuation = bytes.continuations();
-      classify_wide(w, wide);
-    }
-    for (Mask* mask : {&w.letter, &w.number, &w.space, &w.newline, &w.punctuation}) {
-      *mask &= w.all();
-    }
-    w.other = w.all() & ~(w.letter | w.number | w.space | w.newline | w.punctuation);
-    return w;
-  }
-
-  // Most characters beyond ASCII are letters, so all start as such and the rest are put right.
-  ISOTOK_VECTOR void classify_wide(Window& w, Mask wide) const {
-    if (w.open()) w.size = std::bit_width((~w.continuation & (2 * w.all() + 1)) | 1) - 1;
-    w.letter |= wide;
-    for (Mask leads = wide & ~w.continuation & w.all(); leads; leads &= leads - 1) {
-      const int place = std::countr_zero(leads);
-      const Character character = read_character(w.begin + place, w.text_end);
-      const uint8_t kind = this->classes_.of(character.code);
-      if (kind == kLetter) [[likely]] {
-        continue;
-      }
-      if (kind == kNumber || kind == kSpace) {
-        w.size = place;
-        return;
-      }
-      const Mask bytes = ((Mask{1} << character.length) - 1) << place;
-      w.letter &= ~bytes;
-      if (kind == kPunctuation) w.punctuation |= bytes;
-    }
-  }
-
-  std::array<AsciiSet, kPunctuation + 1> ascii_{};
+  AsciiClasses ascii_{};
 };
 
 }  // namespace isotok

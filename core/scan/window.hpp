@@ -1,78 +1,97 @@
-// The rules of rules.hpp as arithmetic on bit masks, with a bit for each byte of a window of text.
-//
-// A window starts at a word. If the text goes on past it, every word start found is a true one,
-// and none is missed before the last, which is where the next window begins.
+// Up to 63 bytes of text from the start of a word, seen as a bit mask for each character class.
 #pragma once
 
-#include <bit>
+#if defined(__x86_64__)
+#include "scan/avx2.hpp"
+#elif defined(__AARCH64EL__)
+#include "scan/neon.hpp"
+#endif
 
+// On any other processor there is no vector scanner, and ISOTOK_VECTOR stays undefined.
+#ifdef ISOTOK_VECTOR
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "scan/classes.hpp"
 #include "scan/mask.hpp"
-#include "scan/rules.hpp"
 
 namespace isotok {
 
-// One short of the mask's width, so that a carry out of the last byte has somewhere to land.
-inline constexpr size_t kWindowBytes = 63;
+// The ASCII members of each class.
+using AsciiClasses = std::array<AsciiSet, 256>;
 
-// All bytes of a character have its class. Only ASCII is ever a number, a space or a newline
-// here: a window stops short of other such characters, and leaves them to the portable rule.
-struct Window {
-  Bytes begin, text_end;
-  size_t size;
-  Mask letter, number, space, newline, other, punctuation;
-  Mask plain_space, apostrophe, continuation;
-
-  Mask all() const { return (Mask{1} << size) - 1; }
-  bool open() const { return begin + size < text_end; }
+// What a window knows of its characters beyond ASCII, if it has none. The rules are compiled once
+// for this case, in which much of their arithmetic falls away.
+struct NoWideCharacters {
+  static constexpr Mask bytes = 0, continuations = 0;
+  static Mask of(uint8_t) { return 0; }
 };
 
-inline Mask run_starts(Mask mask) { return mask & ~(mask << 1); }
+struct WideCharacters {
+  // Looks up the characters that start among the `wanted` bytes.
+  ISOTOK_VECTOR WideCharacters(const Classes& classes, const uint8_t* at, const ByteVector& text,
+                               Mask wanted)
+      : bytes(text.beyond_ascii() & wanted),
+        continuations(text.continuations() & wanted),
+        kinds(classify(classes, at, bytes & ~continuations)) {}
 
-// The bit just past each run of `runs` that holds a seed at its start.
-inline Mask past_runs(Mask runs, Mask seeds) { return (runs + seeds) & ~runs; }
+  ISOTOK_VECTOR Mask of(uint8_t kind) const { return kinds.equal_to(kind) & bytes; }
 
-template <bool kAnyCase>
-Mask with_contractions(const Window& window, Mask starts) {
-  for (Mask left = starts & window.apostrophe; left; left &= left - 1) {
-    const Bytes at = window.begin + std::countr_zero(left);
-    const Mask bit = left & -left;
-    const size_t length = contraction_end<kAnyCase>(at, window.text_end) - at;
-    if (length) starts = (starts & ~(bit << 1)) | bit << length;
+  Mask bytes, continuations;
+  ByteVector kinds;
+
+ private:
+  // Each class is written four times, and the next character overwrites what is too much.
+  ISOTOK_VECTOR static ByteVector classify(const Classes& classes, const uint8_t* at, Mask leads) {
+    alignas(64) uint8_t kinds[64 + 4] = {};
+    for (; leads; leads &= leads - 1) {
+      const size_t place = std::countr_zero(leads);
+      const uint32_t four =
+          classes.of(read_character(at + place, at + place + 4).code) * 0x01010101u;
+      std::memcpy(kinds + place, &four, 4);
+    }
+    return ByteVector(kinds);
   }
-  return starts & window.all();
-}
+};
 
-inline Mask word_starts(const Gpt2Rule&, const Window& w) {
-  const Mask blank = w.space | w.newline, solid = w.all() & ~blank;
-  const Mask runs = run_starts(w.letter) | run_starts(w.number) | run_starts(w.other);
-  return with_contractions<false>(
-      w, (runs & ~(w.plain_space << 1)) | run_starts(blank) | (blank & solid >> 1));
-}
+// One short of the mask's width, so that a carry out of the last byte has somewhere to land.
+inline constexpr ptrdiff_t kWindowBytes = 63;
+// A window reads this far, since its last byte may start a character of four.
+inline constexpr ptrdiff_t kWindowReach = kWindowBytes + 3;
 
-inline Mask word_starts(const Llama3Rule& rule, const Window& w) {
-  const Mask solid = w.all() & ~(w.space | w.newline);
-  const Mask other = run_starts(w.other) & ~(w.plain_space << 1);
-  const Mask led = past_runs(w.continuation, other << 1) | w.space << 1;
-  Mask starts = other | (run_starts(w.letter) & ~led) | (w.space & solid >> 1);
-
-  // Newlines right after punctuation belong to it. Other blanks run on to their last newline.
-  const Mask free_newline = w.newline & (w.newline + (w.newline & w.other << 1));
-  Mask indents = w.space & free_newline << 1;
-  Mask not_last = past_runs(w.space, indents) & (w.newline | Mask{w.open()} << w.size);
-  for (; not_last; not_last &= not_last - 1) {
-    indents ^= std::bit_floor(indents & ((not_last & -not_last) - 1));
+// Every byte of a character has that character's class.
+template <class Wide>
+struct Window {
+  template <class... Kinds>
+  ISOTOK_VECTOR Mask of(Kinds... kinds) const {
+    return (text.members_of((ascii[kinds] | ...)) & all) | (wide.of(kinds) | ...);
   }
-  starts |= run_starts(w.space | free_newline) | indents;
+  ISOTOK_VECTOR Mask equal_to(char byte) const { return text.equal_to(byte) & all; }
 
-  if (rule.digits == 1) return with_contractions<true>(w, starts | w.number);
-  const Mask fourth = w.number & w.number << 1 & w.number << 2 & w.number << 3;
-  for (Mask group = run_starts(w.number); group; group = group << 3 & fourth) starts |= group;
-  return with_contractions<true>(w, starts);
-}
+  // The first byte of the character after each one that starts at a bit of `firsts`.
+  Mask next_characters(Mask firsts) const { return past_runs(wide.continuations, firsts << 1); }
 
-inline Mask word_starts(const RunRule&, const Window& w) {
-  return run_starts(w.letter) | run_starts(w.other) | run_starts(w.space) |
-         (w.punctuation & ~w.continuation);
-}
+  // The first byte of each character that has a byte in `mask`.
+  Mask first_bytes(Mask mask) const {
+    for (int step = 0; step < 3; ++step) mask |= (mask & wide.continuations) >> 1;
+    return mask & ~wide.continuations;
+  }
+
+  // Drops all from the first of these bytes on. A rule does so where masks cannot express it.
+  void stop_at(Mask bytes) {
+    all &= before_first(bytes);
+    end &= before_first(bytes);
+  }
+
+  const uint8_t *begin, *text_end;
+  Mask all;
+  Mask end;  // the bit just past the text, or none if the text goes on
+  const ByteVector& text;
+  const AsciiClasses& ascii;
+  const Classes& classes;
+  const Wide& wide;
+};
 
 }  // namespace isotok
+#endif

@@ -2,16 +2,19 @@
 
 import random
 import unicodedata
+from collections import Counter
 from functools import cache
 from itertools import groupby
 
 import pytest
 from tokenizers import Regex, pre_tokenizers
 
+from isotok import _core
 from isotok.strings import Strings
 from isotok.text.scanners import PORTABLE_VARIABLE, named_scanner
 from isotok.text.specs import split_name
 from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split
+from isotok.words import WordTable
 from tests import corpora
 from tests.text.loader import scanned
 
@@ -33,8 +36,10 @@ KINDS = [
     "\t\x0b\x0c",
     "'",
     "!#./_-(",
+    "/\n",
     "\x00\x1c\x7f",
     "éяſǅʰЖक𠮷",
+    "αΩ▁",
     "中あカー・゠龥龦",
     "\u0301\u093f\u20dd\u3099",
     "½٣Ⅷ𝟘",
@@ -57,7 +62,35 @@ def random_texts(seed, count):
         yield "".join(piece for run in runs for piece in run)
 
 
+def at_every_place():
+    """Phrases that are split by what comes well before or after, moved over a window's edge."""
+    phrases = [
+        "a\n  \n\t \n   b.\n\n  1234567 ½٣𝟘12\u3000\u3000x \u00a0 中",
+        "it's's I'LL中Ab 'ſx a中ABC. 中ABCd é\u0301Ж'd",
+        ";\n//\n/*x*/\n/ !\u0301a 😀\u20dd\n/A .abé ・カ\x00a",
+        "я\u0301\u0301я\u0301a ▁▁α \u0301α𠮷あ\t\t…,",
+    ]
+    for phrase in phrases:
+        for place in range(70):
+            text = "x-" * (place // 2) + "1" * (place % 2) + phrase
+            yield from (text, text + " on" * 30, text[:64])
+
+
+def scripts_pattern():
+    """The training-only split, for the scripts that these tests' own strings have."""
+    mark = r"[\p{M}\p{Inherited}]"
+    named = [r"\p{Latin}", r"\p{Greek}", r"\p{Cyrillic}", r"\p{Devanagari}"]
+    named.append(r"\p{Han}\p{Hiragana}\p{Katakana}ー")
+    sets = [*(f"[{script}]" for script in named), f"[^{''.join(named)}]"]
+    apart = rf"(?!{mark}|[\p{{Nd}}\s▁])"
+    runs = [f"[ ▁]?{apart}{script}(?:{apart}{script}|{mark})*" for script in sets]
+    blanks = [f"[ ▁]+(?=[ ▁]{apart}.)", "[ ▁]+", r"[\r\n]+", r"[^\S \r\n]+"]
+    return "|".join([*runs, *blanks, r"\p{Nd}", f"{mark}+"])
+
+
 def oracle(name):
+    if name == "scripts":
+        return pre_tokenizers.Split(Regex(scripts_pattern()), "isolated")
     if name not in BY_PATTERN:
         return getattr(pre_tokenizers, name)()
     patterns = BY_PATTERN[name]
@@ -76,11 +109,21 @@ def assert_agrees(name, texts, monkeypatch):
         monkeypatch.setenv(PORTABLE_VARIABLE, portable)
         for found, wanted in zip(split(named_scanner(name), texts), expected, strict=True):
             assert found == wanted
+        # Here the texts are rows of one buffer, so a window holds the start of the next text too.
+        counter = _core.Counter()
+        counter.count(named_scanner(name), Strings.of(texts))
+        [table] = WordTable.drain(counter)
+        assert table.to_dict() == Counter(word.encode() for words in expected for word in words)
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_random_strings(name, monkeypatch):
     assert_agrees(name, [*random_texts(1, 3000), *corpora.documents(100)], monkeypatch)
+
+
+@pytest.mark.parametrize("name", [*NAMES, "scripts"])
+def test_the_edges_of_windows(name, monkeypatch):
+    assert_agrees(name, list(at_every_place()), monkeypatch)
 
 
 @cache
@@ -113,6 +156,14 @@ def test_the_counting_split_parts_spaces_digits_lines_and_scripts():
     ]
 
 
-def test_the_counting_split_loses_nothing():
-    texts = list(random_texts(2, 1000))
-    assert ["".join(words) for words in split(named_scanner("scripts"), texts)] == texts
+def test_the_counting_split_on_random_strings(monkeypatch):
+    assert_agrees("scripts", list(random_texts(2, 2000)), monkeypatch)
+
+
+def test_the_counting_split_of_every_script_needs_no_vector_instructions(monkeypatch):
+    texts, results = [*every_code_point(), *corpora.documents(100)], []
+    for portable in "01":
+        monkeypatch.setenv(PORTABLE_VARIABLE, portable)
+        results.append(split(named_scanner("scripts"), texts))
+    assert results[0] == results[1]
+    assert ["".join(words) for words in results[0]] == texts
