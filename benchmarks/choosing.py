@@ -6,8 +6,6 @@ One document of `prose` in twenty is held out. Tokens are counted by `tokenizers
 """
 
 import json
-import sys
-import tempfile
 import zlib
 from collections import Counter
 from pathlib import Path
@@ -15,6 +13,7 @@ from pathlib import Path
 from tokenizers import Tokenizer
 
 import isotok
+from benchmarks.arguments import run_parts
 from benchmarks.corpora import records, write_records
 from benchmarks.measure import ISOTOK, megabytes, print_table, typical, warm
 
@@ -103,8 +102,4 @@ def time(data: Path, scratch: Path) -> None:
 PARTS = {part.__name__: part for part in (words, fallback, superwords, time)}
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not PARTS.keys() >= set(sys.argv[2:]):
-        sys.exit(__doc__)
-    for name in sys.argv[2:] or PARTS:
-        with tempfile.TemporaryDirectory() as folder:
-            PARTS[name](Path(sys.argv[1]).resolve(), Path(folder))
+    run_parts(PARTS)

@@ -8,12 +8,12 @@ tokenizer of that run, and the text already in memory.
 
 import json
 import os
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.arguments import data_and_parts
 from benchmarks.measure import ISOTOK, measure, print_table, warm
 
 SPLITS = ("gpt2", "llama3", "multilingual")
@@ -52,9 +52,8 @@ def rows(corpus: Path, output: Path) -> Iterator[tuple[str, ...]]:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
+    data, _ = data_and_parts()
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     with tempfile.TemporaryDirectory() as scratch:
         header = ("Split", "isotok counts", "gigatoken encodes", "Ratio")
-        print_table(header, rows(Path(sys.argv[1], "code.txt"), Path(scratch)))
+        print_table(header, rows(data / "code.txt", Path(scratch)))

@@ -7,7 +7,6 @@ Both hold out one document in twenty of `prose`.
 
 import json
 import sys
-import tempfile
 import warnings
 import zlib
 from collections.abc import Iterator
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import isotok
+from benchmarks.arguments import run_parts
 from benchmarks.corpora import records, write_records
 from benchmarks.measure import in_turn, print_table
 from isotok.evaluate import evaluate
@@ -92,8 +92,4 @@ def ratios(data: Path, scratch: Path) -> None:
 PARTS = {part.__name__: part for part in (speed, ratios)}
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not PARTS.keys() >= set(sys.argv[2:]):
-        sys.exit(__doc__)
-    for chosen in sys.argv[2:] or PARTS:
-        with tempfile.TemporaryDirectory() as folder:
-            PARTS[chosen](Path(sys.argv[1]).resolve(), Path(folder))
+    run_parts(PARTS)

@@ -5,12 +5,12 @@
 One page in ten is held out. Tokens are counted by `tokenizers`.
 """
 
-import sys
 from pathlib import Path
 
 from tokenizers import Tokenizer
 
 import isotok
+from benchmarks.arguments import data_and_parts
 from benchmarks.corpora import records
 from benchmarks.measure import print_table
 from benchmarks.methods import HELD_OUT, is_in, tenth
@@ -67,9 +67,7 @@ def compare(data: Path, case: str, plain: list[str]) -> tuple[str, ...]:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not CASES.keys() >= set(sys.argv[2:]):
-        sys.exit(__doc__)
-    data = Path(sys.argv[1])
+    data, names = data_and_parts(CASES)
     prose = records(*sorted(data.glob("prose/*.jsonl")))
     plain = [row["text"] for row in prose if tenth(row) == HELD_OUT and row["text"].isascii()]
-    print_table(HEADER, (compare(data, case, plain) for case in sys.argv[2:] or CASES))
+    print_table(HEADER, (compare(data, case, plain) for case in names))

@@ -5,12 +5,12 @@
 Each part trains 65,536 tokens on `prose`, with one document in twenty held out.
 """
 
-import sys
 import tempfile
 import zlib
 from collections import Counter
 from pathlib import Path
 
+from benchmarks.arguments import data_and_parts
 from benchmarks.corpora import records, write_records
 from benchmarks.measure import print_table
 from benchmarks.sampling import Keys, Rows, train
@@ -54,10 +54,9 @@ def table(data: Path, scratch: Path, parts: list[str]) -> Rows:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not PARTS.keys() >= set(sys.argv[2:]):
-        sys.exit(__doc__)
+    data, names = data_and_parts(PARTS)
     with tempfile.TemporaryDirectory() as folder:
         print_table(
             ["Keys", "Rare tokens", "Held-out tokens", "On unseen lines", "Time"],
-            table(Path(sys.argv[1]).resolve(), Path(folder), sys.argv[2:] or list(PARTS)),
+            table(data, Path(folder), names),
         )

@@ -15,6 +15,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from benchmarks.arguments import data_and_parts
 from benchmarks.measure import ISOTOK, measure, megabytes, print_table
 
 Row = tuple[str, str, str, str]
@@ -106,11 +107,8 @@ def generator(data: Path, scratch: Path) -> Iterator[Row]:
 PARTS = {part.__name__: part for part in (groups, parity, workers, parquet, generator)}
 
 
-def main(data: str, *parts: str) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        rows = (row for name in parts or PARTS for row in PARTS[name](Path(data), Path(scratch)))
-        print_table(["Input", "`run.memory`", "Peak", "Time"], rows)
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    data, names = data_and_parts(PARTS)
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = (row for name in names for row in PARTS[name](data, Path(scratch)))
+        print_table(["Input", "`run.memory`", "Peak", "Time"], rows)

@@ -7,7 +7,6 @@ One page in ten is held out, in every language alike. Tokens are counted by `tok
 
 import json
 import sys
-import tempfile
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable
@@ -16,6 +15,7 @@ from pathlib import Path
 import regex
 from tokenizers import Tokenizer
 
+from benchmarks.arguments import run_parts
 from benchmarks.corpora import records, write_records
 from benchmarks.measure import ISOTOK, Measurement, megabytes, print_table, typical
 from isotok.byte_level import unspell
@@ -120,8 +120,4 @@ def boundaries(data: Path, scratch: Path) -> None:
 METHODS = {method.__name__: method for method in (extend, parity, boundaries)}
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not METHODS.keys() >= set(sys.argv[2:]):
-        sys.exit(__doc__)
-    for chosen in sys.argv[2:] or METHODS:
-        with tempfile.TemporaryDirectory() as folder:
-            METHODS[chosen](Path(sys.argv[1]).resolve(), Path(folder))
+    run_parts(METHODS)

@@ -5,7 +5,6 @@
 One document in ten is held out. Tokens are counted by `tokenizers`.
 """
 
-import sys
 import warnings
 import zlib
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from pathlib import Path
 from tokenizers import Tokenizer
 
 import isotok
+from benchmarks.arguments import data_and_parts
 from benchmarks.corpora import records
 from benchmarks.measure import print_table
 from benchmarks.methods import length
@@ -40,7 +40,6 @@ def compare(data: Path) -> Iterator[tuple[str, ...]]:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
+    data, _ = data_and_parts()
     header = ("Base", "Text", "Size", "Tokens, pruned by use", "Tokens, cut by rank")
-    print_table(header, compare(Path(sys.argv[1])))
+    print_table(header, compare(data))

@@ -7,8 +7,6 @@
 """
 
 import json
-import sys
-import tempfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -17,6 +15,7 @@ from pathlib import Path
 from tokenizers import Tokenizer
 
 from benchmarks import web
+from benchmarks.arguments import run_parts
 from benchmarks.corpora import records, write_records
 from benchmarks.measure import ISOTOK, Measurement, measure, megabytes, print_table, warm
 from isotok.checking import Check
@@ -137,8 +136,4 @@ def forecast(data: Path, scratch: Path) -> None:
 PARTS = {part.__name__: part for part in (words, superwords, budget, forecast)}
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not PARTS.keys() >= set(sys.argv[2:]):
-        sys.exit(__doc__)
-    for name in sys.argv[2:] or PARTS:
-        with tempfile.TemporaryDirectory() as folder:
-            PARTS[name](Path(sys.argv[1]).resolve(), Path(folder))
+    run_parts(PARTS)

@@ -9,7 +9,6 @@ threads. `large` learns a table of more than 4 GB, and needs 13 GB of memory and
 import json
 import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
@@ -17,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.arguments import run_parts
 from benchmarks.measure import ISOTOK, measure, megabytes, print_table, warm
 from tests.reference.bpe import Bpe
 from tests.release import builds
@@ -124,8 +124,4 @@ def large(data: Path, folder: Path) -> None:
 PARTS = {"ray": on_ray, "large": large}
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= PARTS.keys():
-        sys.exit(__doc__)
-    for part in sys.argv[2:] or PARTS:
-        with tempfile.TemporaryDirectory() as scratch:
-            PARTS[part](Path(sys.argv[1]), Path(scratch))
+    run_parts(PARTS)

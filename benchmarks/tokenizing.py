@@ -17,6 +17,7 @@ import tempfile
 from pathlib import Path
 
 import isotok
+from benchmarks.arguments import data_and_parts
 from benchmarks.measure import ISOTOK, Measurement, measure, megabytes, print_table, warm
 
 _RUNS = 3
@@ -90,10 +91,9 @@ def memory(data: Path, scratch: Path) -> None:
 PARTS = {"speed": speed, "datatrove": datatrove, "memory": memory}
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= PARTS.keys():
-        sys.exit(__doc__)
+    data, names = data_and_parts(PARTS)
     with tempfile.TemporaryDirectory() as folder:
         gpt2 = isotok.Tokenizer.load(os.environ.get("GPT2", "openai-community/gpt2"))
         gpt2.save(Path(folder, "gpt2"))
-        for part in sys.argv[2:] or PARTS:
-            PARTS[part](Path(sys.argv[1]), Path(folder))
+        for part in names:
+            PARTS[part](data, Path(folder))

@@ -8,7 +8,6 @@ Each encodes with its own encoder.
 
 import io
 import os
-import sys
 import unicodedata
 import zlib
 from pathlib import Path
@@ -17,6 +16,7 @@ import sentencepiece
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 import isotok
+from benchmarks.arguments import data_and_parts
 from benchmarks.corpora import records
 from benchmarks.measure import print_table
 
@@ -90,9 +90,8 @@ TRAINERS = {
 }
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    parts = samples(Path(sys.argv[1]))
+    data, _ = data_and_parts()
+    parts = samples(data)
     learned, judged = (sum(len(line.encode()) for line in lines) for lines in parts)
     print(f"{SIZE:,} tokens from {learned / 1e6:.1f} MB, judged on {judged / 1e6:.1f} MB\n")
     rows = ((name, f"{judged / count(*parts):.3f}") for name, count in TRAINERS.items())
