@@ -45,9 +45,7 @@ def head(s3_server):
 def cluster(head):
     """The head and two more nodes, whatever the last test did to them."""
     assert all(node.poll() is None for node in head.nodes.values())
-    while len(head.nodes) < 3:
-        head.add_node()
-    return head
+    return head.with_two_workers()
 
 
 @dataclass

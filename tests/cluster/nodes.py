@@ -189,6 +189,14 @@ class Cluster:
         self._wait(name, lambda: "joined" in self._log(name).read_text())
         return name
 
+    def with_two_workers(self):
+        """Replaces those that a test has killed or removed."""
+        for name in [name for name, node in self.nodes.items() if node.poll() is not None]:
+            self.remove(name)
+        while len(self.nodes) < 3:
+            self.add_node()
+        return self
+
     def remove(self, name, gently=False):
         """By default as when a machine dies: nothing on it gets to say goodbye."""
         node = self.nodes.pop(name)

@@ -10,7 +10,7 @@ import isotok
 from isotok.evaluate import evaluate
 from tests import corpora
 from tests.command_line import call
-from tests.counting.mixing import as_config
+from tests.dataset.mixing import as_config
 from tests.peer_tokenizers import theirs_of
 from tests.reference import evaluation, mixture, pruning
 from tests.trained import train, trained

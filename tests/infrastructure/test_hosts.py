@@ -37,12 +37,7 @@ def head(s3_server, tmp_path_factory):
 
 @pytest.fixture
 def cluster(head):
-    """The head and two workers, whatever the last test did to them."""
-    for name in [name for name, node in head.nodes.items() if node.poll() is not None]:
-        head.remove(name)
-    while len(head.nodes) < 3:
-        head.add_node()
-    return head
+    return head.with_two_workers()
 
 
 def test_a_job_through_a_proxy_that_fails_gives_the_local_bytes(cluster, project, s3, tmp_path):

@@ -9,7 +9,7 @@ import isotok
 from isotok import IsotokWarning
 from isotok.errors import ConfigError, InputError
 from tests import corpora
-from tests.counting.mixing import as_config, count, random_documents
+from tests.dataset.mixing import as_config, count, random_documents
 from tests.reference import mixture as reference
 
 BALANCES = [

@@ -13,7 +13,7 @@ from isotok.engine.threads import ThreadExecutor
 from tests import corpora
 from tests.command_line import call, spawn
 from tests.corpus.files import as_parquet, save
-from tests.counting.mixing import as_config, count, random_documents
+from tests.dataset.mixing import as_config, count, random_documents
 from tests.reference import mixture as reference
 
 pytestmark = pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")
