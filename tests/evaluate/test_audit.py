@@ -90,6 +90,14 @@ def test_an_extension_answers_only_for_its_new_tokens_and_takes_the_printed_conf
     assert {s["reasons"][0] for s in audit()["suspects"]} <= {"address or key", "twin"}
 
 
+def test_a_run_with_compat_takes_the_printed_config():
+    config = f"{CONFIG}preset: gpt2\ncompat: huggingface\n"
+    train(planted(), config)
+    assert {"boilerplate", "one document"} <= {s["reasons"][0] for s in audit()["suspects"]}
+    train(planted(), config + printed_config())
+    assert "boilerplate" not in {s["reasons"][0] for s in audit()["suspects"]}
+
+
 def test_a_reading_option_goes_to_every_recorded_source():
     for name, texts in {"a.txt": TEXTS[:250], "b.txt": TEXTS[250:]}.items():
         Path(name).write_text("\n\n".join(text.strip() for text in texts))

@@ -11,6 +11,7 @@ from tests import corpora
 from tests.command_line import call
 
 SOURCE = {"path": "docs.jsonl", "group_by": "lang", "name": "web"}
+EXTEND = {"extend": {"base": "base", "add": 10}, "vocab_size": ()}
 
 
 def train(output="out", **keys):
@@ -29,7 +30,7 @@ def snapshot():
         {"preset": "t5", "vocab_size": 900, "holdout": 0.2, "deduplicate": True},
         {"corpus": SOURCE | {"sample": 0.7, "max_bytes": "9KB", "balance": {"temperature": 2}}},
         {"parity": {"text": SOURCE}, "normalizer": None},
-        {"extend": {"base": "base", "add": 10}, "vocab_size": ()},
+        EXTEND,
         {"like": "base", "run": {"work_dir": "work"}},
     ],
 )
@@ -81,7 +82,7 @@ def test_it_names_the_option_that_was_set_and_can_keep_the_new_result():
 
 def test_it_names_a_base_that_changed():
     train("base", vocab_size=300)
-    train(extend={"base": "base", "add": 10}, vocab_size=())
+    train(**EXTEND)
     train("base", vocab_size=301)
     assert "extend.base: other content" in call("reproduce", "out", expect=1).out
 
@@ -93,6 +94,15 @@ def test_a_corpus_that_moved_or_was_in_memory_is_given_with_set(rows):
     for folder in ("out", "held"):
         assert "--set corpus.0.path=" in call("reproduce", folder, expect=2).err
         call("reproduce", folder, "--set", "corpus.0.path=moved.jsonl")
+
+
+@pytest.mark.parametrize("key", ["like", "extend.base"])
+def test_a_base_that_moved_is_given_with_set(key):
+    train("base", vocab_size=300)
+    train(**{"like": "base"} if key == "like" else EXTEND)
+    shutil.move("base", "moved")
+    assert f"--set {key}=DIR" in call("reproduce", "out", expect=2).err
+    call("reproduce", "out", "--set", f"{key}=moved")
 
 
 def test_each_size_can_be_taken_away_and_reproduced():

@@ -124,7 +124,7 @@ def _vocabulary(change: VocabularyChange) -> Iterator[str]:
         moves = (f"{_quoted(move.token)} {move.a} -> {move.b}" for move in change.moved[:_EXAMPLES])
         yield f"The first to move: {', '.join(moves)}"
     if change.first_different_merge is not None:
-        yield f"Only the first {change.first_different_merge:,} merges are the same."
+        yield f"The first {change.first_different_merge:,} merges are the same."
     if change.rescored:
         yield f"Pieces with another score: {change.rescored:,}"
     if change.reflagged:

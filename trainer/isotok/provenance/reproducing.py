@@ -13,6 +13,7 @@ from isotok.progress import Progress
 from isotok.provenance.difference import Diff
 from isotok.provenance.records import Provenance, RecordedRun, find_record
 from isotok.tokenizer import folders
+from isotok.tokenizer_file import HubName
 from isotok.tokenizer_file.names import TOKENIZER
 from isotok.training import run_training
 
@@ -36,9 +37,8 @@ def reproduce(path: str, overrides: Iterable[str], progress: Progress) -> list[R
     folder = (os.path.dirname(path) or ".") if is_file else path
     record = find_record(folder)
     if record is None:
-        raise InputError(
-            f"{folder} has no {RUN_RECORD}, which only `isotok train` writes. Name its output."
-        )
+        fault = f"has no {RUN_RECORD}" if storage.stat(folder) else "does not exist"
+        raise InputError(f"{folder} {fault}. Name a folder that `isotok train` wrote.")
     config = _config(record, storage.join(folder, RUN_RECORD), overrides)
     places = _tokenizer_folders(folder, record)
     _require_spared([folder, *places.values()], config)
@@ -75,6 +75,8 @@ def _config(record: RecordedRun, path: str, overrides: Iterable[str]) -> Config:
     for key, value in {"like": draft.data.get("like"), "extend.base": base}.items():
         if str(value).endswith(" in memory>"):
             raise ConfigError(f"{path}: {key} was an object. Save it, and give --set {key}=DIR.")
+        if value and not isinstance(value, HubName) and not storage.stat(str(value)):
+            raise ConfigError(f"{value} does not exist. If it has moved, give --set {key}=DIR.")
     return draft.finish()
 
 

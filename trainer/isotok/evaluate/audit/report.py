@@ -57,8 +57,9 @@ class Audit:
     def to_text(self) -> str:
         reasons = Counter(suspect.reasons[0] for suspect in self.suspects)
         summary = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
+        documents = f"{self.documents:,} document{'s' * (self.documents != 1)}"
         lines = [
-            f"{len(self.tokens):,} tokens, on {self.documents:,} documents with "
+            f"{len(self.tokens):,} tokens, on {documents} with "
             f"{self.distinct_lines:,} distinct lines.",
             f"Suspects: {summary or 'none'}.",
         ]

@@ -116,6 +116,10 @@ def remedies(
     if "address or key" in found:
         entries = _forbidding(graph, findings["address or key"], tokens)
         config["forbidden_tokens"] = [*options.get("forbidden_tokens", ()), *entries]
+    if "compat" in options:  # It refuses the keys that the trainers of `tokenizers` lack.
+        lacking = ["min_documents", "forbidden_tokens"]
+        lacking += ["max_token_length"] * (graph.file.format != "BPE")
+        config = {key: value for key, value in config.items() if key not in lacking}
     return config
 
 
