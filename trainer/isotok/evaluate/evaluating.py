@@ -20,10 +20,8 @@ from isotok.evaluate.tally import GroupTally, Meter, Tally
 from isotok.evaluate.thresholds import require_group
 from isotok.evaluate.trial_text import TrialText, held_out
 from isotok.progress import Progress
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
 from isotok.tokenizer.token_graph import TokenGraph
-
-TokenizerLike = Tokenizer | str | os.PathLike[str]
 
 
 def evaluate(
@@ -60,10 +58,6 @@ def by_name(
     if not tokenizers:
         raise ConfigError("There is no tokenizer to evaluate. Name at least one.")
     return {name: as_tokenizer(one) for name, one in tokenizers.items()}
-
-
-def as_tokenizer(tokenizer: TokenizerLike) -> Tokenizer:
-    return tokenizer if isinstance(tokenizer, Tokenizer) else Tokenizer.load(tokenizer)
 
 
 def run_evaluation(

@@ -105,7 +105,7 @@ class _Meter:
                 tokenizer.encode_column(batch.documents, continues=batch.continues)
                 for tokenizer in tokenizers[batch.split]
             )
-            changed, outside = _changed(before, after), self._outside_scripts(batch)
+            changed, outside = changed_documents(before, after), self._outside_scripts(batch)
             sums.groups[row].update(
                 documents=repeated_sum(np.ones_like(changed), batch),
                 changed=repeated_sum(changed, batch),
@@ -140,7 +140,7 @@ class _Meter:
         return sum(counts[unicode.within(marks, codes)].tolist())
 
 
-def _changed(before: Column, after: Column) -> NDArray[np.bool_]:
+def changed_documents(before: Column, after: Column) -> NDArray[np.bool_]:
     """The documents whose ids differ."""
     (old, old_first), (new, new_first) = before, after
     old_lengths, new_lengths = np.diff(old_first), np.diff(new_first)

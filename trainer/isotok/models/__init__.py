@@ -2,14 +2,12 @@
 
 import math
 
-from isotok.models import wordlevel
 from isotok.models.advice import review
 from isotok.models.bpe.resuming import Checkpoint
 from isotok.models.learners import LEARNERS
 from isotok.models.options import Groups, Options, Vocabulary
 from isotok.models.tables import Table
 from isotok.progress import Progress
-from isotok.words import WordTable
 
 __all__ = ["Groups", "Options", "Vocabulary", "learn", "memory_needed"]
 
@@ -30,10 +28,7 @@ def learn(
 
         vocabularies = learner.learn(table, options, progress, groups, checkpoint)
         parity.report_turns(vocabularies[-1].turns, options, progress)
-    elif options.learner == "wordlevel":
-        vocabularies = wordlevel.learn(table, options, progress, groups)
     else:
-        assert isinstance(table, WordTable)
         vocabularies = LEARNERS[options.learner].load().learn(table, options, progress, groups)
     for warning in review(vocabularies[-1], options, groups, table.unit):
         progress.warn(warning)

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Literal, Protocol, cast
 
 from isotok.models.formats import Format
 from isotok.models.options import Groups, Options, Vocabulary
-from isotok.models.tables import MOST_SYMBOLS
+from isotok.models.tables import MOST_SYMBOLS, Table
 from isotok.progress import Progress
-from isotok.words import WordTable
 
 
 class Implementation(Protocol):
     def learn(
-        self, table: WordTable, options: Options, progress: Progress, groups: Groups | None
-    ) -> list[Vocabulary]: ...
+        self, table: Table, options: Options, progress: Progress, groups: Groups | None
+    ) -> list[Vocabulary]:
+        """The table is a `WordTable`, but for the learners that `counting.sharding` names."""
 
     def memory_needed(self, options: Options, words: int, word_bytes: int) -> int: ...
 

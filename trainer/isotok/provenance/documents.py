@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from numpy.typing import NDArray
 
 from isotok.corpus.document_filter import Filter
 from isotok.dataset import DataConfig, open_dataset
+from isotok.evaluate.extension import changed_documents
 from isotok.evaluate.trial_text import Stream, TrialText
+from isotok.evaluate.usage import repeated_sum
 from isotok.progress import Progress
-from isotok.strings import Strings
 from isotok.tokenizer import Tokenizer
 
 
@@ -42,18 +42,8 @@ def compare_on(a: Tokenizer, b: Tokenizer, data: DataConfig, progress: Progress)
 def _compare(a: Tokenizer, b: Tokenizer, stream: Stream) -> DocumentChange:
     total = DocumentChange()
     for _, _, batch in stream:
-        ours, theirs = _ids(a, batch.documents), _ids(b, batch.documents)
-        is_changed = np.array([x != y for x, y in zip(ours, theirs, strict=True)])
-        columns = np.ones(len(ours), np.int64), is_changed, ours.lengths // 4, theirs.lengths // 4
-        total.add(DocumentChange(*(_sum(column, batch.repeats) for column in columns)))
+        ours, theirs = a.encode_column(batch.documents), b.encode_column(batch.documents)
+        changed = changed_documents(ours, theirs)
+        columns = np.ones_like(changed), changed, np.diff(ours.first), np.diff(theirs.first)
+        total.add(DocumentChange(*(repeated_sum(column, batch) for column in columns)))
     return total
-
-
-def _ids(tokenizer: Tokenizer, documents: Strings) -> Strings:
-    """Each document's ids, four bytes to an id."""
-    ids, first = tokenizer.encode_column(documents)
-    return Strings(4 * first, ids.view(np.uint8))
-
-
-def _sum(column: NDArray[np.generic], repeats: NDArray[np.uint64] | None) -> int:
-    return int((column if repeats is None else repeats.astype(object) * column.tolist()).sum())

@@ -8,14 +8,13 @@ from isotok import output_folder
 from isotok.config import ConfigLike
 from isotok.dataset import DataConfig
 from isotok.errors import ConfigError
-from isotok.evaluate.evaluating import TokenizerLike, as_tokenizer
 from isotok.output_folder.manifest import MANIFEST
 from isotok.output_folder.publishing import check_output, check_spares_base
 from isotok.progress import Progress
 from isotok.pruning import files
 from isotok.pruning.elimination import Elimination
 from isotok.pruning.uses import count_uses
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
 from isotok.tokenizer.token_graph import TokenGraph
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from isotok.config.run import parse_size
 from isotok.errors import ConfigError, shown, suggest
-from isotok.token_shards.formats import NAMES, Format, format_named
+from isotok.token_shards.formats import NAMES, ShardFormat, format_named
 from isotok.tokenizer import Tokenizer
 
 _LEAST_INPUT, _MOST_INPUT = 2**24, 2**30
@@ -91,7 +91,7 @@ def _end_token(tokenizer: Tokenizer, given: str | None) -> str:
     raise ConfigError(f"The tokenizer has {problem}. {remedy}.")
 
 
-def _dtype(format: Format, options: ShardOptions, size: int) -> str:
+def _dtype(format: ShardFormat, options: ShardOptions, size: int) -> str:
     fitting = [dtype for dtype, largest in format.dtypes.items() if size <= largest]
     dtype = options.dtype or (fitting or list(format.dtypes)[-1:])[0]
     if dtype not in format.dtypes:

@@ -24,7 +24,7 @@ from isotok.token_shards.encoding import NOT_DOCUMENTS, EncodingPipeline
 from isotok.token_shards.options import Layout, ShardOptions, input_size, layout_for
 from isotok.token_shards.shuffling import write_shuffled
 from isotok.token_shards.writing import ShardWriter
-from isotok.tokenizer import Tokenizer
+from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
 
 DATA_CONFIG = TypeAdapter(DataConfig)
 
@@ -47,7 +47,7 @@ class Tokenizing(NamedTuple):
 
 
 def tokenize(
-    tokenizer: Tokenizer | str | os.PathLike[str],
+    tokenizer: TokenizerLike,
     data: Any = None,
     output: str | os.PathLike[str] | None = None,
     *,
@@ -69,7 +69,7 @@ def tokenize(
     corpus, selection and weights of a training config. `shuffle` is a seed. The other keywords
     are the options of `isotok tokenize`.
     """
-    loaded = tokenizer if isinstance(tokenizer, Tokenizer) else Tokenizer.load(tokenizer)
+    loaded = as_tokenizer(tokenizer)
     text = DataConfig.load(config, data, run)
     chosen = ShardOptions(
         format,

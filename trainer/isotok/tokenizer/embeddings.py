@@ -4,7 +4,6 @@ Tokens are compared by the text that they stand for, not by their spelling: byte
 SentencePiece's "▁the" and WordPiece's "the" are all " the", and "##ing" is "ing".
 """
 
-import os
 import re
 from functools import cached_property
 from typing import Any
@@ -18,16 +17,16 @@ from isotok.errors import InputError
 from isotok.models.formats import build_encoder
 from isotok.strings import Strings
 from isotok.text import Pipeline
+from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
 from isotok.tokenizer.token_graph import TokenGraph
-from isotok.tokenizer.tokenizer import Tokenizer
 
 _SIMILAR_ROLES = {"bos": "cls", "cls": "bos", "eos": "sep", "sep": "eos"}
 _STRAY_BYTES = re.compile("([\udc80-\udcff]+)")
 
 
 def transfer_embeddings(
-    old_tokenizer: Tokenizer | str | os.PathLike[str],
-    new_tokenizer: Tokenizer | str | os.PathLike[str],
+    old_tokenizer: TokenizerLike,
+    new_tokenizer: TokenizerLike,
     matrix: ArrayLike,
 ) -> NDArray[Any]:
     """A row for each id of the new tokenizer, from a row for each id of the old.
@@ -35,10 +34,7 @@ def transfer_embeddings(
     A token that both have keeps its row. Any other gets the mean of the rows that the old
     tokenizer gives its text. Rows of padding after the old tokenizer's last id are ignored.
     """
-    old, new = (
-        _Reading(one if isinstance(one, Tokenizer) else Tokenizer.load(one))
-        for one in (old_tokenizer, new_tokenizer)
-    )
+    old, new = (_TokenTexts(as_tokenizer(one)) for one in (old_tokenizer, new_tokenizer))
     rows = np.asarray(matrix)
     if rows.ndim == 0 or len(rows) < old.file.size:
         raise InputError(
@@ -60,7 +56,7 @@ def transfer_embeddings(
     return result
 
 
-def _old_ids(old: "_Reading", new: "_Reading", id: int) -> list[int]:
+def _old_ids(old: "_TokenTexts", new: "_TokenTexts", id: int) -> list[int]:
     if (token := new.file.tokens.get(id)) is None:
         return []
     same = id if old.file.tokens.get(id) == token else old.file.ids.get(token)
@@ -75,7 +71,7 @@ def _old_ids(old: "_Reading", new: "_Reading", id: int) -> list[int]:
     return old.pieces(new.text(id))
 
 
-class _Reading:
+class _TokenTexts:
     """From a tokenizer's tokens to the text that they stand for, and back."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import threading
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,18 +54,8 @@ class Lattice:
     ) -> NDArray[np.int64]:
         """How often each piece is used, on average over the cuts, in units of the weights."""
         pieces = _core.UnigramPieces(self.prefixes, self.lengths, probabilities)
-        by_thread: dict[int, NDArray[np.int64]] = {}
-
-        def expect(span: tuple[int, int]) -> None:
-            start, stop = span
-            thread = threading.get_ident()
-            if thread not in by_thread:
-                by_thread[thread] = np.zeros(len(self.lengths), np.int64)
-            starts, weights = self.starts[start : stop + 1], self.weights[start:stop]
-            pieces.expect(self.longest, starts, weights, by_thread[thread])
-
-        list(pool.map(expect, threads.spans(self.starts)))
-        return sum(by_thread.values(), np.zeros(len(self.lengths), np.int64))
+        expect = partial(pieces.expect, self.longest)
+        return threads.sum_over_words(expect, self.starts, self.weights, len(self.lengths), pool)
 
     def split_sizes(self, scores: NDArray[np.int64], pool: Executor) -> NDArray[np.uint32]:
         """The number of parts in the best cut of each learned piece into shorter ones."""

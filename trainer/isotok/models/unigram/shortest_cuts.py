@@ -1,8 +1,8 @@
 """Pieces laid over the words, and what each piece saves in the shortest cuts."""
 
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ _TOTAL_WEIGHT_BITS = 56
 """Leaves room in 63 bits to add up small multiples of a piece's totals."""
 
 
-class Tally(NamedTuple):
+class PieceTotals(NamedTuple):
     """In units of the word weights."""
 
     uses: NDArray[np.int64]
@@ -55,10 +55,10 @@ class ShortestCuts:
         list(self._pool.map(match, threads.spans(starts)))
         return longest
 
-    def tally(self, kept: NDArray[np.bool_]) -> Tally:
+    def tally(self, kept: NDArray[np.bool_]) -> PieceTotals:
         """For each kept piece. The empty one and the single characters must be among them."""
         totals = self._sum(self._cuts(kept).add_losses, 2 * int(kept.sum()))
-        return Tally(totals[0::2], totals[1::2])
+        return PieceTotals(totals[0::2], totals[1::2])
 
     def gains(self, kept: NDArray[np.bool_]) -> NDArray[np.int64]:
         """For each piece, the tokens that a use would save, summed over its occurrences."""
@@ -68,15 +68,5 @@ class ShortestCuts:
         return _core.ShortestCuts(self._prefixes, self._lengths, kept.view(np.uint8))
 
     def _sum(self, add: Callable[..., None], size: int) -> NDArray[np.int64]:
-        by_thread: dict[int, NDArray[np.int64]] = {}
-
-        def add_span(span: tuple[int, int]) -> None:
-            start, stop = span
-            thread = threading.get_ident()
-            if thread not in by_thread:
-                by_thread[thread] = np.zeros(size, np.int64)
-            starts, weights = self._starts[start : stop + 1], self._weights[start:stop]
-            add(self._longest, starts, weights, by_thread[thread])
-
-        list(self._pool.map(add_span, threads.spans(self._starts)))
-        return sum(by_thread.values(), np.zeros(size, np.int64))
+        add_words = partial(add, self._longest)
+        return threads.sum_over_words(add_words, self._starts, self._weights, size, self._pool)

@@ -1,6 +1,7 @@
 """Sharing work among threads, so that the caller only waits and Ctrl-C is prompt."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import pairwise
@@ -29,3 +30,23 @@ def spans(bounds: NDArray[np.int64]) -> list[tuple[int, int]]:
     """Runs of the items that lie between `bounds`, each of about one task's size."""
     cuts = np.searchsorted(bounds, np.arange(bounds[0], bounds[-1], SYMBOLS_PER_TASK))
     return list(pairwise(sorted({0, *cuts.tolist(), len(bounds) - 1})))
+
+
+def sum_over_words(
+    add: Callable[..., None],
+    starts: NDArray[np.int64],
+    weights: NDArray[np.int64],
+    size: int,
+    pool: Executor,
+) -> NDArray[np.int64]:
+    """Call `add(starts, weights, totals)` for runs of words. Each thread has totals of its own."""
+    by_thread: dict[int, NDArray[np.int64]] = {}
+
+    def add_span(span: tuple[int, int]) -> None:
+        start, stop = span
+        if (thread := threading.get_ident()) not in by_thread:
+            by_thread[thread] = np.zeros(size, np.int64)
+        add(starts[start : stop + 1], weights[start:stop], by_thread[thread])
+
+    list(pool.map(add_span, spans(starts)))
+    return sum(by_thread.values(), np.zeros(size, np.int64))

@@ -35,7 +35,7 @@ class ShardFiles(NamedTuple):
 Append = Callable[[Tokens], None]
 
 
-class Format(NamedTuple):
+class ShardFormat(NamedTuple):
     open: Callable[[ShardFiles], AbstractContextManager[Append]]
     """The files must not depend on how the tokens are divided among the calls of `Append`."""
     dtypes: dict[str, int]
@@ -43,7 +43,7 @@ class Format(NamedTuple):
     separator_first: bool = False
 
 
-def format_named(name: str) -> Format:
+def format_named(name: str) -> ShardFormat:
     """Imported on first use, so that only Parquet pays for pyarrow."""
-    found: Format = import_module(f"{__name__}.{name}").FORMAT
+    found: ShardFormat = import_module(f"{__name__}.{name}").FORMAT
     return found

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from isotok.progress import quantity
-from isotok.token_shards.formats import Append, Format, ShardFiles, Tokens
+from isotok.token_shards.formats import Append, ShardFiles, ShardFormat, Tokens
 
 
 @contextmanager
@@ -27,4 +27,4 @@ def _open(files: ShardFiles) -> Iterator[Append]:
             metadata.write(lines.encode())
 
 
-FORMAT = Format(_open, {"uint16": 2**16, "uint32": 2**32})
+FORMAT = ShardFormat(_open, {"uint16": 2**16, "uint32": 2**32})

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from isotok.errors import InputError
-from isotok.token_shards.formats import Append, Format, ShardFiles, Tokens
+from isotok.token_shards.formats import Append, ShardFiles, ShardFormat, Tokens
 
 _MAGIC_AND_VERSION = {"uint16": (20240520, 1), "uint32": (20240801, 7)}
 _MOST_TOKENS = 2**31 - 1
@@ -39,4 +39,4 @@ def _open(files: ShardFiles) -> Iterator[Append]:
             shutil.copyfileobj(spool, data, 1 << 20)
 
 
-FORMAT = Format(_open, {"uint16": 2**16, "uint32": 2**32}, separator_first=True)
+FORMAT = ShardFormat(_open, {"uint16": 2**16, "uint32": 2**32}, separator_first=True)

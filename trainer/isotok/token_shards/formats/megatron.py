@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.strings import offsets_of
-from isotok.token_shards.formats import Append, Format, ShardFiles, Sink, Tokens
+from isotok.token_shards.formats import Append, ShardFiles, ShardFormat, Sink, Tokens
 
 _MAGIC, _VERSION = b"MMIDIDX\0\0", 1
 _DTYPE_CODES = {"uint16": 8, "int32": 4}
@@ -47,4 +47,4 @@ def _write_index(index: Sink, ends: NDArray[np.int64], files: ShardFiles) -> Non
 
 
 # Megatron's own preprocessing takes uint16 only below 65,500 tokens.
-FORMAT = Format(_open, {"uint16": 65_499, "int32": 2**31})
+FORMAT = ShardFormat(_open, {"uint16": 65_499, "int32": 2**31})

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from isotok.token_shards.formats import Append, Format, ShardFiles, Tokens
+from isotok.token_shards.formats import Append, ShardFiles, ShardFormat, Tokens
 
 _SCHEMA = pa.schema([("input_ids", pa.list_(pa.int32())), ("document", pa.int64())])
 _GROUP_TOKENS = 2**21
@@ -48,4 +48,4 @@ def _open(files: ShardFiles) -> Iterator[Append]:
         groups.write_while(1)
 
 
-FORMAT = Format(_open, {"int32": 2**31})
+FORMAT = ShardFormat(_open, {"int32": 2**31})
