@@ -33,7 +33,7 @@ Encoded<uint32_t> Encoder::encode(Strings texts, std::span<const int32_t> fixed,
   if (fixed.size() != texts.size) throw std::invalid_argument("each text needs an id or -1");
   auto workspace = borrow();
   Encoded<uint32_t> encoded;
-  IdList ids;
+  IdList& ids = encoded.items;
   ids.reserve(texts.bytes() + 64);  // Pages that stay untouched cost nothing.
   const WordCache::Encode encode_word = [&](std::string_view word) -> const Tokens& {
     return tokens_of(word, *workspace);
@@ -49,11 +49,10 @@ Encoded<uint32_t> Encoder::encode(Strings texts, std::span<const int32_t> fixed,
         scanner ? scanner->scan(cursor, batch) : cut_into_parts(cursor, batch);
         workspace->cache.append_ids(batch, texts.begin(texts.size), encode_word, ids);
       }
-      if (at < stop) ids.push(fixed[at++]);
+      if (at < stop) ids.push_back(fixed[at++]);
     }
     encoded.first.push_back(ids.size());
   }
-  encoded.items = ids.take();
   give_back(std::move(workspace));
   return encoded;
 }

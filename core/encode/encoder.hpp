@@ -16,7 +16,7 @@ namespace isotok::encode {
 // Text i has the items [first[i], first[i + 1]).
 template <class Item>
 struct Encoded {
-  std::vector<Item> items;
+  std::vector<Item, Unfilled<Item>> items;
   std::vector<int64_t> first{0};
 };
 

@@ -3,178 +3,175 @@
 namespace isotok::encode {
 
 // A word of more than 15 bytes gets a key that no slot has.
-inline WordCache::Key WordCache::short_key(const void* sixteen, size_t length) {
-  static constexpr uint64_t kOnesThenZeros[] = {~uint64_t{0}, ~uint64_t{0}, 0, 0};
-  length = std::min(length, kInKey + 1);  // No slot has bit 4 set in the last byte of its key.
-  const char* mask = reinterpret_cast<const char*>(kOnesThenZeros) + 16 - length;
-  const uint64_t high = load_eight(static_cast<const char*>(sixteen) + 8) & load_eight(mask + 8);
-  return {load_eight(sixteen) & load_eight(mask), high | uint64_t{length} << 56};
+inline WordCache::Key WordCache::short_key(const uint8_t* sixteen, size_t length) {
+  static constexpr auto kMasks = [] {
+    std::array<std::array<uint64_t, kInKey + 2>, 2> masks{};
+    for (size_t length = 1; length <= kInKey; ++length) {
+      masks[0][length] = ~uint64_t{0} >> 8 * (8 - std::min<size_t>(length, 8));
+      if (length > 8) masks[1][length] = ~uint64_t{0} >> 8 * (16 - length) << 8;
+    }
+    return masks;
+  }();
+  length = std::min(length, kInKey + 1);
+  return {load_eight(sixteen) & kMasks[0][length],
+          (load_eight(sixteen + 7) & kMasks[1][length]) + length};
 }
 
-// Each pass runs over the whole batch, so that memory is fetched before it is needed and the
-// common word, a short one in its home slot, meets no branch that could be mispredicted.
+inline WordCache::Key WordCache::key_of(std::string_view word, const uint8_t* readable_end) {
+  if (word.size() > kInKey) return {WideSlot::hash_of_long(word), word.size() << 8};
+  const auto* const bytes = reinterpret_cast<const uint8_t*>(word.data());
+  if (readable_end - bytes >= 16) return short_key(bytes, word.size());
+  uint8_t sixteen[16] = {};
+  std::memcpy(sixteen, bytes, word.size());
+  return short_key(sixteen, word.size());
+}
+
+// The table is read in passes over the gaps, so that its memory is fetched before it is needed.
 void WordCache::append_ids(const WordBatch& batch, const uint8_t* readable_end,
                            const Encode& encode, IdList& ids) {
-  const size_t size = batch.size;
-  const auto *const begins = batch.begins, *const ends = batch.ends;
-  const auto word_at = [&](size_t row) {
-    return std::string_view(reinterpret_cast<const char*>(begins[row]), ends[row] - begins[row]);
+  Draft draft;
+  draft_of(batch, readable_end, draft);
+  const size_t gaps = draft.gap_count;
+  const auto word_at = [&](size_t gap) {
+    const size_t row = draft.gap_rows[gap];
+    const auto* const begin = reinterpret_cast<const char*>(batch.begins[row]);
+    return std::string_view(begin, batch.ends[row] - batch.begins[row]);
   };
-  make_room(size);
+  make_room(gaps);
 
   Key keys[WordBatch::kRoom];
-  const Slot* found[WordBatch::kRoom];
-  const auto fetch = [&, slots = slots_.begin(), mask = mask_](size_t row, Key key) {
-    keys[row] = key;
-    __builtin_prefetch(found[row] = slots + (mix(key.low, key.high) & mask));
-  };
-  size_t padded = size;
-  while (padded && readable_end - begins[padded - 1] < 16) --padded;
-  for (size_t row = 0; row < padded; ++row) {
-    fetch(row, short_key(begins[row], ends[row] - begins[row]));
+  uint32_t homes[WordBatch::kRoom];
+  for (size_t gap = 0; gap < gaps; ++gap) {
+    keys[gap] = key_of(word_at(gap), readable_end);
+    homes[gap] = home(keys[gap]);
+    __builtin_prefetch(&slots_[homes[gap]]);
   }
-  for (size_t row = padded; row < size; ++row) {
-    uint8_t sixteen[16] = {};
-    std::copy(begins[row], ends[row], sixteen);
-    fetch(row, short_key(sixteen, ends[row] - begins[row]));
-  }
-
-  // The rows that need more than a look at the home slot, gathered through a mask of 64.
-  uint16_t others[WordBatch::kRoom];
-  size_t other_count = 0;
-  for (size_t start = 0; start < size; start += 64) {
-    uint64_t mask = 0;
-    for (size_t row = std::min(start + 64, size); row-- > start;) {
-      const Key there = found[row]->key;
-      mask = 2 * mask + (((there.low ^ keys[row].low) | (there.high ^ keys[row].high)) != 0);
-    }
-    for (; mask; mask &= mask - 1) others[other_count++] = start + std::countr_zero(mask);
-  }
-  for (const size_t row : std::span(others, other_count)) {
-    if (const auto word = word_at(row); word.size() > kInKey) {
-      fetch(row, {WideSlot::hash_of_long(word), word.size()});
-    }
-  }
-  for (const size_t row : std::span(others, other_count)) {
-    __builtin_prefetch(records_.data() + found[row]->ids[0] * found[row]->has_record);
+  for (size_t gap = 0; gap < gaps; ++gap) {
+    const Value& value = slots_[homes[gap]].value;
+    __builtin_prefetch(records_.data() + value.record() * value.has_record());
   }
 
   size_t copied = 0;
-  for (const size_t row : std::span(others, other_count)) {
-    const std::string_view word = word_at(row);
-    Slot& slot = find(keys[row], word);
-    found[row] = &slot;
-    if (slot.key.high) continue;
+  for (size_t gap = 0; gap < gaps; ++gap) {
+    const size_t place = draft.gap_places[gap];
+    append_widened(draft.ids + copied, place - copied, ids);
+    copied = place;
+    const std::string_view word = word_at(gap);
+    Slot& slot = find(keys[gap], word, homes[gap]);
+    if (slot.key.high) {
+      append_from(slot, ids);
+      continue;
+    }
     const Tokens& tokens = encode(word);
-    if (remember(slot, keys[row], word, tokens)) continue;
-    copy_ids({found + copied, found + row}, ids);
-    copied = row + 1;
-    for (const Token& token : tokens) ids.push(token.id);
+    if (word.size() <= kLongestWord && tokens.size() < Value::kHasRecord) {
+      remember(slot, keys[gap], word, tokens);
+      append_from(slot, ids);
+    } else {
+      for (const Token& token : tokens) ids.push_back(token.id);
+    }
   }
-  copy_ids({found + copied, found + size}, ids);
+  append_widened(draft.ids + copied, draft.size - copied, ids);
 }
 
+// Each value is copied whole, over the spare end of the one before.
+//
 // Where speculative store bypass is off, as on many cloud machines, a load waits for the address
-// of every earlier store. So the addresses are worked out first, in a loop of their own.
-void WordCache::copy_ids(std::span<const Slot* const> found, IdList& ids) const {
-  const void* sources[WordBatch::kRoom];
-  uint32_t places[WordBatch::kRoom + 1];
-  uint16_t longer[WordBatch::kRoom];
-  size_t longer_count = 0;
-  uint32_t total = 0;
-  const auto records = reinterpret_cast<uintptr_t>(records_.data());
-  for (size_t start = 0; start < found.size(); start += 64) {
-    const size_t stop = std::min(start + 64, found.size());
-    uint64_t mask = 0;
-    for (size_t row = start; row < stop; ++row) {
-      const Slot& slot = *found[row];
-      const auto own = reinterpret_cast<uintptr_t>(slot.ids);
-      const uintptr_t record = records + sizeof(uint32_t) * slot.ids[0];
-      sources[row] = reinterpret_cast<void*>(own ^ ((own ^ record) & -uintptr_t{slot.has_record}));
-      __builtin_prefetch(sources[row]);
-      places[row] = total;
-      total += slot.count;
-      mask |= uint64_t{slot.count > kCopied} << (row - start);
+// of every earlier store. So several words are looked up before any of their ids are stored.
+void WordCache::draft_of(const WordBatch& batch, const uint8_t* readable_end, Draft& draft) const {
+  using Vector = uint16_t __attribute__((vector_size(sizeof(Value))));
+  constexpr size_t kAtOnce = 4;
+  const auto *const begins = batch.begins, *const ends = batch.ends;
+  const Slot* const slots = recent_.begin();
+  size_t padded = batch.size, row = 0, size = 0, gaps = 0;
+  while (padded && readable_end - begins[padded - 1] < 16) --padded;
+  const auto leave_out = [&](size_t at) {
+    draft.gap_rows[gaps] = static_cast<uint16_t>(at);
+    draft.gap_places[gaps++] = static_cast<uint16_t>(size);
+  };
+  for (; row + kAtOnce <= padded; row += kAtOnce) {
+    Vector values[kAtOnce];
+    size_t counts[kAtOnce];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kAtOnce; ++i) {
+      const Key key = short_key(begins[row + i], ends[row + i] - begins[row + i]);
+      const Slot& slot = slots[key.recent_place()];
+      const bool differs = (slot.key.low ^ key.low) | (slot.key.high ^ key.high);
+      std::memcpy(&values[i], &slot.value, sizeof(Value));
+      counts[i] = differs ? 0 : slot.value.count_and_flag;
     }
-    for (; mask; mask &= mask - 1) longer[longer_count++] = start + std::countr_zero(mask);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kAtOnce; ++i) {
+      std::memcpy(draft.ids + size, &values[i], sizeof(Value));
+      if (counts[i] == 0) [[unlikely]]
+        leave_out(row + i);
+      size += counts[i];
+    }
   }
+  for (; row < batch.size; ++row) leave_out(row);
+  draft.size = size;
+  draft.gap_count = gaps;
+}
 
-  uint32_t* const out = ids.end_with(total + kCopied);
-  size_t row = 0;
-  for (; row + 4 <= found.size(); row += 4) {
-    using Four = uint32_t __attribute__((vector_size(16)));
-    static_assert(kCopied == 8);
-    Four low[4], high[4];
-    uint32_t* targets[4];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < 4; ++i) {
-      const auto* const source = static_cast<const uint32_t*>(sources[row + i]);
-      std::memcpy(&low[i], source, sizeof(Four));
-      std::memcpy(&high[i], source + 4, sizeof(Four));
-      targets[i] = out + places[row + i];
-    }
-#pragma GCC unroll 4
-    for (size_t i = 0; i < 4; ++i) {
-      std::memcpy(targets[i], &low[i], sizeof(Four));
-      std::memcpy(targets[i] + 4, &high[i], sizeof(Four));
-    }
+inline void WordCache::append_from(const Slot& slot, IdList& ids) {
+  if (slot.value.has_record()) {
+    const size_t size = ids.size();
+    ids.resize(size + slot.value.count());
+    std::copy_n(records_.data() + slot.value.record(), slot.value.count(), ids.data() + size);
+    return;
   }
-  for (; row < found.size(); ++row) {
-    std::memcpy(out + places[row], sources[row], kCopied * sizeof(uint32_t));
-  }
-  for (const size_t at : std::span(longer, longer_count)) {
-    std::memcpy(out + places[at], sources[at], found[at]->count * sizeof(uint32_t));
-  }
-  ids.advance(total);
+  uint16_t narrow[kWidenedAtOnce] = {};
+  std::memcpy(narrow, &slot.value, sizeof(Value));
+  append_widened(narrow, slot.value.count(), ids);
+  recent_[slot.key.recent_place()] = slot;
 }
 
 // The word's slot, or the empty one where it belongs.
-inline WordCache::Slot& WordCache::find(Key key, std::string_view word) const {
-  const auto has_bytes = [&](const Slot& slot) {
-    return !std::memcmp(records_.data() + slot.ids[0] + slot.count, word.data(), word.size());
+inline WordCache::Slot& WordCache::find(Key key, std::string_view word, size_t home) const {
+  const auto has_bytes = [&](const Value& value) {
+    return !std::memcmp(records_.data() + value.record() + value.count(), word.data(), word.size());
   };
-  for (size_t at = home(key);; at = (at + 1) & mask_) {
+  for (size_t at = home;; at = (at + 1) & (slots_.size() - 1)) {
     Slot& slot = slots_[at];
-    if (slot.key == key && (word.size() <= kInKey || has_bytes(slot))) return slot;
+    if (slot.key == key && (word.size() <= kInKey || has_bytes(slot.value))) return slot;
     if (!slot.key.high) return slot;
   }
 }
 
-// False if the word is too long to keep.
-bool WordCache::remember(Slot& slot, Key key, std::string_view word, const Tokens& tokens) {
-  if (word.size() > kLongestWord || tokens.size() > UINT16_MAX) return false;
+void WordCache::remember(Slot& slot, Key key, std::string_view word, const Tokens& tokens) {
   const bool is_long = word.size() > kInKey;
-  Slot filled{key, static_cast<uint16_t>(tokens.size()), is_long || tokens.size() > kInSlot, {}};
-  uint32_t* ids = filled.ids;
-  if (filled.has_record) {
-    filled.ids[0] = static_cast<uint32_t>(records_.size() - kCopied);
-    records_.resize(records_.size() + filled.count + (is_long ? (word.size() + 3) / 4 : 0));
-    ids = records_.data() + filled.ids[0];
-    if (is_long) std::memcpy(ids + filled.count, word.data(), word.size());
+  const auto is_narrow = [](const Token& token) { return token.id <= UINT16_MAX; };
+  Value value{{}, static_cast<uint16_t>(tokens.size())};
+  if (!is_long && tokens.size() <= kInSlot && std::ranges::all_of(tokens, is_narrow)) {
+    std::ranges::transform(tokens, value.ids, &Token::id);
+  } else {
+    const size_t place = records_.size();
+    records_.resize(place + tokens.size() + (is_long ? (word.size() + 3) / 4 : 0));
+    std::ranges::transform(tokens, records_.data() + place, &Token::id);
+    if (is_long) std::memcpy(records_.data() + place + tokens.size(), word.data(), word.size());
+    value.ids[0] = static_cast<uint16_t>(place);
+    value.ids[1] = static_cast<uint16_t>(place >> 16);
+    value.count_and_flag |= Value::kHasRecord;
   }
-  std::ranges::transform(tokens, ids, &Token::id);
-  slot = filled;
+  slot = {key, value};
   ++words_;
-  return true;
 }
 
-// Grows, or once it is at its largest, forgets everything.
+// Grows, or once it is at its largest, forgets all but the recent words.
 void WordCache::make_room(size_t words) {
-  const size_t size = mask_ + 1;
-  const bool has_slots = (words_ + words) * (size < kMostSlots ? 4 : 2) <= size;
+  const size_t size = slots_.size();
+  const bool has_slots = 2 * (words_ + words) <= size;
   if (has_slots && records_.size() < kRecordRoom) return;
   if (has_slots || size == kMostSlots) {
     std::ranges::fill(slots_, Slot{});
-    records_.assign(kCopied, 0);
+    records_.clear();
     words_ = 0;
     return;
   }
-  const auto old = std::exchange(slots_, Pages<Slot>(size * 4 + 1));
-  mask_ = size * 4 - 1;
+  const auto old = std::exchange(slots_, Pages<Slot>(size * 4));
   for (const Slot& slot : old) {
     if (!slot.key.high) continue;
     size_t at = home(slot.key);
-    while (slots_[at].key.high) at = (at + 1) & mask_;
+    while (slots_[at].key.high) at = (at + 1) & (slots_.size() - 1);
     slots_[at] = slot;
   }
 }

@@ -1,4 +1,7 @@
 // The ids of words seen lately. One thread uses it at a time.
+//
+// It has two levels. The table holds every word, and is too large for the processor's caches. In
+// front of it stands a small array of the short words that came last, which answers most look-ups.
 #pragma once
 
 #include <cstring>
@@ -22,36 +25,57 @@ class WordCache {
                   IdList& ids);
 
  private:
-  static constexpr size_t kInKey = 15, kInSlot = 3, kLongestWord = 1024;
+  static constexpr size_t kInKey = 15, kInSlot = 7, kLongestWord = 1024;
+  static constexpr int kRecentBits = 13;
   // At most 32 MiB of slots, and about as much of records.
   static constexpr size_t kFirstSlots = 1 << 12, kMostSlots = 1 << 20, kRecordRoom = 7 << 20;
-  // Ids are copied this many at a time, so slots and records have that much room after them.
-  static constexpr size_t kCopied = 8;
 
-  // A word of up to 15 bytes is its own key, with its length in the last byte. A longer one has
-  // its hash, then its length. Only an empty slot has a `high` of zero.
+  // A word of up to 15 bytes is its own key, with its length in the lowest byte of `high`. A longer
+  // one has its hash, and its length above that byte. Only an empty slot has a `high` of zero.
   struct Key {
     uint64_t low, high;
     bool operator==(const Key&) const = default;
+    size_t recent_place() const { return (low + high) * 0x9E3779B97F4A7C15 >> (64 - kRecentBits); }
   };
 
-  // If the word and its ids do not both fit, `ids[0]` is the place of a record: ids, then bytes.
+  // A short word's ids, if they are few and each fits in 16 bits. Any other word has a record: its
+  // ids, and then its bytes if it is long.
+  struct Value {
+    static constexpr uint16_t kHasRecord = 1 << 15;
+    uint16_t ids[kInSlot];  // With a record, the first two hold its place.
+    uint16_t count_and_flag;
+
+    size_t count() const { return count_and_flag & (kHasRecord - 1); }
+    bool has_record() const { return count_and_flag & kHasRecord; }
+    uint32_t record() const { return ids[0] | uint32_t{ids[1]} << 16; }
+  };
+
   struct Slot {
     Key key;
-    uint16_t count, has_record;
-    uint32_t ids[kInSlot];
+    Value value;
   };
 
-  static Key short_key(const void* sixteen, size_t length);
-  size_t home(Key key) const { return mix(key.low, key.high) & mask_; }
-  Slot& find(Key key, std::string_view word) const;
-  bool remember(Slot& slot, Key key, std::string_view word, const Tokens& tokens);
-  void copy_ids(std::span<const Slot* const> found, IdList& ids) const;
+  // A batch, as far as the recent words answer it.
+  struct Draft {
+    uint16_t ids[kInSlot * WordBatch::kRoom + kWidenedAtOnce];
+    size_t size;
+    // The words that are left out, and the place in `ids` where the ids of each belong.
+    uint16_t gap_rows[WordBatch::kRoom], gap_places[WordBatch::kRoom];
+    size_t gap_count;
+  };
+
+  static Key short_key(const uint8_t* sixteen, size_t length);
+  static Key key_of(std::string_view word, const uint8_t* readable_end);
+  size_t home(Key key) const { return mix(key.low, key.high) & (slots_.size() - 1); }
+  void draft_of(const WordBatch& batch, const uint8_t* readable_end, Draft& draft) const;
+  void append_from(const Slot& slot, IdList& ids);
+  Slot& find(Key key, std::string_view word, size_t home) const;
+  void remember(Slot& slot, Key key, std::string_view word, const Tokens& tokens);
   void make_room(size_t words);
 
-  size_t mask_ = kFirstSlots - 1;
-  Pages<Slot> slots_{kFirstSlots + 1};
-  std::vector<uint32_t> records_ = std::vector<uint32_t>(kCopied);
+  Pages<Slot> recent_{size_t{1} << kRecentBits};
+  Pages<Slot> slots_{kFirstSlots};
+  IdList records_;
   size_t words_ = 0;
 };
 
