@@ -113,7 +113,7 @@ std::vector<Ids> encoded(std::unique_ptr<Model> model, const Words& words, const
   const Encoder encoder(std::move(model), column_of(spellings).view());
   const OwnedStrings column = column_of(words);
   const auto located = encoder.locate(column.view());
-  Ids all;
+  IdList all;
   std::vector<Ids> by_word(words.size());
   for (size_t row = 0; row < words.size(); ++row) {
     for (auto at = located.first[row]; at < located.first[row + 1]; ++at) {

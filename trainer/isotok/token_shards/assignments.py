@@ -10,6 +10,7 @@ from isotok.corpus import Batch, Shard
 from isotok.dataset import Dataset
 from isotok.dataset.scanning import ShardReader
 from isotok.engine import Yields
+from isotok.token_shards.disk_thread import DiskThread
 from isotok.token_shards.folder import Receipt, load_receipt, save_receipt
 from isotok.token_shards.writing import ShardWriter, folder_name
 
@@ -68,18 +69,20 @@ def _write_each(
 ) -> Yields[Any, Iterable[tuple[int, Receipt]]]:
     """A task that Ray runs again thus skips what it had finished, just as a second run does."""
     yield from ()
-    return [
-        (one.source, load_receipt(writer.output, one.name) or _write(writer, reader, one))
-        for one in assignments
-    ]
+    with DiskThread() as disk:
+        write = partial(_write, writer, disk, reader)
+        return [(a.source, load_receipt(writer.output, a.name) or write(a)) for a in assignments]
 
 
-def _write(writer: ShardWriter, reader: ShardReader, assignment: Assignment) -> Receipt:
+def _write(
+    writer: ShardWriter, disk: DiskThread, reader: ShardReader, assignment: Assignment
+) -> Receipt:
     def read() -> Iterator[Batch]:
         reader.reports.clear()  # The report is that of one pass over one assignment.
         for shard in assignment.shards:
             yield from reader.read(shard)
 
-    shards = writer.write(assignment.name, read)
+    shards = writer.write(disk, assignment.name, read)
     receipt = Receipt(shards, reader.reports.pop(assignment.source))
-    return save_receipt(writer.output, assignment.name, receipt)
+    disk.later(save_receipt, writer.output, assignment.name, receipt)
+    return receipt

@@ -27,6 +27,7 @@ from isotok.engine.shuffle import Division, Parts, map_partitions
 from isotok.stopping import interruptible
 from isotok.strings import Strings
 from isotok.token_shards.assignments import Assignment, Receipts
+from isotok.token_shards.disk_thread import DiskThread
 from isotok.token_shards.encoding import require_documents
 from isotok.token_shards.folder import Receipt, load_receipt, save_receipt
 from isotok.token_shards.writing import ShardWriter
@@ -237,9 +238,11 @@ def _write_sorted(
 ) -> Yields[Any, list[Receipt]]:
     yield from ()
     receipts = []
-    for name, _, ranges in assignments:
-        shards = writer.write(name, partial(_in_key_order, reader, ranges))
-        receipts.append(save_receipt(writer.output, name, Receipt(shards)))
+    with DiskThread() as disk:
+        for name, _, ranges in assignments:
+            receipt = Receipt(writer.write(disk, name, partial(_in_key_order, reader, ranges)))
+            disk.later(save_receipt, writer.output, name, receipt)
+            receipts.append(receipt)
     return receipts
 
 

@@ -2,19 +2,19 @@
 
 import hashlib
 import io
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from isotok import storage
 from isotok.corpus import Batch
+from isotok.token_shards.disk_thread import DiskThread
 from isotok.token_shards.encoding import DocumentEncoder
 from isotok.token_shards.formats import Append, ShardFiles, Tokens, format_named
 from isotok.token_shards.options import Layout
@@ -23,7 +23,6 @@ from isotok.tokenizer import Tokenizer
 # Input can hold far more than its stored size suggests. A shard ends with the document that takes
 # it to either limit, so that its index fits in memory and its count in llm.c's header.
 MOST_TOKENS, MOST_DOCUMENTS = 2**30, 2**21
-_WRITE_BEHIND = 2**21
 _GROUPS_AT_ONCE = 32  # Each has open files. More groups take another pass over the text.
 
 
@@ -44,7 +43,9 @@ class ShardWriter:
     tokenizer: Tokenizer
     layout: Layout
 
-    def write(self, name: str, read: Callable[[], Iterable[Batch]]) -> list[TokenShard]:
+    def write(
+        self, disk: DiskThread, name: str, read: Callable[[], Iterable[Batch]]
+    ) -> list[TokenShard]:
         """`name` is the prefix of the shard. Groups go to subfolders, and no text gives no file."""
         written: list[TokenShard] = []
         has_more = True
@@ -58,7 +59,7 @@ class ShardWriter:
                         if len(encoders) == _GROUPS_AT_ONCE:
                             has_more = True
                             continue
-                        series = stack.enter_context(_Series(self, name, group, written))
+                        series = stack.enter_context(_Series(self, disk, name, group, written))
                         encoders[group] = DocumentEncoder(self.tokenizer, self.layout, series.add)
                     if group in encoders:
                         encoders[group].add(batch)
@@ -70,11 +71,18 @@ class ShardWriter:
 class _Series(ExitStack):
     """The shards of one group: nearly always one. It holds the files of the one that is open."""
 
-    def __init__(self, writer: ShardWriter, name: str, group: str, written: list[TokenShard]):
+    def __init__(
+        self,
+        writer: ShardWriter,
+        disk: DiskThread,
+        name: str,
+        group: str,
+        written: list[TokenShard],
+    ):
         super().__init__()
         folder, _, stem = name.rpartition("/")
         self._prefix = f"{folder}/{folder_name(group)}/{stem}" if group else name
-        self._writer, self._group, self._written = writer, group, written
+        self._writer, self._disk, self._group, self._written = writer, disk, group, written
         self._open: tuple[TokenShard, Append] | None = None
         self._count = 0
 
@@ -100,7 +108,8 @@ class _Series(ExitStack):
         shard = TokenShard(self._prefix + f"_{self._count:04}" * bool(self._count), self._group)
         self._count += 1
         self._written.append(shard)
-        layout, create = self._writer.layout, partial(_create, self._writer.output, shard)
+        layout = self._writer.layout
+        create = partial(_create, self._disk, self._writer.output, shard)
         files = ShardFiles(create, np.dtype(layout.dtype), layout.tokenizer_name)
         return shard, self.enter_context(format_named(layout.format).open(files))
 
@@ -112,18 +121,16 @@ def folder_name(text: str) -> str:
 
 
 @contextmanager
-def _create(output: str, shard: TokenShard, suffix: str) -> Iterator["_Hashing"]:
+def _create(disk: DiskThread, output: str, shard: TokenShard, suffix: str) -> Iterator["_Hashing"]:
     path = shard.prefix + suffix
-    with storage.open_output(storage.join(output, path)) as stream:
-        yield (sink := _Hashing(stream, is_final=not storage.is_remote(output)))
+    with disk.create(storage.join(output, path)) as append:
+        yield (sink := _Hashing(append))
     shard.files.append({"path": path, "bytes": sink.size, "sha256": sink.hash.hexdigest()})
 
 
 class _Hashing(io.RawIOBase):
-    def __init__(self, stream: BinaryIO, is_final: bool) -> None:
-        """`is_final` is false for a stream that will be read again, to be uploaded."""
-        self._stream = stream
-        self._writes_behind = is_final and hasattr(os, "posix_fadvise")
+    def __init__(self, append: Callable[[Any], None]) -> None:
+        self._append = append
         self.hash = hashlib.sha256()
         self.size = 0
 
@@ -132,8 +139,6 @@ class _Hashing(io.RawIOBase):
 
     def write(self, data: Any, /) -> int:
         self.hash.update(data)
-        self.size += (count := self._stream.write(data))
-        if self._writes_behind and self.size % _WRITE_BEHIND < count:
-            # The disk starts now, so the task does not sit idle while the whole file is synced.
-            os.posix_fadvise(self._stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        self._append(data)
+        self.size += (count := memoryview(data).nbytes)
         return count
