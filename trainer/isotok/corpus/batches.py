@@ -37,6 +37,11 @@ class Batch:
         lengths = self.documents.lengths
         return lengths if self.repeats is None else lengths.astype(object) * self.repeats
 
+    def copy(self) -> Batch:
+        """The same documents, in buffers that reading on will not change."""
+        offsets, content = self.documents.offsets, self.documents.content
+        return replace(self, documents=Strings(offsets - offsets[0], content.copy()))
+
     def take(self, rows: NDArray[np.int64]) -> Batch:
         repeats = None if self.repeats is None else self.repeats[rows]
         return replace(self, documents=self.documents.take(rows), repeats=repeats)

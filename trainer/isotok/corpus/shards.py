@@ -104,6 +104,11 @@ class Shard:
     def holds_data(self) -> bool:
         return isinstance(self.held, HeldDocuments)
 
+    @property
+    def is_one_file(self) -> bool:
+        """It is so for a file that cannot be cut into ranges, however large that is."""
+        return len(self.ranges) == 1 and self.ranges[0].is_whole
+
     def file_by_file(self) -> list[Shard]:
         """Read together, small files could come between the parts of a large document."""
         # Copies are marked by their position in the whole shard, but then no document is cut.

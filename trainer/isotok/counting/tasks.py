@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import closing
 
 from isotok.corpus import Shard
+from isotok.counting.lanes import count_in_lanes, lanes_for
 from isotok.counting.word_blocks import Counters, TableSize, WordBlock
 from isotok.dataset.scanning import ShardReader
 from isotok.engine import Partition, Shuffle, Yields
@@ -16,6 +17,7 @@ from isotok.engine.spill import SpillStore
 from isotok.stopping import interruptible
 
 _WORTH_FREEING = 2**23
+_WORTH_SHARING = 4  # Batches of a file, after which other threads may count the rest.
 _COUNTER_PER_TABLE_BYTE = 5  # Slots are up to 32 bytes a word, and may be mostly empty.
 
 
@@ -33,10 +35,15 @@ def count_shards(
         # Sources come in order, so the counters of the previous one will not be needed again.
         if shard.source not in reader.reports and counters.nbytes > _WORTH_FREEING:
             yield from counters.drain(parts)
-        for batch in reader.read(shard):
+        batches = reader.read(shard)
+        for number, batch in enumerate(batches, 1):
             counters.add_batch(shard.source, batch, reader.pipeline)
             if counters.nbytes > limit:
                 yield from counters.drain(parts)
+            if number >= _WORTH_SHARING and shard.is_one_file and lanes_for(limit) > 1:
+                yield from count_in_lanes(
+                    batches, shard.source, reader.pipeline, counters, limit, parts
+                )
     yield from counters.drain(parts)
 
 

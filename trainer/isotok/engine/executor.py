@@ -23,6 +23,12 @@ S = TypeVar("S", bound=Sized)
 TASK_MEMORY: ContextVar[int] = ContextVar("TASK_MEMORY")
 """Inside a task: the executor's `task_memory` when it was started. A retry gets the same."""
 
+TASK_CORES: ContextVar[Callable[[], int]] = ContextVar("TASK_CORES")
+"""Inside a task of `deal`: gives its share of the cores, which is above 1 if others are idle.
+
+On threads it rises as other tasks end. On Ray it is fixed, and a retry gets the same.
+"""
+
 LARGEST_BATCH = 2**30
 MOST_LARGE_BATCHES = 2048
 

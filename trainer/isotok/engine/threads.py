@@ -9,7 +9,7 @@ from typing import Any
 
 from isotok.engine import machine
 from isotok.engine.blocks import Output, Yields, run_task
-from isotok.engine.executor import TASK_MEMORY, Executor, R, S, T
+from isotok.engine.executor import TASK_CORES, TASK_MEMORY, Executor, R, S, T
 from isotok.engine.spill import SpillStore
 from isotok.progress import Advance
 from isotok.stopping import stop_on
@@ -28,12 +28,14 @@ class ThreadExecutor(Executor):
         usable = machine.usable_memory(memory)
         self._store = SpillStore(usable // 4, spill_folder)
         self._task_memory = usable * 3 // 4 // workers
+        self._unfinished: set[Future[Any]] = set()
         self._stop = threading.Event()
         self._pool = ThreadPoolExecutor(workers, "isotok", self._enter_thread)
 
     def _enter_thread(self) -> None:
         stop_on(self._stop)
         TASK_MEMORY.set(self._task_memory)
+        TASK_CORES.set(lambda: max(self._workers // max(len(self._unfinished), 1), 1))
 
     @property
     def workers(self) -> int:
@@ -88,10 +90,13 @@ class ThreadExecutor(Executor):
         return self._schedule(lambda future: future, running)
 
     def _start(self, task: Callable[[T], R], item: T) -> Future[R]:
-        return self._pool.submit(task, item)
+        future = self._pool.submit(task, item)
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
 
     def _start_yielding(self, task: Callable[[T], Yields[Any, R]], item: T) -> Future[Output[R]]:
-        return self._pool.submit(lambda: run_task(task(item), self._store.put))
+        return self._start(lambda item: run_task(task(item), self._store.put), item)
 
     def _start_batch(
         self, task: Callable[[Iterable[S]], Yields[Any, R]], batch: Iterable[S], advance: Advance

@@ -1,8 +1,10 @@
 """Runs tasks on the Ray that this process is connected to."""
 
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import ray
@@ -11,7 +13,16 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from isotok.engine import machine
 from isotok.engine.blocks import B, BlockRef, Output, Yields
-from isotok.engine.executor import LARGEST_BATCH, MOST_LARGE_BATCHES, TASK_MEMORY, Executor, R, S, T
+from isotok.engine.executor import (
+    LARGEST_BATCH,
+    MOST_LARGE_BATCHES,
+    TASK_CORES,
+    TASK_MEMORY,
+    Executor,
+    R,
+    S,
+    T,
+)
 from isotok.engine.ray import shipping
 from isotok.errors import IsotokError, first_line
 from isotok.progress import Advance, Progress
@@ -84,6 +95,8 @@ class RayExecutor(Executor):
         counting when the driver dies.
         """
         self._wanted = total and min(-(-total // LARGEST_BATCH), MOST_LARGE_BATCHES)
+        per_node = min(self.workers, *(cores for cores, _ in self._survey()))
+        task = partial(_with_cores, self.workers / total if total else 0, per_node, task)
         try:
             yield from super().deal(task, items, total, advance, largest)
         finally:
@@ -177,6 +190,18 @@ def on_every_node(task: Callable[[], R]) -> dict[str, R]:
         except RayError:
             continue
     return results
+
+
+def _with_cores(
+    per_byte: float, most: int, task: Callable[[Iterable[S]], Yields[Any, R]], batch: Iterable[S]
+) -> Yields[Any, R]:
+    """A task that holds several workers' share of the input may use that many cores of its node.
+
+    It reserves only one, since a task that asked for more might never be placed.
+    """
+    cores = max(min(math.ceil(per_byte * sum(item.size for item in batch)), most), 1)
+    TASK_CORES.set(lambda: cores)
+    return task(batch)
 
 
 def _call(expected: str | None, memory: int, task: Callable[[T], R], item: T, *inputs: object) -> R:
