@@ -89,10 +89,13 @@ class WordCounter:
     def finish(self) -> _core.Counter:
         """The counter of whole words, which must be drained before more text is added."""
         if self._plan.on_chunks:
-            [table] = WordTable.drain(self._chunks)
-            for start, stop in _batches(table.words):
-                words = run(self._plan.on_chunks, Pieces.of(table.words.slice(start, stop)))
-                self._chunks.add(words.texts, table.counts[start:stop][words.rows])
+            # Each batch is a partition. A slice of one table would hold a narrow range of hashes,
+            # and the words that the steps leave unchanged would pile up in one corner of the slots.
+            tables = WordTable.drain(self._chunks, 1 + self.nbytes // _BATCH_BYTES)
+            while tables:
+                table = tables.pop()
+                words = run(self._plan.on_chunks, Pieces.of(table.words))
+                self._chunks.add(words.texts, table.counts[words.rows])
         return self._chunks
 
 
