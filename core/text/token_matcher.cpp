@@ -53,6 +53,10 @@ TokenMatcher::TokenMatcher(Strings tokens, std::span<const uint8_t> flags, Range
       openings_.push_back(opening);
     }
   }
+  const auto starts_alike = [&](Opening other) { return other.first == openings_[0].first; };
+  if (!openings_.empty() && std::ranges::all_of(openings_, starts_alike)) {
+    first_byte_ = openings_[0].first;
+  }
 }
 
 Segments TokenMatcher::split(Strings texts, std::span<const bool> exempt,
@@ -125,6 +129,11 @@ TokenMatcher::Match TokenMatcher::longest_at(const uint8_t* at, const uint8_t* e
 // Skips stretches of the text in which no token can start.
 const uint8_t* TokenMatcher::skip_blocks(const uint8_t* at, const uint8_t* end) const {
   for (; end - at > kBlock; at += kBlock) {
+    if (first_byte_) {
+      at = static_cast<const uint8_t*>(std::memchr(at, *first_byte_, end - at));
+      if (!at) return end;
+      if (end - at <= kBlock) break;
+    }
     Vector found{};
     for (const auto [first, second, second_mask] : openings_) {
       for (ptrdiff_t i = 0; i < kBlock; i += sizeof(Vector)) {

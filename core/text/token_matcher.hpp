@@ -56,6 +56,7 @@ class TokenMatcher {
   Trie tokens_;                              // the short ones, and how the long ones start
   std::optional<BackwardMatcher> backward_;  // all of them, if any is long
   std::vector<Opening> openings_;            // incomplete once too many to be of use
+  std::optional<uint8_t> first_byte_;        // if all of `openings_` have the same
   std::bitset<1 << 16> opens_;               // by first and second byte
 };
 
