@@ -25,11 +25,14 @@ class VectorScanner final : public PortableScanner<Rule> {
     while (size < WordBatch::kTarget && cursor.more()) {
       const Bytes end = cursor.row_end(), readable_end = cursor.column_end();
       Bytes at = cursor.at;
-      do {
-        const Bounds found = readable_end - at >= kWindowReach ? find_bounds(at, end) : Bounds{};
+      if constexpr (kLooksOnlyNearby<Rule>) {
+        if (end - at >= 4 * kWindowReach) at = take_in_strides(at, end, batch, size);
+      }
+      while (size < WordBatch::kTarget && at < end) {
+        const Bounds found = readable_end - at >= kWindowReach ? bounds_at(at, end) : Bounds{};
         at = found.starts > 1 ? take_words(at, found, batch, size)
                               : Base::take_word(at, end, batch, size);
-      } while (size < WordBatch::kTarget && at < end);
+      }
       cursor.at = at;
     }
     Base::finish(position = cursor, batch, size);
@@ -41,15 +44,18 @@ class VectorScanner final : public PortableScanner<Rule> {
     Mask starts, dropped;
   };
 
-  ISOTOK_VECTOR Bounds find_bounds(Bytes at, Bytes end) const {
+  ISOTOK_VECTOR Bounds bounds_at(Bytes at, Bytes end) const {
+    const Mask past = Mask{1} << std::min(kWindowBytes, end - at);
+    return bounds_at(at, end, past - 1, end - at <= kWindowBytes ? past : 0);
+  }
+
+  ISOTOK_VECTOR Bounds bounds_at(Bytes at, Bytes end, Mask all, Mask last) const {
     const ByteVector text(at);
-    const Mask past = Mask{1} << std::min(kWindowBytes, end - at), all = past - 1;
-    const Mask last = end - at <= kWindowBytes ? past : 0;
     if (text.beyond_ascii() & all) {
       return bounds_in<WideCharacters>(
-          {at, end, all, last, text, ascii_, this->classes_, {this->classes_, at, text, all}});
+          {at, end, all, last, text, ascii_, wide_, {wide_, at, text, all}});
     }
-    return bounds_in<NoWideCharacters>({at, end, all, last, text, ascii_, this->classes_, {}});
+    return bounds_in<NoWideCharacters>({at, end, all, last, text, ascii_, wide_, {}});
   }
 
   template <class Wide>
@@ -71,7 +77,35 @@ class VectorScanner final : public PortableScanner<Rule> {
     return at + known;
   }
 
+  // The same for many windows that overlap. Since none has to start at a word, none waits for the
+  // one before it. The words are written afterwards: where speculative store bypass is off, loading
+  // a window would wait for those stores.
+  ISOTOK_VECTOR Bytes take_in_strides(Bytes at, Bytes end, WordBatch& batch, size_t& size) const {
+    struct Found {
+      Bytes at;
+      Mask starts;
+    } windows[256];
+    Found* past = windows;
+    size_t total = size;
+    for (Mask unseen = ~Mask{0};
+         total < WordBatch::kTarget && past < std::end(windows) && end - at >= kWindowReach;
+         unseen = ~Mask{0} << kBytesBehind) {
+      const size_t settled = 64 - (ByteVector(at).beyond_ascii() ? kBytesAhead : 1);
+      const Mask starts =
+          bounds_at(at, end, ~Mask{0}, 0).starts & unseen & ((Mask{1} << settled) - 1);
+      *past++ = {at, starts};
+      total += std::popcount(starts);
+      at += settled - kBytesBehind;
+    }
+    for (const auto [base, starts] : std::span(windows, past)) {
+      write_places(base, starts, batch.begins + size);
+      size += std::popcount(starts);
+    }
+    return batch.begins[--size];
+  }
+
   AsciiClasses ascii_{};
+  WideClasses wide_{this->classes_};
 };
 
 }  // namespace isotok

@@ -1,4 +1,4 @@
-// Up to 63 bytes of text from the start of a word, seen as a bit mask for each character class.
+// Up to 64 bytes of text, seen as a bit mask for each character class.
 #pragma once
 
 #if defined(__x86_64__)
@@ -13,8 +13,8 @@
 #include <array>
 #include <cstring>
 
-#include "scan/classes.hpp"
 #include "scan/mask.hpp"
+#include "scan/wide_classes.hpp"
 
 namespace isotok {
 
@@ -30,8 +30,8 @@ struct NoWideCharacters {
 
 struct WideCharacters {
   // Looks up the characters that start among the `wanted` bytes.
-  ISOTOK_VECTOR WideCharacters(const Classes& classes, const uint8_t* at, const ByteVector& text,
-                               Mask wanted)
+  ISOTOK_VECTOR WideCharacters(const WideClasses& classes, const uint8_t* at,
+                               const ByteVector& text, Mask wanted)
       : bytes(text.beyond_ascii() & wanted),
         continuations(text.continuations() & wanted),
         kinds(classify(classes, at, bytes & ~continuations)) {}
@@ -42,14 +42,18 @@ struct WideCharacters {
   ByteVector kinds;
 
  private:
-  // Each class is written four times, and the next character overwrites what is too much.
-  ISOTOK_VECTOR static ByteVector classify(const Classes& classes, const uint8_t* at, Mask leads) {
+  // Each class is written four times, and the next character overwrites what is too much. Taking
+  // four characters to a branch makes the loop easier to predict; the spare ones land at place 64.
+  ISOTOK_VECTOR static ByteVector classify(const WideClasses& classes, const uint8_t* at,
+                                           Mask leads) {
     alignas(64) uint8_t kinds[64 + 4] = {};
-    for (; leads; leads &= leads - 1) {
-      const size_t place = std::countr_zero(leads);
-      const uint32_t four =
-          classes.of(read_character(at + place, at + place + 4).code) * 0x01010101u;
-      std::memcpy(kinds + place, &four, 4);
+    while (leads) {
+#pragma GCC unroll 4
+      for (int i = 0; i < 4; ++i, leads &= leads - 1) {
+        const size_t place = std::countr_zero(leads);
+        const uint32_t four = classes.at(at + place) * 0x01010101u;
+        std::memcpy(kinds + place, &four, 4);
+      }
     }
     return ByteVector(kinds);
   }
@@ -57,8 +61,8 @@ struct WideCharacters {
 
 // One short of the mask's width, so that a carry out of the last byte has somewhere to land.
 inline constexpr ptrdiff_t kWindowBytes = 63;
-// A window reads this far, since its last byte may start a character of four.
-inline constexpr ptrdiff_t kWindowReach = kWindowBytes + 3;
+// How far a window reads.
+inline constexpr ptrdiff_t kWindowReach = 64 + 4;
 
 // Every byte of a character has that character's class.
 template <class Wide>
@@ -89,7 +93,7 @@ struct Window {
   Mask end;  // the bit just past the text, or none if the text goes on
   const ByteVector& text;
   const AsciiClasses& ascii;
-  const Classes& classes;
+  const WideClasses& classes;
   const Wide& wide;
 };
 

@@ -1,8 +1,11 @@
 // The rules of rules.hpp as arithmetic on the bit masks of a window.
 //
-// If the text goes on past the window, every word start found is a true one, and none is missed
-// before the last, which is where the next window begins. Bits outside `all` are ignored.
+// A window starts at a word. If the text goes on past it, every word start found is a true one, and
+// none is missed before the last, which is where the next window begins. Bits outside `all` are
+// ignored.
 #pragma once
+
+#include <type_traits>
 
 #include "scan/rules.hpp"
 #include "scan/window.hpp"
@@ -54,6 +57,12 @@ Mask blank_starts(const auto& w, Mask space, Mask newline, Mask solid) {
   indents ^= runs_before(space, indents, newline);
   return run_starts(space | newline) | indents | w.first_bytes(space & solid >> 1);
 }
+
+// GPT-2's rule works on a window that starts anywhere, but for a margin at each end. It looks ahead
+// by one character, and behind by a contraction and the character before that.
+template <class Rule>
+inline constexpr bool kLooksOnlyNearby = std::is_same_v<Rule, Gpt2Rule>;
+inline constexpr size_t kBytesAhead = 4, kBytesBehind = 3 + 4;
 
 ISOTOK_VECTOR Mask word_starts(const Gpt2Rule&, auto& w) {
   const Mask letter = w.of(kLetter), number = w.of(kNumber), blank = w.of(kSpace, kNewline);
@@ -136,7 +145,7 @@ ISOTOK_VECTOR Mask word_starts(const ScriptRule&, auto& w) {
   };
   Mask runs = runs_of(common), left = scripts & ~common;
   while (const Mask wide = left & w.wide.bytes & ~w.wide.continuations) {
-    const Mask script = w.of(w.classes.read(w.begin + std::countr_zero(wide), w.text_end).kind);
+    const Mask script = w.of(w.classes.at(w.begin + std::countr_zero(wide)));
     runs |= runs_of(script);
     left &= ~(script | (wide & -wide));  // Bad UTF-8 must not loop for ever.
   }

@@ -39,11 +39,12 @@ void expect(bool holds, const char* what) {
 }
 
 OwnedStrings random_texts(bool valid) {
-  static const Words kPieces = {"a",  "s",  "Z",  "ll", "7",      " ",      " ",   "\n",
-                                "\r", "\t", "'",  "'s", ".",      "/",      "é",   "ſ",
-                                "中", "½",  "😀", "…",  "\u0301", "\u00a0", {'\0'}};
+  static const Words kPieces = {"a",  "s",      "Z",      "ll",     "7",   " ", " ", "\n",
+                                "\r", "\t",     "'",      "'s",     "'ll", ".", "/", "é",
+                                "ſ",  "Ж",      "中",     "・",     "𠮷",  "½", "𝟘", "😀",
+                                "…",  "\u0301", "\u00a0", "\u3000", {'\0'}};
   Words pieces;
-  std::sample(kPieces.begin(), kPieces.end(), std::back_inserter(pieces), 1 + below(9), dice);
+  std::sample(kPieces.begin(), kPieces.end(), std::back_inserter(pieces), 1 + below(12), dice);
   OwnedStrings texts;
   for (size_t rows = below(6); rows; --rows) {
     std::string text;
@@ -67,14 +68,17 @@ std::vector<uint8_t> classes_for(std::string_view rule) {
     for (const char32_t member : members) table[member] = kind;
   };
   paint(U"\r\n", runs ? kSpace : kNewline);
-  paint(U"7½", runs ? kLetter : kNumber);
+  paint(U"7½𝟘", runs ? kLetter : kNumber);
   if (rule == "lines") return table;
-  paint(U"aslZéſ中", scripts ? kFirstScript + 1 : kLetter);
-  paint(U" \t\u00a0", kSpace);
-  if (runs || rule == "deepseek") paint(U"'.…", kPunctuation);
+  paint(U"aslZéſЖ中𠮷", scripts ? kFirstScript + 1 : kLetter);
+  paint(U" \t\u00a0\u3000", kSpace);
+  if (runs || rule == "deepseek") paint(U"'./…😀", kPunctuation);
   if (rule == "deepseek") paint(U"中", kLetter | kIdeographic);
+  if (rule == "deepseek") paint(U"・", kPunctuation | kIdeographic);
+  if (scripts) paint(U"Ж", kFirstScript + 2), paint(U"中𠮷", kFirstScript + 3);
+  if (scripts) paint(U"\t\u00a0", kOther);
   if (scripts || rule == "o200k") paint(U"\u0301", kMark);
-  if (rule == "o200k") paint(U"Z", kUpper), paint(U"aslé", kLower);
+  if (rule == "o200k") paint(U"ZЖ", kUpper), paint(U"aslé", kLower);
   return table;
 }
 

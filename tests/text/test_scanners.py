@@ -67,13 +67,15 @@ def at_every_place():
     phrases = [
         "a\n  \n\t \n   b.\n\n  1234567 ½٣𝟘12\u3000\u3000x \u00a0 中",
         "it's's I'LL中Ab 'ſx a中ABC. 中ABCd é\u0301Ж'd",
+        "😀'll 𠮷'll…'ve 're\u3000\u3000𠮷",
+        "a'll .'ll 1've  x\t\t'd",
         ";\n//\n/*x*/\n/ !\u0301a 😀\u20dd\n/A .abé ・カ\x00a",
         "я\u0301\u0301я\u0301a ▁▁α \u0301α𠮷あ\t\t…,",
     ]
     for phrase in phrases:
         for place in range(70):
             text = "x-" * (place // 2) + "1" * (place % 2) + phrase
-            yield from (text, text + " on" * 30, text[:64])
+            yield from (text, text + " on" * 90, text[:64])
 
 
 def scripts_pattern():
