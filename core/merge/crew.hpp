@@ -44,8 +44,10 @@ class Crew {
   static constexpr std::chrono::microseconds kPatience{300};
 
   static void relax() {
-#ifdef __x86_64__
+#if defined(__x86_64__)
     __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("isb");  // Most Arm cores do nothing at all for `yield`.
 #endif
   }
 
