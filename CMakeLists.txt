@@ -6,6 +6,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 option(ISOTOK_WERROR "Treat compiler warnings as errors" OFF)
+option(ISOTOK_FUZZERS "Also build the fuzzers of tests/native" OFF)
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(
@@ -27,6 +28,17 @@ target_compile_options(isotok_loops PUBLIC
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP ${bindings})
 target_link_libraries(_core PRIVATE isotok_loops)
+
+if(ISOTOK_FUZZERS)
+  file(GLOB fuzz CONFIGURE_DEPENDS tests/native/*.cpp)
+  file(GLOB fuzz-encoding CONFIGURE_DEPENDS tests/native/encoding/*.cpp)
+  foreach(fuzzer fuzz fuzz-encoding)
+    add_executable(${fuzzer} ${${fuzzer}})
+    target_link_libraries(${fuzzer} PRIVATE isotok_loops)
+    # Only the loops need to be fast, and the checks around them compile sooner like this.
+    target_compile_options(${fuzzer} PRIVATE -O1)
+  endforeach()
+endif()
 
 # Nodes of a cluster compare this hash. An edit configures again, and only module.cpp sees the result.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" core/*.cpp core/*.hpp)

@@ -18,7 +18,8 @@ SOURCES := $(shell find trainer core -name __pycache__ -prune -o -name '_core.*'
 SITE_PACKAGES := import sysconfig; print(sysconfig.get_path("purelib"))
 NATIVE := $(shell find core tests -name '*.[ch]pp')
 
-.PHONY: quickstart install test test-runtimes test-torch test-infrastructure test-golden lint golden sanitize constraints clean
+.PHONY: quickstart install test test-runtimes test-torch test-infrastructure test-golden test-arm
+.PHONY: arm-tools lint golden sanitize constraints clean
 .DELETE_ON_ERROR:
 .PRECIOUS: $(VENV)/.group-%
 
@@ -92,6 +93,54 @@ build/sanitize/fuzz build/sanitize/fuzz-encoding:
 build/sanitize/%.o: %.cpp $(filter %.hpp,$(NATIVE))
 	@mkdir -p $(@D)
 	$(CXX) $(SANITIZE) -c $< -o $@
+
+ARM := $(abspath build/arm)
+# This is the core of AWS Graviton 2. The default one signs pointers, which is slow to emulate.
+QEMU := qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu
+
+## Build for 64-bit Arm, and run the fuzzers and the golden hashes under QEMU. It needs Debian and
+## micromamba, and root if the cross compiler or QEMU is missing.
+test-arm: $(ARM)/.isotok
+	$(QEMU) $(ARM)/core/fuzz 2000
+	$(QEMU) $(ARM)/core/fuzz-encoding 400
+	$(ARM)/bin/emulated-python -m pytest -q tests/test_same_bytes.py -k golden_hashes $(ARGS)
+
+arm-tools: $(ARM)/bin/python
+	@command -v aarch64-linux-gnu-g++ >/dev/null && command -v qemu-aarch64 >/dev/null || { \
+		echo "Installing the cross compiler and QEMU" && apt-get update -qq && \
+		DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
+			g++-aarch64-linux-gnu qemu-user >/dev/null; }
+
+# It has the version of our own Python, which can then compile its bytecode at full speed.
+$(ARM)/bin/python:
+	micromamba create --quiet --yes --prefix $(ARM) --platform linux-aarch64 \
+		--override-channels --channel conda-forge \
+		python=$$($(PYTHON) -c 'import sysconfig; print(sysconfig.get_python_version())')
+
+# This script is also sys.executable, so the kernel is never asked to start an Arm program.
+$(ARM)/bin/emulated-python: | arm-tools
+	@printf '#!/bin/sh\nPYTHONPATH=%s exec %s -0 "$$0" %s "$$@"\n' \
+		$(ARM)/packages '$(QEMU)' $(ARM)/bin/python >$@
+	@chmod +x $@
+
+# The golden hashes need no Ray.
+$(ARM)/.dependencies: $(ARM)/bin/emulated-python $(VENV)/.dependencies
+	@echo "Installing dependencies for Arm"
+	@echo ray | $(INSTALL) --target $(ARM)/packages --python-platform aarch64-manylinux_2_28 \
+		--only-binary :all: --requirements pyproject.toml --excludes - nanobind pytest
+	@touch $@
+
+$(ARM)/.isotok: $(ARM)/.dependencies CMakeLists.txt $(SOURCES) $(NATIVE)
+	@echo "Building isotok for Arm"
+	@$(BIN)/cmake -S . -B $(ARM)/core -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
+		-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++ -DPython_EXECUTABLE=$(ARM)/bin/emulated-python \
+		-DISOTOK_WERROR=ON -DISOTOK_FUZZERS=ON
+	@$(BIN)/cmake --build $(ARM)/core --target _core fuzz fuzz-encoding -- --quiet
+	@rm -rf $(ARM)/packages/isotok
+	@cp -r trainer/isotok $(ARM)/packages/
+	@cp $(ARM)/core/_core.*.so $(ARM)/packages/isotok/
+	@$(BIN)/python -m compileall -q $(ARM)/packages/isotok
+	@touch $@
 
 ## Pin what pyproject.toml now needs. Pins that still fit stay; ARGS=--upgrade moves them.
 constraints: $(VENV)/.uv

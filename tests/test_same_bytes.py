@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import platform
 import random
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import pytest
 
 import isotok
 from isotok.config.presets import PRESET_NAMES
+from isotok.text import scanners
 from tests import corpora, golden
 
 each_config = pytest.mark.parametrize("name", golden.CONFIGS)
@@ -84,6 +86,24 @@ def check(name, folder, store, run):
 @each_config
 def test_golden_hashes(name, tmp_path):
     check(name, tmp_path, jsonl, {})
+
+
+def test_golden_hashes_come_from_the_vector_scanner(monkeypatch, tmp_path):
+    if platform.machine() in ("aarch64", "arm64"):
+        expected = "neon"
+    else:
+        has_avx2 = pa.runtime_info().detected_simd_level in ("avx2", "avx512")
+        expected = "avx2" if has_avx2 else "portable"
+    used = set()
+    named_scanner = scanners.named_scanner
+
+    def noted(name):
+        used.add(named_scanner(name).instruction_set)
+        return named_scanner(name)
+
+    monkeypatch.setattr(scanners, "named_scanner", noted)
+    check("gpt2", tmp_path, jsonl, {})
+    assert used == {expected}
 
 
 @pytest.mark.parametrize("variant", ON_THREADS)

@@ -98,6 +98,21 @@ std::vector<Twins> all_scanners() {
   return scanners;
 }
 
+// Without this, a build that lost its vector scanner would compare the portable one with itself.
+void check_instruction_set() {
+#if defined(__aarch64__)
+  const std::string_view expected = "neon";
+#elif defined(__x86_64__)
+  const std::string_view expected = __builtin_cpu_supports("avx2") ? "avx2" : "portable";
+#else
+  const std::string_view expected = "portable";
+#endif
+  for (const char* rule : {"gpt2", "llama3", "o200k", "deepseek", "scripts", "runs"}) {
+    const auto scanner = make_scanner(rule, classes_for(rule), 1, true);
+    expect(scanner->instruction_set() == expected, "the scanner's instruction set");
+  }
+}
+
 Words split(const Scanner& scanner, Strings texts) {
   Words words;
   for (size_t row = 0; row < texts.size; ++row) {
@@ -272,6 +287,7 @@ int main(int count, char** arguments) {
   using namespace isotok;
   const uint64_t rounds = count > 1 ? std::stoull(arguments[1]) : 4000;
   const uint64_t first = count > 2 ? std::stoull(arguments[2]) : 0;
+  check_instruction_set();
   const auto scanners = all_scanners();
   for (seed = first; seed < first + rounds; ++seed) {
     dice.seed(seed);
