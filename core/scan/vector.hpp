@@ -1,4 +1,4 @@
-// A scanner that finds the words of 63 bytes at once. Its code is the same for AVX2 and NEON.
+// A scanner that finds all the words of a window at once. Its code is the same for AVX2 and NEON.
 #pragma once
 
 #include "scan/portable.hpp"
@@ -79,7 +79,7 @@ class VectorScanner final : public PortableScanner<Rule> {
 
   // The same for many windows that overlap. Since none has to start at a word, none waits for the
   // one before it. The words are written afterwards: where speculative store bypass is off, loading
-  // a window would wait for those stores.
+  // a window would wait for those stores. The text must fill at least one window.
   ISOTOK_VECTOR Bytes take_in_strides(Bytes at, Bytes end, WordBatch& batch, size_t& size) const {
     struct Found {
       Bytes at;

@@ -60,6 +60,15 @@ def test_a_token_is_found_at_any_distance_into_a_long_text(others):
     assert_agrees(texts, None, None, added)
 
 
+def test_tokens_with_one_first_byte_are_found_among_near_misses():
+    added = [AddedToken("<s>"), AddedToken("</s>")]
+    texts = [
+        f"{'x' * n}<a{'y' * (n * 7 % 150)}{added[n % 2].content}{'z' * (n % 90)}{'<' * (n % 3)}"
+        for n in range(200)
+    ]
+    assert_agrees(texts, None, None, added)
+
+
 def test_words_and_spaces_around_a_token_are_the_loaders():
     text = "".join(f"{c}<>{c}\0" for c in samples.assigned_characters()[:20_000])
     assert_agrees([text], None, None, [AddedToken("<>", lstrip=True, single_word=True)])

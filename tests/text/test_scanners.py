@@ -107,6 +107,7 @@ def split(scanner, texts):
 def assert_agrees(name, texts, monkeypatch):
     theirs = oracle(name)
     expected = [[word for word, _ in theirs.pre_tokenize_str(text)] for text in texts]
+    counts = Counter(word.encode() for words in expected for word in words)
     for portable in "01":
         monkeypatch.setenv(PORTABLE_VARIABLE, portable)
         for found, wanted in zip(split(named_scanner(name), texts), expected, strict=True):
@@ -115,7 +116,7 @@ def assert_agrees(name, texts, monkeypatch):
         counter = _core.Counter()
         counter.count(named_scanner(name), Strings.of(texts))
         [table] = WordTable.drain(counter)
-        assert table.to_dict() == Counter(word.encode() for words in expected for word in words)
+        assert table.to_dict() == counts
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -123,7 +124,9 @@ def test_random_strings(name, monkeypatch):
     assert_agrees(name, [*random_texts(1, 3000), *corpora.documents(100)], monkeypatch)
 
 
-@pytest.mark.parametrize("name", [*NAMES, "scripts"])
+@pytest.mark.parametrize(
+    "name", ["gpt2", "llama3", "o200k", "deepseek-v3", "scripts", "BertPreTokenizer"]
+)
 def test_the_edges_of_windows(name, monkeypatch):
     assert_agrees(name, list(at_every_place()), monkeypatch)
 
