@@ -44,6 +44,7 @@ class HeldRun:
             stdout=subprocess.PIPE,
             text=True,
         )
+        self.pid = self._process.pid
 
     def __enter__(self):
         return self

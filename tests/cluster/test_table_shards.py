@@ -26,7 +26,7 @@ def test_a_node_dies_with_its_words_and_its_counts(cluster, corpus, tmp_path):
     with HeldRun("superwords", tmp_path / "out", corpus, run) as held:
         held.until_held()
         found = holders(cluster)
-        assert sorted(map(len, found.values())) == [3, 4]
+        assert sorted(map(len, found.values())) == [1, 1]
         assert "head" not in found
         cluster.remove(min(found))
         assert "being rebuilt" in held.finish()

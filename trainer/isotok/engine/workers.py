@@ -42,12 +42,28 @@ class Workers(ABC):
     def close(self) -> None: ...
 
 
+class StatePool:
+    """Threads of this process that make states, and put a request to several at once."""
+
+    def __init__(self, threads: int) -> None:
+        self._threads = threads
+        self._stop = _core.StopFlag()
+        self._pool = ThreadPoolExecutor(threads, "isotok", self._stop.watch)
+
+    def hold(self, makers: Sequence[MakeState]) -> AskAll:
+        threads = max(self._threads // len(makers), 1)
+        states = list(self._pool.map(lambda make: make(threads), makers))
+        return lambda request: list(self._pool.map(lambda answer: answer(request), states))
+
+    def close(self) -> None:
+        self._stop.set()
+        self._pool.shutdown(cancel_futures=True)
+
+
 class ThreadWorkers(Workers):
     def __init__(self, run: Run) -> None:
         self._memory = run.memory
-        self._threads = machine.threads(run.workers)
-        self._stop = _core.StopFlag()
-        self._pool = ThreadPoolExecutor(self._threads, "isotok", self._stop.watch)
+        self._pool = StatePool(machine.threads(run.workers))
 
     @property
     def are_here(self) -> bool:
@@ -57,15 +73,13 @@ class ThreadWorkers(Workers):
         return [machine.usable_memory(self._memory)]
 
     def hold(self, makers: Sequence[MakeState]) -> AskAll:
-        threads = max(self._threads // len(makers), 1)
-        states = list(self._pool.map(lambda make: make(threads), makers))
+        ask_all = self._pool.hold(makers)
 
         def ask(request: bytes) -> list[bytes]:
             self.rounds += 1
-            return list(self._pool.map(lambda answer: answer(request), states))
+            return ask_all(request)
 
         return ask
 
     def close(self) -> None:
-        self._stop.set()
-        self._pool.shutdown(cancel_futures=True)
+        self._pool.close()

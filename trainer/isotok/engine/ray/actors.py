@@ -1,9 +1,16 @@
-"""Stateful workers as Ray actors. The driver keeps every request, to rebuild a lost state from."""
+"""Stateful workers as Ray actors. The driver keeps every request, to rebuild a lost state from.
 
+The workers of one node are threads of one actor, since a call costs more than most answers do.
+Requests reach the actor on the driver's own node through a channel, and the others through Ray.
+"""
+
+import os
+import secrets
 import weakref
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -13,30 +20,36 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from isotok.config.run import Run
 from isotok.engine import machine
-from isotok.engine.ray import shipping
+from isotok.engine.ray import private_api, shipping
+from isotok.engine.ray.channel import Channel, ChannelClosed
 from isotok.engine.ray.tasks import await_a_node, live_nodes, require_connection, unwrap
-from isotok.engine.workers import Answer, AskAll, MakeState, Workers
+from isotok.engine.workers import AskAll, MakeState, StatePool, Workers
 from isotok.errors import IsotokError, first_line
 from isotok.progress import Progress
 
 _TRIES = 8  # For one worker to answer one request.
 
+_Wait = Callable[[], list[bytes]]
+
 
 class _Actor:
-    def __init__(self) -> None:
-        self._states: dict[int, Answer] = {}
+    def __init__(self, threads: int, channel: Channel | None) -> None:
+        self._pool = StatePool(threads)
+        self._states: dict[int, AskAll] = {}
+        if channel:
+            channel.serve(self.ask)
 
     def make(
-        self, build: str | None, key: int, make: MakeState, threads: int, requests: list[bytes]
-    ) -> bytes:
-        """Make a state and put all the requests to it. Gives the answer to the last."""
+        self, build: str | None, key: int, makers: list[MakeState], requests: list[bytes]
+    ) -> list[bytes]:
+        """Make some states and put all the requests to them. Gives the answers to the last."""
         shipping.require(build)
-        answer = self._states[key] = make(threads)
+        ask = self._states[key] = self._pool.hold(makers)
         for request in requests[:-1]:
-            answer(request)
-        return answer(requests[-1])
+            ask(request)
+        return ask(requests[-1])
 
-    def ask(self, key: int, request: bytes) -> bytes:
+    def ask(self, key: int, request: bytes) -> list[bytes]:
         return self._states[key](request)
 
     def forget(self, key: int) -> None:
@@ -47,11 +60,18 @@ class _Node(NamedTuple):
     id: str
     cores: int
     memory: int
+    sockets: str
+    """The folder of Ray's own sockets, which any driver on the node can reach."""
 
 
-class _Worker(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Host:
+    """An actor, and the numbers of the workers in it."""
+
     actor: Any
+    channel: Channel | None
     node: _Node
+    numbers: list[int]
 
 
 @dataclass(eq=False)
@@ -59,8 +79,8 @@ class _States:
     key: int
     makers: Sequence[MakeState]
     requests: list[bytes] = field(default_factory=list)
-    homes: dict[int, _Worker] = field(default_factory=dict)
-    """Where each was made. One whose worker has been replaced since must be made again."""
+    hosts: set[_Host] = field(default_factory=set)
+    """Those that have made their share of these. One that replaces another has not."""
 
 
 class RayWorkers(Workers):
@@ -68,7 +88,7 @@ class RayWorkers(Workers):
         self._run, self._progress = run, progress
         # An actor claims no core, so that tasks can still recompute the blocks that it loads.
         self._actor_class: Any = ray.remote(num_cpus=0)(_Actor)
-        self._workers: dict[int, _Worker] = {}
+        self._hosts: list[_Host] = []
         self._keys = count()
         self._released: list[int] = []
 
@@ -84,28 +104,44 @@ class RayWorkers(Workers):
         return [node.memory for node in self._nodes()]
 
     def prepare(self, count: int) -> None:
-        missing = [number for number in range(count) if number not in self._workers]
-        nodes = self._nodes() if missing else []
+        placed = {number: host.node.id for host in self._hosts for number in host.numbers}
+        missing = [number for number in range(count) if number not in placed]
+        nodes, taken = self._nodes() if missing else [], Counter(placed.values())
+        chosen: dict[_Node, list[int]] = defaultdict(list)
         for number in missing:
-            taken = Counter(worker.node.id for worker in self._workers.values())
             node = max(nodes, key=lambda node: node.memory / (taken[node.id] + 1))
-            there = NodeAffinitySchedulingStrategy(node.id, soft=False)
-            actor = self._actor_class.options(scheduling_strategy=there).remote()
-            self._workers[number] = _Worker(actor, node)
+            taken[node.id] += 1
+            chosen[node].append(number)
+        for node, numbers in chosen.items():
+            threads = max(node.cores * len(numbers) // taken[node.id], 1)
+            self._hosts.append(self._start(node, numbers, threads))
 
     def hold(self, makers: Sequence[MakeState]) -> AskAll:
         self.prepare(len(makers))
         while self._released:
             key = self._released.pop()
-            for worker in self._workers.values():
-                worker.actor.forget.remote(key)
+            for host in self._hosts:
+                host.actor.forget.remote(key)
         states = _States(next(self._keys), makers)
         weakref.finalize(states, self._released.append, states.key)
         return lambda request: self._ask(states, request)
 
     def close(self) -> None:
-        while self._workers and ray.is_initialized():
-            ray.kill(self._workers.popitem()[1].actor)
+        while self._hosts and ray.is_initialized():
+            ray.kill(self._hosts.pop().actor)
+
+    def _start(self, node: _Node, numbers: list[int], threads: int) -> _Host:
+        options: dict[str, object] = {
+            "scheduling_strategy": NodeAffinitySchedulingStrategy(node.id, soft=False),
+            "enable_task_events": False,
+        }
+        channel = None
+        if node.id == ray.get_runtime_context().get_node_id():
+            channel = Channel(os.path.join(node.sockets, secrets.token_hex(5)))
+        else:
+            options["runtime_env"] = {"env_vars": private_api.ACTOR_VARIABLES}
+        actor = self._actor_class.options(**options).remote(threads, channel)
+        return _Host(actor, channel, node, numbers)
 
     def _nodes(self) -> list[_Node]:
         while not (found := [node for node in live_nodes() if node["Resources"].get("CPU")]):
@@ -115,6 +151,7 @@ class RayWorkers(Workers):
                 node["NodeID"],
                 min(int(node["Resources"]["CPU"]), self._run.workers or 2**31),
                 machine.usable_memory(self._run.memory or int(node["Resources"]["memory"])),
+                os.path.dirname(node["RayletSocketName"]),
             )
             for node in found
         ]
@@ -123,39 +160,44 @@ class RayWorkers(Workers):
         require_connection()
         self.rounds += 1
         states.requests.append(request)
-        sent = [self._send(states, number) for number in range(len(states.makers))]
-        try:
-            return list(ray.get(sent))
-        except RayError:
-            return [self._receive(states, number, call) for number, call in enumerate(sent)]
+        answers: dict[int, bytes] = {}
+        numbers = range(len(states.makers))
+        for tries in range(_TRIES):
+            self.prepare(len(numbers))
+            waited_for = set(numbers) - answers.keys()
+            calls = {h: self._send(states, h) for h in self._hosts if h.numbers[0] in waited_for}
+            if (error := self._receive(calls, answers)) is None:
+                return [answers[number] for number in numbers]
+            cause = first_line(error)
+            if tries == 0:
+                self._progress.note("A worker was lost. What it held is being rebuilt.")
+        raise IsotokError(
+            f"A worker that holds words was lost {_TRIES} times: {cause}. "
+            "If nodes are running out of memory, add some and raise run.learn_shards, "
+            "or set max_distinct_words. With run.work_dir, the next run resumes."
+        )
 
-    def _send(self, states: _States, number: int) -> Any:
-        worker = self._workers[number]
-        if states.homes.get(number) is worker:
-            return worker.actor.ask.remote(states.key, states.requests[-1])
-        states.homes[number] = worker
-        sharing = sum(other.node.id == worker.node.id for other in self._workers.values())
-        threads, build = max(worker.node.cores // sharing, 1), shipping.identity()
-        make = states.makers[number]
-        return worker.actor.make.remote(build, states.key, make, threads, states.requests)
+    def _send(self, states: _States, host: _Host) -> _Wait:
+        if host not in states.hosts:
+            states.hosts.add(host)
+            makers = [states.makers[n] for n in host.numbers if n < len(states.makers)]
+            call = host.actor.make.remote(shipping.identity(), states.key, makers, states.requests)
+        elif host.channel:
+            return host.channel.call(states.key, states.requests[-1])
+        else:
+            call = host.actor.ask.remote(states.key, states.requests[-1])
+        return partial(ray.get, call)
 
-    def _receive(self, states: _States, number: int, call: Any) -> bytes:
-        for tries in count(1):
+    def _receive(self, calls: dict[_Host, _Wait], answers: dict[int, bytes]) -> Exception | None:
+        """Add the answers that come. Hosts that are lost are given up, and the cause returned."""
+        lost = None
+        for host, wait in calls.items():
             try:
-                answer: bytes = ray.get(call)
-                break
+                answers.update(zip(host.numbers, wait(), strict=False))
             except RayTaskError as error:
                 raise unwrap(error) from None
-            except RayError as error:
-                if tries == _TRIES:
-                    raise IsotokError(
-                        f"A worker that holds words was lost {tries} times: {first_line(error)}. "
-                        "If nodes are running out of memory, add some and raise run.learn_shards, "
-                        "or set max_distinct_words. With run.work_dir, the next run resumes."
-                    ) from None
-            if tries == 1:
-                self._progress.note("A worker was lost. What it held is being rebuilt.")
-            ray.kill(self._workers.pop(number).actor)
-            self.prepare(number + 1)
-            call = self._send(states, number)
-        return answer
+            except (RayError, ChannelClosed) as error:
+                lost = error
+                self._hosts.remove(host)
+                ray.kill(host.actor)
+        return lost

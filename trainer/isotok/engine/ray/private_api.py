@@ -30,6 +30,8 @@ IMPORT_VARIABLES = {
 
 # Ray keeps results below this size in the driver, where a shuffle's blocks must not pile up.
 WORKER_VARIABLES = {"RAY_max_direct_call_object_size": "2048"}
+# An actor's answers are used at once, and a trip through the object store would take milliseconds.
+ACTOR_VARIABLES = {"RAY_max_direct_call_object_size": str(2**23)}
 
 # Inside a job, Ray would refuse a setting that the job has too, even with the same value.
 ATTACH_VARIABLES = {"RAY_OVERRIDE_JOB_RUNTIME_ENV": "1"}
