@@ -77,6 +77,8 @@ class RunRecord(Forwarding):
 
     @contextmanager
     def _timing(self, name: str) -> Iterator[None]:
-        start = time.monotonic()
+        """The time of a stage within another counts only for the inner one."""
+        start, timed = time.monotonic(), sum(self._seconds.values())
         yield
-        self._seconds[name] = self._seconds.get(name, 0) + time.monotonic() - start
+        own = time.monotonic() - start - (sum(self._seconds.values()) - timed)
+        self._seconds[name] = self._seconds.get(name, 0) + own
