@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from isotok.corpus import ReadReport
 from isotok.counting.word_blocks import TableSize, WordBlock
 from isotok.dataset.mixture import Mixture
-from isotok.engine import BlockRef
+from isotok.engine import BlockRef, machine
 from isotok.errors import InputError
 
 _MOST_NEEDED_PER_BYTE = 32  # Of the sums, by learning. BPE takes up to 11, or thrice with parity.
@@ -43,3 +43,4 @@ class Counts:
         if self.size.nbytes * _MOST_NEEDED_PER_BYTE > self.memory:
             for block in self.sums:
                 block.evict()
+            machine.release_freed_memory()

@@ -44,6 +44,14 @@ def tasks_that_fit(workers: int, budget: int | None) -> int:
     return min(workers, max(usable_memory(budget) // _SMALLEST_SHARE, 2))
 
 
+def release_freed_memory() -> None:
+    """Give back what glibc keeps of freed blocks. Native tables map new pages and cannot use it."""
+    import ctypes
+
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
 def _control_groups(controller: str) -> Iterator[Path]:
     """The folders of this process's cgroup and of those above it, whose limits all apply."""
     try:
