@@ -17,6 +17,7 @@ from isotok.counting.word_blocks import TableSize
 from isotok.models.bpe.starts import ByEncoding
 from isotok.progress import Progress
 from tests import corpora, golden
+from tests.cluster.nodes import family, having, kill
 from tests.held_run import HeldRun
 from tests.test_same_bytes import check, jsonl, recorded
 
@@ -37,9 +38,24 @@ def test_on_ray(name, count, tmp_path):
     assert (record["executor"], record["learn_shards"]) == ("ray", count)
 
 
+@pytest.mark.cluster
+def test_an_embedded_ray_loses_the_words_twice(tmp_path):
+    corpus = corpora.write_jsonl(tmp_path / "corpus.jsonl", golden.RECORDS)
+    run = {"executor": "ray", "workers": 2, "learn_shards": 3}
+    with HeldRun("superwords", tmp_path / "out", corpus, run) as held:
+        held.until_held()
+        for go_on in (held.until_held, held.finish):
+            (actor,) = having("ray::_Actor", family(held.pid))
+            kill([actor])
+            held.go_on()
+            assert "being rebuilt" in go_on()
+    assert golden.hashes_in(tmp_path / "out") == recorded()["superwords"]
+
+
 @pytest.mark.parametrize("wanted", ["auto", 1])
 def test_a_table_too_large_for_one_shard_gets_more(wanted, tmp_path, monkeypatch):
-    monkeypatch.setattr("isotok.counting.sharding.MOST_SYMBOLS", 20_000)
+    for module in ("sharding", "sharded_words"):
+        monkeypatch.setattr(f"isotok.counting.{module}.MOST_SYMBOLS", 20_000)
     record = check("gpt2", tmp_path, jsonl, {"learn_shards": wanted})
     assert record["learn_shards"] > 1
     assert 0 < record["rounds"] < 900

@@ -17,7 +17,7 @@ from tests.counting.runs import write_words
 
 KILLED_AFTER_THREE_CHECKPOINTS = """
 import os, signal
-from isotok.counting.checkpoints import Checkpoint
+from isotok.counting.checkpoint_files import Checkpoint
 
 def write(self, write=Checkpoint.write, written=[]):
     written.append(write(self))

@@ -1,16 +1,18 @@
 """Refuses a word table that cannot be learned from, and saves the counts of a run that fails."""
 
+from __future__ import annotations
+
 import math
 import tempfile
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from isotok import models, storage
 from isotok.config import Config
-from isotok.counting import Counts, Sharding, TablePlan, overflow_errors
-from isotok.counting.census import take_census
+from isotok.counting import Counts, TablePlan, overflow_errors
 from isotok.counting.saving import write_counts_file
 from isotok.counting.word_blocks import TableSize
 from isotok.dataset import DataConfig, Dataset
@@ -18,6 +20,9 @@ from isotok.engine import Executor, machine
 from isotok.errors import ConfigError, IsotokError
 from isotok.models import Options
 from isotok.models.tables import Table
+
+if TYPE_CHECKING:
+    from isotok.counting.sharded_words import Sharding
 
 MemoryNeeded = Callable[[int, int], float]
 """The bytes that learning takes for so many words and bytes; infinite past the learner's limit."""
@@ -70,6 +75,8 @@ def refuse_too_large(
     """Raise ConfigError if learning needs more than `memory`, with a sample size that does not."""
     if needed(plan.size) <= memory:
         return
+    from isotok.counting.census import take_census
+
     census = plan.census or take_census(plan.sums, [plan.weighing], executor)[0]
     size = census.size_at(plan.weighing.threshold)
     if needed(size) > memory:

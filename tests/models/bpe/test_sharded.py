@@ -11,7 +11,7 @@ import pytest
 
 from isotok import models
 from isotok.config.run import Run
-from isotok.counting import Sharding
+from isotok.counting.sharded_words import Sharding
 from isotok.engine.threads import ThreadExecutor
 from isotok.engine.workers import ThreadWorkers
 from isotok.models import Groups, Options

@@ -5,11 +5,10 @@ from isotok.counting.dataflow import count
 from isotok.counting.parity import check_parity, parity_groups, plan_parallel_text
 from isotok.counting.sampling import TablePlan, plan_table
 from isotok.counting.saving import write_counts_file
-from isotok.counting.sharding import Sharding, choose_sharding
+from isotok.counting.sharding import choose_sharding
 
 __all__ = [
     "Counts",
-    "Sharding",
     "TablePlan",
     "check_parity",
     "choose_sharding",

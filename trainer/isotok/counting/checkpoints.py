@@ -1,123 +1,21 @@
-"""The map stage with a work directory: reuse the counts that are there, and save new ones.
+"""The map stage with a work directory: reuse the counts that are there, and save new ones."""
 
-A task writes its blocks as Arrow IPC streams, end to end in files named by their content, and
-then a record of them, named by the shards it covers. Every write is atomic and equal names mean
-equal counts, so runs share the folder without locks.
-"""
-
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from itertools import groupby, pairwise, tee
-from typing import Any, Self
-
-import numpy as np
-from numpy.typing import NDArray
-from xxhash import xxh3_128_hexdigest as digest_of
+from itertools import groupby, tee
 
 from isotok import storage
 from isotok.corpus import ReadReport, Shard
+from isotok.counting.checkpoint_files import PARTITIONS, Checkpoint, folder_for, write_blocks
 from isotok.counting.tasks import count_shards
-from isotok.counting.word_blocks import TableSize, WordBlock
-from isotok.dataset.mixture import GroupId
+from isotok.counting.word_blocks import WordBlock
 from isotok.dataset.scanning import Dataset, Scan, ShardReader
 from isotok.dataset.shared_paths import check_work_dir, work_dir_errors
-from isotok.engine import BlockRef, Yields
-from isotok.errors import IsotokError
-from isotok.stopping import interruptible
-from isotok.words import WordTable
-
-FORMAT = 1
-PARTITIONS = 64
-"""Fixed, so that runs with any number of workers can use each other's counts."""
-
-_SAME_WORDS_SINCE = "0.1.0"
-"""Part of the folder's name. Raise it when a correction makes a pipeline give other words.
-
-A correction to a reader changes `Shard.identity` instead, so that other counts are kept.
-"""
+from isotok.engine import Yields
 
 _MOST_TO_LOSE = 2**28  # Bytes of input in a task, and so the work that one kill can undo.
-
-
-# Where a block lies in its file, and what it holds. The driver keeps one for each block.
-_ENTRY = np.dtype(
-    [("offset", "i8"), ("length", "i8"), ("digest", "S32"), ("words", "i8"), ("word_bytes", "i8")]
-)
-
-
-@dataclass(frozen=True, eq=False)
-class SavedBlocks:
-    """Blocks of consecutive partitions, which lie end to end in one file."""
-
-    file: str
-    index: NDArray[np.void]
-
-    def read(self, folder: str) -> Iterator[bytes | None]:
-        """The content of each block, or None for one that is damaged or gone."""
-        try:
-            with storage.open_input(storage.join(folder, self.file)) as stream:
-                stream.seek(int(self.index["offset"][0]))
-                for length, digest in self.index[["length", "digest"]].tolist():
-                    data = stream.read(length)
-                    yield data if digest_of(data).encode() == digest else None
-        except FileNotFoundError:
-            yield None
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    """The counts of some shards of one source."""
-
-    folder: str
-    shards: list[str]
-    report: Any
-    files: list[SavedBlocks]
-    """Each holds one block for every partition, in order."""
-
-    @classmethod
-    def read(cls, folder: str, path: str) -> Self | None:
-        """None if the record is damaged, or was made for other counts than this folder's."""
-        try:
-            seal, _, body = storage.read_bytes(path).partition(b"\n")
-        except FileNotFoundError:
-            return None
-        if seal != _seal(folder, body):
-            return None
-        record = json.loads(body)
-        rows = record["pieces"]
-        files = [
-            SavedBlocks(own[0][0], np.array([tuple(row[1:]) for row in own], _ENTRY))
-            for own in (rows[n : n + PARTITIONS] for n in range(0, len(rows), PARTITIONS))
-        ]
-        return cls(folder, record["shards"], record["report"], files)
-
-    @property
-    def path(self) -> str:
-        return storage.join(self.folder, digest_of(json.dumps(self.shards).encode()) + ".record")
-
-    def write(self) -> None:
-        rows = [(saved.file, *entry) for saved in self.files for entry in saved.index.tolist()]
-        record = {"shards": self.shards, "report": self.report, "pieces": rows}
-        body = json.dumps(record, default=bytes.decode).encode()
-        with work_dir_errors(self.folder):
-            storage.write_bytes(self.path, _seal(self.folder, body) + b"\n" + body)
-
-    def is_intact(self) -> bool:
-        return all(None not in saved.read(self.folder) for saved in interruptible(self.files))
-
-    def refs(self, source: int, partitions: int) -> Iterator[tuple[int, BlockRef[WordBlock]]]:
-        """A reference for each of this run's partitions, which may span several saved ones.
-
-        The source's number is given anew, since configs may list it in different places.
-        """
-        for saved in self.files:
-            for number, index in enumerate(saved.index.reshape(partitions, -1)):
-                size = TableSize(int(index["words"].sum()), int(index["word_bytes"].sum()))
-                blocks = SavedBlocks(saved.file, index)
-                yield number, _SavedRef(size.nbytes, self.folder, blocks, source)
 
 
 Saved = tuple[int, Checkpoint]
@@ -144,8 +42,7 @@ def count_with_checkpoints(dataset: Dataset, partitions: int, work_dir: str) -> 
         scan = Scan([ReadReport() for _ in dataset.corpus.sources])
         stored += dataset.shards
 
-    name = digest_of(f"{_SAME_WORDS_SINCE} {dataset.pipeline.fingerprint}".encode())
-    folder = storage.join(work_dir, f"counts-v{FORMAT}", name)
+    folder = folder_for(work_dir, dataset.pipeline.fingerprint)
     with work_dir_errors(work_dir):
         reused = _find(dataset, folder, stored)
     left = list(_not_covered(stored, reused))
@@ -207,68 +104,9 @@ def _count_and_save(
     saved = []
     for source, of_source in groupby(shards, lambda shard: shard.source):
         to_count, counted = tee(of_source)
-        files = list(_write_blocks(folder, count_shards(PARTITIONS, reader, to_count)))
+        files = list(write_blocks(folder, count_shards(PARTITIONS, reader, to_count)))
         identities = [str(shard.identity) for shard in counted]
         checkpoint = Checkpoint(folder, identities, reader.reports[source].to_data(), files)
         checkpoint.write()
         saved.append((source, checkpoint))
     return saved
-
-
-def _write_blocks(folder: str, blocks: Iterable[tuple[int, WordBlock]]) -> Iterator[SavedBlocks]:
-    content, pending = bytearray(), []
-    for partition, block in blocks:
-        data, size = _to_ipc(block), block.size
-        pending.append((len(content), len(data), digest_of(data), size.words, size.word_bytes))
-        content += data
-        if partition == PARTITIONS - 1:
-            name = digest_of(content) + ".arrows"
-            with work_dir_errors(folder):
-                storage.write_bytes(storage.join(folder, name), memoryview(content))
-            yield SavedBlocks(name, np.array(pending, _ENTRY))
-            content, pending = bytearray(), []
-
-
-def _seal(folder: str, body: bytes) -> bytes:
-    # The folder's name stands for the pipeline, so a record copied from another fails too.
-    return f"isotok-counts {FORMAT} {folder[-32:]} {digest_of(body)}".encode()
-
-
-def _to_ipc(block: WordBlock) -> memoryview:
-    """An Arrow IPC stream with one record batch for each group."""
-    import pyarrow as pa
-
-    fields = [("word", pa.large_binary()), ("count", pa.uint64())]
-    schema = pa.schema(fields, {"keys": json.dumps(block.groups)})
-    # Arrow's own allocator would keep the freed pages, outside the memory budget.
-    sink = pa.BufferOutputStream(pa.system_memory_pool())
-    with pa.ipc.new_stream(sink, schema) as writer:
-        columns = WordTable(block.words, block.counts).to_arrow().columns
-        whole = pa.RecordBatch.from_arrays([column.chunk(0) for column in columns], schema=schema)
-        for start, stop in pairwise(block.bounds.tolist()):
-            writer.write_batch(whole.slice(start, stop - start))
-    return memoryview(sink.getvalue()).cast("B")
-
-
-@dataclass(eq=False)
-class _SavedRef(BlockRef[WordBlock]):
-    folder: str
-    saved: SavedBlocks
-    source: int
-
-    def load(self) -> WordBlock:
-        import pyarrow as pa
-
-        groups: list[GroupId] = []
-        tables: list[WordTable] = []
-        for data in self.saved.read(self.folder):
-            if data is None:
-                raise IsotokError(
-                    f"{storage.join(self.folder, self.saved.file)} was damaged or removed during "
-                    "the run. Run again to recount that part."
-                )
-            batches = pa.ipc.open_stream(pa.py_buffer(data))
-            keys = json.loads(batches.schema.metadata[b"keys"])
-            groups += [(self.source, group) for _, group in keys]
-            tables += map(WordTable.from_arrow, batches)
-        return WordBlock.of(groups, tables)

@@ -3,7 +3,6 @@
 from functools import partial
 
 from isotok.corpus import Corpus, ReadReport
-from isotok.counting import checkpoints
 from isotok.counting.counts import Counts, overflow_errors
 from isotok.counting.tasks import count_shards, divide_blocks, sum_partition
 from isotok.counting.word_blocks import TableSize
@@ -19,7 +18,9 @@ def count(dataset: Dataset) -> Counts:
     executor, work_dir = dataset.executor, dataset.config.run.work_dir
     partitions = map_partitions(executor)
     if work_dir:
-        scan = checkpoints.count_with_checkpoints(dataset, partitions, work_dir)
+        from isotok.counting.checkpoints import count_with_checkpoints
+
+        scan = count_with_checkpoints(dataset, partitions, work_dir)
     else:
         scan = dataset.scan(partial(count_shards, partitions), "Counting")
     mixture = dataset.mixture(scan.reports)

@@ -1,18 +1,23 @@
 """The tables that parity needs: each group's words, and those of its parallel text."""
 
+from __future__ import annotations
+
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from isotok.config import Config, resolve
 from isotok.corpus import Corpus
 from isotok.counting.counts import Counts
 from isotok.counting.dataflow import count
 from isotok.counting.sampling import group_tables
-from isotok.counting.sharding import Sharding
 from isotok.dataset import DataConfig, Dataset, Mixture, select
 from isotok.engine import machine
 from isotok.errors import suggest
 from isotok.models import Groups
 from isotok.progress import Progress
+
+if TYPE_CHECKING:
+    from isotok.counting.sharded_words import Sharding
 
 _MERGER_BYTES_PER_TOKEN = 100  # However few words a group has.
 

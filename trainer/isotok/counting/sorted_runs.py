@@ -1,22 +1,49 @@
 """Word tables in canonical order that are read a chunk at a time."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
+from isotok.engine import Yields
 from isotok.stopping import interruptible
 from isotok.strings import Strings
 from isotok.words import WordTable
 
 
+@dataclass
+class RunSummary:
+    words: Counter[int] = field(default_factory=Counter)
+    """How many have each count."""
+    word_bytes: int = 0
+
+
+def yield_run(number: int, table: WordTable, chunk_bytes: int) -> Yields[WordTable, RunSummary]:
+    """Yield a canonical table in chunks, all under one number."""
+    summary = RunSummary(word_bytes=table.word_bytes)
+    for chunk in chunks_of(table, chunk_bytes):
+        counts, words = chunk.counts, chunk.words
+        ends = np.append(np.flatnonzero(counts[1:] != counts[:-1]), len(counts) - 1)
+        with_count = zip(counts[ends].tolist(), np.diff(ends, prepend=-1).tolist(), strict=True)
+        summary.words.update(dict(with_count))
+        # A copy, since a slice would keep the whole run in memory.
+        copied = Strings(words.offsets - words.offsets[0], words.content.copy())
+        yield number, WordTable(copied, counts.copy(), table.unit)
+    return summary
+
+
 def chunks_of(table: WordTable, nbytes: int) -> Iterator[WordTable]:
     """Slices of about so many bytes, none of them empty."""
-    starts = table.words.offsets[:-1] - table.words.offsets[0] + 16 * np.arange(len(table))
-    cuts = starts.searchsorted(np.arange(0, table.nbytes, nbytes))
-    for start, stop in interruptible(pairwise(sorted({*cuts.tolist(), len(table)}))):
+    rows, offsets = range(len(table)), table.words.offsets
+    cuts = {
+        bisect_left(rows, size, key=lambda row: offsets[row] - offsets[0] + 16 * row)
+        for size in range(0, table.nbytes, nbytes)
+    }
+    for start, stop in interruptible(pairwise(sorted({*cuts, len(table)}))):
         yield table.slice(start, stop)
 
 

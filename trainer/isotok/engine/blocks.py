@@ -4,8 +4,9 @@ A task yields `(partition, block)` pairs. The executor stores each block, in mem
 file or in Ray's object store, and the driver sees only a small reference to it.
 """
 
+import heapq
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -60,3 +61,14 @@ def run_task(task: Yields[B, R], store: Callable[[B], BlockRef[B]]) -> Output[R]
             return Output(end.value, blocks)
         blocks.append((partition, store(block)))
         del block  # A spilled block must be freed before the task goes on.
+
+
+def share_out(blocks: Sequence[BlockRef[B]], count: int) -> list[list[BlockRef[B]]]:
+    """Into lists of about equal bytes. There are fewer if blocks run out, but at least one."""
+    shares: list[list[BlockRef[B]]] = [[] for _ in range(max(min(count, len(blocks)), 1))]
+    loads = [(0, number) for number in range(len(shares))]
+    for block in sorted(blocks, key=lambda block: -block.nbytes):
+        load, number = loads[0]
+        shares[number].append(block)
+        heapq.heapreplace(loads, (load + block.nbytes, number))
+    return shares
