@@ -1,9 +1,10 @@
 """What `max_distinct_words` costs and saves, and how well `isotok check` forecasts a run.
 
-    python -m benchmarks.sampling DATA [words|superwords|budget|forecast]...
+    python -m benchmarks.sampling DATA [words|superwords|budget|superwords_budget|forecast]...
 
 `words` and `superwords` count held-out tokens, with one document of `prose` in twenty held out.
-`budget` first writes DATA/web-8gb.txt, unless it is there.
+`budget` (BPE) and `superwords_budget` train on 800 MB and 8 GB of `web` in `run.memory: 3GB`. The
+first to run writes DATA/web-8gb.txt, and leaves it there.
 """
 
 import json
@@ -86,34 +87,36 @@ def superwords(data: Path, scratch: Path) -> None:
     )
 
 
-def budget(data: Path, scratch: Path) -> None:
+def in_three_gigabytes(data: Path, scratch: Path, keys: Keys) -> None:
     """Both sizes of `web`, with the same keys."""
     small, large = data / "web.txt", data / "web-8gb.txt"
     if not large.exists():
         web.write(large.with_suffix(".part"), 8 * 10**9).replace(large)
+    keys = keys | {"run": LOCAL | {"memory": "3GB"}}
 
     def table() -> Rows:
-        methods: dict[str, Keys] = {
-            "BPE": {"vocab_size": 65536, "preset": "gpt2", "max_distinct_words": 10_000_000},
-            "Superwords": SUPERWORDS | {"max_distinct_words": 300_000},
-        }
-        for name, keys in methods.items():
-            keys = keys | {"run": LOCAL | {"memory": "3GB"}}
-            runs = [train(scratch, keys | {"corpus": str(warm(path))}) for path in (small, large)]
-            for path, (run, record) in zip((small, large), runs, strict=True):
-                times = f"{run.seconds:.0f} s", f"{run.seconds / runs[0][0].seconds:.1f}x"
-                kept = f"{record['distinct_words']:,}"
-                yield [
-                    name,
-                    megabytes(path.stat().st_size),
-                    kept,
-                    *times,
-                    megabytes(run.peak_bytes),
-                ]
+        first = None
+        for path in (small, large):
+            run, record = train(scratch, keys | {"corpus": str(warm(path))})
+            first = first or run
+            yield [
+                megabytes(path.stat().st_size),
+                f"{record['distinct_words']:,}",
+                f"{run.seconds:.0f} s",
+                f"{run.seconds / first.seconds:.1f}x",
+                megabytes(run.peak_bytes),
+            ]
 
-    print_table(
-        ["Method", "Text", "Words kept", "Time", "Against the smaller", "Peak memory"], table()
-    )
+    print_table(["Text", "Words kept", "Time", "Ratio", "Peak memory"], table())
+
+
+def budget(data: Path, scratch: Path) -> None:
+    keys: Keys = {"vocab_size": 65536, "preset": "gpt2", "max_distinct_words": 10_000_000}
+    in_three_gigabytes(data, scratch, keys)
+
+
+def superwords_budget(data: Path, scratch: Path) -> None:
+    in_three_gigabytes(data, scratch, SUPERWORDS | {"max_distinct_words": 650_000})
 
 
 def forecast(data: Path, scratch: Path) -> None:
@@ -133,7 +136,7 @@ def forecast(data: Path, scratch: Path) -> None:
     print_table(["Forecast / run", "Million distinct words", "Memory", "Time"], table())
 
 
-PARTS = {part.__name__: part for part in (words, superwords, budget, forecast)}
+PARTS = {part.__name__: part for part in (words, superwords, budget, superwords_budget, forecast)}
 
 if __name__ == "__main__":
     run_parts(PARTS)
