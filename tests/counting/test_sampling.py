@@ -94,6 +94,16 @@ def test_the_alphabet_is_that_of_the_whole_table(model):
     assert {prefix + character for character in rare} <= tokenizer.vocab.keys()
 
 
+def test_extend_learns_what_the_reference_sample_teaches(words, tmp_path):
+    folder, counts = words
+    trained(corpus=folder, output=tmp_path, **SPLIT | {"model": "bpe", "vocab_size": 40})
+    keys = {"extend": {"base": tmp_path, "add": 100}}
+    as_text = ((word.decode() + " ") * count for word, count in sample(counts, 500).items())
+    expected = trained(corpus=as_text, **keys)[0].vocab
+    assert trained(corpus=folder, max_distinct_words=500, **keys)[0].vocab == expected
+    assert trained(corpus=folder, **keys)[0].vocab != expected
+
+
 def test_groups_share_the_words_so_that_a_small_one_stays_whole(words, tmp_path):
     folder, large = words
     small = write_words(tmp_path, files=1, words=100, seed=1)
