@@ -107,7 +107,7 @@ def in_three_gigabytes(data: Path, scratch: Path, keys: Keys) -> None:
                 megabytes(run.peak_bytes),
             ]
 
-    print_table(["Text", "Words kept", "Time", "Ratio", "Peak memory"], table())
+    print_table(["Text", "Words kept", "Time", "Against the smaller", "Peak memory"], table())
 
 
 def budget(data: Path, scratch: Path) -> None:
