@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 from isotok import models
 from isotok.models.learners import LEARNERS
+from isotok.models.options import Superwords
 from isotok.progress import Progress
 from isotok.strings import Strings
 from isotok.words import WordTable
@@ -23,6 +24,11 @@ text = np.random.default_rng(0).integers(65, 65 + letters, words * length, np.ui
 table = WordTable(Strings(np.arange(words + 1) * length, text), np.ones(words, np.uint64))
 limit = 4 if sys.argv[1] == "unigram" else None
 options = models.Options(sys.argv[1], (size,), threads=2, max_token_length=limit)
+if sys.argv[1] == "superwords":  # Lines as a sample has them, each with a count well above 1.
+    text[::5] = ord(" ")
+    table.counts[:] = 60
+    stage = Superwords("gpt2", size // 2, 4)
+    options = models.Options("bpe", (size,), threads=2, byte_level=True, superwords=stage)
 LEARNERS[options.learner].load()
 before = resident("VmRSS")
 models.learn(table, options, Progress())
@@ -38,6 +44,7 @@ print(resident("VmHWM") - before, models.memory_needed(options, words, words * l
         ("bpe", 2000, 1_000_000, 10, 26),
         ("bpe", 100_000, 1_000_000, 10, 26),  # Most pairs are rare by the end,
         ("bpe", 150_000, 300_000, 10, 26),  # and here even those that occur once are merged.
+        ("superwords", 16_000, 10_000, 300, 26),
     ],
 )
 def test_memory_needed_is_an_upper_bound_but_not_a_wild_one(model, size, words, length, letters):

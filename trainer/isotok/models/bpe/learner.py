@@ -49,7 +49,13 @@ def memory_needed(options: Options, words: int, word_bytes: int) -> int:
     """The table, a slot and up to two positions for each symbol, and each token with its pairs."""
     symbols = word_bytes + words
     slot = 2 if options.sizes[-1] < 2**16 else 4
-    needed = word_bytes + 16 * words + (slot + 8) * symbols + 1500 * min(options.sizes[-1], symbols)
+    needed = word_bytes + 16 * words + (slot + 8) * symbols
+    if options.superwords:
+        # Encoded lines have far more distinct pairs than bytes do. Until the table is large enough
+        # for the floor to rule most of them out, their tallies and the encoder's caches weigh more.
+        with_low_floor = min(symbols, 1000 * max(options.sizes[-1] - options.superwords.after, 0))
+        needed = max(needed, 36 * with_low_floor + min(32 * symbols, 80_000_000))
+    needed += 1500 * min(options.sizes[-1], symbols)
     # Each group has a table and a merger of its own, which keeps even the rarest pair.
     return 3 * needed if options.parity else needed
 

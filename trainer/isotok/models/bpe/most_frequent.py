@@ -108,4 +108,6 @@ def first_floor(merger: _core.Merger, stage: Stage, builder: VocabularyBuilder) 
     count = words.count_at(rank) if rank < min(len(words), 2 * room) else 0
     if count > max(guess // _FLOOR_STEP, _REPEATED):
         guess = count
-    return max(builder.options.least_count(stage.words), guess, _REPEATED)
+    # In a sample, or with weights, one occurrence counts more than 1.
+    once = words.count_at(len(words) - 1) if len(words) else 1
+    return max(builder.options.least_count(stage.words), guess, _REPEATED * once)

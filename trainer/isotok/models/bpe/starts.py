@@ -142,7 +142,8 @@ class ByEncoding:
         cuts = offsets.searchsorted(np.arange(offsets[0], offsets[-1], _CHUNK_BYTES)).tolist()
         chunks = [words.slice(*rows) for rows in pairwise([*(cuts or [0]), len(words)])]
         encode = partial(self._encode, self._encoder)
-        with ThreadPoolExecutor(threads) as pool:
+        # Each thread fills a cache of about 40 MB, so a small table gets only a few.
+        with ThreadPoolExecutor(min(threads, 2 + len(chunks) // 8)) as pool:
             for chunk, (ids, first) in zip(chunks, pool.map(encode, chunks), strict=True):
                 shard.add_ids(ids, first, chunk.counts)
 
