@@ -16,7 +16,7 @@ from isotok.errors import InputError
 def count(dataset: Dataset) -> Counts:
     """Sum every word of each source and group. The sums stay with the executor."""
     executor, work_dir = dataset.executor, dataset.config.run.work_dir
-    partitions = map_partitions(executor)
+    partitions = map_partitions(executor, dataset.size)
     if work_dir:
         from isotok.counting.checkpoints import count_with_checkpoints
 

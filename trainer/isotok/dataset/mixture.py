@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from isotok.dataset.balancing import balanced
@@ -26,6 +27,8 @@ _STEPS = 1 << 16
 
 _NOTICEABLE = Fraction(1, 20)
 _GROUPS_LISTED = 20
+
+_fraction = lru_cache(Fraction)  # Fractions are slow, and thousands of groups share a few weights.
 
 
 @dataclass(frozen=True)
@@ -104,11 +107,12 @@ def mix(
             )
         scale.balance(balance, list(names), names.__getitem__)
     for key in scale.weights:
-        scale.weights[key] *= given[key]
+        if given[key] != 1:
+            scale.weights[key] *= given[key]
     _give_shares(scale, sources)
 
     steps = {
-        key: _rounded(scale.weights.get(key, Fraction(0)), sources[key[0]].label, key[1], progress)
+        key: _rounded(scale.weights.get(key, _fraction(0)), sources[key[0]].label, key[1], progress)
         for key in sizes
     }
     # In lowest terms, `weight: 3` gives the very table that three copies of the source do.
@@ -193,7 +197,7 @@ def _give_shares(scale: _Weights, sources: Sequence[Source]) -> None:
 
 def _given_weight(source: Source, group: str) -> Fraction:
     weight = source.weight
-    return Fraction(weight.get(group, 1) if isinstance(weight, dict) else weight)
+    return _fraction(weight.get(group, 1) if isinstance(weight, dict) else weight)
 
 
 def _warnings(source: Source, groups: list[str]) -> Iterator[str]:
@@ -216,7 +220,7 @@ def _warnings(source: Source, groups: list[str]) -> Iterator[str]:
 
 
 def _rounded(weight: Fraction, source: str, group: str, progress: Progress) -> int:
-    if weight == 1:  # Fractions are slow, and there may be thousands of groups.
+    if weight == 1:
         return _STEPS
     steps = max(round(weight * _STEPS), 1) if weight else 0
     name = f"{source}, group {group!r}," if group else source

@@ -19,6 +19,7 @@ _MOST_DIRECT_WORKERS = 128  # Up to here, another round costs more than the idle
 _MOST_PARTS = 32  # For one task of a round to yield.
 _MOST_BLOCKS = 256  # For one task of a round to join.
 _SMALLEST_PARTITION = 2**18
+_SMALL_INPUT = 2**23  # Below this, the cost of each block and each group in it outweighs the data.
 
 
 class Partition(NamedTuple):
@@ -54,8 +55,13 @@ class Division(NamedTuple):
     blocks: list[BlockRef[Any]]
 
 
-def map_partitions(executor: Executor) -> int:
-    """How many partitions map tasks should yield: a power of two, and 64 at most."""
+def map_partitions(executor: Executor, size: int | None = None) -> int:
+    """How many partitions map tasks should yield: a power of two, and 64 at most.
+
+    `size` is the bytes that they read, if known.
+    """
+    if size is not None and size < _SMALL_INPUT:
+        return min(_power_of_two(executor.workers), 4)
     if executor.workers > _MOST_DIRECT_WORKERS:
         return 8
     return min(max(_power_of_two(4 * executor.workers), 16), 64)

@@ -8,14 +8,14 @@ import json
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
 from isotok.corpus import limits
-from isotok.corpus.batches import Batch, rows_by_label
+from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import RecordTooLong, Room, as_lines, end_of_lines, read_chunks
 from isotok.corpus.formats.json_parser import TOO_DEEP, TooDeep, describe, parse_line
 from isotok.corpus.on_error import mended
@@ -65,8 +65,16 @@ def _parse_usual(lines: Strings, reading: Reading, room: Room) -> dict[str, _Tex
     codes: dict[bytes, int] = {}
     labels = np.array([codes.setdefault(name, len(codes)) for name in names], np.int64)
     groups = [name.decode() for name in codes]
-    members = rows_by_label(labels[named_rows.searchsorted(rows)])
-    return {groups[code]: (texts.take(own), rows[own]) for code, own in members}
+    labels = labels[named_rows.searchsorted(rows)]
+    # One copy serves all groups, of which a chunk may have thousands.
+    order = np.argsort(labels, kind="stable")
+    texts, rows = texts.take(order), rows[order]
+    bounds = pairwise(labels[order].searchsorted(np.arange(len(groups) + 1)).tolist())
+    return {
+        group: (texts.slice(start, stop), rows[start:stop])
+        for group, (start, stop) in zip(groups, bounds, strict=True)
+        if start < stop
+    }
 
 
 def _merged(one: _Texts, other: _Texts) -> _Texts:
