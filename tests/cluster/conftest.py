@@ -33,12 +33,8 @@ def s3(s3_server):
 
 @pytest.fixture(scope="package")
 def head(s3_server):
-    cluster = Cluster()
-    try:
-        cluster.start_head()
+    with Cluster().started() as cluster:
         yield cluster
-    finally:
-        cluster.stop()
 
 
 @pytest.fixture

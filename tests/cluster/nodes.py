@@ -189,6 +189,14 @@ class Cluster:
         self._wait(name, lambda: "joined" in self._log(name).read_text())
         return name
 
+    @contextlib.contextmanager
+    def started(self):
+        try:
+            self.start_head()
+            yield self
+        finally:
+            self.stop()
+
     def with_two_workers(self):
         """Replaces those that a test has killed or removed."""
         for name in [name for name, node in self.nodes.items() if node.poll() is not None]:

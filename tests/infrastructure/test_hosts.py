@@ -28,11 +28,8 @@ def head(s3_server, tmp_path_factory):
     (libraries,) = cluster.folder.glob("venv/lib/python*/site-packages")
     shutil.copy(Path(__file__).with_name("announce_merging.py"), libraries)
     (libraries / "announce_merging.pth").write_text("import announce_merging")
-    try:
-        cluster.start_head()
+    with cluster.started():
         yield cluster
-    finally:
-        cluster.stop()
 
 
 @pytest.fixture
