@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -101,3 +102,11 @@ def test_a_disk_that_fails_at_any_step_keeps_the_earlier_result(earlier, monkeyp
         calls_left[:] = [True] + [False] * successes
         assert "No space left" in call("train", "c.yaml", "--vocab-size", 280, expect=1).err
         assert everything_in("out") == earlier
+
+
+def test_a_library_that_only_some_inputs_need_is_named_when_it_is_missing(earlier, monkeypatch):
+    """A node that was sent isotok has only the libraries that somebody installed there."""
+    monkeypatch.setitem(sys.modules, "fsspec", None)
+    error = call("train", "c.yaml", "--corpus", "memory://absent/a.txt", expect=1).err
+    assert "The module fsspec is missing" in error
+    assert everything_in("out") == earlier

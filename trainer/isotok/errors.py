@@ -34,6 +34,8 @@ def explain(error: BaseException) -> str:
             return "Interrupted."
         case MemoryError():
             return "Out of memory. Set run.memory to a budget that fits, or set max_distinct_words."
+        case ModuleNotFoundError(name=str(name)) if not name.startswith("isotok"):
+            return f"The module {name} is missing. Install isotok's dependencies on every machine."
         case OSError(strerror=str(reason), filename=str(path)):
             return f"{path}: {reason}."
         case _:
