@@ -4,6 +4,7 @@
 
 #include "encode/bpe.hpp"
 #include "encode/encoder.hpp"
+#include "encode/merge_ids.hpp"
 #include "encode/pipeline.hpp"
 #include "encode/unigram.hpp"
 #include "encode/word_level.hpp"
@@ -27,8 +28,18 @@ Encoder* make(Strings tokens, Ids ids, Strings byte_map, Rest&&... rest) {
 Encoder* bpe(Strings tokens, Ids ids, Strings byte_map, uint32_t unknown, Ids fallback, Ids merges,
              Ids seams, std::string prefix, std::string suffix, bool fuse_unknown,
              bool whole_words) {
-  return make<encode::Bpe>(tokens, ids, byte_map, unknown, fallback, merges, seams,
-                           encode::Bpe::Options{prefix, suffix, fuse_unknown, whole_words});
+  nb::gil_scoped_release released;
+  if (ids.size() != tokens.size) throw std::invalid_argument("each token needs one id");
+  // Merges go by ids, so only single characters are looked up by their text.
+  const size_t longest = whole_words ? SIZE_MAX : prefix.size() + 4 + suffix.size();
+  Trie vocabulary;
+  for (size_t i = 0; i < tokens.size; ++i) {
+    if (tokens.length(i) <= longest) vocabulary.insert(tokens[i], ids[i]);
+  }
+  const encode::Bpe::Options options{prefix, suffix, fuse_unknown, whole_words};
+  return new Encoder(std::make_unique<encode::Bpe>(std::move(vocabulary), unknown, fallback, merges,
+                                                   seams, options),
+                     byte_map);
 }
 
 Encoder* unigram(Strings tokens, Ids ids, Strings byte_map, uint32_t unknown, Ids fallback,
@@ -43,6 +54,12 @@ Encoder* word_piece(Strings tokens, Ids ids, Strings byte_map, uint32_t unknown,
 
 Encoder* word_level(Strings tokens, Ids ids, Strings byte_map, uint32_t unknown) {
   return make<encode::WordLevel>(tokens, ids, byte_map, unknown);
+}
+
+std::pair<Output<uint32_t>, Output<uint32_t>> merge_ids(Strings tokens, Ids ids, Strings halves,
+                                                        size_t prefix) {
+  auto found = without_gil([&] { return encode::merge_ids(tokens, ids, halves, prefix); });
+  return {to_numpy(std::move(found.merges)), to_numpy(std::move(found.seams))};
 }
 
 Column encode_texts(const Encoder& encoder, Strings texts, std::span<const int32_t> fixed,
@@ -123,6 +140,8 @@ const Bindings bindings([](nb::module_& module) {
              nb::sig("def id_tuples(ids: NDArray[numpy.uint32], first: NDArray[numpy.int64], "
                      "numbers: tuple[int, ...], before: tuple[int, ...], after: tuple[int, ...]) "
                      "-> list[tuple[int, ...]]"));
+  module.def("merge_ids", &merge_ids, "tokens"_a, "ids"_a, "halves"_a, "prefix"_a,
+             "The three ids of each merge, and its two characters that meet.");
   nb::class_<Encoder>(module, "Encoder")
       .def_static("bpe", &bpe, "tokens"_a, "ids"_a, "byte_map"_a, "unknown"_a, "fallback"_a,
                   "merges"_a, "seams"_a, "prefix"_a, "suffix"_a, "fuse_unknown"_a, "whole_words"_a)

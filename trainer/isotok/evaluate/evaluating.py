@@ -42,7 +42,9 @@ def evaluate(
     the tokenizers. `width` and `layers` describe a model, in which each size gets a cost.
     """
     text, model = DataConfig.load(config, data, run), model_shape(width, layers)
-    return run_evaluation(by_name(tokenizers), text, parity, per_file, Progress(), baseline, model)
+    found = run_evaluation(by_name(tokenizers), text, parity, per_file, Progress(), baseline, model)
+    listed = [replace(one, entries=list(one.entries)) for one in found.tokenizers]
+    return replace(found, tokenizers=listed)
 
 
 def by_name(
@@ -130,9 +132,9 @@ def _evaluation(
     entries = vocabulary.describe_tokens(graph, tally.usage.of_tokens(graph.tokens))
     measured = vocabulary.measure(graph, entries, tally.total().whole[Count.BYTES])
     if unit > 1:  # The ratios above are exact. Uses are shown rounded up, so that 0 means unused.
-        by_id = {entry.id: replace(entry, uses=-(-entry.uses // unit)) for entry in entries}
-        entries = list(by_id.values())
-        measured = replace(measured, longest=[by_id[entry.id] for entry in measured.longest])
+        entries = replace(entries, uses=[-(-uses // unit) for uses in entries.uses])
+        longest = [replace(entry, uses=-(-entry.uses // unit)) for entry in measured.longest]
+        measured = replace(measured, longest=longest)
     texts = [text.decode(errors="ignore") for text in samples.values()]
     splits = tokenizer.encode_batch(texts, add_special_tokens=False)
     return Evaluation(

@@ -5,6 +5,7 @@ If it is always filled in, it is left out of `==` and `repr`, so such a pickle e
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -125,7 +126,8 @@ class Evaluation:
     vocabulary: VocabularyMetrics
     samples: dict[str, list[int]] = field(repr=False)
     """For each group, the ids of the start of one document."""
-    entries: list[Entry] = field(repr=False)
+    entries: Sequence[Entry] = field(repr=False)
+    """Every token, by id. `evaluate` gives a list."""
     worst_group: str | None = field(default=None, compare=False, repr=False)
     costs: list[SizeCost] | None = None
 

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.byte_level import unspell
+from isotok._core import rows_that_differ
 from isotok.corpus import Batch
 from isotok.evaluate.report import Difference
 from isotok.strings import Strings
 from isotok.text.specs import flatten
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column
+from isotok.tokenizer.spellings import unspell_all
 
 _CONTEXT = 12
 _FIRST_TOKENS = 32
@@ -47,19 +48,11 @@ class RoundTrip:
         documents = batch.documents
         if self._bytes is None or not len(column.ids):
             return range(len(documents))
-        tokens = self._bytes.take(column.ids.astype(np.int64))
         firsts = column.ids.take(column.first[:-1], mode="clip").tolist()
-        rests = tokens.offsets[np.minimum(column.first[:-1] + 1, column.first[1:])].tolist()
-        ends, joined = tokens.offsets[column.first[1:]].tolist(), tokens.data.tobytes()
         starts = list(map(self._start, firsts))
         if batch.continues:
             starts[0] = self._bytes[firsts[0]]
-        has_tokens = np.diff(column.first).tolist()
-        return [
-            row
-            for row, document in enumerate(documents)
-            if not has_tokens[row] or document != starts[row] + joined[rests[row] : ends[row]]
-        ]
+        return rows_that_differ(documents, Strings.of(starts), self._bytes, *column)
 
     def _start(self, id: int) -> bytes:
         """What a token gives at the start of a text, where a decoder may drop its space."""
@@ -103,7 +96,7 @@ def _bytes_of_tokens(tokenizer: Tokenizer) -> Strings | None:
             return None
         tokens = [token.replace(spec["pattern"]["String"], spec["content"]) for token in tokens]
     if "ByteLevel" in chain:
-        raw = [unspell(token) or token.encode() for token in tokens]
+        raw = unspell_all(tokens)
     elif "ByteFallback" in chain:
         raw = [bytes.fromhex(t[3:5]) if _BYTE.fullmatch(t) else t.encode() for t in tokens]
     else:

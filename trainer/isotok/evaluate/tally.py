@@ -12,6 +12,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from isotok._core import count_characters_and_words
 from isotok.corpus import Batch
 from isotok.errors import InputError
 from isotok.evaluate.moments import Count, Moments
@@ -24,6 +25,7 @@ from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column
 
 SAMPLE_BYTES = 500
+_SPACES = b" \t\n\v\f\r"
 
 Loss = tuple[bool, Difference]
 """Whether it was found after a cut, and the difference."""
@@ -130,7 +132,7 @@ class Meter:
 
     def _measure(self, batch: Batch, factor: int, tallies: Tallies) -> list[GroupTally]:
         documents = batch.documents
-        of_text, in_word = _count_text(documents)
+        of_text = _count_text(documents)
         tables = [of_text.copy() for _ in self._encoders]
         losses = [
             encoder.count(batch, factor, tally.usage, table)
@@ -139,7 +141,7 @@ class Meter:
         if self._baseline is not None:
             for table in tables:
                 table[Count.BASELINE] = tables[self._baseline][Count.TOKENS]
-        groups = [_gathered(table, batch, in_word) for table in tables]
+        groups = [_gathered(table, batch) for table in tables]
         for group, loss in zip(groups, losses, strict=True):
             group.loss = loss
         if len(documents) > batch.continues:
@@ -169,29 +171,25 @@ class _Encoder:
         return min(found, default=None)
 
 
-def _count_text(documents: Strings) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-    """A table with a row for each `Count` and a column for each document, and the word bytes."""
-    text, starts = documents.content, documents.offsets[:-1] - documents.offsets[0]
-    in_word = (text != ord(" ")) & ((text < ord("\t")) | (text > ord("\r")))
-    starts_word = np.append(False, in_word[1:] > in_word[:-1])
-    starts_word[starts] = in_word[starts]
+def _count_text(documents: Strings) -> NDArray[np.int64]:
+    """A table with a row for each `Count` and a column for each document."""
     table = np.zeros((len(Count), len(documents)), np.int64)
     table[Count.DOCUMENTS], table[Count.BYTES] = 1, documents.lengths
-    table[Count.CHARACTERS] = np.add.reduceat(text & 0xC0 != 0x80, starts, dtype=np.int64)
-    table[Count.WORDS] = np.add.reduceat(starts_word, starts, dtype=np.int64)
-    return table, in_word
+    table[[Count.CHARACTERS, Count.WORDS]] = count_characters_and_words(documents).reshape(-1, 2).T
+    return table
 
 
 def _occurrences(ids: list[int], column: Column) -> NDArray[np.int64]:
     return np.diff(np.flatnonzero(np.isin(column.ids, ids)).searchsorted(column.first))
 
 
-def _gathered(table: NDArray[np.int64], batch: Batch, in_word: NDArray[np.bool_]) -> GroupTally:
+def _gathered(table: NDArray[np.int64], batch: Batch) -> GroupTally:
     """The first and the last document are kept apart, since they may be parts of larger ones."""
     if batch.repeats is not None:
         return GroupTally(whole=Moments.of(table, batch.repeats))
     # An end that lies inside the batch is never joined to anything, so its flag does not matter.
-    first, last = (Stretch(table[:, i].copy(), in_word[0], in_word[-1]) for i in (0, -1))
+    in_word = [int(batch.documents.content[i]) not in _SPACES for i in (0, -1)]
+    first, last = (Stretch(table[:, i].copy(), *in_word) for i in (0, -1))
     return GroupTally(
         head=first if batch.continues else None,
         whole=Moments.of(table[:, int(batch.continues) : -1]),

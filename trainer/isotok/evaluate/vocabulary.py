@@ -1,16 +1,16 @@
 """Measures of a vocabulary, given how often the data used each token."""
 
-import heapq
 import math
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache, reduce
-from itertools import compress, product
+from itertools import compress, islice, product
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.evaluate.report import Entry, ScriptShare, SizePoint, VocabularyMetrics
+from isotok.evaluate.entries import Entries
+from isotok.evaluate.report import ScriptShare, SizePoint, VocabularyMetrics
 from isotok.strings import offsets_of
 from isotok.text import unicode
 from isotok.tokenizer.token_graph import TokenGraph
@@ -20,12 +20,15 @@ LONGEST_SHOWN = 10
 _SIZES_PER_DOUBLING = 2
 
 
-def describe_tokens(graph: TokenGraph, uses: Mapping[int, int]) -> list[Entry]:
-    """A column at a time, since a loop over the tokens would take longer than encoding the text."""
+def describe_tokens(graph: TokenGraph, uses: Mapping[int, int]) -> Entries:
     ids, raws = list(graph.tokens), list(graph.meanings.values())
     counts, lengths = [uses.get(id, 0) for id in ids], list(map(len, raws))
-    wholes = [raw.decode(errors="ignore") for raw in raws]
-    is_broken = np.fromiter(map(len, map(str.encode, wholes)), np.int64) < lengths
+    texts = [raw.decode("utf-8", "backslashreplace") for raw in raws]
+    # An escape is longer than the byte that it stands for.
+    is_broken = np.fromiter(map(len, map(str.encode, texts)), np.int64) > lengths
+    wholes = texts.copy()
+    for row in np.flatnonzero(is_broken).tolist():
+        wholes[row] = raws[row].decode(errors="ignore")
     numbers, is_used = np.array(ids), np.array(counts, np.bool_)
     is_given, is_fallback, is_unreachable = (
         np.isin(numbers, list(some))
@@ -48,24 +51,26 @@ def describe_tokens(graph: TokenGraph, uses: Mapping[int, int]) -> list[Entry]:
     scripts = _scripts_of(wholes)
     scripts[is_given] = "Added"
     scripts[is_fallback | (is_broken & (scripts == "Common"))] = "Bytes"
-    texts = [raw.decode(errors="backslashreplace") for raw in raws]
-    return list(map(Entry, ids, graph.tokens.values(), texts, lengths, counts, scripts, raised))
+    tokens = list(graph.tokens.values())
+    return Entries(ids, tokens, texts, lengths, counts, scripts.tolist(), list(raised))
 
 
-def measure(graph: TokenGraph, entries: list[Entry], text_bytes: int) -> VocabularyMetrics:
+def measure(graph: TokenGraph, entries: Entries, text_bytes: int) -> VocabularyMetrics:
+    flagged = list(compress(zip(entries.ids, entries.flags, strict=True), entries.flags))
     unused, unreachable, partial = (
-        [entry.id for entry in entries if flag in entry.flags]
+        [id for id, flags in flagged if flag in flags]
         for flag in ("unused", "unreachable", "partial_utf8")
     )
-    ordinary = (entry for entry in entries if entry.id not in graph.file.given_ids)
-    uses = {entry.id: entry.uses for entry in entries}
+    by_length = np.argsort(np.negative(entries.bytes), kind="stable")
+    ordinary = (row for row in by_length if entries.ids[row] not in graph.file.given_ids)
+    uses = dict(zip(entries.ids, entries.uses, strict=True))
     return VocabularyMetrics(
         size=len(entries),
         unused=len(unused),
         unreachable=len(unreachable),
         partial_utf8=len(partial),
-        renyi_efficiency=renyi_efficiency(list(uses.values())),
-        longest=heapq.nlargest(LONGEST_SHOWN, ordinary, key=lambda entry: entry.bytes),
+        renyi_efficiency=renyi_efficiency(entries.uses),
+        longest=list(entries.take(islice(ordinary, LONGEST_SHOWN))),
         scripts=_script_shares(entries),
         compression_by_size=_compression_by_size(graph, uses, text_bytes),
         unreachable_ids=unreachable,
@@ -104,13 +109,14 @@ def _compression_by_size(graph: TokenGraph, uses: Mapping[int, int], size: int) 
     return points[::-1]
 
 
-def _script_shares(entries: list[Entry]) -> list[ScriptShare]:
-    tokens = Counter(entry.script for entry in entries)
-    uses: Counter[str] = Counter()
-    for entry in entries:
-        uses[entry.script] += entry.uses
+def _script_shares(entries: Entries) -> list[ScriptShare]:
+    tokens = Counter(entries.scripts)
+    uses = dict.fromkeys(tokens, 0)
+    for script, count in zip(entries.scripts, entries.uses, strict=True):
+        uses[script] += count
+    total = sum(uses.values()) or 1
     return [
-        ScriptShare(script, count, count / len(entries), uses[script] / (uses.total() or 1))
+        ScriptShare(script, count, count / len(entries), uses[script] / total)
         for script, count in sorted(tokens.items(), key=lambda item: (-item[1], item[0]))
     ]
 

@@ -1,12 +1,13 @@
 """The four formats of `model` in a tokenizer.json, and a native encoder for each."""
 
 from collections.abc import Callable, Iterable, Mapping
+from itertools import chain
 from typing import Any, Literal, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok._core import NO_TOKEN, Encoder
+from isotok._core import NO_TOKEN, Encoder, merge_ids
 from isotok.byte_level import ALPHABET, FALLBACK_TOKENS
 from isotok.errors import InputError
 from isotok.strings import Strings
@@ -47,24 +48,36 @@ def merged(model: Model) -> list[str]:
     return [left + right[skip:] for left, right in model["merges"]]
 
 
+def merges_as_ids(model: Model) -> NDArray[np.uint32]:
+    """A row for each merge: its left token, its right one and its result."""
+    vocab = model["vocab"]
+    return _merges_and_seams(model, Strings.of(vocab), _array(vocab.values()))[0]
+
+
+def _merges_and_seams(
+    model: Model, tokens: Strings, ids: NDArray[np.uint32]
+) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+    halves = Strings.of(chain.from_iterable(model["merges"]))
+    prefix = model.get("continuing_subword_prefix") or ""
+    merges, seams = merge_ids(tokens, ids, halves, len(prefix.encode()))
+    if (is_missing := merges == NO_TOKEN).any():
+        row, column = divmod(int(is_missing.argmax()), 3)
+        left, right = model["merges"][row]
+        missing = (left, right, merged(model)[row])[column]
+        raise InputError(
+            f"merge {row + 1}, {left!r} + {right!r}, needs the token {missing!r}, which the "
+            "vocabulary lacks. Check that the two belong together."
+        )
+    return merges.reshape(-1, 3), seams
+
+
 def _bpe(model: Model, ids: Ids, /, **common: Any) -> Encoder:
-    merges: list[int] = []
-    for number, ((left, right), result) in enumerate(
-        zip(model["merges"], merged(model), strict=True), 1
-    ):
-        try:
-            merges += ids[left], ids[right], ids[result]
-        except KeyError as missing:
-            raise InputError(
-                f"merge {number}, {left!r} + {right!r}, needs the token {missing}, which the "
-                "vocabulary lacks. Check that the two belong together."
-            ) from None
-    seams = "".join(left[-1] + right[0] for left, right in model["merges"])
+    merges, seams = _merges_and_seams(model, common["tokens"], common["ids"])
     return Encoder.bpe(
         **common,
         fallback=_fallback(model, ids),
-        merges=_array(merges),
-        seams=_array(map(ord, seams)),
+        merges=merges,
+        seams=seams,
         prefix=model.get("continuing_subword_prefix") or "",
         suffix=model.get("end_of_word_suffix") or "",
         fuse_unknown=bool(model.get("fuse_unk")),

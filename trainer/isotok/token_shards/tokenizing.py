@@ -107,6 +107,12 @@ def run_tokenizing(work: Tokenizing, progress: Progress) -> dict[str, Any]:
     settings = manifest.describe_settings(tokenizer, writer.layout, options.shuffle, size)
     identity = _identity(settings, config, corpus)
     folder.claim(output, identity, overwrite)
+    if config.deduplicate_lines:
+        progress.warn(
+            "`deduplicate_lines` cuts repeated lines out of documents, which leaves gaps in the "
+            "text that a model learns from. To keep documents whole, give "
+            "--set deduplicate_lines=false, with --overwrite or a new folder."
+        )
 
     def write(dataset: Dataset, split: str, size: int, stage: str) -> Receipts:
         assignments = assign(dataset, split, size)

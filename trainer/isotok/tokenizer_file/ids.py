@@ -22,9 +22,14 @@ def assign_ids(document: Json) -> dict[str, int]:
 
 def tokens_by_id(document: Json, ids: Mapping[str, int]) -> dict[int, str]:
     """Refuses an id that two tokens have or state, and warns of a stated id that is not used."""
-    tokens: dict[int, str] = {}
-    for token, id in entries_of(document["model"]):
-        _claim(tokens, id, token)
+    model = document["model"]
+    tokens = {id: token for token, id in entries_of(model)}
+    if len(tokens) < len(model["vocab"]) or (
+        tokens and not 0 <= min(tokens) <= max(tokens) <= MAX_ID
+    ):
+        tokens.clear()  # Go through them again, to name the fault.
+        for token, id in entries_of(model):
+            _claim(tokens, id, token)
     for entry in document["added_tokens"]:
         token, stated, id = entry["content"], entry["id"], ids[entry["content"]]
         if stated != id and tokens.get(id) != token:

@@ -8,6 +8,7 @@ from typing import Any
 
 from isotok import storage
 from isotok.errors import ConfigError
+from isotok.evaluate.entries import Entries
 from isotok.evaluate.figures import figure
 from isotok.evaluate.page.listing import listings
 from isotok.evaluate.report import ModelShape, Report, TextMetrics
@@ -45,7 +46,9 @@ def render_page(report: Report) -> str:
         shown["total"], shown["groups"] = _cells(one.total), list(map(_cells, one.groups.values()))
         shown["samples"] = list(one.samples.values())
         used = set().union(*one.samples.values())
-        shown["pieces"] = {e.id: (e.text, *e.flags) for e in one.entries if e.id in used}
+        entries = Entries.of(one.entries)
+        pieces = entries.take(row for row, id in enumerate(entries.ids) if id in used)
+        shown["pieces"] = {entry.id: (entry.text, *entry.flags) for entry in pieces}
         for key in ("longest", "unreachable_ids", "partial_utf8_ids"):
             del shown["vocabulary"][key]
     room = max(_MOST_BYTES - len(_as_json(data).encode(errors="replace")), _MOST_BYTES // 4)

@@ -5,10 +5,12 @@ import json
 import zlib
 from base64 import b64encode
 from collections.abc import Sequence
-from itertools import pairwise
+from concurrent.futures import ThreadPoolExecutor
+from operator import sub
 
-from isotok.byte_level import spell
-from isotok.evaluate.report import Entry, Evaluation
+from isotok.evaluate.entries import Entries
+from isotok.evaluate.report import Evaluation
+from isotok.tokenizer.spellings import spell_all
 
 _LONGEST_KEPT = 1000
 _LEVEL = 3  # The default takes three times as long, and saves a twentieth.
@@ -16,12 +18,14 @@ _LEVEL = 3  # The default takes three times as long, and saves a twentieth.
 
 def listings(evaluations: Sequence[Evaluation], room: int) -> list[str]:
     """Within `room` bytes in all. If need be, large vocabularies lose their least used tokens."""
-    packed = [_packed(one.entries) for one in evaluations]
+    tables = [Entries.of(one.entries) for one in evaluations]
+    with ThreadPoolExecutor(2) as pool:  # One is compressed while the next is prepared.
+        packed = list(pool.map(_packed, tables))
     if sum(map(len, packed)) <= room:
         return packed
     # The smallest come first, and leave what they do not need to the others.
     for done, index in enumerate(sorted(range(len(packed)), key=lambda i: len(packed[i]))):
-        entries, allowed = evaluations[index].entries, room // (len(packed) - done)
+        entries, allowed = tables[index], room // (len(packed) - done)
         while len(packed[index]) > allowed and entries:
             entries = _most_telling(
                 entries, int(0.97 * len(entries) * allowed / len(packed[index]))
@@ -31,31 +35,33 @@ def listings(evaluations: Sequence[Evaluation], room: int) -> list[str]:
     return packed
 
 
-def _most_telling(entries: list[Entry], count: int) -> list[Entry]:
-    longest = {e.id for e in heapq.nlargest(_LONGEST_KEPT, entries, key=lambda e: e.bytes)}
-    ranked = sorted(entries, key=lambda e: (e.id not in longest, -e.uses))
-    return sorted(ranked[:count], key=lambda entry: entry.id)
+def _most_telling(entries: Entries, count: int) -> Entries:
+    rows = range(len(entries))
+    longest = set(heapq.nlargest(_LONGEST_KEPT, rows, key=entries.bytes.__getitem__))
+    ranked = sorted(rows, key=lambda row: (row not in longest, -entries.uses[row]))
+    return entries.take(sorted(ranked[:count]))
 
 
-def _packed(entries: list[Entry]) -> str:
+def _packed(entries: Entries) -> str:
     """Columns compress better than rows, and what follows from a token's text is left out."""
-    raw = [entry.text.encode() for entry in entries]
+    raws = list(map(str.encode, entries.texts))
     kinds: dict[tuple[str, tuple[str, ...]], int] = {}
+    kind_of_each = zip(entries.scripts, entries.flags, strict=True)
     columns = {
-        "steps": [b - a for a, b in pairwise([0, *(entry.id for entry in entries)])],
-        "texts": [entry.text for entry in entries],
-        "spellings": list(map(_spelling, entries, raw)),
-        "shorter": [len(text) - entry.bytes for entry, text in zip(entries, raw, strict=True)],
-        "uses": [entry.uses for entry in entries],
-        "kindOf": [kinds.setdefault((e.script, e.flags), len(kinds)) for e in entries],
+        "steps": list(map(sub, entries.ids, [0, *entries.ids])),
+        "texts": entries.texts,
+        "spellings": list(map(_spelling, entries.tokens, entries.texts, spell_all(raws))),
+        "shorter": list(map(sub, map(len, raws), entries.bytes)),
+        "uses": entries.uses,
+        "kindOf": [kinds.setdefault(kind, len(kinds)) for kind in kind_of_each],
         "kinds": list(kinds),
     }
     text = json.dumps(columns, ensure_ascii=False, separators=(",", ":"))
     return b64encode(zlib.compress(text.encode(), _LEVEL)).decode()
 
 
-def _spelling(entry: Entry, raw: bytes) -> int | str:
+def _spelling(token: str, text: str, spelled: str) -> int | str:
     """0 for the text with ▁ for each space, 1 for its byte-level spelling, or else in full."""
-    if entry.token == entry.text.replace(" ", "▁"):
+    if token == text.replace(" ", "▁"):
         return 0
-    return 1 if entry.token == spell(raw) else entry.token
+    return 1 if token == spelled else token

@@ -1,0 +1,43 @@
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "evaluate/documents.hpp"
+#include "evaluate/resegmenter.hpp"
+#include "python/buffers.hpp"
+
+namespace isotok::python {
+namespace {
+
+using evaluate::Resegmenter;
+
+Output<int64_t> count_characters_and_words(Strings documents) {
+  return to_numpy(without_gil([&] { return evaluate::count_characters_and_words(documents); }));
+}
+
+std::vector<int64_t> rows_that_differ(Strings documents, Strings starts, Strings bytes_of_ids,
+                                      std::span<const uint32_t> ids,
+                                      std::span<const int64_t> first) {
+  nb::gil_scoped_release released;
+  return evaluate::rows_that_differ(documents, starts, bytes_of_ids, ids, first);
+}
+
+std::vector<uint32_t> split(const Resegmenter& resegmenter, std::string_view text,
+                            nb::handle kept) {
+  return resegmenter.split(text, [kept](uint32_t id) {
+    const int found = PySequence_Contains(kept.ptr(), nb::int_(id).ptr());
+    if (found < 0) throw nb::python_error();
+    return found == 1;
+  });
+}
+
+const Bindings bindings([](nb::module_& module) {
+  module.def("count_characters_and_words", &count_characters_and_words, "documents"_a);
+  module.def("rows_that_differ", &rows_that_differ, "documents"_a, "starts"_a, "bytes_of_ids"_a,
+             "ids"_a, "first"_a);
+  nb::class_<Resegmenter>(module, "Resegmenter")
+      .def(nb::init<Strings, std::span<const double>>(), "tokens"_a, "scores"_a)
+      .def("split", &split, "text"_a, "kept"_a, "`kept` is a container of ids.");
+});
+
+}  // namespace
+}  // namespace isotok::python

@@ -1,0 +1,15 @@
+"""A vocabulary is spelled and unspelled at once just as its tokens are one by one."""
+
+import random
+
+from isotok.byte_level import spell, unspell
+from isotok.tokenizer.spellings import spell_all, unspell_all
+
+
+def test_all_tokens_agree_with_each():
+    dice = random.Random(0)
+    raws = [dice.randbytes(dice.randrange(5)) for _ in range(500)]
+    assert spell_all(raws) == list(map(spell, raws))
+    tokens = [spell(raw) + dice.choice(["", "", " ", "中", "😀", "ń"]) for raw in raws]
+    assert unspell_all(tokens) == [unspell(token) or token.encode() for token in tokens]
+    assert spell_all([]) == unspell_all([]) == []

@@ -1,0 +1,133 @@
+"""In BPE, a token is made of the two that its merge joins."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Container, Iterator
+from functools import cached_property
+from itertools import pairwise, product
+from math import inf
+
+import numpy as np
+
+from isotok.byte_level import FALLBACK_TOKENS
+from isotok.models.formats import build_encoder, merges_as_ids
+from isotok.strings import Strings
+from isotok.tokenizer.token_graph.graph import TokenGraph
+from isotok.tokenizer_file import TokenizerFile
+
+
+class Bpe(TokenGraph, format="BPE"):
+    def __init__(self, tokenizer: TokenizerFile) -> None:
+        super().__init__(tokenizer)
+        self._made_of: dict[int, tuple[int, ...]] = {}
+        self._made_at: dict[int, float] = {}
+        if tokenizer.model["merges"] and not (self._prefix or self._suffix):
+            self._derive_by_encoding()
+        for id in self.tokens.keys() - self._made_of.keys():
+            self._derive(id)
+
+    @cached_property
+    def _ranks(self) -> dict[tuple[str, str], int]:
+        return {(a, b): rank for rank, (a, b) in enumerate(self.file.model["merges"])}
+
+    def _derive_by_encoding(self) -> None:
+        """Settle the usual token natively: one merge gives it, and so does encoding its text."""
+        file = self.file
+        lefts, rights, made = merges_as_ids(file.model).astype(np.int64).T
+        is_ordinary = np.isin(made, np.fromiter(self._ordinary, np.int64))
+        encoder = file.encoder
+        if file.model.get("ignore_merges"):
+            encoder = build_encoder(file.model | {"ignore_merges": False}, file.pipeline.byte_level)
+        words = Strings.of(map(self._contents.__getitem__, made.tolist()))
+        found, first = encoder.encode(words, np.full(len(words), -1, np.int32), None)
+        is_whole = (np.diff(first) == 1) & (np.append(found, 0)[first[:-1]] == made)
+        ranks = np.flatnonzero(is_ordinary & is_whole & (np.bincount(made)[made] == 1))
+        settled = made[ranks].tolist()
+        pairs = zip(lefts[ranks].tolist(), rights[ranks].tolist(), strict=True)
+        self._made_of.update(zip(settled, pairs, strict=True))
+        self._made_at.update(zip(settled, ranks.tolist(), strict=True))
+
+    def _derive(self, id: int) -> None:
+        """Several merges may give one token. Only the one that fires on its own text ever does."""
+        token = self.tokens[id]
+        self._made_of[id] = ()
+        for symbols in self._readings(token):
+            if len(symbols) == 1:
+                return
+            merged, last = self._merged(symbols)
+            if last and merged == [token]:
+                self._made_of[id] = self.ids[last[0]], self.ids[last[1]]
+                self._made_at[id] = self._ranks[last]
+                return
+            self._made_of[id] = tuple(self.ids[s] for s in merged if s != token and s in self.ids)
+
+    def _merged(self, symbols: list[str]) -> tuple[list[str], tuple[str, str] | None]:
+        """What the merges leave of a word, and the last that fired."""
+        ranks, last = self._ranks, None
+        after, before = list(range(1, len(symbols) + 2)), list(range(-1, len(symbols)))
+        queue = sorted((ranks[p], at) for at, p in enumerate(pairwise(symbols)) if p in ranks)
+        symbols = [*symbols, ""]  # An empty symbol is the neighbour of both ends.
+        while queue:
+            rank, at = heapq.heappop(queue)
+            pair = symbols[at], symbols[after[at]]
+            if ranks.get(pair) != rank:
+                continue
+            last = pair
+            symbols[at], symbols[after[at]] = pair[0] + pair[1][len(self._prefix) :], ""
+            after[at] = after[after[at]]
+            before[after[at]] = at
+            for left, right in ((before[at], at), (at, after[at])):
+                if (pair := (symbols[left], symbols[right])) in ranks:
+                    heapq.heappush(queue, (ranks[pair], left))
+        return list(filter(None, symbols)), last
+
+    def _readings(self, token: str) -> Iterator[list[str]]:
+        """The symbols that a token starts from. Text can look like a prefix or a suffix."""
+        prefixes = {self._prefix if token.startswith(self._prefix) else "": 0, "": 0}
+        suffixes = {self._suffix if token.endswith(self._suffix) else "": 0, "": 0}
+        for prefix, suffix in product(prefixes, suffixes):
+            if body := token[len(prefix) : len(token) - len(suffix)]:
+                symbols = [prefix + body[0], *(self._prefix + character for character in body[1:])]
+                yield [*symbols[:-1], symbols[-1] + suffix]
+
+    def _ranked(self, ids: list[int]) -> list[int]:
+        made = sorted(filter(self._made_at.__contains__, ids), key=self._made_at.__getitem__)
+        return made + [id for id in ids if id not in self._made_at]
+
+    def rank(self, id: int) -> tuple[float, int]:
+        if id in self._made_at:
+            return self._made_at[id], id
+        return inf if len(self.body(id)) > 1 else -1, id
+
+    def droppable(self) -> list[int]:
+        return self.learned + self._spare_characters()
+
+    def _spare_characters(self) -> list[int]:
+        """The single characters that fallback bytes would replace."""
+        is_plain = not (self._prefix or self._suffix or self.file.pipeline.byte_level)
+        if len(self.file.fallback_bytes) < 256 or not is_plain:
+            return []
+        # A decoder turns its marks, such as that for a space, back before it joins bytes.
+        marks = self._decoder_text
+        single = (id for id in sorted(self._ordinary) if len(self.tokens[id]) == 1)
+        return [id for id in single if not (t := self.tokens[id]).isascii() and t not in marks]
+
+    def needs(self, id: int) -> tuple[int, ...]:
+        return self._made_of[id] if id in self._made_at else ()
+
+    def unreachable(self) -> list[int]:
+        if self.file.model.get("ignore_merges"):
+            return []
+        return [id for id in self.learned if id not in self._made_at]
+
+    def replacements(self, id: int, kept: Container[int]) -> list[int]:
+        parts, pending = [], [id]
+        while pending:
+            if (part := pending.pop()) in kept:
+                parts.append(part)
+            elif len(self.tokens[part]) == 1:
+                pending += (self.ids[FALLBACK_TOKENS[byte]] for byte in self.content(part))
+            else:
+                pending += self._made_of[part]
+        return parts
