@@ -166,10 +166,18 @@ def test_a_config_selects_what_training_does(shuffle, tmp_path):
 def test_repeated_lines_are_dropped_as_in_training(tmp_path):
     line = "A line that every page ends with.\n"
     path = corpora.write_jsonl(tmp_path / "a.jsonl", [f"{n}\n{line}" for n in range(2000)])
-    tokenize(path, tmp_path / "out", config={"deduplicate_lines": True})
+    with pytest.warns(isotok.IsotokWarning, match="--set deduplicate_lines=false"):
+        tokenize(path, tmp_path / "out", config={"deduplicate_lines": True})
     texts = [trained("gpt2").decode(ids) for ids in documents_in(tmp_path / "out")]
     assert [text.removesuffix(line) for text in texts] == [f"{n}\n" for n in range(2000)]
     assert sum(line in text for text in texts) == 1
+
+    (config := tmp_path / "a.yaml").write_text(f"corpus: {path}\ndeduplicate_lines: true\n")
+    options = ["--config", config, "--format=megatron", "-o", tmp_path / "out", "--overwrite"]
+    remedy = ["--set", "deduplicate_lines=false"]
+    assert "warning" not in call("tokenize", folder_of("gpt2", tmp_path), *options, *remedy).err
+    texts = [trained("gpt2").decode(ids) for ids in documents_in(tmp_path / "out")]
+    assert texts == [f"{n}\n{line}" for n in range(2000)]
 
 
 @pytest.mark.parametrize("shuffle", [None, 1])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property, partial
@@ -20,8 +19,9 @@ from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
 from isotok.strings import Strings
 from isotok.text import Pipeline
 from isotok.tokenizer import arrays, bulk, folders, importing
-from isotok.tokenizer.decoders import build_decoder
+from isotok.tokenizer.decoders import Decoder
 from isotok.tokenizer.framing import Frame, Ids
+from isotok.tokenizer.inputs import column_of, sides_of
 from isotok.tokenizer.result import EncodingResult
 from isotok.tokenizer.vocabulary_files import File, name_of
 from isotok.tokenizer_file import TokenizerFile
@@ -129,7 +129,7 @@ class Tokenizer:
         threads: int | None = None,
     ) -> list[EncodingResult]:
         """`encode` for each of several texts, by default on all cores."""
-        sides = _sides_of("encode_batch", text, pairs)
+        sides = sides_of("encode_batch", text, pairs)
         frame = self._frames(len(sides), add_special_tokens)
         columns = self._columns(sides, parse_special_tokens, threads)
         encoded = [
@@ -159,7 +159,7 @@ class Tokenizer:
         Rows are truncated to `max_length`, special tokens included, and padded to the longest, or
         with `pad="max_length"` to that.
         """
-        sides = _sides_of("encode_arrays", texts, pairs)
+        sides = sides_of("encode_arrays", texts, pairs)
         layout = self._frames(len(sides), add_special_tokens).layout
         cut = arrays.Truncation.of(self.parsed, layout, max_length, truncation, truncation_side)
         padding = arrays.Padding.of(
@@ -209,14 +209,7 @@ class Tokenizer:
 
     def decode(self, ids: Iterable[int], *, keep_special_tokens: bool = False) -> str:
         """The text of the ids. Bytes that make no character become U+FFFD."""
-        numbers = ids.tolist() if hasattr(ids, "tolist") else ids
-        dropped = () if keep_special_tokens else self.parsed.special_ids
-        inputs = self._decoder_inputs
-        try:
-            tokens = [inputs[id] for id in map(operator.index, numbers) if id not in dropped]
-        except KeyError as id:
-            raise InputError(f"No token has id {id}. The highest is {max(inputs)}.") from None
-        return self._decoder(tokens)
+        return self._decoder.decode(ids, keep_special_tokens)
 
     def decode_batch(
         self, ids: Iterable[Iterable[int]], *, keep_special_tokens: bool = False
@@ -279,14 +272,8 @@ class Tokenizer:
         return cache(partial(Frame, self.parsed))
 
     @cached_property
-    def _decoder(self) -> Callable[[list[str]], str]:
-        return build_decoder(self.parsed.document["decoder"])
-
-    @cached_property
-    def _decoder_inputs(self) -> dict[int, str]:
-        """An added token that is matched in normalized text stands for its normalized form."""
-        added, normalize = self.parsed.added.items(), self.pipeline.normalize
-        return self.parsed.tokens | {id: normalize(t.content) for t, id in added if t.normalized}
+    def _decoder(self) -> Decoder:
+        return Decoder(self.parsed)
 
     @cached_property
     def _numbers(self) -> tuple[int, ...]:
@@ -302,13 +289,13 @@ class Tokenizer:
                 return native.encode_one(text.encode(), self._numbers, before, after)
             except ValueError:
                 pass  # The general path meets the same fault, and explains it.
-        column = self.encode_column(_column_of([text], name), parse_special_tokens=parse_special)
+        column = self.encode_column(column_of([text], name), parse_special_tokens=parse_special)
         return id_tuples(*column, self._numbers, before, after)[0]
 
     def _count(self, text: str, name: str, parse_special: bool) -> int:
         if isinstance(text, str) and len(text) <= _SHORT_TEXT:
             return len(self._ids_of(text, name, parse_special))
-        column = self.encode_column(_column_of([text], name), parse_special_tokens=parse_special)
+        column = self.encode_column(column_of([text], name), parse_special_tokens=parse_special)
         return len(column.ids)
 
     def _columns(
@@ -319,7 +306,7 @@ class Tokenizer:
         encode = partial(
             self.encode_column, parse_special_tokens=parse_special, threads=threads or cores()
         )
-        return [encode(column) for column in map(_column_of, sides, ("Text", "Pair"))]
+        return [encode(column) for column in map(column_of, sides, ("Text", "Pair"))]
 
     def _checked(self, origin: File) -> Tokenizer:
         """Build every part now, so that a fault in a file shows when the file is named."""
@@ -357,31 +344,3 @@ class Tokenizer:
 
 def _unpickle(files: list[tuple[bytes, bytes]]) -> Tokenizer:
     return Tokenizer({name.decode(): data for name, data in files})
-
-
-def _sides_of(method: str, texts: Iterable[str], pairs: Iterable[str] | None) -> list[list[str]]:
-    """The texts, and their pairs if there are any."""
-    if isinstance(texts, str) or isinstance(pairs, str):
-        raise TypeError(f"{method} takes several texts. For one, use encode.")
-    sides = [list(texts)] if pairs is None else [list(texts), list(pairs)]
-    if len(sides[0]) != len(sides[-1]):
-        raise InputError(
-            f"texts has {len(sides[0]):,} items and pairs has {len(sides[1]):,}. "
-            "Give one pair for each text."
-        )
-    return sides
-
-
-def _column_of(texts: list[str], name: str) -> Strings:
-    encoded: list[bytes] = []
-    try:
-        encoded.extend(map(str.encode, texts))
-    except TypeError:
-        found = type(texts[len(encoded)]).__name__
-        raise TypeError(f"{name} {len(encoded)} is {found}, not str.") from None
-    except UnicodeEncodeError as error:
-        raise InputError(
-            f"{name} {len(encoded)} has a lone surrogate at character {error.start}. "
-            "Decode it from its bytes with the right encoding, or with errors='replace'."
-        ) from None
-    return Strings.of(encoded)

@@ -1,0 +1,34 @@
+"""Checks the texts that a caller gives, and turns them into columns."""
+
+from collections.abc import Iterable
+
+from isotok.errors import InputError
+from isotok.strings import Strings
+
+
+def sides_of(method: str, texts: Iterable[str], pairs: Iterable[str] | None) -> list[list[str]]:
+    """The texts, and their pairs if there are any."""
+    if isinstance(texts, str) or isinstance(pairs, str):
+        raise TypeError(f"{method} takes several texts. For one, use encode.")
+    sides = [list(texts)] if pairs is None else [list(texts), list(pairs)]
+    if len(sides[0]) != len(sides[-1]):
+        raise InputError(
+            f"texts has {len(sides[0]):,} items and pairs has {len(sides[1]):,}. "
+            "Give one pair for each text."
+        )
+    return sides
+
+
+def column_of(texts: list[str], name: str) -> Strings:
+    encoded: list[bytes] = []
+    try:
+        encoded.extend(map(str.encode, texts))
+    except TypeError:
+        found = type(texts[len(encoded)]).__name__
+        raise TypeError(f"{name} {len(encoded)} is {found}, not str.") from None
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"{name} {len(encoded)} has a lone surrogate at character {error.start}. "
+            "Decode it from its bytes with the right encoding, or with errors='replace'."
+        ) from None
+    return Strings.of(encoded)
