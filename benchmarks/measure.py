@@ -30,6 +30,7 @@ class Measurement:
     """Resident memory, summed over the process and its descendants."""
     parent_peak_bytes: int
     output: str = ""
+    cpu_seconds: float = 0
 
 
 def measure(
@@ -56,7 +57,8 @@ def measure(
         is_own = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         exact = usage.ru_maxrss * 1024 if is_own else 0
         parent = sampler.parent_peak if sampler.children else max(sampler.parent_peak, exact)
-        return Measurement(seconds, max(sampler.peak, exact), parent, output.read())
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        return Measurement(seconds, max(sampler.peak, exact), parent, output.read(), cpu_seconds)
 
 
 def in_turn(

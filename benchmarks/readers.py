@@ -1,19 +1,32 @@
-"""What JSONL and Parquet cost beyond plain text: python -m benchmarks.readers DATA_DIR
+"""What each way of storing a corpus costs: python -m benchmarks.readers DATA [PART]...
 
-Counting from either may take 1.2 times as long as counting the same text from a .txt file plus
-pyarrow merely reading that file. Each of the three is a whole process, on every core.
+formats   Counting from JSONL or Parquet may take 1.2 times as long as counting the same text from
+          a .txt file plus pyarrow merely reading that file.
+zstd      Training on `code` as .jsonl.zst files, against the latest release.
+one-file  The same on `code` as one .jsonl.zst, and on `prose` as one .txt.gz and one .txt.zst.
+
+Each run is a whole process, on every core. The compressed files are made once, in DATA/compressed.
 """
 
+import gzip
 import json
+import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.measure import ISOTOK, in_turn, megabytes, print_table
+from tests.golden import hashes_in, released_hashes_in
+from tests.release import builds
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 TARGET = 1.2
 
@@ -78,7 +91,63 @@ def in_parts(record: dict[str, str]) -> Iterator[bytes]:
         yield json.dumps(part, ensure_ascii=False).encode() + b"\n"
 
 
-def main(data: Path) -> None:
+def compressed(sources: Iterable[Path], path: Path) -> Path:
+    """The sources end to end, as the `gzip` or `zstd` command would compress them by default."""
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = path.with_name(f".{path.name}")
+        checksum = {zstd.CompressionParameter.checksum_flag: 1}
+        with (
+            gzip.open(unfinished, "wb", 6)
+            if path.suffix == ".gz"
+            else zstd.open(unfinished, "wb", options=checksum)
+        ) as output:
+            for source in sources:
+                with source.open("rb") as text:
+                    shutil.copyfileobj(text, output)
+        unfinished.rename(path)
+    return path
+
+
+def race(corpus: Path, release: Path) -> list[str]:
+    # As text, since `in_turn` takes each Path for input to be read beforehand.
+    pythons = {"release": str(release), "checkout": sys.executable}
+    train = ("-m", "isotok", "train", "--corpus", corpus, "--preset", "gpt2", "--vocab-size", 32768)
+    with tempfile.TemporaryDirectory() as scratch:
+        commands = {side: (pythons[side], *train, "-o", Path(scratch, side)) for side in pythons}
+        old, new = in_turn(commands).values()
+        if hashes_in(Path(scratch, "release")) != released_hashes_in(Path(scratch, "checkout")):
+            sys.exit(f"The bytes differ from the release's, for {corpus}.")
+    return [
+        corpus.name,
+        *(f"{run.seconds:.2f} s" for run in (new, old)),
+        f"{old.seconds / new.seconds:.2f}x as fast",
+        *(f"{run.cpu_seconds / run.seconds:.2f}" for run in (new, old)),
+        *(megabytes(run.peak_bytes) for run in (new, old)),
+    ]
+
+
+def race_the_release(corpora: Iterable[Path]) -> None:
+    *_, version = builds.RELEASES
+    release, then = builds.interpreter(version), f"In {version}"
+    header = ["Corpus", "Time", then, "Ratio", "CPU time over wall time", then, "Peak memory", then]
+    print_table(header, (race(corpus, release) for corpus in corpora))
+
+
+def many_files(data: Path) -> None:
+    folder = data / "compressed" / "code"
+    for path in (data / "code").glob("*.jsonl"):
+        compressed([path], folder / f"{path.name}.zst")
+    race_the_release([folder])
+
+
+def one_file(data: Path) -> None:
+    code, prose = sorted((data / "code").glob("*.jsonl")), [data / "prose.txt"]
+    files = {"code.jsonl.zst": code, "prose.txt.gz": prose, "prose.txt.zst": prose}
+    race_the_release(compressed(files[name], data / "compressed" / name) for name in files)
+
+
+def formats(data: Path) -> None:
     header = ["Corpus", "Format", "Time to count", "Peak memory", "Time for pyarrow to read it"]
     header += ["Counting, over plain text plus pyarrow", f"At most {TARGET}"]
     with tempfile.TemporaryDirectory() as scratch:
@@ -86,5 +155,8 @@ def main(data: Path) -> None:
         print_table(header, (row for name in names for row in rows(data, name, Path(scratch))))
 
 
+PARTS = {"formats": formats, "zstd": many_files, "one-file": one_file}
+
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve())
+    for part in sys.argv[2:] or PARTS:
+        PARTS[part](Path(sys.argv[1]).resolve())
