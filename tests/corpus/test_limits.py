@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import tracemalloc
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,7 +12,17 @@ import pytest
 import isotok
 from isotok.corpus import buffers, limits
 from isotok.errors import InputError
-from tests.corpus.files import CODECS, as_arrow, as_csv, as_jsonl, as_parquet, read, refusal, save
+from tests.corpus.files import (
+    CODECS,
+    FORMATS,
+    as_arrow,
+    as_csv,
+    as_jsonl,
+    as_parquet,
+    read,
+    refusal,
+    save,
+)
 
 
 @pytest.mark.parametrize(
@@ -30,7 +41,23 @@ def test_the_size_of_a_record(tmp_path, monkeypatch, name, write, options):
     texts = ["a", "b" * 4900, "c"]
     assert read(save(tmp_path, name, write([{"text": t} for t in texts])), **options).texts == texts
     path = save(tmp_path, name, write([{"text": "a"}, {"text": "b" * 20_000}]))
-    assert re.search(r"line \d: the record is longer than the limit", refusal(path, **options))
+    message = refusal(path, **options)
+    assert re.search(r"line \d: the record is longer than the limit", message)
+    assert "a plain text file of its own, with `unit: document`" in message
+    assert read(save(tmp_path, "b.txt", "b" * 20_000), unit="document").texts == ["b" * 20_000]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv"])
+def test_a_cell_of_many_quotes_takes_little_memory(tmp_path, name):
+    texts = ["a", 'b"' * 100_000]
+    path = save(tmp_path, name, FORMATS[name]([{"id": 1, "text": text} for text in texts]))
+    assert read(path).texts == texts
+    tracemalloc.start()
+    try:
+        read(path)
+        assert tracemalloc.get_traced_memory()[1] < 15 * path.stat().st_size
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("on_error", ["fail", "replace"])

@@ -90,11 +90,7 @@ class RangeReader(ErrorPolicy):
                 self.lines += _core.count_line_feeds(chunk)
                 self._offset += len(chunk)
         except RecordTooLong:
-            raise InputError(
-                f"{self.place(self.lines + 1)}: the record is longer than the limit of "
-                f"{limits.RECORD_BYTES:,} bytes. If this is plain text, read it with "
-                "`unit: document` and no `on_error: skip`, which has no limit."
-            ) from None
+            raise self.too_long(self.lines + 1) from None
         if not self.span.is_whole:
             self.report.lines[self.path, self.range_start] = self.lines
 
@@ -124,6 +120,13 @@ class RangeReader(ErrorPolicy):
             return f"{super().place(number)} after byte offset {self.start}"
         before = read_chunks(self.opened.fill(0, self.start), len)
         return super().place(number + sum(map(_core.count_line_feeds, before)))
+
+    def too_long(self, line: int, advice: str = "") -> InputError:
+        return InputError(
+            f"{self.place(line)}: the record is longer than the limit of {limits.RECORD_BYTES:,} "
+            f"bytes. {advice}One text of any size can be read from a plain text file of its own, "
+            "with `unit: document` and no `on_error: skip`."
+        )
 
     def _bad_byte(self, line: int, position: int, chunk: Chunk) -> InputError:
         problem = f"the text is not valid {self.opened.encoding}"

@@ -60,18 +60,19 @@ class _Parser:
         self._doubts_quotes = is_tsv and layout.width > 1 and reader.reading.quoting is None
         gap = regex.escape(layout.delimiter.encode())
         bare = rb"[^\r\n%s]*+" % gap
-        quoted = rb'"[^"]*+(?:""[^"]*+)*+"'
+        quoted = in_quotes = rb'"[^"]*+%s"' % _repeated(rb'""[^"]*+')
         if self._doubts_quotes:
             # A cell whose second line could be a row is left to `_parse_row`.
-            quoted = rb'"[^"\n]*+(?:""[^"\n]*+)*+(?:"|\n(?![^\t\n]++\t)%s)' % quoted[1:]
+            first_line = rb'"[^"\n]*+' + _repeated(rb'""[^"\n]*+')
+            quoted = rb'%s(?:"|\n(?![^\t\n]++\t)%s)' % (first_line, in_quotes[1:])
         # A quote after a space opens a cell for some programs and is text for others.
         cell = rb'(?:%s|(?! *")%s)' % (quoted, bare) if quoting else bare
         row = rb"%s(?:%s%s){%d}" % (cell, gap, cell, layout.width - 1)
-        self._plain_rows = regex.compile(rb"(?:(?!\Z)(?:%s)?%s)*+" % (row, _END))
-        loose = rb'(?: *+"[^"]*+(?:""[^"]*+)*+" *+|(?! *")%s)' % bare if quoting else bare
+        self._plain_rows = regex.compile(_repeated(rb"(?!\Z)(?:%s)?%s" % (row, _END)))
+        loose = rb'(?: *+%s *+|(?! *")%s)' % (in_quotes, bare) if quoting else bare
         self._any_row = regex.compile(rb"(%s)(?:%s(%s))*+%s" % (loose, gap, loose, _END))
         whole = rb"%s(?:%s%s)*+(?:\r\n|\n|\r(?=[^\n]))" % (loose, gap, loose)
-        self._whole_rows = regex.compile(rb"(?:%s)*+" % whole)
+        self._whole_rows = regex.compile(_repeated(whole))
         self._whole_row = regex.compile(whole)
 
         names = [str(index) for index in range(layout.width)]
@@ -159,6 +160,11 @@ class _Parser:
         if self._quoting and cell.lstrip(b" ").startswith(b'"'):
             return cell.strip(b" ")[1:-1].replace(b'""', b'"')
         return cell
+
+
+def _repeated(pattern: bytes) -> bytes:
+    """Like `*+`, but in groups: `regex` keeps some state for each repeat, and stops at 1 GiB."""
+    return rb"(?:(?:%s){1,1024}+)*+" % pattern
 
 
 def _could_be_rows(text: bytes, width: int) -> bool:

@@ -94,10 +94,8 @@ class _Window:
         """At least double the text left, so that a long record is parsed in linear time."""
         left = len(self._text) - self.position
         if left > limits.RECORD_BYTES:
-            raise InputError(
-                f"{self._reader.place(self._line)}: the record is longer than the limit of "
-                f"{limits.RECORD_BYTES:,} bytes. Save the records as an array or as JSON Lines."
-            )
+            advice = "If it holds many records, save them as an array or as JSON Lines. "
+            raise self._reader.too_long(self._line, advice)
         parts: list[str] = []
         for chunk in self._chunks:
             # Bad bytes become lone surrogates, for which their text is skipped later.
