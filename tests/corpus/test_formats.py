@@ -68,6 +68,21 @@ def test_zeros_may_follow_gzip(tmp_path):
     assert read(save(tmp_path, "a.jsonl.gz", gzip.compress(JSONL) + bytes(700))).texts == TEXTS
 
 
+def test_zstd_skips_only_frames_that_say_so(tmp_path):
+    data, skippable = CODECS[".zst"](JSONL), b"\x50\x2a\x4d\x18\3\0\0\0abc"
+    assert read(save(tmp_path, "a.jsonl.zst", skippable + data + skippable)).texts == TEXTS
+    for tail in (bytes(700), skippable[:-1]):
+        assert "is truncated or damaged" in refusal(save(tmp_path, "a.jsonl.zst", data + tail))
+
+
+def test_a_zstd_window_is_limited(tmp_path):
+    def frame(window_log):
+        return b"\x28\xb5\x2f\xfd\0" + bytes([window_log - 10 << 3]) + b"\x09\0\0a"
+
+    assert read(save(tmp_path, "a.txt.zst", frame(27))).texts == ["a"]
+    assert "without --long" in refusal(save(tmp_path, "a.txt.zst", frame(28)))
+
+
 @pytest.mark.parametrize("on_error", ["fail", "skip"])
 @pytest.mark.parametrize("codec", CODECS)
 def test_a_truncated_file_is_refused_by_name(tmp_path, codec, on_error):
@@ -167,6 +182,7 @@ def test_an_empty_file_holds_no_documents(tmp_path, name, data):
 
 def test_plain_text_is_read_without_pyarrow(tmp_path):
     save(tmp_path / "data", "a.txt.gz", gzip.compress(b"some text"))
+    save(tmp_path / "data", "c.txt.zst", CODECS[".zst"](b"other text"))
     save(tmp_path / "data", "b.txt", "more text")
     arguments = ["--corpus", tmp_path / "data", "--vocab-size", 260, "-o", tmp_path / "out"]
     imports = spawn("train", *arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}).err

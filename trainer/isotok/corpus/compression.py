@@ -19,7 +19,8 @@ _MAGIC = re.compile(
     rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
 )
 _STORED_BYTES = 256 << 10
-_FIRST_BYTES, _CHUNK_BYTES = 32 << 10, 512 << 10
+_FIRST_BYTES = 32 << 10
+_CHUNK_BYTES = 256 << 10  # A chunk is copied twice, which is cheap while it fits in the cache.
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 
 

@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 _NEEDED = ("numpy", "pyarrow", "pydantic", "regex", "ruamel.yaml", "tokenizers", "typer", "xxhash")
+_BACKPORTS = ("backports.zstd",) if sys.version_info < (3, 14) else ()
 
 Machine = dict[str, str]
 """Its `build` of isotok (empty if none), its `platform`, and the libraries that are `missing`."""
@@ -59,7 +60,7 @@ def describe_machine() -> Machine:
     return {
         "build": hash_package(Path(package).parent) if package else "",
         "platform": f"Python {version} on {sys.platform} {platform.machine()}",
-        "missing": " ".join(name for name in _NEEDED if not _find(name)),
+        "missing": " ".join(name for name in _NEEDED + _BACKPORTS if not _find(name)),
     }
 
 
