@@ -2,8 +2,10 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <cstdlib>
 #include <new>
 #include <type_traits>
@@ -26,9 +28,7 @@ class Pages {
       if (!items_) throw std::bad_alloc();
       return;
     }
-    void* memory =
-        mmap(nullptr, bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED) throw std::bad_alloc();
+    void* memory = map_aligned(bytes());
 #ifdef MADV_HUGEPAGE
     madvise(memory, bytes(), MADV_HUGEPAGE);
 #endif
@@ -54,9 +54,34 @@ class Pages {
   T* end() const { return items_ + size_; }
   T& operator[](size_t i) const { return items_[i]; }
 
+  // Gives the memory of some items back to the system, as far as that is worth it. Their values are
+  // lost.
+  void release(const T* from, const T* to) {
+    const uintptr_t start = round_up(reinterpret_cast<uintptr_t>(from), kHugePage);
+    const uintptr_t stop = reinterpret_cast<uintptr_t>(to) / kHugePage * kHugePage;
+    if (start < stop) madvise(reinterpret_cast<void*>(start), stop - start, MADV_DONTNEED);
+  }
+
  private:
+  static constexpr size_t kHugePage = 2 << 20;
   // Below this, reused memory is cheaper than fresh pages.
-  static constexpr size_t kLarge = 4 << 20;
+  static constexpr size_t kLarge = kHugePage;
+
+  static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+  // The system gives huge pages only at multiples of their size.
+  static void* map_aligned(size_t bytes) {
+    bytes = round_up(bytes, sysconf(_SC_PAGESIZE));
+    void* const memory = mmap(nullptr, bytes + kHugePage, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) throw std::bad_alloc();
+    const auto address = reinterpret_cast<uintptr_t>(memory);
+    const size_t before = round_up(address, kHugePage) - address;
+    char* const aligned = static_cast<char*>(memory) + before;
+    if (before) munmap(memory, before);
+    munmap(aligned + bytes, kHugePage - before);
+    return aligned;
+  }
 
   T* items_ = nullptr;
   size_t size_ = 0;

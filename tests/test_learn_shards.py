@@ -182,9 +182,9 @@ def test_a_stage_is_on_show_during_every_pass_over_the_words(count, monkeypatch)
 
         monkeypatch.setattr(owner, name, watched)
 
-    names = ("count_units", "canonical_order", "evict", "add")
+    names = ("count_units", "sort_canonical", "evict", "add")
     watch(_core, "count_units")
-    watch(_core, "canonical_order")
+    watch(_core, "sort_canonical")
     watch(Counts, "evict")
     watch(ByEncoding, "add")
     corpus = [{"data": golden.RECORDS[:40], "group_by": "lang"}]

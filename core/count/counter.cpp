@@ -106,7 +106,8 @@ void Counter::add_wide(const WordBatch& batch, std::span<const uint16_t> rows, W
     keys[i] = WideSlot::of(batch.begins[inner_rows[i]], word_at(inner_rows[i]).size());
     homes[i] = home_of(mix(keys[i].low, keys[i].high));
     __builtin_prefetch(homes[i]);
-    __builtin_prefetch(&homes[i]->count);
+    // A new word goes past a few slots before it finds an empty one.
+    __builtin_prefetch(&homes[i][std::min<ptrdiff_t>(2, wide_.end() - homes[i] - 1)].count);
   }
   for (size_t i = 0; i < longs; ++i) {
     if (const WideSlot* home = home_of(hashes[i]); home->low == hashes[i])
@@ -199,56 +200,54 @@ std::vector<WordCounts> Counter::drain(size_t partitions) {
 }
 
 std::vector<GroupedCounts> Counter::drain_all(std::span<Counter* const> counters, Partitions into) {
-  struct Packed {
-    Counter counter;
-    std::span<const TinySlot> tiny = counter.tiny_.pack();
-    std::span<const WideSlot> wide = counter.wide_.pack();
-  };
-  std::vector<Packed> packed;
-  for (Counter* counter : counters) packed.push_back({std::exchange(*counter, Counter())});
-
   // The hash is mixed again, or a partition's words would crowd one part of the next table.
-  const auto part_of = [into](uint64_t hash) {
-    return ((mix(hash, 0) & UINT32_MAX) * into.total >> 32) - into.first;
+  const auto part_of = [into](const auto& slot) {
+    return ((mix(slot.hash(), 0) & UINT32_MAX) * into.total >> 32) - into.first;
   };
-  const auto each_word = [&](const Packed& of, auto visit) {
-    uint64_t tiny_room;
-    char wide_room[16];
-    for (const TinySlot& slot : of.tiny) {
-      if (slot.key != TinySlot::kStandIn)
-        visit(part_of(slot.hash()), slot.word(tiny_room), slot.count);
-    }
-    const auto wide = of.wide;
-    for (size_t i = 0; i < wide.size(); ++i) {
-      const WideSlot& coming = wide[std::min(i + kLookAhead, wide.size() - 1)];
-      if (!coming.own_length()) __builtin_prefetch(coming.kept());
-      visit(part_of(wide[i].hash()), wide[i].word(wide_room), wide[i].count);
+  char room[WordWriter::kUsualCopy] = {};
+  const auto each_word = [&]<class Slot>(std::span<const Slot> slots, auto visit) {
+    for (size_t i = 0; i < slots.size(); ++i) {
+      if constexpr (std::is_same_v<Slot, WideSlot>) {
+        const WideSlot& coming = slots[std::min(i + kLookAhead, slots.size() - 1)];
+        if (!coming.own_length()) __builtin_prefetch(coming.kept());
+      } else if (slots[i].key == TinySlot::kStandIn) {
+        continue;
+      }
+      visit(part_of(slots[i]), slots[i].word(room), slots[i].count);
     }
   };
+  std::vector<Counter> drained;
+  for (Counter* counter : counters) drained.push_back(std::exchange(*counter, Counter()));
   std::vector<size_t> rows(into.count), bytes(into.count);
-  for (const Packed& one : packed) {
-    each_word(one, [&](size_t part, std::string_view word, uint64_t) {
-      if (part >= into.count) throw std::invalid_argument("a word of another partition");
-      ++rows[part];
-      bytes[part] += word.size();
-    });
+  const auto measure = [&](size_t part, std::string_view word, uint64_t) {
+    if (part >= into.count) throw std::invalid_argument("a word of another partition");
+    ++rows[part];
+    bytes[part] += word.size();
+  };
+  for (Counter& counter : drained) {
+    each_word(counter.tiny_.pack(), measure);
+    each_word(counter.wide_.pack(), measure);
   }
-  std::vector<GroupedCounts> parts(into.count);
+  std::vector<GroupedCounts> parts;
+  std::vector<WordWriter> writers;
   for (size_t part = 0; part < into.count; ++part) {
-    parts[part].table.words.offsets.reserve(rows[part] + 1);
-    parts[part].table.words.data.reserve(bytes[part]);
-    parts[part].table.counts.reserve(rows[part]);
+    parts.push_back({WordCounts(std::exchange(rows[part], 0), bytes[part]), {}});
+    writers.emplace_back(parts.back().table);
   }
-  for (size_t owner = 0; owner < packed.size(); ++owner) {
-    each_word(packed[owner], [&](size_t part, std::string_view word, uint64_t count) {
-      parts[part].table.words.push(word);
-      parts[part].table.counts.push_back(count);
+  const auto write = [&](auto slots) {
+    each_word(slots, [&](size_t part, std::string_view word, uint64_t count) {
+      writers[part].put(word, word.data() == room ? sizeof room : 0, count);
+      ++rows[part];
     });
-    packed[owner].counter = Counter();
-    for (GroupedCounts& part : parts) {
-      if (const int64_t end = part.table.counts.size(); end > part.bounds.back()) {
-        part.owners.push_back(owner);
-        part.bounds.push_back(end);
+  };
+  for (size_t owner = 0; owner < drained.size(); ++owner) {
+    drained[owner].tiny_.consume(write);
+    drained[owner].wide_.consume(write);
+    drained[owner] = Counter();
+    for (size_t part = 0; part < into.count; ++part) {
+      if (const int64_t end = rows[part]; end > parts[part].bounds.back()) {
+        parts[part].owners.push_back(owner);
+        parts[part].bounds.push_back(end);
       }
     }
   }

@@ -6,15 +6,10 @@
 
 #include "count/keys.hpp"
 #include "count/slots.hpp"
+#include "count/word_counts.hpp"
 #include "scan/scanner.hpp"
-#include "strings.hpp"
 
 namespace isotok {
-
-struct WordCounts {
-  OwnedStrings words;
-  std::vector<uint64_t> counts;
-};
 
 // Partitions `first` to `first + count - 1`, with all hashes divided into `total` equal ranges.
 struct Partitions {

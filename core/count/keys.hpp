@@ -18,6 +18,18 @@ inline uint64_t load_eight(const void* bytes) {
   return value;
 }
 
+// Up to eight bytes as a big-endian number, padded with zeros, so that numbers sort as texts do.
+inline uint64_t leading_bytes(const uint8_t* bytes, size_t length, size_t readable) {
+  uint64_t eight = 0;
+  if (readable >= 8) [[likely]] {
+    eight = load_eight(bytes);
+  } else {
+    for (size_t i = 0; i < length; ++i) eight |= uint64_t{bytes[i]} << 8 * i;
+  }
+  // In two steps, since a shift by 64 is undefined.
+  return __builtin_bswap64(eight) & ~(UINT64_MAX >> 4 * length >> 4 * length);
+}
+
 inline uint64_t mix(uint64_t a, uint64_t b) {
   const auto product =
       static_cast<unsigned __int128>(a ^ 0x9E3779B97F4A7C15) * (b ^ 0xD1B54A32D192ED03);
@@ -48,10 +60,10 @@ struct TinySlot {
   }
 
   uint64_t hash() const { return key; }
-  std::string_view word(uint64_t& room) const {
-    room = key * kInverse;
-    const size_t length = room & 255;
-    return {reinterpret_cast<const char*>(&room) + 8 - length, length};
+  std::string_view word(char* room) const {
+    const uint64_t plain = key * kInverse, length = plain & 255, bytes = plain >> (64 - 8 * length);
+    std::memcpy(room, &bytes, 8);
+    return {room, length};
   }
 
   uint64_t key, count;
@@ -84,7 +96,7 @@ struct WideSlot {
   const char* kept() const { return reinterpret_cast<const char*>(high >> 8); }
   std::string_view kept_word() const { return {kept() + 8, load_eight(kept())}; }
   uint64_t hash() const { return own_length() ? mix(low, high) : low; }
-  std::string_view word(char (&room)[16]) const {
+  std::string_view word(char* room) const {
     if (!own_length()) return kept_word();
     std::memcpy(room + own_length() - 8, &high, 8);
     std::memcpy(room, &low, 8);

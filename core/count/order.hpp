@@ -1,18 +1,13 @@
 // The canonical order of a word table: count descending, then bytes ascending.
 #pragma once
 
-#include "count/counter.hpp"
+#include "count/word_counts.hpp"
 
 namespace isotok {
 
-struct CountedWords {
-  Strings words;
-  std::span<const uint64_t> counts;
-};
+WordCounts sort_canonical(CountedWords table);
 
-std::vector<int64_t> canonical_order(CountedWords table);
-
-// Interleaves tables that are each in canonical order.
-WordCounts merge_canonical(std::span<const CountedWords> tables);
+// Interleaves tables that are each in canonical order, and share no word.
+WordCounts merge_canonical(std::span<const CountedWords> tables, size_t threads);
 
 }  // namespace isotok

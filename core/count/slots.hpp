@@ -1,6 +1,7 @@
 // An open-addressing table of counts.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -29,6 +30,7 @@ class Slots {
   };
 
   size_t bytes() const { return slots_.bytes(); }
+  const Slot* end() const { return slots_.end(); }
 
   // Valid until more than `more` words have been added.
   Homes reserve(size_t more) {
@@ -49,14 +51,26 @@ class Slots {
     if (slot->count > 2 * home->count) std::swap(*slot, *home);
   }
 
-  // Moves all words to the front. Nothing may be added afterwards.
+  // Moves all words to the front, and frees the rest. Nothing may be added afterwards.
   std::span<const Slot> pack() {
     Slot* last = slots_.begin();
     for (const Slot slot : slots_) {
       *last = slot;
       last += slot.count != 0;
     }
+    slots_.release(last, slots_.end());
     return {slots_.begin(), last};
+  }
+
+  // Visits the packed words a stretch at a time and frees each, so that they are never held twice.
+  template <class Visit>
+  void consume(Visit visit) {
+    constexpr size_t kStretch = 1 << 18;
+    for (size_t start = 0; start < size_; start += kStretch) {
+      const size_t stop = std::min(start + kStretch, size_);
+      visit(std::span<const Slot>(slots_.begin() + start, stop - start));
+      slots_.release(slots_.begin() + start, slots_.begin() + stop);
+    }
   }
 
  private:
@@ -66,11 +80,14 @@ class Slots {
     Slots old = std::move(*this);
     slots_ = Pages<Slot>(slots);
     shift_ = 64 - std::countr_zero(slots);
-    for (const Slot& moving : old.pack()) {
-      Slot* slot = &slots_[moving.hash() >> shift_];
-      while (slot->count) slot = next(slot);
-      *slot = moving;
-    }
+    old.pack();
+    old.consume([&](std::span<const Slot> stretch) {
+      for (const Slot& moving : stretch) {
+        Slot* slot = &slots_[moving.hash() >> shift_];
+        while (slot->count) slot = next(slot);
+        *slot = moving;
+      }
+    });
   }
 
   Pages<Slot> slots_;  // None at first, since a task may hold a table for each of 10,000 groups.

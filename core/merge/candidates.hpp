@@ -54,11 +54,6 @@ class Candidates {
     return nullptr;
   }
 
-  // A guess at the next pop.
-  const PairCount* peek(const PairCounts& pairs) const {
-    return heap_.empty() ? nullptr : pairs.find(heap_[0].pair);
-  }
-
  private:
   static constexpr size_t kLookAhead = 16;
 

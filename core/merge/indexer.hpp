@@ -1,210 +1,138 @@
-// Finds the frequent pairs of one shard's symbols, and the positions at which given pairs start.
+// Finds the frequent pairs of some symbols, and the positions at which given pairs start.
 #pragma once
 
+#include <array>
 #include <variant>
 
-#include "merge/crew.hpp"
+#include "in_groups.hpp"
 #include "merge/list_pool.hpp"
 #include "merge/sieve.hpp"
 #include "merge/symbols.hpp"
-#include "pair_map.hpp"
+#include "merge/tallies.hpp"
 #include "stop.hpp"
 
 namespace isotok {
 
-struct NumberedPair {
-  Pair pair;
-  uint32_t number;
-  bool used;
-};
-
-// Distinct pairs, each with its place among those given.
-struct PairSet : PairMap<NumberedPair, &NumberedPair::used> {
-  explicit PairSet(std::span<const Pair> pairs) {
-    for (uint32_t i = 0; i < pairs.size(); ++i) find_or_add(pairs[i]) = {pairs[i], i, true};
-  }
-  bool passes(Pair pair) const { return find(pair); }
-};
-
-// The symbols have one slot each and ids below `tokens`, and must not change while this lives.
+// The symbols must not change while this lives. It finds the pairs of tokens below `tokens`, each
+// of which must take one slot. Newer tokens may lie between, since a merge overwrites every such
+// slot.
 template <class Symbol>
 class Indexer {
  public:
-  Indexer(const Symbols<Symbol>& symbols, size_t tokens, Crew& crew)
-      : symbols_(symbols),
-        crew_(crew),
-        parts_(std::clamp<size_t>(symbols.size >> 14, 1, crew.size())) {
-    if (tokens < DenseTallies::kSide) tally<DenseTallies>(All());
+  Indexer(const Symbols<Symbol>& symbols, size_t tokens) : symbols_(symbols) {
+    if (tokens <= DenseTallies::kTokens) tally<DenseTallies>(All());
   }
 
   // Visits each pair whose count reaches the floor.
   template <class Visit>
   void survey(uint64_t floor, Visit visit) {
     if (!complete_) floor > 1 ? tally<SparseTallies>(sift(floor)) : tally<SparseTallies>(All());
-    std::visit([&](const auto& tallies) { each_frequent(tallies, floor, visit); }, tallies_);
+    const auto if_frequent = [&](Pair pair, uint64_t count) {
+      const bool is_inside = pair.left != symbols_.separator && pair.right != symbols_.separator;
+      if (is_inside && count >= floor) visit(pair);
+    };
+    std::visit([&](const auto& tallies) { tallies.each_count(if_frequent); }, tallies_);
   }
 
-  // Appends a list for each pair, and returns their counts. It can be called only once.
-  std::vector<uint64_t> index(std::span<const Pair> pairs, ListPool& pool,
-                              std::vector<std::span<uint32_t>>& lists) {
+  std::vector<Occurrences> count(std::span<const Pair> pairs) {
     // The survey may have sifted out a pair that is frequent only in other shards.
-    const auto is_tallied = [&](Pair pair) {
-      return sum(std::get<std::vector<SparseTallies>>(tallies_), pair).size > 0;
-    };
+    const auto is_tallied = [&](Pair pair) { return find(pair).positions > 0; };
     if (!complete_ && !std::ranges::all_of(pairs, is_tallied)) tally<SparseTallies>(PairSet(pairs));
-    return std::visit([&](const auto& all) { return fill(all, pairs, pool, lists); }, tallies_);
+    std::vector<Occurrences> found;
+    for (const Pair pair : pairs) found.push_back(find(pair));
+    return found;
   }
+
+  // The positions of each pair, all of which have been counted. It can be called only once.
+  std::vector<std::span<uint32_t>> list(std::span<const Pair> pairs, ListPool& pool) {
+    return std::visit([&](const auto& tallies) { return fill(tallies, pairs, pool); }, tallies_);
+  }
+
+  // Whether a pass over the symbols is cheap.
+  bool is_dense() const { return std::holds_alternative<DenseTallies>(tallies_); }
 
  private:
-  static constexpr uint32_t kLookAhead = 24;
-
-  struct Tally {
-    Pair pair;
-    uint64_t count;
-    uint32_t* next;
-    uint32_t size;
-  };
+  static constexpr uint32_t kLookAhead = 24, kBetweenChecks = 1 << 20;
 
   struct All {
     void prefetch(Pair) const {}
     bool passes(Pair) const { return true; }
   };
 
-  using SparseTallies = PairMap<Tally>;
+  Occurrences find(Pair pair) const {
+    return std::visit([&](const auto& tallies) { return tallies.occurrences(pair); }, tallies_);
+  }
 
-  // For an alphabet of bytes, a square array is quicker than a hash map.
-  class DenseTallies {
-   public:
-    static constexpr uint32_t kSide = 257;
-
-    void prefetch(Pair) const {}
-    Tally* find(Pair pair) const { return &tallies_[index(pair.left) * kSide + index(pair.right)]; }
-    Tally& find_or_add(Pair pair) {
-      Tally& tally = *find(pair);
-      tally.pair = pair;
-      return tally;
+  // A pass over all positions. It calls visit(position, weight, coming, pairs...) with a few pairs
+  // of one weight from that position on, and as many that are coming up.
+  template <class Visit>
+  void walk(Visit visit) const {
+    const Symbol* const slots = symbols_.slots.begin();
+    const uint32_t stop = symbols_.size - 1;
+    for (uint32_t at = 1; at < stop;) {
+      const Weights::Run run = symbols_.weights.run_at(at);
+      const uint32_t end = at + std::min(std::min(stop, run.end) - at, kBetweenChecks);
+      if (at / kBetweenChecks != end / kBetweenChecks) StopFlag::check();
+      in_groups<8>(at, end, [&]<size_t... i>(size_t first, std::index_sequence<i...>) {
+        const size_t ahead = std::min(first + kLookAhead, stop - sizeof...(i));
+        visit(first, run.weight, std::array{Pair{slots[ahead + i], slots[ahead + i + 1]}...},
+              Pair{slots[first + i], slots[first + i + 1]}...);
+      });
+      at = end;
     }
-    template <class Visit>
-    void for_each(Visit visit) const {
-      for (Tally& tally : tallies_) {
-        if (tally.count) visit(tally);
-      }
-    }
-
-   private:
-    static uint32_t index(uint32_t symbol) { return std::min(symbol, kSide - 1); }
-    Pages<Tally> tallies_{kSide * kSide};
-  };
-
-  // A pass over all positions, of which each thread takes a stretch. `visitor(part, weight)` gives
-  // what to call with each position of that weight, its pair, and a pair that is coming up.
-  template <class Visitor>
-  void walk(Visitor visitor) const {
-    if (symbols_.size < 2) return;
-    crew_.run(parts_, [&](size_t part) {
-      const Symbol* const slots = symbols_.slots.begin();
-      const uint32_t last = symbols_.size - 2;
-      const auto bound = [&](size_t part) { return 1 + uint64_t{last} * part / parts_; };
-      for (uint32_t at = bound(part), stop = bound(part + 1); at < stop;) {
-        const Weights::Run run = symbols_.weights.run_at(at);
-        auto visit = visitor(part, run.weight);
-        for (const uint32_t end = std::min(stop, run.end); at < end; ++at) {
-          heed_stop(at);
-          const Symbol* const coming = slots + at + std::min(kLookAhead, last - at);
-          visit(at, Pair{slots[at], slots[at + 1]}, Pair{coming[0], coming[1]});
-        }
-      }
-    });
   }
 
   template <class Tallies, class Filter>
   void tally(const Filter& filter) {
-    auto& tallies = tallies_.template emplace<std::vector<Tallies>>(parts_);
+    auto& tallies = tallies_.template emplace<Tallies>();
     complete_ = std::is_same_v<Filter, All>;
-    walk([&](size_t part, uint64_t weight) {
-      return [&own = tallies[part], &filter, weight](uint32_t, Pair pair, Pair coming) {
-        filter.prefetch(coming);
-        own.prefetch(coming);
-        if (!filter.passes(pair)) return;
-        Tally& tally = own.find_or_add(pair);
-        tally.count += weight;
-        ++tally.size;
-      };
+    walk([&](uint32_t, uint64_t weight, auto coming, auto... pairs) {
+      for (const Pair pair : coming) filter.prefetch(pair), tallies.prefetch(pair);
+      ((filter.passes(pairs) ? tallies.add(pairs, weight) : void()), ...);
     });
   }
 
   // With many tokens, nearly all pairs are rare, and tallying them would take most of the memory.
   Sieve sift(uint64_t floor) const {
     Sieve sieve(std::max<size_t>(symbols_.size, 2), floor);
-    walk([&](size_t, uint64_t weight) {
-      return [&sieve, share = sieve.share_of(weight)](uint32_t, Pair pair, Pair coming) {
-        sieve.prefetch(coming);
-        sieve.add(pair, share);
-      };
+    walk([&, last = uint64_t{0}, share = uint8_t{0}](uint32_t, uint64_t weight, auto coming,
+                                                     auto... pairs) mutable {
+      if (std::exchange(last, weight) != weight) share = sieve.share_of(weight);
+      for (const Pair pair : coming) sieve.prefetch(pair);
+      (sieve.add(pairs, share), ...);
     });
     return sieve;
   }
 
-  // Over all threads. A dense array has no cell for a token that is yet to be made.
   template <class Tallies>
-  static Tally sum(const std::vector<Tallies>& tallies, Pair pair) {
-    Tally all{};
-    for (const Tallies& own : tallies) {
-      const Tally* const tally = own.find(pair);
-      if (!tally || tally->pair != pair) continue;
-      all.count += tally->count;
-      all.size += tally->size;
-    }
-    return all;
-  }
-
-  template <class Tallies, class Visit>
-  void each_frequent(const std::vector<Tallies>& tallies, uint64_t floor, Visit visit) const {
-    for (auto own = tallies.begin(); own != tallies.end(); ++own) {
-      own->for_each([&](const Tally& tally) {
-        const Pair pair = tally.pair;
-        if (pair.left == symbols_.separator || pair.right == symbols_.separator) return;
-        const auto has_it = [&](const Tallies& other) {
-          return other.find(pair) && other.find(pair)->count;
-        };
-        if (std::none_of(tallies.begin(), own, has_it) && sum(tallies, pair).count >= floor) {
-          visit(pair);
-        }
-      });
-    }
-  }
-
-  template <class Tallies>
-  std::vector<uint64_t> fill(const std::vector<Tallies>& tallies, std::span<const Pair> pairs,
-                             ListPool& pool, std::vector<std::span<uint32_t>>& lists) const {
-    std::vector<uint64_t> counts;
+  std::vector<std::span<uint32_t>> fill(const Tallies& tallies, std::span<const Pair> pairs,
+                                        ListPool& pool) const {
+    std::vector<std::span<uint32_t>> lists;
     for (const Pair pair : pairs) {
-      const Tally all = sum(tallies, pair);
-      counts.push_back(all.count);
-      uint32_t* next = lists.emplace_back(pool.take(all.size), all.size).data();
-      if (all.size == 0) continue;
-      for (const Tallies& own : tallies) {
-        Tally* const tally = own.find(pair);
-        if (tally) tally->next = std::exchange(next, next + tally->size);
-      }
+      const size_t size = tallies.occurrences(pair).positions;
+      lists.emplace_back(pool.take(size), size);
+      if (size) *tallies.cursor(pair) = lists.back().data();
     }
-    if (pairs.empty()) return counts;
-    walk([&](size_t part, uint64_t) {
-      return [&own = tallies[part], unwanted = 0u](uint32_t at, Pair pair, Pair coming) mutable {
-        own.prefetch(coming);
-        Tally* const tally = own.find(pair);
-        if (!tally) return;
-        *(tally->next ? tally->next : &unwanted) = at;
-        tally->next += tally->next != nullptr;
+    if (pairs.empty()) return lists;
+    uint32_t unwanted;
+    walk([&](uint32_t at, uint64_t, auto coming, auto... pairs) {
+      for (const Pair pair : coming) tallies.prefetch(pair);
+      const auto place_of = [&](Pair pair) {
+        uint32_t** const cursor = tallies.cursor(pair);
+        return Tallies::kHasAll || cursor ? advance(*cursor, unwanted) : &unwanted;
       };
+      const std::array places{place_of(pairs)...};
+#pragma GCC unroll 8
+      for (uint32_t* const place : places) {
+        *place = at++;
+        __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(place) + 64), 1);
+      }
     });
-    return counts;
+    return lists;
   }
 
   const Symbols<Symbol>& symbols_;
-  Crew& crew_;
-  size_t parts_;
-  std::variant<std::vector<SparseTallies>, std::vector<DenseTallies>> tallies_;  // by thread
+  std::variant<SparseTallies, DenseTallies> tallies_;
   bool complete_ = false;
 };
 

@@ -11,6 +11,14 @@
 
 namespace isotok {
 
+// Where to write a position: at `next`, which moves on, or at `unwanted` if `next` is null. Which
+// of the two is anyone's guess, so this takes no branch.
+inline uint32_t* advance(uint32_t*& next, uint32_t& unwanted) {
+  const uintptr_t address = reinterpret_cast<uintptr_t>(next), is_null = address == 0;
+  next = reinterpret_cast<uint32_t*>(address + sizeof(uint32_t) * (1 - is_null));
+  return reinterpret_cast<uint32_t*>(address | (reinterpret_cast<uintptr_t>(&unwanted) & -is_null));
+}
+
 // Lists are cut one after another from the largest free stretch. Short ones are never reused,
 // which costs less than keeping track of them.
 class ListPool {

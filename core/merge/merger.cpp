@@ -129,8 +129,6 @@ class RoundMerger final : public Merger {
     request_.words.clear();
     request_.put(kMerge);
     request_.put(waiting_.size());
-    const PairCount* const next = candidates_.peek(pairs_);
-    request_.put(next ? next->list : 0);
     for (const Merge& merge : waiting_) {
       request_.put(merge.pair);
       request_.put(merge.token);
@@ -221,7 +219,9 @@ Merger::Merger(Exchange exchange) : exchange_(std::move(exchange)) {
 std::span<Reader> Merger::ask(const Message& request) {
   exchange_(request, reports_);
   readers_.clear();
-  for (const Message& report : reports_) readers_.emplace_back(report.words);
+  for (const Message& report : reports_) {
+    for (Reader threads(report.words); !threads.done();) readers_.push_back(threads.message());
+  }
   return readers_;
 }
 

@@ -34,8 +34,8 @@ class Merger {
   struct Setup {
     const TieOrder& order;  // must outlive the merger, and hold every token in use
     uint32_t capacity;      // as the shards have it
-    // Whether an exchange is slow. Merges then wait, to be sent together, for as long as that can
-    // change no answer.
+    // Whether merges wait, to be sent together, for as long as that can change no answer. It saves
+    // exchanges, for some memory.
     bool batches;
     bool reuses_tokens = false;  // as the shards have it
   };
@@ -56,9 +56,9 @@ class Merger {
 
  protected:
   explicit Merger(Exchange exchange);
-  // Each shard's report, valid until the next request.
+  // The report of each thread of each shard, valid until the next request.
   std::span<Reader> ask(const Message& request);
-  size_t shards() const { return reports_.size(); }
+  size_t shards() const { return readers_.size(); }
 
   uint64_t total_ = 0;
 

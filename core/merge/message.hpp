@@ -5,6 +5,7 @@
 #include <functional>
 #include <span>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 #include "pair_map.hpp"
@@ -20,8 +21,8 @@ enum Request : uint32_t {
   kSurvey,
   // Pairs, whose lists are numbered from 0. The report has the count of each.
   kIndex,
-  // A round. First the number of merges, a list that may be wanted next, and each merge's pair,
-  // token and list. Then, for each merge of the round before, the new pairs to keep on each side
+  // A round. First the number of merges, and each merge's pair, token and list. Then, for each
+  // merge of the round before, the new pairs to keep on each side
   // (as neighbour and list) and the lists to drop, each sequence after its length.
   // The report has, for each merge, the occurrences that it replaced, and on each side a sequence
   // of neighbours with their counts.
@@ -39,6 +40,11 @@ class Message {
   void put(Pair pair) {
     put(pair.left);
     put(pair.right);
+  }
+
+  void put(const Message& inner) {
+    put(inner.words.size());
+    words.insert(words.end(), inner.words.begin(), inner.words.end());
   }
 
   // Leaves room for the length of a sequence, to be set once it is known.
@@ -67,6 +73,12 @@ class Reader {
     return low | uint64_t{word()} << 32;
   }
   Pair pair() { return {word(), word()}; }
+  Reader message() {
+    const uint64_t size = number();
+    if (size > static_cast<uint64_t>(end_ - at_))
+      throw std::length_error("a message ends too soon");
+    return Reader({std::exchange(at_, at_ + size), size});
+  }
   bool done() const { return at_ == end_; }
 
  private:

@@ -5,20 +5,20 @@
 #include <cstdint>
 #include <span>
 
-#include "pages.hpp"
+#include "merge/list_pool.hpp"
 
 namespace isotok {
 
 // Sums by neighbour in a dense array, so that the pair map is touched once for each distinct one.
-// After the counting, the same array routes each position to the list of its neighbour.
-class alignas(64) Neighbours {
+// Between sums, the same array routes each position to the list of its neighbour.
+class Neighbours {
  public:
   struct Sum {
-    uint64_t count;  // zero once the neighbour has a place in a list
     union {
-      size_t size;     // while counting
-      uint32_t* next;  // while positions are written; null for a pair that is not kept
+      uint64_t count;
+      uint32_t* cursor;  // where the next position goes; null for a pair that is not kept
     };
+    size_t positions;
   };
 
   explicit Neighbours(size_t tokens) : sums_(tokens), seen_(tokens + 1) {}
@@ -26,31 +26,18 @@ class alignas(64) Neighbours {
   void add(uint32_t token, uint64_t count) {
     Sum& sum = sums_[token];
     seen_[distinct_] = token;
-    distinct_ += sum.size == 0;
+    distinct_ += sum.positions == 0;
     sum.count += count;
-    ++sum.size;
+    ++sum.positions;
   }
 
-  size_t unplaced(uint32_t token) const { return sums_[token].count ? sums_[token].size : 0; }
-
-  // The token's positions will be written from `start` on. Returns where they end.
-  uint32_t* place(uint32_t token, uint32_t* start) {
-    const size_t size = unplaced(token);
-    if (size) sums_[token].count = 0, sums_[token].next = start;
-    return start + size;
+  // Notes how many positions a token has, with no count and no cursor.
+  void expect(uint32_t token, size_t positions) {
+    seen_[distinct_++] = token;
+    sums_[token].positions = positions;
   }
-
-  void discard_unplaced() {
-    for (const uint32_t token : seen()) {
-      if (sums_[token].count) sums_[token].next = nullptr;
-    }
-  }
-
-  void write(uint32_t token, uint32_t position) {
-    uint32_t*& next = sums_[token].next;
-    *(next ? next : &unwanted_) = position;
-    next += next != nullptr;
-  }
+  void route(uint32_t token, uint32_t* list) { sums_[token].cursor = list; }
+  uint32_t* next_place(uint32_t token) { return advance(sums_[token].cursor, unwanted_); }
 
   void clear() {
     for (const uint32_t token : seen()) sums_[token] = {};

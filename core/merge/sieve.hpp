@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 
 #include "pair_map.hpp"
@@ -10,8 +9,7 @@
 namespace isotok {
 
 // Pairs are hashed to cells, and a cell is full once its pairs together reach the floor. Weights
-// are rounded up, so no pair that reaches the floor alone is missed. Threads may add at the same
-// time.
+// are rounded up, so no pair that reaches the floor alone is missed.
 class Sieve {
  public:
   Sieve(size_t positions, uint64_t floor)
@@ -25,11 +23,8 @@ class Sieve {
   }
 
   void add(Pair pair, uint8_t share) {
-    std::atomic_ref<uint8_t> level(cell(pair));
-    uint8_t seen = level.load(std::memory_order_relaxed);
-    while (seen < full_ && !level.compare_exchange_weak(seen, std::min<int>(seen + share, full_),
-                                                        std::memory_order_relaxed)) {
-    }
+    uint8_t& level = cell(pair);
+    level = std::min<int>(level + share, full_);
   }
 
   // False only for a pair below the floor.

@@ -42,9 +42,15 @@ template <class Symbol>
 struct Symbols {
   // Ids stay below `capacity`, which serves as the separator's.
   Symbols(size_t most_slots, uint32_t capacity) : separator(capacity), lengths(capacity + 1, 1) {
-    if (most_slots >= UINT32_MAX) throw std::length_error("2^32 symbols or more");
     slots = Pages<Symbol>(most_slots + 1);
     slots[size++] = separator;
+  }
+
+  void reserve(size_t most_slots) {
+    if (most_slots < slots.size()) return;
+    if (most_slots >= UINT32_MAX) throw std::length_error("2^32 symbols or more");
+    const auto old = std::exchange(slots, Pages<Symbol>(most_slots + most_slots / 8 + 1));
+    std::copy_n(old.begin(), size, slots.begin());
   }
 
   // Writes the symbols that write_word passes to its argument, and the separator after them.
@@ -80,6 +86,7 @@ struct Symbols {
       }
       moved.extend(kept, run.weight);
     }
+    slots.release(slots.begin() + kept, slots.end());
     size = kept;
     weights = std::move(moved);
     std::fill(lengths.begin(), lengths.end(), 1);

@@ -16,7 +16,10 @@ class TableShard {
     uint32_t tokens;      // above every id that the words start with
     uint32_t capacity;    // above every id to come
     size_t threads;
-    bool reuses_tokens = false;  // see ReusingMerger
+    bool reuses_tokens = false;           // see ReusingMerger
+    size_t symbols_per_thread = 1 << 14;  // the fewest that are worth one
+    // Whether to save memory with one more pass. See PositionLists::index.
+    bool defers = most_symbols >> 26;
   };
 
   static std::unique_ptr<TableShard> make(const Setup& setup);
@@ -29,6 +32,7 @@ class TableShard {
                        std::span<const uint64_t> counts) = 0;
   // Applies merges that are known already, with no merger. Their ids follow on from `tokens`.
   virtual void replay(std::span<const Pair> merges) = 0;
+  // The report is one message for each thread.
   virtual void answer(Reader request, Message& report) = 0;
 };
 

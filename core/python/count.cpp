@@ -11,7 +11,7 @@ namespace isotok::python {
 namespace {
 
 using Counts = std::optional<Input<uint64_t>>;
-using Table = std::pair<OwnedStrings, Output<uint64_t>>;
+using Table = std::tuple<Output<int64_t>, Output<uint8_t>, Output<uint64_t>>;
 
 std::span<const uint64_t> one_per_row(const Counts& counts, Strings strings) {
   if (!counts) return {};
@@ -19,8 +19,16 @@ std::span<const uint64_t> one_per_row(const Counts& counts, Strings strings) {
   return span_of(*counts);
 }
 
+template <class T>
+Output<T> hand_over(Pages<T>& values) {
+  auto* owned = new Pages<T>(std::move(values));
+  nb::capsule owner(owned, [](void* pages) noexcept { delete static_cast<Pages<T>*>(pages); });
+  return Output<T>(owned->begin(), {owned->size()}, owner);
+}
+
+// The words' offsets and bytes, and their counts.
 Table to_python(WordCounts&& table) {
-  return {std::move(table.words), to_numpy(std::move(table.counts))};
+  return {hand_over(table.offsets), hand_over(table.data), hand_over(table.counts)};
 }
 
 void count(Counter& counter, const Scanner& scanner, Strings texts, const Counts& weights) {
@@ -78,15 +86,16 @@ std::vector<Grouped> drain_groups(const std::vector<Counter*>& counters, size_t 
   return parts;
 }
 
-Output<int64_t> order(Strings words, Input<uint64_t> counts) {
+Table sort(Strings words, Input<uint64_t> counts) {
   const CountedWords table{words, one_per_row(counts, words)};
-  return to_numpy(without_gil([&] { return canonical_order(table); }));
+  return to_python(without_gil([&] { return sort_canonical(table); }));
 }
 
-Table merge(const std::vector<std::pair<Strings, Input<uint64_t>>>& given) {
+Table merge(const std::vector<std::pair<Strings, Input<uint64_t>>>& given, size_t threads) {
   std::vector<CountedWords> tables;
   for (const auto& [words, counts] : given) tables.push_back({words, one_per_row(counts, words)});
-  return to_python(without_gil([&] { return merge_canonical(tables); }));
+  return to_python(
+      without_gil([&] { return merge_canonical(tables, std::max<size_t>(threads, 1)); }));
 }
 
 const Bindings bindings([](nb::module_& module) {
@@ -99,8 +108,8 @@ const Bindings bindings([](nb::module_& module) {
   module.def("add_groups", &add_groups, "counters"_a, "words"_a, "counts"_a, "bounds"_a,
              "factors"_a = nb::none());
   module.def("drain_groups", &drain_groups, "counters"_a, "first"_a, "count"_a, "total"_a);
-  module.def("canonical_order", &order, "words"_a, "counts"_a);
-  module.def("merge_canonical", &merge, "tables"_a);
+  module.def("sort_canonical", &sort, "words"_a, "counts"_a);
+  module.def("merge_canonical", &merge, "tables"_a, "threads"_a);
 });
 
 }  // namespace

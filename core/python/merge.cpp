@@ -58,8 +58,8 @@ nb::bytes answer(TableShard& shard, nb::bytes request) {
 }
 
 std::unique_ptr<Merger> of_shard(const TokenTable& tokens, TableShard& shard, uint32_t capacity,
-                                 bool reuses_tokens) {
-  return Merger::make(directly(shard), {tokens.order(), capacity, false, reuses_tokens});
+                                 bool reuses_tokens, bool batches) {
+  return Merger::make(directly(shard), {tokens.order(), capacity, batches, reuses_tokens});
 }
 
 using Ask = nb::typed<nb::callable, std::vector<nb::bytes>(nb::bytes)>;
@@ -152,7 +152,7 @@ const Bindings bindings([](nb::module_& module) {
       .def("answer", &answer, "request"_a);
   nb::class_<Merger>(module, "Merger")
       .def_static("of_shard", &of_shard, "tokens"_a, "shard"_a, "capacity"_a, "reuses_tokens"_a,
-                  keeps_tokens, nb::keep_alive<0, 2>())
+                  "batches"_a, keeps_tokens, nb::keep_alive<0, 2>())
       .def_static("of_shards", &of_shards, "tokens"_a, "ask"_a, "capacity"_a, "reuses_tokens"_a,
                   keeps_tokens)
       .def("index", &Merger::index, "floor"_a, released)

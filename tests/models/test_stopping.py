@@ -39,7 +39,7 @@ def test_a_signal_breaks_off_a_long_pass_over_the_table(rows):
     calls = {
         "finding the alphabet": partial(_core.count_units, words, counts, True),
         "loading the words": partial(empty.add_ids, *columns),
-        "indexing": partial(_core.Merger.of_shard(tokens, full, 9, False).index, 2),
+        "indexing": partial(_core.Merger.of_shard(tokens, full, 9, False, True).index, 2),
     }
     ended = {name: runs_to_its_end(call) for name, call in calls.items()}
     assert ended == dict.fromkeys(calls, rows == 1000)

@@ -14,6 +14,7 @@
 #include "corpus/json.hpp"
 #include "corpus/lines.hpp"
 #include "corpus/validate.hpp"
+#include "count/counter.hpp"
 #include "count/order.hpp"
 #include "merge/merger.hpp"
 #include "merge/table_shard.hpp"
@@ -126,18 +127,23 @@ Words split(const Scanner& scanner, Strings texts) {
 WordCounts table_of(Counter& counter) {
   Counter sum;
   for (const WordCounts& part : counter.drain(1 + below(4))) {
-    sum.add(part.words.view(), part.counts, 1);
+    sum.add(part.view().words, part.counts, 1);
   }
   const WordCounts all = std::move(sum.drain(1)[0]);
-  std::vector<WordCounts> halves(2);
-  for (const int64_t row : canonical_order({all.words.view(), all.counts})) {
-    WordCounts& half = halves[below(2)];
-    half.words.push(all.words.view()[row]);
-    half.counts.push_back(all.counts[row]);
+  const size_t count = 1 + below(5);
+  std::vector<OwnedStrings> words(count);
+  std::vector<std::vector<uint64_t>> counts(count);
+  for (size_t row = 0; row < all.counts.size(); ++row) {
+    const size_t part = below(count);
+    words[part].push(all.view().words[row]);
+    counts[part].push_back(all.counts[row]);
   }
+  std::vector<WordCounts> sorted;
   std::vector<CountedWords> views;
-  for (const WordCounts& half : halves) views.push_back({half.words.view(), half.counts});
-  return merge_canonical(views);
+  for (size_t part = 0; part < count; ++part) {
+    views.push_back(sorted.emplace_back(sort_canonical({words[part].view(), counts[part]})).view());
+  }
+  return merge_canonical(views, 1 + below(3));
 }
 
 void check_table(const WordCounts& table, const Counts& counts) {
@@ -145,7 +151,7 @@ void check_table(const WordCounts& table, const Counts& counts) {
   std::ranges::stable_sort(sorted, std::greater(), &decltype(sorted)::value_type::second);
   expect(table.counts.size() == sorted.size(), "the number of distinct words");
   for (size_t row = 0; row < sorted.size(); ++row) {
-    expect(table.words.view()[row] == sorted[row].first, "the order of words");
+    expect(table.view().words[row] == sorted[row].first, "the order of words");
     expect(table.counts[row] == sorted[row].second, "a word's count");
   }
 }
@@ -154,11 +160,11 @@ void check_table(const WordCounts& table, const Counts& counts) {
 struct Sharded {
   Sharded(const WordCounts& table, const TieOrder& order, size_t count, TableShard::Setup setup,
           std::span<const Pair> known = {}) {
-    const std::vector<uint32_t> ids(table.words.data.begin(), table.words.data.end());
+    const std::vector<uint32_t> ids(table.data.begin(), table.data.end());
     const size_t rows = table.counts.size();
     for (size_t left = count, start = 0; left; --left) {
       const size_t size = left > 1 ? below(rows - start + 1) : rows - start;
-      const auto first = std::span(table.words.offsets).subspan(start, size + 1);
+      const auto first = std::span(table.offsets).subspan(start, size + 1);
       setup.most_symbols = first.back() - first.front() + size;
       shards.push_back(TableShard::make(setup));
       shards.back()->add_ids(ids, first, std::span(table.counts).subspan(start, size));
@@ -183,7 +189,8 @@ struct Sharded {
 void check_merging(const WordCounts& table) {
   TieOrder order;
   for (uint32_t byte = 0; byte < 256; ++byte) order.add("", 1000 + byte);
-  const TableShard::Setup setup{0, 256, below(8) ? 300u : 70'000u, 1 + below(3)};
+  const TableShard::Setup setup{
+      0, 256, below(8) ? 300u : 70'000u, 1 + below(3), false, 1 + below(200), below(2) == 0};
   const Sharded plain(table, order, 1 + below(2), {0, 256, 300, 1, true});
   const uint64_t floor = 1 + below(5);
   plain.merger->index(floor);

@@ -94,7 +94,8 @@ class Strings:
 
     def __reduce__(self) -> tuple[type[Strings], tuple[object, ...]]:
         # Pickle only a slice's own bytes, not the whole buffer that it views.
-        return Strings, (self.offsets - self.offsets[0], self.content)
+        offsets = self.offsets - self.offsets[0] if self.offsets[0] else self.offsets
+        return Strings, (offsets, self.content)
 
 
 def offsets_of(lengths: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -98,6 +98,7 @@ def _learn(
 ) -> tuple[list[models.Vocabulary], str]:
     """A vocabulary for each size, and the fingerprint of the word table."""
     config, run, executor = recipe.config, recipe.config.run, dataset.executor
+    record.add_inputs(dataset, counts)
     record.step(2, steps)
     plan = counting.plan_table(counts, dataset, config, recipe.byte_level)
     options = recipe.options(threads=machine.threads(run.workers))
@@ -112,7 +113,7 @@ def _learn(
             fingerprint = table.fingerprint()
             groups = counting.parity_groups(config, counts, dataset, parallel_text, sharding)
             counts.evict()  # Learning needs the memory.
-        record.add_inputs(recipe, dataset, counts, groups)
+        record.add_other_inputs(recipe, groups)
         record.step(3, steps)
 
         def learn(options: models.Options) -> list[models.Vocabulary]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,9 @@ from isotok.strings import Strings
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+_COLUMNS = ("words", "counts")
+_LENGTHS_AT_ONCE = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +35,19 @@ class WordTable:
         return cls(Strings.of(counts), values).canonical()
 
     @classmethod
+    def of_arrays(
+        cls,
+        offsets: NDArray[np.int64],
+        data: NDArray[np.uint8],
+        counts: NDArray[np.uint64],
+        unit: int = 1,
+    ) -> WordTable:
+        return cls(Strings(offsets, data), counts, unit)
+
+    @classmethod
     def drain(cls, counter: _core.Counter, partitions: int = 1) -> list[WordTable]:
         """Empty a counter into tables, split by a fixed-seed hash and in no particular order."""
-        return [cls(words, counts) for words, counts in counter.drain(partitions)]
+        return [cls.of_arrays(*arrays) for arrays in counter.drain(partitions)]
 
     @classmethod
     def sum(cls, tables: Iterable[WordTable]) -> WordTable:
@@ -45,12 +58,12 @@ class WordTable:
         return cls.drain(counter)[0]
 
     @classmethod
-    def merge(cls, tables: Sequence[WordTable], unit: int = 1) -> WordTable:
+    def merge(cls, tables: Sequence[WordTable], unit: int = 1, threads: int = 1) -> WordTable:
         """Interleave canonical tables that share no word."""
         if len(tables) == 1:
             return cls(tables[0].words, tables[0].counts, unit)
-        words, counts = _core.merge_canonical([(table.words, table.counts) for table in tables])
-        return cls(words, counts, unit)
+        columns = [(table.words, table.counts) for table in tables]
+        return cls.of_arrays(*_core.merge_canonical(columns, threads), unit)
 
     @classmethod
     def from_arrow(cls, table: pa.Table | pa.RecordBatch, unit: int = 1) -> WordTable:
@@ -71,7 +84,7 @@ class WordTable:
 
     def canonical(self) -> WordTable:
         """Ordered by count descending, then bytes ascending."""
-        return self.take(_core.canonical_order(self.words, self.counts))
+        return WordTable.of_arrays(*_core.sort_canonical(self.words, self.counts), self.unit)
 
     def take(self, rows: NDArray[np.int64]) -> WordTable:
         return WordTable(self.words.take(rows), self.counts[rows], self.unit)
@@ -81,6 +94,9 @@ class WordTable:
 
     def filter(self, keep: NDArray[np.bool_]) -> WordTable:
         return self if keep.all() else self.take(np.flatnonzero(keep))
+
+    def release(self) -> None:
+        """Free the words, if they can be had again."""
 
     def fingerprint(self) -> str:
         return fingerprint_of(self.unit, [self.words], [self.words], [self.counts])
@@ -106,6 +122,37 @@ class WordTable:
         return len(self.counts)
 
 
+class GatheredTable(WordTable):
+    """A table that can be released, and is gathered again if its words are then asked for.
+
+    BPE holds the words as symbols, and seldom needs their text again.
+    """
+
+    _gather: Callable[[], WordTable]
+    _size: tuple[int, int]
+
+    def __init__(self, gather: Callable[[], WordTable]) -> None:
+        table = gather()
+        vars(self).update(vars(table), _gather=gather, _size=(len(table), table.word_bytes))
+
+    def release(self) -> None:
+        for name in _COLUMNS:
+            vars(self).pop(name, None)
+
+    def __getattr__(self, name: str) -> object:
+        if name not in _COLUMNS:
+            raise AttributeError(name)
+        vars(self).update(vars(self._gather()))
+        return vars(self)[name]
+
+    @property
+    def word_bytes(self) -> int:
+        return self._size[1]
+
+    def __len__(self) -> int:
+        return self._size[0]
+
+
 def fingerprint_of(
     unit: int,
     words: Iterable[Strings],
@@ -115,7 +162,9 @@ def fingerprint_of(
     """The hash of a table that comes in pieces: all lengths, then all bytes, then all counts."""
     digest = xxhash.xxh3_128(unit.to_bytes(8, "little"))
     for some in words:
-        digest.update(some.lengths.astype("<i8", copy=False).data)
+        for start in range(0, len(some), _LENGTHS_AT_ONCE):
+            lengths = some.slice(start, start + _LENGTHS_AT_ONCE).lengths
+            digest.update(lengths.astype("<i8", copy=False).data)
     for some in words_again:
         digest.update(some.content.data)
     for numbers in counts:

@@ -13,14 +13,15 @@ from isotok.counting.weighing import Weighing
 from isotok.counting.word_blocks import TableSize, WordBlock
 from isotok.dataset import Dataset, Mixture
 from isotok.dataset.mixture import GroupId
-from isotok.engine import BlockRef, Executor
+from isotok.engine import BlockRef, Executor, machine
 from isotok.models.options import Groups, Seen
 from isotok.models.tables import Table
 from isotok.progress import Progress
-from isotok.words import WordTable
+from isotok.words import GatheredTable, WordTable
 
 _NOTICEABLE_PERCENT = 5
 _GROUPS_LISTED = 5
+_WORTH_EVICTING = 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +39,16 @@ class TablePlan:
         """Those of the whole table, if this is a sample of it and the learner works on them."""
         return self.census.characters or None if self.census else None
 
-    @overflow_errors()
     def gather(self, executor: Executor) -> WordTable:
-        return WordTable.merge(list(executor.map(self.weighing, self.sums)), self.weighing.unit)
+        return GatheredTable(partial(self._merged, executor))
+
+    @overflow_errors()
+    def _merged(self, executor: Executor) -> WordTable:
+        # The sums are kept in case learning fails, but a large table is not worth holding thrice.
+        task = partial(_weigh, self.weighing, self.size.nbytes > _WORTH_EVICTING)
+        parts = list(executor.map(task, self.sums))
+        machine.release_freed_memory()
+        return WordTable.merge(parts, self.weighing.unit, machine.threads(executor.workers))
 
 
 @overflow_errors()
@@ -103,6 +111,13 @@ def group_tables(
 def _weighing(mixture: Mixture, config: Config) -> Weighing:
     factors = {key: factor for key, factor in mixture.factors.items() if factor}
     return Weighing(factors, mixture.unit, config.min_word_count)
+
+
+def _weigh(weighing: Weighing, evicts: bool, block: BlockRef[WordBlock]) -> WordTable:
+    part = weighing(block)
+    if evicts:
+        block.evict()
+    return part
 
 
 def _weigh_each(weighings: Sequence[Weighing], block: BlockRef[WordBlock]) -> list[WordTable]:

@@ -155,5 +155,6 @@ class Counters:
         self.nbytes = 0
         drained = _core.drain_groups(counters, *parts)[::-1]
         for partition in range(parts.first, parts.first + parts.number):
-            table, owners, bounds = drained.pop()
-            yield partition, WordBlock([groups[n] for n in owners.tolist()], bounds, *table)
+            (offsets, data, counts), owners, bounds = drained.pop()
+            own = [groups[n] for n in owners.tolist()]
+            yield partition, WordBlock(own, bounds, Strings(offsets, data), counts)

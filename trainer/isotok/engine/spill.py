@@ -44,7 +44,8 @@ class _SpillFile:
 @dataclass(frozen=True, slots=True)
 class _Spilled:
     file: _SpillFile
-    place: range
+    places: list[range]
+    """Of the pickle, and then of each array, which is written and read without a copy."""
 
 
 class SpillStore:
@@ -72,11 +73,13 @@ class SpillStore:
         return stored
 
     def write(self, block: Block) -> _Spilled:
-        data = memoryview(pickle.dumps(block, protocol=5))
+        arrays: list[pickle.PickleBuffer] = []
+        data = memoryview(pickle.dumps(block, protocol=5, buffer_callback=arrays.append))
+        parts = [data, *(array.raw() for array in arrays)]
         try:
             with self._lock:
                 file = self._file_with_room()
-                return _Spilled(file, file.append(data))
+                return _Spilled(file, [file.append(part) for part in parts])
         except OSError as error:
             raise IsotokError(
                 f"Cannot spill to {self._folder or tempfile.gettempdir()}: {error.strerror}. "
@@ -108,7 +111,8 @@ class _LocalRef(BlockRef[B]):
     def load(self) -> B:
         if not isinstance(held := self.held, _Spilled):
             return held
-        block: B = pickle.loads(held.file.read(held.place))
+        data, *arrays = map(held.file.read, held.places)
+        block: B = pickle.loads(data, buffers=arrays)
         return block
 
     def spill(self) -> None:

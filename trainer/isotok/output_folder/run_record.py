@@ -51,10 +51,8 @@ class RunRecord(Forwarding):
     def add(self, **facts: Any) -> None:
         self._facts |= facts
 
-    def add_inputs(
-        self, recipe: Recipe, dataset: Dataset, counts: Counts, groups: Groups | None
-    ) -> None:
-        """All that the run has read, with a hash of each part."""
+    def add_inputs(self, dataset: Dataset, counts: Counts) -> None:
+        """The corpus that the run has read, with a hash of each part."""
         facts = dataset.describe(counts.reports, counts.mixture)
         with self._timing("content hashes"):
             hashes = content_hashes(counts, dataset.executor)
@@ -62,6 +60,8 @@ class RunRecord(Forwarding):
             for row, digest in zip(rows, digests, strict=True):
                 row["content_hash"] = digest
         self.add(**facts, pipeline=dataset.pipeline.fingerprint)
+
+    def add_other_inputs(self, recipe: Recipe, groups: Groups | None) -> None:
         others = {}
         if recipe.base:
             others["extend.base"] = xxh3_64_hexdigest(json.dumps(recipe.base.document).encode())

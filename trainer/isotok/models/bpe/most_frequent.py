@@ -7,6 +7,7 @@ from isotok.models import alphabet
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.stages import Stage
 from isotok.models.tables import Table
+from isotok.words import WordTable
 
 _PAIRS_TO_A_CALL = 1024
 # With n = 32,768 tokens learned from text of t symbols, the last pair merged counted t / (30 n) on
@@ -56,6 +57,8 @@ class Candidates:
         byte_level, prefix = builder.options.byte_level, builder.options.prefix
         counts = alphabet.unit_counts(words, byte_level, prefix) if builder.missing else {}
         self._characters = [(name, n) for name, n in reversed(counts.items()) if n >= self._least]
+        if isinstance(words, WordTable):
+            words.release()  # The index needs the memory.
         self._index(floor)
 
     def _index(self, floor: int) -> None:

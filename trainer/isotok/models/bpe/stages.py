@@ -51,7 +51,7 @@ class Stage:
         setup = _ShardSetup(self.start, pairs, capacity, threaded, reuses_tokens)
         if isinstance(words, WordTable):
             shard = setup.load([words], words.word_bytes + len(words), builder.options.threads)
-            return _core.Merger.of_shard(builder.tokens, shard, capacity, reuses_tokens)
+            return _core.Merger.of_shard(builder.tokens, shard, capacity, reuses_tokens, threaded)
         return _core.Merger.of_shards(builder.tokens, words.hold(setup), capacity, reuses_tokens)
 
 

@@ -1,0 +1,66 @@
+// A table of words and their counts, and how rows are written into one.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+
+#include "pages.hpp"
+#include "strings.hpp"
+
+namespace isotok {
+
+// A borrowed table.
+struct CountedWords {
+  Strings words;
+  std::span<const uint64_t> counts;
+};
+
+struct WordCounts {
+  WordCounts(size_t rows, size_t bytes) : offsets(rows + 1), data(bytes), counts(rows) {}
+
+  CountedWords view() const { return {{offsets.begin(), data.begin(), counts.size()}, counts}; }
+
+  Pages<int64_t> offsets;
+  Pages<uint8_t> data;
+  Pages<uint64_t> counts;
+};
+
+// Writes rows from `row` on, with their words in bytes `start` to `stop` of the table's data.
+class WordWriter {
+ public:
+  // Copying this many bytes whatever the word's length saves a mispredicted branch.
+  static constexpr ptrdiff_t kUsualCopy = 32;
+
+  WordWriter(WordCounts& table, size_t row, size_t start, size_t stop)
+      : end_offset_(table.offsets.begin() + row + 1),
+        count_(table.counts.begin() + row),
+        data_(table.data.begin()),
+        at_(start),
+        stop_(stop) {}
+  explicit WordWriter(WordCounts& table) : WordWriter(table, 0, 0, table.data.size()) {}
+
+  // `readable` bytes may be read from the word's start.
+  void put(std::string_view word, ptrdiff_t readable, uint64_t count) {
+    const ptrdiff_t length = word.size();
+    if (length <= kUsualCopy && std::min(readable, stop_ - at_) >= kUsualCopy) [[likely]] {
+      std::memcpy(data_ + at_, word.data(), kUsualCopy);
+    } else if (length) {
+      std::memcpy(data_ + at_, word.data(), length);
+    }
+    *end_offset_++ = at_ += length;
+    *count_++ = count;
+  }
+
+  void put(Strings words, size_t row, uint64_t count) {
+    put(words[row], words.offsets[words.size] - words.offsets[row], count);
+  }
+
+ private:
+  int64_t* end_offset_;
+  uint64_t* count_;
+  uint8_t* data_;
+  ptrdiff_t at_, stop_;
+};
+
+}  // namespace isotok

@@ -1,0 +1,298 @@
+// One thread's words of a table shard, and the merging of pairs in them.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "in_groups.hpp"
+#include "merge/neighbours.hpp"
+#include "merge/position_lists.hpp"
+#include "merge/reusing.hpp"
+#include "merge/table_shard.hpp"
+
+namespace isotok {
+
+// Its calls are those of TableShard.
+template <class Symbol>
+class alignas(64) SymbolShard {
+ public:
+  explicit SymbolShard(const TableShard::Setup& setup)
+      : setup_(setup),
+        symbols_(setup.most_symbols, setup.capacity),
+        sides_{Neighbours(setup.capacity + 1), Neighbours(setup.capacity + 1)} {}
+
+  // Words can be added for as long as they have no more symbols than this in all.
+  void reserve(size_t symbols) { symbols_.reserve(symbols); }
+
+  void add_words(Strings words, std::span<const uint64_t> counts, UnitTokens units) {
+    add(counts, [&](size_t row, auto write) {
+      for_each_unit(words.begin(row), words.end(row), units.by_character,
+                    [&](uint32_t unit, int place) {
+                      const int32_t form = units.forms[units.rows[unit] * kPlaces + place];
+                      if (form != UnitTokens::kVanish) write(form);
+                    });
+    });
+  }
+
+  void add_ids(std::span<const uint32_t> ids, std::span<const int64_t> first,
+               std::span<const uint64_t> counts) {
+    add(counts, [&](size_t row, auto write) {
+      for (int64_t i = first[row]; i < first[row + 1]; ++i) write(ids[i]);
+    });
+  }
+
+  // Only the pairs that are going to be merged get lists.
+  void replay(std::span<const Pair> merges) {
+    const PairSet wanted(merges);
+    start_afresh(setup_.tokens);
+    lists_->index(merges, false);
+    newest_ = 0;  // A wanted pair may come from one that is not, so every neighbour matters.
+    for (uint32_t number = 0; number < merges.size(); ++number) {
+      round_ = {{merges[number], setup_.tokens + number, number}};
+      begin_round();
+      Merge& merge = round_[0];
+      if (merge.positions.size() >> 20) StopFlag::check();
+      apply(merge);
+      for (const Side side : {kLeft, kRight}) {
+        for (const uint32_t neighbour : sides_[side].seen()) {
+          const auto* later = wanted.find(on(side, neighbour, merge.token));
+          later ? keep(merge, side, neighbour, later->number) : sides_[side].route(neighbour, {});
+        }
+      }
+      record(merge);
+      end(merge);
+    }
+    round_.clear();
+  }
+
+  void answer(Reader request, Message& report) {
+    const uint64_t kind = request.number();
+    if (kind == kTotal) return report.put(symbols_.total);
+    if (setup_.reuses_tokens) return reusing().answer(kind, request, report);
+    if (kind == kMerge) return run_round(request, report);
+    if (kind == kSurvey) {
+      start_afresh(request.number());
+      return lists_->survey(request.number(), [&](Pair pair) { report.put(pair); });
+    }
+    std::vector<Pair> pairs;
+    while (!request.done()) pairs.push_back(request.pair());
+    for (const Occurrences& found : lists_.value().index(pairs, setup_.defers)) {
+      report.put(found.count);
+    }
+  }
+
+ private:
+  static constexpr size_t kLookAhead = 32, kAtOnce = 16;
+
+  using Beside = std::array<Symbol, 2>;
+
+  // Until the next round, its new pairs have no lists: only the merger knows which are frequent.
+  struct Merge {
+    Pair pair;
+    uint32_t token, list;
+    std::span<uint32_t> positions{};
+    size_t replaced = 0;       // how many of the positions were not stale, and now come first
+    Beside* beside = nullptr;  // the neighbours of each of those, as they were
+    std::array<uint32_t, 2> distinct{};  // how many neighbours `seen_` has for each side
+  };
+
+  struct Seen {
+    uint32_t neighbour, positions;
+  };
+
+  template <class WriteRow>
+  void add(std::span<const uint64_t> counts, WriteRow write_row) {
+    const uint32_t tokens = setup_.tokens, separator = setup_.capacity;
+    for (size_t row = 0; row < counts.size(); ++row) {
+      symbols_.add_word(counts[row], [&](auto write) {
+        write_row(row, [&](uint32_t id) { write(id < tokens ? id : separator); });
+      });
+    }
+  }
+
+  ReusingShard& reusing() {
+    if (!reusing_) {
+      reusing_.emplace(symbols_);
+      symbols_.slots = {};
+    }
+    return *reusing_;
+  }
+
+  void start_afresh(size_t tokens) {
+    round_.clear();
+    beside_ = {};
+    lists_.reset();
+    if (std::exchange(merged_, false)) symbols_.compact();
+    lists_.emplace(symbols_, tokens);
+  }
+
+  void run_round(Reader& request, Message& report) {
+    std::vector<Merge> coming(request.number());
+    for (Merge& merge : coming) {
+      merge = {request.pair(), uint32_t(request.number()), uint32_t(request.number())};
+      lists_.value().prefetch(merge.list);
+    }
+    const Seen* seen = seen_.data();
+    for (const Merge& merge : round_) finish(merge, seen, request);
+    round_ = std::move(coming);
+    begin_round();
+    newest_ = symbols_.separator;
+    for (const Merge& merge : round_) newest_ = std::min(newest_, merge.token);
+    for (size_t i = 0; i < round_.size(); ++i) {
+      if (i + 1 < round_.size()) prefetch(round_[i + 1]);
+      report.put(apply(round_[i]));
+      describe(round_[i], report);
+    }
+  }
+
+  void begin_round() {
+    size_t positions = 0;
+    for (Merge& merge : round_) {
+      if (std::max({merge.pair.left, merge.pair.right, merge.token}) >= symbols_.separator) {
+        throw std::out_of_range("no such token");
+      }
+      merge.positions = lists_->at(merge.list);
+      positions += merge.positions.size();
+      __builtin_prefetch(merge.positions.data());
+    }
+    if (beside_.size() < positions || beside_.size() > 4 * positions + (1 << 16)) {
+      beside_ = {};
+      beside_ = Pages<Beside>(positions + positions / 2);
+    }
+    free_beside_ = beside_.begin();
+    seen_.clear();
+    if (!round_.empty()) prefetch(round_[0]);
+  }
+
+  [[gnu::always_inline]] void prefetch(const Merge& merge) const {
+    for (size_t i = 0; i < std::min(kLookAhead, merge.positions.size()); ++i) {
+      __builtin_prefetch(&symbols_.slots[merge.positions[i]]);
+    }
+  }
+
+  // Rewrites the symbols, sums the neighbours, and returns the count of what it replaced. Each step
+  // is a loop of its own over a few positions, so that none waits for another's branches or stores.
+  uint64_t apply(Merge& merge) {
+    const Pair pair = merge.pair;
+    const uint32_t token = merge.token, middle = symbols_.lengths[pair.left];
+    const uint32_t length = symbols_.lengths[token] = middle + symbols_.lengths[pair.right];
+    const std::span<uint32_t> positions = merge.positions;
+    Symbol* const slots = symbols_.slots.begin();
+    Beside* const beside = merge.beside = free_beside_;
+    const auto holds_pair = [&](uint32_t at) -> bool {
+      return (slots[at] == pair.left) & (slots[at + middle] == pair.right);
+    };
+    const auto lefts = lists_->listed().row(kLeft, pair.left);
+    const auto rights = lists_->listed().row(kRight, pair.right);
+    // A neighbour that does not matter is taken for a word's end.
+    const auto if_listed = [newest = newest_, end = symbols_.separator](auto row, Symbol token) {
+      const Symbol matters = row.may_have(token) | (token >= newest);
+      return Symbol(end ^ ((end ^ token) & -matters));
+    };
+    Weights::Run run{};
+    uint64_t count = 0;
+    size_t kept = 0;
+    for (size_t start = 0; start < positions.size(); start += kAtOnce) {
+      const size_t stop = std::min(start + kAtOnce, positions.size()), first_kept = kept;
+      uint64_t fresh = 0;
+      for (size_t i = start; i < stop; ++i) {
+        const uint32_t coming = positions[std::min(i + kLookAhead, positions.size() - 1)];
+        __builtin_prefetch(slots + coming - 1);
+        __builtin_prefetch(slots + coming + length);
+        fresh |= uint64_t{holds_pair(positions[i])} << (i - start);
+      }
+      for (; fresh; fresh &= fresh - 1) {
+        const uint32_t at = positions[start + std::countr_zero(fresh)];
+        if (pair.left == pair.right && !holds_pair(at)) continue;  // It overlapped the last one.
+        Symbol* const first = slots + at;
+        const Symbol left = first[-1], right = first[length];
+        first[0] = first[middle] = first[length - 1] = token;
+        beside[kept] = {if_listed(lefts, left), if_listed(rights, right)};
+        positions[kept++] = at;
+      }
+      for (size_t i = first_kept; i < kept; ++i) {
+        if (positions[i] >= run.end) run = symbols_.weights.run_at(positions[i]);
+        const auto [left, right] = beside[i];
+        sides_[kLeft].add(left, run.weight);
+        sides_[kRight].add(right, run.weight);
+        count += run.weight;
+      }
+    }
+    lists_->forget(merge.list);
+    merged_ = true;
+    merge.replaced = kept;
+    free_beside_ += kept;
+    symbols_.total -= count;
+    return count;
+  }
+
+  void describe(Merge& merge, Message& report) {
+    for (const Side side : {kLeft, kRight}) {
+      report.put(merge.distinct[side] = sides_[side].seen().size());
+      for (const uint32_t neighbour : sides_[side].seen()) {
+        report.put(neighbour);
+        report.put(sides_[side][neighbour].count);
+        seen_.push_back({neighbour, uint32_t(sides_[side][neighbour].positions)});
+      }
+      sides_[side].clear();
+    }
+  }
+
+  // Makes and drops the lists that the merger names.
+  void finish(const Merge& merge, const Seen*& seen, Reader& request) {
+    bool keeps_any = false;
+    for (const Side side : {kLeft, kRight}) {
+      const std::span own(std::exchange(seen, seen + merge.distinct[side]), merge.distinct[side]);
+      size_t left = request.number();
+      if (left == 0) continue;
+      keeps_any = true;
+      for (const auto [neighbour, positions] : own) sides_[side].expect(neighbour, positions);
+      for (; left; --left) {
+        const auto [neighbour, list] = request.pair();
+        keep(merge, side, neighbour, list);
+      }
+    }
+    if (keeps_any) record(merge);
+    end(merge);
+    for (size_t left = request.number(); left; --left) lists_->drop(request.number());
+  }
+
+  void keep(const Merge& merge, Side side, uint32_t neighbour, uint32_t list) {
+    if (neighbour >= symbols_.separator) throw std::out_of_range("no such token");
+    const size_t positions = sides_[side][neighbour].positions;
+    sides_[side].route(neighbour, lists_->make(list, on(side, neighbour, merge.token), positions));
+  }
+
+  // Writes the positions of the new pairs into their lists.
+  void record(const Merge& merge) {
+    in_groups<4>(0, merge.replaced, [&]<size_t... i>(size_t first, std::index_sequence<i...>) {
+      const std::array<Beside, sizeof...(i)> beside{merge.beside[first + i]...};
+      const std::array at{merge.positions[first + i]...};
+      const std::array before{at[i] - symbols_.lengths[beside[i][kLeft]]...};
+      const std::array lefts{sides_[kLeft].next_place(beside[i][kLeft])...};
+      const std::array rights{sides_[kRight].next_place(beside[i][kRight])...};
+      ((*lefts[i] = before[i], *rights[i] = at[i]), ...);
+    });
+  }
+
+  void end(const Merge& merge) {
+    for (Neighbours& side : sides_) side.clear();
+    lists_->give_back(merge.positions);
+  }
+
+  TableShard::Setup setup_;
+  Symbols<Symbol> symbols_;
+  bool merged_ = false;
+  std::optional<PositionLists<Symbol>> lists_;
+  std::optional<ReusingShard> reusing_;
+  Sides sides_;
+
+  // The latest round.
+  std::vector<Merge> round_;
+  uint32_t newest_ = 0;  // the first token that it makes, whose pairs cannot be listed yet
+  std::vector<Seen> seen_;
+  Pages<Beside> beside_;
+  Beside* free_beside_ = nullptr;
+};
+
+}  // namespace isotok

@@ -1,0 +1,100 @@
+// How often each pair occurs, in a hash map or in a square array. A pair's cursor is where its next
+// position will be written, or null if it gets no list.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "pair_map.hpp"
+
+namespace isotok {
+
+struct Occurrences {
+  uint64_t count;
+  uint64_t positions;
+};
+
+struct NumberedPair {
+  Pair pair;
+  uint32_t number;
+  bool used;
+};
+
+// Distinct pairs, each with its place among those given.
+struct PairSet : PairMap<NumberedPair, &NumberedPair::used> {
+  explicit PairSet(std::span<const Pair> pairs) {
+    for (uint32_t i = 0; i < pairs.size(); ++i) find_or_add(pairs[i]) = {pairs[i], i, true};
+  }
+  bool passes(Pair pair) const { return find(pair); }
+};
+
+class SparseTallies {
+ public:
+  static constexpr bool kHasAll = false;
+
+  [[gnu::always_inline]] void prefetch(Pair pair) const { tallies_.prefetch(pair); }
+  void add(Pair pair, uint64_t weight) {
+    Tally& tally = tallies_.find_or_add(pair);
+    tally.count += weight;
+    ++tally.positions;
+  }
+  Occurrences occurrences(Pair pair) const {
+    const Tally* const tally = tallies_.find(pair);
+    return tally ? Occurrences{tally->count, tally->positions} : Occurrences{};
+  }
+  uint32_t** cursor(Pair pair) const {
+    Tally* const tally = tallies_.find(pair);
+    return tally ? &tally->cursor : nullptr;
+  }
+  template <class Visit>
+  void each_count(Visit visit) const {
+    tallies_.for_each([&](const Tally& tally) { visit(tally.pair, tally.count); });
+  }
+
+ private:
+  struct Tally {
+    Pair pair;
+    uint64_t count;
+    uint32_t* cursor;
+    uint32_t positions;
+  };
+
+  PairMap<Tally> tallies_;
+};
+
+// For an alphabet of bytes. All the other tokens share one row and one column, which are not read.
+class DenseTallies {
+ public:
+  static constexpr bool kHasAll = true;
+  static constexpr uint32_t kTokens = 256;
+
+  void prefetch(Pair) const {}
+  void add(Pair pair, uint64_t weight) {
+    Occurrences& own = occurrences_[cell(pair)];
+    own = {own.count + weight, own.positions + 1};
+  }
+  Occurrences occurrences(Pair pair) const {
+    return std::max(pair.left, pair.right) < kTokens ? occurrences_[cell(pair)] : Occurrences{};
+  }
+  uint32_t** cursor(Pair pair) const { return &cursors_[cell(pair)]; }
+  template <class Visit>
+  void each_count(Visit visit) const {
+    for (uint32_t left = 0; left < kTokens; ++left) {
+      for (uint32_t right = 0; right < kTokens; ++right) {
+        if (const uint64_t count = occurrences({left, right}).count) visit({left, right}, count);
+      }
+    }
+  }
+
+ private:
+  static constexpr size_t kSide = kTokens + 1;
+
+  static size_t cell(Pair pair) {
+    return std::min(pair.left, kTokens) * kSide + std::min(pair.right, kTokens);
+  }
+
+  Pages<Occurrences> occurrences_{kSide * kSide};
+  Pages<uint32_t*> cursors_{kSide * kSide};
+};
+
+}  // namespace isotok
