@@ -46,7 +46,7 @@ void for_each_line(std::span<const uint8_t> text, Visit&& visit) {
 size_t count_line_feeds(std::span<const uint8_t> text) {
   // A tally of one byte, emptied before it can overflow, compiles to vector code everywhere.
   constexpr size_t kBlock = 224;
-  return with_widest_vectors([text]() mutable {
+  return with_widest_vectors([text](auto*) mutable {
     size_t total = 0;
     for (; text.size() >= kBlock; text = text.subspan(kBlock)) {
       uint8_t tally = 0;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <numeric>
 
 #include "corpus/vectors.hpp"
 #include "utf8.hpp"
@@ -28,31 +31,37 @@ constexpr ptrdiff_t kBlock = 256;
 constexpr ptrdiff_t kContext = 3;  // how far back the start of a sequence can lie
 
 // Whether each byte of a block fits the bytes before it. The last sequence may be unfinished.
+template <class Vector>
 [[gnu::always_inline]] inline bool block_fits(const uint8_t* block) {
   uint8_t all = block[-1] | block[-2] | block[-3];
   for (ptrdiff_t i = 0; i < kBlock; ++i) all |= block[i];
   if (all < 0x80) return true;
-  uint8_t bad = 0;
-  for (ptrdiff_t i = 0; i < kBlock; ++i) {
-    const uint8_t byte = block[i], before = block[i - 1];
-    const bool may_start = (before < 0xC0) & (block[i - 2] < 0xE0) & (block[i - 3] < 0xF0);
-    // After four of the leads, half of the continuations are too low or too high.
-    const uint8_t wrong_lead_of_3 = byte >= 0xA0 ? 0xED : 0xE0;
-    const uint8_t wrong_lead_of_4 = byte >= 0x90 ? 0xF4 : 0xF0;
-    const bool is_bad = (may_start == is_continuation(byte)) | ((byte & 0xFE) == 0xC0) |
-                        (byte >= 0xF5) | (before == wrong_lead_of_3) | (before == wrong_lead_of_4);
-    bad |= is_bad ? 0xFF : 0;
+  Vector bad{};
+  for (const uint8_t* at = block; at < block + kBlock; at += sizeof bad) {
+    Vector byte, before, second, third;
+    std::memcpy(&byte, at, sizeof bad);
+    std::memcpy(&before, at - 1, sizeof bad);
+    std::memcpy(&second, at - 2, sizeof bad);
+    std::memcpy(&third, at - 3, sizeof bad);
+    const auto must_continue = (before >= 0xC0) | (second >= 0xE0) | (third >= 0xF0);
+    bad |= Vector((must_continue ^ ((byte & 0xC0) == 0x80)) | ((byte & 0xFE) == 0xC0) |
+                  (byte >= 0xF5));
+    // After E0 and F0 the low continuations are wrong, and after ED and F4 the high ones.
+    bad |= Vector(before == ((Vector(byte >= 0xA0) & (0xED ^ 0xE0)) ^ 0xE0));
+    bad |= Vector(before == ((Vector(byte >= 0x90) & (0xF4 ^ 0xF0)) ^ 0xF0));
   }
-  return !bad;
+  uint64_t words[sizeof bad / 8];
+  std::memcpy(words, &bad, sizeof bad);
+  return std::reduce(std::begin(words), std::end(words), uint64_t{0}, std::bit_or()) == 0;
 }
 
 // From the start of a sequence, skips whole blocks of valid text, to the start of another.
 const uint8_t* skip_valid(const uint8_t* start, const uint8_t* end) {
   // A sequence that was cut short just before `start` must not seem to go on.
   if (start < end && is_continuation(*start)) return start;
-  const uint8_t* at = with_widest_vectors([=] {
+  const uint8_t* at = with_widest_vectors([=]<class Vector>(Vector*) {
     const uint8_t* block = start;
-    while (end - block >= kBlock && block_fits(block)) block += kBlock;
+    while (end - block >= kBlock && block_fits<Vector>(block)) block += kBlock;
     return block;
   });
   if (at == start) return start;

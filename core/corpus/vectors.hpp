@@ -12,24 +12,26 @@
 
 namespace isotok {
 
+// The compiler turns the operators of this type into SSE2, NEON or plain code.
+using Bytes16 = uint8_t __attribute__((vector_size(16)));
+
 #if defined(__x86_64__)
 template <class Loop>
 ISOTOK_VECTOR __attribute__((flatten)) auto compiled_for_avx2(Loop loop) {
-  return loop();
+  using Bytes32 = uint8_t __attribute__((vector_size(32)));
+  return loop(static_cast<Bytes32*>(nullptr));
 }
 #endif
 
-// Runs a plain loop that the compiler can vectorise, with AVX2 if the processor has it.
+// Runs a loop with AVX2 if the processor has it. The type of its argument, a null pointer, names
+// the widest vector of bytes that it may use.
 template <class Loop>
 auto with_widest_vectors(Loop loop) {
 #if defined(__x86_64__)
   if (cpu_has_instruction_set()) return compiled_for_avx2(loop);
 #endif
-  return loop();
+  return loop(static_cast<Bytes16*>(nullptr));
 }
-
-// The compiler turns the operators of this type into SSE2, NEON or plain code.
-using Bytes16 = uint8_t __attribute__((vector_size(16)));
 
 // What a comparison gives: -1 where it holds, and 0 elsewhere.
 using Flags16 = decltype(Bytes16{} == 0);
