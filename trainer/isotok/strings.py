@@ -29,9 +29,7 @@ class Strings:
 
     @classmethod
     def of(cls, items: Iterable[bytes | str]) -> Strings:
-        encoded = [item.encode() if isinstance(item, str) else item for item in items]
-        lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
-        return cls(offsets_of(lengths), np.frombuffer(b"".join(encoded), np.uint8))
+        return _core.strings_of(list(items))
 
     @classmethod
     def concat(cls, columns: Sequence[Strings]) -> Strings:

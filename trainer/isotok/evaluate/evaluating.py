@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 from isotok.config import ConfigLike
@@ -80,9 +82,13 @@ def run_evaluation(
     place = None if baseline is None else names.index(baseline)
     graphs = list(map(TokenGraph.of, tokenizers.values()))
     pipeline = cutting_for(tokenizer.pipeline for tokenizer in tokenizers.values())
-    with open_dataset(config, pipeline, progress) as dataset:
+    with ThreadPoolExecutor(1) as beside, open_dataset(config, pipeline, progress) as dataset:
+        meter = Meter(list(tokenizers.values()), place)
+        # Encoding seldom needs the GIL, so the graphs work out what they will be asked meanwhile.
+        for graph in graphs:
+            beside.submit(attrgetter("learned", "meanings"), graph)
         text = TrialText(held_out(dataset), per_file=per_file)
-        tallies = text.sum(Meter(list(tokenizers.values()), place), pipeline, "Evaluating")
+        tallies = text.sum(meter, pipeline, "Evaluating")
     rows = tallies[0].rows()
     for warning in _parity_warnings(rows, parity):
         progress.warn(warning)

@@ -101,7 +101,7 @@ def _compression_by_size(graph: TokenGraph, uses: Mapping[int, int], size: int) 
     for id in reversed(graph.learned):
         if count := kept.pop(id):
             parts = graph.replacements(id, kept)
-            total += count * max(len(parts) - 1, 0)
+            total += count * (len(parts) - 1) if parts else 0
             for part in parts:
                 kept[part] += count
         if len(kept) in marks:

@@ -41,7 +41,8 @@ def parse_json(text: str, origin: str, **options: Any) -> Json:
         raise InputError(f"{origin} is a Git LFS pointer. Fetch the file with `git lfs pull`.")
     try:
         data = json.loads(text, **options)
-        if _HALF_CHARACTER.search(text):
+        # The plain searches are ten times as fast, and nearly always settle it.
+        if ("\\ud" in text or "\\uD" in text) and _HALF_CHARACTER.search(text):
             json.dumps(data, ensure_ascii=False).encode()
     except InputError:  # From a hook in `options`.
         raise

@@ -5,8 +5,9 @@ from __future__ import annotations
 import heapq
 from collections.abc import Container, Iterator
 from functools import cached_property
-from itertools import pairwise, product
+from itertools import filterfalse, pairwise, product
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,53 +15,61 @@ from isotok.byte_level import FALLBACK_TOKENS
 from isotok.models.formats import build_encoder, merges_as_ids
 from isotok.strings import Strings
 from isotok.tokenizer.token_graph.graph import TokenGraph
-from isotok.tokenizer_file import TokenizerFile
+
+
+class _Made(NamedTuple):
+    of: dict[int, tuple[int, ...]]
+    """What the merges leave of each token's text, short of the token itself."""
+    at: dict[int, int]
+    """The rank of the merge that gives a token, if its text reaches one."""
 
 
 class Bpe(TokenGraph, format="BPE"):
-    def __init__(self, tokenizer: TokenizerFile) -> None:
-        super().__init__(tokenizer)
-        self._made_of: dict[int, tuple[int, ...]] = {}
-        self._made_at: dict[int, float] = {}
-        if tokenizer.model["merges"] and not (self._prefix or self._suffix):
-            self._derive_by_encoding()
-        for id in self.tokens.keys() - self._made_of.keys():
-            self._derive(id)
+    @cached_property
+    def _made(self) -> _Made:
+        made = _Made({}, {})
+        if self.file.model["merges"] and not (self._prefix or self._suffix):
+            self._derive_by_encoding(made)
+        for id in self.tokens.keys() - made.of.keys():
+            self._derive(id, made)
+        return made
 
     @cached_property
     def _ranks(self) -> dict[tuple[str, str], int]:
         return {(a, b): rank for rank, (a, b) in enumerate(self.file.model["merges"])}
 
-    def _derive_by_encoding(self) -> None:
+    def _derive_by_encoding(self, made: _Made) -> None:
         """Settle the usual token natively: one merge gives it, and so does encoding its text."""
         file = self.file
-        lefts, rights, made = merges_as_ids(file.model).astype(np.int64).T
-        is_ordinary = np.isin(made, np.fromiter(self._ordinary, np.int64))
+        lefts, rights, results = merges_as_ids(file.model).astype(np.int64).T
+        is_ordinary = np.isin(results, np.fromiter(self._ordinary, np.int64))
         encoder = file.encoder
         if file.model.get("ignore_merges"):
             encoder = build_encoder(file.model | {"ignore_merges": False}, file.pipeline.byte_level)
-        words = Strings.of(map(self._contents.__getitem__, made.tolist()))
+        words = Strings.of(map(self._contents.__getitem__, results.tolist()))
         found, first = encoder.encode(words, np.full(len(words), -1, np.int32), None)
-        is_whole = (np.diff(first) == 1) & (np.append(found, 0)[first[:-1]] == made)
-        ranks = np.flatnonzero(is_ordinary & is_whole & (np.bincount(made)[made] == 1))
-        settled = made[ranks].tolist()
+        is_whole = (np.diff(first) == 1) & (np.append(found, 0)[first[:-1]] == results)
+        ranks = np.flatnonzero(is_ordinary & is_whole & (np.bincount(results)[results] == 1))
+        settled = results[ranks].tolist()
         pairs = zip(lefts[ranks].tolist(), rights[ranks].tolist(), strict=True)
-        self._made_of.update(zip(settled, pairs, strict=True))
-        self._made_at.update(zip(settled, ranks.tolist(), strict=True))
+        made.of.update(zip(settled, pairs, strict=True))
+        made.at.update(zip(settled, ranks.tolist(), strict=True))
 
-    def _derive(self, id: int) -> None:
+    def _derive(self, id: int, made: _Made) -> None:
         """Several merges may give one token. Only the one that fires on its own text ever does."""
         token = self.tokens[id]
-        self._made_of[id] = ()
+        made.of[id] = ()
+        if len(token) == 1:
+            return
         for symbols in self._readings(token):
             if len(symbols) == 1:
                 return
             merged, last = self._merged(symbols)
             if last and merged == [token]:
-                self._made_of[id] = self.ids[last[0]], self.ids[last[1]]
-                self._made_at[id] = self._ranks[last]
+                made.of[id] = self.ids[last[0]], self.ids[last[1]]
+                made.at[id] = self._ranks[last]
                 return
-            self._made_of[id] = tuple(self.ids[s] for s in merged if s != token and s in self.ids)
+            made.of[id] = tuple(self.ids[s] for s in merged if s != token and s in self.ids)
 
     def _merged(self, symbols: list[str]) -> tuple[list[str], tuple[str, str] | None]:
         """What the merges leave of a word, and the last that fired."""
@@ -92,12 +101,13 @@ class Bpe(TokenGraph, format="BPE"):
                 yield [*symbols[:-1], symbols[-1] + suffix]
 
     def _ranked(self, ids: list[int]) -> list[int]:
-        made = sorted(filter(self._made_at.__contains__, ids), key=self._made_at.__getitem__)
-        return made + [id for id in ids if id not in self._made_at]
+        ranks = self._made.at
+        reached = sorted(filter(ranks.__contains__, ids), key=ranks.__getitem__)
+        return reached + [id for id in ids if id not in ranks]
 
     def rank(self, id: int) -> tuple[float, int]:
-        if id in self._made_at:
-            return self._made_at[id], id
+        if id in self._made.at:
+            return self._made.at[id], id
         return inf if len(self.body(id)) > 1 else -1, id
 
     def droppable(self) -> list[int]:
@@ -114,14 +124,18 @@ class Bpe(TokenGraph, format="BPE"):
         return [id for id in single if not (t := self.tokens[id]).isascii() and t not in marks]
 
     def needs(self, id: int) -> tuple[int, ...]:
-        return self._made_of[id] if id in self._made_at else ()
+        return self._made.of[id] if id in self._made.at else ()
 
     def unreachable(self) -> list[int]:
         if self.file.model.get("ignore_merges"):
             return []
-        return [id for id in self.learned if id not in self._made_at]
+        return list(filterfalse(self._made.at.__contains__, self.learned))
 
     def replacements(self, id: int, kept: Container[int]) -> list[int]:
+        if len(pair := self._made.of[id]) == 2 and id not in kept:
+            left, right = pair
+            if left in kept and right in kept:  # The usual case, which needs no search.
+                return [right, left]
         parts, pending = [], [id]
         while pending:
             if (part := pending.pop()) in kept:
@@ -129,5 +143,5 @@ class Bpe(TokenGraph, format="BPE"):
             elif len(self.tokens[part]) == 1:
                 pending += (self.ids[FALLBACK_TOKENS[byte]] for byte in self.content(part))
             else:
-                pending += self._made_of[part]
+                pending += self._made.of[part]
         return parts

@@ -59,10 +59,10 @@ class WordPiece(WordLevel, format="WordPiece"):
     def replacements(self, id: int, kept: Container[int]) -> list[int]:
         parts: list[int] = []
         rest = self.body(id)
-        prefix = self.tokens[id].removesuffix(rest)
+        prefix, id_of = self.tokens[id].removesuffix(rest), self.ids.get
         while rest:
             for stop in range(len(rest), 0, -1):
-                if (part := self.ids.get(prefix + rest[:stop], -1)) in kept:
+                if (part := id_of(prefix + rest[:stop])) is not None and part in kept:
                     break
             else:
                 return super().replacements(id, kept)
