@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.arguments import data_and_parts
-from benchmarks.measure import ISOTOK, measure, megabytes, print_table
+from benchmarks.measure import ISOTOK, measure, megabytes, print_table, typical
 
 Row = tuple[str, str, str, str]
 
@@ -52,24 +52,26 @@ def write_jsonl(path: Path, documents: Iterator[str], groups: int) -> str:
     return str(path)
 
 
-def train(name: str, scratch: Path, memory: str, workers: int = 2, **keys: object) -> Row:
+def train(
+    name: str, scratch: Path, memory: str, workers: int = 2, runs: int = 1, **keys: object
+) -> Row:
     run = {"memory": memory, "workers": workers}
     config = {"preset": "gpt2", "vocab_size": 8192, "output": "out", "run": run} | keys
     (scratch / "config.yaml").write_text(json.dumps(config))
     try:
-        done = measure([*ISOTOK, "train", scratch / "config.yaml"])
+        done = typical([*ISOTOK, "train", scratch / "config.yaml"], runs)
     except RuntimeError as error:
         if "run.memory" not in str(error):
             raise
         return name, memory, "Refused", ""
-    return name, memory, megabytes(done.peak_bytes), f"{done.seconds:.1f} s"
+    return name, memory, megabytes(done.peak_bytes), f"{done.seconds:.2f} s"
 
 
 def groups(data: Path, scratch: Path) -> Iterator[Row]:
     for count in (1, 1000, 10_000):
         path = write_jsonl(scratch / "a.jsonl", texts(data / "code.txt", 280, 20_000), count)
         source = {"path": path, "group_by": "group"}
-        yield train(f"6 MB of JSONL, groups: {count:,}", scratch, "400MB", corpus=source)
+        yield train(f"6 MB of JSONL, groups: {count:,}", scratch, "400MB", runs=3, corpus=source)
 
 
 def parity(data: Path, scratch: Path) -> Iterator[Row]:
