@@ -1,14 +1,15 @@
 """Chooses how the sums become word tables, under `min_word_count` and `max_distinct_words`."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from isotok.config import Config
-from isotok.counting.census import Census, take_census
 from isotok.counting.counts import Counts, overflow_errors
-from isotok.counting.sharding import Sharding
 from isotok.counting.weighing import Weighing
 from isotok.counting.word_blocks import TableSize, WordBlock
 from isotok.dataset import Dataset, Mixture
@@ -18,6 +19,10 @@ from isotok.models.options import Groups, Seen
 from isotok.models.tables import Table
 from isotok.progress import Progress
 from isotok.words import GatheredTable, WordTable
+
+if TYPE_CHECKING:
+    from isotok.counting.census import Census
+    from isotok.counting.sharded_words import Sharding
 
 _NOTICEABLE_PERCENT = 5
 _GROUPS_LISTED = 5
@@ -58,6 +63,8 @@ def plan_table(counts: Counts, dataset: Dataset, config: Config, byte_level: boo
     weighing = _weighing(mixture, config)
     if config.min_word_count == 1 and (most is None or counts.size.words <= most):
         return TablePlan(counts.sums, weighing, counts.size)
+    from isotok.counting.census import take_census
+
     with progress.stage("Sampling", len(counts.sums), "blocks") as advance:
         characters = most is not None and not byte_level
         (census,) = take_census(counts.sums, [weighing], dataset.executor, characters, advance)
@@ -90,6 +97,8 @@ def group_tables(
     names, least = sorted(factors), config.min_word_count if config else 1
     weighings = [Weighing(factors[name], mixture.unit, least) for name in names]
     if config and (least > 1 or config.max_distinct_words):
+        from isotok.counting.census import take_census
+
         censuses = take_census(counts.sums, weighings, executor)
         _warn_of_dropped_text(censuses, mixture, config, dataset.progress)
         if most := config.max_distinct_words:

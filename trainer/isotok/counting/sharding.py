@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import sys
+from typing import TYPE_CHECKING
 
 from isotok import models
-from isotok.counting.sharded_words import Sharding as Sharding
-from isotok.counting.sharded_words import fewest_shards
 from isotok.counting.word_blocks import TableSize
 from isotok.dataset import Dataset
 from isotok.engine import machine
 from isotok.engine.workers import Workers
 from isotok.models.learners import LEARNERS
 from isotok.models.tables import MOST_SYMBOLS
+
+if TYPE_CHECKING:
+    from isotok.counting.sharded_words import Sharding
 
 
 def choose_sharding(
@@ -27,6 +29,8 @@ def choose_sharding(
         is_gathered = not LEARNERS[options.learner].merges or (fits_in_one and workers.are_here)
     if is_gathered:
         return None
+    from isotok.counting.sharded_words import Sharding, fewest_shards
+
     if options.learner == "wordlevel":
         # It fetches only the top words of each chunk, so no table is too large for it.
         return Sharding(1, sys.maxsize, dataset.executor, workers)
