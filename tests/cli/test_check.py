@@ -50,6 +50,16 @@ def test_the_forecast_from_a_sample_is_near_the_truth(tmp_path, monkeypatch, fil
     assert 0.9 < forecast_words(output) / true < 1.35  # Growth slows, so the forecast errs high.
 
 
+def test_the_forecast_memory_is_a_budget_that_the_run_accepts(tmp_path):
+    write_words(tmp_path / "text")
+    options = "--corpus", tmp_path / "text", "--vocab-size=300", "--set=model=bpe"
+    options += "--set=pre_tokenizer=WhitespaceSplit", "--preset=words"
+    told = re.search(r"memory to learn +([\d.]+) MB", call("check", *options, "--quick").out)
+    for share, status in ((1.05, 0), (0.9, 2)):
+        budget = f"--set=run.memory={int(float(told[1]) * share * 1e6)}"
+        call("train", *options, budget, "-o", tmp_path / "out", expect=status)
+
+
 def test_a_run_that_would_not_fit_is_told_a_sample_that_does(tmp_path):
     write_words(tmp_path / "text")
     options = "--corpus", tmp_path / "text", "--vocab-size=300", "--set=run.memory=2MB"

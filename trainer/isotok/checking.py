@@ -42,7 +42,7 @@ class Forecast(NamedTuple):
     kept: TableSize
     """What `max_distinct_words` leaves of the table."""
     memory: float
-    """The bytes that learning needs. Infinite if no machine can take the table."""
+    """The `run.memory` that learning needs. Infinite if no machine can take the table."""
     seconds: float
     cores: int
 
@@ -106,7 +106,7 @@ class Check:
         per_symbol = _LEARNING_SECONDS_A_SYMBOL[self.recipe.format]
         seconds = (found.counting_seconds + _SUMMING_SECONDS_A_WORD * whole.words) / cores
         seconds += per_symbol * (kept.words + kept.word_bytes)
-        return Forecast(found, kept, needed(kept.words), seconds, cores)
+        return Forecast(found, kept, machine.budget_for(needed(kept.words)), seconds, cores)
 
     def mixture(self) -> Mixture:
         """Reads the whole corpus."""

@@ -39,6 +39,11 @@ def usable_memory(budget: int | None) -> int:
     return max(total - _OVERHEAD, total // 2)
 
 
+def budget_for(usable: float) -> float:
+    """The least `run.memory` that leaves so much."""
+    return min(usable + _OVERHEAD, 2 * usable)
+
+
 def tasks_that_fit(workers: int, budget: int | None) -> int:
     """How many tasks may run at once on this machine."""
     return min(workers, max(usable_memory(budget) // _SMALLEST_SHARE, 2))
