@@ -21,7 +21,7 @@ import typer
 
 from isotok import IsotokError, exports
 from isotok.cli import main
-from isotok.cli.commands import app
+from isotok.cli.commands import make_app
 from isotok.config import load
 from isotok.jobs import upload
 from tests import corpora
@@ -87,7 +87,7 @@ def command_lines(folder, intact, data, output):
     values = {"--data": data, "--corpus": data, "--output": output, "TEXT": "a é<s> b", "ID...": 7}
     choices = {"export": {"--to": exports.EXPORTS}, "prune": {"--to": [385]}}
     settings = [[f"like={folder}", "vocab_size=390"], [f"extend.base={folder}", "extend.add=9"]]
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in typer.main.get_command(make_app()).commands.items():
         lines, reads_one = [[name]], False
         for parameter in command.params:
             is_option = parameter.param_type_name == "option"

@@ -4,26 +4,36 @@ Each is a function in a module of its own, which imports anything heavy inside t
 """
 
 import os
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from isotok import __version__
-from isotok.cli.audit import audit
-from isotok.cli.check import check
-from isotok.cli.count import count
-from isotok.cli.diff import diff
-from isotok.cli.encode import decode, encode
-from isotok.cli.eval import evaluate
-from isotok.cli.export import export
-from isotok.cli.init import init, schema
-from isotok.cli.jobs import jobs, submit
-from isotok.cli.prune import prune
-from isotok.cli.reproduce import reproduce
-from isotok.cli.tokenize import SUBMIT_TOKENIZE, tokenize
-from isotok.cli.train import train
-from isotok.cli.verify import verify
+from isotok.cli.options import SUBMIT_TOKENIZE
+
+# Each command's module and function, in the order of the work, which is the order of --help.
+_COMMANDS = {
+    "init": ("init", "init"),
+    "schema": ("init", "schema"),
+    "check": ("check", "check"),
+    "train": ("train", "train"),
+    "count": ("count", "count"),
+    "verify": ("verify", "verify"),
+    "eval": ("eval", "evaluate"),
+    "audit": ("audit", "audit"),
+    "diff": ("diff", "diff"),
+    "reproduce": ("reproduce", "reproduce"),
+    "encode": ("encode", "encode"),
+    "decode": ("encode", "decode"),
+    "prune": ("prune", "prune"),
+    "export": ("export", "export"),
+    "tokenize": ("tokenize", "tokenize"),
+    "submit": ("jobs", "submit"),
+    SUBMIT_TOKENIZE: ("tokenize", "tokenize"),
+    "jobs": ("jobs", "jobs"),
+}
 
 
 class _Commands(TyperGroup):
@@ -34,23 +44,12 @@ class _Commands(TyperGroup):
         return super().resolve_command(ctx, args)
 
 
-app = typer.Typer(
-    cls=_Commands,
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-
 def _show_version(wanted: bool) -> None:
     if wanted:
         print(f"isotok {__version__}")
         raise typer.Exit
 
 
-@app.callback()
 def isotok(
     version: Annotated[
         bool,
@@ -60,11 +59,23 @@ def isotok(
     """Train tokenizers that come out byte-identical on every run."""
 
 
-# In the order of the work, which is the order that --help shows.
-for command in (
-    init, schema, check, train, count, verify, evaluate, audit, diff, reproduce, encode, decode,
-    prune, export, tokenize, submit,
-):  # fmt: skip
-    app.command("eval" if command is evaluate else None)(command)
-app.command(SUBMIT_TOKENIZE, help="Tokenize a corpus on a Ray cluster.")(tokenize)
-app.add_typer(jobs, name="jobs")
+def make_app(first_argument: str = "") -> typer.Typer:
+    """With only the command that the argument names, if any: each takes 2 ms to set up."""
+    app = typer.Typer(
+        cls=_Commands,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(isotok)
+    for name in [name for name in _COMMANDS if name.split()[0] == first_argument] or _COMMANDS:
+        module, function = _COMMANDS[name]
+        command = getattr(import_module(f"isotok.cli.{module}"), function)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            help = "Tokenize a corpus on a Ray cluster." if name == SUBMIT_TOKENIZE else None
+            app.command(name, help=help)(command)
+    return app

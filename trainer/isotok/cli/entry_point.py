@@ -25,7 +25,7 @@ def program() -> int:
     # Looking for plugins reads the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Imports and vocabularies make many lasting objects and few cycles, so collect rarely.
-    gc.set_threshold(50_000)
+    gc.set_threshold(500_000)
     code = main()
     if not calls_end_within(0):
         # At a normal exit, Arrow would wait for its requests to a store that hangs.
@@ -61,8 +61,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str] | None) -> int:
-    from isotok.cli.commands import app
+    from isotok.cli.commands import make_app
 
+    app = make_app(*(sys.argv[1:] if arguments is None else arguments)[:1])
     try:
         app(args=arguments, prog_name="isotok")
     except SystemExit as stop:

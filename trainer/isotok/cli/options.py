@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from isotok.config import Config
     from isotok.config.loading import Draft
 
+SUBMIT_TOKENIZE = "submit tokenize"
+
 
 def _refuse_unquoted_glob(context: typer.Context, path: str | None) -> str | None:
     """The shell expands `--corpus *.txt`, and its second file would be taken for the config."""

@@ -9,8 +9,6 @@ from isotok.cli.jobs import follow_submitted
 from isotok.cli.progress import open_progress
 from isotok.errors import ConfigError
 
-SUBMIT_TOKENIZE = "submit tokenize"
-
 
 def tokenize(
     context: typer.Context,
@@ -58,7 +56,7 @@ def tokenize(
     from isotok.token_shards import ShardOptions, Tokenizing, output_path, run_tokenizing
     from isotok.tokenizer import Tokenizer
 
-    is_job = address is not None or context.info_name == SUBMIT_TOKENIZE
+    is_job = address is not None or context.info_name == options.SUBMIT_TOKENIZE
     if no_wait and not is_job:
         raise ConfigError("--no-wait is for a job. Use `isotok submit tokenize`.")
     config, output = data_options.data_config(config_file, data, overrides), output_path(output)
