@@ -1,6 +1,9 @@
 """The training races, this checkout and the latest release in turn.
 
-python -m benchmarks.release DATA [RACE]... [--runs N]
+python -m benchmarks.release DATA [RACE]... [--runs N] [--serial]
+
+With --serial, each side runs with one worker and with two, which gives the share of its work that
+more cores would not speed up.
 """
 
 import argparse
@@ -10,9 +13,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import in_turn, megabytes, print_table
-from benchmarks.training import RACES, Race, label, train_arguments
+from benchmarks.training import RACES as WITH_PEERS
+from benchmarks.training import Race, label, train_arguments
 from tests.golden import hashes_in, released_hashes_in
 from tests.release import builds
+
+RACES = {
+    **WITH_PEERS,
+    "web": Race("web", (), size=65536),
+    **{preset: Race("code", (), preset) for preset in ("o200k", "deepseek-v3", "gemma")},
+}
 
 
 def compare(race: Race, mode: str, data: Path, release: Path, runs: int) -> tuple[str, ...]:
@@ -34,6 +44,18 @@ def compare(race: Race, mode: str, data: Path, release: Path, runs: int) -> tupl
     )
 
 
+def serial_shares(race: Race, data: Path, release: Path, runs: int) -> Iterator[tuple[str, ...]]:
+    """By Amdahl's law. Threads that wait for the same memory count as serial too."""
+    for side, python in {"release": str(release), "checkout": sys.executable}.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            train = (python, "-m", "isotok", *train_arguments(race, "isotok", data, Path(scratch)))
+            commands = {str(n): (*train, "--set", f"run.workers={n}") for n in (1, 2)}
+            one, two = (run.seconds for run in in_turn(commands, runs).values())
+        serial = 2 * two - one
+        share = f"{serial:.1f} s, or {serial / two:.0%} of the time with two"
+        yield race.title, side, f"{one:.1f} s", f"{two:.1f} s", share
+
+
 def rows(names: list[str], data: Path, release: Path, runs: int) -> Iterator[tuple[str, ...]]:
     for name in names:
         for mode in RACES[name].modes:
@@ -45,12 +67,18 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of the corpora")
     parser.add_argument("races", nargs="*", help=f"of {', '.join(RACES)}; by default all")
     parser.add_argument("--runs", type=int, default=5, help="of each side; the median counts")
+    parser.add_argument("--serial", action="store_true", help="compare one worker with two")
     options = parser.parse_intermixed_args()
     if options.runs < 1 or not RACES.keys() >= set(options.races):
         parser.error(f"Give at least one run, and races from: {', '.join(RACES)}.")
 
     *_, version = builds.RELEASES
     release = builds.interpreter(version)
+    if options.serial:
+        header = ["Task", "Code", "One worker", "Two workers", "Serial"]
+        for name in options.races or ["web"]:
+            print_table(header, serial_shares(RACES[name], options.data, release, options.runs))
+        return
     header = ("Task", "Trainer", "Time", f"Against {version}", "Peak memory", f"Against {version}")
     print_table(header, rows(options.races or list(RACES), options.data, release, options.runs))
     print("Both wrote the same bytes in every race.")
