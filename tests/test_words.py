@@ -31,8 +31,9 @@ def test_counts_and_order_equal_those_of_a_dictionary(count):
     counter = _core.Counter()
     counter.add(Strings.of(words))
     parts = WordTable.drain(counter, 5)
-    table = WordTable.merge([part.canonical() for part in parts])
-    assert rows_of(table) == in_order(Counter(words))
+    for threads in (1, 3):
+        table = WordTable.merge([part.canonical() for part in parts], threads=threads)
+        assert rows_of(table) == in_order(Counter(words))
     assert len(WordTable.drain(counter)[0]) == 0
 
 

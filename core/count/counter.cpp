@@ -204,7 +204,7 @@ std::vector<GroupedCounts> Counter::drain_all(std::span<Counter* const> counters
   const auto part_of = [into](const auto& slot) {
     return ((mix(slot.hash(), 0) & UINT32_MAX) * into.total >> 32) - into.first;
   };
-  char room[WordWriter::kUsualCopy] = {};
+  char room[16];
   const auto each_word = [&]<class Slot>(std::span<const Slot> slots, auto visit) {
     for (size_t i = 0; i < slots.size(); ++i) {
       if constexpr (std::is_same_v<Slot, WideSlot>) {
@@ -213,16 +213,16 @@ std::vector<GroupedCounts> Counter::drain_all(std::span<Counter* const> counters
       } else if (slots[i].key == TinySlot::kStandIn) {
         continue;
       }
-      visit(part_of(slots[i]), slots[i].word(room), slots[i].count);
+      visit(part_of(slots[i]), slots[i]);
     }
   };
   std::vector<Counter> drained;
   for (Counter* counter : counters) drained.push_back(std::exchange(*counter, Counter()));
   std::vector<size_t> rows(into.count), bytes(into.count);
-  const auto measure = [&](size_t part, std::string_view word, uint64_t) {
+  const auto measure = [&](size_t part, const auto& slot) {
     if (part >= into.count) throw std::invalid_argument("a word of another partition");
     ++rows[part];
-    bytes[part] += word.size();
+    bytes[part] += slot.word(room).size();
   };
   for (Counter& counter : drained) {
     each_word(counter.tiny_.pack(), measure);
@@ -235,8 +235,8 @@ std::vector<GroupedCounts> Counter::drain_all(std::span<Counter* const> counters
     writers.emplace_back(parts.back().table);
   }
   const auto write = [&](auto slots) {
-    each_word(slots, [&](size_t part, std::string_view word, uint64_t count) {
-      writers[part].put(word, word.data() == room ? sizeof room : 0, count);
+    each_word(slots, [&](size_t part, const auto& slot) {
+      writers[part].put(slot.word(writers[part].room(room)), 0, slot.count);
       ++rows[part];
     });
   };

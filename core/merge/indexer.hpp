@@ -13,20 +13,18 @@
 
 namespace isotok {
 
-// The symbols must not change while this lives. It finds the pairs of tokens below `tokens`, each
-// of which must take one slot. Newer tokens may lie between, since a merge overwrites every such
-// slot.
+// The symbols have one slot each and ids below `tokens`, and must not change while this lives.
 template <class Symbol>
 class Indexer {
  public:
   Indexer(const Symbols<Symbol>& symbols, size_t tokens) : symbols_(symbols) {
-    if (tokens <= DenseTallies::kTokens) tally<DenseTallies>(All());
+    if (DenseTallies::suit(tokens, symbols.size)) tally(DenseTallies(tokens), All());
   }
 
   // Visits each pair whose count reaches the floor.
   template <class Visit>
   void survey(uint64_t floor, Visit visit) {
-    if (!complete_) floor > 1 ? tally<SparseTallies>(sift(floor)) : tally<SparseTallies>(All());
+    if (!complete_) floor > 1 ? tally(SparseTallies(), sift(floor)) : tally(SparseTallies(), All());
     const auto if_frequent = [&](Pair pair, uint64_t count) {
       const bool is_inside = pair.left != symbols_.separator && pair.right != symbols_.separator;
       if (is_inside && count >= floor) visit(pair);
@@ -37,7 +35,8 @@ class Indexer {
   std::vector<Occurrences> count(std::span<const Pair> pairs) {
     // The survey may have sifted out a pair that is frequent only in other shards.
     const auto is_tallied = [&](Pair pair) { return find(pair).positions > 0; };
-    if (!complete_ && !std::ranges::all_of(pairs, is_tallied)) tally<SparseTallies>(PairSet(pairs));
+    if (!complete_ && !std::ranges::all_of(pairs, is_tallied))
+      tally(SparseTallies(), PairSet(pairs));
     std::vector<Occurrences> found;
     for (const Pair pair : pairs) found.push_back(find(pair));
     return found;
@@ -47,9 +46,6 @@ class Indexer {
   std::vector<std::span<uint32_t>> list(std::span<const Pair> pairs, ListPool& pool) {
     return std::visit([&](const auto& tallies) { return fill(tallies, pairs, pool); }, tallies_);
   }
-
-  // Whether a pass over the symbols is cheap.
-  bool is_dense() const { return std::holds_alternative<DenseTallies>(tallies_); }
 
  private:
   static constexpr uint32_t kLookAhead = 24, kBetweenChecks = 1 << 20;
@@ -83,13 +79,14 @@ class Indexer {
   }
 
   template <class Tallies, class Filter>
-  void tally(const Filter& filter) {
-    auto& tallies = tallies_.template emplace<Tallies>();
+  void tally(Tallies tallies, const Filter& filter) {
+    tallies_ = {};
     complete_ = std::is_same_v<Filter, All>;
     walk([&](uint32_t, uint64_t weight, auto coming, auto... pairs) {
       for (const Pair pair : coming) filter.prefetch(pair), tallies.prefetch(pair);
       ((filter.passes(pairs) ? tallies.add(pairs, weight) : void()), ...);
     });
+    tallies_ = std::move(tallies);
   }
 
   // With many tokens, nearly all pairs are rare, and tallying them would take most of the memory.

@@ -102,7 +102,7 @@ class RoundMerger final : public Merger {
   void add(const PairCount& entry) {
     pairs_.find_or_add(entry.pair) = entry;
     candidates_.push({entry.count, entry.pair});
-    if (overlaps_) overlaps_->add({entry.count, entry.pair});
+    if (overlaps_) overlaps_->add(entry.pair, entry.count);
   }
 
   // Has the shards apply the waiting merges, and brings the counts up to date.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include "merge/candidates.hpp"
@@ -16,31 +17,49 @@ class Overlaps {
  public:
   explicit Overlaps(size_t tokens) { heaps_.fill(std::vector<Heap>(tokens)); }
 
-  void add(Candidate candidate) {
-    push(heaps_[kLeft][candidate.pair.right], candidate);
-    push(heaps_[kRight][candidate.pair.left], candidate);
+  void add(Pair pair, uint64_t count) {
+    push(heaps_[kLeft][pair.right], pair.left, count);
+    push(heaps_[kRight][pair.left], pair.right, count);
   }
 
-  // The highest count of a pair that overlaps this one. `pairs` has the true counts.
+  // A close bound on the counts of the pairs that overlap this one. `pairs` has the true counts.
   uint64_t highest(Pair pair, const PairCounts& pairs) {
-    return std::max(top(heaps_[kLeft][pair.left], pairs), top(heaps_[kRight][pair.right], pairs));
+    const float bound = std::max(top(kLeft, pair.left, pairs), top(kRight, pair.right, pairs));
+    return bound < 0x1p64f ? static_cast<uint64_t>(bound) : UINT64_MAX;
   }
 
  private:
-  using Heap = std::vector<Candidate>;  // by an upper bound, since counts only fall
+  struct Entry {
+    float bound;  // half the size of a count; since counts only fall, it stays a bound
+    uint32_t neighbour;
+    bool operator<(const Entry& other) const { return bound < other.bound; }
+  };
+  using Heap = std::vector<Entry>;
 
-  static void push(Heap& heap, Candidate candidate) {
-    heap.push_back(candidate);
-    std::ranges::push_heap(heap, {}, &Candidate::count);
+  // The count, rounded up to the 24 bits that a float holds exactly.
+  static float bound_of(uint64_t count) {
+    if (count < 1 << 24) return count;
+    const int shift = std::bit_width(count) - 24;
+    return std::ldexp(static_cast<float>((count >> shift) + 1), shift);
   }
 
-  static uint64_t top(Heap& heap, const PairCounts& pairs) {
+  static void push(Heap& heap, uint32_t neighbour, uint64_t count) {
+    heap.push_back({bound_of(count), neighbour});
+    std::push_heap(heap.begin(), heap.end());
+  }
+
+  float top(Side side, uint32_t token, const PairCounts& pairs) {
+    Heap& heap = heaps_[side][token];
     while (!heap.empty()) {
-      const PairCount* const entry = pairs.find(heap[0].pair);
-      if (entry && entry->count == heap[0].count) return entry->count;
-      std::ranges::pop_heap(heap, {}, &Candidate::count);
+      const Entry first = heap[0];
+      for (size_t i = 1; i < std::min<size_t>(heap.size(), 3); ++i) {
+        pairs.prefetch(on(side, heap[i].neighbour, token));
+      }
+      const PairCount* const entry = pairs.find(on(side, first.neighbour, token));
+      if (entry && bound_of(entry->count) == first.bound) return first.bound;
+      std::pop_heap(heap.begin(), heap.end());
       heap.pop_back();
-      if (entry) push(heap, {entry->count, entry->pair});
+      if (entry) push(heap, first.neighbour, entry->count);
     }
     return 0;
   }

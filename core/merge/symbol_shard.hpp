@@ -34,6 +34,12 @@ class alignas(64) SymbolShard {
     });
   }
 
+  void add_bytes(Strings words, std::span<const uint64_t> counts, const ByteTokens& tokens) {
+    add(counts, [&](size_t row, auto write) {
+      for (const uint8_t byte : words[row]) write(tokens[byte]);
+    });
+  }
+
   void add_ids(std::span<const uint32_t> ids, std::span<const int64_t> first,
                std::span<const uint64_t> counts) {
     add(counts, [&](size_t row, auto write) {
@@ -45,7 +51,7 @@ class alignas(64) SymbolShard {
   void replay(std::span<const Pair> merges) {
     const PairSet wanted(merges);
     start_afresh(setup_.tokens);
-    lists_->index(merges, false);
+    lists_->index(merges);
     newest_ = 0;  // A wanted pair may come from one that is not, so every neighbour matters.
     for (uint32_t number = 0; number < merges.size(); ++number) {
       round_ = {{merges[number], setup_.tokens + number, number}};
@@ -76,7 +82,7 @@ class alignas(64) SymbolShard {
     }
     std::vector<Pair> pairs;
     while (!request.done()) pairs.push_back(request.pair());
-    for (const Occurrences& found : lists_.value().index(pairs, setup_.defers)) {
+    for (const Occurrences& found : lists_.value().index(pairs)) {
       report.put(found.count);
     }
   }
@@ -105,7 +111,7 @@ class alignas(64) SymbolShard {
     const uint32_t tokens = setup_.tokens, separator = setup_.capacity;
     for (size_t row = 0; row < counts.size(); ++row) {
       symbols_.add_word(counts[row], [&](auto write) {
-        write_row(row, [&](uint32_t id) { write(id < tokens ? id : separator); });
+        write_row(row, [=](uint32_t id) { write(id < tokens ? id : separator); });
       });
     }
   }
@@ -151,7 +157,7 @@ class alignas(64) SymbolShard {
       if (std::max({merge.pair.left, merge.pair.right, merge.token}) >= symbols_.separator) {
         throw std::out_of_range("no such token");
       }
-      merge.positions = lists_->at(merge.list);
+      merge.positions = lists_->take(merge.list);
       positions += merge.positions.size();
       __builtin_prefetch(merge.positions.data());
     }
@@ -218,7 +224,6 @@ class alignas(64) SymbolShard {
         count += run.weight;
       }
     }
-    lists_->forget(merge.list);
     merged_ = true;
     merge.replaced = kept;
     free_beside_ += kept;

@@ -28,8 +28,11 @@ class ThreadedShard final : public TableShard {
   }
 
   void add_words(Strings words, std::span<const uint64_t> counts, UnitTokens units) override {
+    const std::optional<ByteTokens> of_bytes = units.by_byte_alone();
     deal({words.offsets, words.size + 1}, [&](Part& part, size_t start, size_t rows) {
-      part.add_words({words.offsets + start, words.data, rows}, counts.subspan(start, rows), units);
+      const Strings stripe{words.offsets + start, words.data, rows};
+      const auto own = counts.subspan(start, rows);
+      of_bytes ? part.add_bytes(stripe, own, *of_bytes) : part.add_words(stripe, own, units);
     });
   }
 

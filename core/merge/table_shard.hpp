@@ -18,8 +18,6 @@ class TableShard {
     size_t threads;
     bool reuses_tokens = false;           // see ReusingMerger
     size_t symbols_per_thread = 1 << 14;  // the fewest that are worth one
-    // Whether to save memory with one more pass. See PositionLists::index.
-    bool defers = most_symbols >> 26;
   };
 
   static std::unique_ptr<TableShard> make(const Setup& setup);

@@ -62,11 +62,17 @@ class SparseTallies {
   PairMap<Tally> tallies_;
 };
 
-// For an alphabet of bytes. All the other tokens share one row and one column, which are not read.
+// For few tokens. The separator has a last row and a last column, which are not read.
 class DenseTallies {
  public:
   static constexpr bool kHasAll = true;
-  static constexpr uint32_t kTokens = 256;
+
+  static bool suit(size_t tokens, size_t symbols) {
+    return tokens <= 256 || (tokens <= 1024 && 32 * tokens * tokens <= symbols);
+  }
+
+  explicit DenseTallies(uint32_t tokens)
+      : tokens_(tokens), occurrences_(cell({tokens, tokens}) + 1), cursors_(occurrences_.size()) {}
 
   void prefetch(Pair) const {}
   void add(Pair pair, uint64_t weight) {
@@ -74,27 +80,27 @@ class DenseTallies {
     own = {own.count + weight, own.positions + 1};
   }
   Occurrences occurrences(Pair pair) const {
-    return std::max(pair.left, pair.right) < kTokens ? occurrences_[cell(pair)] : Occurrences{};
+    return std::max(pair.left, pair.right) < tokens_ ? occurrences_[cell(pair)] : Occurrences{};
   }
   uint32_t** cursor(Pair pair) const { return &cursors_[cell(pair)]; }
   template <class Visit>
   void each_count(Visit visit) const {
-    for (uint32_t left = 0; left < kTokens; ++left) {
-      for (uint32_t right = 0; right < kTokens; ++right) {
+    for (uint32_t left = 0; left < tokens_; ++left) {
+      for (uint32_t right = 0; right < tokens_; ++right) {
         if (const uint64_t count = occurrences({left, right}).count) visit({left, right}, count);
       }
     }
   }
 
  private:
-  static constexpr size_t kSide = kTokens + 1;
-
-  static size_t cell(Pair pair) {
-    return std::min(pair.left, kTokens) * kSide + std::min(pair.right, kTokens);
+  size_t cell(Pair pair) const {
+    return std::min<size_t>(pair.left, tokens_) * (tokens_ + 1) +
+           std::min<size_t>(pair.right, tokens_);
   }
 
-  Pages<Occurrences> occurrences_{kSide * kSide};
-  Pages<uint32_t*> cursors_{kSide * kSide};
+  uint16_t tokens_;  // of a type that no store to a list or a tally can alias
+  Pages<Occurrences> occurrences_;
+  Pages<uint32_t*> cursors_;
 };
 
 }  // namespace isotok

@@ -1,10 +1,24 @@
 #include "merge/units.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "stop.hpp"
 
 namespace isotok {
+
+std::optional<ByteTokens> UnitTokens::by_byte_alone() const {
+  if (by_character) return std::nullopt;
+  ByteTokens tokens;
+  for (size_t byte = 0; byte < tokens.size(); ++byte) {
+    const auto own = forms.subspan(rows[byte] * kPlaces, kPlaces);
+    if (own[0] == kVanish || std::count(own.begin(), own.end(), own[0]) != kPlaces) {
+      return std::nullopt;
+    }
+    tokens[byte] = own[0];
+  }
+  return tokens;
+}
 
 UnitCounts count_units(Strings words, std::span<const uint64_t> counts, bool by_character) {
   std::vector<uint64_t> totals(by_character ? kCodePoints : 256);

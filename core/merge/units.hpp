@@ -1,6 +1,8 @@
 // The units that words start out as: characters, or bytes.
 #pragma once
 
+#include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,10 +14,15 @@ namespace isotok {
 // A unit's place in its word is a sum of these flags, and so below kPlaces.
 constexpr int kContinuesWord = 1, kEndsWord = 2, kPlaces = 4;
 
+using ByteTokens = std::array<uint32_t, 256>;
+
 // The token that each unit starts as, which can depend on its place in the word.
 struct UnitTokens {
   static constexpr int32_t kBreak = -1;   // The unit has no token, and no pair forms across it.
   static constexpr int32_t kVanish = -2;  // The unit is dropped, so its neighbours form a pair.
+
+  // The token of each byte, if that depends on nothing else.
+  std::optional<ByteTokens> by_byte_alone() const;
 
   bool by_character;
   std::span<const uint32_t> rows;  // for each code point or byte, its row in `forms`

@@ -48,6 +48,8 @@ def test_equals_the_reference(seed, monkeypatch):
     counts, settings = random_counts(dice), random_settings(dice)
     # A floor that is far too high must cost only time.
     monkeypatch.setattr(most_frequent, "_FLOOR_DIVISOR", dice.choice([1, 160]))
+    monkeypatch.setattr(most_frequent, "_LARGE_TABLE", 0)
+    monkeypatch.setattr(most_frequent, "_EARLY_FLOOR_DIVISOR", [5, 30, 1000][seed % 3])
     expected = Bpe(**settings)
     words = expected.start(counts)
     size = len(expected.given_tokens) + len(expected.tokens) + dice.choice([0, 1, 10, 150])
@@ -66,6 +68,17 @@ def test_sifting_out_rare_pairs_loses_no_frequent_one(scale, monkeypatch):
     counts = {word.encode(): dice.randint(1, 2 * scale) for word in words}
     monkeypatch.setattr(most_frequent, "_FLOOR_DIVISOR", 1)
     assert learn(counts, 450)[0].merges == Bpe().train(counts, 450).merges
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_threads_that_each_hold_some_words_equal_the_reference(seed):
+    """One word is longer than a thread's share."""
+    dice = random.Random(seed)
+    counts = random_counts(dice) | {bytes(dice.choices(b"abc", k=30_000)): 1}
+    counts |= {bytes(dice.choices(b"abcd", k=40)): dice.choice([1, 7, 2**33]) for _ in range(1000)}
+    expected = Bpe(byte_level=True).train(counts, 276).merges
+    for threads in (2, 3, 64):
+        assert learn(counts, 276, byte_level=True, threads=threads)[0].merges == expected
 
 
 def test_wordpiece_is_bpe_with_a_prefix_and_no_merges():

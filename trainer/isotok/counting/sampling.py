@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _NOTICEABLE_PERCENT = 5
 _GROUPS_LISTED = 5
-_WORTH_EVICTING = 2**24
+_WORTH_EVICTING = 2**22
 
 
 @dataclass(frozen=True, eq=False)

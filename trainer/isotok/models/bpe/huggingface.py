@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from isotok import _core
 from isotok.models.bpe.builder import VocabularyBuilder
-from isotok.models.bpe.most_frequent import Candidates, first_floor
+from isotok.models.bpe.most_frequent import Candidates, candidates_of
 from isotok.models.bpe.stages import Stage
 from isotok.models.options import Options
 
@@ -59,9 +59,7 @@ class HuggingFaceChooser:
         if builder.has_reused:
             self._candidates = self._reusing_candidates()
         else:
-            merger = stage.merger(stage.words, builder)
-            floor = first_floor(merger, stage, builder)
-            self._candidates = Candidates(merger, stage.words, stage, builder, floor)
+            self._candidates = candidates_of(stage, builder)
 
     def add_tokens(self, most: int) -> bool:
         return all(self._add_best() for _ in range(min(most, _PAIRS_TO_A_CALL)))
@@ -90,7 +88,7 @@ class HuggingFaceChooser:
         stage, builder = self._stage, self._builder
         merger = stage.merger(stage.words, builder, threaded=False, reuses_tokens=True)
         least = builder.options.least_count(stage.words)
-        candidates = Candidates(merger, stage.words, stage, builder, least)
+        candidates = Candidates(merger, stage.words, stage, builder, [least])
         for left, right in zip(builder.pairs[::2], builder.pairs[1::2], strict=True):
             while (best := merger.pop()) and best[:2] != (left, right):
                 pass

@@ -14,14 +14,15 @@ _PAIRS_TO_A_CALL = 1024
 # prose and t / (110 n) on code. A floor that proves too high costs time, never the result.
 _FLOOR_DIVISOR = 160
 _FLOOR_STEP = 8
+_EARLY_FLOOR_DIVISOR = 1000
+_LARGE_TABLE = 2**26
+_FEW_TOKENS = 300
 _REPEATED = 2  # Most pairs occur once, so those wait until no other is left.
 
 
 class MostFrequent:
     def __init__(self, stage: Stage, builder: VocabularyBuilder) -> None:
-        merger = stage.merger(stage.words, builder)
-        floor = first_floor(merger, stage, builder)
-        self._candidates = Candidates(merger, stage.words, stage, builder, floor)
+        self._candidates = candidates_of(stage, builder)
         self._stage, self._builder = stage, builder
 
     def add_tokens(self, most: int) -> bool:
@@ -39,7 +40,8 @@ class MostFrequent:
 class Candidates:
     """The tokens that one table of words could add: its pairs, and characters that a base lacks.
 
-    Only pairs whose count reaches a floor are indexed. The floor is lowered when those run out.
+    Only pairs whose count reaches a floor are indexed. When those run out, the next of `floors` is
+    taken, and after the last of them ever lower ones.
     """
 
     def __init__(
@@ -48,7 +50,7 @@ class Candidates:
         words: Table,
         stage: Stage,
         builder: VocabularyBuilder,
-        floor: int,
+        floors: Sequence[int],
         group: str | None = None,
     ) -> None:
         self._group = group
@@ -59,7 +61,8 @@ class Candidates:
         self._characters = [(name, n) for name, n in reversed(counts.items()) if n >= self._least]
         if isinstance(words, WordTable):
             words.release()  # The index needs the memory.
-        self._index(floor)
+        self._floors = list(floors)
+        self._index(self._floors.pop(0))
 
     def _index(self, floor: int) -> None:
         self._floor = floor
@@ -69,7 +72,8 @@ class Candidates:
         """False if no pair below the floor is frequent enough to merge."""
         if self._floor <= self._least:
             return False
-        self._index(max(self._least, self._floor // _FLOOR_STEP, min(self._floor - 1, _REPEATED)))
+        lower = max(self._least, self._floor // _FLOOR_STEP, min(self._floor - 1, _REPEATED))
+        self._index(self._floors.pop(0) if self._floors else lower)
         return True
 
     def pop(self) -> tuple[int, int, int] | None:
@@ -100,7 +104,18 @@ class Candidates:
         return True
 
 
-def first_floor(merger: _core.Merger, stage: Stage, builder: VocabularyBuilder) -> int:
+def candidates_of(stage: Stage, builder: VocabularyBuilder) -> Candidates:
+    merger = stage.merger(stage.words, builder)
+    floors = [_guess_floor(merger, stage, builder)]
+    # The first hundred merges shorten the words by a quarter. If their pairs are indexed alone, the
+    # large index is that much smaller. Indexing twice is cheap only while there are few tokens.
+    is_worth_it = stage.words.word_bytes > _LARGE_TABLE and len(builder.names) <= _FEW_TOKENS
+    if is_worth_it and (early := merger.total // _EARLY_FLOOR_DIVISOR) > floors[0]:
+        floors.insert(0, early)
+    return Candidates(merger, stage.words, stage, builder, floors)
+
+
+def _guess_floor(merger: _core.Merger, stage: Stage, builder: VocabularyBuilder) -> int:
     """A guess at the count of the stage's last merge, better too low than too high."""
     room, words = stage.until - stage.first_size, stage.words
     guess = merger.total // (_FLOOR_DIVISOR * (stage.until if builder.options.extension else room))

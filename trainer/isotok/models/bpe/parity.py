@@ -59,7 +59,7 @@ class WorstGroupFirst:
                 continue
             text, scale = tables[name], int(scales[name] * common)
             measured = self._follow(text)
-            candidates = Candidates(measured, text, stage, builder, floor=1, group=name)
+            candidates = Candidates(measured, text, stage, builder, floors=[1], group=name)
             if groups.parallel:
                 text, scale = groups.parallel[name], 1
                 measured = self._follow(text)
