@@ -26,8 +26,8 @@ _BYTES_PER_FILE, _DOCUMENTS_PER_FILE = 1 << 16, 100
 _USUAL_SIZE = 32768
 
 # Measured on the machine of docs/benchmarks.md. A symbol is a byte of a distinct word, or its end.
-_SUMMING_SECONDS_A_WORD = 3e-7
-_LEARNING_SECONDS_A_SYMBOL = {"BPE": 7e-8, "WordPiece": 7e-8, "Unigram": 4e-7, "WordLevel": 2e-8}
+_SUMMING_SECONDS_A_WORD = 1e-7
+_LEARNING_SECONDS_A_SYMBOL = {"BPE": 4e-8, "WordPiece": 4e-8, "Unigram": 4e-7, "WordLevel": 2e-8}
 
 
 class Sample(NamedTuple):
