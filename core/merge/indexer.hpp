@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <variant>
 
 #include "in_groups.hpp"
@@ -21,22 +22,47 @@ class Indexer {
     if (DenseTallies::suit(tokens, symbols.size)) tally(DenseTallies(tokens), All());
   }
 
-  // Visits each pair whose count reaches the floor.
+  // Whether every pair has been tallied.
+  bool is_complete() const { return complete_; }
+
+  // With many tokens, nearly all pairs are rare, and tallying them would take most of the memory.
+  void sift(Sieve& sieve) const {
+    walk([&, last = uint64_t{0}, share = uint8_t{0}](uint32_t, uint64_t weight, auto coming,
+                                                     auto... pairs) mutable {
+      if (std::exchange(last, weight) != weight) share = sieve.share_of(weight);
+      for (const Pair pair : coming) sieve.prefetch(pair);
+      (sieve.add(pairs, share), ...);
+    });
+  }
+
+  // Tallies the pairs that pass the sieve, or with none, all of them.
+  void tally_passing(std::shared_ptr<const Sieve> sieve) {
+    if (complete_) return;
+    sieve ? tally(SparseTallies(), *sieve) : tally(SparseTallies(), All());
+    sieve_ = std::move(sieve);
+  }
+
+  // Visits each pair that has been tallied.
   template <class Visit>
-  void survey(uint64_t floor, Visit visit) {
-    if (!complete_) floor > 1 ? tally(SparseTallies(), sift(floor)) : tally(SparseTallies(), All());
-    const auto if_frequent = [&](Pair pair, uint64_t count) {
-      const bool is_inside = pair.left != symbols_.separator && pair.right != symbols_.separator;
-      if (is_inside && count >= floor) visit(pair);
+  void each_pair(Visit visit) const {
+    const auto if_inside = [&](Pair pair) {
+      if (pair.left != symbols_.separator && pair.right != symbols_.separator) visit(pair);
     };
-    std::visit([&](const auto& tallies) { tallies.each_count(if_frequent); }, tallies_);
+    std::visit([&](const auto& tallies) { tallies.each_pair(if_inside); }, tallies_);
+  }
+
+  Occurrences find(Pair pair) const {
+    return std::visit([&](const auto& tallies) { return tallies.occurrences(pair); }, tallies_);
   }
 
   std::vector<Occurrences> count(std::span<const Pair> pairs) {
-    // The survey may have sifted out a pair that is frequent only in other shards.
-    const auto is_tallied = [&](Pair pair) { return find(pair).positions > 0; };
-    if (!complete_ && !std::ranges::all_of(pairs, is_tallied))
-      tally(SparseTallies(), PairSet(pairs));
+    // The sieve may have ruled out a pair that is frequent only in other shards.
+    const auto is_tallied = [&](Pair pair) {
+      return complete_ || (sieve_ && sieve_->passes(pair));
+    };
+    const bool has_all = std::all_of(pairs.begin(), pairs.end(), is_tallied);
+    sieve_ = nullptr;
+    if (!has_all) tally(SparseTallies(), PairSet(pairs));
     std::vector<Occurrences> found;
     for (const Pair pair : pairs) found.push_back(find(pair));
     return found;
@@ -54,10 +80,6 @@ class Indexer {
     void prefetch(Pair) const {}
     bool passes(Pair) const { return true; }
   };
-
-  Occurrences find(Pair pair) const {
-    return std::visit([&](const auto& tallies) { return tallies.occurrences(pair); }, tallies_);
-  }
 
   // A pass over all positions. It calls visit(position, weight, coming, pairs...) with a few pairs
   // of one weight from that position on, and as many that are coming up.
@@ -89,18 +111,6 @@ class Indexer {
     tallies_ = std::move(tallies);
   }
 
-  // With many tokens, nearly all pairs are rare, and tallying them would take most of the memory.
-  Sieve sift(uint64_t floor) const {
-    Sieve sieve(std::max<size_t>(symbols_.size, 2), floor);
-    walk([&, last = uint64_t{0}, share = uint8_t{0}](uint32_t, uint64_t weight, auto coming,
-                                                     auto... pairs) mutable {
-      if (std::exchange(last, weight) != weight) share = sieve.share_of(weight);
-      for (const Pair pair : coming) sieve.prefetch(pair);
-      (sieve.add(pairs, share), ...);
-    });
-    return sieve;
-  }
-
   template <class Tallies>
   std::vector<std::span<uint32_t>> fill(const Tallies& tallies, std::span<const Pair> pairs,
                                         ListPool& pool) const {
@@ -130,6 +140,7 @@ class Indexer {
 
   const Symbols<Symbol>& symbols_;
   std::variant<SparseTallies, DenseTallies> tallies_;
+  std::shared_ptr<const Sieve> sieve_;
   bool complete_ = false;
 };
 

@@ -58,7 +58,7 @@ class Merger {
   explicit Merger(Exchange exchange);
   // The report of each thread of each shard, valid until the next request.
   std::span<Reader> ask(const Message& request);
-  size_t shards() const { return readers_.size(); }
+  size_t shards() const { return reports_.size(); }
 
   uint64_t total_ = 0;
 

@@ -16,10 +16,8 @@ class PositionLists {
   PositionLists(const Symbols<Symbol>& symbols, size_t tokens)
       : indexer_(std::in_place, symbols, tokens), listed_(symbols.separator + 1, symbols.size) {}
 
-  template <class Visit>
-  void survey(uint64_t floor, Visit visit) {
-    indexer_.value().survey(floor, visit);
-  }
+  // Until `index`.
+  Indexer<Symbol>& indexer() { return indexer_.value(); }
 
   // Numbers the pairs from 0, and returns their counts. It can be called only once.
   std::vector<Occurrences> index(std::span<const Pair> pairs) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 
 #include "pair_map.hpp"
@@ -9,7 +10,8 @@
 namespace isotok {
 
 // Pairs are hashed to cells, and a cell is full once its pairs together reach the floor. Weights
-// are rounded up, so no pair that reaches the floor alone is missed.
+// are rounded up, so no pair that reaches the floor alone is missed. Threads may add at the same
+// time.
 class Sieve {
  public:
   Sieve(size_t positions, uint64_t floor)
@@ -23,8 +25,11 @@ class Sieve {
   }
 
   void add(Pair pair, uint8_t share) {
-    uint8_t& level = cell(pair);
-    level = std::min<int>(level + share, full_);
+    std::atomic_ref<uint8_t> level(cell(pair));
+    uint8_t seen = level.load(std::memory_order_relaxed);
+    while (seen < full_ && !level.compare_exchange_weak(seen, std::min<int>(seen + share, full_),
+                                                        std::memory_order_relaxed)) {
+    }
   }
 
   // False only for a pair below the floor.

@@ -71,15 +71,23 @@ class alignas(64) SymbolShard {
     round_.clear();
   }
 
+  // Forgets all lists. The indexer lasts until the request to index.
+  Indexer<Symbol>& start_afresh(size_t tokens) {
+    round_.clear();
+    beside_ = {};
+    lists_.reset();
+    if (std::exchange(merged_, false)) symbols_.compact();
+    return lists_.emplace(symbols_, tokens).indexer();
+  }
+
+  size_t size() const { return symbols_.size; }
+
+  // Any request but a survey, which the threads make together.
   void answer(Reader request, Message& report) {
     const uint64_t kind = request.number();
     if (kind == kTotal) return report.put(symbols_.total);
     if (setup_.reuses_tokens) return reusing().answer(kind, request, report);
     if (kind == kMerge) return run_round(request, report);
-    if (kind == kSurvey) {
-      start_afresh(request.number());
-      return lists_->survey(request.number(), [&](Pair pair) { report.put(pair); });
-    }
     std::vector<Pair> pairs;
     while (!request.done()) pairs.push_back(request.pair());
     for (const Occurrences& found : lists_.value().index(pairs)) {
@@ -122,14 +130,6 @@ class alignas(64) SymbolShard {
       symbols_.slots = {};
     }
     return *reusing_;
-  }
-
-  void start_afresh(size_t tokens) {
-    round_.clear();
-    beside_ = {};
-    lists_.reset();
-    if (std::exchange(merged_, false)) symbols_.compact();
-    lists_.emplace(symbols_, tokens);
   }
 
   void run_round(Reader& request, Message& report) {

@@ -8,17 +8,23 @@
 namespace isotok {
 namespace {
 
-// The merger reads a report from each thread, which is work that no thread shares.
-constexpr size_t kMostThreads = 32;
 constexpr size_t kStripesPerThread = 8;
+
+size_t threads_for(const TableShard::Setup& setup) {
+  // The merger reads a report from each thread, which is work that no thread shares.
+  constexpr size_t kMost = 32;
+  // A thread's tables take about 170 bytes for each token, which must stay small beside its words.
+  const size_t affordable = 2 + setup.most_symbols / (64 * (size_t{setup.capacity} + 1));
+  const size_t busy = setup.most_symbols / setup.symbols_per_thread;
+  return std::max<size_t>(std::min({setup.threads, kMost, affordable, busy}), 1);
+}
 
 template <class Symbol>
 class ThreadedShard final : public TableShard {
  public:
   explicit ThreadedShard(const Setup& setup)
       : stripe_(setup.symbols_per_thread / kStripesPerThread + 1),
-        crew_(std::clamp<size_t>(setup.most_symbols / setup.symbols_per_thread, 1,
-                                 std::clamp<size_t>(setup.threads, 1, kMostThreads))),
+        crew_(threads_for(setup)),
         loads_(crew_.size()),
         reports_(crew_.size()) {
     if (setup.most_symbols >= UINT32_MAX) throw std::length_error("2^32 symbols or more");
@@ -48,6 +54,7 @@ class ThreadedShard final : public TableShard {
   }
 
   void answer(Reader request, Message& report) override {
+    if (Reader rest = request; rest.number() == kSurvey) return report.put(survey(rest));
     crew_.run(parts_.size(), [&](size_t i) {
       reports_[i].message.words.clear();
       parts_[i]->answer(request, reports_[i].message);
@@ -61,6 +68,37 @@ class ThreadedShard final : public TableShard {
   struct alignas(64) Report {
     Message message;
   };
+
+  // The pairs that reach the floor in the words of all threads together.
+  Message survey(Reader request) {
+    const uint64_t tokens = request.number(), floor = request.number();
+    std::vector<Indexer<Symbol>*> indexers(parts_.size());
+    crew_.run(parts_.size(), [&](size_t i) { indexers[i] = &parts_[i]->start_afresh(tokens); });
+    std::shared_ptr<Sieve> sieve;
+    if (floor > 1 && !std::ranges::all_of(indexers, &Indexer<Symbol>::is_complete)) {
+      size_t symbols = 2;
+      for (const auto& part : parts_) symbols += part->size();
+      sieve = std::make_shared<Sieve>(symbols, floor);
+      crew_.run(parts_.size(), [&](size_t i) { indexers[i]->sift(*sieve); });
+    }
+    crew_.run(parts_.size(), [&](size_t i) { indexers[i]->tally_passing(sieve); });
+    crew_.run(parts_.size(), [&](size_t own) {
+      Message& found = reports_[own].message = {};
+      indexers[own]->each_pair([&](Pair pair) {
+        uint64_t count = 0;
+        for (size_t i = 0; i < indexers.size(); ++i) {
+          count += indexers[i]->find(pair).count;
+          if (i < own && count) return;  // The first thread that has the pair reports it.
+        }
+        if (count >= floor) found.put(pair);
+      });
+    });
+    Message all;
+    for (const Report& own : reports_) {
+      all.words.insert(all.words.end(), own.message.words.begin(), own.message.words.end());
+    }
+    return all;
+  }
 
   // Sorted words come script by script, so each thread gets many short stripes of them.
   // Word i has the units from first[i] to first[i + 1].

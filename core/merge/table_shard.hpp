@@ -30,7 +30,7 @@ class TableShard {
                        std::span<const uint64_t> counts) = 0;
   // Applies merges that are known already, with no merger. Their ids follow on from `tokens`.
   virtual void replay(std::span<const Pair> merges) = 0;
-  // The report is one message for each thread.
+  // The report is one message for each thread, or just one for a survey.
   virtual void answer(Reader request, Message& report) = 0;
 };
 

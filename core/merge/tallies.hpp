@@ -47,8 +47,8 @@ class SparseTallies {
     return tally ? &tally->cursor : nullptr;
   }
   template <class Visit>
-  void each_count(Visit visit) const {
-    tallies_.for_each([&](const Tally& tally) { visit(tally.pair, tally.count); });
+  void each_pair(Visit visit) const {
+    tallies_.for_each([&](const Tally& tally) { visit(tally.pair); });
   }
 
  private:
@@ -84,10 +84,10 @@ class DenseTallies {
   }
   uint32_t** cursor(Pair pair) const { return &cursors_[cell(pair)]; }
   template <class Visit>
-  void each_count(Visit visit) const {
+  void each_pair(Visit visit) const {
     for (uint32_t left = 0; left < tokens_; ++left) {
       for (uint32_t right = 0; right < tokens_; ++right) {
-        if (const uint64_t count = occurrences({left, right}).count) visit({left, right}, count);
+        if (occurrences({left, right}).count) visit({left, right});
       }
     }
   }

@@ -189,8 +189,8 @@ struct Sharded {
 void check_merging(const WordCounts& table) {
   TieOrder order;
   for (uint32_t byte = 0; byte < 256; ++byte) order.add("", 1000 + byte);
-  const TableShard::Setup setup{0,     256,           below(8) ? 300u : 70'000u, 1 + below(3),
-                                false, 1 + below(200)};
+  TableShard::Setup setup{0, 256, below(8) ? 300u : 70'000u, 1 + below(3)};
+  setup.symbols_per_thread = 1 + below(200);
   const Sharded plain(table, order, 1 + below(2), {0, 256, 300, 1, true});
   const uint64_t floor = 1 + below(5);
   plain.merger->index(floor);
