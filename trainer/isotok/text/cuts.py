@@ -1,6 +1,7 @@
 """Where a document may be cut, so that workers can share it and no word changes."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ CONTEXT = 4
 """Whether a cut is safe depends on one character, of up to this many bytes, on each side."""
 
 _FIRST_WINDOW, _LARGEST_WINDOW = 256, 1 << 18
-_MOST_VERDICTS = 1 << 16
+_FEW_VERDICTS, _MOST_VERDICTS = 1 << 9, 1 << 16
 
 Verdicts = dict[int, bool]
 """A cache of whether a cut between two characters is safe. Asking the steps takes about 1 ms."""
@@ -23,6 +24,12 @@ def find_cut(
 ) -> int | None:
     content = np.frombuffer(buffer, np.uint8)
     start, stop, size = max(start, 1), min(stop, len(content)), _FIRST_WINDOW
+    # Nearly always, a cut between two ASCII characters comes within a few bytes.
+    for at, (left, right) in enumerate(pairwise(content[start - 1 : stop][:32].tolist()), start):
+        if (left | right) >= 0x80 or (is_safe := known.get(left << 32 | right)) is None:
+            break
+        if is_safe:
+            return at
     while start < stop:
         end = min(start + size, stop)
         base = max(start - CONTEXT, 0)
@@ -52,10 +59,15 @@ def _first_safe(steps: Sequence[Step], known: Verdicts, pairs: NDArray[np.int64]
             break
         if known[pair]:
             return index
-    distinct, which = np.unique(pairs, return_inverse=True)
+    # One large question costs far less than the hundreds of small ones that it saves.
+    lacks_ascii = _FEW_VERDICTS <= len(known) < _MOST_VERDICTS and 0x7F not in known
+    ascii = np.arange(0x80 * lacks_ascii)
+    asked = np.concatenate([pairs, (ascii[:, None] << 32 | ascii).ravel()])
+    distinct, which = np.unique(asked, return_inverse=True)
     gaps = Gaps.between((distinct >> 32).astype(np.uint32), distinct.astype(np.uint32))
     for step in steps:
         step.judge_cuts(gaps)
     if len(known) < _MOST_VERDICTS:
         known.update(zip(distinct.tolist(), gaps.safe.tolist(), strict=True))
-    return int(gaps.safe[which].argmax()) if gaps.safe.any() else None
+    is_safe = gaps.safe[which[: len(pairs)]]
+    return int(is_safe.argmax()) if is_safe.any() else None
