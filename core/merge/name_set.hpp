@@ -1,0 +1,51 @@
+// A set of texts, in which adding one costs a single cache miss.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace isotok {
+
+// It keeps only views, whose texts must outlive it.
+class NameSet {
+ public:
+  bool contains(std::string_view name) const { return slots_[place(name, hash_of(name))].hash; }
+
+  // Unless the name is there, calls keep() for a lasting copy of it, and returns true.
+  template <class Keep>
+  bool insert(std::string_view name, Keep keep) {
+    const uint64_t hash = hash_of(name);
+    Slot& slot = slots_[place(name, hash)];
+    if (slot.hash) return false;
+    slot = {hash, keep()};
+    if (4 * ++size_ > 3 * slots_.size()) {
+      for (const Slot& moving : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+        if (moving.hash) slots_[place(moving.name, moving.hash)] = moving;
+      }
+    }
+    return true;
+  }
+
+ private:
+  struct Slot {
+    uint64_t hash = 0;  // zero only when empty
+    std::string_view name;
+  };
+
+  static uint64_t hash_of(std::string_view name) { return std::hash<std::string_view>()(name) | 1; }
+
+  size_t place(std::string_view name, uint64_t hash) const {
+    for (size_t at = hash / 2;; ++at) {
+      const Slot& slot = slots_[at &= slots_.size() - 1];
+      if (!slot.hash || (slot.hash == hash && slot.name == name)) return at;
+    }
+  }
+
+  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  size_t size_ = 0;
+};
+
+}  // namespace isotok
