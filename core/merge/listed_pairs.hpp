@@ -11,7 +11,8 @@ namespace isotok {
 // pair matters, and x need not be tallied or reported. That holds for most neighbours.
 //
 // Each token has a row of bits for each side, with one bit for each neighbour. The rows overlap at
-// random, and one merge reads only two of them.
+// random, and one merge reads only two of them. Which other neighbours pass differs from shard to
+// shard, so the summed count of one below the floor may be too low.
 class ListedPairs {
  public:
   struct Row {

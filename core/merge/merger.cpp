@@ -164,7 +164,10 @@ class RoundMerger final : public Merger {
       uint64_t count = sides_[side][neighbour].count;
       lower(on(side, neighbour, old), count);
       // In "abab", the first new token had "a" to its right only until the second was made.
-      if (side == kRight && neighbour == merge.pair.left) count -= sides_[kLeft][merge.token].count;
+      // If "ba" is below the floor, only some shards may have reported it. See ListedPairs.
+      if (side == kRight && neighbour == merge.pair.left) {
+        count -= std::min(count, sides_[kLeft][merge.token].count);
+      }
       if (count < floor_) continue;
       const uint32_t list = new_list();
       add({on(side, neighbour, merge.token), count, list});

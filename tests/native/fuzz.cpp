@@ -212,6 +212,25 @@ void check_merging(const WordCounts& table) {
   }
 }
 
+// Short words of few letters, with repeats such as "abab", and with many pairs near the floor.
+WordCounts crowded_table() {
+  const size_t letters = 2 + below(24);
+  Words syllables(1 + below(20));
+  for (std::string& syllable : syllables) {
+    for (size_t size = below(4) ? 2 : 1 + below(3); size; --size) syllable += 'a' + below(letters);
+  }
+  OwnedStrings words;
+  for (size_t rows = 1 + below(3 * syllables.size()); rows; --rows) {
+    const std::string& first = syllables[below(syllables.size())];
+    words.push(first + (below(4) ? first : syllables[below(syllables.size())]));
+  }
+  WordCounts table(words.view().size, words.data.size());
+  std::ranges::copy(words.offsets, table.offsets.begin());
+  std::ranges::copy(words.data, table.data.begin());
+  for (uint64_t& count : table.counts) count = below(8) ? 1 : 2;
+  return table;
+}
+
 // A sequence is well-formed if it is the shortest form of a character that is no surrogate.
 bool is_utf8(std::span<const uint8_t> text) {
   for (const uint8_t *at = text.data(), *end = at + text.size(); at < end;) {
@@ -273,6 +292,7 @@ void one_round(const Twins& scanners) {
   const OwnedStrings texts = random_texts(valid);
   check_reading(texts, valid);
   check_json();
+  if (!below(4)) check_merging(crowded_table());
   // Bad bytes never reach a scanner in a run. Here they must only do no harm.
   const Words words = split(*scanners.vector, texts.view());
   const Words expected = split(*scanners.portable, texts.view());
