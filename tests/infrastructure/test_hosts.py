@@ -116,7 +116,15 @@ def test_a_host_is_cut_off(cluster, project, s3, stage, for_good):
 THROUGH_RAY_CLIENT = """
 import sys, isotok, ray
 client, dashboard, config = sys.argv[1:]
-ray.init(client)
+# Ray's proxy forks amid gRPC's threads, and the child dies now and then (ray-project/ray#63202).
+for tries_left in reversed(range(5)):
+    try:
+        ray.init(client)
+        break
+    except ConnectionAbortedError:
+        ray.shutdown()
+        if not tries_left:
+            raise
 try:
     isotok.train(config)
 except isotok.ConfigError as error:
