@@ -1,5 +1,6 @@
 import csv
 import random
+import time
 
 import pytest
 
@@ -65,6 +66,13 @@ def test_cells_are_text_whatever_they_look_like(tmp_path):
         ["NA", "null", "007", "1e3", " a ", 'say "b"', "\\n", "=1+1", "\ufeffc", "#d"] * 30
     )
     assert read(save(tmp_path, "a.csv", as_csv([{"text": text} for text in texts]))).texts == texts
+
+
+def test_rows_that_each_start_with_a_byte_order_mark_take_linear_time(tmp_path):
+    path = save(tmp_path, "a.csv", "text,id\n" + "\ufeffsome words,1\n" * 20_000)
+    start = time.process_time()
+    assert read(path).texts == ["\ufeffsome words"] * 20_000
+    assert time.process_time() - start < 20  # Matching all later rows at each row takes minutes.
 
 
 @pytest.mark.parametrize("delimiter", [",", ";", "\t"])

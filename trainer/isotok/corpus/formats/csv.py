@@ -4,6 +4,7 @@ Arrow's parser is fast, but it guesses at a stray quote, and can swallow the res
 cell. So a strict pattern finds each run of well-formed rows, and only those go to Arrow.
 """
 
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 
 import numpy as np
@@ -24,6 +25,7 @@ from isotok.errors import InputError
 _END = rb"(?:\r\n?+|\n|\Z)"
 _LINE = regex.compile(rb"[^\r\n]*+" + _END)
 _EMPTY = b" \t\x1a"
+_SHORTEST_RUN = 1024  # Fewer bytes are not worth a call to Arrow.
 
 
 def read(reader: RangeReader) -> Iterator[Batch]:
@@ -106,8 +108,11 @@ class _Parser:
         is_valid = self._reader.on_error != "skip" or not len(_core.find_bad_bytes(as_chunk(text)))
         is_plain = is_valid and not self._layout.is_spaced
         while start < len(text):
-            end = self._plain_rows.match(text, start, concurrent=True).end() if is_plain else start
-            if end - start > 1024 and not text.startswith("\ufeff".encode(), start):
+            end = start
+            # Arrow would drop a byte order mark from the first cell of a run.
+            if is_plain and not text.startswith(BOM_UTF8, start):
+                end = self._plain_rows.match(text, start, concurrent=True).end()
+            if end - start > _SHORTEST_RUN:
                 if self._reader.reading.in_order:
                     yield from collector.drain()
                 yield from self._parse_run(memoryview(text)[start:end])
