@@ -19,7 +19,13 @@ namespace isotok {
 class Crew {
  public:
   explicit Crew(size_t threads) {
-    for (size_t helper = 1; helper < threads; ++helper) helpers_.emplace_back([this] { serve(); });
+    helpers_.reserve(threads);
+    try {
+      while (size() < threads) helpers_.emplace_back([this] { serve(); });
+    } catch (const std::exception&) {
+      // The system may allow fewer threads, as in a container that limits processes. Throwing would
+      // skip the destructor, and wait for ever for the helpers that have started.
+    }
   }
   ~Crew() { post(kStop); }
 

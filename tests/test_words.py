@@ -1,6 +1,8 @@
 """The native counter and the canonical order, against dictionaries and `sorted`."""
 
 import random
+import subprocess
+import sys
 from collections import Counter
 
 import numpy as np
@@ -35,6 +37,26 @@ def test_counts_and_order_equal_those_of_a_dictionary(count):
         table = WordTable.merge([part.canonical() for part in parts], threads=threads)
         assert rows_of(table) == in_order(Counter(words))
     assert len(WordTable.drain(counter)[0]) == 0
+
+
+MERGE_WITH_ROOM_FOR_ONE_THREAD = """
+import resource
+from pathlib import Path
+from isotok.words import WordTable
+
+tables = [WordTable.of({f"{letter}{n}": n for n in range(1, 1000)}) for letter in "ab"]
+expected = list(WordTable.merge(tables).words)
+used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 3 * 2**27,) * 2)
+assert list(WordTable.merge(tables, threads=8).words) == expected
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits")
+def test_native_loops_do_with_the_threads_that_the_system_allows():
+    with_large_stacks = ["sh", "-c", f'ulimit -s {2**18} && exec "$@"', "sh"]  # In KiB.
+    command = [*with_large_stacks, sys.executable, "-c", MERGE_WITH_ROOM_FOR_ONE_THREAD]
+    subprocess.run(command, check=True, timeout=60)
 
 
 def test_a_word_has_one_partition_whatever_was_counted_with_it():
