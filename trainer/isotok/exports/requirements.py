@@ -5,10 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-import numpy as np
-
 from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
-from isotok.models.formats import build_encoder, merged
+from isotok.models.formats import build_encoder, encode_words, merged
 from isotok.strings import Strings
 from isotok.text.specs import Spec
 from isotok.tokenizer_file import TokenizerFile
@@ -120,7 +118,7 @@ def _unmade(tokenizer: TokenizerFile) -> Iterator[tuple[str, list[str]]]:
     tokens = ordinary_tokens(tokenizer)
     encoder = build_encoder(tokenizer.model | {"ignore_merges": False}, byte_level)
     words = Strings.of((unspell(token) or b"") if byte_level else token for token in tokens)
-    ids, first = encoder.encode(words, np.full(len(words), -1, np.int32), None)
+    ids, first = encode_words(encoder, words)
     for (token, id), (start, stop) in zip(tokens.items(), pairwise(first.tolist()), strict=True):
         if (parts := ids[start:stop].tolist()) != [id]:
             yield token, [tokenizer.tokens[part] for part in parts]

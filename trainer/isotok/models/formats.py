@@ -35,6 +35,11 @@ def build_encoder(model: Model, byte_level: bool) -> Encoder:
     )
 
 
+def encode_words(encoder: Encoder, words: Strings) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+    """The ids of texts that are each one word and no added token, and where each word's begin."""
+    return encoder.encode(words, np.full(len(words), -1, np.int32), None)
+
+
 def entries_of(model: Model) -> Iterable[tuple[str, int]]:
     """The model's own tokens and their ids."""
     if model["type"] == "Unigram":

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from isotok import _core
 from isotok.config.default_decoder import space_mark
 from isotok.errors import InputError
-from isotok.models.formats import build_encoder
+from isotok.models.formats import build_encoder, encode_words
 from isotok.strings import Strings
 from isotok.text import Pipeline
 from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
@@ -150,7 +150,7 @@ class _TokenTexts:
 def _encode(encoder: _core.Encoder, words: list[bytes]) -> list[int]:
     column = Strings.of(filter(None, words))
     try:
-        ids, _ = encoder.encode(column, np.full(len(column), -1, np.int32), None)
+        ids, _ = encode_words(encoder, column)
     except ValueError:  # A model without an unknown token refuses what it cannot spell.
         return []
     return list(ids.tolist())

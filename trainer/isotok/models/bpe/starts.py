@@ -13,7 +13,7 @@ from isotok.byte_level import BYTES_BY_SPELLING, spell, unspell
 from isotok.models import alphabet
 from isotok.models.bpe import rules
 from isotok.models.bpe.builder import VocabularyBuilder
-from isotok.models.formats import Model, build_encoder, entries_of
+from isotok.models.formats import Model, build_encoder, encode_words, entries_of
 from isotok.models.options import Extension, Options
 from isotok.models.tables import Table
 from isotok.strings import Strings
@@ -156,7 +156,7 @@ class ByEncoding:
     ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
         bounds, text = chunk.words.offsets - chunk.words.offsets[0], chunk.words.content
         parts = Strings(self._cuts(bounds, text), text)
-        ids, first = encoder.encode(parts, np.full(len(parts), -1, np.int32), None)
+        ids, first = encode_words(encoder, parts)
         return ids, first[parts.offsets.searchsorted(bounds)]
 
     def _cuts(self, bounds: NDArray[np.int64], text: NDArray[np.uint8]) -> NDArray[np.int64]:

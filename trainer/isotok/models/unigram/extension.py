@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from isotok.byte_level import FALLBACK_TOKENS
 from isotok.models.bpe import learner as merging
-from isotok.models.formats import Model, build_encoder
+from isotok.models.formats import Model, build_encoder, encode_words
 from isotok.models.options import Options, Vocabulary
 from isotok.models.unigram import threads
 from isotok.models.unigram.estimate import SCORE_UNIT, log
@@ -76,6 +76,6 @@ def _uses(table: WordTable, scores: Mapping[str, float], byte_level: bool) -> ND
     uses = np.zeros(len(scores) + 1, np.uint64)
     for start, stop in threads.spans(table.words.offsets):
         words = table.words.slice(start, stop)
-        ids, first = encoder.encode(words, np.full(len(words), -1, np.int32), None)
+        ids, first = encode_words(encoder, words)
         np.add.at(uses, ids, np.repeat(table.counts[start:stop], np.diff(first)))
     return uses[:-1]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isotok.byte_level import FALLBACK_TOKENS
-from isotok.models.formats import build_encoder, merges_as_ids
+from isotok.models.formats import build_encoder, encode_words, merges_as_ids
 from isotok.strings import Strings
 from isotok.tokenizer.token_graph.graph import TokenGraph
 
@@ -47,7 +47,7 @@ class Bpe(TokenGraph, format="BPE"):
         if file.model.get("ignore_merges"):
             encoder = build_encoder(file.model | {"ignore_merges": False}, file.pipeline.byte_level)
         words = Strings.of(map(self._contents.__getitem__, results.tolist()))
-        found, first = encoder.encode(words, np.full(len(words), -1, np.int32), None)
+        found, first = encode_words(encoder, words)
         is_whole = (np.diff(first) == 1) & (np.append(found, 0)[first[:-1]] == results)
         ranks = np.flatnonzero(is_ordinary & is_whole & (np.bincount(results)[results] == 1))
         settled = results[ranks].tolist()

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from isotok._core import Resegmenter
+from isotok.models.formats import encode_words
 from isotok.strings import Strings
 from isotok.tokenizer.token_graph.graph import TokenGraph
 
@@ -23,7 +24,7 @@ class Unigram(TokenGraph, format="Unigram"):
 
     def unreachable(self) -> list[int]:
         words = Strings.of(map(self.content, self.learned))
-        ids, first = self.file.encoder.encode(words, np.full(len(words), -1, np.int32), None)
+        ids, first = encode_words(self.file.encoder, words)
         firsts = np.append(ids, 0)[first[:-1]].tolist()
         return [id for id, found in zip(self.learned, firsts, strict=True) if found != id]
 
