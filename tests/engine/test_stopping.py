@@ -17,14 +17,14 @@ from tests.counting.runs import write_words
 
 KILLED_AFTER_THREE_CHECKPOINTS = """
 import os, signal
-from isotok.counting.checkpoint_files import Checkpoint
+from isotok.counting.checkpoint_files import CountsCheckpoint
 
-def write(self, write=Checkpoint.write, written=[]):
+def write(self, write=CountsCheckpoint.write, written=[]):
     written.append(write(self))
     if len(written) == 3:
         os.kill(os.getpid(), signal.SIGKILL)
 
-Checkpoint.write = write
+CountsCheckpoint.write = write
 """
 KILLED_BEFORE_THE_MANIFEST = """
 import os, signal

@@ -61,7 +61,7 @@ class SavedBlocks:
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class CountsCheckpoint:
     """The counts of some shards of one source."""
 
     folder: str

@@ -8,7 +8,7 @@ from itertools import groupby, tee
 
 from isotok import storage
 from isotok.corpus import ReadReport, Shard
-from isotok.counting.checkpoint_files import PARTITIONS, Checkpoint, folder_for, write_blocks
+from isotok.counting.checkpoint_files import PARTITIONS, CountsCheckpoint, folder_for, write_blocks
 from isotok.counting.tasks import count_shards
 from isotok.counting.word_blocks import WordBlock
 from isotok.dataset.scanning import Dataset, Scan, ShardReader
@@ -18,7 +18,7 @@ from isotok.engine import Yields
 _MOST_TO_LOSE = 2**28  # Bytes of input in a task, and so the work that one kill can undo.
 
 
-Saved = tuple[int, Checkpoint]
+Saved = tuple[int, CountsCheckpoint]
 """The number of a source in this run, and a checkpoint of some of its shards."""
 
 
@@ -64,16 +64,16 @@ def count_with_checkpoints(dataset: Dataset, partitions: int, work_dir: str) -> 
 
 def _find(dataset: Dataset, folder: str, shards: Sequence[Shard]) -> list[Saved]:
     paths = [file.path for file in storage.list_files(folder) if file.path.endswith(".record")]
-    records = list(dataset.executor.map(partial(Checkpoint.read, folder), paths))
+    records = list(dataset.executor.map(partial(CountsCheckpoint.read, folder), paths))
     chosen = list(_cover(shards, [record for record in records if record]))
-    intact = list(dataset.executor.map(Checkpoint.is_intact, [saved for _, saved in chosen]))
+    intact = list(dataset.executor.map(CountsCheckpoint.is_intact, [saved for _, saved in chosen]))
     if damaged := records.count(None) + intact.count(False):
         work_dir = dataset.config.run.work_dir
         dataset.progress.note(f"Ignoring damaged checkpoints in {work_dir}: {damaged}.")
     return [saved for saved, whole in zip(chosen, intact, strict=True) if whole]
 
 
-def _cover(shards: Sequence[Shard], checkpoints: Sequence[Checkpoint]) -> Iterator[Saved]:
+def _cover(shards: Sequence[Shard], checkpoints: Sequence[CountsCheckpoint]) -> Iterator[Saved]:
     """Choose checkpoints, largest first, that hold only shards of this run, each used once."""
     starting_with = defaultdict(list)
     for checkpoint in sorted(checkpoints, key=lambda checkpoint: -len(checkpoint.shards)):
@@ -106,7 +106,7 @@ def _count_and_save(
         to_count, counted = tee(of_source)
         files = list(write_blocks(folder, count_shards(PARTITIONS, reader, to_count)))
         identities = [str(shard.identity) for shard in counted]
-        checkpoint = Checkpoint(folder, identities, reader.reports[source].to_data(), files)
+        checkpoint = CountsCheckpoint(folder, identities, reader.reports[source].to_data(), files)
         checkpoint.write()
         saved.append((source, checkpoint))
     return saved

@@ -19,8 +19,6 @@ from isotok.text.steps import Gaps, Pieces, Splitter, Step, run
 from isotok.text.unicode import code_points
 from isotok.words import WordTable
 
-Counts = NDArray[np.uint64]
-
 _BATCH_BYTES = 1 << 19
 
 
@@ -49,7 +47,7 @@ class WordCounter:
         self._chunks = _core.Counter()
 
     def add(
-        self, documents: Strings, repeats: Counts | None = None, continues: bool = False
+        self, documents: Strings, repeats: NDArray[np.uint64] | None = None, continues: bool = False
     ) -> None:
         """With `continues`, the first document is the rest of one that was cut at `find_cut`."""
         plan = self._plan
@@ -72,7 +70,7 @@ class WordCounter:
             own = None if weights is None else weights[start:stop]
             counter._count(pieces.texts.slice(start, stop), own)
 
-    def _count(self, texts: Strings, weights: Counts | None) -> None:
+    def _count(self, texts: Strings, weights: NDArray[np.uint64] | None) -> None:
         if self._plan.scanner:
             self._chunks.count(self._plan.scanner, texts, weights)
         else:
@@ -114,7 +112,7 @@ def _chunking_step(steps: Sequence[Step]) -> int | None:
     return max(splitters, default=None)
 
 
-def _weights(pieces: Pieces, repeats: Counts | None) -> Counts | None:
+def _weights(pieces: Pieces, repeats: NDArray[np.uint64] | None) -> NDArray[np.uint64] | None:
     is_token = pieces.is_token
     if repeats is None:
         return (~is_token).astype(np.uint64) if is_token.any() else None

@@ -12,7 +12,7 @@ from isotok.errors import InputError
 from isotok.strings import Strings
 from isotok.text import Pipeline
 from isotok.token_shards.formats import Append, Tokens
-from isotok.token_shards.options import Layout
+from isotok.token_shards.options import ShardLayout
 from isotok.tokenizer import Tokenizer
 
 NOT_DOCUMENTS = "The corpus holds counts, and only documents can be tokenized. Give the text."
@@ -36,7 +36,7 @@ class EncodingPipeline(Pipeline):
 class DocumentEncoder:
     """A document is ended when the next one starts, since only then is it known to be whole."""
 
-    def __init__(self, tokenizer: Tokenizer, layout: Layout, append: Append) -> None:
+    def __init__(self, tokenizer: Tokenizer, layout: ShardLayout, append: Append) -> None:
         self._tokenizer = _first_copy(tokenizer)
         self._layout = layout
         self._append = append

@@ -8,7 +8,7 @@ from isotok.config.sources import Source
 from isotok.dataset import Mixture
 from isotok.dataset.mixture import GroupId
 from isotok.token_shards.assignments import Receipts
-from isotok.token_shards.options import Layout
+from isotok.token_shards.options import ShardLayout
 from isotok.token_shards.writing import TokenShard
 from isotok.tokenizer import Tokenizer
 
@@ -16,7 +16,7 @@ FORMAT, VERSION = "isotok-token-shards", 1
 
 
 def describe_settings(
-    tokenizer: Tokenizer, layout: Layout, shuffle: int | None, input_per_shard: int
+    tokenizer: Tokenizer, layout: ShardLayout, shuffle: int | None, input_per_shard: int
 ) -> dict[str, Any]:
     return {
         "format": FORMAT,

@@ -27,7 +27,7 @@ class ShardOptions:
     tokenizer_name: str | None = None
 
 
-class Layout(NamedTuple):
+class ShardLayout(NamedTuple):
     """How documents become ids in files. It is what a task needs, and the manifest states it."""
 
     format: str
@@ -40,7 +40,7 @@ class Layout(NamedTuple):
     tokenizer_name: str
 
 
-def layout_for(tokenizer: Tokenizer, options: ShardOptions) -> Layout:
+def layout_for(tokenizer: Tokenizer, options: ShardOptions) -> ShardLayout:
     """Refuses options that cannot work, and needs no text for that."""
     if options.format not in NAMES:
         wrong = options.format
@@ -61,7 +61,7 @@ def layout_for(tokenizer: Tokenizer, options: ShardOptions) -> Layout:
     else:
         after = after if after[-1:] == end else after + end
     dtype = _dtype(format, options, tokenizer.parsed.size)
-    return Layout(
+    return ShardLayout(
         options.format, dtype, end_token, before, after, options.parse_special_tokens, name
     )
 

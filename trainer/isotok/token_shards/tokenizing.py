@@ -21,7 +21,7 @@ from isotok.storage.files import refuse_credentials
 from isotok.token_shards import folder, manifest
 from isotok.token_shards.assignments import Receipts, assign, write_in_order
 from isotok.token_shards.encoding import NOT_DOCUMENTS, EncodingPipeline
-from isotok.token_shards.options import Layout, ShardOptions, input_size, layout_for
+from isotok.token_shards.options import ShardLayout, ShardOptions, input_size, layout_for
 from isotok.token_shards.shuffling import write_shuffled
 from isotok.token_shards.writing import ShardWriter
 from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
@@ -40,7 +40,7 @@ class Tokenizing(NamedTuple):
     options: ShardOptions
     overwrite: bool
 
-    def layout(self) -> Layout:
+    def layout(self) -> ShardLayout:
         if any(source.format == "counts" for source in self.data.sources):
             raise InputError(NOT_DOCUMENTS)
         return layout_for(self.tokenizer, self.options)

@@ -17,7 +17,7 @@ from isotok.corpus import Batch
 from isotok.token_shards.disk_thread import DiskThread
 from isotok.token_shards.encoding import DocumentEncoder
 from isotok.token_shards.formats import Append, ShardFiles, Tokens, format_named
-from isotok.token_shards.options import Layout
+from isotok.token_shards.options import ShardLayout
 from isotok.tokenizer import Tokenizer
 
 # Input can hold far more than its stored size suggests. A shard ends with the document that takes
@@ -41,7 +41,7 @@ class TokenShard:
 class ShardWriter:
     output: str
     tokenizer: Tokenizer
-    layout: Layout
+    layout: ShardLayout
 
     def write(
         self, disk: DiskThread, name: str, read: Callable[[], Iterable[Batch]]

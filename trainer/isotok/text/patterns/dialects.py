@@ -9,7 +9,7 @@ from typing import NamedTuple, NoReturn
 
 from isotok.errors import ConfigError
 from isotok.text.patterns.parser import parse
-from isotok.text.patterns.reader import shown
+from isotok.text.patterns.reader import shown_pattern
 from isotok.text.patterns.tree import can_be_empty
 
 _ESCAPE = r"\\[pPx]\{[^}]*\}|\\[pP].|\\x[0-9a-fA-F]{2}|\\."
@@ -109,12 +109,14 @@ def _atoms(pattern: str) -> Iterator[_Atom]:
 
 def _checked(pattern: str) -> str:
     if can_be_empty(parse(pattern, is_regex=True, for_tiktoken=True)):
-        raise ConfigError(f"tiktoken fails on an empty match, which {shown(pattern)} allows.")
+        raise ConfigError(
+            f"tiktoken fails on an empty match, which {shown_pattern(pattern)} allows."
+        )
     return pattern
 
 
 def _refuse(pattern: str, atom: str) -> NoReturn:
     raise ConfigError(
-        f"tiktoken and tokenizers read `{atom}` in the pattern {shown(pattern)} differently. "
-        "Spell out what it stands for."
+        f"tiktoken and tokenizers read `{atom}` in the pattern {shown_pattern(pattern)} "
+        "differently. Spell out what it stands for."
     )

@@ -8,7 +8,7 @@ from isotok import _core
 from isotok.text.patterns import parser, program
 from isotok.text.patterns.alphabet import Alphabet
 from isotok.text.patterns.reach import Reach
-from isotok.text.patterns.reader import shown
+from isotok.text.patterns.reader import shown_pattern
 from isotok.text.patterns.regex_matcher import RegexMatcher
 from isotok.text.patterns.tree import Node, OneOf, can_be_empty, walk
 from isotok.text.spec_values import PatternSpec
@@ -19,7 +19,7 @@ class Pattern:
         self._tree = tree
         self.can_be_empty = can_be_empty(tree)
         self._complaint = (
-            f"The pattern {shown(source)} timed out: it backtracks too much on this text. "
+            f"The pattern {shown_pattern(source)} timed out: it backtracks too much on this text. "
             "Rewrite nested or overlapping repeats such as `(a+)+`, or make them possessive."
         )
 

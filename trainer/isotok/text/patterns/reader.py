@@ -38,10 +38,10 @@ class Reader:
 
     def refuse(self, reason: str) -> NoReturn:
         raise ConfigError(
-            f"Cannot use the pattern {shown(self.source)} at character {self.at}: {reason}"
+            f"Cannot use the pattern {shown_pattern(self.source)} at character {self.at}: {reason}"
         )
 
 
-def shown(source: str) -> str:
+def shown_pattern(source: str) -> str:
     short = source if len(source) <= 200 else source[:200] + "..."
     return "`" + "".join(c if c.isprintable() else ascii(c)[1:-1] for c in short) + "`"
