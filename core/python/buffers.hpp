@@ -17,6 +17,9 @@ using namespace nb::literals;
 
 template <class T>
 using Input = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+// An array that a loop writes to. Bind it with `noconvert`, or the loop may be given a copy.
+template <class T>
+using InPlace = nb::ndarray<T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 template <class T>
 using Output = nb::ndarray<nb::numpy, T, nb::ndim<1>>;
 

@@ -9,7 +9,6 @@ namespace isotok::python {
 namespace {
 
 using Bytes = Input<uint8_t>;
-using Room = nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 // Binds a loop over one text.
 template <auto loop>
@@ -29,7 +28,8 @@ const Bindings bindings([](nb::module_& module) {
       "line_offsets", [](Bytes text) { return to_numpy(over_text<line_offsets>(text)); }, "text"_a);
   module.def(
       "json_strings",
-      [](Strings lines, Strings path, int nesting, bool literals, Room room, bool vector) {
+      [](Strings lines, Strings path, int nesting, bool literals, InPlace<uint8_t> room,
+         bool vector) {
         if (room.size() < lines.bytes()) throw nb::value_error("the room is too small");
         JsonStrings found = without_gil(
             [&] { return json_strings(lines, path, nesting, literals, room.data(), vector); });

@@ -16,6 +16,11 @@ NB_MODULE(_core, module) {
   module.attr("SOURCE_HASH") = ISOTOK_SOURCE_HASH;
   // The command line ends without collecting its garbage, which would be reported as leaks.
   nanobind::set_leak_warnings(false);
-  isotok::StopFlag::check_signals = run_signal_handlers;
+  using isotok::StopFlag;
+  StopFlag::check_signals = run_signal_handlers;
+  nanobind::class_<StopFlag>(module, "StopFlag")
+      .def(nanobind::init<>())
+      .def("watch", &StopFlag::watch)
+      .def("set", &StopFlag::set);
   for (const auto bind : isotok::python::Bindings::all()) bind(module);
 }

@@ -8,9 +8,6 @@ namespace {
 using text::BackwardMatcher;
 using unigram::ShortestCuts;
 
-template <class T>
-using InPlace = nb::ndarray<T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-
 template <auto kMethod>
 void add(const ShortestCuts& self, Input<uint32_t> longest, Input<int64_t> starts,
          Input<int64_t> weights, InPlace<int64_t> totals) {

@@ -88,7 +88,7 @@ void construct(Matcher* self, Program rows, span<const uint16_t> classes, Member
                      members.shape(1), std::move(complaint));
 }
 
-// It may come out of any loop that is given a scanner, so no one caller could catch it.
+// TooManySteps may come out of any loop that is given a scanner, so it is translated for all.
 void blame_the_config(const std::exception_ptr& thrown, void*) {
   try {
     std::rethrow_exception(thrown);

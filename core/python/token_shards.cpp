@@ -6,8 +6,7 @@ namespace {
 
 template <class Id>
 void separate(std::span<const uint32_t> ids, std::span<const int64_t> starts,
-              std::span<const uint32_t> separator,
-              nb::ndarray<Id, nb::ndim<1>, nb::c_contig, nb::device::cpu> out) {
+              std::span<const uint32_t> separator, InPlace<Id> out) {
   nb::gil_scoped_release released;
   insert_separators<Id>(ids, starts, separator, {out.data(), out.size()});
 }

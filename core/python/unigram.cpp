@@ -1,7 +1,6 @@
 #include <nanobind/stl/tuple.h>
 
 #include "python/buffers.hpp"
-#include "stop.hpp"
 #include "unigram/lattice.hpp"
 #include "unigram/substrings.hpp"
 
@@ -9,9 +8,6 @@ namespace isotok::python {
 namespace {
 
 using namespace unigram;
-
-template <class T>
-using InPlace = nb::ndarray<T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 template <class... T>
 auto columns(std::vector<T>&... values) {
@@ -91,14 +87,7 @@ void bind_lattice(nb::module_& module) {
           "longest"_a, "first"_a, "positions"_a, "scores"_a);
 }
 
-const Bindings bindings([](nb::module_& module) {
-  nb::class_<StopFlag>(module, "StopFlag")
-      .def(nb::init<>())
-      .def("watch", &StopFlag::watch)
-      .def("set", &StopFlag::set);
-  bind_substrings(module);
-  bind_lattice(module);
-});
+const Bindings substrings(bind_substrings), lattice(bind_lattice);
 
 }  // namespace
 }  // namespace isotok::python
