@@ -62,6 +62,21 @@ def test_tokens_moves_and_documents_are_counted_as_tokenizers_has_them(rows):
     ]
 
 
+def test_a_config_selects_the_documents_and_its_weights_play_no_part(rows):
+    train("a")
+    train("b", vocab_size=350)
+    texts = sorted({row["text"] for row in rows})
+    corpora.write_jsonl("plain.jsonl", [{"text": text} for text in texts])
+    corpora.write_jsonl("twice.jsonl", [{"body": text} for text in texts * 2])
+    source = {"path": "twice.jsonl", "field": "body", "weight": 3}
+    Path("trial.yaml").write_text(json.dumps({"corpus": source, "deduplicate": True}))
+    expected = diff("a", "b", "--data", "plain.jsonl")["data"]
+    assert expected["documents"] == len(texts) and expected["changed"] > 0
+    assert diff("a", "b", "--config", "trial.yaml")["data"] == expected
+    every_copy = diff("a", "b", "--config", "trial.yaml", "--set", "deduplicate=false")["data"]
+    assert every_copy["documents"] == 2 * len(texts)
+
+
 def test_a_large_document_counts_once_whatever_the_two_pipelines(rows):
     a, b = train("a"), train("b", preset="llama2", vocab_size=900)
     text = "\n".join(row["text"] for row in rows)
