@@ -16,7 +16,10 @@ from isotok.corpus.report import ReadReport
 from isotok.storage import File
 
 _READING_VERSION = 1
-"""Part of every identity. Raise it by two when the same file would give other documents."""
+"""Part of every identity. Raise it by two when the same file would give other documents.
+
+The number in between is taken: files that `_is_corrected` holds for have this version plus one.
+"""
 
 _READING_KEYS = "format field unit encoding newlines delimiter quoting on_error group_by"
 _FILTER_KEYS = "duplicates holdout held_out sample"
@@ -106,11 +109,11 @@ class Shard:
 
     @property
     def is_one_file(self) -> bool:
-        """It is so for a file that cannot be cut into ranges, however large that is."""
+        """Whether it is one whole file. A file that cannot be cut is one shard, however large."""
         return len(self.ranges) == 1 and self.ranges[0].is_whole
 
     def file_by_file(self) -> list[Shard]:
-        """Read together, small files could come between the parts of a large document."""
+        """A shard for each file, so that no small one comes between the parts of a large one."""
         # Copies are marked by their position in the whole shard, but then no document is cut.
         marks = (self.filter.duplicates, self.filter.lines) if self.filter else ()
         if len(self.ranges) < 2 or any(bitmap is not None for bitmap in marks):
