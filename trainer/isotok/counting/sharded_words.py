@@ -28,6 +28,7 @@ from isotok.engine.workers import Answer, AskAll, Workers
 from isotok.models.tables import MOST_SYMBOLS, MakeShard
 from isotok.stopping import interruptible
 from isotok.strings import Strings
+from isotok.text.unicode import starts_character
 from isotok.words import WordTable, fingerprint_of
 
 R = TypeVar("R")
@@ -168,8 +169,7 @@ def _load(blocks: Iterable[BlockRef[B]]) -> Iterator[B]:
 
 def _characters_per_byte(sums: BlockRef[WordBlock]) -> float:
     text = sums.load().words.content
-    starts = np.count_nonzero(text.view(np.int8) >= -0x40)  # All but bytes 0x80 to 0xBF.
-    return int(starts) / max(len(text), 1)
+    return int(np.count_nonzero(starts_character(text))) / max(len(text), 1)
 
 
 def _sort_sums(

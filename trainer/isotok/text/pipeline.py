@@ -93,15 +93,11 @@ class Pipeline:
 
     def words(self, text: str) -> list[bytes]:
         """The words of a text, less added tokens. It splits with `regex`, not native code."""
-        pieces = run(
-            self._steps_on_regex, Pieces.of(Strings.of([text]), aligned=self._needs_origins)
-        )
-        return list(pieces.texts.filter(~pieces.is_token))
+        return self._words(self._steps_on_regex, text)
 
     def native_words(self, text: str) -> list[bytes]:
         """The same words, from the native scanners and matchers that training runs."""
-        pieces = run(self._steps, Pieces.of(Strings.of([text]), aligned=self._needs_origins))
-        return list(pieces.texts.filter(~pieces.is_token))
+        return self._words(self._steps, text)
 
     def find_cut(self, buffer: bytes | memoryview, start: int, stop: int) -> int | None:
         """The first position in [start, stop) where a document may be cut with no word changed.
@@ -163,6 +159,10 @@ class Pipeline:
         raw = ["" if token.normalized else token.content for token in self._added]
         normalized = self._normalize_each([t.content * t.normalized for t in self._added])
         return [*finder(raw), *self._normalizing, *finder(normalized), *self._splitting]
+
+    def _words(self, steps: Sequence[Step], text: str) -> list[bytes]:
+        pieces = run(steps, Pieces.of(Strings.of([text]), aligned=self._needs_origins))
+        return list(pieces.texts.filter(~pieces.is_token))
 
     def _normalize_each(self, texts: Sequence[str]) -> list[str]:
         pieces = run(self._normalizing, Pieces.of(Strings.of(texts)))
