@@ -19,9 +19,7 @@ DataPaths = Annotated[
 ]
 ConfigFile = Annotated[
     str | None,
-    typer.Option(
-        "--config", metavar="CONFIG", help="Read the corpus of a config, with its weights."
-    ),
+    typer.Option("--config", metavar="CONFIG", help="Read the corpus that a config selects."),
 ]
 Overrides = Annotated[
     list[str] | None,
