@@ -68,9 +68,15 @@ class Indexer {
     return found;
   }
 
-  // The positions of each pair, all of which have been counted. It can be called only once.
-  std::vector<std::span<uint32_t>> list(std::span<const Pair> pairs, ListPool& pool) {
-    return std::visit([&](const auto& tallies) { return fill(tallies, pairs, pool); }, tallies_);
+  // Where the positions of a pair go, which has been counted and has some.
+  void*& cursor(Pair pair) {
+    return *std::visit([&](const auto& tallies) { return tallies.cursor(pair); }, tallies_);
+  }
+
+  // Writes the positions in [begin, end), less `begin`, at the cursors of their pairs.
+  template <class Position>
+  void write_positions(size_t begin, size_t end) {
+    std::visit([&](const auto& tallies) { fill<Position>(tallies, begin, end); }, tallies_);
   }
 
  private:
@@ -81,15 +87,15 @@ class Indexer {
     bool passes(Pair) const { return true; }
   };
 
-  // A pass over all positions. It calls visit(position, weight, coming, pairs...) with a few pairs
+  // A pass over positions. It calls visit(position, weight, coming, pairs...) with a few pairs
   // of one weight from that position on, and as many that are coming up.
   template <class Visit>
-  void walk(Visit visit) const {
+  void walk(Visit visit, size_t begin = 0, size_t limit = SIZE_MAX) const {
     const Symbol* const slots = symbols_.slots.begin();
-    const uint32_t stop = symbols_.size - 1;
-    for (uint32_t at = 1; at < stop;) {
+    const uint32_t stop = symbols_.size - 1, last = std::min<size_t>(stop, limit);
+    for (uint32_t at = std::max<size_t>(begin, 1); at < last;) {
       const Weights::Run run = symbols_.weights.run_at(at);
-      const uint32_t end = at + std::min(std::min(stop, run.end) - at, kBetweenChecks);
+      const uint32_t end = at + std::min(std::min(last, run.end) - at, kBetweenChecks);
       if (at / kBetweenChecks != end / kBetweenChecks) StopFlag::check();
       in_groups<8>(at, end, [&]<size_t... i>(size_t first, std::index_sequence<i...>) {
         const size_t ahead = std::min(first + kLookAhead, stop - sizeof...(i));
@@ -111,31 +117,24 @@ class Indexer {
     tallies_ = std::move(tallies);
   }
 
-  template <class Tallies>
-  std::vector<std::span<uint32_t>> fill(const Tallies& tallies, std::span<const Pair> pairs,
-                                        ListPool& pool) const {
-    std::vector<std::span<uint32_t>> lists;
-    for (const Pair pair : pairs) {
-      const size_t size = tallies.occurrences(pair).positions;
-      lists.emplace_back(pool.take(size), size);
-      if (size) *tallies.cursor(pair) = lists.back().data();
-    }
-    if (pairs.empty()) return lists;
-    uint32_t unwanted;
-    walk([&](uint32_t at, uint64_t, auto coming, auto... pairs) {
+  template <class Position, class Tallies>
+  void fill(const Tallies& tallies, size_t begin, size_t end) const {
+    Position unwanted;
+    const auto write = [&](uint32_t at, uint64_t, auto coming, auto... pairs) {
       for (const Pair pair : coming) tallies.prefetch(pair);
       const auto place_of = [&](Pair pair) {
-        uint32_t** const cursor = tallies.cursor(pair);
+        void** const cursor = tallies.cursor(pair);
         return Tallies::kHasAll || cursor ? advance(*cursor, unwanted) : &unwanted;
       };
       const std::array places{place_of(pairs)...};
+      Position offset = at - begin;
 #pragma GCC unroll 8
-      for (uint32_t* const place : places) {
-        *place = at++;
+      for (Position* const place : places) {
+        *place = offset++;
         __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(place) + 64), 1);
       }
-    });
-    return lists;
+    };
+    walk(write, begin, end);
   }
 
   const Symbols<Symbol>& symbols_;

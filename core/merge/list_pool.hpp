@@ -13,10 +13,11 @@ namespace isotok {
 
 // Where to write a position: at `next`, which moves on, or at `unwanted` if `next` is null. Which
 // of the two is anyone's guess, so this takes no branch.
-inline uint32_t* advance(uint32_t*& next, uint32_t& unwanted) {
+template <class Position>
+Position* advance(void*& next, Position& unwanted) {
   const uintptr_t address = reinterpret_cast<uintptr_t>(next), is_null = address == 0;
-  next = reinterpret_cast<uint32_t*>(address + sizeof(uint32_t) * (1 - is_null));
-  return reinterpret_cast<uint32_t*>(address | (reinterpret_cast<uintptr_t>(&unwanted) & -is_null));
+  next = reinterpret_cast<void*>(address + sizeof(Position) * (1 - is_null));
+  return reinterpret_cast<Position*>(address | (reinterpret_cast<uintptr_t>(&unwanted) & -is_null));
 }
 
 // Lists are cut one after another from the largest free stretch. Short ones are never reused,

@@ -9,6 +9,7 @@ namespace isotok {
 namespace {
 
 constexpr size_t kMostInARound = 512;
+constexpr uint64_t kSmallRound = 1 << 20;
 
 class RoundMerger final : public Merger {
  public:
@@ -66,9 +67,10 @@ class RoundMerger final : public Merger {
     if (overlaps_) in_doubt_ = std::max(in_doubt_, overlaps_->highest(pair, pairs_));
     waiting_.push_back({*entry, token});
     total_ -= entry->count;
+    waiting_count_ += entry->count;
     pairs_.erase(entry);
     // Occurrences of a doubled pair overlap each other, so only the shards can tell the new total.
-    if (!overlaps_ || pair.left == pair.right || waiting_.size() == kMostInARound) run_round();
+    if (!overlaps_ || pair.left == pair.right || is_full()) run_round();
   }
 
  private:
@@ -80,6 +82,11 @@ class RoundMerger final : public Merger {
              other.right == token;
     }
   };
+
+  // The shards hold all positions of a round at once, with their neighbours.
+  bool is_full() const {
+    return waiting_.size() == kMostInARound || waiting_count_ > std::max(total_ / 64, kSmallRound);
+  }
 
   // A request to index every pair that may reach the floor. To do so, a pair needs an even share
   // of the floor in one shard at least.
@@ -122,7 +129,7 @@ class RoundMerger final : public Merger {
       dropped_.clear();
     }
     waiting_.clear();
-    in_doubt_ = 0;
+    in_doubt_ = waiting_count_ = 0;
   }
 
   const Message& round_request() {
@@ -198,6 +205,7 @@ class RoundMerger final : public Merger {
   Candidate popped_{};
 
   std::vector<Merge> waiting_;
+  uint64_t waiting_count_ = 0;
   std::optional<Overlaps> overlaps_;
   uint64_t in_doubt_ = 0;  // the highest count that the waiting merges may change or give
 

@@ -16,7 +16,7 @@ class Neighbours {
   struct Sum {
     union {
       uint64_t count;
-      uint32_t* cursor;  // where the next position goes; null for a pair that is not kept
+      void* cursor;  // where the next position goes; null for a pair that is not kept
     };
     size_t positions;
   };

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <vector>
 
+#include "in_groups.hpp"
 #include "pages.hpp"
 #include "stop.hpp"
 
@@ -74,17 +76,23 @@ struct Symbols {
 
   // Shrinks each token to one slot, as indexing needs.
   void compact() {
+    constexpr uint32_t kBetweenChecks = 1 << 20;
     Weights moved;
     uint32_t kept = 1;
-    for (uint32_t at = 1; at < size;) {
+    // Every slot is read, since stepping from token to token would wait for two loads each time.
+    for (uint32_t at = 1, next_token = 1; at < size;) {
       const Weights::Run run = weights.run_at(at);
-      while (at < run.end) {
-        heed_stop(kept);
-        const Symbol symbol = slots[at];
-        slots[kept++] = symbol;
-        at += lengths[symbol];
-      }
+      const uint32_t end = at + std::min<uint32_t>(run.end - at, kBetweenChecks);
+      if (at / kBetweenChecks != end / kBetweenChecks) StopFlag::check();
+      in_groups<8>(at, end, [&]<size_t... i>(size_t first, std::index_sequence<i...>) {
+        const std::array symbols{slots[first + i]...};
+        const std::array ends{uint32_t(first + i + lengths[symbols[i]])...};
+        ((slots[kept] = symbols[i], kept += next_token == first + i,
+          next_token = next_token == first + i ? ends[i] : next_token),
+         ...);
+      });
       moved.extend(kept, run.weight);
+      at = end;
     }
     slots.release(slots.begin() + kept, slots.end());
     size = kept;

@@ -42,7 +42,7 @@ class SparseTallies {
     const Tally* const tally = tallies_.find(pair);
     return tally ? Occurrences{tally->count, tally->positions} : Occurrences{};
   }
-  uint32_t** cursor(Pair pair) const {
+  void** cursor(Pair pair) const {
     Tally* const tally = tallies_.find(pair);
     return tally ? &tally->cursor : nullptr;
   }
@@ -55,7 +55,7 @@ class SparseTallies {
   struct Tally {
     Pair pair;
     uint64_t count;
-    uint32_t* cursor;
+    void* cursor;
     uint32_t positions;
   };
 
@@ -82,7 +82,7 @@ class DenseTallies {
   Occurrences occurrences(Pair pair) const {
     return std::max(pair.left, pair.right) < tokens_ ? occurrences_[cell(pair)] : Occurrences{};
   }
-  uint32_t** cursor(Pair pair) const { return &cursors_[cell(pair)]; }
+  void** cursor(Pair pair) const { return &cursors_[cell(pair)]; }
   template <class Visit>
   void each_pair(Visit visit) const {
     for (uint32_t left = 0; left < tokens_; ++left) {
@@ -100,7 +100,7 @@ class DenseTallies {
 
   uint16_t tokens_;  // of a type that no store to a list or a tally can alias
   Pages<Occurrences> occurrences_;
-  Pages<uint32_t*> cursors_;
+  Pages<void*> cursors_;
 };
 
 }  // namespace isotok

@@ -220,8 +220,12 @@ WordCounts crowded_table() {
     for (size_t size = below(4) ? 2 : 1 + below(3); size; --size) syllable += 'a' + below(letters);
   }
   OwnedStrings words;
-  for (size_t rows = 1 + below(3 * syllables.size()); rows; --rows) {
-    const std::string& first = syllables[below(syllables.size())];
+  // A large table spans several blocks of PackedLists, and some of its pairs are in only one.
+  const bool is_large = !below(100);
+  for (size_t row = 0, rows = 1 + below(is_large ? 60'000 : 3 * syllables.size()); row < rows;
+       ++row) {
+    const std::string& first =
+        syllables[is_large ? row * syllables.size() / rows : below(syllables.size())];
     words.push(first + (below(4) ? first : syllables[below(syllables.size())]));
   }
   WordCounts table(words.view().size, words.data.size());
