@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstring>
 
-#include "corpus/vectors.hpp"
+#include "vectors.hpp"
 
 #if defined(__SSE2__)
 #include <emmintrin.h>

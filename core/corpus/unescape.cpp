@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "corpus/vectors.hpp"
 #include "utf8.hpp"
+#include "vectors.hpp"
 
 namespace isotok {
 namespace {

@@ -6,8 +6,8 @@
 #include <functional>
 #include <numeric>
 
-#include "corpus/vectors.hpp"
 #include "utf8.hpp"
+#include "vectors.hpp"
 
 namespace isotok {
 namespace {

@@ -1,14 +1,13 @@
 #include "text/token_matcher.hpp"
 
-#include <array>
 #include <cstring>
+
+#include "vectors.hpp"
 
 namespace isotok::text {
 namespace {
 
-// The compiler's own vectors, at a width that every 64-bit processor has.
-using Vector = uint8_t __attribute__((vector_size(16)));
-constexpr ptrdiff_t kBlock = 4 * sizeof(Vector);
+constexpr ptrdiff_t kBlock = 4 * sizeof(Bytes16);
 constexpr size_t kMostOpenings = 12;
 
 // Walking the trie from every place could cost a token's length for each byte of the text. So the
@@ -20,13 +19,6 @@ std::string_view start_of(std::string_view token) {
   size_t length = 0;
   while (length < std::min(token.size(), kLongToken)) length += character_at(token, length).length;
   return token.substr(0, length);
-}
-
-template <class T>
-T load(const void* at) {
-  T value;
-  std::memcpy(&value, at, sizeof(T));
-  return value;
 }
 
 }  // namespace
@@ -134,15 +126,13 @@ const uint8_t* TokenMatcher::skip_blocks(const uint8_t* at, const uint8_t* end) 
       if (!at) return end;
       if (end - at <= kBlock) break;
     }
-    Vector found{};
+    Flags16 found{};
     for (const auto [first, second, second_mask] : openings_) {
-      for (ptrdiff_t i = 0; i < kBlock; i += sizeof(Vector)) {
-        found |= Vector((load<Vector>(at + i) == first) &
-                        ((load<Vector>(at + i + 1) & second_mask) == second));
+      for (ptrdiff_t i = 0; i < kBlock; i += sizeof(Bytes16)) {
+        found |= (load16(at + i) == first) & ((load16(at + i + 1) & second_mask) == second);
       }
     }
-    const auto halves = load<std::array<uint64_t, 2>>(&found);
-    if (halves[0] | halves[1]) break;
+    if (any(found)) break;
   }
   return at;
 }

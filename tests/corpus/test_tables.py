@@ -62,9 +62,19 @@ def test_nested_fields_with_gaps(source):
     assert found.faults == [(2, "skipped"), (4, "skipped"), (4, "skipped")]
 
 
-def test_bad_bytes_are_placed_by_row(source):
+LAYOUTS = {
+    "string": lambda texts: texts,
+    "view": lambda texts: texts.view(pa.binary()).cast(pa.binary_view()).view(pa.string_view()),
+    "dictionary": lambda texts: texts.dictionary_encode(),
+    "list": lambda texts: pa.ListArray.from_arrays(range(len(texts) + 1), texts),
+    "fixed list": lambda texts: pa.FixedSizeListArray.from_arrays(texts, 1),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_bad_bytes_are_placed_by_row(source, layout):
     column = pa.array([b"good"] * 40 + [b"a\xc3", b"\xa9b", None]).view(pa.string())
-    options = source(pa.table({"text": column}))
+    options = source(pa.table({"text": LAYOUTS[layout](column)}))
     assert ", row 41: the text is not valid UTF-8" in refusal(**options)
     assert read(**options, on_error="skip").texts == ["good"] * 40
     found = read(**options, on_error="replace")

@@ -30,7 +30,7 @@ _SUMMING_SECONDS_A_WORD = 1e-7
 _LEARNING_SECONDS_A_SYMBOL = {"BPE": 4e-8, "WordPiece": 4e-8, "Unigram": 4e-7, "WordLevel": 2e-8}
 
 
-class Sample(NamedTuple):
+class Preview(NamedTuple):
     splits: list[list[str]]
     """The words that the first few documents start with."""
     compared_bytes: int
@@ -57,7 +57,7 @@ class Check:
         self._pipeline = self.recipe.pipeline()
         self._progress = progress
 
-    def sample(self, source: int) -> Sample:
+    def preview(self, source: int) -> Preview:
         """Split the start of a source. Raises IsotokError if `regex` splits it differently."""
         splits: list[list[str]] = []
         compared = 0
@@ -72,7 +72,7 @@ class Check:
             _compare_with_regex(self._pipeline, texts, self.corpus.sources[source].label)
             compared += sum(len(text.encode()) for text in texts)
             splits += [_as_text(self._pipeline.native_words(s)) for s in starts[:_DOCUMENTS_SHOWN]]
-        return Sample(splits[:_DOCUMENTS_SHOWN], compared)
+        return Preview(splits[:_DOCUMENTS_SHOWN], compared)
 
     def forecast(self) -> Forecast | None:
         """Estimate a run on this machine from a sample, and warn if learning would not fit."""
@@ -90,7 +90,7 @@ class Check:
         options = replace(options, sizes=options.sizes or (_USUAL_SIZE,))
         whole, free = found.table, machine.usable_memory(run.memory)
 
-        def sample(words: int) -> TableSize:
+        def preview(words: int) -> TableSize:
             return TableSize(words, whole.word_bytes * words // whole.words)
 
         def needed(words: int) -> float:

@@ -69,12 +69,12 @@ def _show_sources(checked: Check) -> None:
         count, size = len(listing.files), sum(file.size for file in listing.files)
         files = f"{count:,} file{'s' * (count != 1)}"
         print(f"\n{visible(source.label)}: {files}, {quantity(size, 'B')}", flush=True)
-        sample = checked.sample(number)
-        for words in sample.splits:
+        preview = checked.preview(number)
+        for words in preview.splits:
             spaced = [word.replace(" ", "·") for word in words]
             print(f"  {visible(_first_of(spaced, _WORDS_SHOWN, ' | '))}", flush=True)
-        if sample.compared_bytes:
-            print(f"  (regex splits the first {sample.compared_bytes:,} bytes the same way)")
+        if preview.compared_bytes:
+            print(f"  (regex splits the first {preview.compared_bytes:,} bytes the same way)")
 
 
 def _show_forecast(forecast: Forecast) -> None:

@@ -9,6 +9,12 @@ from isotok.corpus.batches import Batch
 from isotok.corpus.range_reader import RangeReader
 from isotok.storage import File
 
+_AS_BYTES = {
+    "string": pa.binary(),
+    "large_string": pa.large_binary(),
+    "string_view": pa.binary_view(),
+}
+
 
 def read(reader: RangeReader) -> Iterator[Batch]:
     opened = reader.opened
@@ -41,7 +47,10 @@ def _unchecked_text(kind: pa.DataType) -> pa.DataType:
     """The type with binary in place of string, so that bad UTF-8 is left to `on_error`."""
     if pa.types.is_struct(kind):
         return pa.struct(field.with_type(_unchecked_text(field.type)) for field in kind)
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-        make = pa.list_ if pa.types.is_list(kind) else pa.large_list
-        return make(_unchecked_text(kind.value_type))
-    return {"string": pa.binary(), "large_string": pa.large_binary()}.get(str(kind), kind)
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(kind.index_type, _unchecked_text(kind.value_type))
+    if pa.types.is_large_list(kind):
+        return pa.large_list(_unchecked_text(kind.value_type))
+    if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
+        return pa.list_(_unchecked_text(kind.value_type), getattr(kind, "list_size", -1))
+    return _AS_BYTES.get(str(kind), kind)
