@@ -90,7 +90,7 @@ class Check:
         options = replace(options, sizes=options.sizes or (_USUAL_SIZE,))
         whole, free = found.table, machine.usable_memory(run.memory)
 
-        def preview(words: int) -> TableSize:
+        def sample(words: int) -> TableSize:
             return TableSize(words, whole.word_bytes * words // whole.words)
 
         def needed(words: int) -> float:
