@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #if defined(__x86_64__)
 #include "scan/avx2.hpp"
@@ -32,6 +33,12 @@ auto with_widest_vectors(Loop loop) {
 #endif
   return loop(static_cast<Bytes16*>(nullptr));
 }
+
+// A vector of 64-bit numbers that is as wide as a vector of bytes.
+using Numbers2 = uint64_t __attribute__((vector_size(16)));
+using Numbers4 = uint64_t __attribute__((vector_size(32)));
+template <class Vector>
+using NumbersLike = std::conditional_t<sizeof(Vector) == 32, Numbers4, Numbers2>;
 
 // What a comparison gives: -1 where it holds, and 0 elsewhere.
 using Flags16 = decltype(Bytes16{} == 0);

@@ -1,5 +1,7 @@
 #include "count/counter.hpp"
 
+#include "vectors.hpp"
+
 namespace isotok {
 namespace {
 
@@ -10,18 +12,41 @@ struct Once {
   uint64_t operator()(size_t) const { return 1; }
 };
 
-// The flags are 0 or 1, and padded with zeros to a multiple of 64.
-size_t rows_where(std::span<const uint8_t> flags, uint16_t* rows) {
-  size_t found = 0;
-  for (size_t start = 0; start < flags.size(); start += 64) {
-    uint64_t mask = 0;
-#pragma GCC unroll 8
-    for (size_t at = 0; at < 64; at += 8) {
-      mask |= load_eight(flags.data() + start + at) * 0x0102040810204080 >> 56 << at;
+// Writes the key of each word, and lists the rows of those that are too wide for one.
+template <class Vector>
+[[gnu::always_inline]] inline size_t make_keys(const WordBatch& batch, const uint8_t* readable_end,
+                                               uint64_t* keys, uint16_t* wide_rows) {
+  using Lanes = NumbersLike<Vector>;
+  constexpr size_t kLanes = sizeof(Lanes) / 8;
+  const auto *const begins = batch.begins, *const ends = batch.ends;
+  size_t padded = batch.size, row = 0, wide = 0;
+  while (padded && readable_end - begins[padded - 1] < 8) --padded;
+  while (row + kLanes <= padded) {
+    const size_t start = row, stop = std::min(start + 64, padded);
+    Lanes bits, masks{};
+    for (size_t lane = 0; lane < kLanes; ++lane) bits[lane] = 1 << lane;
+    for (; row + kLanes <= stop; row += kLanes, bits <<= kLanes) {
+      Lanes begin, end, key;
+      std::memcpy(&begin, begins + row, sizeof begin);
+      std::memcpy(&end, ends + row, sizeof end);
+      for (size_t lane = 0; lane < kLanes; ++lane) key[lane] = load_eight(begins[row + lane]);
+      TinySlot::to_key<Lanes>(key, end - begin);
+      std::memcpy(keys + row, &key, sizeof key);
+      masks |= bits & Lanes(key == TinySlot::kStandIn);
     }
-    for (; mask; mask &= mask - 1) rows[found++] = start + std::countr_zero(mask);
+    uint64_t mask = 0;
+    for (size_t lane = 0; lane < kLanes; ++lane) mask |= masks[lane];
+    for (; mask; mask &= mask - 1) wide_rows[wide++] = start + std::countr_zero(mask);
   }
-  return found;
+  for (; row < batch.size; ++row) {
+    const uint64_t length = ends[row] - begins[row];
+    keys[row] = __builtin_bswap64(
+        leading_bytes(begins[row], std::min<size_t>(length, 8), readable_end - begins[row]));
+    TinySlot::to_key(keys[row], length);
+    wide_rows[wide] = row;
+    wide += keys[row] == TinySlot::kStandIn;
+  }
+  return wide;
 }
 
 }  // namespace
@@ -35,28 +60,14 @@ template <class WeightOf>
 void Counter::add_batch(const WordBatch& batch, const uint8_t* readable_end, WeightOf weight_of) {
   const auto home_of = tiny_.reserve(batch.size);
   const size_t size = batch.size;
-  const auto* const ends = batch.ends;
-  uint64_t keys[WordBatch::kRoom];
-  uint8_t is_wide[WordBatch::kRoom + 64];
-  const auto make_key = [&](size_t row, uint64_t eight) {
-    const size_t length = std::min<size_t>(ends[row] - batch.begins[row], TinySlot::kTooLong);
-    const uint64_t key = keys[row] = TinySlot::key_of(eight, length);
-    is_wide[row] = key == TinySlot::kStandIn;
-    __builtin_prefetch(home_of(key));
-  };
-  size_t padded = size;
-  while (padded && readable_end - batch.begins[padded - 1] < 8) --padded;
-#pragma GCC unroll 4
-  for (size_t row = 0; row < padded; ++row) make_key(row, load_eight(batch.begins[row]));
-  for (size_t row = padded; row < size; ++row) {
-    uint8_t eight[8] = {};
-    std::copy(batch.begins[row], ends[row], eight);
-    make_key(row, load_eight(eight));
-  }
-
+  uint64_t keys[WordBatch::kRoom + kLookAhead];
   uint16_t wide_rows[WordBatch::kRoom];
-  std::fill_n(is_wide + size, 64, 0);
-  add_wide(batch, {wide_rows, rows_where({is_wide, size}, wide_rows)}, weight_of);
+  const size_t wide = with_widest_vectors([&]<class Vector>(Vector*) {
+    return make_keys<Vector>(batch, readable_end, keys, wide_rows);
+  });
+  std::fill_n(keys + size, kLookAhead, TinySlot::kStandIn);
+  for (size_t row = 0; row < kLookAhead; ++row) __builtin_prefetch(home_of(keys[row]));
+  add_wide(batch, {wide_rows, wide}, weight_of);
 
   const auto add_tiny = [&](size_t row, uint64_t key) {
     const uint64_t weight = key == TinySlot::kStandIn ? 1 : weight_of(row);
@@ -73,7 +84,10 @@ void Counter::add_batch(const WordBatch& batch, const uint8_t* readable_end, Wei
   for (; row + 8 <= size; row += 8) {
     uint64_t group[8];
 #pragma GCC unroll 8
-    for (size_t i = 0; i < 8; ++i) group[i] = keys[row + i];
+    for (size_t i = 0; i < 8; ++i) {
+      group[i] = keys[row + i];
+      __builtin_prefetch(home_of(keys[row + i + kLookAhead]));
+    }
 #pragma GCC unroll 8
     for (size_t i = 0; i < 8; ++i) add_tiny(row + i, group[i]);
   }

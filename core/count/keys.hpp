@@ -45,18 +45,11 @@ struct TinySlot {
   // The key of every word that does not fit.
   static constexpr uint64_t kStandIn = kTooLong * kFactor;
 
-  // `eight` starts with the word. This is (eight << unused bits | length) * kFactor.
-  static uint64_t key_of(uint64_t eight, size_t length) {
-    static constexpr auto kTerms = [] {
-      std::array<std::array<uint64_t, kTooLong + 1>, 2> terms{};
-      terms[1].fill(kStandIn);
-      for (size_t n = 1; n < kTooLong; ++n) {
-        terms[0][n] = kFactor << (64 - 8 * n);
-        terms[1][n] = kFactor * n;
-      }
-      return terms;
-    }();
-    return eight * kTerms[0][length] + kTerms[1][length];
+  // Turns the eight bytes that start with a word into its key. `Lanes` is a number or a vector.
+  template <class Lanes>
+  static void to_key(Lanes& eight, const Lanes& length) {
+    const Lanes plain = eight << ((64 - 8 * length) % 64) | length;
+    eight = (length - 1 < kTooLong - 1 ? plain : Lanes{} + kTooLong) * kFactor;
   }
 
   uint64_t hash() const { return key; }
