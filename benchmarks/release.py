@@ -45,15 +45,18 @@ def compare(race: Race, mode: str, data: Path, release: Path, runs: int) -> tupl
 
 
 def serial_shares(race: Race, data: Path, release: Path, runs: int) -> Iterator[tuple[str, ...]]:
-    """By Amdahl's law. Threads that wait for the same memory count as serial too."""
+    """Two estimates. Amdahl's law also counts waiting for memory, and magnifies a machine's drift.
+
+    The time for which a core is idle is steadier, but takes a thread that spins for a busy one.
+    """
     for side, python in {"release": str(release), "checkout": sys.executable}.items():
         with tempfile.TemporaryDirectory() as scratch:
             train = (python, "-m", "isotok", *train_arguments(race, "isotok", data, Path(scratch)))
             commands = {str(n): (*train, "--set", f"run.workers={n}") for n in (1, 2)}
-            one, two = (run.seconds for run in in_turn(commands, runs).values())
-        serial = 2 * two - one
-        share = f"{serial:.1f} s, or {serial / two:.0%} of the time with two"
-        yield race.title, side, f"{one:.1f} s", f"{two:.1f} s", share
+            one, two = in_turn(commands, runs).values()
+        serial = (2 * two.seconds - work for work in (one.seconds, two.cpu_seconds))
+        shares = (f"{seconds:.1f} s, {seconds / two.seconds:.0%}" for seconds in serial)
+        yield race.title, side, f"{one.seconds:.1f} s", f"{two.seconds:.1f} s", *shares
 
 
 def rows(names: list[str], data: Path, release: Path, runs: int) -> Iterator[tuple[str, ...]]:
@@ -75,7 +78,7 @@ def main() -> None:
     *_, version = builds.RELEASES
     release = builds.interpreter(version)
     if options.serial:
-        header = ["Task", "Code", "One worker", "Two workers", "Serial"]
+        header = ["Task", "Code", "One worker", "Two workers", "Serial by Amdahl", "A core idle"]
         for name in options.races or ["web"]:
             print_table(header, serial_shares(RACES[name], options.data, release, options.runs))
         return
