@@ -75,6 +75,19 @@ def having(word, processes):
     return found
 
 
+def raylets(processes):
+    """The options of each, by its node's id. Process ids would count too many, since a raylet's
+    child has the same command line until it calls exec.
+    """
+    found = {}
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            given = dict(word.split("=", 1) for word in process.cmdline() if "=" in word)
+            if "--raylet_socket_name" in given:
+                found[given["--node_id"]] = given
+    return found
+
+
 def has_ended(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE
@@ -136,13 +149,12 @@ class HeadPorts:
 
     def report_to(self, processes):
         """False if the raylet is not yet among them."""
-        for raylet in having("--raylet_socket_name", processes):
-            given = dict(word.split("=", 1) for word in raylet.cmdline() if "=" in word)
+        found = raylets(processes)
+        for node, given in found.items():
             draft = Path(given["--session_dir"], "port")
             draft.write_text(str(self.agent))
-            draft.replace(draft.with_name(f"dashboard_agent_listen_port_{given['--node_id']}"))
-            return True
-        return False
+            draft.replace(draft.with_name(f"dashboard_agent_listen_port_{node}"))
+        return bool(found)
 
 
 class Cluster:

@@ -13,7 +13,15 @@ import psutil
 import pytest
 
 from isotok.config import load
-from tests.cluster.nodes import HeadPorts, family, guarded_environment, having, kill, wait_until
+from tests.cluster.nodes import (
+    HeadPorts,
+    family,
+    guarded_environment,
+    having,
+    kill,
+    raylets,
+    wait_until,
+)
 from tests.infrastructure.conftest import reads_corpus
 from tests.infrastructure.network import Host
 from tests.infrastructure.ray_hosts import between_hosts
@@ -132,11 +140,11 @@ def test_the_script_trains_inside_the_jobs_limit(slurm, project, s3, nodes, opti
             all_read.wait()
 
     def has_ended():
-        for raylet in having("--raylet_socket_name", slurm.processes()):
-            with suppress(psutil.Error):
-                if raylet.pid not in stores and slurm.ports.report_to([raylet]):
-                    given = dict(word.split("=", 1) for word in raylet.cmdline() if "=" in word)
-                    stores[raylet.pid] = int(given["--object_store_memory"])
+        processes = list(slurm.processes())
+        found = raylets(processes)
+        if found.keys() - stores.keys():
+            slurm.ports.report_to(processes)
+        stores.update({node: int(given["--object_store_memory"]) for node, given in found.items()})
         return not slurm.run("squeue", "--noheader")
 
     s3.on_request = wait_for_every_node
