@@ -56,7 +56,7 @@ test-%: install $(VENV)/.group-test
 ## Only the golden hashes, which need no other trainer installed.
 test-golden: install
 	@$(INSTALL) pytest
-	$(BIN)/pytest -q tests/test_same_bytes.py -k golden_hashes
+	$(BIN)/pytest -q tests/end_to_end/test_same_bytes.py -k golden_hashes
 
 lint: install $(VENV)/.group-test $(VENV)/.group-lint
 	$(BIN)/ruff check
@@ -72,7 +72,7 @@ benchmark-%: install $(VENV)/.group-benchmark
 
 ## Record today's output as the golden hashes. For an existing config, that is a breaking change.
 golden: install $(VENV)/.group-test
-	$(BIN)/python -m tests.golden
+	$(BIN)/python -m tests.helpers.golden
 
 ## Fuzz the inner loops under AddressSanitizer and UBSan.
 sanitize: sanitize-fuzz sanitize-fuzz-encoding
@@ -103,7 +103,7 @@ QEMU := qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu
 test-arm: $(ARM)/.isotok
 	$(QEMU) $(ARM)/core/fuzz 2000
 	$(QEMU) $(ARM)/core/fuzz-encoding 400
-	$(ARM)/bin/emulated-python -m pytest -q tests/test_same_bytes.py -k golden_hashes $(ARGS)
+	$(ARM)/bin/emulated-python -m pytest -q tests/end_to_end/test_same_bytes.py -k golden_hashes $(ARGS)
 
 arm-tools: $(ARM)/bin/python
 	@command -v aarch64-linux-gnu-g++ >/dev/null && command -v qemu-aarch64 >/dev/null || { \

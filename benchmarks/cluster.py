@@ -104,8 +104,8 @@ def autoscaling(data: Path, scratch: Path) -> str:
 
     Not through `AutoscalingCluster`, which would stop every Ray here and start one unguarded.
     """
-    from tests import ray_guard
     from tests.cluster.nodes import Cluster
+    from tests.helpers import ray_guard
 
     ray_guard.pytest_configure()
     code = (data / "code.txt").resolve()

@@ -26,7 +26,7 @@ from itertools import product
 from pathlib import Path
 
 from benchmarks.measure import print_table
-from tests import tokenizers_1
+from tests.helpers import tokenizers_1
 
 SHORT_TEXTS = ("Hello, world", "The quick brown fox jumps over the lazy dog.")
 
@@ -135,7 +135,7 @@ def compare(corpus, folder, options):
 
 
 def thread_counts():
-    from isotok.engine.machine import cores
+    from isotok.common.machine import cores
 
     return sorted({1, cores()})
 

@@ -18,7 +18,7 @@ from tokenizers import Tokenizer
 from benchmarks.arguments import run_parts
 from benchmarks.corpora import records, write_records
 from benchmarks.measure import ISOTOK, Measurement, megabytes, print_table, typical
-from isotok.byte_level import unspell
+from isotok.common.byte_level import unspell
 from isotok.models.bpe.rules import keeps_characters_apart
 
 HELD_OUT, PARALLEL = 0, 1

@@ -20,7 +20,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.measure import ISOTOK, in_turn, megabytes, print_table
-from tests.golden import hashes_in, released_hashes_in
+from tests.helpers.golden import hashes_in, released_hashes_in
 from tests.release import builds
 
 if sys.version_info >= (3, 14):

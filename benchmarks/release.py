@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks.measure import in_turn, megabytes, print_table
 from benchmarks.training import RACES as WITH_PEERS
 from benchmarks.training import Race, label, train_arguments
-from tests.golden import hashes_in, released_hashes_in
+from tests.helpers.golden import hashes_in, released_hashes_in
 from tests.release import builds
 
 RACES = {

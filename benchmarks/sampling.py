@@ -19,9 +19,9 @@ from benchmarks import web
 from benchmarks.arguments import run_parts
 from benchmarks.corpora import records, write_records
 from benchmarks.measure import ISOTOK, Measurement, measure, megabytes, print_table, warm
-from isotok.checking import Check
 from isotok.config import load
 from isotok.progress import Progress
+from isotok.training.check import Check
 
 Keys = dict[str, object]
 Rows = Iterator[list[object]]

@@ -9,8 +9,8 @@ import sys
 import threading
 import time
 
-from tests.http_server import Reply, Server
-from tests.ray_guard import SETTINGS
+from tests.helpers.http_server import Reply, Server
+from tests.helpers.ray_guard import SETTINGS
 
 UPLOAD = """
 import os, resource

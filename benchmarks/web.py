@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.strings import Strings
+from isotok.common.strings import Strings
 
 Fragments = NDArray[np.int64]
 """Text, as rows of `_Writer.fragments`."""

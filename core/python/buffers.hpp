@@ -75,7 +75,7 @@ struct type_caster<std::span<const T>> {
 
 template <>
 struct type_caster<isotok::Strings> {
-  NB_TYPE_CASTER(isotok::Strings, const_name("isotok.strings.Strings"))
+  NB_TYPE_CASTER(isotok::Strings, const_name("isotok.common.strings.Strings"))
 
   bool from_python(handle source, uint32_t, cleanup_list*) noexcept {
     if (!try_cast(getattr(source, "offsets", none()), offsets_, false)) return false;
@@ -92,12 +92,12 @@ struct type_caster<isotok::Strings> {
 
 template <>
 struct type_caster<isotok::OwnedStrings> {
-  NB_TYPE_CASTER(isotok::OwnedStrings, const_name("isotok.strings.Strings"))
+  NB_TYPE_CASTER(isotok::OwnedStrings, const_name("isotok.common.strings.Strings"))
 
   static handle from_cpp(isotok::OwnedStrings&& strings, rv_policy, cleanup_list*) noexcept {
     using isotok::python::to_numpy;
     try {
-      const object type = module_::import_("isotok.strings").attr("Strings");
+      const object type = module_::import_("isotok.common.strings").attr("Strings");
       return type(to_numpy(std::move(strings.offsets)), to_numpy(std::move(strings.data)))
           .release();
     } catch (python_error& error) {

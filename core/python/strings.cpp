@@ -38,7 +38,7 @@ OwnedStrings strings_of(nb::list items) {
 
 const Bindings bindings([](nb::module_& module) {
   module.def("strings_of", &strings_of, "items"_a,
-             nb::sig("def strings_of(items: list[bytes | str]) -> isotok.strings.Strings"));
+             nb::sig("def strings_of(items: list[bytes | str]) -> isotok.common.strings.Strings"));
   module.def("take", &take, "strings"_a, "rows"_a);
 });
 

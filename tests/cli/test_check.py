@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from isotok.counting import growth
 from isotok.text import WordCounter, scanners
-from tests.command_line import call
+from isotok.training import forecast
 from tests.counting.runs import write_words
+from tests.helpers.command_line import call
 
 
 @pytest.fixture
@@ -39,8 +39,8 @@ def forecast_words(output):
 
 @pytest.mark.parametrize("files", [1, 40, 600])
 def test_the_forecast_from_a_sample_is_near_the_truth(tmp_path, monkeypatch, files):
-    monkeypatch.setattr(growth, "PLACES", 16)
-    monkeypatch.setattr(growth, "BYTES_A_PLACE", 8192)
+    monkeypatch.setattr(forecast, "PLACES", 16)
+    monkeypatch.setattr(forecast, "BYTES_A_PLACE", 8192)
     true = len(write_words(tmp_path, files, 36_000 // files))
     for path in tmp_path.iterdir():
         path.write_bytes(path.read_bytes().replace(b" ", b"\n"))

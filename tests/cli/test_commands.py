@@ -11,10 +11,10 @@ import jsonschema
 import pytest
 
 import isotok
-from isotok.cli.progress import Bars, Lines
 from isotok.config.presets import PRESET_NAMES
-from tests import corpora, golden
-from tests.command_line import call
+from isotok.progress.bars import Bars, Lines
+from tests.helpers import corpora, golden
+from tests.helpers.command_line import call
 
 
 @pytest.fixture(autouse=True)

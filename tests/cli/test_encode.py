@@ -7,8 +7,8 @@ import re
 import pytest
 import tokenizers
 
-from tests.command_line import call
-from tests.trained import folder_of, trained
+from tests.helpers.command_line import call
+from tests.helpers.trained import folder_of, trained
 
 TEXT = "Stop [bold]it[/] \x1b[2J\n\tབ"
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from isotok import exports
-from tests.command_line import call
-from tests.trained import folder_of, trained
+from isotok.formats import exports
+from tests.helpers.command_line import call
+from tests.helpers.trained import folder_of, trained
 
 
 @pytest.fixture

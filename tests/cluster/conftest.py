@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tests import corpora
 from tests.cluster.nodes import Cluster
 from tests.cluster.s3 import S3
-from tests.command_line import call
+from tests.helpers import corpora
+from tests.helpers.command_line import call
 
 FILES = 16
 

@@ -102,7 +102,7 @@ def kill(processes):
 
 
 def guarded_environment(home):
-    """For `ray start`, on top of the settings of tests/ray_guard.py."""
+    """For `ray start`, on top of the settings of tests/helpers/ray_guard.py."""
     # The dashboard asks cloud metadata addresses unless it finds this file. Should that change,
     # the proxy keeps the request on this machine.
     (home / "ray_bootstrap_config.yaml").write_text("{}")

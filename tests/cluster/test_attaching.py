@@ -8,7 +8,7 @@ import pytest
 from isotok.engine.ray import shipping
 from tests.cluster.conftest import result_in
 from tests.cluster.nodes import wait_until
-from tests.command_line import spawn
+from tests.helpers.command_line import spawn
 
 pytestmark = pytest.mark.cluster
 

@@ -10,7 +10,7 @@ import pytest
 
 from tests.cluster.conftest import FILES, result_in
 from tests.cluster.nodes import kill
-from tests.command_line import call
+from tests.helpers.command_line import call
 
 pytestmark = pytest.mark.cluster
 

@@ -14,7 +14,7 @@ import isotok
 from isotok.engine.ray import shipping
 from tests.cluster.conftest import result_in
 from tests.cluster.nodes import wait_until
-from tests.command_line import call, spawn
+from tests.helpers.command_line import call, spawn
 from tests.release import builds
 
 pytestmark = pytest.mark.cluster

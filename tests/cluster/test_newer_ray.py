@@ -10,11 +10,11 @@ import ray
 
 from tests.cluster.conftest import result_in
 from tests.cluster.nodes import Cluster
-from tests.command_line import spawn
+from tests.helpers.command_line import spawn
 
 pytestmark = pytest.mark.cluster
 
-# The variables with which tests/ray_guard.py keeps Ray on loopback must not be among these.
+# The variables with which tests/helpers/ray_guard.py keeps Ray on loopback must not be among these.
 RENAMED = re.compile(
     rb"\b(_do_request|start_api_server|start_monitor|start_log_monitor|start_head_processes"
     rb"|_build_python_executable_command_memory_profileable|ENABLE_RAY_CLUSTER|_skip_env_hook"

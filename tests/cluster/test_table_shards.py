@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests import corpora, golden
 from tests.cluster.nodes import family, having, kill
-from tests.held_run import HeldRun
-from tests.test_same_bytes import recorded
+from tests.end_to_end.test_same_bytes import recorded
+from tests.helpers import corpora, golden
+from tests.helpers.held_run import HeldRun
 
 pytestmark = pytest.mark.cluster
 

@@ -5,7 +5,7 @@ import pytest
 from tests.cluster.conftest import FILES
 from tests.cluster.nodes import kill
 from tests.cluster.test_faults import once
-from tests.command_line import call, spawn
+from tests.helpers.command_line import call, spawn
 from tests.token_shards.folders import is_result, result_in
 
 pytestmark = pytest.mark.cluster

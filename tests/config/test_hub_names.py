@@ -11,8 +11,8 @@ from huggingface_hub import constants
 import isotok
 from isotok.config import load, resolve
 from isotok.jobs import upload
-from tests import corpora
-from tests.command_line import spawn
+from tests.helpers import corpora
+from tests.helpers.command_line import spawn
 
 COMMIT = "0" * 40
 

@@ -11,8 +11,8 @@ from transformers import AutoTokenizer
 
 import isotok
 from isotok.config.presets import PRESET_NAMES
-from tests import corpora, golden, tokenizers_1
-from tests.trained import PUBLISHED
+from tests.helpers import corpora, golden, tokenizers_1
+from tests.helpers.trained import PUBLISHED
 
 DOCUMENTS = corpora.documents(60)
 PARTS = ("normalizer", "pre_tokenizer", "decoder")

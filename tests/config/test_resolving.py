@@ -8,7 +8,7 @@ from tokenizers.processors import TemplateProcessing
 from isotok import ConfigError
 from isotok.config import load, resolve
 from isotok.config.presets import PRESET_NAMES
-from isotok.tokenizer_file import templates
+from isotok.text import post_processors
 
 SPLIT = {"type": "WhitespaceSplit"}
 SENTINELS = [f"<extra_id_{number}>" for number in range(99, -1, -1)]
@@ -135,7 +135,7 @@ def test_text_templates_mean_what_they_mean_in_tokenizers():
     spec = {"type": "TemplateProcessing", "single": single, "pair": pair}
     ours = recipe(special_tokens=["<a:b>", "</s>"], post_processor=spec).post_processor
     expected = json.loads(theirs.__getstate__().decode().replace('"X"', '"<a:b>"'))
-    assert templates.with_ids(ours, {"<a:b>": 5, "</s>": 7}) == expected
+    assert post_processors.with_ids(ours, {"<a:b>": 5, "</s>": 7}) == expected
 
 
 def test_a_chat_template_is_a_file_or_itself(tmp_path):

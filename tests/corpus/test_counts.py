@@ -12,9 +12,9 @@ import pytest
 import isotok
 from isotok.corpus import counts_file
 from isotok.errors import InputError
-from tests import corpora
-from tests.command_line import call
 from tests.corpus.files import WHOLE, as_parquet, read, refusal, save
+from tests.helpers import corpora
+from tests.helpers.command_line import call
 
 RECORDS = corpora.records(150)
 TABLE = Counter({("", "a b"): 3, ("", " c\td"): 2**64 - 1, ("", '"e"'): 1})

@@ -5,8 +5,8 @@ import time
 import pytest
 
 from isotok.corpus import buffers
-from tests import corpora
 from tests.corpus.files import as_csv, by_language, read, refusal, save
+from tests.helpers import corpora
 
 RECORDS = [{"id": n, **record} for n, record in enumerate(corpora.records(20))]
 CLEAN = as_csv(RECORDS)

@@ -9,9 +9,9 @@ import pytest
 
 import isotok
 from isotok.errors import InputError
-from tests import corpora
-from tests.command_line import spawn
 from tests.corpus.files import CODECS, FORMATS, as_jsonl, by_language, read, refusal, save
+from tests.helpers import corpora
+from tests.helpers.command_line import spawn
 
 RECORDS = corpora.records(60)
 TEXTS = sorted(record["text"] for record in RECORDS)

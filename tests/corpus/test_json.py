@@ -4,12 +4,12 @@ import random
 import numpy as np
 import pytest
 
+from isotok.common.strings import Strings
 from isotok.corpus import buffers
 from isotok.corpus.formats import json_lines
-from isotok.strings import Strings
-from tests import corpora
-from tests.command_line import call
 from tests.corpus.files import WHOLE, as_jsonl, read, refusal, save
+from tests.helpers import corpora
+from tests.helpers.command_line import call
 
 RECORDS = corpora.records(12)
 TEXTS = sorted(record["text"] for record in RECORDS)

@@ -10,8 +10,8 @@ from isotok.corpus.document_filter import Filter
 from isotok.corpus.shards import FileRange, Reading
 from isotok.errors import InputError
 from isotok.storage import File
-from tests.command_line import call
 from tests.corpus.files import read, refusal, save
+from tests.helpers.command_line import call
 
 KEPT = ["B.TXT", "__init__.py", "a.txt", "sub/c.txt", "sub/deep/d.md"]
 CLUTTER = [".a.txt.crc", ".git/config", "_SUCCESS", "sub/_temporary/0/part", "sub/Thumbs.db"]

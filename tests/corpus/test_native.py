@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from isotok import _core
+from isotok.common.strings import Strings
 from isotok.corpus.buffers import as_chunk
-from isotok.strings import Strings
 
 GOOD = [
     text.encode()

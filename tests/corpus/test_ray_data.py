@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 import isotok
-from tests import corpora
+from tests.helpers import corpora
 
 pytestmark = pytest.mark.cluster
 

@@ -12,8 +12,8 @@ import isotok
 from isotok import corpus
 from isotok.config.sources import Source
 from isotok.progress import Progress
-from tests import corpora
 from tests.corpus.files import as_arrow, as_parquet, by_language, read, refusal, save
+from tests.helpers import corpora
 
 RECORDS = corpora.records(50)
 TEXTS = sorted(record["text"] for record in RECORDS)

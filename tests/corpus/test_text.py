@@ -7,8 +7,8 @@ import pytest
 
 import isotok
 from isotok.corpus import buffers
-from tests import corpora
 from tests.corpus.files import WHOLE, read, refusal, save
+from tests.helpers import corpora
 
 TEXT = "\n".join(corpora.documents(40))
 BOM = codecs.BOM_UTF8

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from contextlib import closing, contextmanager
 
-from isotok import counting
+from isotok import counting, word_table
 from isotok.config import load, resolve
 from isotok.dataset import DataConfig, select
 from isotok.engine.threads import ThreadExecutor
@@ -53,5 +53,5 @@ def counted(source, run=None, progress=None, executor=None, **keys):
 
 def rows(source, run=None, progress=None, executor=None, **keys):
     with counted(source, run, progress, executor, **keys) as (counts, dataset):
-        plan = counting.plan_table(counts, dataset, load(SPLIT | keys, corpus="unused"), True)
+        plan = word_table.plan_table(counts, dataset, load(SPLIT | keys, corpus="unused"), True)
         return rows_of(plan.gather(dataset.executor))

@@ -3,9 +3,9 @@
 import pytest
 
 import isotok
-from tests import corpora
-from tests.command_line import call
 from tests.counting.runs import counted
+from tests.helpers import corpora
+from tests.helpers.command_line import call
 
 
 @pytest.fixture

@@ -13,13 +13,13 @@ import pyarrow.parquet as pq
 import pytest
 
 import isotok
-from isotok.counting.sampling import group_tables
+from isotok.common.words import WordTable
 from isotok.engine.ray.tasks import RayExecutor
 from isotok.engine.threads import ThreadExecutor
 from isotok.models.learners import LEARNERS
-from isotok.words import WordTable
-from tests.command_line import call
+from isotok.word_table.planning import group_tables
 from tests.counting.runs import SPLIT, counted, in_order, rows, rows_of, write_words
+from tests.helpers.command_line import call
 
 
 @pytest.fixture(scope="module")

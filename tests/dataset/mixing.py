@@ -4,11 +4,11 @@ import random
 from dataclasses import dataclass
 from fractions import Fraction
 
-from isotok import corpus, counting
+from isotok import corpus, counting, word_table
 from isotok.config import load, resolve
 from isotok.dataset import DataConfig, open_dataset
 from isotok.progress import Progress
-from tests import corpora
+from tests.helpers import corpora
 
 
 def random_documents(dice, count, groups=("",)):
@@ -50,7 +50,7 @@ def count(sources, **keys):
     pipeline = resolve(config).pipeline()
     with open_dataset(DataConfig.of(config), pipeline, Progress()) as dataset:
         counts = counting.count(dataset)
-        table = counting.plan_table(counts, dataset, config, True).gather(dataset.executor)
+        table = word_table.plan_table(counts, dataset, config, True).gather(dataset.executor)
         record = dataset.describe(counts.reports, counts.mixture)
     held_out = [
         (batch.group, text.decode())

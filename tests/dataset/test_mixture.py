@@ -8,8 +8,8 @@ import pytest
 import isotok
 from isotok import IsotokWarning
 from isotok.errors import ConfigError, InputError
-from tests import corpora
 from tests.dataset.mixing import as_config, count, random_documents
+from tests.helpers import corpora
 from tests.reference import mixture as reference
 
 BALANCES = [

@@ -10,10 +10,10 @@ import isotok
 from isotok.dataset.dedup import documents as by_document
 from isotok.dataset.dedup import entries
 from isotok.engine.threads import ThreadExecutor
-from tests import corpora
-from tests.command_line import call, spawn
 from tests.corpus.files import as_parquet, save
 from tests.dataset.mixing import as_config, count, random_documents
+from tests.helpers import corpora
+from tests.helpers.command_line import call, spawn
 from tests.reference import mixture as reference
 
 pytestmark = pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")

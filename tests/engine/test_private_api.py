@@ -11,8 +11,8 @@ from packaging.requirements import Requirement
 
 import isotok
 from isotok.engine.ray import private_api
-from tests import corpora
-from tests.command_line import call
+from tests.helpers import corpora
+from tests.helpers.command_line import call
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = Path(isotok.__file__).parent

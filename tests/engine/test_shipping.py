@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from isotok import _core
-from isotok.engine.ray import job_entry, shipping
+from isotok.engine.ray import shipping
 from isotok.errors import IsotokError
+from isotok.jobs import job_entry
 
 OURS = {"build": "aaa", "platform": "Python 3.11 on linux x86_64", "missing": ""}
 ARM = "Python 3.11 on linux aarch64"

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from tests.cluster.nodes import family, has_ended, wait_until
-from tests.command_line import call, spawn
 from tests.counting.runs import write_words
+from tests.helpers.command_line import call, spawn
 
 KILLED_AFTER_THREE_CHECKPOINTS = """
 import os, signal

@@ -7,9 +7,9 @@ from itertools import count, islice
 
 import pytest
 
+from isotok.common.stopping import interruptible
+from isotok.common.words import WordTable
 from isotok.engine.threads import ThreadExecutor
-from isotok.stopping import interruptible
-from isotok.words import WordTable
 
 
 @dataclass

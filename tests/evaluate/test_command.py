@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from tests import corpora
-from tests.command_line import call
-from tests.trained import trained
+from tests.helpers import corpora
+from tests.helpers.command_line import call
+from tests.helpers.trained import trained
 
 RECORDS = corpora.records(60, seed=5)
 DATA = ("--data", "docs.jsonl")

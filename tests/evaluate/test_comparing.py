@@ -15,10 +15,10 @@ from isotok.evaluate.figures import figure
 from isotok.evaluate.moments import Count, Moments
 from isotok.evaluate.page.listing import listings
 from isotok.evaluate.report import Margins
-from tests import corpora
-from tests.peer_tokenizers import theirs_of
+from tests.helpers import corpora
+from tests.helpers.peer_tokenizers import theirs_of
+from tests.helpers.trained import trained
 from tests.reference import evaluation as reference
-from tests.trained import trained
 
 RECORDS = corpora.records(60, seed=5)
 BY_LANGUAGE = {"data": RECORDS, "group_by": "lang"}

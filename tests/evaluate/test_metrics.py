@@ -8,9 +8,9 @@ import pytest
 
 import isotok
 from isotok.evaluate import evaluate
-from tests import corpora, peer_tokenizers
+from tests.helpers import corpora, peer_tokenizers
+from tests.helpers.trained import trained
 from tests.reference import evaluation as reference
-from tests.trained import trained
 
 RECORDS = corpora.records(60, seed=5)
 RECORDS += [{"text": text, "lang": "odd"} for text in peer_tokenizers.AWKWARD if text]

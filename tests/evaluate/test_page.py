@@ -7,10 +7,10 @@ from dataclasses import asdict
 import pytest
 
 from isotok.evaluate import evaluate
-from tests import corpora
-from tests.command_line import call
 from tests.evaluate.test_command import is_rounded
-from tests.trained import train, trained
+from tests.helpers import corpora
+from tests.helpers.command_line import call
+from tests.helpers.trained import train, trained
 
 pytestmark = pytest.mark.browser
 

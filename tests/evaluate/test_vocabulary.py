@@ -5,12 +5,12 @@ import json
 import pytest
 import tokenizers
 
-from isotok.byte_level import spell
+from isotok.common.byte_level import spell
 from isotok.errors import InputError
 from isotok.evaluate import evaluate
-from tests import corpora, peer_tokenizers
+from tests.helpers import corpora, peer_tokenizers
+from tests.helpers.trained import train, trained
 from tests.reference import evaluation as reference
-from tests.trained import train, trained
 
 SPLIT = tokenizers.pre_tokenizers.WhitespaceSplit()
 

@@ -8,12 +8,12 @@ import pytest
 
 import isotok
 from isotok.evaluate import evaluate
-from tests import corpora
-from tests.command_line import call
 from tests.dataset.mixing import as_config
-from tests.peer_tokenizers import theirs_of
+from tests.helpers import corpora
+from tests.helpers.command_line import call
+from tests.helpers.peer_tokenizers import theirs_of
+from tests.helpers.trained import train, trained
 from tests.reference import evaluation, mixture, pruning
-from tests.trained import train, trained
 
 pytestmark = pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from tests import corpora
 from tests.cluster.conftest import result_in
-from tests.command_line import call
+from tests.helpers import corpora
+from tests.helpers.command_line import call
 from tests.infrastructure.seaweed import seaweed
 
 FILES = 12

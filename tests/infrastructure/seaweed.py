@@ -10,7 +10,7 @@ from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from tests.cluster.nodes import answers, free_port, wait_until
-from tests.http_server import Server, forward_to
+from tests.helpers.http_server import Server, forward_to
 from tests.infrastructure.network import require_no_way_out
 
 
@@ -43,7 +43,7 @@ class Seaweed(Server):
 
 @contextmanager
 def seaweed(folder):
-    """It takes its keys from the AWS variables, which tests/ray_guard.py sets."""
+    """It takes its keys from the AWS variables, which tests/helpers/ray_guard.py sets."""
     require_no_way_out()
     parts = ("master", "volume", "filer", "s3")
     ports = {f"{part}.port{kind}": free_port() for part in parts for kind in ("", ".grpc")}

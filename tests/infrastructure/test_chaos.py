@@ -16,10 +16,10 @@ import threading
 import pytest
 
 import isotok
-from tests import corpora, golden
 from tests.cluster.conftest import result_in
 from tests.corpus.files import FORMATS
-from tests.http_server import Reply
+from tests.helpers import corpora, golden
+from tests.helpers.http_server import Reply
 
 pytestmark = pytest.mark.infrastructure
 

@@ -12,8 +12,8 @@ import pytest
 
 import isotok
 from tests.cluster.nodes import wait_until
-from tests.command_line import call
-from tests.http_server import Reply, Server, forward_to
+from tests.helpers.command_line import call
+from tests.helpers.http_server import Reply, Server, forward_to
 from tests.infrastructure.conftest import reads_corpus
 from tests.infrastructure.ray_hosts import HostCluster
 

@@ -15,13 +15,12 @@ from ruamel.yaml import YAML
 
 import isotok
 from isotok.config import load
-from isotok.engine.ray import job_entry
-from isotok.engine.ray.jobs_api import JobServer, JobStatus
-from isotok.jobs import client, driver, results, upload
+from isotok.jobs import client, driver, job_entry, results, upload
+from isotok.jobs.jobs_api import JobServer, JobStatus
 from isotok.progress import Progress
-from tests import corpora
 from tests.cluster.nodes import NOWHERE
-from tests.command_line import call
+from tests.helpers import corpora
+from tests.helpers.command_line import call
 
 JOBS = Path(__file__).parents[2] / "jobs"
 
@@ -175,7 +174,7 @@ def test_a_job_whose_export_is_refused_late_can_be_fetched(failed_job, tmp_path,
     def refuse(*arguments):
         raise isotok.ConfigError("No export.")
 
-    monkeypatch.setattr("isotok.exports.require_rendered", refuse)
+    monkeypatch.setattr("isotok.formats.require_rendered", refuse)
     with pytest.raises(isotok.InputError, match="name failed"):
         failed_job.fetch()
 

@@ -6,10 +6,10 @@ import pytest
 from tokenizers.models import Unigram, WordPiece
 
 from isotok import models
+from isotok.common.words import WordTable
 from isotok.models.bpe import rules
 from isotok.models.options import Extension, Options
 from isotok.progress import Progress
-from isotok.words import WordTable
 from tests.reference.methods import extend_by_cuts
 
 OLD_LETTERS, LETTERS = "abк", "abéкот"

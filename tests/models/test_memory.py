@@ -13,8 +13,8 @@ from isotok import models
 from isotok.models.learners import LEARNERS
 from isotok.models.options import Superwords
 from isotok.progress import Progress
-from isotok.strings import Strings
-from isotok.words import WordTable
+from isotok.common.strings import Strings
+from isotok.common.words import WordTable
 
 def resident(name):
     return 1024 * int(re.search(name + r":\\s+(\\d+)", Path("/proc/self/status").read_text())[1])

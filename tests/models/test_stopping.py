@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from isotok import _core
+from isotok.common.strings import Strings
 from isotok.models.unigram.threads import open_pool
-from isotok.strings import Strings
 
 
 def runs_to_its_end(call):

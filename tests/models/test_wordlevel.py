@@ -4,7 +4,7 @@ import pytest
 
 import isotok
 from tests.counting.runs import SPLIT, in_order, write_words
-from tests.golden import hashes_in
+from tests.helpers.golden import hashes_in
 
 
 @pytest.mark.parametrize("longest", [None, 2])

@@ -5,7 +5,7 @@ import warnings
 from functools import cache
 
 import isotok
-from tests import corpora
+from tests.helpers import corpora
 
 USERS_FILES = {"notes.md": b"mine", "evals/report.txt": b"also mine"}
 

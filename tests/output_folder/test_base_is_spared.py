@@ -3,8 +3,8 @@
 import pytest
 
 import isotok
-from tests import corpora
-from tests.command_line import call
+from tests.helpers import corpora
+from tests.helpers.command_line import call
 
 
 @pytest.fixture(autouse=True)

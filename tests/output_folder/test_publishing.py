@@ -6,7 +6,7 @@ import json
 import pytest
 
 import isotok
-from tests import corpora
+from tests.helpers import corpora
 
 PLAIN = {"manifest.json", "run.json", "tokenizer.json", "tokenizer_config.json"}
 

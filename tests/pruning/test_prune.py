@@ -9,11 +9,11 @@ import tokenizers
 
 import isotok
 from isotok.evaluate import evaluate
-from tests import corpora, peer_tokenizers, tokenizers_1
-from tests.command_line import call, spawn
-from tests.peer_tokenizers import theirs_of
+from tests.helpers import corpora, peer_tokenizers, tokenizers_1
+from tests.helpers.command_line import call, spawn
+from tests.helpers.peer_tokenizers import theirs_of
+from tests.helpers.trained import train, trained
 from tests.reference import evaluation, pruning
-from tests.trained import train, trained
 
 TEXTS = corpora.documents(150, seed=7, languages=("en", "ru", "zh", "code", "de", "hi"))
 LOCAL = {"executor": "local"}

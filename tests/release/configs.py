@@ -10,7 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tests import corpora
+from tests.helpers import corpora
 
 RECORDS = corpora.records(120, seed=7)
 RECORDS += RECORDS[:30]

@@ -12,7 +12,7 @@ from pkgutil import resolve_name
 from typing import get_args, get_type_hints
 
 import isotok
-from tests.command_line import call
+from tests.helpers.command_line import call
 
 NAMES = {
     "isotok:Config": "to_data",

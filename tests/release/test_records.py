@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.command_line import call
+from tests.helpers.command_line import call
 from tests.release import configs, user
 
 pytestmark = [pytest.mark.release, pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")]

@@ -6,7 +6,7 @@ import gguf
 import pytest
 
 from isotok.output_folder.manifest import sha256
-from tests.golden import hashes_in, released_hashes_in
+from tests.helpers.golden import hashes_in, released_hashes_in
 from tests.release import configs, user
 
 pytestmark = [pytest.mark.release, pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")]

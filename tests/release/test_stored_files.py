@@ -12,8 +12,8 @@ import pytest
 
 import isotok
 from isotok import Tokenizer
-from tests.command_line import call
-from tests.golden import hashes_in, released_hashes_in
+from tests.helpers.command_line import call
+from tests.helpers.golden import hashes_in, released_hashes_in
 from tests.release import configs, user
 from tests.release.test_same_output import without_additions
 

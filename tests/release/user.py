@@ -13,7 +13,7 @@ from isotok.cli import main
 from isotok.config import load
 from isotok.evaluate import evaluate
 from isotok.jobs import JobStatus
-from tests import corpora
+from tests.helpers import corpora
 from tests.release import configs
 from tests.release.configs import DOCS, GROUPED, RECORDS, TEXT, complete
 

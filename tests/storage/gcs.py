@@ -10,7 +10,7 @@ import requests
 from gcp_storage_emulator.server import create_server
 
 from tests.cluster.nodes import free_port
-from tests.http_server import Reply, Server, forward_to
+from tests.helpers.http_server import Reply, Server, forward_to
 from tests.infrastructure.network import require_no_way_out
 
 PAGE = 25

@@ -14,11 +14,11 @@ import pytest
 
 from isotok import corpus, storage
 from isotok.config.sources import Source
-from tests import corpora
 from tests.cluster.nodes import wait_until
-from tests.command_line import call, spawn
 from tests.corpus.files import FORMATS, as_jsonl, read, refusal
-from tests.http_server import Reply, Server
+from tests.helpers import corpora
+from tests.helpers.command_line import call, spawn
+from tests.helpers.http_server import Reply, Server
 
 pytestmark = pytest.mark.infrastructure
 

@@ -9,8 +9,8 @@ import pytest
 from isotok import corpus, storage
 from isotok.config.sources import Source
 from isotok.errors import InputError
-from tests import corpora
 from tests.corpus.files import FORMATS, PIPELINE, as_jsonl, read, refusal
+from tests.helpers import corpora
 
 RECORDS = corpora.records(60)
 TEXTS = sorted(record["text"] for record in RECORDS)

@@ -15,10 +15,10 @@ from fsspec.implementations.memory import MemoryFileSystem
 from isotok import corpus, storage
 from isotok.config.sources import Source
 from isotok.errors import ConfigError, InputError
-from tests import corpora
-from tests.command_line import call, spawn
 from tests.corpus.files import FORMATS, PIPELINE, as_jsonl, read, refusal
-from tests.http_server import Reply, Server, ranged
+from tests.helpers import corpora
+from tests.helpers.command_line import call, spawn
+from tests.helpers.http_server import Reply, Server, ranged
 from tests.infrastructure.network import require_no_way_out
 
 pytestmark = pytest.mark.usefixtures("quick_retries")

@@ -11,8 +11,8 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from isotok import _core
-from isotok.byte_level import spell
-from isotok.strings import Strings
+from isotok.common.byte_level import spell
+from isotok.common.strings import Strings
 from isotok.text import Pipeline
 from isotok.text.specs import complete
 

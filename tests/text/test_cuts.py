@@ -3,7 +3,7 @@
 import pytest
 
 from isotok.text import AddedToken, Pipeline
-from tests import corpora
+from tests.helpers import corpora
 from tests.text import samples
 from tests.text.loader import assert_cuts_are_safe, cuts
 

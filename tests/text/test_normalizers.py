@@ -5,8 +5,8 @@ import struct
 
 import pytest
 
+from isotok.common.strings import Strings
 from isotok.errors import ConfigError
-from isotok.strings import Strings
 from isotok.text import Pipeline
 from tests.text import samples
 from tests.text.loader import assert_agrees, loader, precompiled

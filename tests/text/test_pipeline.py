@@ -9,14 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from isotok.common.strings import Strings
 from isotok.errors import ConfigError
-from isotok.strings import Strings
 from isotok.text import AddedToken, Pipeline, normalizers, pre_tokenizers
 from isotok.text.splits import PATTERNS, byte_level_split
-from tests import corpora
+from tests.helpers import corpora
+from tests.helpers.trained import PUBLISHED
 from tests.text import samples
 from tests.text.loader import assert_agrees, assert_paths_agree, counted, in_bulk
-from tests.trained import PUBLISHED
 
 SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
 

@@ -10,12 +10,12 @@ import pytest
 from tokenizers import Regex, pre_tokenizers
 
 from isotok import _core
-from isotok.strings import Strings
+from isotok.common.strings import Strings
+from isotok.common.words import WordTable
 from isotok.text.scanners import PORTABLE_VARIABLE, named_scanner
 from isotok.text.specs import split_name
 from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split
-from isotok.words import WordTable
-from tests import corpora
+from tests.helpers import corpora
 from tests.text.loader import scanned
 
 BY_PATTERN = {

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import isotok
-from tests import corpora
+from tests.helpers import corpora
+from tests.helpers.trained import trained
 from tests.token_shards.folders import with_end
-from tests.trained import trained
 
 pytestmark = [pytest.mark.torch, pytest.mark.filterwarnings("ignore")]
 

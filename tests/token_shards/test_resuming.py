@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from tests import corpora
-from tests.command_line import call
+from tests.helpers import corpora
+from tests.helpers.command_line import call
+from tests.helpers.trained import folder_of
 from tests.token_shards.folders import result_in
-from tests.trained import folder_of
 
 # It dies in the fourth shard, with the ids written and their file not yet in place.
 KILLED = """

@@ -11,10 +11,10 @@ import isotok
 from isotok.corpus import batches, buffers
 from isotok.token_shards import encoding, shuffling, writing
 from isotok.token_shards.formats import NAMES, megatron, parquet
-from tests import corpora
-from tests.command_line import call
+from tests.helpers import corpora
+from tests.helpers.command_line import call
+from tests.helpers.trained import folder_of, trained
 from tests.token_shards.folders import documents_in, expected, result_in, with_end
-from tests.trained import folder_of, trained
 
 RECORDS = corpora.records(240, seed=7)
 TEXTS = [record["text"] for record in RECORDS]

@@ -2,11 +2,11 @@
 
 import pytest
 
+from isotok.common.strings import Strings
 from isotok.config.presets import PRESET_NAMES
-from isotok.strings import Strings
 from isotok.tokenizer.bulk import BulkEncoder
-from tests import peer_tokenizers as peers
-from tests.trained import trained
+from tests.helpers import peer_tokenizers as peers
+from tests.helpers.trained import trained
 
 METASPACE = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "first", "split": False}
 STRIP = {"type": "Strip", "strip_left": True, "strip_right": True}

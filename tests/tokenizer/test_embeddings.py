@@ -9,10 +9,10 @@ from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 import isotok
 from isotok import InputError, transfer_embeddings
-from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, spell
-from tests import corpora, peer_tokenizers
-from tests.peer_tokenizers import ours_of, theirs_of
-from tests.trained import trained
+from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS, spell
+from tests.helpers import corpora, peer_tokenizers
+from tests.helpers.peer_tokenizers import ours_of, theirs_of
+from tests.helpers.trained import trained
 
 STYLES = ["gpt2", "llama2", "t5", "bert-cased"]
 

@@ -8,11 +8,11 @@ import pytest
 import tokenizers
 
 import isotok
-from isotok.byte_level import ALPHABET
-from isotok.strings import Strings
+from isotok.common.byte_level import ALPHABET
+from isotok.common.strings import Strings
 from isotok.tokenizer import bulk
-from tests import corpora
-from tests import peer_tokenizers as peers
+from tests.helpers import corpora
+from tests.helpers import peer_tokenizers as peers
 
 every_peer = pytest.mark.parametrize("name", peers.NAMES)
 

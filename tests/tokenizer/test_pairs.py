@@ -10,8 +10,8 @@ import tokenizers
 
 import isotok
 from isotok.config.presets import PRESET_NAMES
-from tests import peer_tokenizers as peers
-from tests.trained import PUBLISHED, trained
+from tests.helpers import peer_tokenizers as peers
+from tests.helpers.trained import PUBLISHED, trained
 
 SIDES = ("right", "left")
 # Every two lengths up to a few more than the limits below.

@@ -8,8 +8,8 @@ import tokenizers
 
 import isotok
 from isotok.config.presets import PRESET_NAMES
-from tests import peer_tokenizers as peers
-from tests.trained import PUBLISHED, trained
+from tests.helpers import peer_tokenizers as peers
+from tests.helpers.trained import PUBLISHED, trained
 
 PROSE = list(pydoc_data.topics.topics.values())
 CODE = [path.read_text("utf-8") for path in sorted(Path(isotok.__file__).parent.rglob("*.py"))]

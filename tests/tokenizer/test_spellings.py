@@ -2,7 +2,7 @@
 
 import random
 
-from isotok.byte_level import spell, unspell
+from isotok.common.byte_level import spell, unspell
 from isotok.tokenizer.spellings import spell_all, unspell_all
 
 

@@ -12,9 +12,9 @@ import pytest
 
 import isotok
 from isotok import Tokenizer
-from tests import corpora
-from tests import peer_tokenizers as peers
-from tests.trained import train, trained
+from tests.helpers import corpora
+from tests.helpers import peer_tokenizers as peers
+from tests.helpers.trained import train, trained
 
 # Prints the identity, and whether `datasets.map` had to call the function.
 CHILD = """

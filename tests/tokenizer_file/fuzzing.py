@@ -19,13 +19,14 @@ from pathlib import Path
 
 import typer
 
-from isotok import IsotokError, exports
+from isotok import IsotokError
 from isotok.cli import main
 from isotok.cli.commands import make_app
 from isotok.config import load
+from isotok.formats import exports
 from isotok.jobs import upload
-from tests import corpora
-from tests.tokenizer_file import bases
+from tests.formats import bases
+from tests.helpers import corpora
 
 MAX_MEMORY = 4 << 30
 ODD_VALUES = [

@@ -7,8 +7,8 @@ from contextlib import suppress
 import pytest
 
 import isotok
-from isotok import exports
-from tests.trained import train
+from isotok.formats import exports
+from tests.helpers.trained import train
 
 ODD_VALUES = [None, -1, float("nan"), "", []]
 SMALL = {"corpus": ["ab ab b"], "special_tokens": ["<unk>", "</s>"], "roles": {"unk": "<unk>"}}

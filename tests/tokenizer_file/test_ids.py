@@ -6,8 +6,8 @@ import pytest
 import tokenizers
 
 import isotok
-from tests import corpora
-from tests.trained import trained
+from tests.helpers import corpora
+from tests.helpers.trained import trained
 
 
 def save_with_added_token(path, stated_id):

@@ -13,8 +13,8 @@ import pytest
 import safetensors.numpy
 
 import isotok
-from isotok import exports
-from tests.trained import trained
+from isotok.formats import exports
+from tests.helpers.trained import trained
 
 
 def exported(preset, to, name):

@@ -6,7 +6,7 @@ import pytest
 
 from isotok.tokenizer_file import TokenizerFile
 from isotok.tokenizer_file.writing import tokenizer_json
-from tests.trained import trained
+from tests.helpers.trained import trained
 
 
 @pytest.mark.parametrize("preset", ["gpt2", "llama2", "bert", "t5", "words"])

@@ -6,7 +6,7 @@ from types import ModuleType
 
 MOVED = {
     "config.existing.finding.HubName": "isotok.tokenizer_file.locating.HubName",
-    "engine.job_server.JobStatus": "isotok.engine.ray.jobs_api.JobStatus",
+    "engine.job_server.JobStatus": "isotok.jobs.jobs_api.JobStatus",
 }
 """Each released name, within this package, and where it is now."""
 

@@ -8,9 +8,9 @@ import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 import isotok.models
+from isotok.common.words import WordTable
 from isotok.models import Options
 from isotok.progress import Progress
-from isotok.words import WordTable
 
 BYTES = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
 

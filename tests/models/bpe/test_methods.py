@@ -7,10 +7,10 @@ from decimal import Decimal
 import pytest
 import regex
 
+from isotok.common.words import WordTable
 from isotok.models.bpe import rules
 from isotok.models.options import Extension, Groups, Parity, Superwords
 from isotok.text.splits import PATTERNS
-from isotok.words import WordTable
 from tests.models.bpe.test_plain import learn
 from tests.reference import methods
 from tests.reference.bpe import Bpe

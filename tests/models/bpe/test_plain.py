@@ -6,10 +6,10 @@ from collections import Counter
 import pytest
 
 from isotok import models
+from isotok.common.words import WordTable
 from isotok.models import Options
 from isotok.models.bpe import most_frequent
 from isotok.progress import Progress
-from isotok.words import WordTable
 from tests.reference.bpe import Bpe
 
 

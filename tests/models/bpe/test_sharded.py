@@ -10,13 +10,13 @@ import numpy as np
 import pytest
 
 from isotok import models
+from isotok.common.words import WordTable
 from isotok.config.run import Run
-from isotok.counting.sharded_words import Sharding
 from isotok.engine.threads import ThreadExecutor
 from isotok.engine.workers import ThreadWorkers
 from isotok.models import Groups, Options
 from isotok.progress import Progress
-from isotok.words import WordTable
+from isotok.word_table.table_shards import Sharding
 from tests.models.bpe import test_huggingface, test_methods, test_plain
 from tests.reference.bpe import Bpe
 

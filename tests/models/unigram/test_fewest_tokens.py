@@ -9,13 +9,13 @@ import tokenizers
 
 import isotok
 from isotok import models
-from isotok.byte_level import FALLBACK_TOKENS, spell
+from isotok.common.byte_level import FALLBACK_TOKENS, spell
+from isotok.common.words import WordTable
 from isotok.errors import ConfigError
 from isotok.models.options import Superwords
 from isotok.models.unigram import threads
 from isotok.progress import Progress
-from isotok.words import WordTable
-from tests import corpora
+from tests.helpers import corpora
 from tests.reference import fewest_tokens as reference
 
 DOCUMENTS = corpora.documents(150)

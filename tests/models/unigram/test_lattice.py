@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from isotok.common.words import WordTable
 from isotok.models.unigram.estimate import log
 from isotok.models.unigram.flat_words import FlatWords
 from isotok.models.unigram.lattice import Lattice
 from isotok.models.unigram.seeds import find_seeds
-from isotok.words import WordTable
 from tests.reference import unigram as reference
 
 ALPHABET = "abé中😀"

@@ -12,12 +12,12 @@ import pytest
 import tokenizers
 
 from isotok import models
-from isotok.byte_level import FALLBACK_TOKENS, spell, unspell
+from isotok.common.byte_level import FALLBACK_TOKENS, spell, unspell
+from isotok.common.words import WordTable
 from isotok.errors import ConfigError
 from isotok.models.unigram import learner, threads
 from isotok.progress import Progress
-from isotok.words import WordTable
-from tests import corpora
+from tests.helpers import corpora
 from tests.reference import unigram as reference
 
 

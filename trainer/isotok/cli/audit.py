@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from isotok.cli import data_options, options
-from isotok.cli.progress import open_progress
 from isotok.errors import ConfigError, InputError
+from isotok.progress.bars import open_progress
 
 if TYPE_CHECKING:
     from isotok.dataset import DataConfig
-    from isotok.provenance.records import RecordedRun
+    from isotok.inspection.records import RecordedRun
 
 _RECORDED_KEYS = ("corpus", "holdout", "deduplicate", "deduplicate_lines", "compat")
 
@@ -26,8 +26,8 @@ def audit(
     quiet: options.Quiet = False,
 ) -> None:
     """List the tokens that look like junk. By default, on the corpus that run.json names."""
-    from isotok.evaluate.audit import run_audit
-    from isotok.provenance.records import Provenance
+    from isotok.inspection.audit import run_audit
+    from isotok.inspection.records import Provenance
 
     progress = open_progress(quiet)
     provenance = Provenance.load(path, progress)

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from isotok.cli import options
-from isotok.cli.progress import open_progress
 from isotok.errors import InputError
 from isotok.progress import columns, quantity, visible
+from isotok.progress.bars import open_progress
 
 if TYPE_CHECKING:
-    from isotok.checking import Check, Forecast
     from isotok.config import Recipe
     from isotok.dataset.mixture import Mixture
+    from isotok.training.check import Check, Forecast
 
 _TOKENS_SHOWN = 8
 _WORDS_SHOWN = 14
@@ -35,7 +35,7 @@ def check(
     quiet: options.Quiet = False,
 ) -> None:
     """Try a config without training. Shows its files, sample splits, forecast and mixture."""
-    from isotok.checking import Check
+    from isotok.training.check import Check
 
     draft = options.draft_config(
         config, overrides, corpus=corpus, vocab_size=vocab_size, preset=preset

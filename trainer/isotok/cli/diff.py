@@ -7,7 +7,7 @@ import typer
 
 from isotok.cli import data_options, options
 from isotok.cli.printing import printable
-from isotok.cli.progress import open_progress
+from isotok.progress.bars import open_progress
 
 _HELP = "An output folder, a tokenizer.json or a hub name."
 
@@ -22,9 +22,9 @@ def diff(
     quiet: options.Quiet = False,
 ) -> None:
     """Say how and why two tokenizers differ. Exits with 0 if they are equal, and 1 if not."""
-    from isotok.provenance.difference import Diff
-    from isotok.provenance.documents import compare_on
-    from isotok.provenance.records import Provenance
+    from isotok.inspection.diff.documents import compare_on
+    from isotok.inspection.diff.report import Diff
+    from isotok.inspection.records import Provenance
 
     has_text = data or config_file or overrides
     text = data_options.data_config(config_file, data, overrides) if has_text else None

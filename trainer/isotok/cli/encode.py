@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 import isotok
-from isotok.byte_level import unspell
 from isotok.cli import options
 from isotok.cli.printing import printable
+from isotok.common.byte_level import unspell
 from isotok.errors import InputError
 from isotok.progress import visible
 

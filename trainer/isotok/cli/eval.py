@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from isotok.cli import data_options, options
-from isotok.cli.progress import open_progress
 from isotok.errors import ConfigError, IsotokError, suggest
+from isotok.progress.bars import open_progress
 
 _THRESHOLD = "[GROUP:]METRIC=N"
 

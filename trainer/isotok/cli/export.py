@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from isotok import exports
 from isotok.cli import options
 from isotok.cli.printing import printable
-from isotok.cli.progress import open_progress
+from isotok.formats import exports
+from isotok.progress.bars import open_progress
 
 
 def export(
@@ -22,7 +22,7 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
 ) -> None:
     """Write a tokenizer in another program's format."""
-    from isotok.exports.saving import write
+    from isotok.formats.export_files import write
     from isotok.tokenizer import Tokenizer
 
     files = exports.render(to, Tokenizer.load(path).parsed, open_progress())

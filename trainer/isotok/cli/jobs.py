@@ -11,10 +11,10 @@ import typer
 import isotok
 from isotok.cli import options
 from isotok.cli.printing import printable, say
-from isotok.cli.progress import open_progress
 from isotok.cli.train import next_commands
 from isotok.errors import ConfigError, IsotokError
 from isotok.progress import Progress, columns
+from isotok.progress.bars import open_progress
 
 if TYPE_CHECKING:
     from isotok.jobs import Job, JobStatus

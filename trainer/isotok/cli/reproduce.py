@@ -6,7 +6,7 @@ import typer
 
 from isotok.cli import options
 from isotok.cli.printing import printable
-from isotok.cli.progress import open_progress
+from isotok.progress.bars import open_progress
 
 
 def reproduce(
@@ -15,10 +15,10 @@ def reproduce(
     quiet: options.Quiet = False,
 ) -> None:
     """Train again from run.json. Exits with 1 unless the bytes are the same, and says why."""
-    from isotok.provenance import reproducing
+    from isotok.inspection.reproduce import reproduce as train_again
     from isotok.tokenizer_file.names import TOKENIZER
 
-    outcomes = reproducing.reproduce(path, overrides or (), open_progress(quiet))
+    outcomes = train_again(path, overrides or (), open_progress(quiet))
     for folder, different_files, sha256, faults, difference in outcomes:
         if difference is None:
             report = f"{folder} is reproduced, byte for byte.\n  tokenizer.json  sha256 {sha256}"

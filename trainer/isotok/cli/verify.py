@@ -22,14 +22,14 @@ def verify(
     ] = 2_000_000,
 ) -> None:
     """Check a folder's hashes and ids. Every installed run time must give the same ids."""
-    from isotok import verification
     from isotok.config.sources import Source
+    from isotok.inspection.verify import verify as run_checks
 
     if not field or "" in (data or ()):
         raise InputError("--data and --field cannot be empty. Give a value, or leave them out.")
     sources = [Source(path=each, field=field) for each in data or ()]
     failed = []
-    for finding in verification.verify(path, sources, max_bytes):
+    for finding in run_checks(path, sources, max_bytes):
         detail = printable(finding.detail).replace("\n", "\n" + " " * (_NAME_WIDTH + _STATUS_WIDTH))
         print(f"{finding.name:{_NAME_WIDTH}}{finding.status:{_STATUS_WIDTH}}{detail}", flush=True)
         if finding.status == "failed":

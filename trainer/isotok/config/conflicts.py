@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from isotok.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
+from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
 from isotok.config.recipe import Recipe
 from isotok.config.schema import Config
 from isotok.models.learners import LEARNERS, MODELS

@@ -1,6 +1,6 @@
 """`like:` makes a preset of an existing tokenizer: everything in it but what was learned."""
 
-from isotok.byte_level import FALLBACK_TOKENS
+from isotok.common.byte_level import FALLBACK_TOKENS
 from isotok.config.presets import Preset
 from isotok.models.learners import default_learner
 from isotok.text import AddedToken

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from isotok.byte_level import ALPHABET
+from isotok.common.byte_level import ALPHABET
 from isotok.config.given_tokens import GivenTokens
 from isotok.config.recipe import Recipe
 from isotok.config.sections import Extend, Parity, Superwords

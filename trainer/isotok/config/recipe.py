@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from isotok.config.default_decoder import space_mark
 from isotok.config.given_tokens import GivenTokens
 from isotok.config.schema import Config
 from isotok.models.forbidden import Forbidden
@@ -12,6 +11,7 @@ from isotok.models.formats import Format
 from isotok.models.learners import LEARNERS
 from isotok.models.options import Extension, Options, Parity, Superwords
 from isotok.text import AddedToken, Pipeline
+from isotok.text.default_decoder import space_mark
 from isotok.text.specs import Spec, find
 from isotok.tokenizer_file import TokenizerFile
 

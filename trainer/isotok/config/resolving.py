@@ -5,7 +5,6 @@ from typing import Any
 
 from isotok.config import methods, presets
 from isotok.config.conflicts import refuse_conflicts
-from isotok.config.default_decoder import matching_decoder
 from isotok.config.given_tokens import GivenTokens, arrange, assign_roles
 from isotok.config.like import preset_like
 from isotok.config.places import KeyPath
@@ -15,8 +14,10 @@ from isotok.config.schema import Config, is_template
 from isotok.errors import ConfigError, InputError
 from isotok.models.learners import LEARNERS
 from isotok.storage.small_files import read_text
+from isotok.text import post_processors
+from isotok.text.default_decoder import matching_decoder
 from isotok.text.specs import Kind, Spec, complete, find
-from isotok.tokenizer_file import TokenizerFile, templates
+from isotok.tokenizer_file import TokenizerFile
 
 MAX_TEMPLATE_BYTES = 1 << 20
 
@@ -99,7 +100,7 @@ def _first(*choices: Any) -> Any:
 def _spec(config: Config, kind: Kind, inherited: Any) -> Spec | None:
     spec = getattr(config, kind) if kind in config.model_fields_set else inherited
     try:
-        return complete(kind, templates.expand(spec) if kind == "post_processor" else spec)
+        return complete(kind, post_processors.expand(spec) if kind == "post_processor" else spec)
     except ConfigError as error:
         raise config.error((kind,), str(error)) from None
 
@@ -149,12 +150,12 @@ def _post_processor(
         return moved or (token if token in present else None)
 
     if "post_processor" not in config.model_fields_set:
-        spec = complete("post_processor", templates.with_tokens(spec, successor))
-    for token in templates.tokens_used(spec):
+        spec = complete("post_processor", post_processors.with_tokens(spec, successor))
+    for token in post_processors.tokens_used(spec):
         if token not in present:
             message = f"The post_processor uses {token!r}. Add it to special_tokens."
             raise config.error(("post_processor",), message)
-    return templates.with_ids(spec, dict.fromkeys(present, 0))
+    return post_processors.with_ids(spec, dict.fromkeys(present, 0))
 
 
 def _decoder(config: Config, preset: Preset, parts: Mapping[str, Any]) -> Spec | None:

@@ -4,11 +4,11 @@ import re
 import string
 from collections.abc import Iterator
 
-from isotok.byte_level import unspell
-from isotok.config.default_decoder import drops_separators, space_mark
+from isotok.common.byte_level import unspell
 from isotok.config.recipe import Recipe
 from isotok.errors import shown
 from isotok.text import Pipeline
+from isotok.text.default_decoder import drops_separators, space_mark
 from isotok.text.specs import find, flatten
 
 _PROBE = f"{string.ascii_letters} {string.digits} {string.punctuation} éяक中😀"

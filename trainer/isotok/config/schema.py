@@ -22,7 +22,7 @@ from isotok.config.sections import (
 from isotok.config.sources import Balance, Holdout
 from isotok.config.tokenizer_config import TokenizerConfig
 from isotok.errors import ConfigError
-from isotok.exports import ExportName
+from isotok.formats.exports import ExportName
 from isotok.models.learners import LearnerName
 
 Component = Annotated[Any, WithJsonSchema({"type": ["object", "array", "string", "null"]})]

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from isotok.common.strings import Strings
 from isotok.corpus.batches import Batch, rows_by_label
 from isotok.corpus.compression import check_expansion
 from isotok.corpus.on_error import NO_TEXT, ErrorPolicy
@@ -15,7 +16,6 @@ from isotok.corpus.python_records import group_name, no_such_field
 from isotok.corpus.shards import Reading
 from isotok.errors import InputError, first_line
 from isotok.storage import File
-from isotok.strings import Strings
 
 Rows = NDArray[np.int64]
 

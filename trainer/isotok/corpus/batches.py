@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.strings import Strings
+from isotok.common.strings import Strings
 
 BATCH_BYTES = 960 << 10
 _SMALL_BYTES = 32 << 10

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.strings import Strings
 from isotok.corpus import limits
 from isotok.corpus.batches import BATCH_BYTES
-from isotok.strings import Strings
 
 Chunk = NDArray[np.uint8]
 

@@ -14,10 +14,10 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from isotok import _core, storage
+from isotok.common.words import WordTable
 from isotok.corpus.batches import Batch
 from isotok.corpus.range_reader import RangeReader
 from isotok.errors import InputError
-from isotok.words import WordTable
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -7,9 +7,9 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from isotok.common.strings import Strings
 from isotok.corpus.batches import Batch
 from isotok.corpus.repeated_lines import LongLines
-from isotok.strings import Strings
 
 KEYS = 1 << 64
 """A document has two keys below this number: the halves of its xxh3-128."""

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.strings import Strings
 from isotok.corpus.report import Fault, ReadReport
 from isotok.errors import InputError
-from isotok.strings import Strings
 
 NO_TEXT = "text that is null or missing"
 BAD_BYTES = "text that is not validly encoded"

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from isotok.common.strings import Strings
 from isotok.config.in_memory import is_null
 from isotok.corpus import limits
 from isotok.corpus.batches import BATCH_BYTES, Batch
 from isotok.corpus.on_error import NO_TEXT, ErrorPolicy
 from isotok.corpus.shards import Reading
 from isotok.errors import InputError
-from isotok.strings import Strings
 
 _MISSING = object()
 _FIELDS_LISTED = 30

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.strings import Strings, offsets_of
 from isotok.corpus.batches import Batch
-from isotok.strings import Strings, offsets_of
 
 SHORTEST_LINE = 16
 """In bytes, without the line break. Shorter lines, such as `}` or `else:`, repeat by nature."""

@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 from xxhash import xxh3_128_hexdigest as digest_of
 
 from isotok import storage
+from isotok.common.stopping import interruptible
+from isotok.common.words import WordTable
 from isotok.counting.word_blocks import TableSize, WordBlock
 from isotok.dataset.mixture import GroupId
 from isotok.dataset.shared_paths import work_dir_errors
 from isotok.engine import BlockRef
 from isotok.errors import IsotokError
-from isotok.stopping import interruptible
-from isotok.words import WordTable
 
 FORMAT = 1
 PARTITIONS = 64

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from isotok.common import machine
 from isotok.corpus import ReadReport
 from isotok.counting.word_blocks import TableSize, WordBlock
 from isotok.dataset.mixture import Mixture
-from isotok.engine import BlockRef, machine
+from isotok.engine import BlockRef
 from isotok.errors import InputError
 
 _MOST_NEEDED_PER_BYTE = 32  # Of the sums, by learning. BPE takes up to 11, or thrice with parity.

@@ -2,12 +2,12 @@
 
 from functools import partial
 
+from isotok.common import machine
 from isotok.corpus import Corpus, ReadReport
 from isotok.counting.counts import Counts, overflow_errors
 from isotok.counting.tasks import count_shards, divide_blocks, sum_partition
 from isotok.counting.word_blocks import TableSize
 from isotok.dataset import Dataset
-from isotok.engine import machine
 from isotok.engine.shuffle import map_partitions
 from isotok.errors import InputError
 

@@ -9,10 +9,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from isotok.common.stopping import interruptible
+from isotok.common.strings import Strings
+from isotok.common.words import WordTable
 from isotok.engine import Yields
-from isotok.stopping import interruptible
-from isotok.strings import Strings
-from isotok.words import WordTable
 
 
 @dataclass

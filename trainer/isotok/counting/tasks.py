@@ -6,6 +6,7 @@ Each is pure, and integer sums commute, so neither scheduling nor spilling can c
 from collections.abc import Iterable
 from contextlib import closing
 
+from isotok.common.stopping import interruptible
 from isotok.corpus import Shard
 from isotok.counting.lanes import count_in_lanes, lanes_for
 from isotok.counting.word_blocks import Counters, TableSize, WordBlock
@@ -14,7 +15,6 @@ from isotok.engine import Partition, Shuffle, Yields
 from isotok.engine.executor import TASK_MEMORY
 from isotok.engine.shuffle import Division, Parts
 from isotok.engine.spill import SpillStore
-from isotok.stopping import interruptible
 
 _WORTH_FREEING = 2**23
 _WORTH_SHARING = 4  # Batches of a file, after which other threads may count the rest.

@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.strings import Strings, offsets_of
+from isotok.common.words import WordTable
 from isotok.corpus.batches import BATCH_BYTES, Batch
 from isotok.dataset.mixture import GroupId
 from isotok.engine import Yields
 from isotok.engine.shuffle import Parts
-from isotok.strings import Strings, offsets_of
 from isotok.text import Pipeline, WordCounter
-from isotok.words import WordTable
 
 _SMALL_BATCH = 2**13
 _EMPTY_COUNTER = 500  # What a group costs before it has any word.

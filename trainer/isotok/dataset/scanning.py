@@ -9,13 +9,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from isotok import corpus
+from isotok.common.stopping import interruptible
 from isotok.corpus import Batch, Corpus, ReadReport, Shard
 from isotok.corpus.reading import check_groups
 from isotok.dataset.config import DataConfig
 from isotok.dataset.mixture import Mixture, mix
 from isotok.engine import Executor, Shuffle, Yields
 from isotok.progress import Progress
-from isotok.stopping import interruptible
 
 if TYPE_CHECKING:
     from isotok.text import Pipeline

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
+from isotok.common import machine
 from isotok.config.run import Run
-from isotok.engine import machine
 from isotok.engine.executor import Executor
 from isotok.engine.ray import private_api
 from isotok.engine.threads import ThreadExecutor

@@ -7,12 +7,12 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from typing import Any
 
-from isotok.engine import machine
+from isotok.common import machine
+from isotok.common.stopping import stop_on
 from isotok.engine.blocks import Output, Yields, run_task
 from isotok.engine.executor import TASK_CORES, TASK_MEMORY, Executor, R, S, T
 from isotok.engine.spill import SpillStore
 from isotok.progress import Advance
-from isotok.stopping import stop_on
 
 _PATIENCE = 0.1  # Seconds between checks of whether the run has failed.
 

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from isotok import _core
+from isotok.common import machine
 from isotok.config.run import Run
-from isotok.engine import machine
 
 Answer = Callable[[bytes], bytes]
 MakeState = Callable[[int], Answer]

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok._core import rows_that_differ
+from isotok.common.strings import Strings
 from isotok.corpus import Batch
 from isotok.evaluate.report import Difference
-from isotok.strings import Strings
 from isotok.text.specs import flatten
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column

@@ -13,6 +13,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from isotok._core import count_characters_and_words
+from isotok.common.strings import Strings
 from isotok.corpus import Batch
 from isotok.errors import InputError
 from isotok.evaluate.moments import Count, Moments
@@ -20,7 +21,6 @@ from isotok.evaluate.report import Difference
 from isotok.evaluate.round_trip import RoundTrip
 from isotok.evaluate.trial_text import Stream
 from isotok.evaluate.usage import Usage
-from isotok.strings import Strings
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column
 

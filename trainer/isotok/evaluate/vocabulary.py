@@ -9,9 +9,9 @@ from itertools import compress, islice, product
 import numpy as np
 from numpy.typing import NDArray
 
+from isotok.common.strings import offsets_of
 from isotok.evaluate.entries import Entries
 from isotok.evaluate.report import ScriptShare, SizePoint, VocabularyMetrics
-from isotok.strings import offsets_of
 from isotok.text import unicode
 from isotok.tokenizer.token_graph import TokenGraph
 

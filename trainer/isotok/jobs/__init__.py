@@ -1,6 +1,6 @@
 """Training as a job on a Ray cluster, which keeps running after the client disconnects."""
 
-from isotok.engine.ray.jobs_api import JobStatus
 from isotok.jobs.client import Job, list_jobs, submit
+from isotok.jobs.jobs_api import JobStatus
 
 __all__ = ["Job", "JobStatus", "list_jobs", "submit"]

@@ -12,13 +12,13 @@ from typing import Any
 
 from isotok import output_folder, storage
 from isotok.config import Config, ConfigLike, load, resolve
-from isotok.engine.ray import job_entry
-from isotok.engine.ray.jobs_api import JobServer, JobStatus
 from isotok.errors import InputError, IsotokError
-from isotok.jobs import results, status_file, upload
+from isotok.jobs import job_entry, results, status_file, upload
+from isotok.jobs.jobs_api import JobServer, JobStatus
 from isotok.progress import Progress
 from isotok.token_shards import Tokenizing
 from isotok.tokenizer import Tokenizer
+from isotok.training.preflight import preflight
 
 _POLL_SECONDS = 0.5
 
@@ -30,7 +30,7 @@ def submit(config: ConfigLike | None = None, *, address: str | None = None, **ke
 
 def send(config: Config, address: str | None, progress: Progress) -> "Job":
     local_output = None if storage.is_remote(config.output or "") else config.output
-    output_folder.preflight(resolve(config), local_output, progress)
+    preflight(resolve(config), local_output, progress)
     return _start(partial(upload.pack, config), config.output, address)
 
 

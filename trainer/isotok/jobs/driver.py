@@ -9,10 +9,9 @@ from isotok import corpus, storage
 from isotok.config import load
 from isotok.config.sources import Source
 from isotok.dataset.shared_paths import SHARING_ADVICE
-from isotok.engine.ray import job_entry
 from isotok.engine.ray.cluster import attached_ray
 from isotok.errors import ConfigError, InputError, explain
-from isotok.jobs import results, status_file, upload
+from isotok.jobs import job_entry, results, status_file, upload
 from isotok.progress import Progress
 from isotok.token_shards import ShardOptions, Tokenizing, run_tokenizing
 from isotok.token_shards.tokenizing import DATA_CONFIG

@@ -6,8 +6,8 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 
-from isotok.engine.ray.job_entry import FORMAT_VERSION
 from isotok.errors import IsotokError, shown
+from isotok.jobs.job_entry import FORMAT_VERSION
 from isotok.output_folder.manifest import MANIFEST, is_plain_name
 
 TOKENIZED = ".tokenized"

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from isotok import storage
-from isotok.engine.ray.job_entry import FORMAT_VERSION
+from isotok.jobs.job_entry import FORMAT_VERSION
 from isotok.progress import Advance, Forwarding, Progress
-from isotok.progress_lines import StageProgress, every
+from isotok.progress.lines import StageProgress, every
 
 SUFFIX = ".progress.json"
 

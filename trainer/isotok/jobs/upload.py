@@ -11,7 +11,8 @@ from isotok import corpus, storage
 from isotok.config import Config
 from isotok.config.schema import is_template
 from isotok.config.sources import Source
-from isotok.engine.ray import job_entry, shipping
+from isotok.engine.ray import shipping
+from isotok.jobs import job_entry
 from isotok.storage.files import refuse_credentials
 from isotok.token_shards import Tokenizing
 from isotok.token_shards.tokenizing import DATA_CONFIG

@@ -5,11 +5,11 @@ from fractions import Fraction
 from functools import partial
 
 from isotok import _core
-from isotok.byte_level import ALPHABET
+from isotok.common.byte_level import ALPHABET
+from isotok.common.words import WordTable
 from isotok.errors import ConfigError
 from isotok.models.options import Options, Seen
 from isotok.models.tables import Table, map_chunks
-from isotok.words import WordTable
 
 _INSIDE_A_WORD = 1 << _core.CONTINUES | 1 << (_core.CONTINUES | _core.ENDS)
 

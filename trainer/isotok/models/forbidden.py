@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isotok.strings import Strings
+from isotok.common.strings import Strings
 from isotok.text.patterns import Pattern
 
 _SPACE_MARK = "▁".encode()

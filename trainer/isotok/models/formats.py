@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok._core import NO_TOKEN, Encoder, merge_ids
-from isotok.byte_level import ALPHABET, FALLBACK_TOKENS
+from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS
+from isotok.common.strings import Strings
 from isotok.errors import InputError
-from isotok.strings import Strings
 
 Format = Literal["BPE", "WordPiece", "Unigram", "WordLevel"]
 FORMATS: tuple[Format, ...] = get_args(Format)

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isotok.byte_level import spell
+from isotok.common.byte_level import spell
+from isotok.common.strings import Strings
+from isotok.common.words import WordTable
 from isotok.models import alphabet
 from isotok.models.options import Groups, Options, Vocabulary
 from isotok.models.tables import Table, map_chunks
 from isotok.progress import Progress
-from isotok.strings import Strings
-from isotok.words import WordTable
 
 _ROWS_AT_ONCE = 1 << 14
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from isotok.formats.transformers.inheriting import inherit, warn_of_copies
 from isotok.models.formats import merged
 from isotok.output_folder import with_manifest
 from isotok.progress import Progress
+from isotok.text.post_processors import with_ids
 from isotok.tokenizer import Tokenizer
-from isotok.tokenizer_file.inheriting import inherit, warn_of_copies
 from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
-from isotok.tokenizer_file.templates import with_ids
 from isotok.tokenizer_file.writing import to_json
 
 ID_MAP = "id_map.json"

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import BinaryIO, Protocol, TypeVar
 
-from isotok.stopping import stop_on
+from isotok.common.stopping import stop_on
 from isotok.storage import local
 from isotok.storage.files import File as File
 from isotok.storage.files import is_bucket as is_bucket

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import TypeVar
 
-from isotok.stopping import call_interruptibly, calls_end_within, pause
+from isotok.common.stopping import call_interruptibly, calls_end_within, pause
 from isotok.storage import stores
 
 T = TypeVar("T")

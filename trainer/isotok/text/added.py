@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from isotok import _core
-from isotok.strings import Strings
+from isotok.common.strings import Strings
 from isotok.text import unicode
 from isotok.text.steps import PLAIN, Gaps, Pieces, Step
 from isotok.text.unicode import code_points

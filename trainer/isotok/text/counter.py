@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
-from isotok.strings import Strings
+from isotok.common.strings import Strings
+from isotok.common.words import WordTable
 from isotok.text.steps import Gaps, Pieces, Splitter, Step, run
 from isotok.text.unicode import code_points
-from isotok.words import WordTable
 
 _BATCH_BYTES = 1 << 19
 

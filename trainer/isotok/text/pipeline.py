@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
-from isotok.strings import Strings
+from isotok.common.strings import Strings
 from isotok.text import cuts
 from isotok.text.added import AddedToken, FindTokens
 from isotok.text.counter import CountingPlan, WordCounter

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
-from isotok.strings import Strings
+from isotok.common.strings import Strings
 from isotok.text.unicode import Characters, Codes, Flags, Positions, starts_character
 
 PLAIN = -1

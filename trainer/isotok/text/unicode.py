@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from isotok.common.strings import Strings
 from isotok.errors import IsotokError
-from isotok.strings import Strings
 
 CODE_POINTS = 0x110000
 _FORMAT = 1

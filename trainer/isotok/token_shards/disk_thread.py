@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import storage
-from isotok.stopping import pause, stop_on
+from isotok.common.stopping import pause, stop_on
 
 _BUFFER_BYTES = 2**21
 _MOST_WAITING = 16  # Enough to go on encoding while a shard is synced.

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.strings import Strings
 from isotok.corpus.batches import BATCH_BYTES, Batch
 from isotok.errors import InputError
-from isotok.strings import Strings
 from isotok.text import Pipeline
 from isotok.token_shards.formats import Append, Tokens
 from isotok.token_shards.options import ShardLayout

@@ -16,6 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from isotok.common.stopping import interruptible
+from isotok.common.strings import Strings
 from isotok.corpus import Batch, Shard
 from isotok.corpus.batches import even_out
 from isotok.corpus.document_filter import KEYS
@@ -24,8 +26,6 @@ from isotok.dataset.scanning import ShardReader
 from isotok.engine import BlockRef, Yields
 from isotok.engine.executor import TASK_MEMORY
 from isotok.engine.shuffle import Division, Parts, map_partitions
-from isotok.stopping import interruptible
-from isotok.strings import Strings
 from isotok.token_shards.assignments import Assignment, Receipts
 from isotok.token_shards.disk_thread import DiskThread
 from isotok.token_shards.encoding import require_documents

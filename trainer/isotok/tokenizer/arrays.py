@@ -8,11 +8,11 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from isotok.common.strings import offsets_of
 from isotok.errors import ConfigError, InputError
-from isotok.strings import offsets_of
+from isotok.text.post_processors import Layout
 from isotok.tokenizer.bulk import Column
 from isotok.tokenizer_file import TokenizerFile
-from isotok.tokenizer_file.templates import Layout
 
 Side = Literal["right", "left"]
 Strategy = Literal["longest_first", "only_first", "only_second"]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
-from isotok.strings import Strings
+from isotok.common.strings import Strings
 from isotok.text import cuts
 from isotok.text.steps import Splitter, Step
 from isotok.tokenizer.seams import Seams

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from isotok import _core
-from isotok.config.default_decoder import space_mark
+from isotok.common.strings import Strings
 from isotok.errors import InputError
 from isotok.models.formats import build_encoder, encode_words
-from isotok.strings import Strings
 from isotok.text import Pipeline
+from isotok.text.default_decoder import space_mark
 from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
 from isotok.tokenizer.token_graph import TokenGraph
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from isotok import storage
 from isotok.errors import InputError
+from isotok.formats.transformers import tokenizer_config
 from isotok.output_folder import manifest, transaction
 from isotok.progress import Progress
-from isotok.tokenizer_file import TokenizerFile, companions
+from isotok.tokenizer_file import TokenizerFile
 from isotok.tokenizer_file.names import TOKENIZER
 
 Location = str | os.PathLike[str]
@@ -23,7 +24,7 @@ def read(path: Location) -> dict[str, bytes]:
     existing = TokenizerFile.read(path)
     # A class that the folder names decides which roles there are.
     roles = {} if "tokenizer_class" in existing.config else existing.roles
-    config = companions.new_config(roles, existing.config)
+    config = tokenizer_config.new_config(roles, existing.config)
     return manifest.with_manifest(replace(existing, config=config).to_files(), {}, None)
 
 

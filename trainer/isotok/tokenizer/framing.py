@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from isotok.errors import InputError
+from isotok.text.post_processors import layout_of
 from isotok.tokenizer.offsets import locate
 from isotok.tokenizer.result import EncodingResult
 from isotok.tokenizer_file import TokenizerFile
 from isotok.tokenizer_file.parsing import faults_of
-from isotok.tokenizer_file.templates import layout_of
 
 Ids = tuple[int, ...]
 

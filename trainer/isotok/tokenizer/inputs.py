@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from isotok.common.strings import Strings
 from isotok.errors import InputError
-from isotok.strings import Strings
 
 
 def sides_of(method: str, texts: Iterable[str], pairs: Iterable[str] | None) -> list[list[str]]:

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from isotok.text.post_processors import Layout
 from isotok.tokenizer.result import Token
 from isotok.tokenizer_file import TokenizerFile
-from isotok.tokenizer_file.templates import Layout
 
 # A token's id, the text that it matched, and the characters [start, stop) that it stands for.
 _Found = tuple[int, str, int, int]

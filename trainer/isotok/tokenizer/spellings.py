@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from isotok.byte_level import ALPHABET
-from isotok.strings import Strings, offsets_of
+from isotok.common.byte_level import ALPHABET
+from isotok.common.strings import Strings, offsets_of
 
 _CODE_POINTS = np.array(list(map(ord, ALPHABET)), "<u4")
 _NO_BYTE = 256

@@ -12,18 +12,19 @@ from typing import Any, NoReturn
 import xxhash
 
 from isotok._core import id_tuples
-from isotok.engine.machine import cores
+from isotok.common.machine import cores
+from isotok.common.strings import Strings
 from isotok.errors import ConfigError, InputError, IsotokError
+from isotok.formats import importing
+from isotok.formats.vocabulary_files import File, name_of
 from isotok.output_folder import publish, with_manifest
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
-from isotok.strings import Strings
 from isotok.text import Pipeline
-from isotok.tokenizer import arrays, bulk, folders, importing
-from isotok.tokenizer.decoders import Decoder
+from isotok.text.decoders import Decoder
+from isotok.tokenizer import arrays, bulk, folders
 from isotok.tokenizer.framing import Frame, Ids
 from isotok.tokenizer.inputs import column_of, sides_of
 from isotok.tokenizer.result import EncodingResult
-from isotok.tokenizer.vocabulary_files import File, name_of
 from isotok.tokenizer_file import TokenizerFile
 from isotok.tokenizer_file.names import TOKENIZER
 

@@ -6,20 +6,20 @@ from functools import cached_property
 from typing import Self, cast
 
 from isotok import _core
-from isotok.byte_level import FALLBACK_TOKENS
+from isotok.common.byte_level import FALLBACK_TOKENS
 from isotok.errors import InputError
+from isotok.formats.transformers import tokenizer_config
+from isotok.formats.transformers.classes import mask_with_space
+from isotok.formats.transformers.reading import merge_folder
 from isotok.models.formats import Format, build_encoder
 from isotok.storage.small_files import decode_text
 from isotok.text import AddedToken, Pipeline
+from isotok.text.post_processors import Template, tokens_used
 from isotok.text.specs import Spec, flatten
-from isotok.tokenizer_file import companions
-from isotok.tokenizer_file.classes import mask_with_space
 from isotok.tokenizer_file.ids import assign_ids, tokens_by_id
 from isotok.tokenizer_file.locating import find_files
-from isotok.tokenizer_file.merging import merge_folder
 from isotok.tokenizer_file.names import CARRIED, CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
 from isotok.tokenizer_file.parsing import Json, added_entry, canonical, faults_of, parse_json
-from isotok.tokenizer_file.templates import Template, tokens_used
 from isotok.tokenizer_file.writing import to_json, tokenizer_json
 
 
@@ -59,8 +59,8 @@ class TokenizerFile:
 
     @classmethod
     def _of(cls, document: Json, config: Json, files: Mapping[str, bytes], origin: str) -> Self:
-        templates = companions.templates_in(config.pop("chat_template", None))
-        default = templates.pop(companions.DEFAULT_TEMPLATE, None) or None
+        templates = tokenizer_config.templates_in(config.pop("chat_template", None))
+        default = templates.pop(tokenizer_config.DEFAULT_TEMPLATE, None) or None
         carried = {name: files[name] for name in CARRIED if name in files}
         return cls(document, config, default, origin, templates, carried)
 
@@ -85,7 +85,7 @@ class TokenizerFile:
         files = {TOKENIZER: tokenizer_json(self.document), **self.carried}
         config = dict(self.config)
         if self.more_templates:  # A file for the default would hide the others from transformers.
-            default = {companions.DEFAULT_TEMPLATE: self.chat_template}
+            default = {tokenizer_config.DEFAULT_TEMPLATE: self.chat_template}
             named = (default | dict(self.more_templates)).items()
             config["chat_template"] = [{"name": n, "template": t} for n, t in named if t]
         elif self.chat_template:
@@ -158,7 +158,7 @@ class TokenizerFile:
     @property
     def named_tokens(self) -> list[str]:
         """Those of the roles, the template and the padding, and any other that the config names."""
-        named = [token for _, token in companions.named_tokens(self.config)]
+        named = [token for _, token in tokenizer_config.named_tokens(self.config)]
         if padding := self.document["padding"]:
             named.append(padding["pad_token"])
         present = [token for token in named if token in self.ids]
@@ -179,7 +179,7 @@ class TokenizerFile:
     @cached_property
     def roles(self) -> dict[str, str]:
         """The token of each role that has one. For `unk`, the model outranks the config."""
-        named = {role: self.config.get(f"{role}_token") for role in companions.ROLES}
+        named = {role: self.config.get(f"{role}_token") for role in tokenizer_config.ROLES}
         named["unk"] = self.unknown or named["unk"]
         named["mask"] = self.config.get("mask_token", mask_with_space(self.config))
         return {role: t for role, t in named.items() if isinstance(t, str) and t in self.ids}

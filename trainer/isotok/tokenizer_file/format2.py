@@ -9,9 +9,9 @@ from typing import Any
 
 from isotok.errors import InputError, shown
 from isotok.models.formats import entries_of
+from isotok.text.post_processors import expand, with_ids
 from isotok.text.specs import Spec, complete, flatten
 from isotok.text.splits import PATTERNS
-from isotok.tokenizer_file.templates import expand, with_ids
 
 
 def to_format_1(written: Spec) -> Spec:

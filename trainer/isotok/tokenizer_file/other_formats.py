@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from isotok import storage
 from isotok.errors import InputError
+from isotok.formats.transformers.classes import CLASSES, PLAIN_CLASS, family_of
 from isotok.progress import IsotokWarning
 from isotok.storage.small_files import read_bytes, read_text
-from isotok.tokenizer_file.classes import CLASSES, PLAIN_CLASS, family_of
 from isotok.tokenizer_file.names import TOKENIZER
 from isotok.tokenizer_file.parsing import Json, parse_json
 
@@ -116,7 +116,7 @@ def _head(path: str) -> bytes:
 
 
 def _from_sentencepiece(raw: bytes, path: str, config: Json) -> tuple[Json, Json]:
-    from isotok.tokenizer_file.sentencepiece.reading import convert
+    from isotok.formats.sentencepiece.reading import convert
 
     document, roles = convert(raw, path, config)
     if path.endswith(_FAIRSEQ) or config.get("extra_ids"):

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.strings import Strings
 from isotok.corpus.arrow_columns import Columns, Rows, is_text, numbers_of
 from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import Chunk, as_lines
@@ -19,7 +20,6 @@ from isotok.corpus.on_error import ErrorPolicy
 from isotok.corpus.range_reader import LINE_END, RangeReader, line_cuts
 from isotok.corpus.row_groups import tables
 from isotok.errors import InputError
-from isotok.strings import Strings
 
 _DIGITS = 19  # Any number this long fits in 64 bits.
 _HEADERS = {b"count", b"counts", b"n", b"freq", b"frequency", b"count(1)", b"count_star()"}

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.strings import Strings
 from isotok.corpus import limits
 from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import RecordTooLong, Room, as_lines, end_of_lines, read_chunks
@@ -22,7 +23,6 @@ from isotok.corpus.on_error import mended
 from isotok.corpus.python_records import Collector, FieldCheck
 from isotok.corpus.range_reader import LINE_END, RangeReader, line_cuts
 from isotok.corpus.shards import Reading
-from isotok.strings import Strings
 
 _SURVEY_BYTES = 16 << 10
 _BLANK = b" \t\r\n"

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from isotok.corpus.batches import rows_by_label
 from isotok.corpus.document_filter import KEYS, SAMPLE_KEY, Filter, keys_of
+from isotok.dataset.dedup.checkpoints import saved_or_chosen
 from isotok.dataset.dedup.entries import (
     SIZE,
     Entries,
@@ -24,7 +25,6 @@ from isotok.dataset.dedup.entries import (
     positions_by_shard,
     set_bits,
 )
-from isotok.dataset.dedup.saving import saved_or_chosen
 from isotok.dataset.scanning import Dataset, ShardReader
 
 

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from isotok.common.stopping import interruptible
 from isotok.corpus import Shard
 from isotok.corpus.batches import rows_by_label
 from isotok.corpus.document_filter import HOLDOUT_KEY, KEYS, SAMPLE_KEY, Filter
@@ -23,7 +24,6 @@ from isotok.dataset.scanning import Dataset, ShardReader
 from isotok.engine import BlockRef, Yields
 from isotok.engine.executor import TASK_MEMORY
 from isotok.engine.shuffle import Division, Parts, map_partitions
-from isotok.stopping import interruptible
 
 _KEYS = (SAMPLE_KEY, HOLDOUT_KEY)
 _SHARD, _POSITION, SIZE, _COLUMNS = 2, 3, 4, 5

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from isotok.corpus.document_filter import SAMPLE_KEY, Filter, keys_between, keys_of
 from isotok.corpus.repeated_lines import LongLines
+from isotok.dataset.dedup.checkpoints import saved_or_chosen
 from isotok.dataset.dedup.entries import (
     Entries,
     EntryRange,
@@ -22,7 +23,6 @@ from isotok.dataset.dedup.entries import (
     positions_by_shard,
     set_bits,
 )
-from isotok.dataset.dedup.saving import saved_or_chosen
 from isotok.dataset.scanning import Dataset, ShardReader
 
 

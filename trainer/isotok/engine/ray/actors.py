@@ -18,8 +18,8 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from isotok.common import machine
 from isotok.config.run import Run
-from isotok.engine import machine
 from isotok.engine.ray import private_api, shipping
 from isotok.engine.ray.channel import Channel, ChannelClosed
 from isotok.engine.ray.tasks import await_a_node, live_nodes, require_connection, unwrap

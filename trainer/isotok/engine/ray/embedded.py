@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from isotok.engine import machine
+from isotok.common import machine
 from isotok.engine.ray import private_api
 from isotok.engine.ray.session import WORKER_VARIABLES, environment, session, token_file
 from isotok.errors import IsotokError, as_one_line

@@ -11,7 +11,7 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from isotok.engine import machine
+from isotok.common import machine
 from isotok.engine.blocks import B, BlockRef, Output, Yields
 from isotok.engine.executor import (
     LARGEST_BATCH,

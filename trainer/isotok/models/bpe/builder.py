@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from isotok import _core
-from isotok.byte_level import FALLBACK_TOKENS
+from isotok.common.byte_level import FALLBACK_TOKENS
 from isotok.errors import ConfigError
 from isotok.models.advice import SENSIBLE_LENGTH
 from isotok.models.options import Options, Vocabulary

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from isotok import _core
+from isotok.common.words import WordTable
 from isotok.models import alphabet
 from isotok.models.bpe import rules, stages
 from isotok.models.bpe.builder import VocabularyBuilder
@@ -25,7 +26,6 @@ from isotok.models.options import Groups, Options, Vocabulary
 from isotok.models.tables import Table, recount
 from isotok.progress import Progress
 from isotok.text.scanners import named_scanner
-from isotok.words import WordTable
 
 
 def learn(

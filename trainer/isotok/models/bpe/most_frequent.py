@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from isotok import _core
+from isotok.common.words import WordTable
 from isotok.models import alphabet
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.stages import Stage
 from isotok.models.tables import Table
-from isotok.words import WordTable
 
 _PAIRS_TO_A_CALL = 1024
 # With n = 32,768 tokens learned from text of t symbols, the last pair merged counted t / (30 n) on

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from isotok import _core
+from isotok.common.words import WordTable
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.resuming import Checkpoint, Replay, SavedStage, latest_stage
 from isotok.models.bpe.rules import Rule
@@ -14,7 +15,6 @@ from isotok.models.bpe.starts import Start
 from isotok.models.options import Vocabulary
 from isotok.models.tables import Table
 from isotok.progress import Progress
-from isotok.words import WordTable
 
 _REPORT_EVERY = 256
 

@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
-from isotok.byte_level import BYTES_BY_SPELLING, spell, unspell
+from isotok.common.byte_level import BYTES_BY_SPELLING, spell, unspell
+from isotok.common.strings import Strings
+from isotok.common.words import WordTable
 from isotok.models import alphabet
 from isotok.models.bpe import rules
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.formats import Model, build_encoder, encode_words, entries_of
 from isotok.models.options import Extension, Options
 from isotok.models.tables import Table
-from isotok.strings import Strings
 from isotok.text.unicode import CODE_POINTS
-from isotok.words import WordTable
 
 _PLACES = range(4)
 _ANYWHERE = 0b1111

@@ -11,7 +11,8 @@ from itertools import compress
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.byte_level import FALLBACK_TOKENS, unspell
+from isotok.common.byte_level import FALLBACK_TOKENS, unspell
+from isotok.common.words import WordTable
 from isotok.models import alphabet
 from isotok.models.bpe import learner as merging
 from isotok.models.options import Groups, Options, Vocabulary
@@ -22,7 +23,6 @@ from isotok.models.unigram.shortest_cuts import ShortestCuts
 from isotok.models.unigram.symbols import SymbolTable
 from isotok.models.unigram.threads import SYMBOLS_PER_TASK, open_pool
 from isotok.progress import Progress
-from isotok.words import WordTable
 
 CANDIDATES_PER_TOKEN = 8
 GROWTH_PERCENT = (25, 15, 10, 5)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
-from isotok.words import WordTable
+from isotok.common.words import WordTable
 
 _TOTAL_WEIGHT_BITS = 53
 """Leaves room in 63 bits to multiply any count by a piece's length."""

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.strings import offsets_of
 from isotok.models.unigram import threads
 from isotok.models.unigram.flat_words import FlatWords
 from isotok.models.unigram.seeds import Substrings
-from isotok.strings import offsets_of
 
 
 @dataclass(frozen=True, eq=False)

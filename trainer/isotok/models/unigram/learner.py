@@ -4,6 +4,7 @@ from concurrent.futures import Executor
 
 import numpy as np
 
+from isotok.common.words import WordTable
 from isotok.models import alphabet
 from isotok.models.options import Groups, Options, Vocabulary
 from isotok.models.unigram import extension
@@ -14,7 +15,6 @@ from isotok.models.unigram.seeds import find_seeds
 from isotok.models.unigram.symbols import SymbolTable
 from isotok.models.unigram.threads import SYMBOLS_PER_TASK, open_pool
 from isotok.progress import Progress
-from isotok.words import WordTable
 
 SEEDS = 1 << 18
 DEFAULT_CHARACTERS = 16

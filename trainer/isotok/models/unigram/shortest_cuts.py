@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.strings import Strings
+from isotok.common.words import WordTable
 from isotok.models.unigram import threads
-from isotok.strings import Strings
-from isotok.words import WordTable
 
 _TOTAL_WEIGHT_BITS = 56
 """Leaves room in 63 bits to add up small multiples of a piece's totals."""

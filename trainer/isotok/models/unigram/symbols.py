@@ -5,12 +5,12 @@ from bisect import bisect_left
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.byte_level import ALPHABET, FALLBACK_TOKENS
+from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS
+from isotok.common.words import WordTable
 from isotok.models import alphabet
 from isotok.models.options import Options, Vocabulary
 from isotok.models.unigram.estimate import SCORE_UNIT, Estimate
 from isotok.models.unigram.lattice import Lattice
-from isotok.words import WordTable
 
 
 class SymbolTable:

@@ -1,8 +1,8 @@
 """ByteLevel: spells each byte as the character that stands for it in a vocabulary."""
 
 from isotok import _core
-from isotok.byte_level import ALPHABET
-from isotok.strings import Strings
+from isotok.common.byte_level import ALPHABET
+from isotok.common.strings import Strings
 from isotok.text import unicode
 from isotok.text.steps import Gaps, Rewrite, Step
 from isotok.text.unicode import code_points

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from isotok import _core
-from isotok.strings import Strings
+from isotok.common.strings import Strings
 from isotok.text import unicode
 from isotok.text.steps import Rewrite, Step
 from isotok.text.unicode import NOTHING, Ranges, code_points

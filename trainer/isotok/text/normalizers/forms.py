@@ -3,7 +3,7 @@
 from functools import cache, cached_property, partial
 
 from isotok import _core
-from isotok.strings import Strings
+from isotok.common.strings import Strings
 from isotok.text import unicode
 from isotok.text.steps import Gaps, Rewrite
 from isotok.text.unicode import each

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from isotok.common.strings import Strings
 from isotok.errors import ConfigError
-from isotok.strings import Strings
 from isotok.text.patterns.alphabet import Alphabet
 from isotok.text.patterns.tree import Alternation, Atomic, Chain, Node, OneOf, Repeat
 from isotok.text.unicode import Characters, Flags, Positions

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.strings import offsets_of
+from isotok.common.strings import offsets_of
 from isotok.token_shards.formats import Append, ShardFiles, ShardFormat, Sink, Tokens
 
 _MAGIC, _VERSION = b"MMIDIDX\0\0", 1

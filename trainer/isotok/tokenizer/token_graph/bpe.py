@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isotok.byte_level import FALLBACK_TOKENS
+from isotok.common.byte_level import FALLBACK_TOKENS
+from isotok.common.strings import Strings
 from isotok.models.formats import build_encoder, encode_words, merges_as_ids
-from isotok.strings import Strings
 from isotok.tokenizer.token_graph.graph import TokenGraph
 
 

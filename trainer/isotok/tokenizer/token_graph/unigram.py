@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from isotok._core import Resegmenter
+from isotok.common.strings import Strings
 from isotok.models.formats import encode_words
-from isotok.strings import Strings
 from isotok.tokenizer.token_graph.graph import TokenGraph
 
 

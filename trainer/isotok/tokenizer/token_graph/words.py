@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Set
 from functools import cached_property
 
-from isotok.strings import Strings
+from isotok.common.strings import Strings
 from isotok.text.steps import Pieces, run
 from isotok.tokenizer.token_graph.graph import TokenGraph
 

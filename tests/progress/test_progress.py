@@ -1,0 +1,103 @@
+"""What a run says of itself, in a log, in a job's status file and in a notebook."""
+
+import hashlib
+import json
+import logging
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import isotok
+from isotok.jobs.status_file import StatusFile, line_in
+from isotok.progress import Progress
+from isotok.progress.lines import StageProgress
+from tests.helpers import corpora
+from tests.helpers.command_line import call
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    corpora.write_jsonl("docs.jsonl", corpora.records(60))
+
+
+def steps_in(text):
+    return list(dict.fromkeys(re.findall(r"^\[(\d+/\d+)\] ", text, re.M)))
+
+
+@pytest.mark.parametrize(
+    ("options", "steps"),
+    [([], 4), (["--preset=t5", "--set=deduplicate=true", "--set=holdout=0.2"], 5)],
+)
+def test_the_steps_count_up_to_a_total_that_never_changes(options, steps):
+    log = call("train", "--corpus=docs.jsonl", "--vocab-size=900", "-o", "out", *options).err
+    assert steps_in(log) == [f"{number}/{steps}" for number in range(1, steps + 1)]
+    assert re.search(r"Counting: [\d.]+ kB in [\d.]+ s, [\d.]+ .?B/s\n", log)
+
+
+def test_a_run_ends_with_its_files_their_hashes_and_commands_that_work():
+    sizes = ["--vocab-size=300", "--vocab-size=400"]
+    log = call("train", "--corpus=docs.jsonl", *sizes, "-o", "my $out").err
+    wrote, *hashes, _, verify, evaluate = log.splitlines()[-6:]
+    assert wrote.startswith(f"Wrote {Path('my $out').resolve()}: manifest.json, run.json, ")
+    for line, size in zip(hashes, (300, 400), strict=True):
+        path = Path(f"my $out/{size}/tokenizer.json").resolve()
+        assert line == f"  {path}  sha256 {hashlib.sha256(path.read_bytes()).hexdigest()}"
+    assert shlex.split(verify) == ["isotok", "verify", str(path.parent)]
+    call(*shlex.split(evaluate)[1:-1], "docs.jsonl")
+
+
+def test_the_rate_and_the_time_left(monkeypatch):
+    monkeypatch.setattr("time.monotonic", lambda: 100)
+    stage = StageProgress("[1/4] Counting", 10**12, "B")
+    monkeypatch.setattr("time.monotonic", lambda: 700)
+    assert stage.line() == "[1/4] Counting: 10 min 0 s so far"
+    stage.advance(6 * 10**10)
+    assert stage.line() == "[1/4] Counting: 60.0 GB of 1.0 TB, 100.0 MB/s, about 2 h 36 min left"
+
+
+def test_a_script_gets_the_lines_through_logging_and_only_if_it_asks(caplog, capsys):
+    isotok.train(corpus="docs.jsonl", vocab_size=300)
+    assert (caplog.messages, *capsys.readouterr()) == ([], "", "")
+    with caplog.at_level(logging.INFO, "isotok"):
+        isotok.train(corpus="docs.jsonl", vocab_size=300)
+    assert steps_in("\n".join(caplog.messages)) == ["1/3", "2/3", "3/3"]
+
+
+def test_the_status_file_follows_a_stage_while_it_lasts(monkeypatch):
+    monkeypatch.setattr("isotok.jobs.status_file._PERIOD", 0.001)
+    progress, path = StatusFile("status", Progress()), Path("status")
+    progress.step(1, 4)
+    with progress.stage("Counting", 4000, "B") as advance:
+        assert line_in(path.read_bytes()).startswith("[1/4] Counting: ")
+        advance(1000)
+        while "1.0 kB of 4.0 kB" not in line_in(path.read_bytes()):
+            pass
+    assert line_in(json.dumps({"version": 2, "line": "later"}).encode()) is None
+
+
+@pytest.mark.browser
+def test_a_notebook_gets_one_line_for_each_stage_rewritten_in_place():
+    from jupyter_client.manager import KernelManager
+
+    manager, messages = KernelManager(transport="ipc"), []
+    manager.start_kernel()
+    client = manager.blocking_client()
+    try:
+        client.start_channels()
+        client.wait_for_ready(60)
+        cell = "import isotok; isotok.train(corpus='docs.jsonl', vocab_size=300, output='out');"
+        client.execute_interactive(cell, output_hook=messages.append, timeout=60)
+    finally:
+        client.stop_channels()
+        manager.shutdown_kernel(now=True)
+    lines = {
+        message["content"]["transient"]["display_id"]: message["content"]["data"]["text/plain"]
+        for message in messages
+        if message["msg_type"].endswith("display_data")
+    }
+    assert steps_in("\n".join(lines.values())) == ["1/4", "2/4", "3/4", "4/4"]
+    assert not any("so far" in line for line in lines.values())
+    assert "sha256" in "".join(message["content"].get("text", "") for message in messages)

@@ -1,0 +1,172 @@
+"""The word table: all that a model ever sees of a corpus."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from isotok import _core
+from isotok.common.strings import Strings
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_COLUMNS = ("words", "counts")
+_LENGTHS_AT_ONCE = 2**15
+
+
+@dataclass(frozen=True, eq=False)
+class WordTable:
+    """Distinct words, as raw UTF-8, with their counts."""
+
+    words: Strings
+    counts: NDArray[np.uint64]
+    unit: int = 1
+    """The count that one occurrence at weight 1 adds. Above 1 only with fractional weights."""
+
+    @classmethod
+    def of(cls, counts: Mapping[bytes, int] | Mapping[str, int]) -> WordTable:
+        values = np.fromiter(counts.values(), np.uint64, len(counts))
+        return cls(Strings.of(counts), values).canonical()
+
+    @classmethod
+    def of_arrays(
+        cls,
+        offsets: NDArray[np.int64],
+        data: NDArray[np.uint8],
+        counts: NDArray[np.uint64],
+        unit: int = 1,
+    ) -> WordTable:
+        return cls(Strings(offsets, data), counts, unit)
+
+    @classmethod
+    def drain(cls, counter: _core.Counter, partitions: int = 1) -> list[WordTable]:
+        """Empty a counter into tables, split by a fixed-seed hash and in no particular order."""
+        return [cls.of_arrays(*arrays) for arrays in counter.drain(partitions)]
+
+    @classmethod
+    def sum(cls, tables: Iterable[WordTable]) -> WordTable:
+        """Add tables up, in no particular order."""
+        counter = _core.Counter()
+        for table in tables:
+            counter.add(table.words, table.counts)
+        return cls.drain(counter)[0]
+
+    @classmethod
+    def merge(cls, tables: Sequence[WordTable], unit: int = 1, threads: int = 1) -> WordTable:
+        """Interleave canonical tables that share no word."""
+        if len(tables) == 1:
+            return cls(tables[0].words, tables[0].counts, unit)
+        columns = [(table.words, table.counts) for table in tables]
+        return cls.of_arrays(*_core.merge_canonical(columns, threads), unit)
+
+    @classmethod
+    def from_arrow(cls, table: pa.Table | pa.RecordBatch, unit: int = 1) -> WordTable:
+        column = table["count"]
+        counts = [
+            np.frombuffer(chunk.buffers()[1], np.uint64, len(chunk), chunk.offset * 8)
+            for chunk in getattr(column, "chunks", [column])
+            if len(chunk)
+        ]
+        whole = counts[0] if len(counts) == 1 else np.concatenate([np.empty(0, np.uint64), *counts])
+        return cls(Strings.from_arrow(table["word"]), whole, unit)
+
+    def to_arrow(self) -> pa.Table:
+        import pyarrow as pa
+
+        counts = pa.Array.from_buffers(pa.uint64(), len(self), [None, pa.py_buffer(self.counts)])
+        return pa.Table.from_arrays([self.words.to_arrow(), counts], ["word", "count"])
+
+    def canonical(self) -> WordTable:
+        """Ordered by count descending, then bytes ascending."""
+        return WordTable.of_arrays(*_core.sort_canonical(self.words, self.counts), self.unit)
+
+    def take(self, rows: NDArray[np.int64]) -> WordTable:
+        return WordTable(self.words.take(rows), self.counts[rows], self.unit)
+
+    def slice(self, start: int, stop: int) -> WordTable:
+        return WordTable(self.words.slice(start, stop), self.counts[start:stop], self.unit)
+
+    def filter(self, keep: NDArray[np.bool_]) -> WordTable:
+        return self if keep.all() else self.take(np.flatnonzero(keep))
+
+    def release(self) -> None:
+        """Free the words, if they can be had again."""
+
+    def fingerprint(self) -> str:
+        return fingerprint_of(self.unit, [self.words], [self.words], [self.counts])
+
+    def checksum(self) -> int:
+        return int(self.counts.sum())
+
+    def count_at(self, rank: int) -> int:
+        return int(self.counts[rank])
+
+    def to_dict(self) -> dict[bytes, int]:
+        return dict(zip(self.words, self.counts.tolist(), strict=True))
+
+    @property
+    def word_bytes(self) -> int:
+        return len(self.words.content)
+
+    @property
+    def nbytes(self) -> int:
+        return self.words.offsets.nbytes + self.words.content.nbytes + self.counts.nbytes
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+
+class GatheredTable(WordTable):
+    """A table that can be released, and is gathered again if its words are then asked for.
+
+    BPE holds the words as symbols, and seldom needs their text again.
+    """
+
+    _gather: Callable[[], WordTable]
+    _size: tuple[int, int]
+
+    def __init__(self, gather: Callable[[], WordTable]) -> None:
+        table = gather()
+        vars(self).update(vars(table), _gather=gather, _size=(len(table), table.word_bytes))
+
+    def release(self) -> None:
+        for name in _COLUMNS:
+            vars(self).pop(name, None)
+
+    def __getattr__(self, name: str) -> object:
+        if name not in _COLUMNS:
+            raise AttributeError(name)
+        vars(self).update(vars(self._gather()))
+        return vars(self)[name]
+
+    @property
+    def word_bytes(self) -> int:
+        return self._size[1]
+
+    def __len__(self) -> int:
+        return self._size[0]
+
+
+def fingerprint_of(
+    unit: int,
+    words: Iterable[Strings],
+    words_again: Iterable[Strings],
+    counts: Iterable[NDArray[np.uint64]],
+) -> str:
+    """The hash of a table that comes in pieces: all lengths, then all bytes, then all counts."""
+    digest = xxhash.xxh3_128(unit.to_bytes(8, "little"))
+    for some in words:
+        for start in range(0, len(some), _LENGTHS_AT_ONCE):
+            lengths = some.slice(start, start + _LENGTHS_AT_ONCE).lengths
+            digest.update(lengths.astype("<i8", copy=False).data)
+    for some in words_again:
+        digest.update(some.content.data)
+    for numbers in counts:
+        digest.update(numbers.astype("<u8", copy=False).data)
+    return digest.hexdigest()

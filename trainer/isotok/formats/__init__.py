@@ -1,0 +1,1 @@
+"""Other programs' formats for a tokenizer, read and written."""

@@ -1,0 +1,131 @@
+"""Conditions that several exports put on a tokenizer, and what an export gives back."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
+from isotok.common.strings import Strings
+from isotok.models.formats import build_encoder, encode_words, merged
+from isotok.text.specs import Spec
+from isotok.tokenizer_file import TokenizerFile
+
+
+class Refusal(Exception):
+    """Why another program would give other ids. In the message, "it" is that program."""
+
+
+class Rendered(NamedTuple):
+    files: dict[str, bytes]
+    note: str | None = None
+    warning: str | None = None
+
+
+def names(chain: Sequence[Spec]) -> str:
+    return ", ".join(spec["type"] for spec in chain) or "none"
+
+
+def is_byte_level(tokenizer: TokenizerFile) -> bool:
+    return any(spec["type"] == "ByteLevel" for spec in tokenizer.pre_tokenizers)
+
+
+def require_no_affixes(tokenizer: TokenizerFile) -> None:
+    if tokenizer.prefix or tokenizer.suffix:
+        raise Refusal("it has no continuing_subword_prefix or end_of_word_suffix.")
+
+
+def require_no_normalizer(tokenizer: TokenizerFile) -> None:
+    if tokenizer.normalizers:
+        raise Refusal(
+            f"it would not apply the normalizer ({names(tokenizer.normalizers)}). "
+            "Train with `normalizer: null`."
+        )
+
+
+def require_plain_added_tokens(tokenizer: TokenizerFile) -> None:
+    for token in tokenizer.added:
+        for flag in ("lstrip", "rstrip", "single_word"):
+            if getattr(token, flag):
+                raise Refusal(f"it would ignore `{flag}` on {token.content!r}. Drop that flag.")
+
+
+def tokens_in_id_order(tokenizer: TokenizerFile) -> list[str]:
+    tokens = tokenizer.tokens
+    try:
+        return [tokens[id] for id in range(len(tokens))]
+    except KeyError as gap:
+        raise Refusal(f"it numbers tokens by their place, and no token has id {gap}.") from None
+
+
+def ordinary_tokens(tokenizer: TokenizerFile) -> dict[str, int]:
+    """Those that the model finds in text: not added, unknown or fallback tokens."""
+    others = {token.content for token in tokenizer.added} | {tokenizer.unknown}
+    others.update(FALLBACK_TOKENS if tokenizer.byte_fallback else ())
+    return {token: id for token, id in tokenizer.ids.items() if token not in others}
+
+
+def require_all_bytes(tokenizer: TokenizerFile) -> None:
+    byte_tokens = ALPHABET if tokenizer.pipeline.byte_level else FALLBACK_TOKENS
+    for byte, token in enumerate(byte_tokens):
+        if token not in tokenizer.ids:
+            raise Refusal(f"it needs a token for every byte, and 0x{byte:02X} has none.")
+
+
+def merge_order(tokenizer: TokenizerFile) -> list[str]:
+    """The tokens that merges make, in the order of the merge that makes each.
+
+    Converted files list several merges for a token. Only one ever applies: the last in encoding
+    the token itself. That is why a rank for each token can stand for the merges.
+    """
+    ordinary, results = ordinary_tokens(tokenizer), merged(tokenizer.model)
+    for token in results:
+        if token not in ordinary:
+            raise Refusal(f"it cannot reach the added token {token!r} by merging.")
+    runs = Counter(token for token, _ in groupby(results))
+    rank_of = {token: rank for rank, token in enumerate(results)}
+    ranks = {(left, right): rank for rank, (left, right) in enumerate(tokenizer.model["merges"])}
+    for token in (token for token, count in runs.items() if count > 1):
+        parts = list(token)
+        while found := [(ranks[p], at) for at, p in enumerate(pairwise(parts)) if p in ranks]:
+            rank_of[token], at = min(found)
+            parts[at] += parts.pop(at + 1)
+    return sorted(rank_of, key=rank_of.__getitem__)
+
+
+def first_out_of_order(tokenizer: TokenizerFile, order: list[str]) -> tuple[str, str] | None:
+    ids = tokenizer.ids
+    return next(((a, b) for a, b in pairwise(order) if ids[a] > ids[b]), None)
+
+
+def require_reachable(tokenizer: TokenizerFile, exempt: Collection[str] = ()) -> None:
+    """A program that looks whole words up agrees only if the merges make every token."""
+    for token, _ in _unmade(tokenizer):
+        if token not in exempt:
+            raise _never_made(token)
+
+
+def require_no_unlisted_merges(tokenizer: TokenizerFile) -> None:
+    """A program that joins any two neighbours that spell a token must find no merge of its own."""
+    for token, parts in _unmade(tokenizer):
+        if len(parts) < 3 or "".join(parts) != token:
+            raise _never_made(token)
+
+
+def _unmade(tokenizer: TokenizerFile) -> Iterator[tuple[str, list[str]]]:
+    """Each token that the merges never make, and what they make of its text."""
+    byte_level = tokenizer.pipeline.byte_level
+    tokens = ordinary_tokens(tokenizer)
+    encoder = build_encoder(tokenizer.model | {"ignore_merges": False}, byte_level)
+    words = Strings.of((unspell(token) or b"") if byte_level else token for token in tokens)
+    ids, first = encode_words(encoder, words)
+    for (token, id), (start, stop) in zip(tokens.items(), pairwise(first.tolist()), strict=True):
+        if (parts := ids[start:stop].tolist()) != [id]:
+            yield token, [tokenizer.tokens[part] for part in parts]
+
+
+def _never_made(token: str) -> Refusal:
+    return Refusal(
+        f"it finds tokens by their text, but the merges never make {token!r}. "
+        "`isotok prune` removes such tokens."
+    )

@@ -1,0 +1,43 @@
+"""What SentencePiece does to text before its model sees it, and the same as specs."""
+
+from dataclasses import dataclass
+
+from isotok.formats.sentencepiece import rules
+from isotok.formats.sentencepiece.rules import replace
+from isotok.text.specs import Spec
+
+MARK = "▁"
+WORD_STARTS = {"type": "Metaspace", "replacement": MARK, "prepend_scheme": "never", "split": True}
+BYTE_SPLIT = {
+    "type": "Split",
+    "pattern": {"Regex": "<(?=0x[0-9A-F]{2}>)"},
+    "behavior": "MergedWithPrevious",
+    "invert": False,
+}
+"""Keeps the text `<0x41>` from matching the piece for that byte."""
+COLLAPSE = replace(" ", Regex=" {2,}")
+TRIM = replace("", Regex=rf"\A |[ {MARK}]+\z")
+APPEND = replace(MARK, Regex=r"(?<=[\s\S])\z")
+
+
+@dataclass(frozen=True)
+class Spacing:
+    charsmap: bytes = b""
+    adds_space: bool = False
+    removes_extra_spaces: bool = False
+    space_is_suffix: bool = False
+    symbols: tuple[str, ...] = ()
+    """The user-defined symbols, sorted: they are never normalized, and BPE never merges them."""
+
+    def normalizers(self) -> list[Spec]:
+        mapping = rules.normalizers(self.charsmap, self.symbols) if self.charsmap else ()
+        space = APPEND if self.space_is_suffix else {"type": "Prepend", "prepend": MARK}
+        added, escape = [space] * self.adds_space, replace(MARK, String=" ")
+        if self.removes_extra_spaces:
+            return [*mapping, COLLAPSE, TRIM, *added, escape]
+        return [*added, *mapping, escape]
+
+    def symbol_split(self) -> Spec:
+        """Not added tokens, since the text after one of those gets a dummy prefix of its own."""
+        pattern = {"Regex": rules.any_of(self.symbols)}
+        return {"type": "Split", "pattern": pattern, "behavior": "Isolated", "invert": False}

@@ -1,0 +1,1 @@
+"""The files that transformers reads beside `tokenizer.json`."""

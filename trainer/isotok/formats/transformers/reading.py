@@ -1,0 +1,226 @@
+"""Reads a folder as transformers does: its companions become one config, and add to the tokens."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from isotok.errors import InputError, shown
+from isotok.formats.transformers import tokenizer_config
+from isotok.formats.transformers.classes import (
+    CLASSES,
+    PLAIN_CLASS,
+    class_for,
+    family_of,
+    mask_with_space,
+)
+from isotok.formats.transformers.tokenizer_config import MORE_SPECIAL, NAMED_SPECIAL, ROLE_KEYS
+from isotok.progress import IsotokWarning
+from isotok.tokenizer_file import names
+from isotok.tokenizer_file.ids import assign_ids
+from isotok.tokenizer_file.locating import FoundFiles
+from isotok.tokenizer_file.parsing import Json, added_entry, canonical, faults_of
+from isotok.tokenizer_file.writing import to_json
+
+_OF_THE_SAVING_MACHINE = (
+    "backend", "is_local", "local_files_only", "merges_file", "special_tokens_map_file",
+    "tokenizer_file", "vocab_file",
+)  # fmt: skip
+_MAX_SENTINELS = 1_000_000
+
+
+def merge_folder(found: FoundFiles) -> tuple[Json, Json]:
+    """The document and the config, in which every token is plain text."""
+    with faults_of(found.origin):
+        document = canonical(found.document)
+    if found.document.get("version") != "2.0":
+        for key in sorted(found.document.keys() - document.keys() - {"role_to_token"}):
+            _warn(f"{found.origin}: `tokenizers` has no key {shown(key)}, so it is left out.")
+    config = found.json(names.TOKENIZER_CONFIG)
+    is_legacy = "added_tokens_decoder" not in config
+    if is_legacy:
+        with faults_of(found.place(names.SPECIAL_TOKENS_MAP), names.SPECIAL_TOKENS_MAP):
+            mapped = _upgraded(found.json(names.SPECIAL_TOKENS_MAP))
+            _ = list(_token_entries(mapped))
+    with faults_of(found.place(names.TOKENIZER_CONFIG), names.TOKENIZER_CONFIG):
+        config = _upgraded(config)
+        if is_legacy:
+            more = [*config.get(MORE_SPECIAL, ()), *mapped.get(MORE_SPECIAL, ())]
+            config |= mapped | ({MORE_SPECIAL: more} if more else {})
+        config = _with_class(config, found)
+        entries = list(_token_entries(config))
+        config = _with_roles(_as_text(config), document, found.document.get("role_to_token") or {})
+        listed = {
+            int(id): added_entry({**entry, "id": int(id)})
+            for id, entry in config.get("added_tokens_decoder", {}).items()
+        }
+        config["chat_template"] = _templates(config, found)
+        to_json(config)  # It refuses NaN, which Python reads but JSON cannot hold.
+    if is_legacy:
+        with faults_of(found.place(names.ADDED_TOKENS), names.ADDED_TOKENS):
+            listed = _listed_apart(found.json(names.ADDED_TOKENS), document, config)
+    document["added_tokens"] = _added_tokens(document, listed, entries, found.origin)
+    _apply_settings(document, config, found.origin)
+    return document, config
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, IsotokWarning, stacklevel=2)
+
+
+def _upgraded(written: Json) -> Json:
+    """In the spellings that both transformers 4 and 5 read."""
+    config = {key: value for key, value in written.items() if key not in _OF_THE_SAVING_MACHINE}
+    if "max_len" in config:
+        config.setdefault("model_max_length", config.pop("max_len"))
+    if isinstance(config.get("extra_special_tokens"), list):
+        listed = config.pop("extra_special_tokens")
+        config[MORE_SPECIAL] = listed or config.get(MORE_SPECIAL)
+    if not isinstance(config.get(MORE_SPECIAL) or [], list):
+        raise InputError(f"{MORE_SPECIAL} must be a list of tokens.")
+    if config.get(MORE_SPECIAL) is None:
+        config.pop(MORE_SPECIAL, None)
+    return config
+
+
+def _with_class(config: Json, found: FoundFiles) -> Json:
+    """With the class by name, since the model's config, which may imply it, is not kept."""
+    config = dict(config)
+    name = config.pop("tokenizer_class", None)
+    if not name:
+        model = found.json(names.MODEL_CONFIG)
+        name = model.get("tokenizer_class") or class_for(model.get("model_type"))
+        if not name and "model_type" in model:
+            _warn(
+                f"{found.origin} leaves its class to the model type {shown(model['model_type'])}, "
+                f"which isotok does not know. To keep it, add tokenizer_class to "
+                f"{names.TOKENIZER_CONFIG}."
+            )
+    if not isinstance(name or "", str):
+        raise InputError(f"tokenizer_class must be a name, not {shown(name)}.")
+    code = config.get("auto_map")
+    if code and (not isinstance(code, dict) or "AutoTokenizer" in code):
+        del config["auto_map"]
+        _warn(
+            f"{found.origin}: auto_map and the class {shown(name)} are left out, since they name "
+            f"code of the model's own. Only what {names.TOKENIZER} says is kept."
+        )
+        name = PLAIN_CLASS
+    if config.pop("fast_tokenizer_files", None):
+        _warn(f"{found.origin}: the versions under fast_tokenizer_files are left out.")
+    if name in ("TokenizersBackend", "PreTrainedTokenizer"):
+        name = PLAIN_CLASS
+    return config | ({"tokenizer_class": name} if name else {})
+
+
+def _token_entries(config: Json) -> Iterator[str | Json]:
+    """The tokens that transformers adds if the vocabulary lacks them, in its order."""
+    roles = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
+    tokens = [config.get(f"{role}_token") for role in roles]
+    tokens += [*config.get(MORE_SPECIAL, ()), *(config.get(NAMED_SPECIAL[0]) or {}).values()]
+    for token in filter(None, tokens):
+        if isinstance(token, dict):
+            yield added_entry({**token, "id": 0, "special": True})
+        elif isinstance(token, str):
+            yield token
+        else:
+            raise InputError(f"{shown(token)} stands where a special token should.")
+
+
+def _as_text(config: Json) -> Json:
+    def text(token: Any) -> Any:
+        return token.get("content", token) if isinstance(token, dict) else token
+
+    plain = {key: text(value) if key.endswith("_token") else value for key, value in config.items()}
+    if MORE_SPECIAL in plain:
+        plain[MORE_SPECIAL] = list(dict.fromkeys(map(text, plain[MORE_SPECIAL])))
+    for key in NAMED_SPECIAL:
+        if isinstance(plain.get(key), dict):
+            plain[key] = {name: text(token) for name, token in plain[key].items()}
+    return plain
+
+
+def _with_roles(config: Json, document: Json, in_document: Json) -> Json:
+    """With the special tokens that the document or the class gives, or else a guess at them."""
+    ids, family = assign_ids(document), family_of(config)
+    roles = dict(CLASSES[family].roles) if family in CLASSES else {}
+    for role in tokenizer_config.ROLES:
+        if token := in_document.get(f"{role}_token", in_document.get(role)):
+            roles[role] = token["content"] if isinstance(token, dict) else token
+    roles = {role: token for role, token in roles.items() if token in ids}
+    is_silent = not roles and not any(map(config.get, ROLE_KEYS))
+    if is_silent and config.get("tokenizer_class") != PLAIN_CLASS:
+        roles = tokenizer_config.guess_roles(document)
+    more = config.get(MORE_SPECIAL, [])
+    if family == "T5" and not any("<extra_id_" in str(token) for token in more):
+        count = min(config.get("extra_ids", 100), _MAX_SENTINELS)
+        sentinels = [token for n in range(count) if (token := f"<extra_id_{n}>") in ids]
+        config = config | {MORE_SPECIAL: more + sentinels, "extra_ids": len(sentinels)}
+    without_space = (token["content"] for token in document["added_tokens"] if not token["lstrip"])
+    if (mask := mask_with_space(config)) in without_space and roles.get("mask") == mask:
+        del roles["mask"]
+    return {f"{role}_token": token for role, token in roles.items()} | config
+
+
+def _templates(config: Json, found: FoundFiles) -> dict[str, str]:
+    """Any template in a file of its own sets aside all those in the config."""
+    in_files = {
+        name.removeprefix(f"{names.MORE_TEMPLATES}/").removesuffix(".jinja"): found.text(name)
+        for name in sorted(found.beside)
+        if name.startswith(f"{names.MORE_TEMPLATES}/")
+    }
+    if default := found.text(names.CHAT_TEMPLATE):
+        in_files = {tokenizer_config.DEFAULT_TEMPLATE: default} | in_files
+    return in_files or tokenizer_config.templates_in(config.get("chat_template"))
+
+
+def _listed_apart(ids: Json, document: Json, config: Json) -> dict[int, Json]:
+    """The tokens of `added_tokens.json`, where `tokenizer.json` has not the last word."""
+    special = {token for _, token in tokenizer_config.named_tokens(config)}
+    taken = {entry[key] for entry in document["added_tokens"] for key in ("id", "content")}
+    entries = (
+        added_entry({"id": id, "content": t, "special": t in special}) for t, id in ids.items()
+    )
+    return {
+        entry["id"]: entry for entry in entries if taken.isdisjoint((entry["id"], entry["content"]))
+    }
+
+
+def _added_tokens(
+    document: Json, listed: dict[int, Json], special: list[str | Json], origin: str
+) -> list[Json]:
+    """A token that only a companion has takes the next free id, whatever id is stated there."""
+    ids = assign_ids(document)
+    entries = {entry["content"]: entry for entry in document["added_tokens"]}
+    added = dict(entries)
+    for _, entry in sorted(listed.items()):
+        added[entry["content"]] = entry
+    for token in special:
+        if isinstance(token, dict):
+            added.setdefault(token["content"], token)
+        elif token not in ids:
+            added.setdefault(token, added_entry({"id": 0, "content": token, "special": True}))
+    added.pop("", None)
+    if added == entries:
+        return list(document["added_tokens"])
+    ids = assign_ids(document | {"added_tokens": added.values()})
+    for id, entry in listed.items():
+        if ids.get(entry["content"], id) != id:
+            _warn(
+                f"{origin}: the added token {entry['content']!r} gets id {ids[entry['content']]}, "
+                f"as in transformers, not {id}."
+            )
+    return [entry | {"id": ids[text]} for text, entry in added.items()]
+
+
+def _apply_settings(document: Json, config: Json, origin: str) -> None:
+    """The keys by which a class overrules the pipeline in both transformers 4 and 5."""
+    known = CLASSES.get(family_of(config))
+    for split, kind, step_type, key, option in (
+        ("BertPreTokenizer", "normalizer", "BertNormalizer", "do_lower_case", "lowercase"),
+        ("ByteLevel", "pre_tokenizer", "ByteLevel", "add_prefix_space", "add_prefix_space"),
+    ):
+        step, value = document[kind], config.get(key)
+        applies = known and known.splits == (split,) and step and step["type"] == step_type
+        if applies and isinstance(value, bool) and step[option] != value:
+            document[kind] = step | {option: value}
+            _warn(f"{origin}: {key} in {names.TOKENIZER_CONFIG} overrules its {kind}.")

@@ -1,0 +1,1 @@
+"""Looking at a result: `audit`, `verify`, `diff` and `reproduce`."""

@@ -1,0 +1,1 @@
+"""`isotok diff`: how two tokenizers differ, and why."""

@@ -1,0 +1,111 @@
+"""Trains again from a folder's run.json, and compares the bytes."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from isotok import storage
+from isotok.config import Config
+from isotok.errors import ConfigError, InputError
+from isotok.inspection.diff.report import Diff
+from isotok.inspection.records import Provenance, RecordedRun, find_record
+from isotok.output_folder.layout import Files
+from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, listed_files, sha256
+from isotok.progress import Progress
+from isotok.tokenizer import folders
+from isotok.tokenizer_file import HubName
+from isotok.tokenizer_file.names import TOKENIZER
+from isotok.training import run_training
+
+
+class Reproduction(NamedTuple):
+    """How one tokenizer's folder compares with what was trained now."""
+
+    folder: str
+    different_files: list[str]
+    sha256: str
+    """Of the new tokenizer.json."""
+    faults: list[str]
+    """How the folder departs from its own manifest."""
+    difference: Diff | None
+    """None if every file is the same."""
+
+
+def reproduce(path: str, overrides: Iterable[str], progress: Progress) -> list[Reproduction]:
+    """Nothing is written, unless an override gives an `output`."""
+    is_file = os.path.basename(path) in (RUN_RECORD, TOKENIZER)
+    folder = (os.path.dirname(path) or ".") if is_file else path
+    record = find_record(folder)
+    if record is None:
+        fault = f"has no {RUN_RECORD}" if storage.stat(folder) else "does not exist"
+        raise InputError(f"{folder} {fault}. Name a folder that `isotok train` wrote.")
+    config = _config(record, storage.join(folder, RUN_RECORD), overrides)
+    places = _tokenizer_folders(folder, record)
+    _require_spared([folder, *places.values()], config)
+    # Read first, so that a folder that cannot be loaded fails before hours of training.
+    stored = {size: Provenance.load(place, progress) for size, place in places.items()}
+    output: Files = {}
+    try:
+        largest = run_training(config, progress, output.update, unread=[*record.written, folder])
+    except InputError as error:
+        advice = "If an input has moved, set its key, as in --set corpus.0.path=PATH."
+        raise InputError(f"{error} {advice}") from None
+    outcomes = []
+    for size, place in places.items():
+        prefix = f"{size}/"
+        files = {n.removeprefix(prefix): output[n] for n in output if n.startswith(prefix)}
+        files = files or largest | {RUN_RECORD: output[RUN_RECORD]}
+        outcomes.append(_compare(place, stored[size], files))
+    return outcomes
+
+
+def _config(record: RecordedRun, path: str, overrides: Iterable[str]) -> Config:
+    draft = record.draft(path)
+    for override in overrides:
+        draft.override(override)
+    sources = draft.data.get("corpus")
+    for number, source in enumerate(sources if isinstance(sources, list) else ()):
+        if isinstance(source, dict) and not source.get("path"):
+            raise ConfigError(
+                f"{path}: source {number} was data in memory. Save it to a file, and give "
+                f"--set corpus.{number}.path=FILE."
+            )
+    extend = draft.data.get("extend")
+    base = extend.get("base") if isinstance(extend, dict) else None
+    for key, value in {"like": draft.data.get("like"), "extend.base": base}.items():
+        if str(value).endswith(" in memory>"):
+            raise ConfigError(f"{path}: {key} was an object. Save it, and give --set {key}=DIR.")
+        if value and not isinstance(value, HubName) and not storage.stat(str(value)):
+            raise ConfigError(f"{value} does not exist. If it has moved, give --set {key}=DIR.")
+    return draft.finish()
+
+
+def _tokenizer_folders(folder: str, record: RecordedRun) -> dict[str, str]:
+    """By size: the folder itself, or those of its sizes that are still there."""
+    is_single = storage.stat(storage.join(folder, TOKENIZER))
+    places = {size: storage.join(folder, size) for size in record.sizes}
+    if not is_single and (left := {s: p for s, p in places.items() if storage.stat(p)}):
+        return left
+    manifest = Provenance.load(folder, Progress()).manifest if len(places) > 1 else {}
+    return {str(manifest.get("options", {}).get("vocab_size", max(places, default=""))): folder}
+
+
+def _require_spared(places: list[str], config: Config) -> None:
+    if config.output is not None:
+        written = [config.output, *(storage.join(config.output, str(n)) for n in config.vocab_size)]
+        if set(map(storage.resolved, written)) & set(map(storage.resolved, places)):
+            raise config.error(("output",), "That holds the result to check. Choose another.")
+
+
+def _compare(folder: str, stored: Provenance, files: Files) -> Reproduction:
+    """Companions that the user has added are no part of the result."""
+    intact, faults = folders.read_listed(folder)
+    names = {*files, *(listed_files(intact.get(MANIFEST, b"")) or ())} - {RUN_RECORD}
+    different = sorted(name for name in names if _read(folder, name) != files.get(name))
+    difference = Diff.between(stored, Provenance.of(files)) if different else None
+    return Reproduction(folder, different, sha256(files[TOKENIZER]), faults, difference)
+
+
+def _read(folder: str, name: str) -> bytes | None:
+    found = storage.stat(storage.join(folder, name))
+    return storage.read_bytes(found.path) if found else None

@@ -1,0 +1,76 @@
+"""Checking that a folder is intact, and that every installed run time gives our ids."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from isotok.config.sources import Source
+from isotok.inspection.verify.differences import describe, is_tie
+from isotok.inspection.verify.runtimes import RUNTIMES, Runtime, Subject, Unavailable
+from isotok.inspection.verify.samples import Sample, built_in_samples, read_samples
+from isotok.tokenizer import Tokenizer, folders
+
+Status = Literal["ok", "skipped", "failed"]
+
+
+class Finding(NamedTuple):
+    name: str
+    status: Status
+    detail: str
+
+
+def verify(path: str, data: Sequence[Source], max_bytes: int) -> Iterator[Finding]:
+    """Each check's result, as soon as it is known."""
+    manifest = _check_manifest(path)
+    if manifest.status == "failed":
+        yield manifest  # It may explain why the tokenizer does not load.
+    tokenizer = Tokenizer.load(path)
+    samples = read_samples(data, max_bytes, tokenizer) if data else built_in_samples(tokenizer)
+    if manifest.status != "failed":
+        yield manifest
+    with tempfile.TemporaryDirectory() as scratch:
+        subject = Subject(tokenizer, path, Path(scratch))
+        for name, start in RUNTIMES.items():
+            try:
+                finding = Finding(name, *_compare(start(subject), tokenizer, samples))
+            except Unavailable as reason:
+                finding = Finding(name, "skipped", str(reason))
+            except (KeyboardInterrupt, SystemExit):
+                raise
+            except BaseException as error:  # A panic in Rust is not an Exception.
+                finding = Finding(name, "failed", f"{type(error).__name__}: {error}")
+            yield finding
+
+
+def _check_manifest(path: str) -> Finding:
+    files, faults = folders.read_listed(path)
+    if faults:
+        return Finding("manifest", "failed", "; ".join(faults))
+    if not files:
+        return Finding("manifest", "skipped", "there is no manifest.json of isotok's")
+    return Finding("manifest", "ok", f"{len(files) - 1} files match their hashes")
+
+
+def _compare(runtime: Runtime, tokenizer: Tokenizer, samples: list[Sample]) -> tuple[Status, str]:
+    chosen = [s for s in samples if not any(part in s.text for part in runtime.cannot_read)]
+    chosen = chosen[:: max(1, -(-len(chosen) // runtime.max_texts))]
+    if not chosen:
+        raise Unavailable("it cannot be given any of these texts")
+    texts = [sample.text for sample in chosen]
+    results = tokenizer.encode_batch(texts, add_special_tokens=runtime.applies_template)
+    ties = excepted = 0
+    for sample, ours in zip(chosen, results, strict=True):
+        theirs = tuple(runtime.encode(sample.text))
+        if theirs == ours.ids:
+            continue
+        if runtime.is_excepted(sample.text):
+            excepted += 1
+            continue
+        if not (runtime.rounds_scores and is_tie(ours.ids, theirs, tokenizer)):
+            return "failed", f"{runtime.label} {describe(sample, ours, theirs, tokenizer)}"
+        ties += 1
+    detail = f"{runtime.label} gives the same ids on {len(chosen) - ties - excepted:,} texts"
+    if excepted:
+        detail += f", other ids on {excepted:,} that start with a space or hold a special token"
+    return "ok", detail + (f", and on {ties:,} picks another split of equal score" if ties else "")

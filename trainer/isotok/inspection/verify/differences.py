@@ -1,0 +1,56 @@
+"""Where two lists of ids first differ, and whether that is only a tie between Unigram splits."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from isotok.inspection.verify.samples import Sample
+from isotok.tokenizer import EncodingResult, Tokenizer
+
+_SHOWN_TOKENS = 5
+_SHOWN_CHARACTERS = 24
+# A float32 sum over a long document keeps about this much of a word's score.
+_SCORE_TOLERANCE = 0.01
+
+
+def describe(
+    sample: Sample, ours: EncodingResult, theirs: Sequence[int], tokenizer: Tokenizer
+) -> str:
+    agreeing = takewhile(lambda ids: ids[0] == ids[1], zip(ours.ids, theirs, strict=False))
+    place = sum(1 for _ in agreeing)
+    offset = ours.tokens[place].offset if place < len(ours) else len(sample.text)
+
+    def shown(ids: Sequence[int]) -> str:
+        near = ids[place : place + _SHOWN_TOKENS]
+        return "  ".join(f"{id} {tokenizer.get_token(id)!r}" for id in near) or "(nothing more)"
+
+    return (
+        f"differs in {sample.origin}, at token {place} of a text\n"
+        f"after:  {sample.text[max(0, offset - _SHOWN_CHARACTERS) : offset]!r}\n"
+        f"text:   {sample.text[offset : offset + _SHOWN_CHARACTERS]!r}\n"
+        f"isotok: {shown(ours.ids)}\n"
+        f"it:     {shown(theirs)}"
+    )
+
+
+def is_tie(ours: Sequence[int], theirs: Sequence[int], tokenizer: Tokenizer) -> bool:
+    """Whether these are Unigram splits of one text that score the same wherever they differ."""
+    vocab = tokenizer.parsed.model["vocab"]
+    if tokenizer.parsed.format != "Unigram" or max(*ours, *theirs, 0) >= len(vocab):
+        return False
+
+    def running(ids: Sequence[int]) -> Iterator[tuple[int, float]]:
+        length, score = 0, 0.0
+        for id in ids:
+            length, score = length + len(vocab[id][0]), score + vocab[id][1]
+            yield length, score
+
+    if "".join(vocab[id][0] for id in ours) != "".join(vocab[id][0] for id in theirs):
+        return False
+    our_scores, drift = dict(running(ours)), 0.0
+    for length, score in running(theirs):
+        if length in our_scores:
+            before, drift = drift, score - our_scores[length]
+            if not math.isclose(drift, before, abs_tol=_SCORE_TOLERANCE):
+                return False
+    return True

@@ -1,0 +1,180 @@
+"""The other programs that run a tokenizer, each started as its users would start it."""
+
+import base64
+import importlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from isotok.errors import ConfigError, IsotokError
+from isotok.formats import exports, gguf, tiktoken
+from isotok.formats.requirements import Refusal
+from isotok.formats.sentencepiece import writing
+from isotok.formats.sentencepiece.pipeline import Settings
+from isotok.formats.sentencepiece.spacing import MARK
+from isotok.tokenizer import Tokenizer
+from isotok.tokenizer_file.names import TOKENIZER, TOKENIZER_CONFIG
+
+_LLAMA_SECONDS = 120
+
+
+class Unavailable(Exception):
+    """Why a run time is left out."""
+
+
+@dataclass(frozen=True)
+class Runtime:
+    label: str
+    encode: Callable[[str], Sequence[int]]
+    applies_template: bool = True
+    rounds_scores: bool = False
+    cannot_read: Sequence[str] = ()
+    max_texts: int = sys.maxsize
+    is_excepted: Callable[[str], bool] = lambda text: False
+    """Whether a text is one that the export warns of."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The tokenizer being verified, and a temporary folder for files that it lacks."""
+
+    tokenizer: Tokenizer
+    path: str
+    scratch: Path
+
+    def folder(self) -> Path:
+        """The user's own folder where there is one: its other files can change what loads."""
+        path = Path(self.path)
+        folder = path.parent if path.name == TOKENIZER else path
+        if (folder / TOKENIZER).is_file():
+            return folder
+        return self._write(dict(self.tokenizer.files))
+
+    def export(self, name: str, *file_names: str) -> list[Path]:
+        """The export's files from the folder, or else made now."""
+        if name == "sentencepiece" and self.path.endswith(".model") and Path(self.path).is_file():
+            return [Path(self.path)]
+        folder = self.folder()
+        if not all((folder / file_name).is_file() for file_name in file_names):
+            try:
+                folder = self._write(exports.render(name, self.tokenizer.parsed))
+            except ConfigError as refusal:
+                raise Unavailable(str(refusal)) from None
+        return [folder / file_name for file_name in file_names]
+
+    def _write(self, files: dict[str, bytes]) -> Path:
+        for name, content in files.items():
+            (self.scratch / name).write_bytes(content)
+        return self.scratch
+
+
+def _tokenizers(subject: Subject) -> Runtime:
+    module = _installed("tokenizers")
+    theirs = module.Tokenizer.from_file(str(subject.folder() / TOKENIZER))
+    if hasattr(theirs, "compile"):
+        theirs.truncation = theirs.padding = None
+        theirs = theirs.compile()
+    else:
+        theirs.no_truncation()
+        theirs.no_padding()
+    return Runtime(module.__version__, lambda text: theirs.encode(text).ids)
+
+
+def _transformers(subject: Subject) -> Runtime:
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    module = _installed("transformers")
+    folder = subject.folder()
+    if not any((folder / name).is_file() for name in (TOKENIZER_CONFIG, "config.json")):
+        raise Unavailable("the folder has no tokenizer_config.json or config.json")
+    theirs = module.AutoTokenizer.from_pretrained(
+        folder, local_files_only=True, trust_remote_code=False
+    )
+    return Runtime(f"{module.__version__} ({type(theirs).__name__})", theirs.encode)
+
+
+def _tiktoken(subject: Subject) -> Runtime:
+    module = _installed("tiktoken")
+    ranks, settings = subject.export("tiktoken", *tiktoken.FILES)
+    given = json.loads(settings.read_bytes())
+    # Its own reader keeps a copy of each path for ever, and would miss a change in the file.
+    lines = map(bytes.split, ranks.read_bytes().splitlines())
+    encoding = module.Encoding(
+        "isotok",
+        pat_str=given["pattern"],
+        mergeable_ranks={base64.b64decode(token): int(rank) for token, rank in lines},
+        special_tokens=given["special_tokens"],
+    )
+    return Runtime(
+        module.__version__,
+        lambda text: encoding.encode(text, allowed_special="all"),
+        applies_template=False,
+    )
+
+
+def _sentencepiece(subject: Subject) -> Runtime:
+    module = _installed("sentencepiece")
+    (model,) = subject.export("sentencepiece", writing.MODEL)
+    return Runtime(
+        module.__version__,
+        module.SentencePieceProcessor(model_file=str(model)).encode,
+        applies_template=False,
+        rounds_scores=True,
+        cannot_read=[token.content for token in subject.tokenizer.parsed.added if token.special],
+        is_excepted=_gets_another_space(subject),
+    )
+
+
+def _llama(subject: Subject) -> Runtime:
+    program = shutil.which("llama-tokenize")
+    if program is None:
+        raise Unavailable("llama-tokenize is not on PATH")
+    shipped = min((path.name for path in subject.folder().glob("*.gguf")), default=None)
+    (model,) = subject.export("gguf", shipped or gguf.MODEL)
+    command = [program, "-m", str(model), "--stdin", "--ids", "--no-escape", "--log-disable"]
+
+    def encode(text: str) -> list[int]:
+        ran = subprocess.run(
+            command, input=text.encode(), capture_output=True, timeout=_LLAMA_SECONDS
+        )
+        if ran.returncode:
+            raise IsotokError(ran.stderr.decode(errors="replace").strip().rpartition("\n")[2])
+        return list(json.loads(ran.stdout))
+
+    # It takes one text for each process, and adds an eos token only if it adds a bos token.
+    adds_bos = bool(subject.tokenizer.parsed.template.before)
+    excepted = _gets_another_space(subject)
+    return Runtime("llama-tokenize", encode, adds_bos, True, max_texts=60, is_excepted=excepted)
+
+
+def _gets_another_space(subject: Subject) -> Callable[[str], bool]:
+    """Where SentencePiece and llama.cpp put a space that Metaspace leaves out."""
+    parsed = subject.tokenizer.parsed
+    try:
+        differs = Settings.of(parsed).spares_leading_space
+    except Refusal:
+        differs = False
+    added = [token.content for token in parsed.added]
+    return lambda text: differs and (text.startswith((" ", MARK)) or any(t in text for t in added))
+
+
+def _installed(name: str) -> Any:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        reason = "not installed" if error.name == name else f"cannot be imported: {error}"
+        raise Unavailable(reason) from None
+
+
+RUNTIMES: dict[str, Callable[[Subject], Runtime]] = {
+    "tokenizers": _tokenizers,
+    "transformers": _transformers,
+    "tiktoken": _tiktoken,
+    "sentencepiece": _sentencepiece,
+    "llama.cpp": _llama,
+}

@@ -1,1 +1,0 @@
-"""What made a tokenizer, and why two differ: `diff` and `reproduce`."""

@@ -1,0 +1,162 @@
+"""The work of `isotok check`: what a config would read, how it splits, and what it costs."""
+
+from bisect import bisect_right
+from collections import Counter
+from dataclasses import replace
+from itertools import islice, zip_longest
+from typing import NamedTuple
+
+from isotok import corpus, word_table
+from isotok.common import machine
+from isotok.common.strings import Strings
+from isotok.config import Config, resolve
+from isotok.corpus.listing import Listing
+from isotok.counting.word_blocks import TableSize
+from isotok.dataset import DataConfig, Mixture, open_dataset
+from isotok.errors import InputError, IsotokError
+from isotok.progress import Progress
+from isotok.storage import File
+from isotok.text import Pipeline
+from isotok.training import forecast, recovery
+from isotok.training.preflight import preflight
+
+_SHARD_BYTES = 1 << 20
+_FILES_SAMPLED = _DOCUMENTS_SHOWN = 3
+_CHARACTERS_SHOWN = 240
+_BYTES_PER_FILE, _DOCUMENTS_PER_FILE = 1 << 16, 100
+_USUAL_SIZE = 32768
+
+# Measured on the machine of docs/benchmarks.md. A symbol is a byte of a distinct word, or its end.
+_SUMMING_SECONDS_A_WORD = 1e-7
+_LEARNING_SECONDS_A_SYMBOL = {"BPE": 4e-8, "WordPiece": 4e-8, "Unigram": 4e-7, "WordLevel": 2e-8}
+
+
+class Preview(NamedTuple):
+    splits: list[list[str]]
+    """The words that the first few documents start with."""
+    compared_bytes: int
+    """How much text was found to be split alike by training's matchers and by `regex`."""
+
+
+class Forecast(NamedTuple):
+    growth: forecast.Growth
+    kept: TableSize
+    """What `max_distinct_words` leaves of the table."""
+    memory: float
+    """The `run.memory` that learning needs. Infinite if no machine can take the table."""
+    seconds: float
+    cores: int
+
+
+class Check:
+    def __init__(self, config: Config, progress: Progress) -> None:
+        """Raises whatever a run would raise before it counts."""
+        self.recipe = resolve(config)
+        preflight(self.recipe, config.output, progress)
+        word_table.plan_parallel_text(config, progress)
+        self.corpus = DataConfig.of(config).plan(progress)
+        self._pipeline = self.recipe.pipeline()
+        self._progress = progress
+
+    def preview(self, source: int) -> Preview:
+        """Split the start of a source. Raises IsotokError if `regex` splits it differently."""
+        splits: list[list[str]] = []
+        compared = 0
+        for file in self.corpus.listings[source].files[:_FILES_SAMPLED]:
+            if len(splits) >= _DOCUMENTS_SHOWN:
+                break
+            texts, are_words = self._start_of(source, file)
+            starts = [text[:_CHARACTERS_SHOWN] for text in texts]
+            if are_words:
+                splits.append(starts)
+                continue
+            _compare_with_regex(self._pipeline, texts, self.corpus.sources[source].label)
+            compared += sum(len(text.encode()) for text in texts)
+            splits += [_as_text(self._pipeline.native_words(s)) for s in starts[:_DOCUMENTS_SHOWN]]
+        return Preview(splits[:_DOCUMENTS_SHOWN], compared)
+
+    def forecast(self) -> Forecast | None:
+        """Estimate a run on this machine from a sample, and warn if learning would not fit."""
+        config, run = self.recipe.config, self.recipe.config.run
+        try:
+            with self._progress.stage("Forecasting") as advance:
+                found = forecast.estimate(self.corpus, self._pipeline, advance)
+        except InputError as error:  # `--quick` fails only on the files whose splits it shows.
+            self._progress.warn(f"There is no forecast, since a run would fail. {error}")
+            return None
+        if found is None or not found.table.words:
+            return None
+        cores = machine.threads(run.workers)
+        options = self.recipe.options(threads=cores)
+        options = replace(options, sizes=options.sizes or (_USUAL_SIZE,))
+        whole, free = found.table, machine.usable_memory(run.memory)
+
+        def sample(words: int) -> TableSize:
+            return TableSize(words, whole.word_bytes * words // whole.words)
+
+        def needed(words: int) -> float:
+            return recovery.memory_needed(options, sample(words))
+
+        kept = sample(min(config.max_distinct_words or whole.words, whole.words))
+        if needed(kept.words) > free:
+            most = bisect_right(range(1, kept.words), float(free), key=needed)
+            # The kept words may be longer than the average, so this leaves some room.
+            most = int(float(f"{0.9 * most:.2g}"))
+            problem = recovery.too_large(config, kept.words, needed(kept.words), free, most)
+            self._progress.warn(f"By the forecast, a run here would stop after counting. {problem}")
+        per_symbol = _LEARNING_SECONDS_A_SYMBOL[self.recipe.format]
+        seconds = (found.counting_seconds + _SUMMING_SECONDS_A_WORD * whole.words) / cores
+        seconds += per_symbol * (kept.words + kept.word_bytes)
+        return Forecast(found, kept, machine.budget_for(needed(kept.words)), seconds, cores)
+
+    def mixture(self) -> Mixture:
+        """Reads the whole corpus."""
+        config = self.recipe.config
+        data = DataConfig.of(config)
+        with open_dataset(data, self._pipeline, self._progress, self.corpus) as dataset:
+            mixture = dataset.survey()
+        if mixture.parts:
+            word_table.check_parity(config, mixture)
+        return mixture
+
+    def _start_of(self, source: int, file: File) -> tuple[list[str], bool]:
+        """The first texts of a file, and whether they are already words, as in a counts file."""
+        sources = self.corpus.sources[source : source + 1]
+        alone = replace(self.corpus, sources=sources, listings=(Listing([file]),))
+        shards = islice(alone.shards(_SHARD_BYTES), 1)
+        batches = (b for s in shards for b in corpus.read(s, self._pipeline, corpus.ReadReport()))
+        if (batch := next(batches, None)) is None:
+            return [], False
+        texts, room = [], _BYTES_PER_FILE
+        for document in islice(batch.documents, _DOCUMENTS_PER_FILE):
+            if room > 0:
+                texts.append(document[:room].decode(errors="ignore"))
+            room -= len(document)
+        return texts, bool(batch.split)
+
+
+def _compare_with_regex(pipeline: Pipeline, texts: list[str], source: str) -> None:
+    def mismatch(detail: str) -> IsotokError:
+        return IsotokError(
+            f"Training would split {source} differently from the regex package: {detail}. This is "
+            "a bug in isotok. Please report it, and do not train with this pipeline."
+        )
+
+    expected_counts: Counter[bytes] = Counter()
+    for text in texts:
+        native, expected = pipeline.native_words(text), pipeline.words(text)
+        if native != expected:
+            at = next(i for i, (a, b) in enumerate(zip_longest(native, expected)) if a != b)
+            ours, theirs = _as_text(native[at : at + 3]), _as_text(expected[at : at + 3])
+            raise mismatch(f"training gives {ours!r:.200} where regex gives {theirs!r:.200}")
+        expected_counts.update(expected)
+    # Counting takes shortcuts of its own, so its result is compared too.
+    counter = pipeline.counter()
+    counter.add(Strings.of(texts))
+    counts = Counter(counter.drain()[0].to_dict())
+    if wrong := (counts - expected_counts) + (expected_counts - counts):
+        raise mismatch(f"the counts of {_as_text(sorted(wrong)[:3])!r:.200} differ")
+
+
+def _as_text(words: list[bytes]) -> list[str]:
+    return [word.decode(errors="backslashreplace") for word in words]

@@ -1,0 +1,102 @@
+"""The end of a training run with `holdout`: every size on the held-out text, in one pass."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from isotok import storage
+from isotok.dataset import Dataset, Mixture
+from isotok.errors import InputError
+from isotok.evaluate.metrics import shares, text_figures, worst_group
+from isotok.evaluate.table import render_text
+from isotok.evaluate.tally import Meter, Tallies
+from isotok.evaluate.trial_text import NoText, Stream, TrialText, held_out
+from isotok.tokenizer import Tokenizer
+from isotok.training.holdout_file import lines_of
+
+
+def evaluate_holdout(
+    folders: Mapping[int, Mapping[str, bytes]], dataset: Dataset, mixture: Mixture
+) -> dict[str, Any] | None:
+    """Show the table, and give its figures. The output is already written, so a fault only warns.
+
+    The smallest size is the baseline, and the totals have the weights that training used.
+    """
+    progress, path = dataset.progress, dataset.config.run.holdout_file
+    tokenizers = [Tokenizer.from_files(files) for files in folders.values()]
+    names, is_weighted = list(map(str, folders)), dataset.config.has_weights
+    baseline = names[0] if len(names) > 1 else None
+    text = TrialText(held_out(dataset), weighted=False)
+    if is_weighted:
+        text.weigh_as(mixture)
+    try:
+        with _writing(path) as write:
+            work = _Work(Meter(tokenizers, 0 if baseline else None), path is not None)
+            found = work(())
+            text.each(work, tokenizers[0].pipeline, "Evaluating", found.taking(write))
+    except NoText:
+        progress.warn("`holdout` set no document aside. Raise it, or set `unit` for plain text.")
+        return None
+    except (InputError, OSError) as error:
+        progress.warn(f"The held-out text was not evaluated{' or written' * bool(path)}. {error}")
+        return None
+    figures = {n: text_figures(t, text.unit) for n, t in zip(names, found.tallies, strict=True)}
+    by_group = shares(found.tallies[0])
+    table = render_text(figures, by_group if is_weighted else None, baseline)
+    progress.note(f"On the held-out text:\n{table}" + (f"\nWrote {path}" if path else ""))
+    sizes = {
+        name: {
+            "total": asdict(total),
+            "groups": {group: asdict(metrics) for group, metrics in groups.items()},
+            "worst_group": worst_group(groups),
+        }
+        for name, (total, groups) in figures.items()
+    }
+    return {"baseline": baseline, "shares": by_group, "weighted": is_weighted, "sizes": sizes}
+
+
+@contextmanager
+def _writing(path: str | None) -> Iterator[Callable[[bytes], object]]:
+    if path is None:
+        yield lambda lines: None
+    else:
+        with storage.open_output(path) as stream:
+            yield stream.write
+
+
+@dataclass
+class _Found:
+    tallies: Tallies
+    lines: list[bytes] = field(default_factory=list)
+
+    def add(self, later: Self) -> None:
+        self.tallies.add(later.tallies)
+        self.lines += later.lines
+
+    def taking(self, write: Callable[[bytes], object]) -> Callable[[Self], None]:
+        """Like `add`, but the documents are written as they come, and not kept."""
+
+        def take(later: Self) -> None:
+            self.tallies.add(later.tallies)
+            write(b"".join(later.lines))
+
+        return take
+
+
+@dataclass(frozen=True)
+class _Work:
+    meter: Meter
+    copies: bool
+
+    def __call__(self, stream: Stream) -> _Found:
+        lines: list[bytes] = []
+
+        def copying() -> Stream:
+            for one in stream:
+                lines.extend(lines_of(one.row, one.batch))
+                yield one
+
+        return _Found(self.meter(copying() if self.copies else stream), lines)

@@ -1,0 +1,110 @@
+"""`min_documents`: learn more tokens than are wanted, and drop those that few documents use.
+
+A word table does not know documents, so this works around any learner, by encoding the corpus.
+Dropping a token changes how its neighbours are cut, so the last pass always tries the very
+vocabulary that is returned.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+
+from isotok.config import Recipe
+from isotok.dataset import Dataset, Mixture
+from isotok.evaluate.documents import count_documents, rare_tokens, require_documents
+from isotok.models import Options, Vocabulary, alphabet
+from isotok.tokenizer import Tokenizer
+from isotok.tokenizer.token_graph import TokenGraph
+from isotok.training.building import assemble
+from isotok.training.numbering import Numbering
+
+TOKENS_PER_SPARE = 16
+GROWTH = 4
+"""How many times as many spare tokens are learned, if too few were left."""
+
+Learn = Callable[[Options], list[Vocabulary]]
+
+
+def rereadable(dataset: Dataset) -> Dataset:
+    """The dataset, with any stream of documents kept in memory."""
+    require_documents(dataset.corpus, "Remove min_documents, or train on the text itself.")
+    return replace(dataset, shards=list(dataset.shards))
+
+
+@dataclass(frozen=True)
+class MinDocuments:
+    least: int
+    recipe: Recipe
+    dataset: Dataset
+    mixture: Mixture
+
+    def learn(self, learn: Learn, options: Options) -> list[Vocabulary]:
+        """One vocabulary for each size, the same as if it were the only one."""
+        given = len(options.given_tokens)
+        spares = [max(size - given, 0) // TOKENS_PER_SPARE + 1 for size in options.sizes]
+        larger = learn(replace(options, sizes=tuple(map(int.__add__, options.sizes, spares))))
+        vocabularies = []
+        for size, spare, candidates in zip(options.sizes, spares, larger, strict=True):
+            while True:
+                is_all = given + len(candidates.tokens) < size + spare
+                if kept := self._choose(candidates, options, size, is_all):
+                    break
+                spare *= GROWTH
+                [candidates] = learn(replace(options, sizes=(size + spare,)))
+            vocabularies.append(kept)
+        return vocabularies
+
+    def _choose(
+        self, candidates: Vocabulary, options: Options, size: int, is_all: bool
+    ) -> Vocabulary | None:
+        """None if too few are left, unless the candidates are all that the corpus gives."""
+        room, prefix = size - len(options.given_tokens), options.prefix
+        # The first pass tries the spare tokens too, so that those which move up are sound.
+        trial = candidates
+        while True:
+            tokenizer = self._tokenizer(trial)
+            graph = TokenGraph.of(tokenizer)
+            learned = {graph.ids[token] for token in trial.tokens}
+            if graph.file.format != "WordLevel":
+                learned.intersection_update(graph.learned)
+            if not options.extension:
+                alphabet.room(options, size, len(trial.tokens) - len(learned))
+            rare = self._rare(tokenizer, graph, learned, trial)
+            if not rare and len(trial.tokens) <= room:
+                return trial
+            candidates = _without(candidates, rare, prefix)
+            if len(candidates.tokens) < room and not is_all:
+                return None
+            trial = _without(candidates, candidates.tokens[room:], prefix)
+
+    def _tokenizer(self, vocabulary: Vocabulary) -> Tokenizer:
+        numbering = Numbering(self.recipe.given_tokens, vocabulary, self.recipe.base)
+        return Tokenizer.from_files(assemble(self.recipe, numbering).to_files())
+
+    def _rare(
+        self, tokenizer: Tokenizer, graph: TokenGraph, learned: set[int], trial: Vocabulary
+    ) -> list[str]:
+        weightless = {group for group, factor in self.mixture.factors.items() if not factor}
+        counts = count_documents(tokenizer, self.dataset, "Counting documents", weightless)
+        ids, prefix = graph.ids, self.recipe.prefix
+        parts = {ids[_joined(m, prefix)]: (ids[m[0]], ids[m[1]]) for m in trial.merges or ()}
+        rare = rare_tokens(graph, learned, parts, counts.by_token, self.least)
+        return [graph.tokens[id] for id in rare]
+
+
+def _joined(merge: tuple[str, str], prefix: str) -> str:
+    return merge[0] + merge[1].removeprefix(prefix)
+
+
+def _without(vocabulary: Vocabulary, tokens: Collection[str], prefix: str) -> Vocabulary:
+    """Less these tokens, and all that are merged from them."""
+    gone, merges, scores = set(tokens), vocabulary.merges, vocabulary.scores
+    for merge in merges or ():
+        if not gone.isdisjoint(merge):
+            gone.add(_joined(merge, prefix))
+    rows = [row for row, token in enumerate(vocabulary.tokens) if token not in gone]
+    return replace(
+        vocabulary,
+        tokens=[vocabulary.tokens[row] for row in rows],
+        merges=merges and [merge for merge in merges if _joined(merge, prefix) not in gone],
+        scores=scores and [scores[row] for row in rows],
+    )

@@ -1,0 +1,109 @@
+"""Which id each token of a newly trained vocabulary gets, and how new ids relate to old."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+from isotok.common.byte_level import FALLBACK_TOKENS
+from isotok.config import Recipe
+from isotok.config.given_tokens import GivenTokens
+from isotok.errors import InputError, IsotokError
+from isotok.models.options import Vocabulary
+from isotok.progress import Progress
+from isotok.tokenizer_file import TokenizerFile
+
+NEW_IDS = "new_ids.json"
+_NEW_IDS_FORMAT = '"format": "isotok-new-ids", "format_version": 1'
+
+
+@dataclass(frozen=True)
+class Numbering:
+    given: GivenTokens
+    learned: Vocabulary
+    base: TokenizerFile | None = None
+    """The tokenizer that was extended. Its ids stay, and new ones follow its highest."""
+    padding: int = 0
+    """How many of the given tokens only fill up a shortfall."""
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        """Every token, in id order."""
+        if self.base:
+            old = {token: id for id, token in self.base.tokens.items()}
+            return old | dict(zip(self._after(self.base), count(self.base.size)))
+        tokens = [token.content for token in self.given.before] + self.learned.tokens
+        tokens += [token.content for token in self.given.after]
+        ids = {token: id for id, token in enumerate(tokens)}
+        if len(ids) < len(tokens):
+            twice = next(token for id, token in enumerate(tokens) if ids[token] != id)
+            raise IsotokError(f"The token {twice!r} came out twice. This is a fault in isotok.")
+        return ids
+
+    @property
+    def pieces(self) -> list[tuple[str, float]]:
+        """The vocabulary of a Unigram model: the token and the score of each id."""
+        scores = dict(zip(self.learned.tokens, self.learned.scores or (), strict=True))
+        if not self.base:
+            return [(token, scores.get(token, 0.0)) for token in self.ids]
+        # An id is a place in this list, so added tokens must be in it too. The lowest score leaves
+        # the cost of an unknown character as it was.
+        old = [(token, score) for token, score in self.base.model["vocab"]]
+        lowest = min(score for _, score in old)
+        rest = [*self.base.tokens.values(), *self._after(self.base)][len(old) :]
+        return old + [(token, scores.get(token, lowest)) for token in rest]
+
+    def _after(self, base: TokenizerFile) -> list[str]:
+        """New special tokens, then the learned ones, then padding."""
+        given = [token.content for token in self.given if token.content not in base.ids]
+        special = len(given) - self.padding
+        return given[:special] + self.learned.tokens + given[special:]
+
+
+def number_tokens(recipe: Recipe, learned: Vocabulary, size: int, progress: Progress) -> Numbering:
+    """Put the given tokens around the learned ones, and apply `on_shortfall` if they are few."""
+    given, taken = recipe.given_tokens, [*recipe.options().given_tokens, *learned.tokens]
+    if len(taken) > size:
+        raise IsotokError(f"{len(taken)} tokens came out for {size}. This is a fault in isotok.")
+    if recipe.config.on_shortfall == "pad":
+        padding = size - len(taken)
+        return Numbering(given.with_slots("padding", padding, taken), learned, recipe.base, padding)
+    if len(taken) < size:
+        key = "extend.add" if recipe.base else "vocab_size"
+        key += " or min_documents" if recipe.config.min_documents else ""
+        message = (
+            f"The corpus fills only {len(taken)} of the {size} tokens. Add text or lower {key}; "
+            "`on_shortfall: pad` fills the rest with unused tokens."
+        )
+        if recipe.config.on_shortfall == "error":
+            raise InputError(message)
+        progress.warn(message)
+    return Numbering(given, learned, recipe.base)
+
+
+def new_ids(recipe: Recipe, base: TokenizerFile, numbering: Numbering) -> bytes:
+    """The old ids behind each id that `extend` added, to start its embedding from."""
+    merges = numbering.learned.merges or ()
+    halves = {left + right.removeprefix(base.prefix): (left, right) for left, right in merges}
+    learned = set(numbering.learned.tokens)
+    old: dict[str, list[int]] = {}
+    for token, id in numbering.ids.items():
+        if token in base.ids:
+            old[token] = [id]
+        elif token in halves:
+            old[token] = old[halves[token][0]] + old[halves[token][1]]
+        else:
+            body = token.removeprefix(base.prefix)
+            stand_ins = _stand_ins(recipe, body) if token in learned and len(body) == 1 else []
+            old[token] = [base.ids[stand_in] for stand_in in stand_ins if stand_in in base.ids]
+    rows = (
+        f'"{numbering.ids[t]}": {json.dumps(ids)}' for t, ids in old.items() if t not in base.ids
+    )
+    return ("{" + _NEW_IDS_FORMAT + ', "old_ids": {\n' + ",\n".join(rows) + "\n}}\n").encode()
+
+
+def _stand_ins(recipe: Recipe, character: str) -> list[str]:
+    """How the base encoded a character that it lacked."""
+    if recipe.byte_fallback:
+        return [FALLBACK_TOKENS[byte] for byte in character.encode()]
+    return [recipe.roles["unk"]] if "unk" in recipe.roles else []

@@ -1,0 +1,57 @@
+"""What a run can check before it counts anything."""
+
+from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS
+from isotok.config import Recipe
+from isotok.config.round_trip import round_trip_warnings
+from isotok.errors import ConfigError
+from isotok.formats import exports
+from isotok.models.options import Vocabulary
+from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
+from isotok.output_folder.publishing import check_output, check_spares_base, size_folders
+from isotok.progress import Progress
+from isotok.tokenizer_file import load_check
+from isotok.tokenizer_file.names import TOKENIZER
+from isotok.training.building import assemble
+from isotok.training.holdout_file import check_holdout_file
+from isotok.training.numbering import NEW_IDS, Numbering
+
+
+def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
+    """Raises ConfigError if the result could not be written or loaded. Writes nothing."""
+    # `submit` passes no `output` for a bucket, but that job must not overwrite its base either.
+    if recipe.config.extend and (place := output or recipe.config.output):
+        check_spares_base(recipe.config.extend.base, place)
+    stand_in = assemble(recipe, _smallest(recipe))
+    files = stand_in.to_files()
+    for name in recipe.config.export:
+        files |= exports.render(name, stand_in, progress)
+    if output is not None:
+        names = [*files, MANIFEST, NEW_IDS] if recipe.base else [*files, MANIFEST]
+        if len(recipe.sizes) > 1:
+            names = [f"{size}/{name}" for size in recipe.sizes for name in (*names, RUN_RECORD)]
+        check_output([*names, RUN_RECORD], output)
+        written = {name.partition("/")[0] for name in names}
+        if stale := [f"{size}/" for size in size_folders(output) if size not in written]:
+            progress.warn(
+                f"{output} also holds {', '.join(stale)} from an earlier run, which the new "
+                f"{RUN_RECORD} does not describe. Move or delete what you no longer need."
+            )
+    if output == recipe.config.output:  # Otherwise the cluster checks it.
+        check_holdout_file(recipe.config)
+    if refusal := load_check.refusal(files[TOKENIZER]):
+        if not load_check.is_strict():
+            raise ConfigError(f"This pipeline cannot be loaded: {refusal}. Change that step.")
+        progress.warn(f"This pipeline may load only in tokenizers 0.23: {refusal}.")
+    for warning in round_trip_warnings(recipe):
+        progress.warn(warning)
+
+
+def _smallest(recipe: Recipe) -> Numbering:
+    """A vocabulary with nothing learned, which is enough to load and export the pipeline."""
+    if recipe.base:
+        unchanged = Vocabulary([], recipe.base.model.get("merges"))
+        return Numbering(recipe.given_tokens, unchanged, recipe.base)
+    taken = {token.content for token in recipe.tokens}
+    byte_tokens = FALLBACK_TOKENS if recipe.byte_fallback else ALPHABET
+    tokens = [token for token in byte_tokens if token not in taken]
+    return Numbering(recipe.given_tokens, Vocabulary(tokens, [], [0.0] * len(tokens)))

@@ -1,0 +1,87 @@
+"""The tables that parity needs: each group's words, and those of its parallel text."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from isotok.common import machine
+from isotok.config import Config, resolve
+from isotok.corpus import Corpus
+from isotok.counting.counts import Counts
+from isotok.counting.dataflow import count
+from isotok.dataset import DataConfig, Dataset, Mixture, select
+from isotok.errors import suggest
+from isotok.models import Groups
+from isotok.progress import Progress
+from isotok.word_table.planning import group_tables
+
+if TYPE_CHECKING:
+    from isotok.word_table.table_shards import Sharding
+
+_MERGER_BYTES_PER_TOKEN = 100  # However few words a group has.
+
+
+def plan_parallel_text(config: Config, progress: Progress) -> Corpus | None:
+    if not config.parity or not config.parity.text:
+        return None
+    outputs = DataConfig.of(config).outputs
+    return DataConfig(config.parity.text, config.run, outputs=outputs).plan(progress)
+
+
+def check_parity(config: Config, mixture: Mixture) -> None:
+    """Refuse a `parity` that does not fit the groups that the corpus turned out to have."""
+    if not config.parity:
+        return
+    names = sorted({group.name for group in mixture.parts.values() if group.factor})
+    if len(names) < 2:
+        message = "parity needs two groups or more. Give several sources, or set group_by on one."
+        raise config.error(("parity",), message)
+    for name in sorted((config.parity.ratios or {}).keys() - names):
+        message = f"The corpus has no group {name!r}. {suggest(name, names)}"
+        raise config.error(("parity", "ratios", name), message)
+    if (share := config.parity.max_share) and share * len(names) < 1:
+        raise config.error(
+            ("parity", "max_share"),
+            f"{len(names):,} groups cannot each take {share} of the merges or less. Raise it "
+            f"above 1/{len(names)}, say to {min(3 / len(names), 0.75):.2g}.",
+        )
+    text = sum(group.size for group in mixture.parts.values())
+    per_merger = _MERGER_BYTES_PER_TOKEN * min(max(resolve(config).sizes), text)
+    per_group = per_merger * (2 if config.parity.text else 1)
+    # The last quarter is for the words, whose need is checked when they are gathered.
+    memory = machine.usable_memory(config.run.memory) * 3 // 4
+    if len(names) * per_group > memory:
+        raise config.error(
+            ("parity",),
+            f"parity in {len(names):,} groups needs about {len(names) * per_group / 1e6:,.1f} MB, "
+            f"and {memory / 1e6:,.1f} MB are free for it. Give it more memory (run.memory), or "
+            "use fewer groups.",
+        )
+
+
+def parity_groups(
+    config: Config,
+    counts: Counts,
+    dataset: Dataset,
+    text: Corpus | None,
+    sharding: Sharding | None = None,
+) -> Groups | None:
+    """None unless the config asks for parity."""
+    if not config.parity:
+        return None
+    check_parity(config, counts.mixture)
+    groups = group_tables(counts, dataset, config, sharding)
+    if text is None:
+        return groups
+    # The parallel text is counted whole, with no holdout, de-duplication or dropped words.
+    whole = DataConfig(text.sources, config.run)
+    selected = select(whole, text, dataset.pipeline, dataset.executor, dataset.progress)
+    parallel = group_tables(count(selected), selected, sharding=sharding).tables
+    if lacking := sorted(groups.tables.keys() - parallel.keys()):
+        raise config.error(
+            ("parity", "text"),
+            f"The group {lacking[0]!r} has no parallel text, which has only "
+            f"{', '.join(list(parallel)[:20])}. Give both the same `name` or `group_by` values.",
+        )
+    return replace(groups, parallel=parallel)

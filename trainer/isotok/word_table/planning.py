@@ -1,0 +1,165 @@
+"""Chooses how the sums become word tables, under `min_word_count` and `max_distinct_words`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from isotok.common import machine
+from isotok.common.words import GatheredTable, WordTable
+from isotok.config import Config
+from isotok.counting.counts import Counts, overflow_errors
+from isotok.counting.word_blocks import TableSize, WordBlock
+from isotok.dataset import Dataset, Mixture
+from isotok.dataset.mixture import GroupId
+from isotok.engine import BlockRef, Executor
+from isotok.models.options import Groups, Seen
+from isotok.models.tables import Table
+from isotok.progress import Progress
+from isotok.word_table.weighing import Weighing
+
+if TYPE_CHECKING:
+    from isotok.word_table.histogram import Census
+    from isotok.word_table.table_shards import Sharding
+
+_NOTICEABLE_PERCENT = 5
+_GROUPS_LISTED = 5
+_WORTH_EVICTING = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class TablePlan:
+    """A word table that is not gathered. Its parts are `weighing(block)`, for each of the sums."""
+
+    sums: list[BlockRef[WordBlock]]
+    weighing: Weighing
+    size: TableSize
+    """Exact if there is a census, and otherwise an upper bound."""
+    census: Census | None = None
+
+    @property
+    def characters(self) -> Mapping[str, Seen] | None:
+        """Those of the whole table, if this is a sample of it and the learner works on them."""
+        return self.census.characters or None if self.census else None
+
+    def gather(self, executor: Executor) -> WordTable:
+        return GatheredTable(partial(self._merged, executor))
+
+    @overflow_errors()
+    def _merged(self, executor: Executor) -> WordTable:
+        # The sums are kept in case learning fails, but a large table is not worth holding thrice.
+        task = partial(_weigh, self.weighing, self.size.nbytes > _WORTH_EVICTING)
+        parts = list(executor.map(task, self.sums))
+        machine.release_freed_memory()
+        return WordTable.merge(parts, self.weighing.unit, machine.threads(executor.workers))
+
+
+@overflow_errors()
+def plan_table(counts: Counts, dataset: Dataset, config: Config, byte_level: bool) -> TablePlan:
+    """The table of the whole corpus. Only the keys that drop words cost a pass over the sums."""
+    most, mixture, progress = config.max_distinct_words, counts.mixture, dataset.progress
+    weighing = _weighing(mixture, config)
+    if config.min_word_count == 1 and (most is None or counts.size.words <= most):
+        return TablePlan(counts.sums, weighing, counts.size)
+    from isotok.word_table.histogram import take_census
+
+    with progress.stage("Sampling", len(counts.sums), "blocks") as advance:
+        characters = most is not None and not byte_level
+        (census,) = take_census(counts.sums, [weighing], dataset.executor, characters, advance)
+    if not config.parity:
+        _warn_of_dropped_text([census], mixture, config, progress)
+    threshold = census.threshold_for(most) if most else 1
+    size = census.size_at(threshold)
+    if threshold > 1:
+        progress.note(
+            f"Learning from {size.words:,} of {census.size_at(1).words:,} distinct words: those "
+            f"counted fewer than {threshold / mixture.unit:,.10g} times are sampled."
+        )
+    return TablePlan(counts.sums, replace(weighing, threshold=threshold), size, census)
+
+
+@overflow_errors()
+def group_tables(
+    counts: Counts, dataset: Dataset, config: Config | None = None, sharding: Sharding | None = None
+) -> Groups:
+    """A table for each group, whole unless a config is given. A source without groups is one.
+
+    The groups share `max_distinct_words`, each with a threshold of its own. One threshold for all
+    would leave little of the small groups, which are the ones that parity is for.
+    """
+    mixture, executor = counts.mixture, dataset.executor
+    factors: dict[str, dict[GroupId, int]] = {}
+    for key, group in mixture.parts.items():
+        if group.factor:
+            factors.setdefault(group.name, {})[key] = group.factor
+    names, least = sorted(factors), config.min_word_count if config else 1
+    weighings = [Weighing(factors[name], mixture.unit, least) for name in names]
+    if config and (least > 1 or config.max_distinct_words):
+        from isotok.word_table.histogram import take_census
+
+        censuses = take_census(counts.sums, weighings, executor)
+        _warn_of_dropped_text(censuses, mixture, config, dataset.progress)
+        if most := config.max_distinct_words:
+            share = _equal_share([census.size_at(1).words for census in censuses], most)
+            weighings = [
+                replace(weighing, threshold=census.threshold_for(share))
+                for weighing, census in zip(weighings, censuses, strict=True)
+            ]
+    tables: Sequence[Table]
+    if sharding:
+        tables = sharding.tables(counts.sums, weighings)
+    else:
+        by_group = zip(*executor.map(partial(_weigh_each, weighings), counts.sums), strict=True)
+        tables = [WordTable.merge(parts, mixture.unit) for parts in by_group]
+    thresholds = {name: weighing.threshold for name, weighing in zip(names, weighings, strict=True)}
+    return Groups(dict(zip(names, tables, strict=True)), thresholds=thresholds)
+
+
+def _weighing(mixture: Mixture, config: Config) -> Weighing:
+    factors = {key: factor for key, factor in mixture.factors.items() if factor}
+    return Weighing(factors, mixture.unit, config.min_word_count)
+
+
+def _weigh(weighing: Weighing, evicts: bool, block: BlockRef[WordBlock]) -> WordTable:
+    part = weighing(block)
+    if evicts:
+        block.evict()
+    return part
+
+
+def _weigh_each(weighings: Sequence[Weighing], block: BlockRef[WordBlock]) -> list[WordTable]:
+    sums = block.load()
+    return [weighing.apply(sums).canonical() for weighing in weighings]
+
+
+def _equal_share(wanted: Sequence[int], total: int) -> int:
+    """The most that any one may take of `total`, when those that want less get all they want."""
+    for served, words in enumerate(sorted(wanted)):
+        if words > (share := total // (len(wanted) - served)):
+            return share
+        total -= words
+    return max(wanted)
+
+
+def _warn_of_dropped_text(
+    censuses: Sequence[Census], mixture: Mixture, config: Config, progress: Progress
+) -> None:
+    text: Counter[str] = Counter()
+    dropped: Counter[str] = Counter()
+    for census in censuses:
+        for key, size in census.text.items():
+            text[mixture.parts[key].name] += size
+            dropped[mixture.parts[key].name] += census.dropped_text[key]
+    harmed = [name for name in text if 100 * dropped[name] > _NOTICEABLE_PERCENT * text[name]]
+    harmed.sort(key=lambda name: (-dropped[name] / text[name], name))
+    if harmed:
+        shares = [f"{dropped[n] / text[n]:.1%} of {n}" for n in harmed[:_GROUPS_LISTED]]
+        shares += [f"over {_NOTICEABLE_PERCENT}% of others"] * (len(harmed) > _GROUPS_LISTED)
+        progress.warn(
+            f"min_word_count {config.min_word_count} drops much of the text: {', '.join(shares)}. "
+            "Such text will take more tokens. To save memory without that bias, set "
+            "max_distinct_words in its place."
+        )

@@ -1,0 +1,45 @@
+"""Chooses whether a word table is gathered, or else how many table shards hold it."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+from isotok import models
+from isotok.common import machine
+from isotok.counting.word_blocks import TableSize
+from isotok.dataset import Dataset
+from isotok.engine.workers import Workers
+from isotok.models.learners import LEARNERS
+from isotok.models.tables import MOST_SYMBOLS
+
+if TYPE_CHECKING:
+    from isotok.word_table.table_shards import Sharding
+
+
+def choose_sharding(
+    size: TableSize, options: models.Options, dataset: Dataset, workers: Workers
+) -> Sharding | None:
+    """None if the table is to be gathered, which is quickest when it would stay here anyway."""
+    run = dataset.config.run
+    if options.learner == "wordlevel":
+        is_gathered = 4 * size.nbytes <= machine.usable_memory(run.memory)
+    else:
+        fits_in_one = run.learn_shards == "auto" and size.words + size.word_bytes <= MOST_SYMBOLS
+        is_gathered = not LEARNERS[options.learner].merges or (fits_in_one and workers.are_here)
+    if is_gathered:
+        return None
+    from isotok.word_table.table_shards import Sharding, fewest_shards
+
+    if options.learner == "wordlevel":
+        # It fetches only the top words of each chunk, so no table is too large for it.
+        return Sharding(1, sys.maxsize, dataset.executor, workers)
+    count, memories = fewest_shards(size.nbytes), sorted(workers.memories(), reverse=True)
+    needed = models.memory_needed(options, size.words, size.word_bytes)
+    if run.learn_shards == "auto":
+        counts = range(count, max(count, 2 * len(memories)) + 1)
+        fitting = (n for n in counts if sum(memory * n // needed for memory in memories) >= n)
+        count = next(fitting, max(count, len(memories)))
+    else:
+        count = max(count, run.learn_shards)
+    return Sharding(count, sum(memories[:count]), dataset.executor, workers)
