@@ -39,7 +39,7 @@ class HeldRun:
     def __init__(self, name, output, corpus, run):
         self._process = subprocess.Popen(
             [sys.executable, "-m", __name__, name, output, corpus, json.dumps(run)],
-            cwd=golden.RECORDED.parents[1],
+            cwd=golden.RECORDED.parents[2],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
