@@ -1,6 +1,5 @@
 import json
 import os
-from dataclasses import replace
 
 import pytest
 
@@ -100,18 +99,16 @@ def test_small_files_share_shards_and_a_large_one_is_split(tmp_path):
     assert read(save(tmp_path, "large.txt", "ten bytes\n" * 100), 250, unit="line").shards == 4
 
 
-def test_shards_keep_the_identities_that_released_work_folders_hold():
-    def shard(*ranges, **options):
-        return corpus.Shard(0, Reading.of(Source(path="x", **options), False), 9, ranges)
+def test_whatever_changes_the_documents_changes_the_identity():
+    def identity(path="a.tsv", version="v1", stop=9, filter=None, **options):
+        ranges = (FileRange(File(path, 9, version), 0, stop),)
+        reading = Reading.of(Source(path="x", **options), False)
+        return corpus.Shard(0, reading, 9, ranges, filter=filter).identity
 
-    whole = FileRange(File("/d/é'.txt", 9, "v1"), 0, 9)
-    middle = FileRange(File("/d/b.jsonl", 90, "v2"), 30, 60)
-    assert shard(whole).identity == "0266b053ab2eb18836d7d3819c38d383"
-    filtered = replace(shard(whole, middle), filter=Filter(b"\x05\xff", 7, True, 11))
-    assert filtered.identity == "a02612a3bdf476a2127c4fde84f4f436"
-    # Counts made with `quoting: true` must not hide the refusal of a doubtful file.
-    tsv = FileRange(File("/d/a.tsv", 9, "v1"), 0, 9)
-    assert shard(tsv).identity != shard(tsv, quoting=True).identity
-    # The release read such a file as JSON Lines if it started with a record, whatever the `unit`.
-    unnamed = FileRange(File("/d/part-0", 9, "v1"), 0, 9)
-    assert shard(unnamed, unit="line").identity != "496afd1009d0d293eb1403a277d4f16d"
+    changes = [{}, {"path": "b.tsv"}, {"version": "v2"}, {"stop": 5}, {"field": "body"}]
+    # Counts made with a stated option must not hide a refusal that its default gives.
+    changes += [{"quoting": True}, {"encoding": "utf-8"}]
+    changes += [{"filter": Filter(*marks)} for marks in [(), (b"\1",), (None, 7)]]
+    changes += [{"filter": Filter(lines=b"\1")}]
+    assert len({identity(**change) for change in changes}) == len(changes)
+    assert identity() == identity()

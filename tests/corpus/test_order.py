@@ -1,9 +1,8 @@
-"""Read `in_order`, every format gives each group's documents as they are stored."""
+"""Every format gives each group's documents as they are stored."""
 
 import json
 import random
 from collections import defaultdict
-from dataclasses import replace
 
 import pytest
 
@@ -41,7 +40,7 @@ def test_documents_follow_the_listing_and_the_rows(extension, group_by, shard_si
         for row in rows:
             wanted[row["lang"] if group_by else ""].append(row["text"].encode())
     planned = corpus.plan([Source(path=str(tmp_path), group_by=group_by)])
-    for shard in replace(planned, in_order=True).shards(shard_size):
+    for shard in planned.shards(shard_size):
         for batch in corpus.read(shard, Pipeline(None, None), corpus.ReadReport()):
             found[batch.group] += batch.documents
     assert found == wanted

@@ -58,10 +58,10 @@ def rows_by_label(labels: NDArray[np.integer]) -> Iterator[tuple[int, NDArray[np
             yield int(labels[rows[0]]), rows
 
 
-def even_out(batches: Iterable[Batch], in_order: bool = False) -> Iterator[Batch]:
-    """Join small batches of a group, cut large ones, and drop documents that hold nothing.
+def even_out(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Join small batches of a group, cut large batches, and drop empty documents.
 
-    Unless `in_order`, a large batch may overtake the small ones of its group.
+    The documents of each group keep their order.
     """
     held: dict[str, list[bytes]] = {}
     held_bytes = 0
@@ -74,7 +74,7 @@ def even_out(batches: Iterable[Batch], in_order: bool = False) -> Iterator[Batch
             held.setdefault(batch.group, []).extend(filter(None, texts))
             held_bytes += size
         # The start of a document must go out before its rest.
-        goes_after = batch.continues or (in_order and not is_held and batch.group in held)
+        goes_after = batch.continues or (not is_held and batch.group in held)
         if held_bytes >= BATCH_BYTES or goes_after:
             yield from _release(held)
             held_bytes = 0

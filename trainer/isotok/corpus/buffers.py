@@ -42,10 +42,7 @@ class Room:
 def read_chunks(
     fill: Fill, find_end: FindEnd, size_hint: int = BATCH_BYTES, bounded: bool = True
 ) -> Iterator[Chunk]:
-    """Each chunk lives in one reused buffer, which grows only while a record does not fit.
-
-    Where chunks end decides the order of documents, by which work folders mark duplicates.
-    """
+    """Yield chunks of whole records in one reused buffer, which grows until a record fits."""
     room = Room()
     buffer = room.take(min(size_hint + 1, BATCH_BYTES)).data
     held = 0

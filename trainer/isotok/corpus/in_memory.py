@@ -60,7 +60,7 @@ def _batches(data: Any, reading: Reading, policy: ErrorPolicy, size: int) -> Ite
         from isotok.corpus.arrow_columns import Columns
 
         schema, parts = tables
-        return even_out(Columns(schema, reading, policy).read(parts), reading.in_order)
+        return even_out(Columns(schema, reading, policy).read(parts))
     if isinstance(data, str | bytes) or not isinstance(data, Iterable):
         kind = type(data).__name__
         raise InputError(f"The corpus data is one {kind}. Pass an iterable of strings.")

@@ -1,7 +1,7 @@
 """Lists the files of each source, and groups or cuts them into shards."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -27,8 +27,8 @@ class Corpus:
     listings: tuple[Listing, ...]
     """One for each source; empty for data in memory."""
     huggingface: bool
-    in_order: bool = False
-    """The shards follow the listing, and are read with `Reading.in_order`."""
+    whole_documents: bool = False
+    """Whether a text file that is one document stays in one shard, however large it is."""
 
     @property
     def files(self) -> list[File]:
@@ -44,12 +44,14 @@ class Corpus:
     def shards(self, shard_size: int) -> Iterator[Shard]:
         """A source in memory is consumed as its shards are taken."""
         for number, (source, listing) in enumerate(zip(self.sources, self.listings, strict=True)):
-            reading = replace(Reading.of(source, self.huggingface), in_order=self.in_order)
+            reading = Reading.of(source, self.huggingface)
             if source.path is None:
                 for held, size in in_memory.load(source.data, source.label, reading, shard_size):
                     yield Shard(number, reading, size, held=held)
             else:
-                yield from _file_shards(number, reading, listing.files, shard_size)
+                cut = partial(_ranges, reading, shard_size, self.whole_documents)
+                files = storage.for_each(cut, listing.files)
+                yield from _file_shards(number, reading, files, shard_size)
 
     def describe(self) -> list[dict[str, Any]]:
         """The inputs, for run.json."""
@@ -129,15 +131,19 @@ def _unused_options(source: Source, examples: dict[str, str]) -> Iterator[str]:
             )
 
 
-def _file_shards(source: int, reading: Reading, files: list[File], size: int) -> Iterator[Shard]:
+def _file_shards(
+    source: int, reading: Reading, files: Iterable[list[FileRange]], size: int
+) -> Iterator[Shard]:
+    """Group small files into shards, and make a shard of each range of a large file."""
+
     def shard(ranges: list[FileRange]) -> Shard:
         return Shard(source, reading, sum(p.stop - p.start for p in ranges), tuple(ranges))
 
     group: list[FileRange] = []
     group_size = 0
-    for ranges in storage.for_each(partial(_ranges, reading, size), files):
+    for ranges in files:
         if len(ranges) > 1:
-            if group and reading.in_order:
+            if group:
                 yield shard(group)
                 group, group_size = [], 0
             yield from (shard([span]) for span in ranges)
@@ -151,19 +157,19 @@ def _file_shards(source: int, reading: Reading, files: list[File], size: int) ->
         yield shard(group)
 
 
-def _ranges(reading: Reading, size: int, file: File) -> list[FileRange]:
+def _ranges(reading: Reading, size: int, whole_documents: bool, file: File) -> list[FileRange]:
     is_large = file.size > size and not file.path.lower().endswith(COMPRESSED)
-    cuts = _cuts(reading, size, file) if is_large else []
+    cuts = _cuts(reading, size, whole_documents, file) if is_large else []
     return [FileRange(file, start, stop) for start, stop in pairwise([0, *cuts, file.size])]
 
 
-def _cuts(reading: Reading, size: int, file: File) -> Sequence[int]:
+def _cuts(reading: Reading, size: int, whole_documents: bool, file: File) -> Sequence[int]:
     with open_input_file(file, reading.encoding) as opened:
         try:
             name = detect(opened, reading)
         except NotCorpus:
             return []
-        if reading.in_order and (name, reading.unit) == ("text", "document"):
+        if whole_documents and (name, reading.unit) == ("text", "document"):
             return []
         module = formats.module_of(name)
         return module.cuts(opened, size) if hasattr(module, "cuts") else []

@@ -19,7 +19,7 @@ from isotok.text import Pipeline
 
 def read(shard: Shard, pipeline: Pipeline, report: ReadReport) -> Iterator[Batch]:
     """The shard's documents, none empty. The report is complete once they have all been taken."""
-    batches = even_out(_stored_batches(shard, pipeline, report), shard.reading.in_order)
+    batches = even_out(_stored_batches(shard, pipeline, report))
     if shard.reading.newlines == "lf":
         batches = map(_with_unix_newlines, batches)
     if shard.filter is not None:

@@ -15,14 +15,10 @@ from isotok.corpus.document_filter import Filter
 from isotok.corpus.report import ReadReport
 from isotok.storage import File
 
-_READING_VERSION = 1
-"""Part of every identity. Raise it by two when the same file would give other documents.
-
-The number in between is taken: files that `_is_corrected` holds for have this version plus one.
-"""
+_READING_VERSION = 3
+"""Part of every shard's identity. Raise it when the same file would give other documents."""
 
 _READING_KEYS = "format field unit encoding newlines delimiter quoting on_error group_by"
-_FILTER_KEYS = "duplicates holdout held_out sample"
 
 HUGGINGFACE_LINE = "huggingface line"
 """The unit in which `tokenizers` reads plain text: a line with its terminator and any BOM."""
@@ -42,11 +38,6 @@ class Reading:
     on_error: str
     group_by: str | None
     is_encoding_stated: bool
-    in_order: bool = False
-    """Each group's documents come as they are stored, and no document spans two shards.
-
-    Training leaves it off: work folders mark duplicates by their place in the other order.
-    """
 
     @classmethod
     def of(cls, source: Source, huggingface: bool) -> Reading:
@@ -122,38 +113,12 @@ class Shard:
 
     @property
     def identity(self) -> str | None:
-        """Equal for shards that give equal documents. None for data from memory.
+        """A hash of all that decides the shard's documents, by which checkpoints are found.
 
-        Checkpoints in work folders are found by it, so the text that is hashed is a stored format.
-        The labels in that text must stay as they are when a class is renamed.
+        Data in memory has no identity.
         """
         if self.held is not None:
             return None
-        ranges = [
-            f"Piece(file=File({_named_values(r.file, 'path size version')}, is_folder=False), "
-            f"{_named_values(r, 'start stop')})"
-            for r in self.ranges
-        ]
-        listed = ", ".join(ranges) + ("," if len(ranges) == 1 else "")
-        reading = self.reading
-        version = _READING_VERSION + any(_is_corrected(reading, r.file.path) for r in self.ranges)
-        keys = _READING_KEYS + " in_order" * reading.in_order
-        options = _named_values(replace(reading, quoting=reading.quoting is not False), keys)
-        kept = self.filter and f"Filter({_named_values(self.filter, _FILTER_KEYS)})"
-        if self.filter and self.filter.lines is not None:
-            kept = f"{kept} less lines {xxhash.xxh3_128_hexdigest(self.filter.lines)}"
-        text = f"({version}, Reading({options}), ({listed}), {kept})"
-        return xxhash.xxh3_128_hexdigest(text.encode())
-
-
-def _is_corrected(reading: Reading, path: str) -> bool:
-    """isotok 0.1.0 may have found other documents in this file, so its counts are not reused."""
-    is_tsv_by_default = reading.format_of(path) == "tsv" and reading.quoting is None
-    is_lenient_jsonl = reading.format == "jsonl" and reading.on_error != "fail"
-    is_guessed = reading.format == "auto" and format_by_extension(path) is None
-    has_unit = reading.unit in ("line", "paragraph")
-    return is_tsv_by_default or is_lenient_jsonl or (is_guessed and has_unit)
-
-
-def _named_values(value: object, names: str) -> str:
-    return ", ".join(f"{name}={getattr(value, name)!a}" for name in names.split())
+        ranges = [(r.file.path, r.file.size, r.file.version, r.start, r.stop) for r in self.ranges]
+        parts = (_READING_VERSION, self.reading, ranges, self.filter)
+        return xxhash.xxh3_128_hexdigest(ascii(parts).encode())

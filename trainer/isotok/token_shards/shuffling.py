@@ -253,6 +253,6 @@ def _in_key_order(reader: ShardReader, ranges: list[KeyRange]) -> Iterator[Batch
         for stop, shard in [*long_files, (high, None)]:
             if low < stop:
                 batches = (Batch(own.between(low, stop).texts, g) for g, own in groups.items())
-                yield from interruptible(even_out(batches, in_order=True))
+                yield from interruptible(even_out(batches))
             yield from reader.read(shard) if shard else ()
             low = stop

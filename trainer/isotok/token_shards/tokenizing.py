@@ -102,7 +102,7 @@ def run_tokenizing(work: Tokenizing, progress: Progress) -> dict[str, Any]:
     tokenizer, config, output, options, overwrite = work
     writer = ShardWriter(output, tokenizer, work.layout())
     config = replace(config, sources=tuple(_grouped_if_weighed(s, config) for s in config.sources))
-    corpus = replace(config.writing(output).plan(progress), in_order=True)
+    corpus = replace(config.writing(output).plan(progress), whole_documents=True)
     size = input_size(options, corpus.size)
     settings = manifest.describe_settings(tokenizer, writer.layout, options.shuffle, size)
     identity = _identity(settings, config, corpus)

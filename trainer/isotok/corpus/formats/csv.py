@@ -113,8 +113,7 @@ class _Parser:
             if is_plain and not text.startswith(BOM_UTF8, start):
                 end = self._plain_rows.match(text, start, concurrent=True).end()
             if end - start > _SHORTEST_RUN:
-                if self._reader.reading.in_order:
-                    yield from collector.drain()
+                yield from collector.drain()
                 yield from self._parse_run(memoryview(text)[start:end])
             else:
                 end = self._parse_row(text, start, line, collector)

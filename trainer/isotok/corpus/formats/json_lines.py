@@ -48,9 +48,8 @@ def read(reader: RangeReader) -> Iterator[Batch]:
         for _, rows in usual.values():
             is_left[rows] = False
         unusual = _parse_each(lines, np.flatnonzero(is_left).tolist(), reader)
-        if reader.reading.in_order:
-            for group in [group for group in unusual if group in usual]:
-                usual[group] = _merged(usual[group], unusual.pop(group))
+        for group in [group for group in unusual if group in usual]:
+            usual[group] = _merged(usual[group], unusual.pop(group))
         for group, (texts, _) in [*usual.items(), *unusual.items()]:
             yield Batch(texts, group)
 
