@@ -12,7 +12,8 @@ import pytest
 
 import isotok
 from isotok.config.presets import PRESET_NAMES
-from isotok.progress.bars import Bars, Lines
+from isotok.progress.lines import Logged
+from isotok.progress.terminal import Bars, say
 from tests.helpers import corpora, golden
 from tests.helpers.command_line import call
 
@@ -48,10 +49,10 @@ def test_progress_goes_to_stderr_and_quiet_keeps_only_warnings():
 
 
 def test_a_long_stage_logs_plain_lines(capsys):
-    class Watched(Lines):
+    class Watched(Logged):
         period = 0.001
 
-    with Watched().stage("Counting", 4000, "B") as advance:
+    with Watched(say).stage("Counting", 4000, "B") as advance:
         advance(1000)
         while "Counting: 1.0 kB of 4.0 kB" not in capsys.readouterr().err:
             pass

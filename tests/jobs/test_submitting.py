@@ -164,17 +164,11 @@ def test_files_of_a_later_format_are_refused():
         results.error_message(b'{"version": 2}')
 
 
-def test_an_archive_of_the_first_release_has_no_version_and_opens():
-    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
-        archive.writestr("manifest.json", "{}")
-    assert results.unzip(data.getvalue()) == {"manifest.json": b"{}"}
-
-
 def test_a_job_whose_export_is_refused_late_can_be_fetched(failed_job, tmp_path, monkeypatch):
     def refuse(*arguments):
         raise isotok.ConfigError("No export.")
 
-    monkeypatch.setattr("isotok.formats.require_rendered", refuse)
+    monkeypatch.setattr("isotok.formats.exports.require_rendered", refuse)
     with pytest.raises(isotok.InputError, match="name failed"):
         failed_job.fetch()
 
@@ -192,6 +186,7 @@ def test_a_job_whose_export_is_refused_late_can_be_fetched(failed_job, tmp_path,
 def test_a_result_that_is_cut_or_leads_out_of_its_folder_is_refused():
     with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
         archive.writestr("../manifest.json", "{}")
+        archive.comment = b"1"
     for damaged in (data.getvalue(), data.getvalue()[:-9]):
         with pytest.raises(isotok.IsotokError, match="damaged"):
             results.unzip(damaged)

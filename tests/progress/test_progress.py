@@ -1,7 +1,6 @@
-"""What a run says of itself, in a log, in a job's status file and in a notebook."""
+"""What a run says of itself, in a log and in a notebook."""
 
 import hashlib
-import json
 import logging
 import re
 import shlex
@@ -10,8 +9,6 @@ from pathlib import Path
 import pytest
 
 import isotok
-from isotok.jobs.status_file import StatusFile, line_in
-from isotok.progress import Progress
 from isotok.progress.lines import StageProgress
 from tests.helpers import corpora
 from tests.helpers.command_line import call
@@ -64,18 +61,6 @@ def test_a_script_gets_the_lines_through_logging_and_only_if_it_asks(caplog, cap
     with caplog.at_level(logging.INFO, "isotok"):
         isotok.train(corpus="docs.jsonl", vocab_size=300)
     assert steps_in("\n".join(caplog.messages)) == ["1/3", "2/3", "3/3"]
-
-
-def test_the_status_file_follows_a_stage_while_it_lasts(monkeypatch):
-    monkeypatch.setattr("isotok.jobs.status_file._PERIOD", 0.001)
-    progress, path = StatusFile("status", Progress()), Path("status")
-    progress.step(1, 4)
-    with progress.stage("Counting", 4000, "B") as advance:
-        assert line_in(path.read_bytes()).startswith("[1/4] Counting: ")
-        advance(1000)
-        while "1.0 kB of 4.0 kB" not in line_in(path.read_bytes()):
-            pass
-    assert line_in(json.dumps({"version": 2, "line": "later"}).encode()) is None
 
 
 @pytest.mark.browser

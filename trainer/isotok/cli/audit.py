@@ -8,7 +8,7 @@ import typer
 
 from isotok.cli import data_options, options
 from isotok.errors import ConfigError, InputError
-from isotok.progress.bars import open_progress
+from isotok.progress.terminal import open_progress
 
 if TYPE_CHECKING:
     from isotok.dataset import DataConfig

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from isotok.cli import options
+from isotok.common.formatting import columns, quantity, visible
 from isotok.errors import InputError
-from isotok.progress import columns, quantity, visible
-from isotok.progress.bars import open_progress
+from isotok.progress.terminal import open_progress
 
 if TYPE_CHECKING:
     from isotok.config import Recipe

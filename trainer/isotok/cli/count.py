@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from isotok.cli import options
-from isotok.progress.bars import open_progress
+from isotok.progress.terminal import open_progress
 
 
 def count(

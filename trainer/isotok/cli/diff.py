@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from isotok.cli import data_options, options
-from isotok.cli.printing import printable
-from isotok.progress.bars import open_progress
+from isotok.common.formatting import printable
+from isotok.progress.terminal import open_progress
 
 _HELP = "An output folder, a tokenizer.json or a hub name."
 

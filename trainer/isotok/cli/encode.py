@@ -11,10 +11,9 @@ import typer
 
 import isotok
 from isotok.cli import options
-from isotok.cli.printing import printable
 from isotok.common.byte_level import unspell
+from isotok.common.formatting import printable, visible
 from isotok.errors import InputError
-from isotok.progress import visible
 
 _COLOURS = ("cyan", "yellow", "green", "magenta")
 

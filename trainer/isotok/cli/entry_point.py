@@ -10,10 +10,10 @@ import warnings
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-from isotok.cli.printing import say
 from isotok.common.stopping import calls_end_within
 from isotok.errors import IsotokError, explain
 from isotok.progress import IsotokWarning
+from isotok.progress.terminal import say
 
 FAILURE = 1
 

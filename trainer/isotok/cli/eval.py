@@ -6,7 +6,7 @@ import typer
 
 from isotok.cli import data_options, options
 from isotok.errors import ConfigError, IsotokError, suggest
-from isotok.progress.bars import open_progress
+from isotok.progress.terminal import open_progress
 
 _THRESHOLD = "[GROUP:]METRIC=N"
 

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from isotok.cli import options
-from isotok.cli.printing import printable
+from isotok.common.formatting import printable
 from isotok.formats import exports
-from isotok.progress.bars import open_progress
+from isotok.progress.terminal import open_progress
 
 
 def export(

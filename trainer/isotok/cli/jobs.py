@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,11 +11,11 @@ import typer
 
 import isotok
 from isotok.cli import options
-from isotok.cli.printing import printable, say
 from isotok.cli.train import next_commands
+from isotok.common.formatting import columns, printable
 from isotok.errors import ConfigError, IsotokError
-from isotok.progress import Progress, columns
-from isotok.progress.bars import open_progress
+from isotok.progress import Progress
+from isotok.progress.terminal import open_progress, say
 
 if TYPE_CHECKING:
     from isotok.jobs import Job, JobStatus
@@ -110,8 +111,10 @@ def run(folder: Path) -> None:
 
 
 def follow_submitted(job: Job, progress: Progress) -> None:
+    from isotok.jobs.client import relay
+
     progress.note(f"Submitted {job.id}")
-    _follow(job, lambda line: say(line) if line.startswith("warning: ") else progress.note(line))
+    _follow(job, partial(relay, progress))
 
 
 def _follow(job: Job, on_line: Callable[[str], object]) -> None:

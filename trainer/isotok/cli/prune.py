@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from isotok.cli import data_options, options
-from isotok.progress.bars import open_progress
+from isotok.progress.terminal import open_progress
 
 
 def prune(

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from isotok.cli import options
-from isotok.cli.printing import printable
-from isotok.progress.bars import open_progress
+from isotok.common.formatting import printable
+from isotok.progress.terminal import open_progress
 
 
 def reproduce(

@@ -7,7 +7,7 @@ import typer
 from isotok.cli import data_options, options
 from isotok.cli.jobs import follow_submitted
 from isotok.errors import ConfigError
-from isotok.progress.bars import open_progress
+from isotok.progress.terminal import open_progress
 
 
 def tokenize(

@@ -4,7 +4,7 @@ import shlex
 from typing import TYPE_CHECKING
 
 from isotok.cli import options
-from isotok.progress.bars import open_progress
+from isotok.progress.terminal import open_progress
 
 if TYPE_CHECKING:
     from isotok.config import Config

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from isotok.cli import data_options, options
-from isotok.cli.printing import printable
+from isotok.common.formatting import printable
 from isotok.errors import InputError, IsotokError
 
 _NAME_WIDTH, _STATUS_WIDTH = 15, 9

@@ -22,6 +22,7 @@ from isotok.evaluate.tally import GroupTally, Meter, Tally
 from isotok.evaluate.thresholds import require_group
 from isotok.evaluate.trial_text import TrialText, held_out
 from isotok.progress import Progress
+from isotok.progress.lines import python_progress
 from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
 from isotok.tokenizer.token_graph import TokenGraph
 
@@ -44,7 +45,9 @@ def evaluate(
     the tokenizers. `width` and `layers` describe a model, in which each size gets a cost.
     """
     text, model = DataConfig.load(config, data, run), model_shape(width, layers)
-    found = run_evaluation(by_name(tokenizers), text, parity, per_file, Progress(), baseline, model)
+    found = run_evaluation(
+        by_name(tokenizers), text, parity, per_file, python_progress(), baseline, model
+    )
     listed = [replace(one, entries=list(one.entries)) for one in found.tokenizers]
     return replace(found, tokenizers=listed)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from isotok.common.formatting import columns, quantity, visible
 from isotok.evaluate.figures import figure, percent
 from isotok.evaluate.metrics import TextFigures, worst_group
 from isotok.evaluate.report import Evaluation, Report, TextMetrics
-from isotok.progress import columns, quantity, visible
 
 TOTAL = "(all)"
 _HEADINGS = {

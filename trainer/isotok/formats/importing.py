@@ -1,7 +1,6 @@
 """Other programs' vocabulary files, as the files of an output folder."""
 
 import re
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
@@ -18,7 +17,7 @@ from isotok.formats.vocabulary_files import (
 )
 from isotok.models.formats import merged
 from isotok.output_folder import with_manifest
-from isotok.progress import IsotokWarning
+from isotok.progress import warn
 from isotok.text import AddedToken
 from isotok.text.default_decoder import matching_decoder
 from isotok.text.patterns import dialects
@@ -119,7 +118,7 @@ def bpe(
             f"No merge in {name_of(merges)} makes {len(unmade):,} of the tokens, such as "
             f"{min(unmade)!r}. Check that the file is whole."
         )
-        warnings.warn(message, IsotokWarning, stacklevel=3)
+        warn(message)
     return files
 
 

@@ -13,9 +13,10 @@ from typing import Any
 from isotok import output_folder, storage
 from isotok.config import Config, ConfigLike, load, resolve
 from isotok.errors import InputError, IsotokError
-from isotok.jobs import job_entry, results, status_file, upload
+from isotok.jobs import job_entry, results, upload
 from isotok.jobs.jobs_api import JobServer, JobStatus
-from isotok.progress import Progress
+from isotok.progress import Progress, warn
+from isotok.progress.lines import STAGE_LINE, python_progress
 from isotok.token_shards import Tokenizing
 from isotok.tokenizer import Tokenizer
 from isotok.training.preflight import preflight
@@ -25,7 +26,7 @@ _POLL_SECONDS = 0.5
 
 def submit(config: ConfigLike | None = None, *, address: str | None = None, **keys: Any) -> "Job":
     """Start what `train` would do, on the cluster whose dashboard is at `address`."""
-    return send(load(config, **keys), address, Progress())
+    return send(load(config, **keys), address, python_progress())
 
 
 def send(config: Config, address: str | None, progress: Progress) -> "Job":
@@ -53,6 +54,14 @@ def list_jobs(address: str | None = None) -> list[JobStatus]:
     return JobServer(address).statuses()
 
 
+def relay(progress: Progress, line: str) -> None:
+    """Show a line of a job's log as if the job ran in this process."""
+    if line.startswith("warning: "):
+        warn(line.removeprefix("warning: "))
+    else:
+        progress.note(line)
+
+
 class Job:
     """A job that was submitted, by this process or any other."""
 
@@ -69,9 +78,7 @@ class Job:
 
     def progress(self) -> str | None:
         """The step that the job has reached, with its rate and time left. None before the first."""
-        if self.status().state == "pending":
-            return None
-        return status_file.line_in(self._server.download(self.id, status_file.SUFFIX))
+        return next(filter(STAGE_LINE.fullmatch, reversed(self.logs().splitlines())), None)
 
     def logs(self) -> str:
         return self._server.logs(self.id)
@@ -83,8 +90,10 @@ class Job:
             time.sleep(_POLL_SECONDS)
         return status
 
-    def wait(self, on_line: Callable[[str], object] = lambda line: None) -> JobStatus:
+    def wait(self, on_line: Callable[[str], object] | None = None) -> JobStatus:
         """Pass on each line of the log until the job ends. If it fails, raise its error."""
+        if on_line is None:
+            on_line = partial(relay, python_progress())
         seen = 0
         while True:
             # The status is read first, so that a finished job's log is complete.
@@ -127,7 +136,7 @@ class Job:
                 "run.work_dir, nothing is counted twice."
             )
         if status.state == "failed":
-            Progress().warn(
+            warn(
                 f"Job {self.id} failed after writing this result, which may lack an export. "
                 f"See `isotok jobs logs {self.id}`."
             )
@@ -143,7 +152,7 @@ class Job:
             raise IsotokError(f"Job {self.id} was stopped.")
         if status.state == "failed":
             reason = results.error_message(self._server.download(self.id, job_entry.ERROR))
-            if reason is None:  # It was killed, or never started, or is a job of isotok 0.1.0.
+            if reason is None:  # The job was killed, or never started.
                 reason = (
                     f"{status.message.partition(', last available logs')[0].rstrip('.')}. See "
                     f"`isotok jobs logs {self.id}`. With run.work_dir, submitting it again does "

@@ -11,7 +11,7 @@ from isotok.config.sources import Source
 from isotok.dataset.shared_paths import SHARING_ADVICE
 from isotok.engine.ray.cluster import attached_ray
 from isotok.errors import ConfigError, InputError, explain
-from isotok.jobs import job_entry, results, status_file, upload
+from isotok.jobs import job_entry, results, upload
 from isotok.progress import Progress
 from isotok.token_shards import ShardOptions, Tokenizing, run_tokenizing
 from isotok.token_shards.tokenizing import DATA_CONFIG
@@ -23,8 +23,6 @@ def run_job(folder: Path, progress: Progress) -> None:
     request = json.loads((folder / job_entry.REQUEST).read_bytes())
     try:
         with attached_ray("auto", progress):
-            status = job_entry.download_path(request["id"], status_file.SUFFIX)
-            progress = status_file.StatusFile(str(status), progress)
             if "tokenize" in request:
                 _tokenize(request, folder, progress)
             else:

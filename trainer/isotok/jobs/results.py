@@ -26,7 +26,7 @@ def zip_files(files: Mapping[str, bytes]) -> bytes:
 def unzip(data: bytes) -> dict[str, bytes]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            _require_known_format(archive.comment.decode("latin-1") or 1)  # 0.1.0 wrote none.
+            _require_known_format(archive.comment.decode("latin-1"))
             files = {name: archive.read(name) for name in archive.namelist()}
     except (zipfile.BadZipFile, zlib.error):
         files = {}

@@ -1,42 +1,79 @@
-"""The interface through which long-running work reports progress, notes and warnings."""
+"""How isotok warns, and how long-running work reports its progress.
+
+All code warns by calling `warn`. Work reports to the `Progress` that it is given: a command gets
+it from `terminal.open_progress`, and a Python call from `lines.python_progress`.
+"""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 Advance = Callable[[int], None]
+"""Reports the amount of a stage's work that was just done. Any thread may call it."""
+
+_recorded: ContextVar[list[str]] = ContextVar("recorded_warnings")
 
 
 class IsotokWarning(UserWarning):
     """The run goes on, but the result may not be what was meant."""
 
 
-class Progress:
-    """Shows nothing but warnings. Subclasses show the rest."""
+def warn(message: str) -> None:
+    """Issue an `IsotokWarning`. A command prints it on stderr, and run.json lists it."""
+    _recorded.get([]).append(message)
+    warnings.warn(message, IsotokWarning, stacklevel=2)
 
-    def step(self, number: int, steps: int) -> None:
-        """The stages from here on belong to this step. A step may have any number of them."""
+
+@contextmanager
+def recording_warnings() -> Iterator[list[str]]:
+    """Yield a list that gains each message that this thread passes to `warn`.
+
+    Python's warning filters do not affect the list, and runs on other threads do not add to it.
+    """
+    messages: list[str] = []
+    token = _recorded.set(messages)
+    try:
+        yield messages
+    finally:
+        _recorded.reset(token)
+
+
+class Progress:
+    """The receiver of a run's steps, stages and notes. This base class shows nothing.
+
+    A stage is one stretch of work with its own rate, such as "Merging". A step is a group of
+    stages, and is shown as its place in the plan, such as `[3/4]`.
+    """
+
+    def plan_steps(self, *names: str) -> None:
+        """Name the steps of the run, in order."""
+
+    def step(self, name: str) -> None:
+        """Begin one of the planned steps. The stages that follow belong to it."""
 
     @contextmanager
     def stage(self, name: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
-        """Yield a function that any thread may call with the amount it has just done."""
+        """Show a stage while the body runs. `total` is the amount of work, if it is known."""
         yield lambda amount: None
 
     def note(self, message: str) -> None:
         """Say something worth knowing that needs no action."""
 
-    def warn(self, message: str) -> None:
-        warnings.warn(message, IsotokWarning, stacklevel=2)
+    warn = staticmethod(warn)
 
 
 class Forwarding(Progress):
-    """Passes everything on to another."""
+    """A base for classes that observe progress and pass it on to `shown`."""
 
     def __init__(self, shown: Progress) -> None:
         self._shown = shown
 
-    def step(self, number: int, steps: int) -> None:
-        self._shown.step(number, steps)
+    def plan_steps(self, *names: str) -> None:
+        self._shown.plan_steps(*names)
+
+    def step(self, name: str) -> None:
+        self._shown.step(name)
 
     @contextmanager
     def stage(self, name: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
@@ -45,34 +82,3 @@ class Forwarding(Progress):
 
     def note(self, message: str) -> None:
         self._shown.note(message)
-
-    def warn(self, message: str) -> None:
-        self._shown.warn(message)
-
-
-def quantity(amount: float, unit: str) -> str:
-    """Such as `1.2 GB` or `32,768 tokens`."""
-    if unit not in ("B", "bytes"):
-        return f"{amount:,.0f} {unit}".strip()
-    for prefix in ("", "k", "M", "G", "T"):
-        if amount < 999.95 or prefix == "T":
-            break
-        amount /= 1000
-    return f"{amount:,.1f} {prefix}B" if prefix else f"{amount:.0f} B"
-
-
-def visible(text: str) -> str:
-    """Text from users' files, escaped so that it stays on one line and cannot move the cursor."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
-def columns(rows: Sequence[Sequence[str]], left: int) -> str:
-    """A table of users' text. The first `left` columns are aligned left, and the rest right."""
-    from rich.cells import cell_len
-
-    padded = []
-    for number, column in enumerate(zip(*rows, strict=True)):
-        cells = list(map(visible, column))
-        width, pad = max(map(cell_len, cells)), str.ljust if number < left else str.rjust
-        padded.append([pad(cell, width + len(cell) - cell_len(cell)) for cell in cells])
-    return "\n".join("  ".join(cells).rstrip() for cells in zip(*padded, strict=True))

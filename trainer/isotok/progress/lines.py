@@ -1,12 +1,17 @@
-"""Progress as lines of text, for a log, a notebook or a job's status."""
+"""Progress as lines of text, for a log or a notebook."""
 
+import re
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from isotok.progress import Advance, Progress, quantity
+from isotok.common.formatting import duration, quantity
+from isotok.progress import Advance, Progress
+
+STAGE_LINE = re.compile(r"(\[\d+/\d+\] )?[A-Z][\w ]*: \d.*(\d s|\d min|/s|so far|left)")
+"""Matches the lines that `StageProgress` makes, to find them in a job's log."""
 
 
 class StageProgress:
@@ -45,28 +50,34 @@ class StageProgress:
 
 
 class Periodic(Progress):
-    """Shows a stage every so often while it lasts, and notes how it went."""
+    """Notes a stage's line every `period` seconds, and its summary when it ends."""
 
     period = 10.0
-    _step = ""
+    _steps: tuple[str, ...] = ()
+    _prefix = ""
 
-    def step(self, number: int, steps: int) -> None:
-        self._step = f"[{number}/{steps}] "
+    def plan_steps(self, *names: str) -> None:
+        self._steps = names
+
+    def step(self, name: str) -> None:
+        self._prefix = f"[{self._steps.index(name) + 1}/{len(self._steps)}] "
 
     @contextmanager
     def stage(self, name: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
-        stage = StageProgress(self._step + name, total, unit)
+        stage = StageProgress(self._prefix + name, total, unit)
         with self.showing(stage):
             yield stage.advance
 
     @contextmanager
     def showing(self, stage: StageProgress) -> Iterator[None]:
-        with every(self.period, lambda: self.note(stage.line())):
+        with _every(self.period, lambda: self.note(stage.line())):
             yield
         self.note(stage.summary())
 
 
 class Logged(Periodic):
+    """Passes each line to a function, such as a logger's `info`."""
+
     def __init__(self, log: Callable[[str], object]) -> None:
         self._log = log
 
@@ -87,14 +98,14 @@ class Notebook(Periodic):
         # Given as plain text, so that a name from the user is never read as HTML.
         display = sys.modules["IPython.display"].display
         shown = display({"text/plain": stage.line()}, raw=True, display_id=True)
-        with every(self.period, lambda: shown.update({"text/plain": stage.line()}, raw=True)):
+        with _every(self.period, lambda: shown.update({"text/plain": stage.line()}, raw=True)):
             yield
         shown.update({"text/plain": stage.summary()}, raw=True)
 
 
 def python_progress() -> Progress:
-    """What a call from Python shows: lines in a notebook, and elsewhere records at level INFO."""
-    import logging
+    """The progress of a Python call: lines in a notebook, and elsewhere log records at INFO."""
+    import logging  # Imported late, to keep the commands' start-up fast.
 
     shell = sys.modules["IPython"].get_ipython() if "IPython.display" in sys.modules else None
     logger = logging.getLogger("isotok")
@@ -104,7 +115,7 @@ def python_progress() -> Progress:
 
 
 @contextmanager
-def every(seconds: float, action: Callable[[], object]) -> Iterator[None]:
+def _every(seconds: float, action: Callable[[], object]) -> Iterator[None]:
     """Call `action` from another thread while the body runs."""
     ended = threading.Event()
 
@@ -119,14 +130,6 @@ def every(seconds: float, action: Callable[[], object]) -> Iterator[None]:
     finally:
         ended.set()
         thread.join()
-
-
-def duration(seconds: float) -> str:
-    """Such as `42 s`, `3 min 5 s` or `2 h 10 min`."""
-    minutes, rest = divmod(round(seconds), 60)
-    if minutes >= 60:
-        return f"{minutes // 60} h {minutes % 60} min"
-    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
 
 
 def _rate(per_second: float, unit: str) -> str:

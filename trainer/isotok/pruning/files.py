@@ -7,7 +7,7 @@ from typing import Any
 from isotok.formats.transformers.inheriting import inherit, warn_of_copies
 from isotok.models.formats import merged
 from isotok.output_folder import with_manifest
-from isotok.progress import Progress
+from isotok.progress import warn
 from isotok.text.post_processors import with_ids
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
@@ -31,7 +31,6 @@ def pruned_files(base: Tokenizer, kept: Iterable[int]) -> dict[str, bytes]:
     }
     ids = {token: new_ids[old] for token, old in base.vocab.items() if old in new_ids}
     pruned = replace(base.parsed, document=_document(base.parsed.document, ids, new_ids))
-    warn = Progress().warn
     files = inherit(pruned, base.parsed, warn).to_files() | {ID_MAP: to_json(id_map)}
     warn_of_copies(base.parsed, files, warn)
     return with_manifest(files, {"pruned_from": base.fingerprint, "vocab_size": len(ids)}, None)

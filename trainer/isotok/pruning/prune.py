@@ -11,6 +11,7 @@ from isotok.errors import ConfigError
 from isotok.output_folder.manifest import MANIFEST
 from isotok.output_folder.publishing import check_output, check_spares_base
 from isotok.progress import Progress
+from isotok.progress.lines import python_progress
 from isotok.pruning import files
 from isotok.pruning.elimination import Elimination
 from isotok.pruning.uses import count_uses
@@ -32,7 +33,7 @@ def prune(
     `config` gives the corpus, selection and weights of a training config.
     """
     text = DataConfig.load(config, data, run)
-    return run_pruning(tokenizer, to, text, output, Progress(), on_held_out=False)
+    return run_pruning(tokenizer, to, text, output, python_progress(), on_held_out=False)
 
 
 def run_pruning(

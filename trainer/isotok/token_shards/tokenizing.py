@@ -17,6 +17,7 @@ from isotok.dataset import DataConfig, Dataset, select
 from isotok.engine import open_executor
 from isotok.errors import ConfigError, InputError
 from isotok.progress import Progress
+from isotok.progress.lines import python_progress
 from isotok.storage.files import refuse_credentials
 from isotok.token_shards import folder, manifest
 from isotok.token_shards.assignments import Receipts, assign, write_in_order
@@ -82,7 +83,7 @@ def tokenize(
         tokenizer_name,
     )
     return run_tokenizing(
-        Tokenizing(loaded, text, output_path(output), chosen, overwrite), Progress()
+        Tokenizing(loaded, text, output_path(output), chosen, overwrite), python_progress()
     )
 
 

@@ -7,7 +7,7 @@ from isotok import storage
 from isotok.errors import InputError
 from isotok.formats.transformers import tokenizer_config
 from isotok.output_folder import manifest, transaction
-from isotok.progress import Progress
+from isotok.progress import warn
 from isotok.tokenizer_file import TokenizerFile
 from isotok.tokenizer_file.names import TOKENIZER
 
@@ -42,12 +42,12 @@ def _check(path: Location) -> tuple[Location, dict[str, bytes] | None]:
             break
         before = aside, files, faults
     if aside:
-        Progress().warn(
+        warn(
             f"A run has begun to replace {folder} and has not finished, so the earlier result is "
             "loaded. If that run was killed, run it again."
         )
     if faults:
-        Progress().warn(
+        warn(
             f"{folder} does not match its manifest: {'; '.join(faults)}. It is loaded as it is. "
             "If the change was meant, load it and save it to a new folder."
         )

@@ -1,11 +1,10 @@
 """Which id each token has, by the rule that `tokenizers` and transformers follow."""
 
-import warnings
 from collections.abc import Mapping
 
 from isotok.errors import InputError
 from isotok.models.formats import entries_of
-from isotok.progress import IsotokWarning
+from isotok.progress import warn
 from isotok.tokenizer_file.parsing import Json
 
 MAX_ID = 2**31 - 1
@@ -39,7 +38,7 @@ def tokens_by_id(document: Json, ids: Mapping[str, int]) -> dict[int, str]:
                 f"The added token {token!r} gets id {id}, as in `tokenizers`, not {stated}. "
                 "List it in the model's vocabulary too, to fix its id."
             )
-            warnings.warn(message, IsotokWarning, stacklevel=2)
+            warn(message)
         _claim(tokens, id, token)
     return {id: tokens[id] for id in sorted(tokens)}
 

@@ -4,13 +4,12 @@ import json
 import os
 import re
 import tempfile
-import warnings
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from isotok import storage
 from isotok.errors import InputError, first_line
-from isotok.progress import IsotokWarning
+from isotok.progress import warn
 from isotok.storage.small_files import decode_text, read_bytes
 from isotok.tokenizer_file import other_formats
 from isotok.tokenizer_file.names import (
@@ -132,7 +131,7 @@ def _download_folder(repository: str) -> str:
             f"The files of {repository} could not be listed ({first_line(error)}). Companions "
             f"other than {', '.join(usual)} are read only if they were downloaded before."
         )
-        warnings.warn(message, IsotokWarning, stacklevel=2)
+        warn(message)
     for name in listed:
         if _is_companion(name) and name not in (*usual, os.path.basename(main)):
             _download(repository, name)

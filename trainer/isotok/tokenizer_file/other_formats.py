@@ -2,13 +2,12 @@
 
 import codecs
 import re
-import warnings
 from collections.abc import Callable
 
 from isotok import storage
 from isotok.errors import InputError
 from isotok.formats.transformers.classes import CLASSES, PLAIN_CLASS, family_of
-from isotok.progress import IsotokWarning
+from isotok.progress import warn
 from isotok.storage.small_files import read_bytes, read_text
 from isotok.tokenizer_file.names import TOKENIZER
 from isotok.tokenizer_file.parsing import Json, parse_json
@@ -124,7 +123,7 @@ def _from_sentencepiece(raw: bytes, path: str, config: Json) -> tuple[Json, Json
             f"{path} is read with SentencePiece's ids. Classes in transformers such as XLM-R's and "
             f"T5's shift them or add more. For those ids, name the model's {TOKENIZER}."
         )
-        warnings.warn(message, IsotokWarning, stacklevel=2)
+        warn(message)
     stated = {key: value for key, value in config.items() if value is not None}
     named = {f"{role}_token": token for role, token in roles.items()}
     # A model's own class would build another pipeline, so only what it decides is kept.

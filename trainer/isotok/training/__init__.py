@@ -12,7 +12,7 @@ from isotok.dataset import DataConfig, Dataset, open_dataset
 from isotok.engine import open_workers
 from isotok.formats import exports
 from isotok.output_folder.layout import Files
-from isotok.progress import Progress
+from isotok.progress import Progress, recording_warnings
 from isotok.progress.lines import python_progress
 from isotok.training import recovery
 from isotok.training.building import build
@@ -42,13 +42,26 @@ def run_training(
 
     Like the run's own output, the paths in `unread` are never taken for part of the corpus.
     """
-    progress = record = RunRecord(recorded_config or config.to_data(), progress)
+    with recording_warnings() as warnings:
+        record = RunRecord(recorded_config or config.to_data(), progress, warnings)
+        return _train(config, record, on_output, unread)
+
+
+def _train(
+    config: Config, record: RunRecord, on_output: Callable[[Files], object], unread: Sequence[str]
+) -> Files:
+    progress = record
     recipe = resolve(config)
     preflight(recipe, config.output, progress)
     parallel_text = word_table.plan_parallel_text(config, progress)
-    steps = 3 + (config.output is not None) + bool(config.holdout)
+    steps = ["count", "sort", "learn"]
+    if config.output is not None:
+        steps.append("write")
+    if config.holdout:
+        steps.append("evaluate")
+    progress.plan_steps(*steps)
 
-    progress.step(1, steps)
+    progress.step("count")
     data = DataConfig.of(config).writing(*unread)
     with open_dataset(data, recipe.pipeline(), progress) as dataset:
         if config.extend:
@@ -62,9 +75,7 @@ def run_training(
             dataset = rereadable(dataset)
         counts = counting.count(dataset)
         with recovery.saved_on_failure(counts, dataset, config.output):
-            vocabularies, fingerprint = _learn(
-                recipe, counts, dataset, parallel_text, record, steps
-            )
+            vocabularies, fingerprint = _learn(recipe, counts, dataset, parallel_text, record)
             folders = {
                 size: build(recipe, vocabulary, size, fingerprint, progress)
                 for size, vocabulary in zip(recipe.sizes, vocabularies, strict=True)
@@ -72,7 +83,7 @@ def run_training(
 
         files = output_folder.side_by_side(folders, record.files())
         if config.output is not None:
-            progress.step(4, steps)
+            progress.step("write")
             with progress.stage("Writing"):
                 output_folder.publish(files, config.output)
         on_output(files)
@@ -81,7 +92,7 @@ def run_training(
         if config.holdout:
             from isotok.training.holdout import evaluate_holdout
 
-            progress.step(steps, steps)
+            progress.step("evaluate")
             record.add(holdout=evaluate_holdout(folders, dataset, counts.mixture))
             if config.output is not None:  # Again, now that run.json has the figures.
                 files = output_folder.side_by_side(folders, record.files())
@@ -99,12 +110,11 @@ def _learn(
     dataset: Dataset,
     parallel_text: Corpus | None,
     record: RunRecord,
-    steps: int,
 ) -> tuple[list[models.Vocabulary], str]:
     """A vocabulary for each size, and the fingerprint of the word table."""
     config, run, executor = recipe.config, recipe.config.run, dataset.executor
     record.add_inputs(dataset, counts)
-    record.step(2, steps)
+    record.step("sort")
     plan = word_table.plan_table(counts, dataset, config, recipe.byte_level)
     options = recipe.options(threads=machine.threads(run.workers))
     options = recovery.options_for(plan, options, config)
@@ -119,7 +129,7 @@ def _learn(
             groups = word_table.parity_groups(config, counts, dataset, parallel_text, sharding)
             counts.evict()  # Learning needs the memory.
         record.add_other_inputs(recipe, groups)
-        record.step(3, steps)
+        record.step("learn")
 
         def learn(options: models.Options) -> list[models.Vocabulary]:
             with checkpointed(run.work_dir, fingerprint, groups, options, record) as checkpoint:
@@ -144,9 +154,10 @@ def run_counting(config: Config, destination: str, progress: Progress) -> None:
     """Write the counts file, from which later runs can train without the corpus."""
     output_folder.check_counts_file(destination)
     data = DataConfig.of(config).writing(destination)
-    progress.step(1, 2)
+    progress.plan_steps("count", "write")
+    progress.step("count")
     with open_dataset(data, resolve(config).pipeline(), progress) as dataset:
         counts = counting.count(dataset)
-        progress.step(2, 2)
+        progress.step("write")
         counting.write_counts_file(counts, dataset, destination)
     progress.note(f"Wrote {destination}")

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.formatting import columns
 from isotok.config import Recipe
 from isotok.config.methods import keeping_marks
 from isotok.config.sections import Extend
@@ -21,7 +22,6 @@ from isotok.errors import InputError
 from isotok.evaluate.table import TOTAL
 from isotok.evaluate.trial_text import NoText, Stream, TrialText, held_out
 from isotok.evaluate.usage import model_alone, repeated_sum
-from isotok.progress import columns
 from isotok.text import unicode
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column

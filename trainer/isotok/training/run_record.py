@@ -26,11 +26,11 @@ FORMAT_VERSION = 1
 class RunRecord(Forwarding):
     """Passes progress on, and keeps the time of each stage and the warnings."""
 
-    def __init__(self, config: dict[str, Any], shown: Progress) -> None:
+    def __init__(self, config: dict[str, Any], shown: Progress, warnings: list[str]) -> None:
         super().__init__(shown)
         self._start = time.monotonic()
         self._seconds: dict[str, float] = {}
-        self._warnings: list[str] = []
+        self._warnings = warnings
         self._facts: dict[str, Any] = {
             "format": FORMAT,
             "format_version": FORMAT_VERSION,
@@ -43,10 +43,6 @@ class RunRecord(Forwarding):
     def stage(self, name: str, total: int | None = None, unit: str = "") -> Iterator[Advance]:
         with self._timing(name.lower()), super().stage(name, total, unit) as advance:
             yield advance
-
-    def warn(self, message: str) -> None:
-        self._warnings.append(message)
-        super().warn(message)
 
     def add(self, **facts: Any) -> None:
         self._facts |= facts

@@ -1,7 +1,6 @@
 """A `.model` file as the `tokenizer.json` that gives the same ids."""
 
 import math
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ from isotok.errors import InputError, IsotokError
 from isotok.formats.sentencepiece import proto, rules
 from isotok.formats.sentencepiece.proto import TokenType
 from isotok.formats.sentencepiece.spacing import BYTE_SPLIT, MARK, WORD_STARTS, Spacing
-from isotok.progress import IsotokWarning
+from isotok.progress import warn
 from isotok.text import post_processors
 from isotok.text.patterns.parser import MAX_SIZE
 from isotok.text.specs import Spec
@@ -63,7 +62,7 @@ def _convert(raw: bytes, origin: str, config: Mapping[str, Any]) -> tuple[Json, 
     _refuse_inexpressible(kind, normalizer, texts[TokenType.UNUSED], spacing)
     if denormalizer.get(proto.CHARSMAP):
         message = f"{origin} has denormalization rules, which decoding here does not apply."
-        warnings.warn(message, IsotokWarning, stacklevel=2)
+        warn(message)
 
     (unknown,) = texts[TokenType.UNKNOWN]
     added: list[Json] = [

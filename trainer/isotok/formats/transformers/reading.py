@@ -1,6 +1,5 @@
 """Reads a folder as transformers does: its companions become one config, and add to the tokens."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,7 +13,7 @@ from isotok.formats.transformers.classes import (
     mask_with_space,
 )
 from isotok.formats.transformers.tokenizer_config import MORE_SPECIAL, NAMED_SPECIAL, ROLE_KEYS
-from isotok.progress import IsotokWarning
+from isotok.progress import warn
 from isotok.tokenizer_file import names
 from isotok.tokenizer_file.ids import assign_ids
 from isotok.tokenizer_file.locating import FoundFiles
@@ -34,7 +33,7 @@ def merge_folder(found: FoundFiles) -> tuple[Json, Json]:
         document = canonical(found.document)
     if found.document.get("version") != "2.0":
         for key in sorted(found.document.keys() - document.keys() - {"role_to_token"}):
-            _warn(f"{found.origin}: `tokenizers` has no key {shown(key)}, so it is left out.")
+            warn(f"{found.origin}: `tokenizers` has no key {shown(key)}, so it is left out.")
     config = found.json(names.TOKENIZER_CONFIG)
     is_legacy = "added_tokens_decoder" not in config
     if is_legacy:
@@ -63,10 +62,6 @@ def merge_folder(found: FoundFiles) -> tuple[Json, Json]:
     return document, config
 
 
-def _warn(message: str) -> None:
-    warnings.warn(message, IsotokWarning, stacklevel=2)
-
-
 def _upgraded(written: Json) -> Json:
     """In the spellings that both transformers 4 and 5 read."""
     config = {key: value for key, value in written.items() if key not in _OF_THE_SAVING_MACHINE}
@@ -90,7 +85,7 @@ def _with_class(config: Json, found: FoundFiles) -> Json:
         model = found.json(names.MODEL_CONFIG)
         name = model.get("tokenizer_class") or class_for(model.get("model_type"))
         if not name and "model_type" in model:
-            _warn(
+            warn(
                 f"{found.origin} leaves its class to the model type {shown(model['model_type'])}, "
                 f"which isotok does not know. To keep it, add tokenizer_class to "
                 f"{names.TOKENIZER_CONFIG}."
@@ -100,13 +95,13 @@ def _with_class(config: Json, found: FoundFiles) -> Json:
     code = config.get("auto_map")
     if code and (not isinstance(code, dict) or "AutoTokenizer" in code):
         del config["auto_map"]
-        _warn(
+        warn(
             f"{found.origin}: auto_map and the class {shown(name)} are left out, since they name "
             f"code of the model's own. Only what {names.TOKENIZER} says is kept."
         )
         name = PLAIN_CLASS
     if config.pop("fast_tokenizer_files", None):
-        _warn(f"{found.origin}: the versions under fast_tokenizer_files are left out.")
+        warn(f"{found.origin}: the versions under fast_tokenizer_files are left out.")
     if name in ("TokenizersBackend", "PreTrainedTokenizer"):
         name = PLAIN_CLASS
     return config | ({"tokenizer_class": name} if name else {})
@@ -205,7 +200,7 @@ def _added_tokens(
     ids = assign_ids(document | {"added_tokens": added.values()})
     for id, entry in listed.items():
         if ids.get(entry["content"], id) != id:
-            _warn(
+            warn(
                 f"{origin}: the added token {entry['content']!r} gets id {ids[entry['content']]}, "
                 f"as in transformers, not {id}."
             )
@@ -223,4 +218,4 @@ def _apply_settings(document: Json, config: Json, origin: str) -> None:
         applies = known and known.splits == (split,) and step and step["type"] == step_type
         if applies and isinstance(value, bool) and step[option] != value:
             document[kind] = step | {option: value}
-            _warn(f"{origin}: {key} in {names.TOKENIZER_CONFIG} overrules its {kind}.")
+            warn(f"{origin}: {key} in {names.TOKENIZER_CONFIG} overrules its {kind}.")

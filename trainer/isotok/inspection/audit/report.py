@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import Any, Literal, NamedTuple
 
-from isotok.progress import visible
+from isotok.common.formatting import visible
 
 FORMAT = "isotok-audit"
 FORMAT_VERSION = 1

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+from isotok.common.formatting import columns, quantity, visible
 from isotok.inspection.diff.causes import (
     OptionChange,
     SourceChange,
@@ -14,7 +15,6 @@ from isotok.inspection.diff.causes import (
 from isotok.inspection.diff.documents import DocumentChange
 from isotok.inspection.diff.vocabularies import VocabularyChange, compare_vocabularies
 from isotok.inspection.records import Provenance
-from isotok.progress import columns, quantity, visible
 
 FORMAT = "isotok-diff"
 FORMAT_VERSION = 1

@@ -7,13 +7,14 @@ from fractions import Fraction
 from math import ceil, lcm
 
 from isotok import _core
+from isotok.common.formatting import visible
 from isotok.models import alphabet
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.most_frequent import Candidates
 from isotok.models.bpe.stages import Stage
 from isotok.models.options import Groups, Options
 from isotok.models.tables import Table
-from isotok.progress import Progress, visible
+from isotok.progress import Progress
 
 _GROUPS_LISTED = 30
 _TURNS_TO_JUDGE = 1000

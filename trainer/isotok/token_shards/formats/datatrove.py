@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from isotok.progress import quantity
+from isotok.common.formatting import quantity
 from isotok.token_shards.formats import Append, ShardFiles, ShardFormat, Tokens
 
 

@@ -4,39 +4,31 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from isotok.cli.printing import printable, say
+from isotok.common.formatting import printable
 from isotok.progress import Progress
-from isotok.progress.lines import Periodic, StageProgress
+from isotok.progress.lines import Logged, StageProgress
+
+
+def say(message: str) -> None:
+    """Print a command's message on stderr."""
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 def open_progress(quiet: bool = False) -> Progress:
-    """The kind of progress that suits stderr. When quiet, it shows only warnings."""
+    """The progress of a command: bars if stderr is a terminal, else lines, and none if `quiet`."""
     if quiet:
-        return Warnings()
-    return Bars() if sys.stderr.isatty() else Lines()
+        return Progress()
+    return Bars() if sys.stderr.isatty() else Logged(say)
 
 
-class Warnings(Progress):
-    """Prints warnings and nothing else."""
-
-    def warn(self, message: str) -> None:
-        say(f"warning: {message}")
-
-
-class Lines(Warnings, Periodic):
-    """A line when a stage ends, and one every so often while it lasts."""
-
-    def note(self, message: str) -> None:
-        say(message)
-
-
-class Bars(Lines):
-    """A bar while a stage lasts. Only a run with a terminal waits for rich to be imported."""
+class Bars(Logged):
+    """Draws a bar while a stage lasts. Imports rich late, since only a terminal needs it."""
 
     def __init__(self) -> None:
         from rich.console import Console
 
-        self._stderr = Console(stderr=True)  # A stage within another must draw on the same one.
+        super().__init__(say)
+        self._stderr = Console(stderr=True)  # Nested stages must share one console.
 
     @contextmanager
     def showing(self, stage: StageProgress) -> Iterator[None]:
