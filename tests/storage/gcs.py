@@ -42,10 +42,7 @@ class Gcs(Server):
         query = dict(parse_qsl(urlsplit(request.target).query))
         if request.path.count("/") == 4:  # As for a role that may only use objects.
             return Reply(403)
-        if query.get("uploadType") == "media" and not request.body:  # The emulator would fail.
-            self.put(f"gs://{request.path.split('/')[-2]}/{query['name']}", b"")
-            return Reply(200, b"{}")
-        if query.get("alt") == "media" and request.path in self._encoded:
+        if query.get("alt") == "media" and request.path.removeprefix("/download") in self._encoded:
             if "gzip" not in request.headers.get("Accept-Encoding", ""):
                 del request.headers["Range"]
                 return Reply(200, gzip.decompress(self._forward(request).body))
@@ -63,7 +60,7 @@ class Gcs(Server):
             if (reply := self._forward(request)).status != 200:
                 return reply
             items, start = json.loads(reply.body)["items"], int(query.get("pageToken", 0))
-            stop = start + min(PAGE, int(query["maxResults"]))
+            stop = start + min(PAGE, int(query.get("maxResults", PAGE)))
             more = {"nextPageToken": str(stop)} if stop < len(items) else {}
             return Reply(200, json.dumps({"items": items[start:stop]} | more).encode())
         return self._forward(request)

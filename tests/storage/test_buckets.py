@@ -1,5 +1,6 @@
 """Buckets as they really behave, on SeaweedFS and on an emulator of Cloud Storage."""
 
+import base64
 import gzip
 import json
 import os
@@ -10,6 +11,7 @@ import sys
 import threading
 from collections import Counter
 
+import google_crc32c
 import pytest
 
 from isotok import corpus, storage
@@ -34,6 +36,10 @@ def store(request):
 
 def is_download(request):
     return request.verb == "GET" and "Range" in request.headers
+
+
+def crc32c(content):
+    return base64.b64encode(google_crc32c.Checksum(content).digest()).decode()
 
 
 def downloads(store):
@@ -167,6 +173,29 @@ def test_gcs_with_and_without_credentials(gs, tmp_path):
     assert "has no Google credentials" in train(lambda request: Reply(404), expect=2)
     assert len(gs.requests) == 1
     train(metadata, expect=0)
+
+
+def test_gcs_resumes_a_large_upload_at_the_part_that_failed(gs):
+    def parts():
+        return [
+            request.headers["Content-Range"] for request in gs.requests if request.verb == "PUT"
+        ]
+
+    content = random.Random(0).randbytes(1 << 20) * 17
+    gs.on_request = lambda request: request.verb == "PUT" and len(parts()) == 2 and Reply(503)
+    storage.write_bytes(path := f"{gs.bucket}/a", content)
+    first, failed, again = parts()
+    assert first != failed == again
+    assert gs.requests[-1].headers["x-goog-hash"] == f"crc32c={crc32c(content)}"
+    assert storage.read_bytes(path) == content
+
+
+def test_gcs_sends_an_upload_again_when_its_checksum_is_refused(gs):
+    refused = Reply(400, b"Provided CRC32C doesn't match calculated CRC32C.")
+    gs.on_request = lambda request: len(gs.requests) == 1 and refused
+    storage.write_bytes(path := f"{gs.bucket}/a", CONTENT)
+    assert [crc32c(CONTENT).encode() in request.body for request in gs.requests] == [True, True]
+    assert storage.read_bytes(path) == CONTENT
 
 
 def test_a_credentials_file_that_is_missing_is_named(gs, monkeypatch, tmp_path):

@@ -5,6 +5,7 @@ import threading
 from functools import cache
 
 from isotok.storage.files import refuse_credentials
+from isotok.storage.stores import hub, s3, through_fsspec, web
 from isotok.storage.stores.store import Store as Store
 
 _SETTINGS = ("AWS_", "AZURE_", "CLOUD_STORAGE_", "GCE_", "GOOGLE_", "HF_", "STORAGE_EMULATOR_")
@@ -12,7 +13,10 @@ _connecting = threading.Lock()
 
 
 def connect(url: str) -> Store:
-    """Each process makes its own clients, since a pickled one would carry its secret key."""
+    """The client for a URL.
+
+    Each process makes its own clients, since a pickled client would carry its secret key.
+    """
     refuse_credentials(url)
     scheme, _, rest = url.partition("://")
     settings = frozenset(item for item in os.environ.items() if item[0].startswith(_SETTINGS))
@@ -22,14 +26,15 @@ def connect(url: str) -> Store:
 
 @cache
 def _connect(scheme: str, host: str, settings: frozenset[tuple[str, str]]) -> Store:
-    """`settings` is there so that a change of credentials or endpoint gives a new client."""
-    from isotok.storage.stores import gcs, hub, s3, through_fsspec, web
-
+    """`settings` is only a cache key: a change of credentials or endpoint gives a new client."""
     match scheme:
         case "s3":
             return s3.S3(host)
         case "gs":
-            return gcs.Gcs()
+            # Imported late, so that other stores do not wait for Google's libraries to load.
+            from isotok.storage.stores import gcs
+
+            return gcs.Gcs(host)
         case "hf":
             return hub.Hub(f"{scheme}://{host}")
         case "http" | "https":

@@ -1,14 +1,25 @@
-"""Google Cloud Storage, through its JSON API.
+"""Google Cloud Storage, through `google-cloud-storage`.
 
-pyarrow's client starts a download while it holds the GIL, which stops every thread and Ctrl-C. It
-also cannot ask for the stored bytes of an object that has `Content-Encoding: gzip`.
+pyarrow's client starts a download while it holds the GIL, which stops every thread and Ctrl-C.
+Both that client and gcsfs misread an object that has `Content-Encoding: gzip`.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
-from urllib.parse import quote
+
+import google.auth
+from google.api_core.exceptions import GoogleAPICallError, GoogleAPIError
+from google.auth.credentials import AnonymousCredentials
+from google.auth.exceptions import DefaultCredentialsError, GoogleAuthError, RefreshError
+from google.auth.transport.requests import AuthorizedSession
+from google.cloud.storage import Client
+from google.cloud.storage.exceptions import DataCorruption
+from google.cloud.storage.retry import DEFAULT_RETRY
+from requests.adapters import HTTPAdapter
+from urllib3.exceptions import HTTPError
 
 from isotok.errors import InputError, as_one_line
 from isotok.storage.files import File
@@ -16,7 +27,10 @@ from isotok.storage.stores.store import DENIED, Bucket, ReadAt
 
 _SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 _TIMEOUT = (10, 60)  # Seconds to connect, and to wait for more of a reply.
+_ONE_TRY = {"timeout": _TIMEOUT, "retry": None}
 _CONNECTIONS = 64
+_PART = 16 << 20
+_RESEND_PART = DEFAULT_RETRY.with_timeout(30).with_delay(initial=0.25)
 _NO_CREDENTIALS = (
     "It is not public, and this machine has no Google credentials. Set "
     "GOOGLE_APPLICATION_CREDENTIALS, or run `gcloud auth application-default login`"
@@ -24,137 +38,132 @@ _NO_CREDENTIALS = (
 
 
 class Gcs(Bucket):
-    def __init__(self) -> None:
-        import google.auth
-        from google.auth.credentials import AnonymousCredentials
-        from google.auth.exceptions import DefaultCredentialsError
-        from google.auth.transport.requests import AuthorizedSession
-        from requests.adapters import HTTPAdapter
-
-        setting = os.environ.get
-        emulator = setting("CLOUD_STORAGE_EMULATOR_ENDPOINT") or setting("STORAGE_EMULATOR_HOST")
-        self._endpoint = (emulator or "https://storage.googleapis.com").rstrip("/")
-        self._denied = DENIED
+    def __init__(self, bucket: str) -> None:
+        credentials = _credentials()
+        self._denied = _NO_CREDENTIALS if isinstance(credentials, AnonymousCredentials) else DENIED
+        # The default session answers a 401 by refreshing, which anonymous credentials cannot do.
+        session = AuthorizedSession(credentials, max_refresh_attempts=0)  # type: ignore[no-untyped-call]
+        session.mount("https://", HTTPAdapter(pool_maxsize=_CONNECTIONS))
+        # The library reads STORAGE_EMULATOR_HOST itself.
+        endpoint = os.environ.get("CLOUD_STORAGE_EMULATOR_ENDPOINT", "").rstrip("/")
         try:
-            credentials: Any = google.auth.default([_SCOPE])[0]
-        except DefaultCredentialsError as error:
-            if setting("GOOGLE_APPLICATION_CREDENTIALS"):
-                reason = f"GOOGLE_APPLICATION_CREDENTIALS cannot be used: {as_one_line(error)}"
-                raise PermissionError(reason) from None
-            credentials = AnonymousCredentials()  # type: ignore[no-untyped-call]
-            self._denied = _NO_CREDENTIALS
-        # By itself, the session would repeat an upload whose stream it has already used up.
-        self._session: Any = AuthorizedSession(  # type: ignore[no-untyped-call]
-            credentials, max_refresh_attempts=0
-        )
-        self._session.mount(self._endpoint, HTTPAdapter(pool_maxsize=_CONNECTIONS))
+            client = Client(None, credentials, session, client_options={"api_endpoint": endpoint})
+            self._bucket = client.bucket(bucket)
+        except (ValueError, IndexError) as error:
+            raise InputError(f"gs://{bucket} cannot be used: {as_one_line(error)}") from None
+        # This cache asks about the bucket in a background thread, only to label traces. A role
+        # that may only use objects would get a denied request in its audit log from each process.
+        client._bucket_metadata_cache = None
 
     def stat(self, url: str) -> File | None:
-        """It never asks about the bucket itself, which a role that reads objects may not do."""
-        if _split(url)[1]:
+        if _name(url):
             with suppress(FileNotFoundError):
                 file = self.open(url)[0]
                 # Some tools mark a folder with an empty object of the same name.
-                if file.size or not any(self._objects(url, page_size=1)):
+                if file.size or not self._blobs_in(url, limit=1):
                     return file
-            if not any(self._objects(url, page_size=1)):
+            if not self._blobs_in(url, limit=1):
                 return None
         return File(url, 0, "", is_folder=True)
 
     def list_files(self, folder: str, enter: Callable[[str], bool]) -> list[File]:
-        root = f"gs://{_split(folder)[0]}"
-        return [_file(f"{root}/{item['name']}", item) for item in self._objects(folder)]
+        root = f"gs://{self._bucket.name}"
+        return [_describe(f"{root}/{blob.name}", blob) for blob in self._blobs_in(folder)]
 
     def open(self, url: str) -> tuple[File, ReadAt]:
-        if not _split(url)[1]:
+        with self._translated_errors(url):
+            found = _name(url) and self._bucket.get_blob(_name(url), **_ONE_TRY)
+        if not found:
             raise FileNotFoundError(url)
-        file = _file(url, self._request("GET", _object(url)).json())
 
         def read_at(start: int, size: int) -> bytes:
-            from urllib3.exceptions import HTTPError
+            # A download overwrites its blob's generation, so each download gets a new blob.
+            blob = self._bucket.blob(found.name, generation=found.generation)
+            with self._translated_errors(url):
+                data: bytes = blob.download_as_bytes(
+                    start=start,
+                    end=start + size - 1,
+                    raw_download=True,  # The stored bytes, even with `Content-Encoding: gzip`.
+                    single_shot_download=True,
+                    checksum=None,  # The service has no checksum for a range.
+                    **_ONE_TRY,
+                )
+            return data
 
-            # A client that accepts gzip gets the bytes as they are stored, and may ask for ranges.
-            headers = {"Range": f"bytes={start}-{start + size - 1}", "Accept-Encoding": "gzip"}
-            query = {"alt": "media", "generation": file.version}
-            with self._request("GET", _object(url), query, headers=headers, stream=True) as reply:
-                try:
-                    return bytes(reply.raw.read(size + 1, decode_content=False))
-                except HTTPError as error:
-                    raise OSError(as_one_line(error)) from error
-
-        return file, read_at
+        return _describe(url, found), read_at
 
     def write(self, url: str, content: BinaryIO, size: int) -> None:
-        bucket, name = _split(url)
-        self._request(
-            "POST",
-            f"upload/storage/v1/b/{bucket}/o",
-            {"uploadType": "media", "name": name},
-            headers={"Content-Type": "application/octet-stream"},
-            data=content if size else b"",
-        )
+        """The service checks the CRC32C before it replaces the object.
+
+        The library makes an upload of over 8 MiB resumable, and sends a failed part again.
+        """
+        blob = self._bucket.blob(_name(url), chunk_size=_PART)
+        retry = _RESEND_PART if size > _PART else None
+        with self._translated_errors(url):
+            blob.upload_from_file(
+                content, size=size, checksum="crc32c", timeout=_TIMEOUT, retry=retry
+            )
 
     def copy(self, source: str, destination: str) -> None:
-        target = _object(destination).removeprefix("storage/v1/")
-        query: dict[str, str] = {}
-        while True:  # A long copy takes several requests.
-            reply = self._request("POST", f"{_object(source)}/rewriteTo/{target}", query).json()
-            if reply["done"]:
-                return
-            query = {"rewriteToken": reply["rewriteToken"]}
+        original, copy = self._bucket.blob(_name(source)), self._bucket.blob(_name(destination))
+        token = None
+        with self._translated_errors(source):
+            while token := copy.rewrite(original, token, **_ONE_TRY)[0]:
+                pass  # A long copy takes several requests.
 
     def delete(self, url: str) -> None:
-        with suppress(FileNotFoundError):
-            self._request("DELETE", _object(url))
-        for item in list(self._objects(url)):
-            with suppress(FileNotFoundError):
-                self._request("DELETE", _object(url, item["name"]))
+        for name in [_name(url), *(blob.name for blob in self._blobs_in(url))]:
+            with suppress(FileNotFoundError), self._translated_errors(url):
+                self._bucket.delete_blob(name, **_ONE_TRY)
 
-    def _objects(self, folder: str, page_size: int = 1000) -> Iterator[dict[str, Any]]:
-        bucket, name = _split(folder)
-        query = {"prefix": name and f"{name}/", "maxResults": str(page_size)}
-        while True:
-            try:
-                page = self._request("GET", f"storage/v1/b/{bucket}/o", query).json()
-            except FileNotFoundError:
-                if "pageToken" in query:
-                    raise
-                return
-            yield from page.get("items", ())
-            if not page.get("nextPageToken"):
-                return
-            query["pageToken"] = page["nextPageToken"]
-
-    def _request(self, verb: str, path: str, query: object = None, **options: Any) -> Any:
-        from google.auth.exceptions import GoogleAuthError, RefreshError
-
-        url = f"{self._endpoint}/{path}"
+    def _blobs_in(self, folder: str, limit: int | None = None) -> list[Any]:
+        """The objects under a folder, at any depth. A missing bucket has none."""
+        prefix = _name(folder) and f"{_name(folder)}/"
+        listing = self._bucket.list_blobs(prefix=prefix, max_results=limit, **_ONE_TRY)
         try:
-            reply = self._session.request(verb, url, params=query, timeout=_TIMEOUT, **options)
-        except GoogleAuthError as error:
+            with self._translated_errors(folder):
+                return list(listing)
+        except FileNotFoundError:
+            if listing.page_number:
+                raise
+            return []
+
+    @contextmanager
+    def _translated_errors(self, url: str) -> Iterator[None]:
+        """Turn the library's exceptions into those that `Store` promises."""
+        try:
+            yield
+        except (GoogleAPIError, GoogleAuthError, DataCorruption, HTTPError, OSError) as error:
+            # The id of a resumable upload lets anyone write to it, so it stays out of logs.
+            reason = re.sub(r"upload_id=[\w-]+", "upload_id=...", as_one_line(error))[:500]
+            status = error.code if isinstance(error, GoogleAPICallError) else None
+            if status == 404:
+                raise FileNotFoundError(url) from None
+            if status in (401, 403):
+                raise PermissionError(self._denied) from None
             if isinstance(error, RefreshError) and not (error.retryable or error.__cause__):
-                raise PermissionError(f"{DENIED} ({as_one_line(error)})") from error
-            raise OSError(as_one_line(error)) from error
-        if reply.status_code == 404:
-            raise FileNotFoundError(url)
-        if reply.status_code in (401, 403):
-            raise PermissionError(self._denied)
-        if reply.status_code == 400:  # As for a bucket whose requester pays.
-            raise InputError(f"Cloud Storage refused {url}: {' '.join(reply.text[:500].split())}")
-        reply.raise_for_status()
-        return reply
+                raise PermissionError(f"{DENIED} ({reason})") from None
+            # An upload that was damaged on its way also gets a 400, and is worth another try.
+            if status == 400 and "CRC32C" not in str(error):
+                raise InputError(f"Cloud Storage refused {url}: {reason}") from None
+            raise OSError(reason) from None
 
 
-def _split(url: str) -> tuple[str, str]:
-    bucket, _, name = url.removeprefix("gs://").rstrip("/").partition("/")
-    return bucket, name
+def _credentials() -> Any:
+    """Google's application default credentials, or anonymous ones if this machine has none."""
+    try:
+        return google.auth.default([_SCOPE])[0]
+    except DefaultCredentialsError as error:
+        if os.environ.get("GOOGLE_APPLICATION_CREDENTIALS"):
+            reason = f"GOOGLE_APPLICATION_CREDENTIALS cannot be used: {as_one_line(error)}"
+            raise PermissionError(reason) from None
+        return AnonymousCredentials()  # type: ignore[no-untyped-call]
 
 
-def _object(url: str, name: str | None = None) -> str:
-    """The API's path for the URL's object, or for another in the same bucket."""
-    bucket, own_name = _split(url)
-    return f"storage/v1/b/{bucket}/o/{quote(name or own_name, safe='')}"
+def _name(url: str) -> str:
+    """The object's name within its bucket."""
+    return url.removeprefix("gs://").rstrip("/").partition("/")[2]
 
 
-def _file(url: str, metadata: dict[str, Any]) -> File:
-    return File(url, int(metadata["size"]), str(metadata["generation"]))
+def _describe(url: str, blob: Any) -> File:
+    return File(url, blob.size, str(blob.generation))
