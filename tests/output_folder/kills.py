@@ -43,7 +43,7 @@ def loaded(path):
 
 
 def is_whole_or_unloadable(found):
-    """Without links: the files are of one result, and tokenizer.json has all that it needs."""
+    """The files are of one result, and tokenizer.json has all that it needs."""
     return any(
         found.items() <= result.items()
         and ("tokenizer.json" not in found or result.keys() - found.keys() <= {"manifest.json"})

@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import json
 import os
 import shutil
 import signal
@@ -9,7 +10,6 @@ import sys
 from pathlib import Path
 
 import pytest
-import tokenizers
 
 import isotok
 from isotok import storage
@@ -26,7 +26,7 @@ from tests.output_folder.kills import (
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 
 SLOW = pytest.mark.cluster  # These run with the other tests of faults.
-CHANGES = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.symlink", "fcntl.flock"}
+CHANGES = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "fcntl.flock"}
 
 
 @pytest.fixture(autouse=True)
@@ -89,14 +89,14 @@ def seen(folder):
 
 def assert_tidy(folder):
     paths = list(Path(folder).rglob("*"))
-    assert [p for p in paths if p.name.startswith(".") or p.is_symlink()] == []
+    assert [p for p in paths if p.name.startswith(".")] == []
     assert all(any(path.iterdir()) for path in paths if path.is_dir())
 
 
 @pytest.mark.parametrize(
     "case", ["again", *(pytest.param(c, marks=SLOW) for c in ("first", "sizes"))]
 )
-def test_a_kill_at_any_point_leaves_every_program_the_old_result_or_the_new(tmp_path, case):
+def test_a_kill_at_any_point_leaves_no_mix_and_loses_no_result(tmp_path, case):
     old, new = results()
     old, new = {"first": ({}, new), "again": (old, new), "sizes": (old, in_sizes(new))}[case]
     out, outcomes = str(tmp_path / "out"), []
@@ -105,34 +105,30 @@ def test_a_kill_at_any_point_leaves_every_program_the_old_result_or_the_new(tmp_
         if not is_killed_at(point, publish, new, out):
             break
         found = seen(out)
-        outcomes.append([old, new].index(found))
         if case == "again":
-            assert loaded(out) == found
-            assert tokenizers.Tokenizer.from_file(f"{out}/tokenizer.json").get_vocab_size() > 0
+            assert is_whole_or_unloadable(found)
+            meanwhile = loaded(out)
         check_output(new, out)
-        assert seen(out) == found
+        outcomes.append([old, new].index(seen(out)))
+        assert found.items() <= old.items() or found.items() <= new.items()
+        assert case != "again" or meanwhile in (seen(out), found)
         assert_tidy(out)
     assert outcomes == sorted(outcomes)
-    assert min(outcomes.count(0), outcomes.count(1)) > 5
+    assert outcomes.count(0) > 20
+    assert outcomes.count(1) >= 5  # After the commit, only the staging folder is left to delete.
     assert seen(out) == new
     assert_tidy(out)
 
 
 @SLOW
-def test_without_links_no_kill_leaves_a_mix_not_even_one_during_recovery(tmp_path, monkeypatch):
-    monkeypatch.setattr(os, "symlink", refuse(errno.EPERM))
+def test_a_kill_during_recovery_loses_nothing_either(tmp_path):
     (old, new), out = results(), str(tmp_path / "out")
     gaps = []
     for point in itertools.count():
         fresh(out, old)
         if not is_killed_at(point, publish, new, out):
             break
-        assert is_whole_or_unloadable(seen(out))
-        loaded(out)
         gaps += [point] * ("tokenizer.json" not in seen(out))
-        check_output(new, out)
-        assert seen(out) in (old, new)
-        assert_tidy(out)
     for point in itertools.count():
         fresh(out, old)
         assert is_killed_at(gaps[-1], publish, new, out)
@@ -143,10 +139,7 @@ def test_without_links_no_kill_leaves_a_mix_not_even_one_during_recovery(tmp_pat
     assert seen(out) == old
 
 
-@pytest.mark.parametrize("has_links", [True, False])
-def test_a_full_disk_at_any_move_keeps_a_whole_result(tmp_path, monkeypatch, has_links):
-    if not has_links:
-        monkeypatch.setattr(os, "symlink", refuse(errno.EPERM))
+def test_a_full_disk_at_any_move_keeps_a_whole_result(tmp_path, monkeypatch):
     (old, new), out, replace = results(), str(tmp_path / "out"), os.replace
     failures = 0
     for point in range(30):
@@ -182,6 +175,19 @@ def test_staging_that_the_first_release_left_goes_too(tmp_path):
     fresh(out, old | {".isotok-0123456789abcdef/tokenizer.json": b"{}"})
     publish(new, out)
     assert_tidy(out)
+
+
+def test_a_folder_of_links_that_a_killed_release_left_is_refused_and_still_loads(tmp_path):
+    (old, new), staging = results(), tmp_path / ".isotok-0123456789abcdef"
+    plan = {"version": 1, "links": True, "names": sorted(old | new), "old": sorted(old)}
+    fresh(tmp_path, {f"{staging.name}/new/{name}": content for name, content in new.items()})
+    (staging / "plan.json").write_text(json.dumps(plan))
+    (staging / "current").symlink_to("new")
+    for name in new:
+        (tmp_path / name).symlink_to(f"{staging.name}/current/{name}")
+    with pytest.raises(isotok.IsotokError, match="another release"):
+        publish(old, str(tmp_path))
+    assert seen(tmp_path) == loaded(tmp_path) == new
 
 
 def test_saving_another_tokenizer_takes_the_record_away_but_saving_the_same_does_not(tmp_path):

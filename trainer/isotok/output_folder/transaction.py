@@ -1,11 +1,11 @@
-"""Replaces some files of a folder together, wherever the process is killed.
+"""Replaces some files of a folder together, so that a kill never leaves a mix of two results.
 
-The new files and copies of the old ones are staged in a hidden folder, with a plan that names them.
-On disk, each name then becomes a link through `current`, which leads to the old copies. One rename
-turns `current` to the new files, and these then take the place of the links.
+1. The new files and copies of the old files are staged in a hidden folder, with a plan.
+2. All the old files are deleted, and only then are the new files moved in.
+3. The plan is emptied, which commits the new result.
 
-A bucket has no links. There all the old files go before any new one comes, so that it never holds
-some of each, and the old copies are put back unless the last file has arrived.
+While the plan is not empty, `finish` puts the old files back. The steps are the same on disk and
+in a bucket. docs/internals/publishing.md says what a reader of the folder can see meanwhile.
 """
 
 import json
@@ -24,16 +24,16 @@ from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONF
 
 FORMAT_VERSION = 1
 
-_OLD, _NEW, _CURRENT, _PLAN = "old", "new", "current", "plan.json"
+_OLD, _NEW, _PLAN = "old", "new", "plan.json"
 _STAGING = re.compile(re.escape(HIDDEN) + "[0-9a-f]{16}")
-# Loaders take tokenizer.json or an export alone for a whole tokenizer, so their settings come first
-# and go last. A manifest follows all that it lists.
+# The order in which files arrive. They are deleted in reverse. Other programs load tokenizer.json
+# or an export even if its settings are missing, so the settings come first. The manifest is last.
 _ARRIVAL = {TOKENIZER_CONFIG: -1, CHAT_TEMPLATE: -2, TOKENIZER: 1, MANIFEST: 2}
 
 
 @dataclass(frozen=True)
 class Transaction:
-    """Its methods need the folder's lock."""
+    """One replacement of files in `output`. The caller must hold the folder's lock."""
 
     output: str
     staging: str
@@ -47,14 +47,8 @@ class Transaction:
             self._stage(_OLD, name, storage.read_bytes(self._place(name)))
         for name, content in files.items():
             self._stage(_NEW, name, content)
-        has_links = not storage.is_remote(self.output) and self._can_link()
-        plan = {"version": FORMAT_VERSION, "links": has_links, "names": names, "old": old}
+        plan = {"version": FORMAT_VERSION, "names": names, "old": old}
         storage.write_bytes(self._staged(_PLAN), json.dumps(plan).encode())
-        if has_links:
-            for name in names:
-                self._link(self._staged(_CURRENT, name), self._place(name))
-            self._link(self._staged(_NEW), self._staged(_CURRENT))
-            return
         self._withdraw(old)
         for name in filter(files.__contains__, names):
             self.confirm()
@@ -62,17 +56,18 @@ class Transaction:
         self._close_plan()
 
     def finish(self) -> None:
-        """Leave plain files of one result, and no staging. It may itself be killed and repeated."""
+        """Roll back unless the new result was committed, then delete the staging folder.
+
+        It is safe to kill this call and to repeat it.
+        """
         if plan := _Plan.read(self.staging):
-            if plan.links:
-                self._replace_links(plan.names)
-            else:
-                self._withdraw(plan.names)
-                for name in plan.old:
-                    content = storage.read_bytes(self._staged(_OLD, name))
-                    self.confirm()
-                    storage.write_bytes(self._place(name), content)
-                self._close_plan()
+            self._withdraw(plan.names)
+            for name in plan.old:
+                content = storage.read_bytes(self._staged(_OLD, name))
+                self.confirm()
+                storage.write_bytes(self._place(name), content)
+            self._remove_empty_folders(plan.names)
+            self._close_plan()
         self.confirm()
         storage.delete(self.staging)
 
@@ -87,32 +82,9 @@ class Transaction:
         if storage.read_bytes(path) != content:
             raise IsotokError(f"{path} did not read back as it was written. Check the disk.")
 
-    def _can_link(self) -> bool:
-        """Some mounts, such as SMB and exFAT, have no symbolic links."""
-        try:
-            os.symlink(_OLD, self._staged(_CURRENT))
-        except OSError:
-            return False
-        return True
-
-    def _link(self, target: str, path: str) -> None:
-        """Put a link at `path` in one step. It is relative, so the folder may be moved."""
-        self.confirm()
-        within = os.path.relpath(target, self.staging)
-        staging = os.path.relpath(*map(os.path.realpath, (self.staging, os.path.dirname(path))))
-        os.symlink(os.path.normpath(os.path.join(staging, within)), self._staged("link"))
-        storage.move(self._staged("link"), path)
-
-    def _replace_links(self, names: list[str]) -> None:
-        own = os.path.basename(self.staging)
-        for name in names:
-            path, target = self._place(name), self._staged(_CURRENT, name)
-            if os.path.islink(path) and own in os.readlink(path):
-                self.confirm()
-                if os.path.exists(target):
-                    storage.move(target, path)
-                else:
-                    storage.delete(path)
+    def _remove_empty_folders(self, names: list[str]) -> None:
+        if storage.is_remote(self.output):
+            return
         for folder in {posixpath.dirname(name) for name in names} - {""}:
             with suppress(OSError):  # It goes only if it is empty.
                 os.rmdir(self._place(folder))
@@ -146,33 +118,34 @@ def set_aside(folder: str) -> str | None:
         with suppress(OSError, IsotokError):
             for staging in unfinished(output):
                 plan = _Plan.read(staging)
-                if plan and not plan.links and prefix + TOKENIZER in plan.old:
+                if plan and prefix + TOKENIZER in plan.old:
                     return storage.join(staging, _OLD, prefix).rstrip("/")
     return None
 
 
 @dataclass(frozen=True)
 class _Plan:
-    links: bool
     names: list[str]
-    """All that are written or removed, in order of arrival."""
+    """The files that are written or removed, in order of arrival."""
     old: list[str]
-    """Those that were there before."""
+    """The files among `names` that existed before."""
 
     @staticmethod
     def read(staging: str) -> "_Plan | None":
-        """None if there is nothing to finish or to undo."""
+        """The plan in a staging folder, or None if there is nothing to roll back."""
         found = storage.stat(storage.join(staging, _PLAN))
         if found is None or not found.size:
             return None
         with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
             data = json.loads(storage.read_bytes(found.path))
-            plan = _Plan(data["links"], data["names"], data["old"])
-            if data["version"] == FORMAT_VERSION and all(map(is_plain_name, plan.names + plan.old)):
+            plan = _Plan(data["names"], data["old"])
+            # A plan with `links` is another protocol's, whose old copies may be incomplete.
+            is_known = data["version"] == FORMAT_VERSION and not data.get("links")
+            if is_known and all(map(is_plain_name, plan.names + plan.old)):
                 return plan
         raise IsotokError(
-            f"{found.path} is damaged, or from a newer isotok. The earlier result is in "
-            f"{storage.join(staging, _OLD)}: copy it to a new folder, and choose another output."
+            f"{found.path} is damaged, or from another release of isotok. Choose another output. "
+            f"If this one does not load, its earlier result is in {storage.join(staging, _OLD)}."
         )
 
 
