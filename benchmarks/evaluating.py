@@ -50,7 +50,7 @@ def speed(data: Path, scratch: Path) -> None:
         commands = {side: (python, "-m", "isotok", *arguments) for side, python in pythons.items()}
         old, new = (run.seconds for run in in_turn(commands).values())
         rows.append((other, f"{old:.1f} s", f"{new:.1f} s", f"{old / new:.1f}"))
-    print_table(("Beside the default preset", "Time in 0.1.0", "Time", "Times as fast"), rows)
+    print_table(("Beside the default preset", f"Time in {version}", "Time", "Times as fast"), rows)
 
 
 def ratios(data: Path, scratch: Path) -> None:

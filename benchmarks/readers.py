@@ -20,7 +20,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.measure import ISOTOK, in_turn, megabytes, print_table
-from tests.helpers.golden import hashes_in, released_hashes_in
+from tests.helpers.golden import hashes_in
 from tests.release import builds
 
 if sys.version_info >= (3, 14):
@@ -116,7 +116,7 @@ def race(corpus: Path, release: Path) -> list[str]:
     with tempfile.TemporaryDirectory() as scratch:
         commands = {side: (pythons[side], *train, "-o", Path(scratch, side)) for side in pythons}
         old, new = in_turn(commands).values()
-        if hashes_in(Path(scratch, "release")) != released_hashes_in(Path(scratch, "checkout")):
+        if hashes_in(Path(scratch, "release")) != hashes_in(Path(scratch, "checkout")):
             sys.exit(f"The bytes differ from the release's, for {corpus}.")
     return [
         corpus.name,

@@ -15,7 +15,7 @@ from pathlib import Path
 from benchmarks.measure import in_turn, megabytes, print_table
 from benchmarks.training import RACES as WITH_PEERS
 from benchmarks.training import Race, label, train_arguments
-from tests.helpers.golden import hashes_in, released_hashes_in
+from tests.helpers.golden import hashes_in
 from tests.release import builds
 
 RACES = {
@@ -34,7 +34,7 @@ def compare(race: Race, mode: str, data: Path, release: Path, runs: int) -> tupl
             for side, python in pythons.items()
         }
         old, new = in_turn(commands, runs).values()
-        if hashes_in(Path(scratch, "release")) != released_hashes_in(Path(scratch, "checkout")):
+        if hashes_in(Path(scratch, "release")) != hashes_in(Path(scratch, "checkout")):
             sys.exit(f"The bytes differ from the release's, for {mode} in {race}.")
     return (
         f"{new.seconds:.2f} s",

@@ -118,7 +118,7 @@ def broken_links(page):
     ]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name_of)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name_of)
 def test_no_block_is_missed_and_every_link_leads_somewhere(page):
     assert "```" not in prose_of(page), "a fence must start its line"
     assert broken_links(page) == []

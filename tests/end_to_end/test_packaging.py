@@ -55,7 +55,7 @@ def check_installed(requirement, folder):
         options = ["--corpus", "docs.jsonl", "--vocab-size", "1200", "--preset", preset]
         run(isotok, "train", *options, "-o", preset, cwd=folder)
         recorded = json.loads(golden.RECORDED.read_text())
-        assert golden.released_hashes_in(folder / preset) == recorded[preset]
+        assert golden.hashes_in(folder / preset) == recorded[preset]
     # Between them, these need every data file and every declared dependency.
     run(isotok, "eval", "t5", "--data", "docs.jsonl", "--html", "report.html", cwd=folder)
     run(isotok, "export", "multilingual", "--to", "gguf", "-o", "vocab.gguf", cwd=folder)

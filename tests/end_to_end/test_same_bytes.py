@@ -79,7 +79,7 @@ def recorded():
 def check(name, folder, store, run):
     (folder / "data").mkdir()
     golden.train(name, folder / "out", store(folder / "data", golden.RECORDS), run)
-    assert golden.released_hashes_in(folder / "out") == recorded()[name]
+    assert golden.hashes_in(folder / "out") == recorded()[name]
     return json.loads((folder / "out/run.json").read_text("utf-8"))
 
 

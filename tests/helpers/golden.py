@@ -12,7 +12,7 @@ from pathlib import Path
 
 import isotok
 from isotok.config.presets import PRESET_NAMES
-from tests.helpers import corpora, corrections
+from tests.helpers import corpora
 
 RECORDED = Path(__file__).with_name("golden.json")
 RECORDS = corpora.records(300)
@@ -113,15 +113,10 @@ def train(name, output, source, run=None):
     return isotok.train(keys, corpus=corpus, output=output, run=run)
 
 
-def hashes_in(output, change=dict):
+def hashes_in(output):
     paths = (p for p in sorted(output.rglob("*")) if p.is_file() and p.name != "run.json")
     files = {path.relative_to(output).as_posix(): path.read_bytes() for path in paths}
-    return {name: hashlib.sha256(content).hexdigest() for name, content in change(files).items()}
-
-
-def released_hashes_in(output):
-    """The hashes as 0.1.0 had them, which is how golden.json holds every config's."""
-    return hashes_in(output, corrections.uncorrected)
+    return {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
 
 
 def hash_all():
@@ -129,7 +124,7 @@ def hash_all():
         source = {"path": corpora.write_jsonl(Path(folder, "corpus.jsonl"), RECORDS)}
         for name in CONFIGS:
             train(name, Path(folder, name), source)
-        return {name: released_hashes_in(Path(folder, name)) for name in sorted(CONFIGS)}
+        return {name: hashes_in(Path(folder, name)) for name in sorted(CONFIGS)}
 
 
 if __name__ == "__main__":

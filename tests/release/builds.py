@@ -8,8 +8,10 @@ from pathlib import Path
 
 RELEASES = {
     "0.1.0": "5f289679d94b663ebe1576e7a292e09101584490",
+    "0.2.0": "249157dd62b4484eecee246c4e4ba28971c32e9d",
 }
 """Each version's commit, oldest first."""
+LATEST = [*RELEASES][-1]
 
 ROOT = Path(__file__).parents[2]
 
@@ -21,7 +23,7 @@ class BuildError(Exception):
 def interpreter(version, root=ROOT):
     """A Python with that release installed. It is built under build/releases/ on first use.
 
-    A variable such as ISOTOK_RELEASE_0_1_0 may name one that is already built.
+    A variable such as ISOTOK_RELEASE_0_2_0 may name one that is already built.
     """
     variable = "ISOTOK_RELEASE_" + version.replace(".", "_")
     if given := os.environ.get(variable):

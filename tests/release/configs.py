@@ -142,6 +142,21 @@ CHOSEN = {
     "extend-fallback": _extend("llama2") | {"min_frequency": 3},
     **{f"like-{base}": {"like": f"bases/{base}"} for base in BASES},
 }
+SINCE_0_2 = {
+    "gguf-without-bos": {"export": "gguf"},
+    "junk": {
+        "deduplicate_lines": True,
+        "min_documents": 2,
+        "forbidden_tokens": ["er", {"pattern": "[a-z]{7}"}],
+    },
+    "sampled": {"max_distinct_words": 500, "run": {"learn_shards": 2}},
+    "fewest-tokens": {"preset": "llama2", "model": "unigram", "objective": "fewest_tokens"},
+    "tokenizer-config": {"tokenizer_config": {"padding_side": "left"}},
+    "extend-unigram": _extend("t5", special_tokens=["<hi>"]),
+    "parity-max-share": {"corpus": [GROUPED], "parity": {"ratios": {"de": 4}, "max_share": 0.3}},
+}
+"""Configs that 0.1.0 refuses, or for which it wrote another export."""
+ALL_CHOSEN = CHOSEN | SINCE_0_2
 
 _PRESETS = "multilingual gpt2 o200k llama3 qwen2 deepseek-v3 llama2 gemma bert bert-cased t5 words"
 _VALUES = {

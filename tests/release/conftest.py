@@ -1,6 +1,11 @@
+"""Each release was tested against the one before it, so results are compared with the latest
+only. What users stored is opened from every release.
+"""
+
 import json
 import os
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -9,21 +14,14 @@ import isotok
 from tests.release import builds
 
 
-@pytest.fixture(scope="session", params=builds.RELEASES)
-def version(request):
-    return request.param
-
-
 @pytest.fixture(scope="session")
-def run_release(version):
-    """Runs a module of the tests with the release's Python, and gives what it prints."""
-    python = builds.interpreter(version)
+def run_release():
+    """Runs a module of the tests with a release's Python, and gives what it prints."""
 
-    def run(module, folder):
+    def run(version, folder, *module_and_arguments):
+        command = [builds.interpreter(version), "-m", *module_and_arguments]
         env = os.environ | {"PYTHONPATH": str(builds.ROOT)}
-        ran = subprocess.run(
-            [python, "-m", module], cwd=folder, env=env, capture_output=True, encoding="utf-8"
-        )
+        ran = subprocess.run(command, cwd=folder, env=env, capture_output=True, encoding="utf-8")
         assert ran.returncode == 0, f"Release {version} failed:\n{ran.stderr[-4000:]}"
         return ran.stdout
 
@@ -31,19 +29,33 @@ def run_release(version):
 
 
 @pytest.fixture(scope="session")
-def stored(version, run_release, tmp_path_factory):
-    """The folder in which the release has run `user.py`, and the facts that it wrote down."""
-    folder = tmp_path_factory.mktemp("release")
-    run_release("tests.release.user", folder)
-    facts = json.loads((folder / "facts.json").read_bytes())
-    assert facts["version"] == version
-    assert Path(facts["package"]) != Path(isotok.__file__), "The release is the checkout itself."
-    return folder, facts
+def stored(run_release, tmp_path_factory):
+    """Gives the folder in which a release has run `user.py`, and the facts that it wrote down."""
+
+    @cache
+    def stored_by(version):
+        folder = tmp_path_factory.mktemp(f"release-{version}")
+        options = ["--latest"] if version == builds.LATEST else []
+        run_release(version, folder, "tests.release.user", *options)
+        facts = json.loads((folder / "facts.json").read_bytes())
+        assert facts["version"] == version
+        assert Path(facts["package"]) != Path(isotok.__file__), "The release is the checkout."
+        return folder, facts
+
+    return stored_by
+
+
+@pytest.fixture(params=builds.RELEASES)
+def release(request, stored, monkeypatch):
+    """The facts of each release in turn. The test runs in that release's folder."""
+    folder, facts = stored(request.param)
+    monkeypatch.chdir(folder)
+    return facts
 
 
 @pytest.fixture
-def release(stored, monkeypatch):
-    """The release's facts. The test runs in the release's folder."""
-    folder, facts = stored
+def latest(stored, monkeypatch):
+    """The facts of the latest release. The test runs in its folder."""
+    folder, facts = stored(builds.LATEST)
     monkeypatch.chdir(folder)
     return facts

@@ -1,6 +1,6 @@
 """The public surface of the installed isotok, one fact to a line.
 
-Run by a release, this prints that release's file in surfaces/.
+Run by a release, this prints that release's file in surfaces/. The latest release's is kept.
 """
 
 import dataclasses
@@ -18,8 +18,8 @@ NAMES = {
     "isotok:Config": "to_data",
     "isotok:Job": "status logs stop wait fetch",
     "isotok:Tokenizer": """load save from_files from_tiktoken from_bpe from_wordpiece encode
-        encode_batch count_tokens decode get_id get_token vocab roles chat_template pipeline
-        document files fingerprint __len__""",
+        encode_batch encode_arrays count_tokens decode decode_batch get_id get_token vocab roles
+        chat_template pipeline document files fingerprint __len__""",
     "isotok.cli:main": "",
     "isotok.config:Config": "",
     "isotok.config:ConfigLike": "",
@@ -33,7 +33,8 @@ NAMES = {
     "isotok.pruning:prune": "",
     "isotok.text:AddedToken": "",
     "isotok.text:Pipeline": "normalize words",
-    "isotok.tokenizer:EncodingResult": "tokens __len__",
+    "isotok.tokenizer:EncodedArrays": "ids attention_mask type_ids",
+    "isotok.tokenizer:EncodingResult": "type_ids tokens __len__",
     "isotok.tokenizer:Token": "",
     "isotok.tokenizer:Tokenizer": "",
 }
@@ -48,16 +49,21 @@ def describe():
     return sorted({*_python(), *_commands(), *_config_keys()})
 
 
-def _python():
-    yield from (f"isotok.__all__ has {name}" for name in isotok.__all__)
+def public_names():
+    """Each public name, as `pkgutil.resolve_name` takes it."""
     exported = {f"isotok:{name}": "" for name in (*isotok.__all__, "__version__")}
     for name, members in (exported | NAMES).items():
-        for path in (name, *(f"{name}.{member}" for member in members.split())):
-            try:
-                found = resolve_name(path)
-            except (AttributeError, ImportError):
-                continue  # The lines that are then missing fail the test.
-            yield from _object(path.replace(":", "."), found)
+        yield from (name, *(f"{name}.{member}" for member in members.split()))
+
+
+def _python():
+    yield from (f"isotok.__all__ has {name}" for name in isotok.__all__)
+    for name in public_names():
+        try:
+            found = resolve_name(name)
+        except (AttributeError, ImportError):
+            continue  # The lines that are then missing fail the test.
+        yield from _object(name.replace(":", "."), found)
 
 
 def _object(name, found):

@@ -16,7 +16,8 @@ def test_its_output_is_reproduced(release, folder):
     assert "is reproduced" in call("reproduce", folder).out
 
 
-def test_a_corrected_companion_is_named(release):
+def test_a_file_that_changed_since_0_1_0_is_named(stored, monkeypatch):
+    monkeypatch.chdir(stored("0.1.0")[0])
     said = call("reproduce", "chosen/roles", expect=1).out
     assert "These differ: manifest.json, tokenizer_config.json." in said
     assert "tokenizer.json is the same" in said

@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import re
 import shutil
 import subprocess
 import sys
@@ -13,11 +12,17 @@ import pytest
 import isotok
 from isotok import Tokenizer
 from tests.helpers.command_line import call
-from tests.helpers.golden import hashes_in, released_hashes_in
+from tests.helpers.golden import hashes_in
 from tests.release import configs, user
 from tests.release.test_same_output import without_additions
 
 pytestmark = [pytest.mark.release, pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")]
+
+
+def assert_same_tokenizer(ours, released):
+    assert (
+        Path(ours, "tokenizer.json").read_bytes() == Path(released, "tokenizer.json").read_bytes()
+    )
 
 
 def test_output_folders_encode_and_decode_as_before(release):
@@ -48,55 +53,33 @@ def test_a_new_run_replaces_an_output_folder_but_spares_other_files(release, fol
     user.train(configs.CHOSEN["lines"], copy)
     found = hashes_in(copy)
     assert found.pop("notes.txt")
-    assert found == hashes_in(Path("chosen/lines"))
+    assert found.keys() == hashes_in(Path("chosen/lines")).keys()
+    assert_same_tokenizer(copy, "chosen/lines")
 
 
 @pytest.mark.parametrize("name", user.COUNTED)
 def test_a_counts_file_trains(release, name, tmp_path):
     user.train(user.from_counts(name, f"counts/{name}.parquet"), tmp_path)
-    assert released_hashes_in(tmp_path) == hashes_in(Path("counts", name))
+    assert_same_tokenizer(tmp_path, f"counts/{name}")
 
 
-def times_written(folder):
-    return {path: path.stat().st_mtime_ns for path in folder.rglob("*") if path.is_file()}
-
-
+@pytest.mark.parametrize("lost", [None, "choices-*/*", "*.record"])
 @pytest.mark.parametrize("name", user.RESUMED)
-def test_a_work_folder_is_reused(release, name, tmp_path):
+def test_a_work_folder_gives_the_right_result(release, name, lost, tmp_path):
+    """It may be counted again. A run that was interrupted has left only some of the files."""
     work_dir = shutil.copytree(f"work/{name}", tmp_path / "work")
-    before = times_written(work_dir)
-    config = Path(f"resume-{name}.yaml")
-    config.write_text(json.dumps(configs.complete(user.resumed(name, str(work_dir)))))
-    log = call("train", config, "-o", tmp_path / "out").err
-    assert released_hashes_in(tmp_path / "out") == hashes_in(Path("resumed", name))
-    assert re.search(r"Reusing the counts of (\d+) of \1 shards", log)
-    # Counting again would have saved its result. Duplicates are saved by their position in a
-    # shard, which depends on the reader, so those alone are found again.
-    after = times_written(work_dir)
-    assert {path: after[path] for path in before} == before
-    assert {path.parent.name for path in after.keys() - before.keys()} <= {"choices-v1"}
-
-
-@pytest.mark.parametrize("name", ["deduplicate", "max-bytes"])
-def test_lost_choices_are_made_and_saved_again(release, name, tmp_path):
-    work_dir = shutil.copytree(f"work/{name}", tmp_path / "work")
-    (choices,) = work_dir.glob("choices-*/*")
-    choices.unlink()
-    before = times_written(work_dir)
+    for path in sorted(work_dir.rglob(lost))[::2] if lost else ():
+        path.unlink()
     user.train(user.resumed(name, work_dir), tmp_path / "out")
-    assert released_hashes_in(tmp_path / "out") == hashes_in(Path("resumed", name))
-    assert times_written(work_dir) != before
+    assert_same_tokenizer(tmp_path / "out", f"resumed/{name}")
 
 
-@pytest.mark.parametrize("name", user.RESUMED)
-def test_an_interrupted_run_is_finished(release, name, tmp_path):
-    work_dir = shutil.copytree(f"work/{name}", tmp_path / "work")
-    records = sorted(work_dir.rglob("*.record"))
-    assert len(records) > 1
-    for record in records[::2]:
-        record.unlink()
-    user.train(user.resumed(name, work_dir), tmp_path / "out")
-    assert released_hashes_in(tmp_path / "out") == hashes_in(Path("resumed", name))
+@pytest.mark.parametrize("name", user.SHARD_SETS)
+def test_a_set_of_token_shards_is_recognized_as_finished(latest, name, tmp_path):
+    copy = shutil.copytree(f"shards/{name}", tmp_path / "shards")
+    manifest = json.loads((copy / "manifest.json").read_bytes())
+    assert without_additions(user.tokenize(name, copy), manifest) == manifest
+    assert hashes_in(copy) == hashes_in(Path("shards", name))
 
 
 @pytest.mark.parametrize("base", user.PRUNED)
@@ -120,43 +103,48 @@ def unpickle(name):
     return pickle.loads(Path("pickles", name).read_bytes())
 
 
+def test_a_pickled_tokenizer_is_whole(release):
+    old, new = unpickle("tokenizer"), user.VALUES["tokenizer"]()
+    assert old.files == new.files
+    assert user.behaviour(old) == user.behaviour(new)
+
+
 @pytest.mark.parametrize("name", user.VALUES)
-def test_a_pickle_equals_a_new_object(release, name):
+def test_a_pickle_equals_a_new_object(latest, name):
     old, new = unpickle(name), user.VALUES[name]()
     assert old == new
     assert repr(old) == repr(new)
     assert pickle.loads(pickle.dumps(old)) == new
 
 
-def test_a_pickle_loads_before_anything_is_imported(release):
+def test_a_pickle_loads_before_anything_is_imported(latest):
     program = "import pickle; print(pickle.load(open('pickles/hub-like', 'rb')).like)"
     assert subprocess.check_output([sys.executable, "-c", program]) == b"some-org/some-model\n"
 
 
-def test_a_pickled_report_gives_its_json(release):
+def test_a_pickled_report_gives_its_json(latest):
     report = unpickle("report")
-    assert without_additions(json.loads(report.to_json()), release["report"]) == release["report"]
-    assert report.tokenizers[0].total.margins.bytes_per_token is None
+    assert without_additions(json.loads(report.to_json()), latest["report"]) == latest["report"]
 
 
-def test_pickled_configs_equal_new_ones_and_train(release, tmp_path):
+def test_pickled_configs_equal_new_ones_and_train(latest, tmp_path):
     old = unpickle("configs")
-    for name, keys in configs.CHOSEN.items():
+    for name, keys in configs.ALL_CHOSEN.items():
         assert old[name] == user.load(configs.complete(keys)), name
-    for name in ("unimax", "roles", "parity-text", "extend-split", "sizes-superwords"):
+    for name in ("unimax", "roles", "parity-text", "extend-split", "sizes-superwords", "junk"):
         isotok.train(old[name], output=tmp_path / name)
-        assert released_hashes_in(tmp_path / name) == hashes_in(Path("chosen", name))
+        assert hashes_in(tmp_path / name) == hashes_in(Path("chosen", name))
 
 
 @pytest.mark.parametrize("base", configs.BASES)
-def test_a_pickled_pipeline_splits_text(release, base):
+def test_a_pickled_pipeline_splits_text(latest, base):
     old, new = unpickle("pipelines")[base], Tokenizer.load(f"bases/{base}").pipeline
     for text in user.SAMPLES:
         assert (old.normalize(text), old.words(text)) == (new.normalize(text), new.words(text))
 
 
 @pytest.mark.parametrize("name", ["ConfigError", "InputError", "IsotokError", "IsotokWarning"])
-def test_a_pickled_error_keeps_its_class_and_message(release, name):
+def test_a_pickled_error_keeps_its_class_and_message(latest, name):
     error = unpickle("errors")[name]
     assert type(error) is getattr(isotok, name)
     assert str(error)

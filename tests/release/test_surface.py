@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.release import surface
+from tests.release import builds, surface
 
 
 @pytest.fixture(scope="module")
@@ -10,19 +10,20 @@ def current():
     return surface.describe()
 
 
-def test_nothing_public_is_gone(version, current):
+def test_nothing_public_is_gone(current):
     # What was required may become optional.
-    promised = [line for line in surface.recorded(version) if " requires " not in line]
+    promised = [line for line in surface.recorded(builds.LATEST) if " requires " not in line]
     assert [line for line in promised if line not in current] == []
 
 
-def test_nothing_released_requires_more_than_it_did(version, current):
-    released = surface.recorded(version)
+def test_nothing_released_requires_more_than_it_did(current):
+    released = surface.recorded(builds.LATEST)
     added = [line for line in current if " requires " in line and line not in released]
     known = {*released, "config"}
     assert [line for line in added if line.split()[0].removesuffix("()") in known] == []
 
 
 @pytest.mark.release
-def test_the_record_is_what_the_release_says(version, run_release, tmp_path):
-    assert run_release("tests.release.surface", tmp_path).splitlines() == surface.recorded(version)
+def test_the_record_is_what_the_release_says(run_release, tmp_path):
+    said = run_release(builds.LATEST, tmp_path, "tests.release.surface")
+    assert said.splitlines() == surface.recorded(builds.LATEST)

@@ -4,15 +4,14 @@ names. As a program, it fills the working directory with all that a release can 
 
 import json
 import pickle
+import sys
 import warnings
-from datetime import UTC, datetime
 from pathlib import Path
 
 import isotok
 from isotok.cli import main
 from isotok.config import load
 from isotok.evaluate import evaluate
-from isotok.jobs import JobStatus
 from tests.helpers import corpora
 from tests.release import configs
 from tests.release.configs import DOCS, GROUPED, RECORDS, TEXT, complete
@@ -47,8 +46,13 @@ EXPORTED = [
     ("t5", "sentencepiece"),
     ("bert", "vocab"),
 ]
-WITHOUT_BOS = {"export": "gguf"}
-"""The default preset, whose GGUF file has been corrected since 0.1.0."""
+SHARD_SETS = {
+    "megatron": {"format": "megatron"},
+    "datatrove": {"format": "datatrove", "add_special_tokens": True},
+    "llmc": {"format": "llmc"},
+    "parquet": {"format": "parquet"},
+    "shuffled": {"format": "megatron", "shuffle": 7},
+}
 
 
 def command(*arguments):
@@ -83,6 +87,13 @@ def export(base, to, output):
     command("export", f"bases/{base}", "--to", to, "-o", f"{output}/")
 
 
+def tokenize(name, output):
+    corpus = [GROUPED | {"weight": {"de": 3}}, {"path": TEXT, "unit": "line"}, "data/docs.parquet"]
+    config = complete({"corpus": corpus, "holdout": 0.1})
+    options = SHARD_SETS[name] | {"input_per_shard": "32KB"}
+    return isotok.tokenize("bases/llama3", config=config, output=output, **options)
+
+
 def report():
     tokenizers = [f"bases/{base}" for base in configs.BASES]
     return evaluate(tokenizers, configs.PARALLEL, parity="en", run=LOCAL)
@@ -113,7 +124,6 @@ def _raised(function, *arguments, **keys):
     raise AssertionError("Nothing was raised.")
 
 
-_NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 VALUES = {
     "tokenizer": lambda: _base("llama3"),
     "encoding": lambda: _base("bert").encode(SAMPLES[0]),
@@ -123,14 +133,13 @@ VALUES = {
     "hub-extend": lambda: load(complete({"extend": {"base": "some-org/some-model", "add": 5}})),
     "config-from-file": lambda: load("count-groups.yaml"),
     "config-with-tokenizer": lambda: isotok.Config(**complete({"like": _base("gpt2")})),
-    "job-status": lambda: JobStatus("isotok-1", "failed", "out", _NOON, _NOON, 2, "It failed."),
 }
 """Objects that must equal their pickles."""
 
 
 def _other_objects():
     return {
-        "configs": {name: load(complete(keys)) for name, keys in configs.CHOSEN.items()},
+        "configs": {name: load(complete(keys)) for name, keys in configs.ALL_CHOSEN.items()},
         "pipelines": {name: _base(name).pipeline for name in configs.BASES},
         "errors": {
             "ConfigError": _raised(isotok.train, corpus=DOCS, vocab_size="many"),
@@ -154,19 +163,21 @@ def _train_random_configs():
     return accepted
 
 
-def store_everything():
+def store_everything(is_latest):
+    """The latest release also leaves the results and pickles that only it is compared with."""
+    has_0_2 = isotok.__version__ != "0.1.0"
     configs.write_inputs()
     english = corpora.documents(60, languages=("en", "code"))
     for base in configs.BASES:
         train({"corpus": iter(english), "preset": base, "vocab_size": 600}, f"bases/{base}")
 
-    for name, keys in configs.CHOSEN.items():
+    for name, keys in (configs.ALL_CHOSEN if has_0_2 else configs.CHOSEN).items():
         train(keys, f"chosen/{name}")
     folders = [path.parent for path in Path("chosen").rglob("tokenizer.json")]
     facts = {
         "version": isotok.__version__,
         "package": isotok.__file__,
-        "random": _train_random_configs(),
+        "random": _train_random_configs() if is_latest else [],
         "behaviour": {str(path): behaviour(isotok.Tokenizer.load(path)) for path in folders},
         "report": report().to_data(),
     }
@@ -182,14 +193,17 @@ def store_everything():
         prune(base, f"pruned/{base}")
     for base, to in EXPORTED:
         export(base, to, f"exported/{base}-{to}")
+    for name in SHARD_SETS if has_0_2 else ():
+        tokenize(name, f"shards/{name}")
 
-    train(WITHOUT_BOS, "without-bos")
-
+    objects = {"tokenizer": VALUES["tokenizer"]()}
+    if is_latest:
+        objects = {name: make() for name, make in VALUES.items()} | _other_objects()
     Path("pickles").mkdir()
-    for name, value in ({name: make() for name, make in VALUES.items()} | _other_objects()).items():
+    for name, value in objects.items():
         Path("pickles", name).write_bytes(pickle.dumps(value))
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", isotok.IsotokWarning)
-    store_everything()
+    store_everything(is_latest="--latest" in sys.argv)
