@@ -1,16 +1,12 @@
-"""Stateful workers as Ray actors. The driver keeps every request, to rebuild a lost state from.
+"""Stateful workers as Ray actors. The driver keeps every request, so it can rebuild a lost state.
 
 The workers of one node are threads of one actor, since a call costs more than most answers do.
-Requests reach the actor on the driver's own node through a channel, and the others through Ray.
 """
 
-import os
-import secrets
 import weakref
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -21,28 +17,23 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from isotok.common import machine
 from isotok.config.run import Run
 from isotok.engine.ray import private_api, shipping
-from isotok.engine.ray.channel import Channel, ChannelClosed
 from isotok.engine.ray.tasks import await_a_node, live_nodes, require_connection, unwrap
 from isotok.engine.workers import AskAll, MakeState, StatePool, Workers
 from isotok.errors import IsotokError, first_line
 from isotok.progress import Progress
 
-_TRIES = 8  # For one worker to answer one request.
-
-_Wait = Callable[[], list[bytes]]
+_TRIES = 8  # Attempts at one request, before a lost worker ends the run.
 
 
 class _Actor:
-    def __init__(self, threads: int, channel: Channel | None) -> None:
+    def __init__(self, threads: int) -> None:
         self._pool = StatePool(threads)
         self._states: dict[int, AskAll] = {}
-        if channel:
-            channel.serve(self.ask)
 
     def make(
         self, build: str | None, key: int, makers: list[MakeState], requests: list[bytes]
     ) -> list[bytes]:
-        """Make some states and put all the requests to them. Gives the answers to the last."""
+        """Build some states and replay the requests. Returns the answers to the last request."""
         shipping.require(build)
         ask = self._states[key] = self._pool.hold(makers)
         for request in requests[:-1]:
@@ -60,8 +51,6 @@ class _Node(NamedTuple):
     id: str
     cores: int
     memory: int
-    sockets: str
-    """The folder of Ray's own sockets, which any driver on the node can reach."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +58,6 @@ class _Host:
     """An actor, and the numbers of the workers in it."""
 
     actor: Any
-    channel: Channel | None
     node: _Node
     numbers: list[int]
 
@@ -80,7 +68,7 @@ class _States:
     makers: Sequence[MakeState]
     requests: list[bytes] = field(default_factory=list)
     hosts: set[_Host] = field(default_factory=set)
-    """Those that have made their share of these. One that replaces another has not."""
+    """Actors that have built their states. A replacement joins once it is sent `requests`."""
 
 
 class RayWorkers(Workers):
@@ -135,13 +123,10 @@ class RayWorkers(Workers):
             "scheduling_strategy": NodeAffinitySchedulingStrategy(node.id, soft=False),
             "enable_task_events": False,
         }
-        channel = None
-        if node.id == ray.get_runtime_context().get_node_id():
-            channel = Channel(os.path.join(node.sockets, secrets.token_hex(5)))
-        else:
+        # An embedded Ray cannot set up a runtime environment, and has only the driver's node.
+        if node.id != ray.get_runtime_context().get_node_id():
             options["runtime_env"] = {"env_vars": private_api.ACTOR_VARIABLES}
-        actor = self._actor_class.options(**options).remote(threads, channel)
-        return _Host(actor, channel, node, numbers)
+        return _Host(self._actor_class.options(**options).remote(threads), node, numbers)
 
     def _nodes(self) -> list[_Node]:
         while not (found := [node for node in live_nodes() if node["Resources"].get("CPU")]):
@@ -151,7 +136,6 @@ class RayWorkers(Workers):
                 node["NodeID"],
                 min(int(node["Resources"]["CPU"]), self._run.workers or 2**31),
                 machine.usable_memory(self._run.memory or int(node["Resources"]["memory"])),
-                os.path.dirname(node["RayletSocketName"]),
             )
             for node in found
         ]
@@ -177,26 +161,23 @@ class RayWorkers(Workers):
             "or set max_distinct_words. With run.work_dir, the next run resumes."
         )
 
-    def _send(self, states: _States, host: _Host) -> _Wait:
-        if host not in states.hosts:
-            states.hosts.add(host)
-            makers = [states.makers[n] for n in host.numbers if n < len(states.makers)]
-            call = host.actor.make.remote(shipping.identity(), states.key, makers, states.requests)
-        elif host.channel:
-            return host.channel.call(states.key, states.requests[-1])
-        else:
-            call = host.actor.ask.remote(states.key, states.requests[-1])
-        return partial(ray.get, call)
+    def _send(self, states: _States, host: _Host) -> Any:
+        """Send the last request, or all of them to a new actor. Returns Ray's reference."""
+        if host in states.hosts:
+            return host.actor.ask.remote(states.key, states.requests[-1])
+        states.hosts.add(host)
+        makers = [states.makers[n] for n in host.numbers if n < len(states.makers)]
+        return host.actor.make.remote(shipping.identity(), states.key, makers, states.requests)
 
-    def _receive(self, calls: dict[_Host, _Wait], answers: dict[int, bytes]) -> Exception | None:
-        """Add the answers that come. Hosts that are lost are given up, and the cause returned."""
+    def _receive(self, calls: dict[_Host, Any], answers: dict[int, bytes]) -> Exception | None:
+        """Add the answers that arrive. Drop any actor that was lost, and return its error."""
         lost = None
-        for host, wait in calls.items():
+        for host, call in calls.items():
             try:
-                answers.update(zip(host.numbers, wait(), strict=False))
+                answers.update(zip(host.numbers, ray.get(call), strict=False))
             except RayTaskError as error:
                 raise unwrap(error) from None
-            except (RayError, ChannelClosed) as error:
+            except RayError as error:
                 lost = error
                 self._hosts.remove(host)
                 ray.kill(host.actor)
