@@ -54,7 +54,7 @@ def count(sources, **keys):
         record = dataset.describe(counts.reports, counts.mixture)
     held_out = [
         (batch.group, text.decode())
-        for shard in dataset.held_out
+        for shard in (dataset.held_out().shards if config.holdout else ())
         for batch in corpus.read(shard, pipeline, corpus.ReadReport())
         for text in batch.documents
     ]

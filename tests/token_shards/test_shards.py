@@ -9,7 +9,8 @@ import pytest
 
 import isotok
 from isotok.corpus import batches, buffers
-from isotok.token_shards import encoding, shuffling, writing
+from isotok.dataset import key_shuffle
+from isotok.token_shards import encoding, writing
 from isotok.token_shards.formats import NAMES, megatron, parquet
 from tests.helpers import corpora
 from tests.helpers.command_line import call
@@ -76,7 +77,7 @@ def test_nothing_under_run_changes_a_byte(format, shuffle, data, tmp_path, monke
     monkeypatch.setattr(parquet, "_GROUP_TOKENS", 300)
     tokenize(data, tmp_path / "one", run={"workers": 1}, **options)
     # With so little room, text is shuffled in several rounds.
-    monkeypatch.setattr(shuffling, "_LARGEST_ROOM", 2000)
+    monkeypatch.setattr(key_shuffle, "_LARGEST_BUDGET", 2000)
     monkeypatch.setattr("isotok.engine.shuffle._SMALLEST_PARTITION", 2000)
     tokenize(data, tmp_path / "many", run={"workers": 5, "shard_size": 999}, **options)
     assert result_in(tmp_path / "one") == result_in(tmp_path / "many")

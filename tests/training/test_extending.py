@@ -11,7 +11,7 @@ from tokenizers import pre_tokenizers
 
 import isotok
 from isotok import ConfigError, IsotokWarning
-from isotok.training import extension_report
+from isotok.dataset import excerpts
 from tests.helpers import corpora
 from tests.helpers.command_line import call
 from tests.helpers.peer_tokenizers import ours_of, theirs_of
@@ -224,7 +224,7 @@ def test_the_table_has_each_group_before_and_after(tmp_path):
 def test_the_table_is_of_held_out_text_or_of_a_sample(tmp_path, monkeypatch):
     title, rows = table_of(tmp_path, "--set", "holdout=0.2")
     assert "held-out" in title and 10 < int(rows["(all)"][3].split()[-1]) < 60
-    monkeypatch.setattr(extension_report, "_SAMPLE_BYTES", 1000)
+    monkeypatch.setattr(excerpts, "_SAMPLE_BYTES", 1000)
     title, rows = table_of(tmp_path, "--set", "run.shard_size=1000")
     assert "a sample" in title and 8 <= int(rows["(all)"][3].split()[-1]) < 60
     assert rows.keys() == {"en", "ru", "(all)"}

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import groupby, tee
 
@@ -37,7 +36,7 @@ def count_with_checkpoints(dataset: Dataset, partitions: int, work_dir: str) -> 
 
     if dataset.size is None:
         task = partial(count_shards, partitions)
-        scan = replace(dataset, shards=in_memory()).scan(task, "Counting")
+        scan = dataset.scan_items(in_memory(), None, task, "Counting")
     else:
         scan = Scan([ReadReport() for _ in dataset.corpus.sources])
         stored += dataset.shards
@@ -55,7 +54,7 @@ def count_with_checkpoints(dataset: Dataset, partitions: int, work_dir: str) -> 
     largest = min(_MOST_TO_LOSE, total // (8 * dataset.executor.workers))
     saved = list(reused)
     saving = partial(_count_and_save, folder)
-    replace(dataset, shards=left, size=size).scan(saving, "Counting", saved.extend, largest)
+    dataset.scan_items(left, size, saving, "Counting", saved.extend, largest)
     for source, checkpoint in saved:
         scan.shuffle.add(checkpoint.refs(source, partitions))
         scan.reports[source] += ReadReport.from_data(checkpoint.report)

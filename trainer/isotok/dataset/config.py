@@ -31,6 +31,10 @@ class DataConfig:
     deduplicate_lines: bool = False
     is_reread: bool = False
     """The documents are needed again after counting, so counts cannot stand in for them."""
+    is_sampled: bool = False
+    """`Dataset.sample` will be called, so a stream must keep a sample as it passes."""
+    whole_documents: bool = False
+    """No long document is read in parts, even where the pipeline could cut it."""
 
     @classmethod
     def of(cls, config: Config) -> Self:
@@ -44,6 +48,7 @@ class DataConfig:
             (config.output, config.run.work_dir, config.run.holdout_file),
             config.deduplicate_lines,
             config.min_documents is not None,
+            config.extend is not None,
         )
 
     @classmethod

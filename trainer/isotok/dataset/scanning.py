@@ -1,30 +1,33 @@
-"""The selected documents, and the one way to run a task over them."""
+"""`Dataset`: the selected documents, and how a task is run over them."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from isotok import corpus
 from isotok.common.stopping import interruptible
 from isotok.corpus import Batch, Corpus, ReadReport, Shard
 from isotok.corpus.reading import check_groups
 from isotok.dataset.config import DataConfig
+from isotok.dataset.excerpts import EvenSample, Excerpt, HeldOut, ShardStream
 from isotok.dataset.mixture import Mixture, mix
 from isotok.engine import Executor, Shuffle, Yields
+from isotok.engine.executor import Sized
 from isotok.progress import Progress
 
 if TYPE_CHECKING:
     from isotok.text import Pipeline
 
 R = TypeVar("R")
+S = TypeVar("S", bound=Sized)
 
 
 class ShardReader:
-    """What a task reads its shards with. It keeps a report for each source."""
+    """Reads the shards of one task, and keeps a report for each source."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         self.pipeline = pipeline
@@ -34,7 +37,7 @@ class ShardReader:
         return interruptible(corpus.read(shard, self.pipeline, self.reports[shard.source]))
 
 
-ScanTask = Callable[[ShardReader, Iterable[Any]], Yields[Any, R]]
+ScanTask = Callable[[ShardReader, Iterable[S]], Yields[Any, R]]
 
 
 @dataclass
@@ -48,7 +51,11 @@ class Scan:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Made by `select`, and usable while its executor is open."""
+    """The documents that a config selects, as shards with filters. `select` makes it.
+
+    A dataset can be scanned any number of times while its executor is open. The exception is a
+    corpus with a Python object among its sources, which is streamed: see `rereadable`.
+    """
 
     config: DataConfig
     corpus: Corpus
@@ -56,31 +63,67 @@ class Dataset:
     """Decides where a long document may be cut, and which counts files are accepted."""
     executor: Executor
     progress: Progress
-    shards: Iterable[Any]
-    """Shards with their filters. Data in memory is consumed as they are taken."""
+    shards: tuple[Shard, ...] | ShardStream
     size: int | None
     """The stored bytes of the shards, or None if some data is in memory."""
-    held_out: list[Shard] = field(default_factory=list)
-    """The documents that `holdout` sets aside. Complete once all `shards` have been taken."""
     duplicates: Mapping[int, int] = field(default_factory=Counter)
     """How many documents of each source were dropped as copies."""
 
+    def rereadable(self) -> Self:
+        """The same dataset, with any stream read into memory so that it can be scanned again."""
+        return replace(self, shards=tuple(self.shards))
+
+    def held_out(self) -> Self:
+        """The documents that `holdout` sets aside, or all documents if it is not set."""
+        if not self.config.holdout:
+            return self
+        return self._excerpt(HeldOut(self.pipeline))[0]
+
+    def sample(self) -> tuple[Self, bool]:
+        """Some tens of megabytes of each source, and whether that is the whole dataset."""
+        return self._excerpt(EvenSample())
+
+    def _excerpt(self, excerpt: Excerpt) -> tuple[Self, bool]:
+        if isinstance(self.shards, ShardStream):
+            shards, total = self.shards.finish(type(excerpt))
+        else:
+            for shard in self.shards:
+                excerpt.add(shard)
+            shards, total = excerpt.shards(), len(self.shards)
+        size = sum(shard.size for shard in shards)
+        return replace(self, shards=tuple(shards), size=size), len(shards) == total
+
     def scan(
         self,
-        task: ScanTask[R],
+        task: ScanTask[Shard, R],
         stage: str,
         on_result: Callable[[R], object] = lambda result: None,
         largest: int | None = None,
     ) -> Scan:
         """Share the shards out among calls of `task(reader, shards)`, and shuffle their blocks.
 
-        With `largest`, each call gets consecutive shards of about that many bytes at most, and
-        `on_result` gets what they return in reading order.
+        `on_result` gets what each call returns. With `largest`, each call gets consecutive shards
+        of about that many bytes at most, and the results come in reading order.
+        """
+        return self.scan_items(self.shards, self.size, task, stage, on_result, largest)
+
+    def scan_items(
+        self,
+        items: Iterable[S],
+        size: int | None,
+        task: ScanTask[S, R],
+        stage: str,
+        on_result: Callable[[R], object] = lambda result: None,
+        largest: int | None = None,
+    ) -> Scan:
+        """Like `scan`, over items that the caller has made from the shards.
+
+        `size` is the bytes of all the items, or None if they are streamed.
         """
         scan = Scan([ReadReport() for _ in self.corpus.sources])
         reading = partial(_with_reader, task, self.pipeline)
-        with self.progress.stage(stage, self.size, "B") as advance:
-            outputs = self.executor.deal(reading, self.shards, self.size, advance, largest)
+        with self.progress.stage(stage, size, "B") as advance:
+            outputs = self.executor.deal(reading, items, size, advance, largest)
             for (result, reports), blocks in outputs:
                 on_result(result)
                 scan.shuffle.add(blocks)
@@ -118,10 +161,10 @@ class Dataset:
 
 
 def _with_reader(
-    task: ScanTask[R], pipeline: Pipeline, shards: Iterable[Any]
+    task: ScanTask[S, R], pipeline: Pipeline, items: Iterable[S]
 ) -> Yields[Any, tuple[R, dict[int, ReadReport]]]:
     reader = ShardReader(pipeline)
-    return (yield from task(reader, shards)), reader.reports
+    return (yield from task(reader, items)), reader.reports
 
 
 def _only_read(reader: ShardReader, shards: Iterable[Shard]) -> Yields[Any, None]:

@@ -1,22 +1,21 @@
-"""Which documents are read: de-duplicate, hold out, sample, apply `max_bytes`, and
-then remove repeated lines.
+"""Selects documents: de-duplicate, hold out, sample, apply `max_bytes`, drop repeated lines.
 
 Each step goes by a hash of the document's content, and ends up as a filter on its shard.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from isotok.corpus import Corpus, ReadReport, Shard, read
+from isotok.corpus import Corpus
 from isotok.corpus.document_filter import KEYS, Filter
-from isotok.corpus.shards import HeldDocuments
 from isotok.dataset.config import DataConfig
+from isotok.dataset.excerpts import EvenSample, Excerpt, HeldOut, ShardStream
 from isotok.dataset.scanning import Dataset
 from isotok.dataset.shared_paths import check_corpus
 from isotok.engine import Executor, open_executor
@@ -42,19 +41,23 @@ def open_dataset(
 def select(
     config: DataConfig, corpus: Corpus, pipeline: Pipeline, executor: Executor, progress: Progress
 ) -> Dataset:
-    """De-duplication and `max_bytes` read the corpus here, and so keep any that is in memory."""
+    """Make the dataset that a config describes.
+
+    De-duplication and `max_bytes` need a pass over the corpus, which happens here. They keep a
+    streamed corpus in memory.
+    """
     check_corpus(corpus, executor)
     filters = [_filter_of(source, config) for source in corpus.sources]
     unfiltered = corpus.shards(_shard_size(corpus, config, executor))
-    shards = (replace(shard, filter=filters[shard.source]) for shard in unfiltered)
+    filtered = (replace(shard, filter=filters[shard.source]) for shard in unfiltered)
+    is_stream = corpus.size is None
+    shards = ShardStream(filtered, _excerpt(config, pipeline)) if is_stream else tuple(filtered)
     dataset = Dataset(config, corpus, pipeline, executor, progress, shards, corpus.size)
     caps = {n: source.max_bytes for n, source in enumerate(corpus.sources) if source.max_bytes}
     if config.deduplicate or caps:
         from isotok.dataset.dedup.documents import deduplicated_and_capped
 
         dataset = deduplicated_and_capped(dataset, caps)
-    if config.holdout:
-        dataset = replace(dataset, shards=_setting_aside(dataset))
     if config.deduplicate_lines:
         from isotok.dataset.dedup.lines import without_repeated_lines
 
@@ -78,21 +81,17 @@ def _filter_of(source: Source, config: DataConfig) -> Filter | None:
         holdout=_key_at(config.holdout or 0),
         sample=_key_at(source.sample or 1),
     )
-    return chosen if chosen != Filter() or source.max_bytes else None
+    # A shard with a filter, even one that keeps everything, is read as whole documents.
+    is_needed = chosen != Filter() or source.max_bytes or config.whole_documents
+    return chosen if is_needed else None
 
 
 def _key_at(fraction: Decimal | int) -> int:
     return int(Fraction(fraction) * KEYS)
 
 
-def _setting_aside(dataset: Dataset) -> Iterable[Shard]:
-    """Pass the shards on, and add the held-out documents of each to `dataset.held_out`."""
-    for shard in dataset.shards:
-        rest = replace(shard, filter=replace(shard.filter, held_out=True, sample=KEYS))
-        if isinstance(rest.held, HeldDocuments):
-            # A stream cannot be read again, so its held-out documents are copied now.
-            batches = list(read(rest, dataset.pipeline, ReadReport()))
-            size = sum(batch.nbytes for batch in batches)
-            rest = replace(rest, size=size, held=HeldDocuments(batches, ReadReport()), filter=None)
-        dataset.held_out.append(rest)
-        yield shard
+def _excerpt(config: DataConfig, pipeline: Pipeline) -> Excerpt | None:
+    """What a stream must keep for the steps after training."""
+    if config.holdout:
+        return HeldOut(pipeline)
+    return EvenSample() if config.is_sampled else None

@@ -20,7 +20,7 @@ from isotok.evaluate.report import Evaluation, ModelShape, Report
 from isotok.evaluate.shared_cuts import cutting_for
 from isotok.evaluate.tally import GroupTally, Meter, Tally
 from isotok.evaluate.thresholds import require_group
-from isotok.evaluate.trial_text import TrialText, held_out
+from isotok.evaluate.trial_text import TrialText
 from isotok.progress import Progress
 from isotok.progress.lines import python_progress
 from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
@@ -90,7 +90,7 @@ def run_evaluation(
         # Encoding seldom needs the GIL, so the graphs work out what they will be asked meanwhile.
         for graph in graphs:
             beside.submit(attrgetter("learned", "meanings"), graph)
-        text = TrialText(held_out(dataset), per_file=per_file)
+        text = TrialText(dataset.held_out(), per_file=per_file)
         tallies = text.sum(meter, pipeline, "Evaluating")
     rows = tallies[0].rows()
     for warning in _parity_warnings(rows, parity):

@@ -1,7 +1,7 @@
 """The weighted text that `eval`, `prune` and `holdout` try tokenizers on."""
 
 import os
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -41,14 +41,6 @@ class NoText(InputError):
     """There is nothing to measure."""
 
 
-def held_out(dataset: Dataset) -> Dataset:
-    """The documents that `holdout` sets aside, or all of them if it is not set."""
-    if not dataset.config.holdout:
-        return dataset
-    deque(dataset.shards, maxlen=0)
-    return replace(dataset, shards=dataset.held_out, size=sum(s.size for s in dataset.held_out))
-
-
 class TrialText:
     def __init__(self, dataset: Dataset, weighted: bool = True, per_file: bool = False) -> None:
         """Weights can depend on the size of every group, so weighted text is read once here."""
@@ -56,7 +48,7 @@ class TrialText:
         self._factors: Mapping[GroupId, int] | None = None
         self._has_warned = not weighted
         if weighted and dataset.config.has_weights:
-            dataset = replace(dataset, shards=list(dataset.shards))
+            dataset = dataset.rereadable()
             mixture = dataset.survey()
             self.unit, self._factors, self._has_warned = mixture.unit, mixture.factors, True
         self._dataset = dataset

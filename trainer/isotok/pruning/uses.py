@@ -7,7 +7,7 @@ from isotok.config.loading import Draft
 from isotok.corpus import Corpus, counts_file
 from isotok.dataset import DataConfig, open_dataset
 from isotok.errors import InputError
-from isotok.evaluate.trial_text import Stream, TrialText, held_out
+from isotok.evaluate.trial_text import Stream, TrialText
 from isotok.evaluate.usage import Usage, model_alone
 from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
@@ -27,7 +27,7 @@ def count_uses(base: Tokenizer, config: DataConfig, on_held_out: bool, progress:
                 "how it uses its tokens. For exact uses, give the text itself."
             )
     with open_dataset(config, pipeline, progress, corpus) as dataset:
-        text = TrialText(held_out(dataset) if on_held_out else dataset)
+        text = TrialText(dataset.held_out() if on_held_out else dataset)
         return text.sum(partial(_usage, encoder, is_counted), pipeline, "Encoding")
 
 

@@ -1,7 +1,6 @@
 """Which input goes into which token shard, and the task that writes them in the input's order."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -60,7 +59,8 @@ def write_in_order(
     dataset: Dataset, assignments: Iterable[Assignment], writer: ShardWriter, stage: str
 ) -> Receipts:
     receipts: Receipts = []
-    replace(dataset, shards=assignments).scan(partial(_write_each, writer), stage, receipts.extend)
+    task = partial(_write_each, writer)
+    dataset.scan_items(assignments, dataset.size, task, stage, receipts.extend)
     return receipts
 
 

@@ -5,12 +5,12 @@ shuffled by ranges of that key, and a token shard is one such range, sorted. Tex
 not ids, so that a run which resumes encodes nothing twice.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain, groupby, pairwise
-from typing import Any, NamedTuple
+from itertools import chain, groupby
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +22,10 @@ from isotok.corpus import Batch, Shard
 from isotok.corpus.batches import even_out
 from isotok.corpus.document_filter import KEYS
 from isotok.dataset import Dataset
+from isotok.dataset.key_shuffle import KeyRange, KeyShuffle, even_ranges, partition_by_key
 from isotok.dataset.scanning import ShardReader
-from isotok.engine import BlockRef, Yields
-from isotok.engine.executor import TASK_MEMORY
-from isotok.engine.shuffle import Division, Parts, map_partitions
+from isotok.engine import Yields
+from isotok.engine.shuffle import Parts, map_partitions
 from isotok.token_shards.assignments import Assignment, Receipts
 from isotok.token_shards.disk_thread import DiskThread
 from isotok.token_shards.encoding import require_documents
@@ -35,51 +35,46 @@ from isotok.token_shards.writing import ShardWriter
 Keys = NDArray[np.uint64]
 
 _POSITION_BITS = 38  # The rest of a place is the number of the assignment.
-_WORKING_COPIES = 6  # How many copies of its text a task may hold while it sorts it.
-_LARGEST_ROOM = 2**28
-
-
-class Keyed(NamedTuple):
-    keys: Keys
-    texts: Strings
-
-    def between(self, low: int, high: int) -> "Keyed":
-        """The keys must be sorted."""
-        rows = _in(self.keys, low, high)
-        return Keyed(self.keys[rows], self.texts.slice(rows.start, rows.stop))
 
 
 @dataclass(frozen=True)
-class TextBlock:
-    groups: dict[str, Keyed]
-    """Each sorted by key."""
+class KeyedTexts:
+    keys: Keys
+    texts: Strings
 
     @property
     def nbytes(self) -> int:
-        return sum(2 * keys.nbytes + len(texts.content) for keys, texts in self.groups.values())
+        return 2 * self.keys.nbytes + len(self.texts.content)
 
-    def checksum(self) -> int:
-        return sum(int(keys.sum()) for keys, _ in self.groups.values())
+    def take(self, rows: NDArray[np.int64]) -> Self:
+        return type(self)(self.keys[rows], self.texts.take(rows))
+
+    @classmethod
+    def concat(cls, batches: Sequence[Self]) -> Self:
+        keys = np.concatenate([batch.keys for batch in batches])
+        return cls(keys, Strings.concat([batch.texts for batch in batches]))
+
+    def sorted(self) -> Self:
+        return self.take(np.argsort(self.keys))
+
+    def between(self, low: int, high: int) -> Strings:
+        """The texts whose keys are in [low, high). The keys must be sorted."""
+        rows = _in(self.keys, low, high)
+        return self.texts.slice(rows.start, rows.stop)
 
 
 LongFiles = list[tuple[int, Shard]]
 """Documents that are read in parts, by key. They stay in their files until their turn comes."""
 
 
-class KeyRange(NamedTuple):
-    """The documents whose keys are in [low, high), and where they are."""
-
-    low: int
-    high: int
-    blocks: list[BlockRef[TextBlock]]
-    long_files: LongFiles
+TextRanges = list[tuple[KeyRange[str, KeyedTexts], LongFiles]]
+"""Ascending ranges of keys, each with the long files whose keys are in it."""
 
 
 class ShuffledAssignment(NamedTuple):
     name: str
     size: int
-    ranges: list[KeyRange]
-    """One for each partition that it draws from, in order."""
+    ranges: TextRanges
 
 
 def write_shuffled(
@@ -106,30 +101,25 @@ def _write_source(
     size, count = sum(assignment.size for assignment in assignments), map_partitions(executor)
     long_files: LongFiles = []
     task = partial(_key_documents, seed, Parts.all(count))
-    scan = replace(dataset, shards=assignments, size=size).scan(task, "Reading", long_files.extend)
+    scan = dataset.scan_items(assignments, size, task, "Reading", long_files.extend)
     receipts.append(save_receipt(writer.output, names[-1], Receipt([], scan.reports[source])))
-    room = _room(executor.task_memory)
-    count = scan.shuffle.divide(count, _divide_blocks, room, executor, dataset.progress)
-    blocks = dict(scan.shuffle.partitions())
+    shuffle = KeyShuffle[str, KeyedTexts](scan.shuffle, count, executor, dataset.progress)
 
     long_files.sort(key=lambda entry: entry[0])
     long_keys = np.array([key for key, _ in long_files], np.uint64)
 
-    def key_ranges(low: int, high: int) -> Iterator[KeyRange]:
-        width = KEYS // count
-        for number in range(low // width, -(-high // width)):
-            start, stop = max(low, number * width), min(high, (number + 1) * width)
-            files = long_files[_in(long_keys, start, stop)]
-            yield KeyRange(start, stop, blocks.get(number, []), files)
+    def key_ranges(low: int, high: int) -> TextRanges:
+        ranges = shuffle.between(low, high)
+        return [(one, long_files[_in(long_keys, one.low, one.high)]) for one in ranges]
 
-    bounds = pairwise(KEYS * number // len(found) for number in range(len(found) + 1))
+    bounds = even_ranges(0, KEYS, len(found))
     left = [
-        ShuffledAssignment(name, size // len(found), list(key_ranges(*bound)))
+        ShuffledAssignment(name, size // len(found), key_ranges(*bound))
         for name, bound, receipt in zip(names[:-1], bounds, found, strict=True)
         if not receipt
     ]
-    remaining = replace(dataset, shards=left, size=sum(one.size for one in left))
-    remaining.scan(partial(_write_sorted, writer), stage, receipts.extend)
+    size_left = sum(one.size for one in left)
+    dataset.scan_items(left, size_left, partial(_write_sorted, writer), stage, receipts.extend)
     return receipts
 
 
@@ -137,10 +127,6 @@ def _in(keys: Keys, low: int, high: int) -> slice:
     """Where the sorted keys are in [low, high). `high` itself may not fit in 64 bits."""
     start, stop = keys.searchsorted(np.uint64(low)), keys.searchsorted(np.uint64(high - 1), "right")
     return slice(int(start), int(stop))
-
-
-def _room(task_memory: int) -> int:
-    return min(max(task_memory // _WORKING_COPIES, 1 << 16), _LARGEST_ROOM)
 
 
 def _keys(seed: int, folder: str, places: Keys) -> Keys:
@@ -156,10 +142,16 @@ def _keys(seed: int, folder: str, places: Keys) -> Keys:
 
 def _key_documents(
     seed: int, parts: Parts, reader: ShardReader, assignments: Iterable[Assignment]
-) -> Yields[TextBlock, LongFiles]:
-    held: dict[str, list[Keyed]] = defaultdict(list)
-    held_bytes, room = 0, _room(TASK_MEMORY.get())
+) -> Yields[Any, LongFiles]:
     long_files: LongFiles = []
+    yield from partition_by_key(_keyed(seed, reader, assignments, long_files), parts)
+    return long_files
+
+
+def _keyed(
+    seed: int, reader: ShardReader, assignments: Iterable[Assignment], long_files: LongFiles
+) -> Iterator[tuple[str, KeyedTexts]]:
+    """Give each document its key. Documents that are read in parts go to `long_files`."""
     for assignment in assignments:
         # The folder's split and number tell sources apart. A name must not change the order.
         label = assignment.folder.partition("-")[0]
@@ -170,15 +162,8 @@ def _key_documents(
             place += count
             if isinstance(found, Shard):
                 long_files.append((int(keys[0]), found))
-                continue
-            held[found.group].append(Keyed(keys, found.documents))
-            # Python's objects for a batch take about a kilobyte, which small files make count.
-            held_bytes += found.nbytes + 2 * keys.nbytes + 1024
-            if held_bytes > room:
-                yield from _partitioned(held, parts)
-                held_bytes = 0
-    yield from _partitioned(held, parts)
-    return long_files
+            else:
+                yield found.group, KeyedTexts(keys, found.documents)
 
 
 def _documents(reader: ShardReader, shard: Shard) -> Iterator[Batch | Shard]:
@@ -201,38 +186,6 @@ def _documents(reader: ShardReader, shard: Shard) -> Iterator[Batch | Shard]:
                 yield previous
 
 
-def _sorted(pieces: list[Keyed]) -> Keyed:
-    keys = np.concatenate([piece.keys for piece in pieces])
-    order = np.argsort(keys)
-    return Keyed(keys[order], Strings.concat([piece.texts for piece in pieces]).take(order))
-
-
-def _partitioned(held: dict[str, list[Keyed]], parts: Parts) -> Yields[TextBlock, None]:
-    """Empty `held` into a block for each partition. Each is a copy, so it can be freed alone."""
-    groups = {group: _sorted(held.pop(group)) for group in list(held)}
-    width = KEYS // parts.total
-    for number in range(parts.first, parts.first + parts.number):
-        block = TextBlock({})
-        for group, (keys, texts) in groups.items():
-            rows = _in(keys, number * width, (number + 1) * width)
-            if len(taken := np.arange(rows.start, rows.stop)):
-                block.groups[group] = Keyed(keys[taken], texts.take(taken))
-        if block.groups:
-            yield number, block
-
-
-def _load(blocks: list[BlockRef[TextBlock]], low: int, high: int) -> dict[str, list[Keyed]]:
-    held: dict[str, list[Keyed]] = defaultdict(list)
-    for block in interruptible(blocks):
-        for group, keyed in block.load().groups.items():
-            held[group].append(keyed.between(low, high))
-    return held
-
-
-def _divide_blocks(division: Division) -> Yields[TextBlock, None]:
-    yield from _partitioned(_load(division.blocks, 0, KEYS), division.parts)
-
-
 def _write_sorted(
     writer: ShardWriter, reader: ShardReader, assignments: Iterable[ShuffledAssignment]
 ) -> Yields[Any, list[Receipt]]:
@@ -246,13 +199,13 @@ def _write_sorted(
     return receipts
 
 
-def _in_key_order(reader: ShardReader, ranges: list[KeyRange]) -> Iterator[Batch]:
-    for low, high, blocks, long_files in ranges:
-        held = _load(blocks, low, high)
-        groups = {group: _sorted(held.pop(group)) for group in list(held)}
+def _in_key_order(reader: ShardReader, ranges: TextRanges) -> Iterator[Batch]:
+    for key_range, long_files in ranges:
+        low, high, held = key_range.low, key_range.high, key_range.load()
+        groups = {group: held.pop(group).sorted() for group in list(held)}
         for stop, shard in [*long_files, (high, None)]:
             if low < stop:
-                batches = (Batch(own.between(low, stop).texts, g) for g, own in groups.items())
+                batches = (Batch(own.between(low, stop), g) for g, own in groups.items())
                 yield from interruptible(even_out(batches))
             yield from reader.read(shard) if shard else ()
             low = stop

@@ -135,8 +135,7 @@ def run_tokenizing(work: Tokenizing, progress: Progress) -> dict[str, Any]:
                 "The corpus holds no text. Check its paths, `field`, and any options that select."
             )
         if config.holdout:
-            held_out = dataset.held_out
-            rest = replace(dataset, shards=held_out, size=sum(shard.size for shard in held_out))
+            rest = dataset.held_out()
             stage = "Tokenizing the holdout"
             splits["validation"] = write(rest, "validation", size * _VALIDATION_INPUT, stage)
         folder.write_record(output, identity, dataset.describe(reports, mixture))

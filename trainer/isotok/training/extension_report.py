@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -16,43 +16,26 @@ from isotok.common.formatting import columns
 from isotok.config import Recipe
 from isotok.config.methods import keeping_marks
 from isotok.config.sections import Extend
-from isotok.corpus import Batch, Shard
+from isotok.corpus import Batch
 from isotok.dataset import Dataset
 from isotok.errors import InputError
 from isotok.evaluate.table import TOTAL
-from isotok.evaluate.trial_text import NoText, Stream, TrialText, held_out
+from isotok.evaluate.trial_text import NoText, Stream, TrialText
 from isotok.evaluate.usage import model_alone, repeated_sum
 from isotok.text import unicode
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column
 
-# Each source is read again only up to whichever of these is more.
-_SAMPLE_BYTES, _SAMPLE_SHARDS = 32 << 20, 16
 _MARKS_WORTH_A_HINT = 0.1
 """As a share of a group's tokens. Nearly every mark costs a token that `marks` could save."""
 
 
 class Comparison:
-    """Count `dataset` in place of the one given, and call `show` once the output is written."""
+    """Compares an extended tokenizer with its base. Call `show` once the output is written."""
 
     def __init__(self, recipe: Recipe, dataset: Dataset) -> None:
         self._recipe = recipe
-        self._sample: dict[int, list[Shard]] = defaultdict(list)
-        self._strides: dict[int, int] = defaultdict(lambda: 1)
-        self.dataset = replace(dataset, shards=self._sampling(dataset.shards))
-
-    def _sampling(self, shards: Iterable[Shard]) -> Iterator[Shard]:
-        """Keep evenly spaced shards as they pass, since a stream cannot be read again."""
-        seen: Counter[int] = Counter()
-        for shard in shards:
-            kept = self._sample[shard.source]
-            if seen[shard.source] % self._strides[shard.source] == 0:
-                kept.append(shard)
-                if len(kept) > _SAMPLE_SHARDS and sum(s.size for s in kept) > _SAMPLE_BYTES:
-                    del kept[1::2]
-                    self._strides[shard.source] *= 2
-            seen[shard.source] += 1
-            yield shard
+        self.dataset = dataset
 
     def show(self, files: Mapping[str, bytes]) -> None:
         recipe, progress = self._recipe, self.dataset.progress
@@ -74,11 +57,10 @@ class Comparison:
 
     def _text(self) -> tuple[str, Dataset]:
         if self._recipe.config.holdout:
-            return "the held-out text", held_out(self.dataset)
-        shards = [shard for kept in self._sample.values() for shard in kept]
-        is_whole = set(self._strides.values()) <= {1}
+            return "the held-out text", self.dataset.held_out()
+        sample, is_whole = self.dataset.sample()
         title = "the training text" if is_whole else "a sample of the training text"
-        return title, replace(self.dataset, shards=shards, size=sum(s.size for s in shards))
+        return title, sample
 
 
 class _Sums:

@@ -13,7 +13,7 @@ from isotok.errors import InputError
 from isotok.evaluate.metrics import shares, text_figures, worst_group
 from isotok.evaluate.table import render_text
 from isotok.evaluate.tally import Meter, Tallies
-from isotok.evaluate.trial_text import NoText, Stream, TrialText, held_out
+from isotok.evaluate.trial_text import NoText, Stream, TrialText
 from isotok.tokenizer import Tokenizer
 from isotok.training.holdout_file import lines_of
 
@@ -29,7 +29,7 @@ def evaluate_holdout(
     tokenizers = [Tokenizer.from_files(files) for files in folders.values()]
     names, is_weighted = list(map(str, folders)), dataset.config.has_weights
     baseline = names[0] if len(names) > 1 else None
-    text = TrialText(held_out(dataset), weighted=False)
+    text = TrialText(dataset.held_out(), weighted=False)
     if is_weighted:
         text.weigh_as(mixture)
     try:

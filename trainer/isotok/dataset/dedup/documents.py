@@ -51,7 +51,7 @@ def deduplicated_and_capped(dataset: Dataset, caps: Mapping[int, int]) -> Datase
     for number, chosen in filters.items():
         shards[number] = replace(shards[number], filter=chosen)
         duplicates[shards[number].source] += chosen.duplicate_count
-    return replace(dataset, shards=shards, duplicates=duplicates)
+    return replace(dataset, shards=tuple(shards), duplicates=duplicates)
 
 
 def _choose_filters(

@@ -5,29 +5,25 @@ their sample key, which is half of the hash. So all copies meet in one task, and
 in turn, hold the documents in the order that `max_bytes` keeps them.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.common.stopping import interruptible
 from isotok.corpus import Shard
 from isotok.corpus.batches import rows_by_label
 from isotok.corpus.document_filter import HOLDOUT_KEY, KEYS, SAMPLE_KEY, Filter
+from isotok.dataset.key_shuffle import KeyRange, KeyShuffle, partition_by_key
 from isotok.dataset.mixture import GroupId
 from isotok.dataset.scanning import Dataset, ShardReader
-from isotok.engine import BlockRef, Yields
-from isotok.engine.executor import TASK_MEMORY
-from isotok.engine.shuffle import Division, Parts, map_partitions
+from isotok.engine import Yields
+from isotok.engine.shuffle import Parts, map_partitions
 
 _KEYS = (SAMPLE_KEY, HOLDOUT_KEY)
 _SHARD, _POSITION, SIZE, _COLUMNS = 2, 3, 4, 5
-_WORKING_COPIES = 6  # How many copies of its entries a task may hold while it sorts them.
 
 Entries = NDArray[np.uint64]
 """A row for each document: its two keys, its shard, its position in that, and its size.
@@ -54,23 +50,28 @@ MakeEntries = Callable[[ShardReader, NumberedShard], Iterator[tuple[str, Entries
 
 
 @dataclass(frozen=True)
-class EntryBlock:
-    groups: dict[GroupId, Entries]
+class EntryRows:
+    """Entries as rows to shuffle by their sample key."""
+
+    entries: Entries
+
+    @property
+    def keys(self) -> NDArray[np.uint64]:
+        return self.entries[:, SAMPLE_KEY]
 
     @property
     def nbytes(self) -> int:
-        return sum(entries.nbytes for entries in self.groups.values())
+        return self.entries.nbytes
 
-    def checksum(self) -> int:
-        return sum(int(entries.sum()) for entries in self.groups.values())
+    def take(self, rows: NDArray[np.int64]) -> Self:
+        return type(self)(self.entries.take(rows, axis=0))
+
+    @classmethod
+    def concat(cls, batches: Sequence[Self]) -> Self:
+        return cls(np.concatenate([batch.entries for batch in batches]))
 
 
-class EntryRange(NamedTuple):
-    """The entries whose sample keys are in [low, high), and the blocks that hold them."""
-
-    low: int
-    high: int
-    blocks: list[BlockRef[EntryBlock]]
+EntryRange = KeyRange[GroupId, EntryRows]
 
 
 def new_entries(keys: NDArray[np.uint64], sizes: NDArray[np.generic]) -> Entries:
@@ -85,31 +86,19 @@ def hash_into_ranges(
 ) -> Iterator[EntryRange]:
     """Read the shards, and give their entries in ranges that each fit in a task's memory."""
     executor, count = dataset.executor, map_partitions(dataset.executor)
-    dataset = replace(dataset, shards=shards, size=sum(entry.size for entry in shards))
-    scan = dataset.scan(partial(_hash_shards, make, Parts.all(count)), stage)
-    room = _room(executor.task_memory)
-    count = scan.shuffle.divide(count, _divide_blocks, room, executor, dataset.progress)
-    bounds = _divide(0, KEYS, count)
-    for partition in scan.shuffle.partitions():
-        low, high = bounds[partition.number : partition.number + 2]
-        for start, stop in pairwise(_divide(low, high, -(-partition.nbytes // room))):
-            yield EntryRange(start, stop, partition.blocks)
+    size = sum(entry.size for entry in shards)
+    scan = dataset.scan_items(shards, size, partial(_hash_shards, make, Parts.all(count)), stage)
+    return KeyShuffle[GroupId, EntryRows](scan.shuffle, count, executor, dataset.progress).ranges()
 
 
 def load_entries(entry_range: EntryRange) -> tuple[Entries, NDArray[np.int32], NDArray[np.int32]]:
     """The entries, and for each the number of its source and the rank of its source and group."""
-    found: dict[GroupId, list[Entries]] = defaultdict(list)
-    for block in interruptible(entry_range.blocks):
-        for key, entries in block.load().groups.items():
-            keys = entries[:, SAMPLE_KEY]
-            found[key].append(
-                entries.compress((keys >= entry_range.low) & (keys < entry_range.high), axis=0)
-            )
+    found = entry_range.load()
     owners = sorted(found)
-    lengths = [sum(map(len, found[key])) for key in owners]
+    lengths = [len(found[key].entries) for key in owners]
     ranks = np.repeat(np.arange(len(owners), dtype=np.int32), lengths)
     numbers = np.array([source for source, _ in owners], np.int32)[ranks]
-    entries = np.concatenate([part for key in owners for part in found[key]])
+    entries = np.concatenate([found[key].entries for key in owners])
     return entries, numbers, ranks
 
 
@@ -145,48 +134,14 @@ def set_bits(bitmap: bytearray, positions: NDArray[np.uint64]) -> None:
 
 def _hash_shards(
     make: MakeEntries, parts: Parts, reader: ShardReader, shards: Iterable[NumberedShard]
-) -> Yields[EntryBlock, None]:
-    held: dict[GroupId, list[Entries]] = defaultdict(list)
-    held_bytes, room = 0, _room(TASK_MEMORY.get())
-    for numbered in shards:
-        position = 0
-        for group, entries in make(reader, numbered):
-            entries[:, _SHARD] = numbered.number
-            entries[:, _POSITION] = np.arange(position, position + len(entries))
-            held[numbered.shard.source, group].append(entries)
-            position += len(entries)
-            held_bytes += entries.nbytes
-            if held_bytes > room:
-                yield from _partitioned(held, parts)
-                held_bytes = 0
-    yield from _partitioned(held, parts)
+) -> Yields[Any, None]:
+    def placed() -> Iterator[tuple[GroupId, EntryRows]]:
+        for numbered in shards:
+            position = 0
+            for group, entries in make(reader, numbered):
+                entries[:, _SHARD] = numbered.number
+                entries[:, _POSITION] = np.arange(position, position + len(entries))
+                position += len(entries)
+                yield (numbered.shard.source, group), EntryRows(entries)
 
-
-def _divide_blocks(division: Division) -> Yields[EntryBlock, None]:
-    held: dict[GroupId, list[Entries]] = defaultdict(list)
-    for block in interruptible(division.blocks):
-        for key, entries in block.load().groups.items():
-            held[key].append(entries)
-    yield from _partitioned(held, division.parts)
-
-
-def _partitioned(held: dict[GroupId, list[Entries]], parts: Parts) -> Yields[EntryBlock, None]:
-    """Empty `held` into a block for each partition that has entries."""
-    blocks: dict[int, EntryBlock] = defaultdict(lambda: EntryBlock({}))
-    numbers = range(parts.first + 1, parts.first + parts.number)
-    starts = np.array([KEYS * number // parts.total for number in numbers], np.uint64)
-    while held:
-        key, pieces = held.popitem()
-        entries = np.concatenate(pieces)
-        partitions = starts.searchsorted(entries[:, SAMPLE_KEY], "right")
-        for partition, rows in rows_by_label(partitions.astype(np.uint16)):
-            blocks[parts.first + partition].groups[key] = entries.take(rows, axis=0)
-    yield from blocks.items()
-
-
-def _room(task_memory: int) -> int:
-    return max(task_memory // _WORKING_COPIES, 1 << 16)
-
-
-def _divide(low: int, high: int, parts: int) -> list[int]:
-    return [low + (high - low) * part // parts for part in range(parts + 1)]
+    return partition_by_key(placed(), parts)

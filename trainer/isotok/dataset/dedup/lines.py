@@ -34,7 +34,8 @@ def without_repeated_lines(dataset: Dataset) -> Dataset:
         shards.append(NumberedShard(number, replace(shard, filter=unmarked), unmarked))
     choose = partial(_mark_copies, dataset, shards)
     filters = saved_or_chosen(choose, shards, {}, dataset.config.run.work_dir)
-    return replace(dataset, shards=[replace(shard, filter=filters[n]) for n, shard, _ in shards])
+    marked = tuple(replace(shard, filter=filters[number]) for number, shard, _ in shards)
+    return replace(dataset, shards=marked)
 
 
 def _mark_copies(dataset: Dataset, shards: list[NumberedShard]) -> Filters:

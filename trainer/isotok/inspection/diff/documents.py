@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from isotok.corpus.document_filter import Filter
 from isotok.dataset import DataConfig, open_dataset
 from isotok.evaluate.trial_text import Stream, TrialText
 from isotok.evaluate.usage import repeated_sum
@@ -31,11 +30,9 @@ class DocumentChange:
 
 
 def compare_on(a: Tokenizer, b: Tokenizer, data: DataConfig, progress: Progress) -> DocumentChange:
-    with open_dataset(data, a.pipeline, progress) as dataset:
-        # A place where one tokenizer can cut a document may not suit the other. With a filter,
-        # documents are read whole.
-        shards = (replace(shard, filter=shard.filter or Filter()) for shard in dataset.shards)
-        text = TrialText(replace(dataset, shards=shards), weighted=False)
+    # A place where one tokenizer can cut a document may not suit the other.
+    with open_dataset(replace(data, whole_documents=True), a.pipeline, progress) as dataset:
+        text = TrialText(dataset, weighted=False)
         return text.sum(partial(_compare, a, b), a.pipeline, "Comparing")
 
 

@@ -1,0 +1,102 @@
+"""The parts of a dataset that are read after training: the held-out documents, and a sample.
+
+An excerpt is built in one pass over the shards, so it can be taken from a Python generator too.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Protocol
+
+from isotok.corpus import ReadReport, Shard, read
+from isotok.corpus.document_filter import KEYS, Filter
+from isotok.corpus.shards import HeldDocuments
+
+if TYPE_CHECKING:
+    from isotok.text import Pipeline
+
+# A source's sample is halved when it exceeds both of these limits.
+_SAMPLE_BYTES, _SAMPLE_SHARDS = 32 << 20, 16
+
+
+class Excerpt(Protocol):
+    def add(self, shard: Shard) -> None: ...
+
+    def shards(self) -> list[Shard]: ...
+
+
+class HeldOut:
+    """The documents that `holdout` sets aside. They are not sampled, and keep all their lines."""
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        self._shards: list[Shard] = []
+
+    def add(self, shard: Shard) -> None:
+        held_out = replace(shard.filter or Filter(), held_out=True, sample=KEYS, lines=None)
+        shard = replace(shard, filter=held_out)
+        if isinstance(shard.held, HeldDocuments):
+            # Copying the held-out documents lets the rest of the shard be freed.
+            batches = list(read(shard, self._pipeline, ReadReport()))
+            size = sum(batch.nbytes for batch in batches)
+            shard = replace(
+                shard, size=size, held=HeldDocuments(batches, ReadReport()), filter=None
+            )
+        self._shards.append(shard)
+
+    def shards(self) -> list[Shard]:
+        return self._shards
+
+
+class EvenSample:
+    """Evenly spaced shards of each source. Its size is bounded, however long the source is."""
+
+    def __init__(self) -> None:
+        self._kept: dict[int, list[Shard]] = defaultdict(list)
+        self._strides: dict[int, int] = defaultdict(lambda: 1)
+        self._seen: Counter[int] = Counter()
+
+    def add(self, shard: Shard) -> None:
+        kept = self._kept[shard.source]
+        if self._seen[shard.source] % self._strides[shard.source] == 0:
+            kept.append(shard)
+            if len(kept) > _SAMPLE_SHARDS and sum(one.size for one in kept) > _SAMPLE_BYTES:
+                del kept[1::2]
+                self._strides[shard.source] *= 2
+        self._seen[shard.source] += 1
+
+    def shards(self) -> list[Shard]:
+        return [shard for kept in self._kept.values() for shard in kept]
+
+
+class ShardStream:
+    """The shards of a corpus with a Python object among its sources. They can be read only once.
+
+    The stream keeps no shard that has passed, except for what `excerpt` takes from it.
+    """
+
+    def __init__(self, shards: Iterable[Shard], excerpt: Excerpt | None) -> None:
+        self._excerpt = excerpt
+        self._unread = self._passing(shards)
+        self._length = 0
+
+    def __iter__(self) -> Iterator[Shard]:
+        if self._length:
+            raise RuntimeError("The stream was read already. Call `Dataset.rereadable` first.")
+        return self._unread
+
+    def finish(self, kind: type[Excerpt]) -> tuple[list[Shard], int]:
+        """Read any shards that are left. Returns the excerpt, and the length of the stream."""
+        if not isinstance(self._excerpt, kind):
+            raise RuntimeError(f"The stream's config did not ask for a {kind.__name__}.")
+        deque(self._unread, maxlen=0)
+        return self._excerpt.shards(), self._length
+
+    def _passing(self, shards: Iterable[Shard]) -> Iterator[Shard]:
+        for shard in shards:
+            self._length += 1
+            if self._excerpt:
+                self._excerpt.add(shard)
+            yield shard
