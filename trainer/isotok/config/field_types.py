@@ -13,7 +13,8 @@ from pydantic import (
     model_validator,
 )
 
-MAX_VOCAB_SIZE = 1 << 24
+from isotok.text.model_formats import MAX_VOCAB_SIZE
+
 MAX_TOKEN_CHARACTERS = 1000
 
 _Item = TypeVar("_Item")

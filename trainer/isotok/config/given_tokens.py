@@ -8,8 +8,8 @@ from typing import Literal
 from isotok.config.presets import Preset
 from isotok.config.schema import Config
 from isotok.config.sections import Token
-from isotok.formats.transformers.tokenizer_config import UNKNOWN_TOKENS
 from isotok.text import AddedToken
+from isotok.tokenizer_file.tokenizer_config import UNKNOWN_TOKENS
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, get_args
 
-from isotok.models.formats import Format
 from isotok.text import AddedToken
+from isotok.text.model_formats import Format
 from isotok.text.specs import Spec
 from isotok.text.splits import byte_level_split
 from isotok.tokenizer_file import TokenizerFile

@@ -7,11 +7,11 @@ from typing import Any
 from isotok.config.given_tokens import GivenTokens
 from isotok.config.schema import Config
 from isotok.models.forbidden import Forbidden
-from isotok.models.formats import Format
 from isotok.models.learners import LEARNERS
 from isotok.models.options import Extension, Options, Parity, Superwords
 from isotok.text import AddedToken, Pipeline
 from isotok.text.default_decoder import space_mark
+from isotok.text.model_formats import Format
 from isotok.text.specs import Spec, find
 from isotok.tokenizer_file import TokenizerFile
 

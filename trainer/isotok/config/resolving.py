@@ -12,6 +12,7 @@ from isotok.config.presets import PRESET_FOR_FORMAT, PRESET_NAMES, Preset
 from isotok.config.recipe import Recipe
 from isotok.config.schema import Config, is_template
 from isotok.errors import ConfigError, InputError
+from isotok.formats.loading import read_tokenizer
 from isotok.models.learners import LEARNERS
 from isotok.storage.small_files import read_text
 from isotok.text import post_processors
@@ -45,7 +46,7 @@ def _existing(config: Config) -> TokenizerFile | None:
     if source is None and not config.extend:
         return None
     try:
-        return TokenizerFile.read(source)
+        return read_tokenizer(source)
     except InputError as error:
         is_preset = isinstance(source, str) and source in PRESET_NAMES
         hint = f" For the preset, write `preset: {source}`." * is_preset

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator
 
 from isotok.errors import shown
-from isotok.formats.transformers.tokenizer_config import MORE_SPECIAL, ROLES
+from isotok.tokenizer_file.tokenizer_config import MORE_SPECIAL, ROLES
 
 USUAL_KEYS = (
     "add_bos_token", "add_eos_token", "clean_up_tokenization_spaces", "model_input_names",

@@ -20,7 +20,7 @@ from isotok.errors import InputError
 from isotok.evaluate.usage import Usage
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column
-from isotok.tokenizer.token_graph import TokenGraph
+from isotok.tokenizer_file.token_graph import TokenGraph
 
 _LARGEST_TASK = 2**28
 

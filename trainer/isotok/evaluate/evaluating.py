@@ -24,7 +24,7 @@ from isotok.evaluate.trial_text import TrialText
 from isotok.progress import Progress
 from isotok.progress.lines import python_progress
 from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
-from isotok.tokenizer.token_graph import TokenGraph
+from isotok.tokenizer_file.token_graph import TokenGraph
 
 
 def evaluate(
@@ -83,7 +83,7 @@ def run_evaluation(
     names = list(tokenizers)
     baseline = None if baseline is None else _one_of(names, os.fspath(baseline))
     place = None if baseline is None else names.index(baseline)
-    graphs = list(map(TokenGraph.of, tokenizers.values()))
+    graphs = [TokenGraph.of(tokenizer.parsed) for tokenizer in tokenizers.values()]
     pipeline = cutting_for(tokenizer.pipeline for tokenizer in tokenizers.values())
     with ThreadPoolExecutor(1) as beside, open_dataset(config, pipeline, progress) as dataset:
         meter = Meter(list(tokenizers.values()), place)

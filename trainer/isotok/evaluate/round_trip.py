@@ -13,7 +13,7 @@ from isotok.evaluate.report import Difference
 from isotok.text.specs import flatten
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column
-from isotok.tokenizer.spellings import unspell_all
+from isotok.tokenizer_file.spellings import unspell_all
 
 _CONTEXT = 12
 _FIRST_TOKENS = 32

@@ -13,7 +13,7 @@ from isotok.common.strings import offsets_of
 from isotok.evaluate.entries import Entries
 from isotok.evaluate.report import ScriptShare, SizePoint, VocabularyMetrics
 from isotok.text import unicode
-from isotok.tokenizer.token_graph import TokenGraph
+from isotok.tokenizer_file.token_graph import TokenGraph
 
 RENYI_ORDER = 2.5
 LONGEST_SHOWN = 10

@@ -6,7 +6,6 @@ from typing import Any, get_args
 
 from isotok.common.byte_level import FALLBACK_TOKENS, spell, unspell
 from isotok.errors import ConfigError, InputError
-from isotok.formats.transformers import tokenizer_config
 from isotok.formats.vocabulary_files import (
     File,
     name_of,
@@ -15,15 +14,15 @@ from isotok.formats.vocabulary_files import (
     read_merges,
     read_ranks,
 )
-from isotok.models.formats import merged
 from isotok.output_folder import with_manifest
 from isotok.progress import warn
 from isotok.text import AddedToken
 from isotok.text.default_decoder import matching_decoder
+from isotok.text.model_formats import merged
 from isotok.text.patterns import dialects
 from isotok.text.specs import Kind, complete
 from isotok.text.splits import PATTERNS, byte_level_split
-from isotok.tokenizer_file import TokenizerFile
+from isotok.tokenizer_file import TokenizerFile, tokenizer_config
 
 Files = dict[str, bytes]
 

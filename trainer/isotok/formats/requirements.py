@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
 from isotok.common.strings import Strings
-from isotok.models.formats import build_encoder, encode_words, merged
+from isotok.text.model_formats import build_encoder, encode_words, merged
 from isotok.text.specs import Spec
 from isotok.tokenizer_file import TokenizerFile
 

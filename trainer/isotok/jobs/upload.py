@@ -12,11 +12,11 @@ from isotok.config import Config
 from isotok.config.schema import is_template
 from isotok.config.sources import Source
 from isotok.engine.ray import shipping
+from isotok.formats.loading import find_files
 from isotok.jobs import job_entry
 from isotok.storage.files import refuse_credentials
 from isotok.token_shards import Tokenizing
 from isotok.token_shards.tokenizing import DATA_CONFIG
-from isotok.tokenizer_file.locating import find_files
 from isotok.tokenizer_file.names import TOKENIZER, VOCABULARY_COPIES
 
 SENT_TOKENIZER = "tokenizer"

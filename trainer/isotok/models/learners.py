@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, Protocol, cast
 
-from isotok.models.formats import Format
 from isotok.models.options import Groups, Options, Vocabulary
 from isotok.models.tables import MOST_SYMBOLS, Table
 from isotok.progress import Progress
+from isotok.text.model_formats import Format
 
 
 class Implementation(Protocol):

@@ -3,11 +3,10 @@
 import os
 import posixpath
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from isotok import storage
-from isotok.corpus import counts_file
 from isotok.errors import ConfigError, InputError, IsotokError
 from isotok.output_folder.locking import Confirm, exclusive, hidden_name
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, listed_files, sha256
@@ -39,12 +38,12 @@ def check_output(names: Collection[str], output: str) -> None:
         ) from None
 
 
-def check_counts_file(path: str) -> None:
+def check_counts_file(path: str, is_counts_file: Callable[[str], bool]) -> None:
     """Raises ConfigError unless `path` is writable, and is free or holds another counts file."""
     check_output([], os.path.dirname(path))
     if (found := storage.stat(path)) and found.is_folder:
         raise ConfigError(f"{path} is a folder. Name the file to write.")
-    if found and not counts_file.is_at(path):
+    if found and not is_counts_file(path):
         raise ConfigError(
             f"{path} exists and is not a counts file, so it will not be replaced. Move it away, "
             "or choose another name."

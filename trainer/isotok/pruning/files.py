@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from isotok.formats.transformers.inheriting import inherit, warn_of_copies
-from isotok.models.formats import merged
 from isotok.output_folder import with_manifest
 from isotok.progress import warn
+from isotok.text.model_formats import merged
 from isotok.text.post_processors import with_ids
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG

@@ -16,7 +16,7 @@ from isotok.pruning import files
 from isotok.pruning.elimination import Elimination
 from isotok.pruning.uses import count_uses
 from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
-from isotok.tokenizer.token_graph import TokenGraph
+from isotok.tokenizer_file.token_graph import TokenGraph
 
 
 def prune(
@@ -46,7 +46,7 @@ def run_pruning(
 ) -> Tokenizer:
     """`on_held_out` chooses the documents that `holdout` sets aside, and not the rest."""
     base = as_tokenizer(source)
-    graph = TokenGraph.of(base)
+    graph = TokenGraph.of(base.parsed)
     _check_size(graph, size)
     if output is not None:
         output = os.fspath(output)

@@ -1,17 +1,14 @@
 """Ids back to text, with the meaning that tokenizer.json gives each decoder."""
 
 import json
-import operator
-from collections.abc import Callable, Iterable
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from functools import lru_cache
 from itertools import groupby
 from string import hexdigits
 
 from isotok.common.byte_level import unspell
-from isotok.errors import InputError
 from isotok.text import Pipeline
 from isotok.text.specs import Spec, flatten
-from isotok.tokenizer_file import TokenizerFile
 
 Tokens = list[str]
 
@@ -24,30 +21,6 @@ _CLEANUPS = (
     (" do not", " don't"),
     *((f" {tail}", tail) for tail in ("'s", "'ve", "'re")),
 )
-
-
-class Decoder:
-    def __init__(self, tokenizer: TokenizerFile) -> None:
-        self._tokenizer = tokenizer
-        self._join = build_decoder(tokenizer.document["decoder"])
-
-    def decode(self, ids: Iterable[int], keep_special_tokens: bool) -> str:
-        numbers = ids.tolist() if hasattr(ids, "tolist") else ids
-        dropped = () if keep_special_tokens else self._tokenizer.special_ids
-        inputs = self._inputs
-        try:
-            tokens = [inputs[id] for id in map(operator.index, numbers) if id not in dropped]
-        except KeyError as id:
-            raise InputError(f"No token has id {id}. The highest is {max(inputs)}.") from None
-        return self._join(tokens)
-
-    @cached_property
-    def _inputs(self) -> dict[int, str]:
-        """An added token that is matched in normalized text stands for its normalized form."""
-        file, normalize = self._tokenizer, self._tokenizer.pipeline.normalize
-        return file.tokens | {
-            id: normalize(t.content) for t, id in file.added.items() if t.normalized
-        }
 
 
 def build_decoder(spec: Spec | None) -> Callable[[Tokens], str]:

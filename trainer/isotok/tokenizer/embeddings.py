@@ -14,11 +14,11 @@ from numpy.typing import ArrayLike, NDArray
 from isotok import _core
 from isotok.common.strings import Strings
 from isotok.errors import InputError
-from isotok.models.formats import build_encoder, encode_words
 from isotok.text import Pipeline
 from isotok.text.default_decoder import space_mark
+from isotok.text.model_formats import build_encoder, encode_words
 from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
-from isotok.tokenizer.token_graph import TokenGraph
+from isotok.tokenizer_file.token_graph import TokenGraph
 
 _SIMILAR_ROLES = {"bos": "cls", "cls": "bos", "eos": "sep", "sep": "eos"}
 _STRAY_BYTES = re.compile("([\udc80-\udcff]+)")
@@ -75,7 +75,7 @@ class _TokenTexts:
     """From a tokenizer's tokens to the text that they stand for, and back."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self.file, self._graph = tokenizer.parsed, TokenGraph.of(tokenizer)
+        self.file, self._graph = tokenizer.parsed, TokenGraph.of(tokenizer.parsed)
         specs = self.file.document["normalizer"], self.file.document["pre_tokenizer"]
         self._words = Pipeline(*specs).native_words
         self._space = (space_mark(*specs) or " ").encode()

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from isotok import storage
 from isotok.errors import InputError
-from isotok.formats.transformers import tokenizer_config
+from isotok.formats.loading import read_tokenizer
 from isotok.output_folder import manifest, transaction
 from isotok.progress import warn
-from isotok.tokenizer_file import TokenizerFile
+from isotok.tokenizer_file import tokenizer_config
 from isotok.tokenizer_file.names import TOKENIZER
 
 Location = str | os.PathLike[str]
@@ -21,7 +21,7 @@ def read(path: Location) -> dict[str, bytes]:
     path, intact = _check(path)
     if intact:
         return intact
-    existing = TokenizerFile.read(path)
+    existing = read_tokenizer(path)
     # A class that the folder names decides which roles there are.
     roles = {} if "tokenizer_class" in existing.config else existing.roles
     config = tokenizer_config.new_config(roles, existing.config)

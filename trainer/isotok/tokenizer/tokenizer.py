@@ -20,8 +20,8 @@ from isotok.formats.vocabulary_files import File, name_of
 from isotok.output_folder import publish, with_manifest
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
 from isotok.text import Pipeline
-from isotok.text.decoders import Decoder
 from isotok.tokenizer import arrays, bulk, folders
+from isotok.tokenizer.decoding import Decoder
 from isotok.tokenizer.framing import Frame, Ids
 from isotok.tokenizer.inputs import column_of, sides_of
 from isotok.tokenizer.result import EncodingResult

@@ -8,16 +8,13 @@ from typing import Self, cast
 from isotok import _core
 from isotok.common.byte_level import FALLBACK_TOKENS
 from isotok.errors import InputError
-from isotok.formats.transformers import tokenizer_config
-from isotok.formats.transformers.classes import mask_with_space
-from isotok.formats.transformers.reading import merge_folder
-from isotok.models.formats import Format, build_encoder
 from isotok.storage.small_files import decode_text
 from isotok.text import AddedToken, Pipeline
+from isotok.text.model_formats import Format, build_encoder
 from isotok.text.post_processors import Template, tokens_used
 from isotok.text.specs import Spec, flatten
+from isotok.tokenizer_file import tokenizer_config
 from isotok.tokenizer_file.ids import assign_ids, tokens_by_id
-from isotok.tokenizer_file.locating import find_files
 from isotok.tokenizer_file.names import CARRIED, CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
 from isotok.tokenizer_file.parsing import Json, added_entry, canonical, faults_of, parse_json
 from isotok.tokenizer_file.writing import to_json, tokenizer_json
@@ -40,12 +37,6 @@ class TokenizerFile:
     """The companions that are kept unread, such as `vocab.txt`."""
 
     @classmethod
-    def read(cls, source: object) -> Self:
-        """From a file, a folder, a hub name or another library's object. Raises InputError."""
-        found = find_files(source)
-        return cls._of(*merge_folder(found), found.beside, found.origin)
-
-    @classmethod
     def from_files(cls, files: Mapping[str, bytes], origin: str = TOKENIZER) -> Self:
         """The inverse of `to_files`. Those files state every role, so none is guessed."""
         written, config = (
@@ -55,10 +46,13 @@ class TokenizerFile:
         with faults_of(origin):
             if template := files.get(CHAT_TEMPLATE):
                 config["chat_template"] = template.decode()
-            return cls._of(canonical(written), config, files, origin)
+            return cls.from_parts(canonical(written), config, files, origin)
 
     @classmethod
-    def _of(cls, document: Json, config: Json, files: Mapping[str, bytes], origin: str) -> Self:
+    def from_parts(
+        cls, document: Json, config: Json, files: Mapping[str, bytes], origin: str
+    ) -> Self:
+        """From a checked `tokenizer.json`, its config, and the other files of its folder."""
         templates = tokenizer_config.templates_in(config.pop("chat_template", None))
         default = templates.pop(tokenizer_config.DEFAULT_TEMPLATE, None) or None
         carried = {name: files[name] for name in CARRIED if name in files}
@@ -181,7 +175,7 @@ class TokenizerFile:
         """The token of each role that has one. For `unk`, the model outranks the config."""
         named = {role: self.config.get(f"{role}_token") for role in tokenizer_config.ROLES}
         named["unk"] = self.unknown or named["unk"]
-        named["mask"] = self.config.get("mask_token", mask_with_space(self.config))
+        named["mask"] = self.config.get("mask_token", tokenizer_config.mask_with_space(self.config))
         return {role: t for role, t in named.items() if isinstance(t, str) and t in self.ids}
 
     @cached_property

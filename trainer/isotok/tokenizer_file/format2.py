@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from isotok.errors import InputError, shown
-from isotok.models.formats import entries_of
+from isotok.text.model_formats import entries_of
 from isotok.text.post_processors import expand, with_ids
 from isotok.text.specs import Spec, complete, flatten
 from isotok.text.splits import PATTERNS

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from isotok.errors import InputError
-from isotok.models.formats import entries_of
 from isotok.progress import warn
+from isotok.text.model_formats import entries_of
 from isotok.tokenizer_file.parsing import Json
 
 MAX_ID = 2**31 - 1

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import tempfile
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -11,10 +10,10 @@ from isotok import storage
 from isotok.errors import InputError, first_line
 from isotok.progress import warn
 from isotok.storage.small_files import decode_text, read_bytes
-from isotok.tokenizer_file import other_formats
 from isotok.tokenizer_file.names import (
     CHAT_TEMPLATE,
     COMPANIONS,
+    MAIN_FILES,
     MORE_TEMPLATES,
     SPECIAL_TOKENS_MAP,
     TOKENIZER,
@@ -25,7 +24,6 @@ from isotok.tokenizer_file.parsing import parse_json
 MAX_BYTES = 512 << 20
 
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}(?:/\w[\w.-]{0,95})?", re.ASCII)
-_MAIN_NAMES = (TOKENIZER, *other_formats.USUAL_NAMES)
 _NAMED_TEMPLATE = re.compile(rf"{MORE_TEMPLATES}/[^/\\]+\.jinja")
 
 
@@ -64,23 +62,9 @@ def is_hub_name(name: str, folder: str = ".") -> bool:
     return not os.path.exists(os.path.join(folder, name.split("/")[0]))
 
 
-def find_files(source: object) -> FoundFiles:
-    if not isinstance(source, str | os.PathLike):
-        return _of_object(source)
-    path = os.fspath(source)
-    if isinstance(source, HubName) or (isinstance(source, str) and is_hub_name(source)):
-        return _in_folder(path, _download_folder(path))
-    found = storage.stat(path)
-    if found is None:
-        raise InputError(f"{path} does not exist. Name a {TOKENIZER}, its folder, or a hub model.")
-    if not found.is_folder and os.path.basename(path) != TOKENIZER:
-        return _with_document(FoundFiles(path, {}), path)
-    folder = path if found.is_folder else os.path.dirname(path)
-    return _in_folder(storage.join(folder, TOKENIZER), folder)
-
-
-def _in_folder(origin: str, folder: str) -> FoundFiles:
-    places = (storage.stat(storage.join(folder, name)) for name in _MAIN_NAMES)
+def list_folder(origin: str, folder: str) -> tuple[FoundFiles, str]:
+    """The other tokenizer files of a folder, and the path of its main file, which is not read."""
+    places = (storage.stat(storage.join(folder, name)) for name in MAIN_FILES)
     if (main := next(filter(None, places), None)) is None:
         raise InputError(
             f"{origin} does not exist. If the folder holds several sizes, name one of them; "
@@ -90,31 +74,21 @@ def _in_folder(origin: str, folder: str) -> FoundFiles:
     names = [*COMPANIONS, *(f"{MORE_TEMPLATES}/{os.path.basename(t.path)}" for t in templates)]
     beside = {
         name: read_bytes(file.path, MAX_BYTES)
-        for name in filter(_is_companion, names)
+        for name in filter(is_tokenizer_file, names)
         if (file := storage.stat(storage.join(folder, name))) and not file.is_folder
     }
-    return _with_document(FoundFiles(origin, {}, beside), main.path)
+    return FoundFiles(origin, {}, beside), main.path
 
 
-def _with_document(found: FoundFiles, path: str) -> FoundFiles:
-    """A file in another format takes settings from the config, and adds its own to it."""
-    stated = {}
-    if os.path.basename(path) != TOKENIZER:
-        stated = found.json(SPECIAL_TOKENS_MAP) | found.json(TOKENIZER_CONFIG)
-    document, config = other_formats.read(path, stated, MAX_BYTES)
-    found = found._replace(document=document)
-    return found if config == stated else found.with_config(config)
-
-
-def _is_companion(name: str) -> bool:
+def is_tokenizer_file(name: str) -> bool:
     return name in COMPANIONS or _NAMED_TEMPLATE.fullmatch(name) is not None
 
 
-def _download_folder(repository: str) -> str:
+def download_folder(repository: str) -> str:
     """The folder in the hub's cache. Without a list of files, only the usual ones are sought."""
     from huggingface_hub import constants, list_repo_files
 
-    main = next(filter(None, (_download(repository, name) for name in _MAIN_NAMES)), None)
+    main = next(filter(None, (_download(repository, name) for name in MAIN_FILES)), None)
     if main is None:
         raise InputError(
             f"{repository} is not a file or folder, nor a tokenizer on the Hugging Face hub. "
@@ -133,7 +107,7 @@ def _download_folder(repository: str) -> str:
         )
         warn(message)
     for name in listed:
-        if _is_companion(name) and name not in (*usual, os.path.basename(main)):
+        if is_tokenizer_file(name) and name not in (*usual, os.path.basename(main)):
             _download(repository, name)
     return os.path.dirname(main)
 
@@ -164,34 +138,3 @@ def _is_absent(repository: str, name: str, error: Exception) -> bool:
     if isinstance(cause, errors.HfHubHTTPError) and cause.response.status_code == 404:
         return True
     return try_to_load_from_cache(repository, name) is _CACHED_NO_EXIST
-
-
-def _of_object(source: Any) -> FoundFiles:
-    origin = f"the {type(source).__name__} object"
-    if hasattr(source, "backend_tokenizer"):
-        return _of_transformers(source, origin)
-    document = source if isinstance(source, Mapping) else getattr(source, "document", None)
-    if isinstance(document, Mapping):
-        text = json.dumps(dict(document))
-    elif hasattr(source, "to_str"):
-        text = source.to_str()
-    else:
-        raise InputError(
-            f"{origin} is not a tokenizer. Give a path, a hub name, or a tokenizer of isotok, "
-            "tokenizers or transformers."
-        )
-    files = getattr(source, "files", {})
-    beside = {name: files[name] for name in filter(_is_companion, files)}
-    return FoundFiles(origin, parse_json(text, origin), beside)
-
-
-def _of_transformers(source: Any, origin: str) -> FoundFiles:
-    with tempfile.TemporaryDirectory() as folder:
-        source.save_pretrained(folder)
-        found = _in_folder(origin, folder)
-    # A side that was set on the object is not saved.
-    config = found.json(TOKENIZER_CONFIG)
-    for key in ("padding_side", "truncation_side"):
-        if getattr(source, key) != getattr(type(source), key):
-            config[key] = getattr(source, key)
-    return found.with_config(config)

@@ -11,6 +11,14 @@ ADDED_TOKENS = "added_tokens.json"
 MODEL_CONFIG = "config.json"
 """The model's, which decides the tokenizer's class if nothing else does."""
 
+FAIRSEQ_MODEL = "sentencepiece.bpe.model"
+MAIN_FILES = (
+    TOKENIZER, "tokenizer.model", "spiece.model", "sentencepiece.model", "spm.model", FAIRSEQ_MODEL,
+    "tekken.json", "tokenizer.tiktoken", "tiktoken.model",
+    "vocab.json", "vocab.txt", "tokenizer.gguf",
+)  # fmt: skip
+"""The files that may hold a folder's vocabulary. The first that exists is read."""
+
 VOCABULARY_COPIES = (
     "merges.txt", "sentencepiece.bpe.model", "sentencepiece.model", "spiece.model", "spm.model",
     "tekken.json", "tiktoken.model", "tokenizer.model", "vocab.json", "vocab.txt",

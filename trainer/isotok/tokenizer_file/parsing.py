@@ -8,7 +8,7 @@ from itertools import chain
 from typing import Any, get_args
 
 from isotok.errors import InputError, IsotokError, shown
-from isotok.models.formats import FORMATS
+from isotok.text.model_formats import FORMATS
 from isotok.text.specs import Kind, complete
 from isotok.tokenizer_file.format2 import to_format_1
 

@@ -1,12 +1,11 @@
-"""JSON as we write it: UTF-8, keys in the order given, and one token or merge to a line."""
+"""Writes JSON files: UTF-8, with the keys in the order given."""
 
 import json
 from collections.abc import Mapping
 from typing import Any
 
-import pydantic_core
-
-_ROW_BREAK = b",\n      "
+_TABLES = ("vocab", "merges")
+_ROW_BREAK = ",\n      "
 
 
 def to_json(value: Any) -> bytes:
@@ -14,19 +13,14 @@ def to_json(value: Any) -> bytes:
 
 
 def tokenizer_json(document: Mapping[str, Any]) -> bytes:
-    """As `to_json`, but the long tables go through native encoders.
-
-    A line break is never part of a string, so replacing text that holds one moves only layout.
-    """
+    """The bytes of `tokenizer.json`: indented JSON, with one token or merge to a line."""
     model = document["model"]
-    is_map = isinstance(model["vocab"], dict)
-    writers = {"vocab": _id_rows if is_map else _score_rows, "merges": _merge_rows}
     rest = {key: value for key, value in document.items() if key != "model"}
-    settings = {key: value for key, value in model.items() if key not in writers}
+    settings = {key: value for key, value in model.items() if key not in _TABLES}
     parts = [_indented(rest | {"model": settings}).removesuffix(b"\n  }\n}")]
-    for name in filter(model.__contains__, writers):
+    for name in filter(model.__contains__, _TABLES):
         start, end = (b"{", b"}") if isinstance(model[name], dict) else (b"[", b"]")
-        rows = [b"\n      ", writers[name](model[name]), b"\n    "] if model[name] else []
+        rows = [b"\n      ", _rows(model[name]), b"\n    "] if model[name] else []
         parts += [b',\n    "%s": ' % name.encode(), start, *rows, end]
     return b"".join([*parts, b"\n  }\n}\n"])
 
@@ -35,18 +29,14 @@ def _indented(value: Any) -> bytes:
     return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False).encode()
 
 
-def _id_rows(ids: Any) -> bytes:
-    return pydantic_core.to_json(ids, indent=6)[1:-1].strip()
+def _rows(table: Any) -> bytes:
+    """The lines of a mapping of tokens to ids, or of a list of pairs that start with a token.
 
-
-def _merge_rows(merges: Any) -> bytes:
-    cells = pydantic_core.to_json(merges, indent=0)[1:-1].strip()
-    rows = cells.replace(b'",\n"', b'", "').replace(b"\n],\n[\n", b"]" + _ROW_BREAK + b"[")
-    return b"[%s]" % rows[2:-2]
-
-
-def _score_rows(scores: Any) -> bytes:
-    """Python's own encoder, so that no library's release can change how floats are written."""
-    separators = (_ROW_BREAK.decode(), ": ")
-    text = json.dumps(scores, separators=separators, ensure_ascii=False, allow_nan=False)
-    return text[1:-1].encode().replace(b'"' + _ROW_BREAK, b'", ')
+    `json` breaks the line at every comma, so the breaks inside pairs are then undone. JSON escapes
+    the line breaks in strings, so that replacement cannot change a token.
+    """
+    separators = (_ROW_BREAK, ": ")
+    text = json.dumps(
+        table, separators=separators, ensure_ascii=False, allow_nan=False, check_circular=False
+    )
+    return text[1:-1].replace('"' + _ROW_BREAK, '", ').encode()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from isotok import counting, models, output_folder, word_table
 from isotok.common import machine
 from isotok.config import Config, ConfigLike, Recipe, load, resolve
-from isotok.corpus import Corpus
+from isotok.corpus import Corpus, counts_file
 from isotok.dataset import DataConfig, Dataset, open_dataset
 from isotok.engine import open_workers
 from isotok.formats import exports
@@ -152,7 +152,7 @@ def _learn(
 
 def run_counting(config: Config, destination: str, progress: Progress) -> None:
     """Write the counts file, from which later runs can train without the corpus."""
-    output_folder.check_counts_file(destination)
+    output_folder.check_counts_file(destination, counts_file.is_at)
     data = DataConfig.of(config).writing(destination)
     progress.plan_steps("count", "write")
     progress.step("count")

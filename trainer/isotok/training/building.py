@@ -6,15 +6,15 @@ from typing import Any
 
 from isotok.config import Recipe
 from isotok.formats import exports
-from isotok.formats.transformers import tokenizer_config
 from isotok.formats.transformers.inheriting import Warn, inherit, warn_of_copies
-from isotok.formats.transformers.tokenizer_config import MORE_SPECIAL
 from isotok.models.options import Vocabulary
-from isotok.output_folder.manifest import described_options, with_manifest
+from isotok.output_folder.manifest import with_manifest
 from isotok.progress import Progress
 from isotok.text import post_processors
 from isotok.text.specs import flatten
-from isotok.tokenizer_file import TokenizerFile
+from isotok.tokenizer_file import TokenizerFile, tokenizer_config
+from isotok.tokenizer_file.tokenizer_config import MORE_SPECIAL
+from isotok.training.manifest_options import described_options
 from isotok.training.numbering import NEW_IDS, Numbering, new_ids, number_tokens
 
 NO_LENGTH_LIMIT = int(1e30)

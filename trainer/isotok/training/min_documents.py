@@ -13,7 +13,7 @@ from isotok.dataset import Dataset, Mixture
 from isotok.evaluate.documents import count_documents, rare_tokens, require_documents
 from isotok.models import Options, Vocabulary, alphabet
 from isotok.tokenizer import Tokenizer
-from isotok.tokenizer.token_graph import TokenGraph
+from isotok.tokenizer_file.token_graph import TokenGraph
 from isotok.training.building import assemble
 from isotok.training.numbering import Numbering
 
@@ -62,7 +62,7 @@ class MinDocuments:
         trial = candidates
         while True:
             tokenizer = self._tokenizer(trial)
-            graph = TokenGraph.of(tokenizer)
+            graph = TokenGraph.of(tokenizer.parsed)
             learned = {graph.ids[token] for token in trial.tokens}
             if graph.file.format != "WordLevel":
                 learned.intersection_update(graph.learned)

@@ -10,7 +10,7 @@ from operator import sub
 
 from isotok.evaluate.entries import Entries
 from isotok.evaluate.report import Evaluation
-from isotok.tokenizer.spellings import spell_all
+from isotok.tokenizer_file.spellings import spell_all
 
 _LONGEST_KEPT = 1000
 _LEVEL = 3  # The default takes three times as long, and saves a twentieth.

@@ -8,9 +8,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-PLAIN_CLASS = "PreTrainedTokenizerFast"
-"""The class in transformers that assumes nothing, and that both 4 and 5 know by this name."""
-
 
 @dataclass(frozen=True)
 class TokenizerClass:
@@ -82,19 +79,6 @@ CLASSES = {
         "xlnet", _ROBERTA_ROLES | {"cls": "<cls>", "sep": "<sep>"}, None, _LEFT
     ),
 }
-
-
-def family_of(config: Mapping[str, Any]) -> str:
-    """The class that a `tokenizer_config.json` names, less its ending: "Llama", for one."""
-    return str(config.get("tokenizer_class", "")).removesuffix("Fast").removesuffix("Tokenizer")
-
-
-def mask_with_space(config: Mapping[str, Any]) -> str | None:
-    """The mask of RoBERTa's kin. In transformers 4 it takes in the space before it, whatever
-    `tokenizer.json` says, but only while the config does not name it.
-    """
-    known = CLASSES.get(family_of(config))
-    return "<mask>" if known and known.roles.get("mask") == "<mask>" else None
 
 
 def class_for(model_type: object) -> str | None:

@@ -3,13 +3,17 @@
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, replace
 
-from isotok.formats.transformers import tokenizer_config
-from isotok.formats.transformers.classes import CLASSES, PLAIN_CLASS, family_of
-from isotok.formats.transformers.tokenizer_config import MORE_SPECIAL, NAMED_SPECIAL
+from isotok.formats.transformers.classes import CLASSES
 from isotok.text import post_processors
-from isotok.tokenizer_file import names
+from isotok.tokenizer_file import names, tokenizer_config
 from isotok.tokenizer_file.file import TokenizerFile
 from isotok.tokenizer_file.parsing import Json
+from isotok.tokenizer_file.tokenizer_config import (
+    MORE_SPECIAL,
+    NAMED_SPECIAL,
+    PLAIN_CLASS,
+    family_of,
+)
 
 Warn = Callable[[str], None]
 

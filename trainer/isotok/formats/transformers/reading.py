@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from typing import Any
 
 from isotok.errors import InputError, shown
-from isotok.formats.transformers import tokenizer_config
-from isotok.formats.transformers.classes import (
-    CLASSES,
-    PLAIN_CLASS,
-    class_for,
-    family_of,
-    mask_with_space,
-)
-from isotok.formats.transformers.tokenizer_config import MORE_SPECIAL, NAMED_SPECIAL, ROLE_KEYS
+from isotok.formats.transformers.classes import CLASSES, class_for
 from isotok.progress import warn
-from isotok.tokenizer_file import names
+from isotok.tokenizer_file import names, tokenizer_config
 from isotok.tokenizer_file.ids import assign_ids
 from isotok.tokenizer_file.locating import FoundFiles
 from isotok.tokenizer_file.parsing import Json, added_entry, canonical, faults_of
+from isotok.tokenizer_file.tokenizer_config import (
+    MORE_SPECIAL,
+    NAMED_SPECIAL,
+    PLAIN_CLASS,
+    ROLE_KEYS,
+    family_of,
+    mask_with_space,
+)
 from isotok.tokenizer_file.writing import to_json
 
 _OF_THE_SAVING_MACHINE = (

@@ -16,7 +16,7 @@ from isotok.inspection.audit.lines import LINES, Question, count_lines
 from isotok.inspection.audit.report import Audit, TokenFacts
 from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
-from isotok.tokenizer.token_graph import TokenGraph
+from isotok.tokenizer_file.token_graph import TokenGraph
 from isotok.training.numbering import NEW_IDS
 
 _FEWEST_DOCUMENTS = 10
@@ -26,7 +26,7 @@ def run_audit(
     tokenizer: Tokenizer, config: DataConfig, options: Mapping[str, Any], progress: Progress
 ) -> Audit:
     """`options` are those of the tokenizer's manifest, which the suggested config builds on."""
-    graph, corpus = TokenGraph.of(tokenizer), config.plan(progress)
+    graph, corpus = TokenGraph.of(tokenizer.parsed), config.plan(progress)
     texts = [graph.meaning(id) if id in graph.tokens else b"" for id in range(graph.file.size)]
     require_documents(corpus, "Give the text itself with --data PATH.")
     with open_dataset(config, LINES, progress, corpus) as selected:

@@ -13,7 +13,7 @@ from isotok.inspection.audit.lines import ADDRESS, MANY_COPIES, LineCounts
 from isotok.inspection.audit.report import Reason, Suspect, TokenFacts
 from isotok.text import Pipeline
 from isotok.text.specs import flatten
-from isotok.tokenizer.token_graph import TokenGraph
+from isotok.tokenizer_file.token_graph import TokenGraph
 
 Findings = dict[Reason, set[int]]
 

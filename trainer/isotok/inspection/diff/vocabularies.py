@@ -8,7 +8,7 @@ from itertools import zip_longest
 from isotok.evaluate.report import Entry
 from isotok.evaluate.vocabulary import describe_tokens
 from isotok.tokenizer import Tokenizer
-from isotok.tokenizer.token_graph import TokenGraph
+from isotok.tokenizer_file.token_graph import TokenGraph
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def _notation(tokenizer: Tokenizer) -> tuple[object, ...]:
 
 def _entries(tokenizer: Tokenizer, by_text: bool) -> dict[Hashable, Entry]:
     """Tokens are matched by the text that they stand for if the two write it differently."""
-    graph = TokenGraph.of(tokenizer)
+    graph = TokenGraph.of(tokenizer.parsed)
     entries: dict[Hashable, Entry] = {}
     for entry in describe_tokens(graph, dict.fromkeys(graph.tokens, 1)):
         key: Hashable = graph.meaning(entry.id) if by_text else entry.token

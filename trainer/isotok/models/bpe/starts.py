@@ -15,9 +15,9 @@ from isotok.common.words import WordTable
 from isotok.models import alphabet
 from isotok.models.bpe import rules
 from isotok.models.bpe.builder import VocabularyBuilder
-from isotok.models.formats import Model, build_encoder, encode_words, entries_of
 from isotok.models.options import Extension, Options
 from isotok.models.tables import Table
+from isotok.text.model_formats import Model, build_encoder, encode_words, entries_of
 from isotok.text.unicode import CODE_POINTS
 
 _PLACES = range(4)

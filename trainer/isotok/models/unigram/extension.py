@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from isotok.common.byte_level import FALLBACK_TOKENS
 from isotok.common.words import WordTable
 from isotok.models.bpe import learner as merging
-from isotok.models.formats import Model, build_encoder, encode_words
 from isotok.models.options import Options, Vocabulary
 from isotok.models.unigram import threads
 from isotok.models.unigram.estimate import SCORE_UNIT, log
 from isotok.progress import Progress
+from isotok.text.model_formats import Model, build_encoder, encode_words
 
 memory_needed = merging.memory_needed
 

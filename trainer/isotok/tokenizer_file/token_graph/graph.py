@@ -8,11 +8,10 @@ from collections.abc import Container, Set
 from functools import cached_property
 from typing import ClassVar
 
-from isotok.config.field_types import MAX_VOCAB_SIZE
 from isotok.errors import InputError
-from isotok.tokenizer.spellings import unspell_all
-from isotok.tokenizer.tokenizer import Tokenizer
+from isotok.text.model_formats import MAX_VOCAB_SIZE
 from isotok.tokenizer_file import TokenizerFile
+from isotok.tokenizer_file.spellings import unspell_all
 
 SPACE_MARK = "▁"
 
@@ -29,17 +28,18 @@ class TokenGraph(ABC):
         self.file = tokenizer
         self.ids, self.tokens = tokenizer.ids, tokenizer.tokens
         self._prefix, self._suffix = tokenizer.prefix, tokenizer.suffix
-        if (highest := tokenizer.size - 1) >= MAX_VOCAB_SIZE:
-            raise InputError(
-                f"The token {self.tokens[highest]!r} has id {highest}, and ids here must be below "
-                f"{MAX_VOCAB_SIZE}. Number the tokens densely."
-            )
         self._given = [id for id in tokenizer.given_ids if id in self.tokens]
         self._ordinary = self.tokens.keys() - tokenizer.given_ids - tokenizer.fallback_bytes.keys()
 
     @staticmethod
-    def of(tokenizer: Tokenizer) -> TokenGraph:
-        return TokenGraph._by_format[tokenizer.parsed.format](tokenizer.parsed)
+    def of(tokenizer: TokenizerFile) -> TokenGraph:
+        """The graph of a tokenizer's model. Ids are limited: callers keep arrays by id."""
+        if (highest := tokenizer.size - 1) >= MAX_VOCAB_SIZE:
+            raise InputError(
+                f"The token {tokenizer.tokens[highest]!r} has id {highest}, and ids here must "
+                f"be below {MAX_VOCAB_SIZE}. Number the tokens densely."
+            )
+        return TokenGraph._by_format[tokenizer.format](tokenizer)
 
     def body(self, id: int) -> str:
         """A token without the prefix or suffix that marks its place in a word."""

@@ -6,20 +6,14 @@ from collections.abc import Callable
 
 from isotok import storage
 from isotok.errors import InputError
-from isotok.formats.transformers.classes import CLASSES, PLAIN_CLASS, family_of
+from isotok.formats.transformers.classes import CLASSES
 from isotok.progress import warn
 from isotok.storage.small_files import read_bytes, read_text
-from isotok.tokenizer_file.names import TOKENIZER
+from isotok.tokenizer_file.names import FAIRSEQ_MODEL, TOKENIZER
 from isotok.tokenizer_file.parsing import Json, parse_json
+from isotok.tokenizer_file.tokenizer_config import PLAIN_CLASS, family_of
 
 _HEAD_BYTES = 4096
-_FAIRSEQ = "sentencepiece.bpe.model"
-USUAL_NAMES = (
-    "tokenizer.model", "spiece.model", "sentencepiece.model", "spm.model", _FAIRSEQ,
-    "tekken.json", "tokenizer.tiktoken", "tiktoken.model",
-    "vocab.json", "vocab.txt", "tokenizer.gguf",
-)  # fmt: skip
-"""What a folder with no tokenizer.json may hold in its place, the most useful first."""
 
 _SAVE = "then `save` the result and name that folder"
 _BPE = f"Read it with `isotok.Tokenizer.from_bpe(vocab_json, merges_txt)`, {_SAVE}."
@@ -115,10 +109,11 @@ def _head(path: str) -> bytes:
 
 
 def _from_sentencepiece(raw: bytes, path: str, config: Json) -> tuple[Json, Json]:
+    # Imported late, so that loading a tokenizer.json does not pay for it.
     from isotok.formats.sentencepiece.reading import convert
 
     document, roles = convert(raw, path, config)
-    if path.endswith(_FAIRSEQ) or config.get("extra_ids"):
+    if path.endswith(FAIRSEQ_MODEL) or config.get("extra_ids"):
         message = (
             f"{path} is read with SentencePiece's ids. Classes in transformers such as XLM-R's and "
             f"T5's shift them or add more. For those ids, name the model's {TOKENIZER}."

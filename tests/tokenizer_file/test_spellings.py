@@ -3,7 +3,7 @@
 import random
 
 from isotok.common.byte_level import spell, unspell
-from isotok.tokenizer.spellings import spell_all, unspell_all
+from isotok.tokenizer_file.spellings import spell_all, unspell_all
 
 
 def test_all_tokens_agree_with_each():

@@ -9,8 +9,8 @@ import numpy as np
 
 from isotok._core import Resegmenter
 from isotok.common.strings import Strings
-from isotok.models.formats import encode_words
-from isotok.tokenizer.token_graph.graph import TokenGraph
+from isotok.text.model_formats import encode_words
+from isotok.tokenizer_file.token_graph.graph import TokenGraph
 
 
 class Unigram(TokenGraph, format="Unigram"):

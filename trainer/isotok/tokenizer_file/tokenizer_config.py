@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from isotok.formats.transformers.classes import PLAIN_CLASS
 from isotok.text.specs import flatten
 
+PLAIN_CLASS = "PreTrainedTokenizerFast"
+"""The class in transformers that assumes nothing, and that both 4 and 5 know by this name."""
 UNKNOWN_TOKENS = ("<unk>", "[UNK]", "<UNK>", "<|unk|>", "[unk]", "<|unknown|>")
 MORE_SPECIAL = "additional_special_tokens"
 """The key for special tokens that have no role."""
@@ -28,6 +29,9 @@ _FIRST_KEYS = (
     "tokenizer_class", *sorted(ROLE_KEYS), "clean_up_tokenization_spaces", "model_input_names",
     "model_max_length", "padding_side", "truncation_side",
 )  # fmt: skip
+_ROBERTA_FAMILIES = (
+    "Bart", "Camembert", "Longformer", "MBart", "MPNet", "Nllb", "Roberta", "XLMRoberta", "XLNet",
+)  # fmt: skip
 
 
 def new_config(roles: Mapping[str, str], settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -39,6 +43,20 @@ def new_config(roles: Mapping[str, str], settings: Mapping[str, Any]) -> dict[st
         **settings,
     }
     return {key: config[key] for key in (*_FIRST_KEYS, *sorted(config)) if key in config}
+
+
+def family_of(config: Mapping[str, Any]) -> str:
+    """The class that a `tokenizer_config.json` names, less its ending: "Llama", for one."""
+    return str(config.get("tokenizer_class", "")).removesuffix("Fast").removesuffix("Tokenizer")
+
+
+def mask_with_space(config: Mapping[str, Any]) -> str | None:
+    """The mask token that RoBERTa's class and its relatives supply if the config names none.
+
+    In transformers 4 that token takes in the space before it, whatever `tokenizer.json` says. So
+    the config must go on leaving it unnamed.
+    """
+    return "<mask>" if family_of(config) in _ROBERTA_FAMILIES else None
 
 
 def named_tokens(config: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

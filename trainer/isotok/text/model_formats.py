@@ -18,6 +18,8 @@ FORMATS: tuple[Format, ...] = get_args(Format)
 Model = Mapping[str, Any]
 Ids = Mapping[str, int]
 
+MAX_VOCAB_SIZE = 1 << 24
+
 UNKNOWN_PENALTY = 10.0
 """How far below the lowest score Unigram puts a character that it does not know."""
 

@@ -13,8 +13,8 @@ import numpy as np
 
 from isotok.common.byte_level import FALLBACK_TOKENS
 from isotok.common.strings import Strings
-from isotok.models.formats import build_encoder, encode_words, merges_as_ids
-from isotok.tokenizer.token_graph.graph import TokenGraph
+from isotok.text.model_formats import build_encoder, encode_words, merges_as_ids
+from isotok.tokenizer_file.token_graph.graph import TokenGraph
 
 
 class _Made(NamedTuple):

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from isotok.common.strings import Strings
 from isotok.text.steps import Pieces, run
-from isotok.tokenizer.token_graph.graph import TokenGraph
+from isotok.tokenizer_file.token_graph.graph import TokenGraph
 
 
 class WordLevel(TokenGraph, format="WordLevel"):

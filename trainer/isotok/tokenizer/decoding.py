@@ -1,0 +1,33 @@
+"""Turns ids into tokens, and runs the tokenizer's decoder on them."""
+
+import operator
+from collections.abc import Iterable
+from functools import cached_property
+
+from isotok.errors import InputError
+from isotok.text.decoders import build_decoder
+from isotok.tokenizer_file import TokenizerFile
+
+
+class Decoder:
+    def __init__(self, tokenizer: TokenizerFile) -> None:
+        self._tokenizer = tokenizer
+        self._join = build_decoder(tokenizer.document["decoder"])
+
+    def decode(self, ids: Iterable[int], keep_special_tokens: bool) -> str:
+        numbers = ids.tolist() if hasattr(ids, "tolist") else ids
+        dropped = () if keep_special_tokens else self._tokenizer.special_ids
+        inputs = self._inputs
+        try:
+            tokens = [inputs[id] for id in map(operator.index, numbers) if id not in dropped]
+        except KeyError as id:
+            raise InputError(f"No token has id {id}. The highest is {max(inputs)}.") from None
+        return self._join(tokens)
+
+    @cached_property
+    def _inputs(self) -> dict[int, str]:
+        """An added token that is matched in normalized text stands for its normalized form."""
+        file, normalize = self._tokenizer, self._tokenizer.pipeline.normalize
+        return file.tokens | {
+            id: normalize(t.content) for t, id in file.added.items() if t.normalized
+        }
