@@ -1,4 +1,4 @@
-// Threads that stay ready for jobs too short to be worth starting a thread for.
+// A pool of threads for jobs that are too short to be worth starting a thread for.
 #pragma once
 
 #include <atomic>
@@ -14,8 +14,8 @@
 
 namespace isotok {
 
-// The caller works too, and takes any part that no helper has claimed. A busy machine therefore
-// makes a job about as slow as on one thread, but no slower.
+// The calling thread works too, and takes any part of a job that no helper has claimed. On a busy
+// machine, a job is therefore about as slow as on one thread, but no slower.
 class Crew {
  public:
   explicit Crew(size_t threads) {
@@ -95,7 +95,7 @@ class Crew {
   std::mutex error_mutex_;
   std::exception_ptr error_;
   StopFlag failed_;
-  std::vector<std::jthread> helpers_;  // last, so that they end before the rest does
+  std::vector<std::jthread> helpers_;  // last, so that the threads end before the other members
 };
 
 }  // namespace isotok

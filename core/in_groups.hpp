@@ -6,12 +6,13 @@
 
 namespace isotok {
 
-// Where speculative store bypass is off, as on many cloud machines, a load waits for the address of
-// every earlier store. A loop that stores where it has just looked up then runs one item at a time.
-// It is several times faster to do the loads of a few items first, and then their stores.
+// Many cloud machines turn speculative store bypass off, as a defence against Spectre. A load then
+// waits for the address of every earlier store, so a loop that stores to an address that it has
+// just looked up runs one item at a time. It is several times faster to do the loads of a few items
+// first, and then their stores.
 //
-// Calls visit(first, indices) over [begin, end), with indices 0 to kGroup - 1, or 0 alone at the
-// end.
+// Calls visit(first, indices) over [begin, end). The indices are 0 to kGroup - 1 for a full group,
+// and only 0 for each item that is left over.
 template <size_t kGroup, class Visit>
 [[gnu::always_inline]] inline void in_groups(size_t begin, size_t end, Visit visit) {
   for (; begin + kGroup <= end; begin += kGroup) visit(begin, std::make_index_sequence<kGroup>());

@@ -1,4 +1,4 @@
-// Zeroed arrays. Large ones are taken straight from the system and given straight back.
+// Zeroed arrays. A large array is mapped from the system, and unmapped as soon as it is freed.
 #pragma once
 
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-// Ending loops over a whole corpus early, as after Ctrl-C.
+// Cancellation of long native loops, as after Ctrl-C.
 #pragma once
 
 #include <atomic>
@@ -26,7 +26,7 @@ class StopFlag {
   std::atomic<bool> is_set_ = false;
 };
 
-// Looks at the flag once in many steps.
+// Checks the flag once in many steps of a loop, and throws if it is set.
 inline void heed_stop(uint64_t step) {
   if ((step & 0xFFFFF) == 0xFFFFF) [[unlikely]]
     StopFlag::check();

@@ -8,7 +8,7 @@
 
 namespace isotok {
 
-// A borrowed column. The first offset need not be zero, and nothing may be read past the last.
+// A view of a column. The first offset need not be zero. No byte past the last offset may be read.
 struct Strings {
   const int64_t* offsets = nullptr;
   const uint8_t* data = nullptr;

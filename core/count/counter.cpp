@@ -12,7 +12,7 @@ struct Once {
   uint64_t operator()(size_t) const { return 1; }
 };
 
-// Writes the key of each word, and lists the rows of those that are too wide for one.
+// Writes the key of each word, and lists the rows of the words that are too long for a TinySlot.
 template <class Vector>
 [[gnu::always_inline]] inline size_t make_keys(const WordBatch& batch, const uint8_t* readable_end,
                                                uint64_t* keys, uint16_t* wide_rows) {
@@ -51,11 +51,11 @@ template <class Vector>
 
 }  // namespace
 
-// Keys first and probes afterwards, so that each slot can be fetched before it is needed.
+// Computes a batch's keys first and probes afterwards, so that each slot can be prefetched.
 //
-// Where speculative store bypass is off, as on many cloud machines, a load waits for the address of
-// every earlier store. So wide words are not sorted out here, but all probe one stand-in, and keys
-// are loaded several at a time.
+// A load may have to wait for the address of every earlier store (see in_groups.hpp). So long words
+// are not set apart in this loop: they all probe one stand-in slot. For the same reason, keys are
+// loaded several at a time.
 template <class WeightOf>
 void Counter::add_batch(const WordBatch& batch, const uint8_t* readable_end, WeightOf weight_of) {
   const auto home_of = tiny_.reserve(batch.size);
@@ -214,7 +214,7 @@ std::vector<WordCounts> Counter::drain(size_t partitions) {
 }
 
 std::vector<GroupedCounts> Counter::drain_all(std::span<Counter* const> counters, Partitions into) {
-  // The hash is mixed again, or a partition's words would crowd one part of the next table.
+  // The hash is mixed again. Otherwise a partition's words would crowd one part of the next table.
   const auto part_of = [into](const auto& slot) {
     return ((mix(slot.hash(), 0) & UINT32_MAX) * into.total >> 32) - into.first;
   };

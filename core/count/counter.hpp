@@ -1,4 +1,4 @@
-// Counts words.
+// A hash table that counts words, and hands them over in partitions.
 #pragma once
 
 #include <span>
@@ -22,16 +22,17 @@ struct GroupedCounts {
   std::vector<int64_t> owners, bounds{0};
 };
 
-// A count that would pass 2^64 - 1 throws std::overflow_error.
+// Word counts for one thread. A count that would pass 2^64 - 1 throws std::overflow_error.
 class Counter {
  public:
-  // Empty `weights` or `counts` mean one each. A weight of zero skips its row.
+  // `count` splits texts into words, and `add` takes words as they are. With empty `weights` or
+  // `counts`, each row counts once. A weight of zero skips its row.
   void count(const Scanner& scanner, Strings texts, std::span<const uint64_t> weights);
   void add(Strings words, std::span<const uint64_t> counts, uint64_t factor);
 
   // Empties the counter. A word's partition depends on its bytes alone, on any machine.
   std::vector<WordCounts> drain(size_t partitions);
-  // The same for several distinct counters, all of whose words must lie in these partitions.
+  // Empties several distinct counters. All their words must lie in the partitions `into`.
   static std::vector<GroupedCounts> drain_all(std::span<Counter* const> counters, Partitions into);
 
   size_t bytes() const { return tiny_.bytes() + wide_.bytes() + kept_bytes_; }

@@ -1,4 +1,4 @@
-// Merges sorted tables. Each thread takes one range of the order from all of them.
+// Merges sorted word tables. Each thread merges one range of the sort order, from all the tables.
 
 #include <vector>
 
@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kRowsPerThread = 64;
 
-// The next row of a table. Most comparisons end at its key, and take no branch.
+// The next row of one table, with a sort key that settles most comparisons without a branch.
 struct Head {
   unsigned __int128 high = -1;  // the count, inverted, above the word's first eight bytes
   uint64_t low = -1;            // seven more bytes, above the length up to 16
@@ -31,7 +31,7 @@ struct Head {
            leading_bytes(word, first, readable);
     low = leading_bytes(word + first, std::min<size_t>(length - first, 7), readable - first) |
           std::min<size_t>(length, 16);
-    // There are too many streams for the processor to follow by itself.
+    // The processor's own prefetcher cannot follow this many streams.
     __builtin_prefetch(table.words.offsets + std::min(row + 16, stop));
     __builtin_prefetch(table.counts.data() + std::min(row + 16, stop));
     __builtin_prefetch(word + std::min<ptrdiff_t>(readable, 192));
@@ -46,7 +46,7 @@ struct Head {
   }
 };
 
-// A tournament in which each node keeps its loser, so a new row plays one match on each level.
+// A k-way merge with a loser tree: each new row takes one comparison on each level.
 void interleave(std::vector<Head> heads, WordWriter writer) {
   const size_t leaves = std::bit_ceil(heads.size());
   heads.resize(leaves);
@@ -91,7 +91,7 @@ WordCounts merge_canonical(std::span<const CountedWords> tables, size_t threads)
     if (table.words.size > largest.words.size) largest = table;
   }
   WordCounts merged(rows, bytes);
-  // Words are dealt to the tables by hash, so any one of them shows where to divide the order.
+  // Words are spread over the tables by hash, so any one table shows where to divide the order.
   Crew crew(std::clamp<size_t>(largest.words.size / kRowsPerThread, 1, threads));
   const auto bound = [&](const CountedWords& table, size_t part) -> size_t {
     if (part == 0) return 0;

@@ -1,4 +1,5 @@
-// Words as keys. Nearly all fit inside their slot, so counting one touches one cache line.
+// The slots of the counter. Nearly every word fits inside its slot, so counting a word touches one
+// cache line.
 #pragma once
 
 #include <algorithm>
@@ -36,13 +37,14 @@ inline uint64_t mix(uint64_t a, uint64_t b) {
   return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
 
-// A word of 1 to 7 bytes. Its bytes and length times an odd number are both key and hash.
+// A slot for a word of 1 to 7 bytes. The word's bytes and length, times an odd number, serve as
+// both its key and its hash.
 struct TinySlot {
   static constexpr size_t kTooLong = 8;
   static constexpr uint64_t kFactor = 0x9E3779B97F4A7C15, kInverse = 0xF1DE83E19937733D;
   static_assert(kFactor * kInverse == 1);
 
-  // The key of every word that does not fit.
+  // The key that all longer words share.
   static constexpr uint64_t kStandIn = kTooLong * kFactor;
 
   // Turns the eight bytes that start with a word into its key. `Lanes` is a number or a vector.
@@ -62,8 +64,9 @@ struct TinySlot {
   uint64_t key, count;
 };
 
-// A word of 8 to 15 bytes is its own key: its first eight bytes, then its last ones above its
-// length. Any other has its hash in `low`, and in `high` where it is kept, above a zero byte.
+// A slot for a longer word. A word of 8 to 15 bytes is its own key: `low` has its first eight
+// bytes, and `high` its last bytes above its length. For any other word, `low` has its hash, and
+// `high` has the address of its bytes above a zero byte.
 struct WideSlot {
   static constexpr size_t kMostBytes = 15;
 

@@ -17,12 +17,12 @@ inline void increase(uint64_t& count, uint64_t weight) {
   if (__builtin_add_overflow(count, weight, &count)) count_overflowed();
 }
 
-// Slot has a hash(), whose top bits pick its home (the first place probed),
-// and a `count` that is zero only when empty.
+// Slot must have a hash() and a `count`. The top bits of the hash pick the slot's home, which is
+// the first place probed. The count is zero only in an empty slot.
 template <class Slot>
 class Slots {
  public:
-  // What a loop needs to find homes, as a value that can stay in registers.
+  // The data that finds a hash's home slot, copied so that a loop can keep it in registers.
   struct Homes {
     Slot* slots;
     int shift;
@@ -32,7 +32,7 @@ class Slots {
   size_t bytes() const { return slots_.bytes(); }
   const Slot* end() const { return slots_.end(); }
 
-  // Valid until more than `more` words have been added.
+  // Grows the table for `more` new words. The result is valid until more than that have been added.
   Homes reserve(size_t more) {
     if ((size_ + more) * 4 > slots_.size() * 3) grow(std::bit_ceil((size_ + more) * 4 / 3 + 1));
     return {slots_.begin(), shift_};
@@ -51,7 +51,7 @@ class Slots {
     if (slot->count > 2 * home->count) std::swap(*slot, *home);
   }
 
-  // Moves all words to the front, and frees the rest. Nothing may be added afterwards.
+  // Moves all words to the front of the table, and frees the rest. No word may be added afterwards.
   std::span<const Slot> pack() {
     Slot* last = slots_.begin();
     for (const Slot slot : slots_) {
@@ -62,7 +62,7 @@ class Slots {
     return {slots_.begin(), last};
   }
 
-  // Visits the packed words a stretch at a time and frees each, so that they are never held twice.
+  // Visits the packed words a range at a time, and frees each range, so that no word is held twice.
   template <class Visit>
   void consume(Visit visit) {
     constexpr size_t kStretch = 1 << 18;
@@ -90,7 +90,7 @@ class Slots {
     });
   }
 
-  Pages<Slot> slots_;  // None at first, since a task may hold a table for each of 10,000 groups.
+  Pages<Slot> slots_;  // Empty at first, since a task may hold 10,000 tables.
   int shift_ = 63;
   size_t size_ = 0;
 };

@@ -74,7 +74,7 @@ void with_words_fetched(Strings words, size_t size, size_t depth, RowAt row_at, 
   }
 }
 
-// Visits each stretch of equal keys.
+// Visits each run of entries with equal keys.
 template <class Visit>
 void each_equal(Entries entries, Visit visit) {
   for (size_t start = 0, stop = 0; start < entries.size(); start = stop) {
@@ -84,7 +84,7 @@ void each_equal(Entries entries, Visit visit) {
 }
 
 // Orders the rows by count, writes the counts in that order, and gives each row its first key.
-// Returns the stretches of equal count.
+// Returns the runs of entries with equal counts.
 std::vector<Entries> sort_by_count(CountedWords table, Entries entries, Entry* spare,
                                    uint64_t* counts) {
   const auto bucket_of = [](uint64_t count) { return kCommon - std::min(count, kCommon); };

@@ -10,7 +10,7 @@
 
 namespace isotok {
 
-// A borrowed table.
+// A view of a word table whose memory belongs to the caller.
 struct CountedWords {
   Strings words;
   std::span<const uint64_t> counts;
@@ -40,16 +40,16 @@ class WordWriter {
         stop_(stop) {}
   explicit WordWriter(WordCounts& table) : WordWriter(table, 0, 0, table.data.size()) {}
 
-  // Where the next word goes, if there is room to write 16 bytes, or else `spare`.
+  // A place to build the next word: its final place if 16 bytes fit there, or else `spare`.
   char* room(char* spare) const {
     return stop_ - at_ >= 16 ? reinterpret_cast<char*>(data_ + at_) : spare;
   }
 
-  // `readable` bytes may be read from the word's start.
+  // Appends a row. `readable` is the number of bytes that may be read from the word's start.
   void put(std::string_view word, ptrdiff_t readable, uint64_t count) {
     const ptrdiff_t length = word.size();
     if (reinterpret_cast<const uint8_t*>(word.data()) == data_ + at_) {
-      // It was made in room().
+      // The word was built in place, through room().
     } else if (length <= kUsualCopy && std::min(readable, stop_ - at_) >= kUsualCopy) [[likely]] {
       std::memcpy(data_ + at_, word.data(), kUsualCopy);
     } else if (length) {

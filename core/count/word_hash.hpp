@@ -1,5 +1,6 @@
-// The hash by which a sample keeps words and a run record sums them. It shapes results, so it can
-// never change, and it shares nothing with the hashes that place words in slots and partitions.
+// The hash that decides which words a sample keeps, and that run.json sums over all words. Results
+// depend on this hash, so it can never change. It is independent of the hashes that place words in
+// slots and partitions.
 #pragma once
 
 #include "count/keys.hpp"
@@ -15,7 +16,7 @@ inline uint64_t split_mix(uint64_t state) {
   return state ^ state >> 31;
 }
 
-// Takes in the length, then the bytes as little-endian numbers of eight, padded with zeros.
+// Hashes the word's length, then its bytes as little-endian 64-bit numbers, padded with zeros.
 inline uint64_t word_hash(Strings words, size_t row) {
   const uint8_t* const word = words.begin(row);
   const size_t length = words.length(row), readable = words.begin(words.size) - word;
@@ -37,7 +38,7 @@ inline unsigned __int128 sum_of_hashes(CountedWords table) {
   return sum;
 }
 
-// The least threshold that drops a word: count / u rounded up, where u = hash / 2^64.
+// The lowest sampling threshold that drops a word: count / u rounded up, where u = hash / 2^64.
 inline uint64_t priority(uint64_t hash, uint64_t count) {
   if (count >= hash) return UINT64_MAX;
   return static_cast<uint64_t>(((static_cast<unsigned __int128>(count) << 64) + hash - 1) / hash);

@@ -69,8 +69,8 @@ bool Bpe::take_bytes(std::span<const std::string> characters) {
   return true;
 }
 
-// Each stretch between two bytes that no merge joins is merged alone. In a script that the
-// vocabulary hardly knows, words are long and such stretches are short.
+// Cuts the word between any two bytes that no merge joins, and merges each part alone. In a script
+// that the vocabulary hardly knows, words are long and such parts are short.
 void Bpe::encode_bytes(std::string_view word, Tokens& tokens) const {
   const auto* const text = reinterpret_cast<const uint8_t*>(word.data());
   const auto size = static_cast<uint32_t>(word.size());
@@ -147,8 +147,9 @@ void Bpe::split(std::string_view word, Tokens& tokens) const {
   flush();
 }
 
-// Quadratic, but with no set-up and few branches, which makes it the faster on ordinary words.
-// Tokens stay in place, and a bit for each tells whether it is still there.
+// Merges by scanning all pairs for the lowest rank. That is quadratic, but it has no set-up and few
+// branches, so it beats the heap on ordinary words. Tokens stay in place, and a bit for each token
+// tells whether it is still there.
 size_t Bpe::merge_by_scanning(std::span<Token> tokens, auto first_merge) const {
   const size_t size = tokens.size();
   // The rank is in the high bits and the position in the low, so the least is the next to merge.
@@ -183,7 +184,8 @@ size_t Bpe::merge_by_scanning(std::span<Token> tokens, auto first_merge) const {
   return kept;
 }
 
-// n log n: a linked list of tokens, and a heap of (rank, position) that is checked when popped.
+// Merges in n log n time, with a linked list of tokens and a heap of (rank, position). A stale
+// entry of the heap is skipped when it is popped.
 size_t Bpe::merge_by_heap(std::span<Token> tokens) const {
   const auto size = static_cast<uint32_t>(tokens.size());
   struct Link {

@@ -62,7 +62,8 @@ class Bpe final : public Model {
 
   Options options_;
   PairMap<Rule, &Rule::rank> merges_;
-  // By a pair's hash. Most pairs have no merge, and unlike the map this stays in the CPU's cache.
+  // A filter, indexed by a pair's hash, that rules out most pairs with no merge. Unlike the map of
+  // merges, it fits in the CPU's cache.
   std::bitset<1 << kFilterBits> may_merge_;
   PairMap<Seam, &Seam::is_merged> seams_;
   bool common_cuts_[kCommon][kCommon];  // `can_cut` for each two common characters

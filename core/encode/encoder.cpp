@@ -9,7 +9,7 @@ constexpr size_t kLongestWord = size_t{1} << 30;
 constexpr size_t kWorthCutting = 32;
 constexpr size_t kKeptRoom = 1 << 12;
 
-// Turns offsets in a byte-mapped word into offsets in the raw one: a byte for each character.
+// Turns offsets in a byte-mapped word into offsets in the raw word, where each character is a byte.
 void unspell_places(std::string_view spelled, Tokens& tokens) {
   std::vector<uint32_t> raw(spelled.size() + 1);
   for (size_t i = 0; i < spelled.size(); ++i) raw[i + 1] = raw[i] + !is_continuation(spelled[i]);
@@ -73,7 +73,8 @@ Encoded<Token> Encoder::locate(Strings words) const {
   return encoded;
 }
 
-// With no scanner each text is one word, and the parts of a long one stand in for words.
+// Fills the batch when there is no scanner. Each text is then one word, and a long one is cut into
+// parts that can be encoded and cached alone.
 void Encoder::cut_into_parts(Cursor& cursor, WordBatch& batch) const {
   batch.ends = batch.begins + 1;
   batch.begins[0] = cursor.at;

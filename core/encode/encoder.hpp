@@ -1,4 +1,4 @@
-// Texts to ids, with any model. Threads may share one Encoder.
+// Encodes texts to ids, with any model. Threads may share one Encoder.
 #pragma once
 
 #include <array>
@@ -26,13 +26,13 @@ class Encoder {
   Encoder(std::unique_ptr<Model> model, Strings byte_map);
   ~Encoder();
 
-  // A text with an id in `fixed` is that token. Others have -1 there, and are cut into words by
-  // the scanner; with no scanner each is one word.
-  // Row i of the result is text i, or with `groups`, the texts [groups[i], groups[i + 1]).
+  // Encodes texts. A text with an id in `fixed` becomes that one token. A text with -1 there is
+  // split into words by the scanner, or is one word if there is no scanner. Row i of the result is
+  // text i, or with `groups`, the texts [groups[i], groups[i + 1]).
   Encoded<uint32_t> encode(Strings texts, std::span<const int32_t> fixed, const Scanner* scanner,
                            std::span<const int64_t> groups = {}) const;
 
-  // The tokens of each word, with their places in it.
+  // The tokens of each word, with their byte offsets in the word.
   Encoded<Token> locate(Strings words) const;
 
  private:
@@ -50,8 +50,8 @@ class Encoder {
 
   std::unique_ptr<Model> model_;
   std::vector<std::string> byte_map_;
-  bool takes_bytes_ = false;  // Whether the model needs no word spelled.
-  // Not behind a mutex, which a fork could leave locked in the child.
+  bool takes_bytes_ = false;  // Whether the model takes raw bytes, with no byte map applied.
+  // Workspaces that no call is using. They have no mutex, which a fork could leave locked.
   mutable std::array<std::atomic<Workspace*>, 64> idle_{};
 };
 

@@ -18,7 +18,8 @@ using IdList = std::vector<uint32_t, Unfilled<uint32_t>>;
 
 inline constexpr size_t kWidenedAtOnce = 16;
 
-// Reads up to `kWidenedAtOnce` ids past the last, which spares most calls a loop.
+// Appends 16-bit ids as 32-bit ids. It may read up to `kWidenedAtOnce` ids past the last, which
+// spares most calls a loop.
 inline void append_widened(const uint16_t* narrow, size_t count, IdList& ids) {
   const size_t size = ids.size();
   ids.resize(size + count + kWidenedAtOnce);

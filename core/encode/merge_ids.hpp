@@ -1,4 +1,4 @@
-// BPE's merges, from the texts of their tokens to the numbers that `Bpe` takes.
+// Converts BPE's merges from the texts of their tokens to the ids that `Bpe` takes.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// What every model offers: the tokens of one word.
+// The interface of every model: it encodes one word into tokens.
 #pragma once
 
 #include <string>
@@ -13,7 +13,7 @@ struct Token {
 };
 using Tokens = std::vector<Token>;
 
-// Immutable, so threads may share one.
+// A vocabulary and its way of encoding. It is immutable, so threads may share one.
 class Model {
  public:
   // `unknown` may be kNoToken. `fallback` has the tokens for single bytes: some, all or none.
@@ -25,14 +25,14 @@ class Model {
   }
   virtual ~Model() = default;
 
-  // `tokens` must be empty, and the word must not be.
+  // Writes the word's tokens to `tokens`, which must be empty. The word must not be empty.
   virtual void encode(std::string_view word, Tokens& tokens) const = 0;
 
   // The length of a first part of the word whose tokens do not depend on the rest.
   virtual size_t independent_prefix(std::string_view word) const { return word.size(); }
 
-  // Offers the character of each byte, before the model is first used. If it answers true, it is
-  // given words as raw bytes from then on.
+  // Offers the model the byte map (a character for each byte), before its first use. A model that
+  // returns true is given words as raw bytes from then on.
   virtual bool take_bytes(std::span<const std::string>) { return false; }
 
  protected:
@@ -41,7 +41,8 @@ class Model {
     return unknown_;
   }
 
-  // Appends a token for each byte, all with the given span, or appends nothing.
+  // Appends a fallback token for each byte, all with the given span. If any byte lacks a token, it
+  // appends nothing and returns false.
   bool append_bytes(std::string_view bytes, uint32_t begin, uint32_t end, Tokens& tokens) const {
     for (const uint8_t byte : bytes) {
       if (fallback_[byte] == kNoToken) return false;

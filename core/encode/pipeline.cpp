@@ -5,7 +5,7 @@ namespace {
 
 constexpr int32_t kPlain = -1;
 
-// Stretches of documents, as the steps so far have left them. None is empty.
+// The parts that the steps so far have split the documents into. No piece is empty.
 class Pieces {
  public:
   Pieces(Strings documents, bool continues)
@@ -22,7 +22,7 @@ class Pieces {
   Strings texts() const { return {offsets_.data(), data_, ids_.size()}; }
   std::span<const int32_t> ids() const { return ids_; }
 
-  // Where each document's pieces begin, and where the last one's end.
+  // The index of each document's first piece, followed by the number of pieces.
   std::vector<int64_t> first(size_t documents) const {
     std::vector<int64_t> first(documents + 1);
     for (const int64_t row : rows_) ++first[row + 1];
@@ -71,7 +71,7 @@ class Pieces {
   }
 
  private:
-  // Valid until the next call.
+  // Marks the pieces that a step with this scope must leave alone. Valid until the next call.
   std::span<const bool> exempt(Scope scope) {
     flags_ = std::make_unique<bool[]>(ids_.size());
     for (size_t i = 0; i < ids_.size(); ++i) {
@@ -108,10 +108,10 @@ class Pieces {
   const uint8_t* data_;
   std::vector<uint8_t> owned_;
   std::vector<int32_t> ids_;   // the added token that each piece is, or kPlain
-  std::vector<int64_t> rows_;  // the document that each is from
+  std::vector<int64_t> rows_;  // the document that each piece is from
   std::unique_ptr<bool[]> flags_;
   bool continues_;
-  bool is_open_;  // Whether the first piece still starts at the cut.
+  bool is_open_;  // Whether the first piece still starts where its document was cut.
 };
 
 }  // namespace

@@ -10,11 +10,11 @@ namespace isotok::encode {
 // Which plain pieces a rewriter is applied to.
 enum class Scope {
   kEveryPiece,
-  kLeftEdges,       // all but one that starts where its document was cut
+  kLeftEdges,       // every piece, except one that starts where its document was cut
   kDocumentStarts,  // the first piece of each document
 };
 
-// Exactly one of the three pointers is set.
+// One step of a pipeline. Exactly one of the three pointers is set.
 struct Step {
   const text::TokenMatcher* tokens = nullptr;
   const text::Rewriter* rewriter = nullptr;
@@ -23,7 +23,8 @@ struct Step {
   Scope scope = Scope::kEveryPiece;
 };
 
-// Immutable, so threads may share one. The encoder and what the steps point to must outlive it.
+// A pipeline's steps and an encoder. It is immutable, so threads may share one. The encoder and the
+// objects that the steps point to must outlive it.
 class Pipeline {
  public:
   // `added_ids` has the id of each token that the steps can find.

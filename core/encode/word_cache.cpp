@@ -2,7 +2,7 @@
 
 namespace isotok::encode {
 
-// A word of more than 15 bytes gets a key that no slot has.
+// The key of a word of up to 15 bytes. A longer word gets a key that no slot has.
 inline WordCache::Key WordCache::short_key(const uint8_t* sixteen, size_t length) {
   static constexpr auto kMasks = [] {
     std::array<std::array<uint64_t, kInKey + 2>, 2> masks{};
@@ -26,7 +26,8 @@ inline WordCache::Key WordCache::key_of(std::string_view word, const uint8_t* re
   return short_key(sixteen, word.size());
 }
 
-// The table is read in passes over the gaps, so that its memory is fetched before it is needed.
+// The words that the array of recent words lacks (the gaps) are looked up in the table. That takes
+// several passes, so that the table's memory can be prefetched.
 void WordCache::append_ids(const WordBatch& batch, const uint8_t* readable_end,
                            const Encode& encode, IdList& ids) {
   Draft draft;
@@ -73,10 +74,10 @@ void WordCache::append_ids(const WordBatch& batch, const uint8_t* readable_end,
   append_widened(draft.ids + copied, draft.size - copied, ids);
 }
 
-// Each value is copied whole, over the spare end of the one before.
+// Looks a batch up among the recent words. Each value is copied whole, and overwrites the unused
+// end of the value before it.
 //
-// Where speculative store bypass is off, as on many cloud machines, a load waits for the address
-// of every earlier store. So several words are looked up before any of their ids are stored.
+// Several words are looked up before any of their ids are stored, for the reason in in_groups.hpp.
 void WordCache::draft_of(const WordBatch& batch, const uint8_t* readable_end, Draft& draft) const {
   using Vector = uint16_t __attribute__((vector_size(sizeof(Value))));
   constexpr size_t kAtOnce = 4;
@@ -156,7 +157,7 @@ void WordCache::remember(Slot& slot, Key key, std::string_view word, const Token
   ++words_;
 }
 
-// Grows, or once it is at its largest, forgets all but the recent words.
+// Grows the table, or empties it if its slots or records are at their limit. The recent words stay.
 void WordCache::make_room(size_t words) {
   const size_t size = slots_.size();
   const bool has_slots = 2 * (words_ + words) <= size;

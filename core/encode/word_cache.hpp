@@ -1,7 +1,7 @@
-// The ids of words seen lately. One thread uses it at a time.
+// A cache from words to their ids, for one thread at a time.
 //
 // It has two levels. The table holds every word, and is too large for the processor's caches. In
-// front of it stands a small array of the short words that came last, which answers most look-ups.
+// front of the table stands a small array of recent short words, which answers most look-ups.
 #pragma once
 
 #include <cstring>
@@ -30,8 +30,9 @@ class WordCache {
   // At most 32 MiB of slots, and about as much of records.
   static constexpr size_t kFirstSlots = 1 << 12, kMostSlots = 1 << 20, kRecordRoom = 7 << 20;
 
-  // A word of up to 15 bytes is its own key, with its length in the lowest byte of `high`. A longer
-  // one has its hash, and its length above that byte. Only an empty slot has a `high` of zero.
+  // A word of up to 15 bytes is its own key, with its length in the lowest byte of `high`. The key
+  // of a longer word has the word's hash, and its length above that byte. `high` is zero only in an
+  // empty slot.
   struct Key {
     uint64_t low, high;
     bool operator==(const Key&) const = default;
@@ -55,7 +56,7 @@ class WordCache {
     Value value;
   };
 
-  // A batch, as far as the recent words answer it.
+  // The ids of a batch, with a gap for each word that is not among the recent words.
   struct Draft {
     uint16_t ids[kInSlot * WordBatch::kRoom + kWidenedAtOnce];
     size_t size;

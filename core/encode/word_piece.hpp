@@ -1,4 +1,5 @@
-// WordPiece: the longest token first. A word that cannot be finished so is unknown as a whole.
+// WordPiece: take the longest token that fits, again and again. If none fits, the whole word is
+// unknown.
 #pragma once
 
 #include <algorithm>

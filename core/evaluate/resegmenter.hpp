@@ -17,7 +17,8 @@ class Resegmenter {
     for (uint32_t id = 0; id < tokens.size; ++id) vocabulary_.insert(tokens[id], id);
   }
 
-  // A character at which no kept token ends is left out.
+  // The best tokens for the text among those that `is_kept` accepts. A character at which no kept
+  // token ends is left out.
   std::vector<uint32_t> split(std::string_view text, auto is_kept) const {
     struct Best {
       double score = -std::numeric_limits<double>::infinity();

@@ -1,4 +1,5 @@
-// Pairs from best to worst. Counts only fall, so each is filed under an upper bound of its count.
+// A priority queue of pairs. Counts only fall, so a pair is filed under an upper bound of its
+// count.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +18,7 @@ struct PairCount {
 
 using PairCounts = PairMap<PairCount>;
 
-// Most pairs are never reached. Only the top band of counts is a heap; the rest wait unsorted.
+// Most pairs are never popped. So only the top band of counts is a heap, and the rest is unsorted.
 class Candidates {
  public:
   explicit Candidates(const TieOrder& order) : worse_{order} {}
@@ -35,7 +36,7 @@ class Candidates {
     std::push_heap(heap_.begin(), heap_.end(), worse_);
   }
 
-  // `pairs` has the true counts, and lacks the pairs that are gone.
+  // Removes the best pair. `pairs` has the true counts, and lacks the pairs that no longer occur.
   const PairCount* pop(const PairCounts& pairs) {
     while (!heap_.empty() || !waiting_.empty()) {
       if (heap_.empty()) {

@@ -14,7 +14,8 @@
 
 namespace isotok {
 
-// The symbols have one slot each and ids below `tokens`, and must not change while this lives.
+// Each token must take one slot, and have an id below `tokens`. The symbols must not change while
+// the indexer exists.
 template <class Symbol>
 class Indexer {
  public:
@@ -25,7 +26,8 @@ class Indexer {
   // Whether every pair has been tallied.
   bool is_complete() const { return complete_; }
 
-  // With many tokens, nearly all pairs are rare, and tallying them would take most of the memory.
+  // Adds every pair to the sieve. With many tokens, nearly all pairs are rare, and tallying them
+  // all would take most of the memory.
   void sift(Sieve& sieve) const {
     walk([&, last = uint64_t{0}, share = uint8_t{0}](uint32_t, uint64_t weight, auto coming,
                                                      auto... pairs) mutable {
@@ -35,7 +37,7 @@ class Indexer {
     });
   }
 
-  // Tallies the pairs that pass the sieve, or with none, all of them.
+  // Tallies the pairs that pass the sieve, or all pairs if there is no sieve.
   void tally_passing(std::shared_ptr<const Sieve> sieve) {
     if (complete_) return;
     sieve ? tally(SparseTallies(), *sieve) : tally(SparseTallies(), All());
@@ -68,7 +70,8 @@ class Indexer {
     return found;
   }
 
-  // Where the positions of a pair go, which has been counted and has some.
+  // Where the pair's next position will be written. The pair must have been counted, and must
+  // occur.
   void*& cursor(Pair pair) {
     return *std::visit([&](const auto& tallies) { return tallies.cursor(pair); }, tallies_);
   }
@@ -87,8 +90,8 @@ class Indexer {
     bool passes(Pair) const { return true; }
   };
 
-  // A pass over positions. It calls visit(position, weight, coming, pairs...) with a few pairs
-  // of one weight from that position on, and as many that are coming up.
+  // Walks over the positions, and calls visit(position, weight, coming, pairs...). `pairs` are a
+  // few pairs of equal weight from that position on. `coming` has as many later pairs, to prefetch.
   template <class Visit>
   void walk(Visit visit, size_t begin = 0, size_t limit = SIZE_MAX) const {
     const Symbol* const slots = symbols_.slots.begin();

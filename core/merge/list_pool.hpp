@@ -11,8 +11,8 @@
 
 namespace isotok {
 
-// Where to write a position: at `next`, which moves on, or at `unwanted` if `next` is null. Which
-// of the two is anyone's guess, so this takes no branch.
+// Where to write a position: at `next`, which then advances, or at `unwanted` if `next` is null.
+// The processor cannot predict which, so this takes no branch.
 template <class Position>
 Position* advance(void*& next, Position& unwanted) {
   const uintptr_t address = reinterpret_cast<uintptr_t>(next), is_null = address == 0;
@@ -20,8 +20,8 @@ Position* advance(void*& next, Position& unwanted) {
   return reinterpret_cast<Position*>(address | (reinterpret_cast<uintptr_t>(&unwanted) & -is_null));
 }
 
-// Lists are cut one after another from the largest free stretch. Short ones are never reused,
-// which costs less than keeping track of them.
+// An allocator that cuts lists one after another from its largest free range. The memory of short
+// lists is never reused, which costs less than keeping track of it.
 class ListPool {
  public:
   uint32_t* take(size_t size) {

@@ -1,4 +1,4 @@
-// A Bloom filter of the pairs that have had a list since the last indexing.
+// A Bloom filter of the pairs that have had a list of positions since the last indexing.
 #pragma once
 
 #include <algorithm>

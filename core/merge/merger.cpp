@@ -83,13 +83,14 @@ class RoundMerger final : public Merger {
     }
   };
 
-  // The shards hold all positions of a round at once, with their neighbours.
+  // Whether the round must be sent now. Its size is bounded, since the shards hold all its
+  // positions and their neighbours at once.
   bool is_full() const {
     return waiting_.size() == kMostInARound || waiting_count_ > std::max(total_ / 64, kSmallRound);
   }
 
-  // A request to index every pair that may reach the floor. To do so, a pair needs an even share
-  // of the floor in one shard at least.
+  // Builds the request to index every pair that may reach the floor. Such a pair has at least the
+  // floor divided by the number of shards in one of the shards.
   Message survey() {
     Message request, nominated;
     request.put(kSurvey);
@@ -211,7 +212,7 @@ class RoundMerger final : public Merger {
 
   Sides sides_;
   Message request_;
-  Message verdicts_;  // on the last round's pairs, sent with the next
+  Message verdicts_;  // which new pairs of the last round to keep; sent with the next round
   std::vector<uint32_t> dropped_, free_lists_;
   uint32_t lists_ = 0;
 };

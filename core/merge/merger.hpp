@@ -15,7 +15,7 @@ struct Candidate {
   Pair pair;
 };
 
-// Orders pairs by count, and equal counts by their left and then their right token.
+// Orders pairs by count, and pairs of equal count by their left and then their right token.
 struct Worse {
   bool operator()(const Candidate& a, const Candidate& b) const {
     if (a.count != b.count) return a.count < b.count;
@@ -27,23 +27,23 @@ struct Worse {
 
 // Holds the counts of pairs, summed over the table shards that hold the words. The floor is the
 // least count that a pair needs to be indexed. A pair gains occurrences only in the merge that
-// makes its newer token, so one below the floor can never rise above it. A new merger knows no
-// pairs until it is indexed.
+// makes its newer token, so a pair below the floor can never rise above it. A new merger knows no
+// pairs until `index` is called.
 class Merger {
  public:
   struct Setup {
     const TieOrder& order;  // must outlive the merger, and hold every token in use
-    uint32_t capacity;      // as the shards have it
-    // Whether merges wait, to be sent together, for as long as that can change no answer. It saves
-    // exchanges, for some memory.
+    uint32_t capacity;      // the same as in the shards' setup
+    // Whether merges are held back and sent to the shards together, for as long as that cannot
+    // change the next pair. Batching saves round trips, and costs some memory.
     bool batches;
-    bool reuses_tokens = false;  // as the shards have it
+    bool reuses_tokens = false;  // the same as in the shards' setup
   };
 
   static std::unique_ptr<Merger> make(Exchange exchange, const Setup& setup);
   virtual ~Merger() = default;
 
-  // Finds all pairs afresh, those already popped too.
+  // Finds all pairs that reach the floor afresh, including the pairs already popped.
   virtual void index(uint64_t floor) = 0;
   // The best pair not yet popped: by count, then by the order of its left and right tokens.
   virtual std::optional<Candidate> pop() = 0;
@@ -51,12 +51,12 @@ class Merger {
   virtual void put_back() = 0;
   // Replaces an indexed pair, left to right, by a token that has not been used yet.
   virtual void merge(Pair pair, uint32_t token) = 0;
-  // The number of tokens in all words, each as often as its word counts.
+  // The number of tokens in all words, weighted by each word's count.
   uint64_t total() const { return total_; }
 
  protected:
   explicit Merger(Exchange exchange);
-  // The report of each thread of each shard, valid until the next request.
+  // Sends a request. Returns a report from each thread of each shard, valid until the next request.
   std::span<Reader> ask(const Message& request);
   size_t shards() const { return reports_.size(); }
 

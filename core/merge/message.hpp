@@ -1,4 +1,4 @@
-// What a merger and its table shards say to each other: a sequence of whole numbers.
+// The messages between a merger and its table shards. A message is a sequence of whole numbers.
 #pragma once
 
 #include <cstdint>
@@ -15,23 +15,25 @@ namespace isotok {
 // The first number of a request. A list holds the positions of one pair. The merger numbers the
 // lists, so that a shard needs no map of pairs.
 enum Request : uint32_t {
-  // Nothing follows. The report is the number of tokens in the shard's words.
+  // Has no arguments. The report is the number of tokens in the shard's words.
   kTotal,
-  // The number of tokens in use, and a floor. The report has each pair that reaches it there.
+  // Has the number of tokens in use, and a floor. The report has each pair that reaches that floor
+  // in the shard.
   kSurvey,
-  // Pairs, whose lists are numbered from 0. The report has the count of each.
+  // Has the pairs to index, whose lists are numbered from 0. The report has the count of each pair.
   kIndex,
-  // A round. First the number of merges, and each merge's pair, token and list. Then, for each
-  // merge of the round before, the new pairs to keep on each side
-  // (as neighbour and list) and the lists to drop, each sequence after its length.
-  // The report has, for each merge, the occurrences that it replaced, and on each side a sequence
-  // of neighbours with their counts.
+  // A round of merges. The request has the number of merges, and each merge's pair, token and list.
+  // Then, for each merge of the round before, it has the new pairs to keep on each side (as
+  // neighbour and list) and the lists to drop. Each of those sequences follows its length.
+  //
+  // The report has, for each merge, the occurrences that the merge replaced, and for each side a
+  // sequence of neighbours with their counts.
   kMerge,
 };
 
 class Message {
  public:
-  // A number takes one word, or three if it is large.
+  // Appends a number, as one 32-bit unit, or as three if it is large.
   void put(uint64_t number) {
     if (number < kLarge) [[likely]]
       return words.push_back(number);

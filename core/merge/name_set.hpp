@@ -9,12 +9,12 @@
 
 namespace isotok {
 
-// It keeps only views, whose texts must outlive it.
+// The set keeps only views of its texts, so the texts must outlive it.
 class NameSet {
  public:
   bool contains(std::string_view name) const { return slots_[place(name, hash_of(name))].hash; }
 
-  // Unless the name is there, calls keep() for a lasting copy of it, and returns true.
+  // Adds a name, and returns whether it was new. For a new name, keep() must give a lasting copy.
   template <class Keep>
   bool insert(std::string_view name, Keep keep) {
     const uint64_t hash = hash_of(name);

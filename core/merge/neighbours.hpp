@@ -9,8 +9,8 @@
 
 namespace isotok {
 
-// Sums by neighbour in a dense array, so that the pair map is touched once for each distinct one.
-// Between sums, the same array routes each position to the list of its neighbour.
+// Sums counts by neighbour in a dense array, so that the pair map is touched only once for each
+// distinct neighbour. Between sums, the same array routes each position to its neighbour's list.
 class Neighbours {
  public:
   struct Sum {

@@ -10,9 +10,9 @@
 
 namespace isotok {
 
-// Merging (a, b) into t changes only the pairs (x, a) and (b, y), which overlap it, and makes only
-// (x, t) and (t, y), each from one of those. Any pair that counts more than they all do thus keeps
-// its count and its lead, which is known without applying the merge.
+// Merging (a, b) into t changes only the overlapping pairs (x, a) and (b, y). It makes only (x, t)
+// and (t, y), each from one overlapping pair. So a pair that counts more than all overlapping pairs
+// keeps its count and its lead, and can be chosen before the merge is applied.
 class Overlaps {
  public:
   explicit Overlaps(size_t tokens) { heaps_.fill(std::vector<Heap>(tokens)); }

@@ -1,4 +1,4 @@
-// Lists of positions at two bytes each, for as long as they wait to be used.
+// Lists of positions, stored at two bytes for each position until they are used.
 #pragma once
 
 #include <span>
@@ -8,8 +8,9 @@
 
 namespace isotok {
 
-// Positions are cut into blocks. A list has each one's offset in its block, and a mark after each
-// block. That pays when the pairs are few and frequent, as they are in the first and largest index.
+// Positions are divided into blocks. A list has each position's offset in its block, and a mark
+// after each block. That saves memory when the pairs are few and frequent, as they are in the first
+// and largest index.
 class PackedLists {
  public:
   static constexpr uint16_t kBlock = UINT16_MAX, kMark = kBlock;
@@ -22,14 +23,14 @@ class PackedLists {
 
   bool has(uint32_t list) const { return list < lists_.size() && !lists_[list].empty(); }
 
-  // The caller writes the offsets and the marks.
+  // Allocates a list. The caller writes the offsets and the marks.
   uint16_t* make(uint32_t list, size_t positions) {
     lists_[list] = {offsets_.begin() + used_, positions + blocks_};
     used_ += lists_[list].size();
     return lists_[list].data();
   }
 
-  // The list is gone afterwards.
+  // Removes a list, and returns its full positions in memory from the pool.
   std::span<uint32_t> unpack(uint32_t list, ListPool& pool) {
     const size_t size = lists_[list].size() - blocks_;
     uint32_t* const positions = pool.take(size);

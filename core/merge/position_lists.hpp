@@ -1,4 +1,4 @@
-// Where each indexed pair occurs, under the number that the merger gave it.
+// The positions at which each indexed pair occurs, under the list number that the merger gave it.
 #pragma once
 
 #include <optional>
@@ -13,13 +13,13 @@ namespace isotok {
 template <class Symbol>
 class PositionLists {
  public:
-  // The symbols have one slot each, and ids below `tokens`.
+  // Each token must take one slot, and have an id below `tokens`.
   PositionLists(const Symbols<Symbol>& symbols, size_t tokens)
       : blocks_(PackedLists::blocks_of(symbols.size)),
         indexer_(std::in_place, symbols, tokens),
         listed_(symbols.separator + 1, symbols.size) {}
 
-  // Until `index`.
+  // The indexer, which exists only until `index` is called.
   Indexer<Symbol>& indexer() { return indexer_.value(); }
 
   // Numbers the pairs from 0, and returns their counts. It can be called only once.
@@ -39,7 +39,7 @@ class PositionLists {
     return found;
   }
 
-  // The list is gone, but its memory is not used again before it is given back.
+  // Removes a list, and returns its positions. They stay valid until the caller gives them back.
   std::span<uint32_t> take(uint32_t list) {
     return packed_.has(list) ? packed_.unpack(list, pool_) : std::exchange(lists_.at(list), {});
   }
@@ -49,7 +49,7 @@ class PositionLists {
     if (list < lists_.size()) give_back(take(list));
   }
 
-  // The caller writes the positions.
+  // Allocates a list. The caller writes the positions.
   uint32_t* make(uint32_t list, Pair pair, size_t size) {
     listed_.add(pair);
     if (list >= lists_.size()) lists_.resize(list + 1);

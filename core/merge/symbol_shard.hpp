@@ -12,7 +12,7 @@
 
 namespace isotok {
 
-// Its calls are those of TableShard.
+// The methods mirror those of TableShard, which divides its words among several of these.
 template <class Symbol>
 class alignas(64) SymbolShard {
  public:
@@ -21,7 +21,7 @@ class alignas(64) SymbolShard {
         symbols_(setup.most_symbols, setup.capacity),
         sides_{Neighbours(setup.capacity + 1), Neighbours(setup.capacity + 1)} {}
 
-  // Words can be added for as long as they have no more symbols than this in all.
+  // Makes space for words that have up to this many symbols in all.
   void reserve(size_t symbols) { symbols_.reserve(symbols); }
 
   void add_words(Strings words, std::span<const uint64_t> counts, UnitTokens units) {
@@ -47,7 +47,7 @@ class alignas(64) SymbolShard {
     });
   }
 
-  // Only the pairs that are going to be merged get lists.
+  // Applies known merges. Only the pairs that are going to be merged get lists of positions.
   void replay(std::span<const Pair> merges) {
     const PairSet wanted(merges);
     start_afresh(setup_.tokens);
@@ -82,7 +82,7 @@ class alignas(64) SymbolShard {
 
   size_t size() const { return symbols_.size; }
 
-  // Any request but a survey, which the threads make together.
+  // Answers any request except a survey, which TableShard answers for all its threads together.
   void answer(Reader request, Message& report) {
     const uint64_t kind = request.number();
     if (kind == kTotal) return report.put(symbols_.total);
@@ -100,13 +100,14 @@ class alignas(64) SymbolShard {
 
   using Beside = std::array<Symbol, 2>;
 
-  // Until the next round, its new pairs have no lists: only the merger knows which are frequent.
+  // A merge that has been applied. Its new pairs get their lists in the next round, since only the
+  // merger knows which of them are frequent.
   struct Merge {
     Pair pair;
     uint32_t token, list;
     std::span<uint32_t> positions{};
     size_t replaced = 0;       // how many of the positions were not stale, and now come first
-    Beside* beside = nullptr;  // the neighbours of each of those, as they were
+    Beside* beside = nullptr;  // the neighbours of each replaced position, before the merge
     std::array<uint32_t, 2> distinct{};  // how many neighbours `seen_` has for each side
   };
 
@@ -190,7 +191,7 @@ class alignas(64) SymbolShard {
     };
     const auto lefts = lists_->listed().row(kLeft, pair.left);
     const auto rights = lists_->listed().row(kRight, pair.right);
-    // A neighbour that does not matter is taken for a word's end.
+    // A neighbour whose pair has no list is treated as a word's end, and so is not counted.
     const auto if_listed = [newest = newest_, end = symbols_.separator](auto row, Symbol token) {
       const Symbol matters = row.may_have(token) | (token >= newest);
       return Symbol(end ^ ((end ^ token) & -matters));
@@ -292,9 +293,9 @@ class alignas(64) SymbolShard {
   std::optional<ReusingShard> reusing_;
   Sides sides_;
 
-  // The latest round.
+  // The merges of the latest round.
   std::vector<Merge> round_;
-  uint32_t newest_ = 0;  // the first token that it makes, whose pairs cannot be listed yet
+  uint32_t newest_ = 0;  // the round's first new token, whose pairs cannot be listed yet
   std::vector<Seen> seen_;
   Pages<Beside> beside_;
   Beside* free_beside_ = nullptr;

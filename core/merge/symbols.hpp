@@ -38,11 +38,11 @@ class Weights {
   std::vector<uint32_t> signposts_;  // the run at every 128th position
 };
 
-// A token covers one slot for each symbol that went into it, and its id stands in the first and
-// the last. With the table of lengths, both of its neighbours are then one step away.
+// A token covers one slot for each symbol that went into it, and its id stands in its first and its
+// last slot. With the table of lengths, both of its neighbours are then one step away.
 template <class Symbol>
 struct Symbols {
-  // Ids stay below `capacity`, which serves as the separator's.
+  // Token ids stay below `capacity`, which is the separator's id.
   Symbols(size_t most_slots, uint32_t capacity) : separator(capacity), lengths(capacity + 1, 1) {
     slots = Pages<Symbol>(most_slots + 1);
     slots[size++] = separator;
@@ -105,7 +105,7 @@ struct Symbols {
   uint32_t size = 0;
   std::vector<uint32_t> lengths;
   Weights weights;
-  uint64_t total = 0;  // of symbols, each times the count of its word
+  uint64_t total = 0;  // the number of symbols, weighted by each word's count
 };
 
 }  // namespace isotok

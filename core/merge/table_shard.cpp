@@ -1,4 +1,4 @@
-// Each thread has words of its own, so that threads meet only once in a round.
+// Each thread has words of its own, so that the threads synchronize only once in a round.
 
 #include "merge/table_shard.hpp"
 
@@ -11,7 +11,7 @@ namespace {
 constexpr size_t kStripesPerThread = 8;
 
 size_t threads_for(const TableShard::Setup& setup) {
-  // The merger reads a report from each thread, which is work that no thread shares.
+  // More threads do not pay, since the merger reads all their reports on a single thread.
   constexpr size_t kMost = 32;
   // A thread's tables take about 170 bytes for each token, which must stay small beside its words.
   const size_t affordable = 2 + setup.most_symbols / (64 * (size_t{setup.capacity} + 1));
@@ -100,8 +100,8 @@ class ThreadedShard final : public TableShard {
     return all;
   }
 
-  // Sorted words come script by script, so each thread gets many short stripes of them.
-  // Word i has the units from first[i] to first[i + 1].
+  // Deals words out to the threads. Sorted words come script by script, so each thread gets many
+  // short stripes of the table. Word i has the units from first[i] to first[i + 1].
   template <class Add>
   void deal(std::span<const int64_t> first, Add add) {
     std::vector<std::vector<std::pair<size_t, size_t>>> stripes(parts_.size());

@@ -1,4 +1,5 @@
-// Some of the words of a table, as tokens. It does as a merger asks, and decides nothing.
+// A table shard holds some words of a word table, as tokens. It answers a merger's requests, and
+// decides nothing.
 #pragma once
 
 #include <memory>
@@ -17,7 +18,7 @@ class TableShard {
     uint32_t capacity;    // above every id to come
     size_t threads;
     bool reuses_tokens = false;           // see ReusingMerger
-    size_t symbols_per_thread = 1 << 14;  // the fewest that are worth one
+    size_t symbols_per_thread = 1 << 14;  // the fewest symbols that are worth a thread
   };
 
   static std::unique_ptr<TableShard> make(const Setup& setup);
@@ -30,11 +31,11 @@ class TableShard {
                        std::span<const uint64_t> counts) = 0;
   // Applies merges that are known already, with no merger. Their ids follow on from `tokens`.
   virtual void replay(std::span<const Pair> merges) = 0;
-  // The report is one message for each thread, or just one for a survey.
+  // Carries out a request. The report is one message for each thread, or just one for a survey.
   virtual void answer(Reader request, Message& report) = 0;
 };
 
-// For a merger whose only shard is at hand. The shard must outlive it.
+// The exchange with a single shard in this process. The shard must outlive the exchange.
 inline Exchange directly(TableShard& shard) {
   return [&shard](const Message& request, std::vector<Message>& reports) {
     reports.resize(1);

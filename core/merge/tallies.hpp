@@ -62,7 +62,8 @@ class SparseTallies {
   PairMap<Tally> tallies_;
 };
 
-// For few tokens. The separator has a last row and a last column, which are not read.
+// Tallies in a square array, for when there are few tokens. The last row and the last column belong
+// to the separator, and are not read.
 class DenseTallies {
  public:
   static constexpr bool kHasAll = true;

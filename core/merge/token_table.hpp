@@ -19,19 +19,20 @@ class TokenTable {
   // `prefix` is what starts the name of a token that continues a word.
   explicit TokenTable(std::string_view prefix) : prefix_size_(prefix.size()) {}
 
-  // `text` and `tag` settle ties. The name is not taken by this.
+  // Adds a token, but does not take its name. `text` and `tag` settle ties between pairs.
   void add(std::string_view text, uint32_t tag, std::string_view name) {
     order_.add(text, tag);
     names_.push_back(keep(name));
   }
 
-  // False if the name was taken before.
+  // Reserves a name, so that no new token gets it. Returns false if the name was already taken.
   bool take(std::string_view name) {
     return taken_.insert(name, [&] { return keep(name); });
   }
   bool is_taken(std::string_view name) const { return taken_.contains(name); }
 
-  // Adds the token that two others make, unless its name is taken. Tags are places in a word.
+  // Adds the token that two others make, unless its name is taken. A token's tag is its place in a
+  // word, as in units.hpp.
   bool join(uint32_t left, uint32_t right) {
     joined_.assign(names_.at(left)).append(names_.at(right), prefix_size_);
     if (!taken_.insert(joined_, [&] { return names_.emplace_back(keep(joined_)); })) return false;
@@ -55,7 +56,7 @@ class TokenTable {
   std::pmr::monotonic_buffer_resource arena_;
   std::vector<std::string_view> names_;
   NameSet taken_;
-  std::string joined_;  // kept for its room
+  std::string joined_;  // a buffer, kept to save allocations
 };
 
 }  // namespace isotok

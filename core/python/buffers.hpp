@@ -1,4 +1,4 @@
-// How buffers cross between Python and the loops, with no copy in either direction.
+// Passes buffers between Python and C++, with no copy in either direction.
 #pragma once
 
 #include <nanobind/nanobind.h>

@@ -76,8 +76,8 @@ Column locate(const Encoder& encoder, Strings words) {
   return {to_numpy(std::move(flat)), to_numpy(std::move(encoded.first))};
 }
 
-// The ids, between `before` and `after`. An id is `numbers[id]` where there is one, as making
-// integers would cost more than encoding.
+// A tuple of `before`, the ids and `after`. It reuses the Python integer `numbers[id]` if that
+// exists, since making integers would cost more than encoding.
 nb::tuple tuple_of(Ids ids, const nb::tuple& numbers, const nb::tuple& before,
                    const nb::tuple& after) {
   auto tuple = nb::steal<nb::tuple>(PyTuple_New(before.size() + ids.size() + after.size()));
@@ -91,7 +91,7 @@ nb::tuple tuple_of(Ids ids, const nb::tuple& numbers, const nb::tuple& before,
                     : nb::int_(id).release().ptr());
   }
   for (const nb::handle number : after) add(Py_NewRef(number.ptr()));
-  // Integers are in no cycle, and the collector would read each one to learn that.
+  // Integers form no cycles. Untracking the tuple spares the garbage collector from checking that.
   if (filled > 0) PyObject_GC_UnTrack(tuple.ptr());
   return tuple;
 }

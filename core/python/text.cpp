@@ -23,7 +23,7 @@ using namespace text;
 using std::span;
 using Flags = span<const bool>;
 using Members = nb::ndarray<const bool, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
-// Where in the content each stretch begins and ends, and its row.
+// The begin and end of each span in the column's content, and the row that the span is in.
 using Places = std::tuple<Output<int64_t>, Output<int64_t>>;
 
 Flags flag_per_text(Flags flags, Strings texts) {
@@ -45,7 +45,7 @@ std::tuple<Output<int64_t>, Output<int32_t>, Output<int64_t>> split_at_tokens(
   return {to_numpy(std::move(offsets)), to_numpy(std::move(tokens)), to_numpy(std::move(rows))};
 }
 
-// `find(begin, end, is_exempt, add)` calls `add` with each stretch of one text.
+// Collects spans. `find(begin, end, is_exempt, add)` calls `add` with each span of one text.
 Places locate(Strings texts, Flags exempt, auto find) {
   std::vector<int64_t> bounds, rows;
   without_gil([&, flags = flag_per_text(exempt, texts)] {
@@ -60,7 +60,7 @@ Places locate(Strings texts, Flags exempt, auto find) {
   return {to_numpy(std::move(bounds)), to_numpy(std::move(rows))};
 }
 
-// An exempt text is one word.
+// The spans of the words that a scanner finds. An exempt text is one word.
 Places locate_words(const Scanner& scanner, Strings texts, Flags exempt) {
   return locate(texts, exempt, [&](auto* begin, auto* end, bool is_exempt, auto add) {
     is_exempt ? add(begin, end) : scanner.for_each_word(begin, end, add);

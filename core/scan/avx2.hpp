@@ -1,4 +1,4 @@
-// What the vector scanner needs of an x86-64 processor. neon.hpp defines the same names for Arm.
+// The x86-64 primitives of the vector scanner. neon.hpp defines the same names for Arm.
 #pragma once
 
 #include <immintrin.h>
@@ -20,7 +20,7 @@ inline bool cpu_has_instruction_set() {
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
 }
 
-// 64 bytes of text. Each question gives a mask of the bytes for which it holds.
+// 64 bytes of text. Each method gives a mask of the bytes that pass its test.
 class ByteVector {
  public:
   ISOTOK_VECTOR explicit ByteVector(const uint8_t* at) : low_(load(at)), high_(load(at + 32)) {}

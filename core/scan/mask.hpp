@@ -14,7 +14,8 @@ inline Mask before_first(Mask mask) { return (mask - 1) & ~mask; }
 
 inline Mask run_starts(Mask mask) { return mask & ~(mask << 1); }
 
-// Moves each seed past the run that it starts, as a carry does. Other seeds stay where they are.
+// A run is a sequence of set bits in `runs`, and a seed is a set bit in `seeds`. This moves each
+// seed past the run that it starts, as a carry does. Other seeds stay where they are.
 inline Mask past_runs(Mask runs, Mask seeds) { return (runs + seeds) & ~runs; }
 
 // The rest of each run, from its first seed on.

@@ -1,4 +1,4 @@
-// What the vector scanner needs of a 64-bit Arm processor. avx2.hpp defines the same names for x86.
+// The 64-bit Arm primitives of the vector scanner. avx2.hpp defines the same names for x86-64.
 #pragma once
 
 #include <arm_neon.h>
@@ -17,7 +17,7 @@ inline constexpr std::string_view kInstructionSet = "neon";
 
 inline bool cpu_has_instruction_set() { return true; }
 
-// 64 bytes of text. Each question gives a mask of the bytes for which it holds.
+// 64 bytes of text. Each method gives a mask of the bytes that pass its test.
 class ByteVector {
  public:
   explicit ByteVector(const uint8_t* at) : bytes_(vld4q_u8(at)) {}

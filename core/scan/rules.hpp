@@ -54,7 +54,8 @@ struct Gpt2Rule {
   }
 };
 
-// Also qwen2 (one digit at a time) and multilingual (the same, with marks classed as letters).
+// The split of Llama 3. It also serves qwen2 (one digit at a time) and multilingual (one digit at a
+// time, with marks classed as letters).
 struct Llama3Rule {
   size_t digits;
 
@@ -74,7 +75,8 @@ struct Llama3Rule {
   }
 };
 
-// Here kLetter is a letter without case. Like a mark, it may stand among upper or lower case.
+// The split of o200k. Here kLetter is a letter without case. Like a mark, such a letter may stand
+// among upper or lower case.
 struct O200kRule {
   static bool is_caseless(uint8_t kind) { return kind == kLetter || kind == kMark; }
   static bool is_word(uint8_t kind) {
@@ -111,8 +113,9 @@ struct O200kRule {
   }
 };
 
-// Three splits in one. The first two cut out digits and ideographs, so to the third the text ends
-// wherever one of those starts or stops. Letters include marks; punctuation includes symbols.
+// DeepSeek's three splits in one rule. The first two cut out digits and ideographs, so for the
+// third the text ends wherever digits or ideographs start or stop. Letters include marks, and
+// punctuation includes symbols.
 struct DeepSeekRule {
   Bytes word_end(const Classes& classes, Bytes at, Bytes end) const {
     const Classified first = classes.read(at, end);

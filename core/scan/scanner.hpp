@@ -1,4 +1,4 @@
-// What every scanner offers: the words of a text, a few hundred at a time.
+// The interface of every scanner: it finds the words of a text, a few hundred at a time.
 #pragma once
 
 #include <cstddef>

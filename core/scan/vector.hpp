@@ -39,7 +39,7 @@ class VectorScanner final : public PortableScanner<Rule> {
   }
 
  private:
-  // The highest start only ends the word before it.
+  // The word boundaries in one window. The last start only marks the end of the word before it.
   struct Bounds {
     Mask starts, dropped;
   };
@@ -64,7 +64,7 @@ class VectorScanner final : public PortableScanner<Rule> {
     return {(starts & window.all) | window.end | 1, Base::kDropsSpaces ? window.of(kSpace) : 0};
   }
 
-  // Returns the start of the first word that it did not take.
+  // Adds the words of one window to the batch. Returns the start of the first word left over.
   ISOTOK_VECTOR static Bytes take_words(Bytes at, Bounds found, WordBatch& batch, size_t& size) {
     const size_t known = std::bit_width(found.starts) - 1;
     Mask begins = found.starts ^ Mask{1} << known;
@@ -77,9 +77,9 @@ class VectorScanner final : public PortableScanner<Rule> {
     return at + known;
   }
 
-  // The same for many windows that overlap. Since none has to start at a word, none waits for the
-  // one before it. The words are written afterwards: where speculative store bypass is off, loading
-  // a window would wait for those stores. The text must fill at least one window.
+  // Adds the words of many overlapping windows to the batch. A window need not start at a word, so
+  // no window waits for the one before it. The words are written afterwards, for the reason in
+  // in_groups.hpp. The text must fill at least one window.
   ISOTOK_VECTOR Bytes take_in_strides(Bytes at, Bytes end, WordBatch& batch, size_t& size) const {
     struct Found {
       Bytes at;

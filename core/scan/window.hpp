@@ -21,8 +21,8 @@ namespace isotok {
 // The ASCII members of each class.
 using AsciiClasses = std::array<AsciiSet, 256>;
 
-// What a window knows of its characters beyond ASCII, if it has none. The rules are compiled once
-// for this case, in which much of their arithmetic falls away.
+// A wide character is one beyond ASCII. This type stands for a window that has none. The rules are
+// compiled separately for it, since much of their arithmetic then falls away.
 struct NoWideCharacters {
   static constexpr Mask bytes = 0, continuations = 0;
   static Mask of(uint8_t) { return 0; }
@@ -61,7 +61,7 @@ struct WideCharacters {
 
 // One short of the mask's width, so that a carry out of the last byte has somewhere to land.
 inline constexpr ptrdiff_t kWindowBytes = 63;
-// How far a window reads.
+// The number of bytes that a window reads.
 inline constexpr ptrdiff_t kWindowReach = 64 + 4;
 
 // Every byte of a character has that character's class.
@@ -82,7 +82,7 @@ struct Window {
     return mask & ~wide.continuations;
   }
 
-  // Drops all from the first of these bytes on. A rule does so where masks cannot express it.
+  // Ends the window at the first of these bytes. A rule calls this where masks cannot express it.
   void stop_at(Mask bytes) {
     all &= before_first(bytes);
     end &= before_first(bytes);

@@ -1,8 +1,8 @@
 // The rules of rules.hpp as arithmetic on the bit masks of a window.
 //
-// A window starts at a word. If the text goes on past it, every word start found is a true one, and
-// none is missed before the last, which is where the next window begins. Bits outside `all` are
-// ignored.
+// A window starts at a word. If the text goes on past the window, every word start found is a true
+// one, and no start is missed before the last one found. The next window begins at that last start.
+// Bits outside `all` are ignored.
 #pragma once
 
 #include <type_traits>

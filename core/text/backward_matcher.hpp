@@ -40,7 +40,8 @@ class BackwardMatcher {
     }
   }
 
-  // Answers for the first places of the text: enough of them to pay for reading a token further.
+  // Finds the longest token at each of the text's first places. It covers enough places to outweigh
+  // the cost of reading one token's length past them.
   void find(const uint8_t* begin, const uint8_t* end, std::vector<Found>& found) const {
     found.resize(std::min<size_t>(end - begin, 4 * size_t{longest_}));
     Node node = kRoot;

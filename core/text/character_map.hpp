@@ -30,7 +30,7 @@ class CharacterMap final : public Rewriter {
 
   std::vector<uint16_t> actions_;
   std::vector<std::string> replacements_;  // by action
-  std::vector<Short> shorts_;              // the same; empty if any is too long
+  std::vector<Short> shorts_;              // by action too; empty if any is too long
   std::array<Short, 128> ascii_{};
 };
 

@@ -5,8 +5,8 @@
 namespace isotok::text {
 namespace {
 
-// A limit in steps, unlike one in seconds, is the same on every machine. These come to about a
-// second, plus some hundred times what a text normally takes.
+// The limit on backtracking is in steps, not seconds, so that it is the same on every machine. It
+// comes to about a second, plus some hundred times what a text normally takes.
 constexpr int64_t kGraceSteps = 200'000'000, kStepsPerByte = 500;
 
 }  // namespace
@@ -42,8 +42,8 @@ std::optional<Matcher::Span> Matcher::Search::next() {
   const uint8_t* const starters = members(0);
   reached_ = from_;
   for (Bytes at = from_; at;) {
-    // A text is cut only where no attempt reads across, so every such place renews the allowance.
-    // Whether a pattern times out then does not depend on the cuts.
+    // A document is cut only at places that no attempt reads across, and the budget of steps is
+    // renewed at every such place. So whether a pattern times out does not depend on the cuts.
     if (at >= reached_) {
       reached_ = earned_to_ = at;
       steps_left_ = kGraceSteps;

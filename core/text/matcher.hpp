@@ -14,13 +14,13 @@ namespace isotok::text {
 enum class Op : uint32_t {
   kAccept,
   kOne,      // takes a character of `set`
-  kRun,      // takes from `least` to `most` of them, and gives them back one at a time
-  kGrab,     // the same, but gives none back
+  kRun,      // takes `least` to `most` characters of `set`, and backtracks one at a time
+  kGrab,     // like kRun, but possessive: it never backtracks
   kTry,      // goes on, and to `target` if that fails or if the next character is not in `set`
   kJump,     // to `target`
   kAtomic,   // matches what follows up to its kAccept just once, then goes to `target`
-  kRequire,  // the same, but takes nothing
-  kForbid,   // the opposite
+  kRequire,  // like kAtomic, but takes no text: a positive look-around
+  kForbid,   // like kRequire, but must not match: a negative look-around
 };
 
 struct Instruction {
@@ -33,7 +33,7 @@ struct TooManySteps : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Immutable, so threads may share one.
+// A compiled pattern. It is immutable, so threads may share one.
 class Matcher {
  public:
   using Bytes = const uint8_t*;
@@ -65,7 +65,8 @@ class Matcher::Search {
   std::optional<Span> next();
 
  private:
-  // Where to go on after a failure: from `at`, and then from each place back to `floor`.
+  // A backtracking point. After a failure, matching resumes at `at`, and then at each earlier place
+  // down to `floor`.
   struct Fallback {
     const Instruction* step;
     Bytes at, floor;

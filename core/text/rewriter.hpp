@@ -11,8 +11,9 @@
 
 namespace isotok::text {
 
-// Alignment follows `tokenizers`: a cursor walks the input, and each character written takes the
-// place of the one under it, or is inserted and shares the place of the one before.
+// Rewritten text, and its alignment to the input. Alignment follows `tokenizers`: a cursor walks
+// the input. Each character written either replaces the character under the cursor, or is inserted
+// and shares the position of the character before it.
 class Output {
  public:
   Output(Strings input, bool aligned) : base_(input.begin(0)), aligned_(aligned) {
@@ -42,7 +43,7 @@ class Output {
     put(bytes, bytes + text.size(), consumed);
   }
 
-  // Writes characters that each stand for one.
+  // Writes characters that each replace exactly one character of the input.
   void keep(const uint8_t* begin, const uint8_t* end) {
     if (!aligned_) return put(begin, end, 0);
     while (begin < end) {
@@ -80,7 +81,7 @@ class Output {
   size_t inserted_ = 0;
 };
 
-// Immutable, so threads may share one.
+// A step that rewrites text. It is immutable, so threads may share one.
 class Rewriter {
  public:
   virtual ~Rewriter() = default;

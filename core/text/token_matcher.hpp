@@ -22,7 +22,7 @@ struct Segments {
   std::vector<int64_t> rows;
 };
 
-// Immutable, so threads may share one.
+// Splits texts at their added tokens. It is immutable, so threads may share one.
 class TokenMatcher {
  public:
   // An empty token is never found. Of two with the same text, the first is found.
@@ -53,10 +53,10 @@ class TokenMatcher {
 
   std::vector<uint8_t> flags_;
   CharacterSet word_, space_;
-  Trie tokens_;                              // the short ones, and how the long ones start
-  std::optional<BackwardMatcher> backward_;  // all of them, if any is long
+  Trie tokens_;                              // short tokens, and the starts of long ones
+  std::optional<BackwardMatcher> backward_;  // all tokens, if any is long
   std::vector<Opening> openings_;            // incomplete once too many to be of use
-  std::optional<uint8_t> first_byte_;        // if all of `openings_` have the same
+  std::optional<uint8_t> first_byte_;        // set if all `openings_` share their first byte
   std::bitset<1 << 16> opens_;               // by first and second byte
 };
 

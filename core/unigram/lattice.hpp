@@ -1,8 +1,4 @@
-// The ways to cut words into pieces.
-//
-// The pieces that start at one position are all prefixes of the longest, so a text is stored as
-// its longest piece at each position, and each piece links to its longest proper prefix. The chain
-// ends at a single symbol, whose prefix is piece 0. Piece 0 itself stands at each break.
+// The Unigram lattice: all the ways to segment words into pieces.
 #pragma once
 
 #include <cstdint>

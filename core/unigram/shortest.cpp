@@ -52,7 +52,7 @@ ShortestCuts::ShortestCuts(std::span<const uint32_t> prefixes, std::span<const u
   }
 }
 
-// Visits some zeros too.
+// Visits the lengths of the kept pieces in a chain. It may also visit some zeros.
 template <class Visit>
 void ShortestCuts::for_each_length(uint32_t chain, Visit visit) const {
   do {
@@ -97,7 +97,7 @@ void ShortestCuts::add_gains(MatchedWords words, std::span<int64_t> totals) cons
   }
 }
 
-// Fills in all but `before` and `detour`.
+// Finds the best segmentation. It fills in every field of `positions` but `before` and `detour`.
 void ShortestCuts::cut(std::span<const uint32_t> longest, std::vector<Position>& positions) const {
   const auto size = static_cast<uint32_t>(longest.size());
   if (positions.size() <= size) positions.resize(size + 1);

@@ -43,14 +43,15 @@ struct Search {
   size_t buffer_size;    // how many suffixes are sorted at once
 };
 
-// Each occurs at positions[first] ... positions[last - 1].
+// Substring i occurs at positions[first[i]] to positions[last[i] - 1].
 struct Substrings {
   std::vector<uint32_t> first, last, length;
   std::vector<int64_t> count;
 };
 
 // Sorts the groups between `bounds` in place, and lists their substrings of two symbols or more in
-// symbol order. One that is always followed by the same symbol is left out for the longer one.
+// symbol order. A substring that is always followed by the same symbol is left out, in favour of
+// the longer substring.
 Substrings find_substrings(std::span<const uint32_t> symbols, std::span<uint32_t> positions,
                            std::span<const int64_t> bounds, Weights weights, Search search);
 
