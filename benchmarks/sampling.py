@@ -130,10 +130,9 @@ def forecast(data: Path, scratch: Path) -> None:
                 f"`{Path(name).stem}`",
                 f"{told.growth.table.words / 1e6:.2f} / {record['distinct_words'] / 1e6:.2f}",
                 f"{megabytes(told.memory)} / {megabytes(run.peak_bytes)}",
-                f"{told.seconds:.1f} s / {run.seconds:.1f} s",
             ]
 
-    print_table(["Forecast / run", "Million distinct words", "Memory", "Time"], table())
+    print_table(["Forecast / run", "Million distinct words", "Memory"], table())
 
 
 PARTS = {part.__name__: part for part in (words, superwords, budget, superwords_budget, forecast)}

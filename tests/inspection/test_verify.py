@@ -94,11 +94,12 @@ def test_only_a_split_of_equal_score_is_a_tie():
 
 @pytest.mark.filterwarnings("ignore:.*both plain text")
 def test_samples_come_from_every_file_and_all_over_a_large_one(tmp_path):
-    corpora.write_jsonl(tmp_path / "large.jsonl", [f"{row:06} " * 20 for row in range(5000)])
-    (tmp_path / "small.txt").write_text("small")
-    samples = read_samples([Source(path=str(tmp_path))], 9000, trained("gpt2"))
+    (folder := tmp_path / "texts").mkdir()
+    corpora.write_jsonl(folder / "large.jsonl", [f"{row:06} " * 20 for row in range(5000)])
+    (folder / "small.txt").write_text("small")
+    samples = read_samples([Source(path=str(folder))], 9000, trained("gpt2"))
     assert sum(len(sample.text) for sample in samples) == 9000
-    assert samples[0] == ("small", str(tmp_path / "small.txt"))
+    assert samples[0] == ("small", str(folder / "small.txt"))
     assert {sample.text[:3] for sample in samples[1:]} >= {f"{i:03}" for i in range(5)}
 
 

@@ -87,7 +87,6 @@ def _show_forecast(forecast: Forecast) -> None:
         ("text", quantity(growth.text_bytes, "B")),
         ("distinct words", words),
         ("memory to learn", quantity(forecast.memory, "B") if is_possible else "past the limit"),
-        ("time", f"{_duration(forecast.seconds)} on {forecast.cores} of this machine's cores"),
     ]
     print(f"\nForecast from {quantity(growth.sampled_bytes, 'B')} of text:")
     print(indent(columns(rows, left=2), "  "), flush=True)
@@ -95,13 +94,6 @@ def _show_forecast(forecast: Forecast) -> None:
 
 def _roughly(number: float) -> str:
     return f"{float(f'{number:.2g}'):,.0f}"
-
-
-def _duration(seconds: float) -> str:
-    for unit, length in (("days", 86_400), ("hours", 3600), ("minutes", 60), ("seconds", 1)):
-        if seconds >= 2 * length:
-            return f"{_roughly(seconds / length)} {unit}"
-    return "a second or two"
 
 
 def _show_mixture(mixture: Mixture) -> None:

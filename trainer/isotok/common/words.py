@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,6 @@ from isotok.common.strings import Strings
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_COLUMNS = ("words", "counts")
 _LENGTHS_AT_ONCE = 2**15
 
 
@@ -95,9 +94,6 @@ class WordTable:
     def filter(self, keep: NDArray[np.bool_]) -> WordTable:
         return self if keep.all() else self.take(np.flatnonzero(keep))
 
-    def release(self) -> None:
-        """Free the words, if they can be had again."""
-
     def fingerprint(self) -> str:
         return fingerprint_of(self.unit, [self.words], [self.words], [self.counts])
 
@@ -120,37 +116,6 @@ class WordTable:
 
     def __len__(self) -> int:
         return len(self.counts)
-
-
-class GatheredTable(WordTable):
-    """A table that can be released, and is gathered again if its words are then asked for.
-
-    BPE holds the words as symbols, and seldom needs their text again.
-    """
-
-    _gather: Callable[[], WordTable]
-    _size: tuple[int, int]
-
-    def __init__(self, gather: Callable[[], WordTable]) -> None:
-        table = gather()
-        vars(self).update(vars(table), _gather=gather, _size=(len(table), table.word_bytes))
-
-    def release(self) -> None:
-        for name in _COLUMNS:
-            vars(self).pop(name, None)
-
-    def __getattr__(self, name: str) -> object:
-        if name not in _COLUMNS:
-            raise AttributeError(name)
-        vars(self).update(vars(self._gather()))
-        return vars(self)[name]
-
-    @property
-    def word_bytes(self) -> int:
-        return self._size[1]
-
-    def __len__(self) -> int:
-        return self._size[0]
 
 
 def fingerprint_of(

@@ -1,4 +1,4 @@
-"""A word table that is too large for one place, as the learners that merge see it."""
+"""The forms in which a learner gets a word table: whole, releasable or sharded."""
 
 from collections.abc import Callable, Iterable
 from typing import Protocol, Self, TypeVar
@@ -42,14 +42,51 @@ class ShardedTable(Protocol):
         """Make the table shards. Gives a function that asks them all, and keeps them alive."""
 
 
-Table = WordTable | ShardedTable
+class ReleasableTable:
+    """A word table whose memory can be freed, since `gather` can make it again.
+
+    BPE holds the words as symbols, and seldom needs their text again.
+    """
+
+    def __init__(self, gather: Callable[[], WordTable]) -> None:
+        table = gather()
+        self._gather = gather
+        self._table: WordTable | None = table
+        self.unit, self.word_bytes, self._length = table.unit, table.word_bytes, len(table)
+
+    def load(self) -> WordTable:
+        """The table. After `release`, this runs the tasks that gather it."""
+        if self._table is None:
+            self._table = self._gather()
+        return self._table
+
+    def release(self) -> None:
+        self._table = None
+
+    def __len__(self) -> int:
+        return self._length
+
+    def count_at(self, rank: int) -> int:
+        return self.load().count_at(rank)
+
+    def fingerprint(self) -> str:
+        return self.load().fingerprint()
+
+
+Table = WordTable | ReleasableTable | ShardedTable
+
+
+def loaded(table: Table) -> WordTable | ShardedTable:
+    return table.load() if isinstance(table, ReleasableTable) else table
 
 
 def map_chunks(task: Callable[[WordTable], R], table: Table) -> Iterable[R]:
+    table = loaded(table)
     return [task(table)] if isinstance(table, WordTable) else table.map(task)
 
 
 def recount(count: Callable[[_core.Counter, WordTable], None], table: Table) -> Table:
+    table = loaded(table)
     if not isinstance(table, WordTable):
         return table.recount(count)
     counter = _core.Counter()

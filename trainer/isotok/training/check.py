@@ -1,4 +1,4 @@
-"""The work of `isotok check`: what a config would read, how it splits, and what it costs."""
+"""The work of `isotok check`: what a config would read, how it splits, and the memory needed."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -10,25 +10,22 @@ from isotok import corpus, word_table
 from isotok.common import machine
 from isotok.common.strings import Strings
 from isotok.config import Config, resolve
-from isotok.corpus.listing import Listing
+from isotok.corpus.sampling import shards_of
 from isotok.counting.word_blocks import TableSize
 from isotok.dataset import DataConfig, Mixture, open_dataset
 from isotok.errors import InputError, IsotokError
 from isotok.progress import Progress
 from isotok.storage import File
 from isotok.text import Pipeline
-from isotok.training import forecast, recovery
+from isotok.training import forecast
 from isotok.training.preflight import preflight
+from isotok.word_table import budget
 
 _SHARD_BYTES = 1 << 20
 _FILES_SAMPLED = _DOCUMENTS_SHOWN = 3
 _CHARACTERS_SHOWN = 240
 _BYTES_PER_FILE, _DOCUMENTS_PER_FILE = 1 << 16, 100
 _USUAL_SIZE = 32768
-
-# Measured on the machine of docs/benchmarks.md. A symbol is a byte of a distinct word, or its end.
-_SUMMING_SECONDS_A_WORD = 1e-7
-_LEARNING_SECONDS_A_SYMBOL = {"BPE": 4e-8, "WordPiece": 4e-8, "Unigram": 4e-7, "WordLevel": 2e-8}
 
 
 class Preview(NamedTuple):
@@ -44,13 +41,12 @@ class Forecast(NamedTuple):
     """What `max_distinct_words` leaves of the table."""
     memory: float
     """The `run.memory` that learning needs. Infinite if no machine can take the table."""
-    seconds: float
-    cores: int
 
 
 class Check:
+    """A dry run of a config. Making it raises whatever a run would raise before it counts."""
+
     def __init__(self, config: Config, progress: Progress) -> None:
-        """Raises whatever a run would raise before it counts."""
         self.recipe = resolve(config)
         preflight(self.recipe, config.output, progress)
         word_table.plan_parallel_text(config, progress)
@@ -76,7 +72,7 @@ class Check:
         return Preview(splits[:_DOCUMENTS_SHOWN], compared)
 
     def forecast(self) -> Forecast | None:
-        """Estimate a run on this machine from a sample, and warn if learning would not fit."""
+        """Estimate the word table from a sample, and warn if learning would exceed the budget."""
         config, run = self.recipe.config, self.recipe.config.run
         try:
             with self._progress.stage("Forecasting") as advance:
@@ -86,8 +82,7 @@ class Check:
             return None
         if found is None or not found.table.words:
             return None
-        cores = machine.threads(run.workers)
-        options = self.recipe.options(threads=cores)
+        options = self.recipe.options(threads=machine.threads(run.workers))
         options = replace(options, sizes=options.sizes or (_USUAL_SIZE,))
         whole, free = found.table, machine.usable_memory(run.memory)
 
@@ -95,22 +90,19 @@ class Check:
             return TableSize(words, whole.word_bytes * words // whole.words)
 
         def needed(words: int) -> float:
-            return recovery.memory_needed(options, sample(words))
+            return budget.memory_needed(options, sample(words))
 
         kept = sample(min(config.max_distinct_words or whole.words, whole.words))
         if needed(kept.words) > free:
             most = bisect_right(range(1, kept.words), float(free), key=needed)
-            # The kept words may be longer than the average, so this leaves some room.
+            # The kept words may be longer than the average, so this leaves a margin.
             most = int(float(f"{0.9 * most:.2g}"))
-            problem = recovery.too_large(config, kept.words, needed(kept.words), free, most)
+            problem = budget.too_large(config, kept.words, needed(kept.words), free, most)
             self._progress.warn(f"By the forecast, a run here would stop after counting. {problem}")
-        per_symbol = _LEARNING_SECONDS_A_SYMBOL[self.recipe.format]
-        seconds = (found.counting_seconds + _SUMMING_SECONDS_A_WORD * whole.words) / cores
-        seconds += per_symbol * (kept.words + kept.word_bytes)
-        return Forecast(found, kept, machine.budget_for(needed(kept.words)), seconds, cores)
+        return Forecast(found, kept, machine.budget_for(needed(kept.words)))
 
     def mixture(self) -> Mixture:
-        """Reads the whole corpus."""
+        """The size and weight of each source and group. This reads the whole corpus."""
         config = self.recipe.config
         data = DataConfig.of(config)
         with open_dataset(data, self._pipeline, self._progress, self.corpus) as dataset:
@@ -121,17 +113,15 @@ class Check:
 
     def _start_of(self, source: int, file: File) -> tuple[list[str], bool]:
         """The first texts of a file, and whether they are already words, as in a counts file."""
-        sources = self.corpus.sources[source : source + 1]
-        alone = replace(self.corpus, sources=sources, listings=(Listing([file]),))
-        shards = islice(alone.shards(_SHARD_BYTES), 1)
+        shards = shards_of(self.corpus, source, [file], _SHARD_BYTES)[:1]
         batches = (b for s in shards for b in corpus.read(s, self._pipeline, corpus.ReadReport()))
         if (batch := next(batches, None)) is None:
             return [], False
-        texts, room = [], _BYTES_PER_FILE
+        texts, left = [], _BYTES_PER_FILE
         for document in islice(batch.documents, _DOCUMENTS_PER_FILE):
-            if room > 0:
-                texts.append(document[:room].decode(errors="ignore"))
-            room -= len(document)
+            if left > 0:
+                texts.append(document[:left].decode(errors="ignore"))
+            left -= len(document)
         return texts, bool(batch.split)
 
 

@@ -1,21 +1,19 @@
 """How large a corpus's word table will be, estimated from short reads all over the corpus."""
 
 import math
-import time
 from bisect import bisect_right
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from fractions import Fraction
 from itertools import accumulate
-from statistics import fmean, median
+from statistics import fmean
 
 from isotok.common.words import WordTable
 from isotok.config.corpus_formats import COMPRESSED
 from isotok.corpus import Batch, Corpus, ReadReport, Shard, read
-from isotok.corpus.listing import Listing
+from isotok.corpus.sampling import EvenSample, shards_of
 from isotok.counting.word_blocks import TableSize
 from isotok.progress import Advance
-from isotok.storage import File
 from isotok.text import Pipeline
 
 PLACES = 256
@@ -27,16 +25,16 @@ _USUAL_COMPRESSION = 3
 
 @dataclass(frozen=True)
 class Growth:
+    """The estimated size of a corpus's text and of its word table."""
+
     sampled_bytes: int
     text_bytes: float
-    """Of the whole corpus, once it is decompressed, parsed and selected."""
+    """The text of the whole corpus, once it is decompressed, parsed and selected."""
     table: TableSize
-    counting_seconds: float
-    """For one core."""
 
 
 def estimate(corpus: Corpus, pipeline: Pipeline, advance: Advance) -> Growth | None:
-    """None if the corpus is empty, or if some of it is in memory and can be read only once."""
+    """Count a sample and extrapolate. None if the corpus is empty or partly in memory."""
     if not corpus.size:
         return None
     tally = _Tally(pipeline)
@@ -52,8 +50,7 @@ def estimate(corpus: Corpus, pipeline: Pipeline, advance: Advance) -> Growth | N
     if not tally.text_bytes:
         return None
     scale = text_bytes / tally.text_bytes
-    seconds = text_bytes * median(tally.seconds_a_byte)
-    return Growth(tally.text_bytes, text_bytes, tally.table_at(scale), seconds)
+    return Growth(tally.text_bytes, text_bytes, tally.table_at(scale))
 
 
 def _used_bytes(corpus: Corpus, number: int) -> float:
@@ -64,28 +61,24 @@ def _used_bytes(corpus: Corpus, number: int) -> float:
 
 def _places(corpus: Corpus, source: int, count: int) -> Iterator[tuple[Shard, float]]:
     """Evenly spaced shards of one source, each with the bytes of text to take from it."""
-
-    def shards_of(files: Sequence[File], size: int) -> list[Shard]:
-        sources, listings = corpus.sources[source : source + 1], (Listing(list(files)),)
-        return list(replace(corpus, sources=sources, listings=listings).shards(size))
-
     files = corpus.listings[source].files
     ends = list(accumulate(file.size for file in files))
     if ends[-1] <= count * BYTES_A_PLACE:
-        yield from ((shard, math.inf) for shard in shards_of(files, BYTES_A_PLACE))
+        yield from ((shard, math.inf) for shard in shards_of(corpus, source, files, BYTES_A_PLACE))
         return
-    offsets: dict[int, list[int]] = {}
-    for place in range(count):
-        offset = ends[-1] * place // count
-        offsets.setdefault(bisect_right(ends, offset), []).append(offset)
-    for first, in_file in offsets.items():
+    # Files are picked first, since cutting a file into shards opens it.
+    spacing = Fraction(ends[-1], count)
+    picked = EvenSample[int](spacing)
+    for number, file in enumerate(files):
+        picked.add(number, file.size)
+    for first, start, _ in picked.places():
         # Small files are read in a row. A file that cannot be cut is read from its start.
-        start = ends[first] - files[first].size
         last = max(bisect_right(ends, start + BYTES_A_PLACE), first + 1)
-        shards = shards_of(files[first:last], max(BYTES_A_PLACE, files[first].size // _MOST_CUTS))
-        starts = [start + shard.ranges[0].start for shard in shards]
-        hits = Counter(bisect_right(starts, offset) - 1 for offset in in_file)
-        yield from ((shards[n], times * BYTES_A_PLACE) for n, times in hits.items())
+        size = max(BYTES_A_PLACE, files[first].size // _MOST_CUTS)
+        shards = EvenSample[Shard](spacing, start)
+        for shard in shards_of(corpus, source, files[first:last], size):
+            shards.add(shard, shard.size)
+        yield from ((shard, marks * BYTES_A_PLACE) for shard, _, marks in shards.places())
 
 
 class _Tally:
@@ -97,25 +90,18 @@ class _Tally:
         self._counted: list[list[WordTable]] = [[], []]
         self._turn = 0
         self.text_bytes = 0
-        self.seconds_a_byte: list[float] = []
 
     def read(self, places: Sequence[tuple[Shard, float]], advance: Advance) -> float:
         """Count the start of each shard, and give the bytes of text in a stored byte."""
         ended: list[tuple[int, int]] = []
         for shard, wanted in places:
-            started, found, taken = time.thread_time(), 0, 0
+            found = taken = 0
             # Only a shard that is read to its end shows how much text a stored byte holds.
             goes_on = shard.size <= 2 * wanted or (not ended and shard.size <= _LONGEST_READ)
             for batch in read(shard, self._pipeline, ReadReport()):
                 found += batch.nbytes
                 if taken < wanted:
-                    reading = time.thread_time() - started
-                    taken += (added := self._add(batch, wanted - taken))
-                    counting = time.thread_time() - started - reading
-                    self.seconds_a_byte.append(
-                        reading / max(batch.nbytes, 1) + counting / max(added, 1)
-                    )
-                    started = time.thread_time()
+                    taken += self._add(batch, wanted - taken)
                 elif not goes_on:
                     break
             else:
@@ -127,7 +113,10 @@ class _Tally:
         return _USUAL_COMPRESSION if path.lower().endswith(COMPRESSED) else 1
 
     def table_at(self, scale: float) -> TableSize:
-        """Heaps' law: each doubling of the text multiplies the table by about the same factor."""
+        """The size of the table for `scale` times as much text.
+
+        By Heaps' law, each doubling of the text multiplies the table by about the same factor.
+        """
         halves = [
             WordTable.sum([*counter.drain(), *counted])
             for counter, counted in zip(self._counters, self._counted, strict=True)

@@ -77,12 +77,12 @@ def refuse_too_large(
     """Raise ConfigError if learning needs more than `memory`, with a sample size that does not."""
     if needed(plan.size) <= memory:
         return
-    from isotok.word_table.histogram import take_census
+    from isotok.word_table.histogram import histograms_of
 
-    census = plan.census or take_census(plan.sums, [plan.weighing], executor)[0]
-    size = census.size_at(plan.weighing.threshold)
+    histogram = plan.histogram or histograms_of(plan.sums, [plan.weighing], executor)[0]
+    size = histogram.size_at(plan.weighing.threshold)
     if needed(size) > memory:
-        most = census.most_words_that_fit(lambda size: needed(size) <= memory)
+        most = histogram.most_words_that_fit(lambda size: needed(size) <= memory)
         raise ConfigError(too_large(config, size.words, needed(size), memory, most))
 
 

@@ -1,13 +1,19 @@
-"""The word table: summed counts become the weighted, ordered words that a learner sees."""
+"""The word table: summed counts become the weighted, ordered words that a learner sees.
 
+Start at `building.open_table`. The table's type is in `common`, since the learners need it too.
+"""
+
+from isotok.word_table.building import LearnerInput, open_table
 from isotok.word_table.parity import check_parity, parity_groups, plan_parallel_text
 from isotok.word_table.planning import TablePlan, plan_table
 from isotok.word_table.sharding import choose_sharding
 
 __all__ = [
+    "LearnerInput",
     "TablePlan",
     "check_parity",
     "choose_sharding",
+    "open_table",
     "parity_groups",
     "plan_parallel_text",
     "plan_table",

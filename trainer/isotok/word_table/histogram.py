@@ -1,4 +1,4 @@
-"""What a word table would hold at each threshold, found without gathering its words."""
+"""The size of a word table at each sampling threshold, found without gathering its words."""
 
 from __future__ import annotations
 
@@ -23,22 +23,25 @@ THRESHOLDS = np.array(
     [*range(1, 128), *(top << shift for shift in range(57) for top in range(128, 256)), 2**64 - 1],
     np.uint64,
 )
-"""The numbers of at most 8 significant bits. They are few enough for one histogram to find the
-lowest that fits, and less than 1% apart. They shape results, so they can never change."""
+"""The possible sampling thresholds: the numbers of at most 8 significant bits.
+
+They are few enough to be the bins of one histogram, and the large ones are less than 1% apart.
+They shape results, so they can never change.
+"""
 
 
 @dataclass
-class Census:
-    """Of the words that `min_word_count` leaves."""
+class Histogram:
+    """The words that pass `min_word_count`, by the sampling threshold that would drop them."""
 
     sizes: NDArray[np.int64] = field(default_factory=lambda: np.zeros((2, 0), np.int64))
-    """The words and the bytes that each of `THRESHOLDS` is the first to drop. May end early."""
+    """Two rows, words and bytes, with a column for each of `THRESHOLDS` up to the last in use."""
     characters: dict[str, Seen] = field(default_factory=dict)
     text: Counter[GroupId] = field(default_factory=Counter)
-    """Each group's bytes before `min_word_count`, if that is set."""
+    """Each group's bytes of text. It is counted only if `min_word_count` is set."""
     dropped_text: Counter[GroupId] = field(default_factory=Counter)
 
-    def add(self, other: Census) -> None:
+    def add(self, other: Histogram) -> None:
         shorter, self.sizes = sorted([self.sizes, other.sizes.copy()], key=np.size)
         self.sizes[:, : shorter.shape[1]] += shorter
         self.characters = alphabet.combine([self.characters, other.characters])
@@ -68,44 +71,45 @@ class Census:
         return max((most for most in rounded_up if most < too_many), default=words) or None
 
 
-def take_census(
+def histograms_of(
     sums: Sequence[BlockRef[WordBlock]],
     weighings: Sequence[Weighing],
     executor: Executor,
     characters: bool = False,
     advance: Callable[[int], object] = lambda blocks: None,
-) -> list[Census]:
-    """One for each weighing, whatever its threshold, from one pass over the sums."""
-    totals = [Census() for _ in weighings]
+) -> list[Histogram]:
+    """A histogram for each weighing, from one pass. The weighings' thresholds are ignored."""
+    totals = [Histogram() for _ in weighings]
     for of_block in executor.map(partial(_of_block, weighings, characters), sums):
-        for total, census in zip(totals, of_block, strict=True):
-            total.add(census)
+        for total, histogram in zip(totals, of_block, strict=True):
+            total.add(histogram)
         advance(1)
     return totals
 
 
 def _of_block(
     weighings: Sequence[Weighing], characters: bool, block: BlockRef[WordBlock]
-) -> list[Census]:
+) -> list[Histogram]:
     sums = block.load()
     return [_of_sums(weighing, characters, sums) for weighing in weighings]
 
 
-def _of_sums(weighing: Weighing, characters: bool, sums: WordBlock) -> Census:
+def _of_sums(weighing: Weighing, characters: bool, sums: WordBlock) -> Histogram:
     table = weighing.frequent(weighing.mix(sums))
     bins = THRESHOLDS.searchsorted(priorities(table))
     # The bytes are added as floats, which is exact below 2**53.
-    census = Census(np.array([np.bincount(bins), np.bincount(bins, table.words.lengths)], np.int64))
+    sizes = np.array([np.bincount(bins), np.bincount(bins, table.words.lengths)], np.int64)
+    histogram = Histogram(sizes)
     if characters:
-        census.characters = alphabet.characters(table)
+        histogram.characters = alphabet.characters(table)
     if weighing.min_word_count > 1:
         kept = np.sort(_core.sampling_hashes(table.words))
         for key, part in weighing.parts(sums).items():
             hashes = _core.sampling_hashes(part.words)
             is_dropped = kept.searchsorted(hashes) == kept.searchsorted(hashes, "right")
-            census.text[key] = _bytes_of_text(part)
-            census.dropped_text[key] = _bytes_of_text(part.filter(is_dropped))
-    return census
+            histogram.text[key] = _bytes_of_text(part)
+            histogram.dropped_text[key] = _bytes_of_text(part.filter(is_dropped))
+    return histogram
 
 
 def _bytes_of_text(table: WordTable) -> int:

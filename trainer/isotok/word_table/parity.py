@@ -1,9 +1,6 @@
 """The tables that parity needs: each group's words, and those of its parallel text."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from isotok.common import machine
 from isotok.config import Config, resolve
@@ -15,14 +12,13 @@ from isotok.errors import suggest
 from isotok.models import Groups
 from isotok.progress import Progress
 from isotok.word_table.planning import group_tables
+from isotok.word_table.table_shards import Sharding
 
-if TYPE_CHECKING:
-    from isotok.word_table.table_shards import Sharding
-
-_MERGER_BYTES_PER_TOKEN = 100  # However few words a group has.
+_MERGER_BYTES_PER_TOKEN = 100  # Each group has a merger of this size, even if it has few words.
 
 
 def plan_parallel_text(config: Config, progress: Progress) -> Corpus | None:
+    """List the files of `parity.text`, if the config has that key."""
     if not config.parity or not config.parity.text:
         return None
     outputs = DataConfig.of(config).outputs
@@ -49,7 +45,7 @@ def check_parity(config: Config, mixture: Mixture) -> None:
     text = sum(group.size for group in mixture.parts.values())
     per_merger = _MERGER_BYTES_PER_TOKEN * min(max(resolve(config).sizes), text)
     per_group = per_merger * (2 if config.parity.text else 1)
-    # The last quarter is for the words, whose need is checked when they are gathered.
+    # The last quarter is for the words. Their memory is checked when they are gathered.
     memory = machine.usable_memory(config.run.memory) * 3 // 4
     if len(names) * per_group > memory:
         raise config.error(
@@ -67,7 +63,7 @@ def parity_groups(
     text: Corpus | None,
     sharding: Sharding | None = None,
 ) -> Groups | None:
-    """None unless the config asks for parity."""
+    """The word tables of the groups and of their parallel text. None without `parity`."""
     if not config.parity:
         return None
     check_parity(config, counts.mixture)

@@ -1,4 +1,4 @@
-"""Chooses how the sums become word tables, under `min_word_count` and `max_distinct_words`."""
+"""Chooses which words a table keeps, under `min_word_count` and `max_distinct_words`."""
 
 from __future__ import annotations
 
@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from isotok.common import machine
-from isotok.common.words import GatheredTable, WordTable
+from isotok.common.words import WordTable
 from isotok.config import Config
 from isotok.counting.counts import Counts, overflow_errors
 from isotok.counting.word_blocks import TableSize, WordBlock
@@ -19,39 +18,35 @@ from isotok.engine import BlockRef, Executor
 from isotok.models.options import Groups, Seen
 from isotok.models.tables import Table
 from isotok.progress import Progress
+from isotok.word_table.histogram import Histogram, histograms_of
+from isotok.word_table.table_shards import Sharding
 from isotok.word_table.weighing import Weighing
-
-if TYPE_CHECKING:
-    from isotok.word_table.histogram import Census
-    from isotok.word_table.table_shards import Sharding
 
 _NOTICEABLE_PERCENT = 5
 _GROUPS_LISTED = 5
-_WORTH_EVICTING = 2**22
+_BYTES_WORTH_EVICTING = 2**22
 
 
 @dataclass(frozen=True, eq=False)
 class TablePlan:
-    """A word table that is not gathered. Its parts are `weighing(block)`, for each of the sums."""
+    """How to make a word table: apply `weighing` to each block of `sums`, and merge the parts."""
 
     sums: list[BlockRef[WordBlock]]
     weighing: Weighing
     size: TableSize
-    """Exact if there is a census, and otherwise an upper bound."""
-    census: Census | None = None
+    """Exact if there is a histogram, and otherwise an upper bound."""
+    histogram: Histogram | None = None
 
     @property
     def characters(self) -> Mapping[str, Seen] | None:
-        """Those of the whole table, if this is a sample of it and the learner works on them."""
-        return self.census.characters or None if self.census else None
-
-    def gather(self, executor: Executor) -> WordTable:
-        return GatheredTable(partial(self._merged, executor))
+        """The characters of the table before sampling. None if unsampled, or on the byte level."""
+        return self.histogram.characters or None if self.histogram else None
 
     @overflow_errors()
-    def _merged(self, executor: Executor) -> WordTable:
+    def gather(self, executor: Executor) -> WordTable:
+        """Make the table in this process."""
         # The sums are kept in case learning fails, but a large table is not worth holding thrice.
-        task = partial(_weigh, self.weighing, self.size.nbytes > _WORTH_EVICTING)
+        task = partial(_weigh, self.weighing, self.size.nbytes > _BYTES_WORTH_EVICTING)
         parts = list(executor.map(task, self.sums))
         machine.release_freed_memory()
         return WordTable.merge(parts, self.weighing.unit, machine.threads(executor.workers))
@@ -59,34 +54,34 @@ class TablePlan:
 
 @overflow_errors()
 def plan_table(counts: Counts, dataset: Dataset, config: Config, byte_level: bool) -> TablePlan:
-    """The table of the whole corpus. Only the keys that drop words cost a pass over the sums."""
+    """Plan the table of the whole corpus. This reads the sums only if words must be dropped."""
     most, mixture, progress = config.max_distinct_words, counts.mixture, dataset.progress
     weighing = _weighing(mixture, config)
     if config.min_word_count == 1 and (most is None or counts.size.words <= most):
         return TablePlan(counts.sums, weighing, counts.size)
-    from isotok.word_table.histogram import take_census
 
     with progress.stage("Sampling", len(counts.sums), "blocks") as advance:
         characters = most is not None and not byte_level
-        (census,) = take_census(counts.sums, [weighing], dataset.executor, characters, advance)
+        (histogram,) = histograms_of(counts.sums, [weighing], dataset.executor, characters, advance)
     if not config.parity:
-        _warn_of_dropped_text([census], mixture, config, progress)
-    threshold = census.threshold_for(most) if most else 1
-    size = census.size_at(threshold)
+        _warn_of_dropped_text([histogram], mixture, config, progress)
+    threshold = histogram.threshold_for(most) if most else 1
+    size = histogram.size_at(threshold)
     if threshold > 1:
         progress.note(
-            f"Learning from {size.words:,} of {census.size_at(1).words:,} distinct words: those "
+            f"Learning from {size.words:,} of {histogram.size_at(1).words:,} distinct words: those "
             f"counted fewer than {threshold / mixture.unit:,.10g} times are sampled."
         )
-    return TablePlan(counts.sums, replace(weighing, threshold=threshold), size, census)
+    return TablePlan(counts.sums, replace(weighing, threshold=threshold), size, histogram)
 
 
 @overflow_errors()
 def group_tables(
     counts: Counts, dataset: Dataset, config: Config | None = None, sharding: Sharding | None = None
 ) -> Groups:
-    """A table for each group, whole unless a config is given. A source without groups is one.
+    """A word table for each group. A source without `group_by` counts as one group.
 
+    Words are dropped only if a config is given.
     The groups share `max_distinct_words`, each with a threshold of its own. One threshold for all
     would leave little of the small groups, which are the ones that parity is for.
     """
@@ -98,15 +93,13 @@ def group_tables(
     names, least = sorted(factors), config.min_word_count if config else 1
     weighings = [Weighing(factors[name], mixture.unit, least) for name in names]
     if config and (least > 1 or config.max_distinct_words):
-        from isotok.word_table.histogram import take_census
-
-        censuses = take_census(counts.sums, weighings, executor)
-        _warn_of_dropped_text(censuses, mixture, config, dataset.progress)
+        histograms = histograms_of(counts.sums, weighings, executor)
+        _warn_of_dropped_text(histograms, mixture, config, dataset.progress)
         if most := config.max_distinct_words:
-            share = _equal_share([census.size_at(1).words for census in censuses], most)
+            share = _equal_share([histogram.size_at(1).words for histogram in histograms], most)
             weighings = [
-                replace(weighing, threshold=census.threshold_for(share))
-                for weighing, census in zip(weighings, censuses, strict=True)
+                replace(weighing, threshold=histogram.threshold_for(share))
+                for weighing, histogram in zip(weighings, histograms, strict=True)
             ]
     tables: Sequence[Table]
     if sharding:
@@ -136,7 +129,7 @@ def _weigh_each(weighings: Sequence[Weighing], block: BlockRef[WordBlock]) -> li
 
 
 def _equal_share(wanted: Sequence[int], total: int) -> int:
-    """The most that any one may take of `total`, when those that want less get all they want."""
+    """The cap on each group's part of `total`. What a small group leaves goes to the others."""
     for served, words in enumerate(sorted(wanted)):
         if words > (share := total // (len(wanted) - served)):
             return share
@@ -145,14 +138,14 @@ def _equal_share(wanted: Sequence[int], total: int) -> int:
 
 
 def _warn_of_dropped_text(
-    censuses: Sequence[Census], mixture: Mixture, config: Config, progress: Progress
+    histograms: Sequence[Histogram], mixture: Mixture, config: Config, progress: Progress
 ) -> None:
     text: Counter[str] = Counter()
     dropped: Counter[str] = Counter()
-    for census in censuses:
-        for key, size in census.text.items():
+    for histogram in histograms:
+        for key, size in histogram.text.items():
             text[mixture.parts[key].name] += size
-            dropped[mixture.parts[key].name] += census.dropped_text[key]
+            dropped[mixture.parts[key].name] += histogram.dropped_text[key]
     harmed = [name for name in text if 100 * dropped[name] > _NOTICEABLE_PERCENT * text[name]]
     harmed.sort(key=lambda name: (-dropped[name] / text[name], name))
     if harmed:

@@ -1,9 +1,6 @@
 """Chooses whether a word table is gathered, or else how many table shards hold it."""
 
-from __future__ import annotations
-
 import sys
-from typing import TYPE_CHECKING
 
 from isotok import models
 from isotok.common import machine
@@ -12,15 +9,16 @@ from isotok.dataset import Dataset
 from isotok.engine.workers import Workers
 from isotok.models.learners import LEARNERS
 from isotok.models.tables import MOST_SYMBOLS
-
-if TYPE_CHECKING:
-    from isotok.word_table.table_shards import Sharding
+from isotok.word_table.table_shards import Sharding, fewest_shards
 
 
 def choose_sharding(
     size: TableSize, options: models.Options, dataset: Dataset, workers: Workers
 ) -> Sharding | None:
-    """None if the table is to be gathered, which is quickest when it would stay here anyway."""
+    """How to shard the table, or None to gather it in this process.
+
+    Gathering is quicker whenever the table shards would be on this machine anyway.
+    """
     run = dataset.config.run
     if options.learner == "wordlevel":
         is_gathered = 4 * size.nbytes <= machine.usable_memory(run.memory)
@@ -29,10 +27,8 @@ def choose_sharding(
         is_gathered = not LEARNERS[options.learner].merges or (fits_in_one and workers.are_here)
     if is_gathered:
         return None
-    from isotok.word_table.table_shards import Sharding, fewest_shards
-
     if options.learner == "wordlevel":
-        # It fetches only the top words of each chunk, so no table is too large for it.
+        # WordLevel fetches only the top words of each chunk, so no table is too large for it.
         return Sharding(1, sys.maxsize, dataset.executor, workers)
     count, memories = fewest_shards(size.nbytes), sorted(workers.memories(), reverse=True)
     needed = models.memory_needed(options, size.words, size.word_bytes)

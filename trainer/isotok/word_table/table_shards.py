@@ -43,17 +43,21 @@ _COUNTS_AT_ONCE = 2**20
 
 @dataclass(frozen=True)
 class Sharding:
+    """How many table shards to make, and the workers that hold them."""
+
     count: int
     memory: int
-    """Of all the machines that the table shards can be on."""
+    """The total bytes of memory of the machines that can hold the table shards."""
     executor: Executor
     workers: Workers
 
     def memory_needed(
         self, options: models.Options, sums: Sequence[BlockRef[WordBlock]], size: TableSize
     ) -> Callable[[int, int], float]:
-        """As `models.memory_needed`. Shards hold symbols and no text, which is less to hold if
-        a symbol is a character of several bytes. Those are counted only if it may matter.
+        """A function like `models.memory_needed`, for a table that is sharded.
+
+        Table shards hold symbols and no text, so a character of several bytes needs less memory.
+        Characters are counted only if the estimate by bytes exceeds the budget.
         """
         needed = partial(models.memory_needed, options)
         if options.byte_level or needed(size.words, size.word_bytes) <= self.memory:
@@ -73,7 +77,7 @@ class Sharding:
         return [ShardedWords.of(outputs, n, each.unit, self) for n, each in enumerate(weighings)]
 
     def batches(self, blocks: Sequence[BlockRef[B]]) -> list[list[BlockRef[B]]]:
-        """As few as keep the workers busy and fit in a task."""
+        """Group blocks into the fewest batches that keep the workers busy and fit in a task."""
         nbytes = sum(block.nbytes for block in blocks)
         fitting = (
             nbytes // min(self.executor.task_memory // _COPIES_IN_A_TASK + 1, _LONGEST_RUN) + 1
@@ -81,7 +85,7 @@ class Sharding:
         return share_out(blocks, max(fitting, min(self.executor.workers, _MOST_SHORT_RUNS)))
 
     def chunk_bytes(self, batches: Sequence[Sequence[BlockRef[B]]]) -> int:
-        """Even a small table gets a few chunks for each table shard."""
+        """The size of a chunk. Even a small table gets a few chunks for each table shard."""
         nbytes = sum(block.nbytes for batch in batches for block in batch)
         streamed = max(_STREAMED_BYTES // len(batches), _SMALLEST_CHUNK)
         return min(streamed, nbytes // (4 * self.count) + 1)
@@ -89,7 +93,7 @@ class Sharding:
 
 @dataclass(frozen=True, eq=False)
 class ShardedWords:
-    """What the learners know as a `ShardedTable`."""
+    """A word table in sorted runs of chunks. It implements the learners' `ShardedTable`."""
 
     runs: list[list[BlockRef[WordTable]]]
     words_by_count: list[tuple[int, int]]
@@ -102,7 +106,7 @@ class ShardedWords:
     def of(
         cls, outputs: list[Output[list[RunSummary]]], number: int, unit: int, sharding: Sharding
     ) -> ShardedWords:
-        """From the chunks that tasks yielded under one number."""
+        """The table made of the chunks that tasks yielded under `number`."""
         runs = [[chunk for n, chunk in output.blocks if n == number] for output in outputs]
         summaries = [output.result[number] for output in outputs]
         words: Counter[int] = Counter()
@@ -159,7 +163,7 @@ class ShardedWords:
 
 
 def fewest_shards(nbytes: int) -> int:
-    """A table has fewer symbols than bytes, and its chunks do not share out quite evenly."""
+    """The fewest table shards that stay under `MOST_SYMBOLS`, with a margin for uneven chunks."""
     return nbytes // (MOST_SYMBOLS * 7 // 8) + 1
 
 

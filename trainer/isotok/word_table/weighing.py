@@ -20,13 +20,16 @@ from isotok.engine import BlockRef
 
 @dataclass(frozen=True)
 class Weighing:
-    """Each word's fate depends on that word alone, so blocks can be weighed anywhere."""
+    """The weights, minimum count and sampling threshold that turn sums into a word table.
+
+    Each word is treated on its own, so any worker can weigh any block.
+    """
 
     factors: Mapping[GroupId, int]
     unit: int = 1
     min_word_count: int = 1
     threshold: int = 1
-    """On the scale of the weighted counts. At 1, the sample is the whole table."""
+    """The weighted count below which words are sampled. At 1, every word is kept."""
 
     def __call__(self, sums: BlockRef[WordBlock]) -> WordTable:
         """The block's part of the table, in canonical order."""
@@ -41,7 +44,7 @@ class Weighing:
         return WordTable(table.words, table.counts, self.unit)
 
     def parts(self, sums: WordBlock) -> dict[GroupId, WordTable]:
-        """The block's tables that have a weight."""
+        """The table of each group that has a weight."""
         return sums.tables_of(self.factors)
 
     def frequent(self, table: WordTable) -> WordTable:

@@ -1,4 +1,4 @@
-"""Checking that a folder is intact, and that every installed run time gives our ids."""
+"""`isotok verify`: is a folder intact, and does every inference library give isotok's ids?"""
 
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from isotok.config.sources import Source
 from isotok.inspection.verify.differences import describe, is_tie
-from isotok.inspection.verify.runtimes import RUNTIMES, Runtime, Subject, Unavailable
+from isotok.inspection.verify.libraries import LIBRARIES, Library, Subject, Unavailable
 from isotok.inspection.verify.samples import Sample, built_in_samples, read_samples
 from isotok.tokenizer import Tokenizer, folders
 
@@ -21,7 +21,10 @@ class Finding(NamedTuple):
 
 
 def verify(path: str, data: Sequence[Source], max_bytes: int) -> Iterator[Finding]:
-    """Each check's result, as soon as it is known."""
+    """Check the manifest and then each library. Yields each result as soon as it is known.
+
+    The libraries encode about `max_bytes` of `data`, or built-in texts if there is no data.
+    """
     manifest = _check_manifest(path)
     if manifest.status == "failed":
         yield manifest  # It may explain why the tokenizer does not load.
@@ -31,7 +34,7 @@ def verify(path: str, data: Sequence[Source], max_bytes: int) -> Iterator[Findin
         yield manifest
     with tempfile.TemporaryDirectory() as scratch:
         subject = Subject(tokenizer, path, Path(scratch))
-        for name, start in RUNTIMES.items():
+        for name, start in LIBRARIES.items():
             try:
                 finding = Finding(name, *_compare(start(subject), tokenizer, samples))
             except Unavailable as reason:
@@ -52,25 +55,25 @@ def _check_manifest(path: str) -> Finding:
     return Finding("manifest", "ok", f"{len(files) - 1} files match their hashes")
 
 
-def _compare(runtime: Runtime, tokenizer: Tokenizer, samples: list[Sample]) -> tuple[Status, str]:
-    chosen = [s for s in samples if not any(part in s.text for part in runtime.cannot_read)]
-    chosen = chosen[:: max(1, -(-len(chosen) // runtime.max_texts))]
+def _compare(library: Library, tokenizer: Tokenizer, samples: list[Sample]) -> tuple[Status, str]:
+    chosen = [s for s in samples if not any(part in s.text for part in library.cannot_read)]
+    chosen = chosen[:: max(1, -(-len(chosen) // library.max_texts))]
     if not chosen:
         raise Unavailable("it cannot be given any of these texts")
     texts = [sample.text for sample in chosen]
-    results = tokenizer.encode_batch(texts, add_special_tokens=runtime.applies_template)
+    results = tokenizer.encode_batch(texts, add_special_tokens=library.applies_template)
     ties = excepted = 0
     for sample, ours in zip(chosen, results, strict=True):
-        theirs = tuple(runtime.encode(sample.text))
+        theirs = tuple(library.encode(sample.text))
         if theirs == ours.ids:
             continue
-        if runtime.is_excepted(sample.text):
+        if library.is_excepted(sample.text):
             excepted += 1
             continue
-        if not (runtime.rounds_scores and is_tie(ours.ids, theirs, tokenizer)):
-            return "failed", f"{runtime.label} {describe(sample, ours, theirs, tokenizer)}"
+        if not (library.rounds_scores and is_tie(ours.ids, theirs, tokenizer)):
+            return "failed", f"{library.label} {describe(sample, ours, theirs, tokenizer)}"
         ties += 1
-    detail = f"{runtime.label} gives the same ids on {len(chosen) - ties - excepted:,} texts"
+    detail = f"{library.label} gives the same ids on {len(chosen) - ties - excepted:,} texts"
     if excepted:
         detail += f", other ids on {excepted:,} that start with a space or hold a special token"
     return "ok", detail + (f", and on {ties:,} picks another split of equal score" if ties else "")

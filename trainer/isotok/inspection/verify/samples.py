@@ -1,4 +1,4 @@
-"""The texts that run times are compared on."""
+"""The texts on which `verify` compares the inference libraries."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 from isotok import corpus
 from isotok.config.sources import Source
+from isotok.corpus.sampling import EvenSample
 from isotok.errors import InputError
 from isotok.tokenizer import Tokenizer
 
 _PLACES = 200
 """About how many places in the data are read, so that no one language or file stands for all."""
-_SMALLEST_PIECE = 64 << 10
+_SMALLEST_SHARD = 64 << 10
 _LONGEST_TEXT = 20_000
 
 _BUILT_IN = (
@@ -45,9 +46,12 @@ def built_in_samples(tokenizer: Tokenizer) -> list[Sample]:
 def read_samples(sources: Sequence[Source], max_bytes: int, tokenizer: Tokenizer) -> list[Sample]:
     """About `max_bytes` of text, from places spread evenly over the data."""
     planned = corpus.plan(sources)
-    shards = planned.shards(max((planned.size or 0) // _PLACES, _SMALLEST_PIECE))
-    places = [replace(shard, ranges=(piece,)) for shard in shards for piece in shard.ranges]
-    places = places[:: max(1, len(places) // _PLACES)]
+    shards = planned.shards(max((planned.size or 0) // _PLACES, _SMALLEST_SHARD))
+    ranges = [replace(shard, ranges=(one,)) for shard in shards for one in shard.ranges]
+    picked = EvenSample[corpus.Shard](max(1, len(ranges) // _PLACES))
+    for place in ranges:
+        picked.add(place)
+    places = picked.items()
     samples = []
     # What a small file leaves of its share goes to the larger ones.
     places.sort(key=lambda place: place.ranges[0].stop - place.ranges[0].start)

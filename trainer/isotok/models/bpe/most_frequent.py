@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from isotok import _core
-from isotok.common.words import WordTable
 from isotok.models import alphabet
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.stages import Stage
-from isotok.models.tables import Table
+from isotok.models.tables import ReleasableTable, Table
 
 _PAIRS_TO_A_CALL = 1024
 # With n = 32,768 tokens learned from text of t symbols, the last pair merged counted t / (30 n) on
@@ -59,7 +58,7 @@ class Candidates:
         byte_level, prefix = builder.options.byte_level, builder.options.prefix
         counts = alphabet.unit_counts(words, byte_level, prefix) if builder.missing else {}
         self._characters = [(name, n) for name, n in reversed(counts.items()) if n >= self._least]
-        if isinstance(words, WordTable):
+        if isinstance(words, ReleasableTable):
             words.release()  # The index needs the memory.
         self._floors = list(floors)
         self._index(self._floors.pop(0))

@@ -13,7 +13,7 @@ from isotok.models.bpe.resuming import Checkpoint, Replay, SavedStage, latest_st
 from isotok.models.bpe.rules import Rule
 from isotok.models.bpe.starts import Start
 from isotok.models.options import Vocabulary
-from isotok.models.tables import Table
+from isotok.models.tables import Table, loaded
 from isotok.progress import Progress
 
 _REPORT_EVERY = 256
@@ -49,6 +49,7 @@ class Stage:
         capacity += len(builder.options.given_tokens) if builder.options.huggingface else 0
         pairs = [] if reuses_tokens else builder.pairs[self.start.pairs :]
         setup = _ShardSetup(self.start, pairs, capacity, threaded, reuses_tokens)
+        words = loaded(words)
         if isinstance(words, WordTable):
             shard = setup.load([words], words.word_bytes + len(words), builder.options.threads)
             return _core.Merger.of_shard(builder.tokens, shard, capacity, reuses_tokens, threaded)

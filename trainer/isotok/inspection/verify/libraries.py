@@ -1,4 +1,4 @@
-"""The other programs that run a tokenizer, each started as its users would start it."""
+"""The inference libraries that `verify` tries, each loaded as its users would load it."""
 
 import base64
 import importlib
@@ -25,19 +25,22 @@ _LLAMA_SECONDS = 120
 
 
 class Unavailable(Exception):
-    """Why a run time is left out."""
+    """A library cannot be tried. The message says why."""
 
 
 @dataclass(frozen=True)
-class Runtime:
+class Library:
+    """An inference library that has loaded the tokenizer."""
+
     label: str
     encode: Callable[[str], Sequence[int]]
     applies_template: bool = True
     rounds_scores: bool = False
     cannot_read: Sequence[str] = ()
+    """Texts that contain one of these strings are left out."""
     max_texts: int = sys.maxsize
     is_excepted: Callable[[str], bool] = lambda text: False
-    """Whether a text is one that the export warns of."""
+    """Whether the ids of a text may differ, for a reason that the export warns of."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Subject:
     scratch: Path
 
     def folder(self) -> Path:
-        """The user's own folder where there is one: its other files can change what loads."""
+        """The folder to load. The user's own is preferred, since its other files affect loading."""
         path = Path(self.path)
         folder = path.parent if path.name == TOKENIZER else path
         if (folder / TOKENIZER).is_file():
@@ -57,7 +60,7 @@ class Subject:
         return self._write(dict(self.tokenizer.files))
 
     def export(self, name: str, *file_names: str) -> list[Path]:
-        """The export's files from the folder, or else made now."""
+        """The paths of an export's files. They are written now if the folder lacks them."""
         if name == "sentencepiece" and self.path.endswith(".model") and Path(self.path).is_file():
             return [Path(self.path)]
         folder = self.folder()
@@ -74,7 +77,7 @@ class Subject:
         return self.scratch
 
 
-def _tokenizers(subject: Subject) -> Runtime:
+def _tokenizers(subject: Subject) -> Library:
     module = _installed("tokenizers")
     theirs = module.Tokenizer.from_file(str(subject.folder() / TOKENIZER))
     if hasattr(theirs, "compile"):
@@ -83,10 +86,10 @@ def _tokenizers(subject: Subject) -> Runtime:
     else:
         theirs.no_truncation()
         theirs.no_padding()
-    return Runtime(module.__version__, lambda text: theirs.encode(text).ids)
+    return Library(module.__version__, lambda text: theirs.encode(text).ids)
 
 
-def _transformers(subject: Subject) -> Runtime:
+def _transformers(subject: Subject) -> Library:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     module = _installed("transformers")
     folder = subject.folder()
@@ -95,14 +98,14 @@ def _transformers(subject: Subject) -> Runtime:
     theirs = module.AutoTokenizer.from_pretrained(
         folder, local_files_only=True, trust_remote_code=False
     )
-    return Runtime(f"{module.__version__} ({type(theirs).__name__})", theirs.encode)
+    return Library(f"{module.__version__} ({type(theirs).__name__})", theirs.encode)
 
 
-def _tiktoken(subject: Subject) -> Runtime:
+def _tiktoken(subject: Subject) -> Library:
     module = _installed("tiktoken")
     ranks, settings = subject.export("tiktoken", *tiktoken.FILES)
     given = json.loads(settings.read_bytes())
-    # Its own reader keeps a copy of each path for ever, and would miss a change in the file.
+    # tiktoken's own reader caches each path for ever, and would miss a change in the file.
     lines = map(bytes.split, ranks.read_bytes().splitlines())
     encoding = module.Encoding(
         "isotok",
@@ -110,17 +113,17 @@ def _tiktoken(subject: Subject) -> Runtime:
         mergeable_ranks={base64.b64decode(token): int(rank) for token, rank in lines},
         special_tokens=given["special_tokens"],
     )
-    return Runtime(
+    return Library(
         module.__version__,
         lambda text: encoding.encode(text, allowed_special="all"),
         applies_template=False,
     )
 
 
-def _sentencepiece(subject: Subject) -> Runtime:
+def _sentencepiece(subject: Subject) -> Library:
     module = _installed("sentencepiece")
     (model,) = subject.export("sentencepiece", writing.MODEL)
-    return Runtime(
+    return Library(
         module.__version__,
         module.SentencePieceProcessor(model_file=str(model)).encode,
         applies_template=False,
@@ -130,7 +133,7 @@ def _sentencepiece(subject: Subject) -> Runtime:
     )
 
 
-def _llama(subject: Subject) -> Runtime:
+def _llama(subject: Subject) -> Library:
     program = shutil.which("llama-tokenize")
     if program is None:
         raise Unavailable("llama-tokenize is not on PATH")
@@ -146,14 +149,14 @@ def _llama(subject: Subject) -> Runtime:
             raise IsotokError(ran.stderr.decode(errors="replace").strip().rpartition("\n")[2])
         return list(json.loads(ran.stdout))
 
-    # It takes one text for each process, and adds an eos token only if it adds a bos token.
+    # llama-tokenize takes one text a process, and adds an eos token only with a bos token.
     adds_bos = bool(subject.tokenizer.parsed.template.before)
     excepted = _gets_another_space(subject)
-    return Runtime("llama-tokenize", encode, adds_bos, True, max_texts=60, is_excepted=excepted)
+    return Library("llama-tokenize", encode, adds_bos, True, max_texts=60, is_excepted=excepted)
 
 
 def _gets_another_space(subject: Subject) -> Callable[[str], bool]:
-    """Where SentencePiece and llama.cpp put a space that Metaspace leaves out."""
+    """A test for texts to which SentencePiece and llama.cpp add a space, unlike Metaspace."""
     parsed = subject.tokenizer.parsed
     try:
         differs = Settings.of(parsed).spares_leading_space
@@ -171,7 +174,7 @@ def _installed(name: str) -> Any:
         raise Unavailable(reason) from None
 
 
-RUNTIMES: dict[str, Callable[[Subject], Runtime]] = {
+LIBRARIES: dict[str, Callable[[Subject], Library]] = {
     "tokenizers": _tokenizers,
     "transformers": _transformers,
     "tiktoken": _tiktoken,
