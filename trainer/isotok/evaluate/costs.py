@@ -20,9 +20,10 @@ def model_shape(width: int | None, layers: int | None) -> ModelShape | None:
 
 
 def size_costs(one: Evaluation, reference: Evaluation, shape: ModelShape) -> list[SizeCost]:
-    """Compute is the tokens times the parameters that each one is multiplied with.
+    """The cost of a tokenizer at each smaller size, relative to `reference`.
 
-    Those are the layers and the output embeddings. The input embeddings are only looked up.
+    Compute is the number of tokens times the parameters of the layers and the output embeddings.
+    The input embeddings are only looked up, so they cost no compute.
     """
     if not (compression := reference.total.bytes_per_token):
         return []

@@ -1,4 +1,4 @@
-"""The tokens of a report, in columns. An object for each would take longer than encoding."""
+"""The tokens of a report, in columns. Making an object for each takes longer than encoding."""
 
 from __future__ import annotations
 

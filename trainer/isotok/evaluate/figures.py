@@ -6,11 +6,14 @@ from isotok.evaluate.report import TextMetrics
 
 _RATES = ("unknown_rate", "fallback_rate", "round_trip")
 _ROUGH_MARGIN = 10
-"""Over the root of the tokens, a usual relative margin on prose. It only picks the digits."""
+"""A typical relative margin on prose is this number over the square root of the token count.
+
+It only picks how many digits to show for a metric that has no interval.
+"""
 
 
 def figure(metrics: TextMetrics, metric: str) -> str:
-    """Such as `4.21 ±0.04`, `-2.7% ±0.3`, or from too few documents `3.7 ±?`."""
+    """Format a metric like `4.21 ±0.04` or `-2.7% ±0.3`. Too few documents give `3.7 ±?`."""
     value, margin = getattr(metrics, metric), getattr(metrics.margins, metric, None)
     if value is None:
         return "-"
@@ -34,7 +37,7 @@ def figure(metrics: TextMetrics, metric: str) -> str:
 
 
 def percent(value: float) -> str:
-    """Rounding never gives 0% or 100%, which are kept for exactly none and all."""
+    """Format a share as a percentage. Only exactly 0 and 1 are shown as 0% and 100%."""
     if value in (0, 1):
         return f"{value:.0%}"
     return "<0.01%" if value < 0.0001 else f"{min(value, 0.9999):.2%}"

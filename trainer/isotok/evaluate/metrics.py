@@ -1,4 +1,4 @@
-"""From a tally to the figures of the text."""
+"""Computes the text metrics of a report from a tally."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from isotok.evaluate.tally import GroupTally, Tally
 
 class TextFigures(NamedTuple):
     total: TextMetrics
-    """Weighted."""
+    """The weighted metrics of all the text."""
     groups: dict[str, TextMetrics]
 
 
@@ -35,7 +35,10 @@ def shares(tally: Tally) -> dict[str, float]:
 
 
 def worst_group(groups: Mapping[str, TextMetrics]) -> str | None:
-    """By the change from a baseline, or else by parity, or else by bytes per token."""
+    """The group that the tokenizer serves worst, or None if all groups tie.
+
+    Groups are ranked by their change from a baseline, or else by parity, or else by compression.
+    """
     for metric, sign in (("change", 1), ("parity", 1), ("bytes_per_token", -1)):
         values = {name: getattr(metrics, metric) for name, metrics in groups.items()}
         if known := {name: sign * value for name, value in values.items() if value is not None}:

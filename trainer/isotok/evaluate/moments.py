@@ -1,6 +1,6 @@
 """Sums over documents, from which a ratio and its interval follow.
 
-They are whole numbers, so neither depends on the order in which documents were added.
+The sums are integers, so no result depends on the order in which documents were added.
 """
 
 from __future__ import annotations
@@ -27,21 +27,24 @@ class Count(IntEnum):
     UNKNOWN = 5
     FALLBACK = 6
     LOST = 7
+    """1 if the document does not survive a round trip."""
     BASELINE = 8
-    """The tokens of the baseline."""
+    """The number of tokens that the baseline tokenizer needs."""
 
 
 @dataclass(frozen=True, eq=False)
 class Moments:
+    """The sums of each `Count` over some documents, and the sums of their products."""
+
     sums: NDArray[np.object_] = field(default_factory=lambda: np.zeros(len(Count), object))
     products: NDArray[np.object_] = field(
         default_factory=lambda: np.zeros((len(Count), len(Count)), object)
     )
-    """For each two counts, the sum of their product."""
+    """For each pair of counts, the sum of their product."""
 
     @classmethod
     def of(cls, table: NDArray[np.int64], repeats: NDArray[np.uint64] | None = None) -> Moments:
-        """From a row for each count and a column for each document."""
+        """Sum a table that has a row for each count and a column for each document."""
         if repeats is None and table.sum() < 2**31:  # No sum of products can overflow.
             return cls(table.sum(axis=1).astype(object), (table @ table.T).astype(object))
         exact = table.astype(object)
@@ -55,7 +58,7 @@ class Moments:
         return int(self.sums[count])
 
     def weighted(self, factor: int) -> Moments:
-        """Each document counts for more, but is still only one observation."""
+        """Multiply each document's counts by `factor`. A document remains one observation."""
         return Moments(self.sums * factor, self.products * factor**2)
 
     def ratio(self, part: Count, whole: Count) -> float | None:
@@ -65,7 +68,7 @@ class Moments:
         """Half the ratio's 95% interval, by the delta method, with documents as the random draws.
 
         A few long documents may hold most of the text, so the degrees of freedom come from Kish's
-        effective number of documents. Below two of those there is no interval.
+        effective number of documents. With fewer than two, there is no interval.
         """
         y, x, products = self[part], self[whole], self.products
         if not x or (documents := x**2 / products[whole, whole]) < 2:

@@ -26,7 +26,7 @@ _WIDEST_TOKEN = 24
 
 
 def render_table(report: Report, metric: str | None = None) -> str:
-    """`metric` is the one to show by group and tokenizer."""
+    """The whole report as text. `metric` is shown for each group and tokenizer."""
     evaluations = report.tokenizers
     found = {one.name: TextFigures(one.total, one.groups) for one in evaluations}
     shares = report.shares if report.weighted else None
@@ -43,7 +43,7 @@ def render_text(
     baseline: str | None = None,
     metric: str | None = None,
 ) -> str:
-    """From each tokenizer's figures. `shares` are given if the totals are weighted."""
+    """The tables of text metrics, by tokenizer and group. Pass `shares` for weighted totals."""
     total, groups = next(iter(found.values()))
     labels = {name: {"group": name, "text": quantity(groups[name].bytes, "B")} for name in groups}
     last = {"group": TOTAL, "text": quantity(sum(one.bytes for one in groups.values()), "B")}
@@ -102,7 +102,7 @@ def _summary_cells(name: str, found: TextFigures, baseline: str | None) -> dict[
 
 
 def _costs(report: Report) -> str:
-    """One tokenizer is shown cut to several sizes, and each of several at its own."""
+    """The table of costs. A lone tokenizer gets several sizes, and otherwise each gets a row."""
     assert report.model
     rows = []
     for one in report.tokenizers:
@@ -160,4 +160,4 @@ def _details(one: Evaluation) -> list[str]:
 
 
 def _clipped(text: str) -> str:
-    return repr(text[:_WIDEST_TOKEN]) + "..." * (len(text) > _WIDEST_TOKEN)
+    return repr(text) if len(text) <= _WIDEST_TOKEN else f"{text[:_WIDEST_TOKEN]!r}..."

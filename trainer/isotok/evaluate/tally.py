@@ -1,4 +1,8 @@
-"""The counts behind the metrics. Tallies of consecutive text add up the same wherever it is cut."""
+"""The counts behind the metrics.
+
+Each task tallies its own part of the text. The tallies are added in reading order, and give the
+same sum wherever the text was cut, even inside a document.
+"""
 
 from __future__ import annotations
 
@@ -28,14 +32,14 @@ SAMPLE_BYTES = 500
 _SPACES = b" \t\n\v\f\r"
 
 Loss = tuple[bool, Difference]
-"""Whether it was found after a cut, and the difference."""
+"""A failed round trip: whether it lies in a later part of a cut document, and what differs."""
 
 
 class Stretch(NamedTuple):
-    """Some of one document, which may go on to either side."""
+    """The counts of one part of a document. The document may continue on either side."""
 
     counts: NDArray[np.int64]
-    """By `Count`."""
+    """Indexed by `Count`."""
     starts_in_word: bool
     ends_in_word: bool
 
@@ -48,12 +52,14 @@ class Stretch(NamedTuple):
 
 @dataclass
 class GroupTally:
+    """The counts of one tokenizer on one group's text."""
+
     head: Stretch | None = None
     """The rest of a document that began before the tallied text."""
     whole: Moments = field(default_factory=Moments)
     tail: Stretch | None = None
     """The last document, which later text may continue."""
-    # Each of these is the least of its candidates, so that the order of documents cannot matter.
+    # The sample and the loss are each the least candidate, so the order of documents cannot matter.
     sample: tuple[int, int, bytes] = (1, 0, b"")
     loss: Loss | None = None
 
@@ -70,20 +76,20 @@ class GroupTally:
         self.loss = min(filter(None, (self.loss, later.loss)), default=None)
 
     def finished(self) -> Moments:
-        """Once no more text will be added."""
+        """The sums over all the documents. Call it only when no more text will be added."""
         return self.whole + _moments_of(self.head) + _moments_of(self.tail)
 
 
 @dataclass
 class Tally:
-    """Of one tokenizer."""
+    """The counts of one tokenizer on all the text."""
 
     usage: Usage = field(default_factory=Usage)
-    """Weighted."""
+    """The weighted uses of each token."""
     groups: dict[tuple[str, int], GroupTally] = field(
         default_factory=partial(defaultdict, GroupTally)
     )
-    """Unweighted, by the row of the report and the factor that its text counts with."""
+    """Unweighted counts, keyed by the row of the report and the weight factor of the text."""
 
     def add(self, later: Self) -> None:
         self.usage.add(later.usage)
@@ -91,14 +97,14 @@ class Tally:
             self.groups[name].add(group)
 
     def rows(self) -> dict[str, GroupTally]:
-        """Each row's text as it is, with every document counted once."""
+        """The unweighted counts of each row of the report."""
         rows: dict[str, GroupTally] = defaultdict(GroupTally)
         for (name, _), group in sorted(self.groups.items()):
             rows[name].add(GroupTally(whole=group.finished(), sample=group.sample, loss=group.loss))
         return dict(rows)
 
     def total(self) -> GroupTally:
-        """All the text, with each count multiplied by its factor."""
+        """The weighted counts of all the text."""
         total = GroupTally()
         for (_, factor), group in self.groups.items():
             if factor:
@@ -107,7 +113,7 @@ class Tally:
 
 
 class Tallies(list[Tally]):
-    """One for each tokenizer."""
+    """A `Tally` for each tokenizer."""
 
     def add(self, later: Self) -> None:
         for tally, more in zip(self, later, strict=True):
@@ -184,7 +190,7 @@ def _occurrences(ids: list[int], column: Column) -> NDArray[np.int64]:
 
 
 def _gathered(table: NDArray[np.int64], batch: Batch) -> GroupTally:
-    """The first and the last document are kept apart, since they may be parts of larger ones."""
+    """Sum a batch's table. The first and last documents stay apart, as they may have been cut."""
     if batch.repeats is not None:
         return GroupTally(whole=Moments.of(table, batch.repeats))
     # An end that lies inside the batch is never joined to anything, so its flag does not matter.
@@ -202,7 +208,7 @@ def _moments_of(stretch: Stretch | None) -> Moments:
 
 
 def _sample(documents: Strings) -> tuple[int, int, bytes]:
-    """The start of a document: one that is long enough, and otherwise by its hash."""
+    """Pick the start of one document as a sample: the longest start, with ties broken by hash."""
     lengths = np.minimum(documents.lengths, SAMPLE_BYTES)
     longest = int(lengths.max())
     starts = documents.offsets[:-1][lengths == longest].tolist()

@@ -1,4 +1,4 @@
-"""Limits on metrics, for a pipeline that must stop on a bad tokenizer."""
+"""The limits that `eval --min` and `--max` put on metrics, to stop a script on a bad result."""
 
 from __future__ import annotations
 

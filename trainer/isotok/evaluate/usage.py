@@ -20,6 +20,8 @@ _BYTES_ONLY = {
 
 
 class Usage:
+    """The number of uses of each token id."""
+
     def __init__(self) -> None:
         self._counts = np.zeros(0, np.int64)
         self._total = 0
@@ -52,7 +54,7 @@ class Usage:
 
 
 def model_alone(base: Tokenizer) -> Tokenizer:
-    """A tokenizer for words that have already been normalized and split."""
+    """The model of `base` alone, to encode words that are already normalized and split."""
     document: dict[str, object] = base.document | {
         "added_tokens": [],
         "normalizer": None,

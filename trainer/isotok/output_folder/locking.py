@@ -12,15 +12,15 @@ from isotok import storage
 from isotok.errors import IsotokError
 
 HIDDEN = ".isotok-"
-"""How the name of everything starts that publishing keeps in the folder for a while."""
+"""The prefix of every temporary name that publishing puts in the folder."""
 
 LEASE_SECONDS = 30.0
-"""A run that holds a lease, and changes nothing for so long, is taken for dead."""
+"""A run that holds a lease and changes nothing for this long is presumed dead."""
 
 _LOCK, _LEASE = f"{HIDDEN}lock", ".lease"
 
 Confirm = Callable[[], None]
-"""Raises IsotokError if another run has taken the folder over."""
+"""A function that raises IsotokError if another run has taken the folder over."""
 
 
 @contextmanager
@@ -50,7 +50,10 @@ def hidden_files(output: str) -> list[storage.File]:
 
 
 def _take_lock(output: str, stack: ExitStack) -> bool:
-    """False if the file system has no locks. The kernel frees those of a process that dies."""
+    """Hold a file lock until `stack` closes. Return False if the file system has no locks.
+
+    The kernel releases the lock if the process dies.
+    """
     os.makedirs(output, exist_ok=True)
     path = os.path.join(output, _LOCK)
     while True:
@@ -72,7 +75,11 @@ def _take_lock(output: str, stack: ExitStack) -> bool:
 
 @contextmanager
 def _lease(output: str) -> Iterator[Confirm]:
-    """Write a lease, then list them. Of two runs that do so, at least one sees the other's."""
+    """Hold a lease: an empty file that stands in for a lock, as in a bucket.
+
+    A run writes its lease and then lists all leases. Of two runs that do so, at least one sees the
+    other's lease, and withdraws its own.
+    """
     own = storage.join(output, hidden_name() + _LEASE)
 
     def confirm() -> None:
@@ -96,7 +103,10 @@ def _lease(output: str) -> Iterator[Confirm]:
 
 
 def _wait_for_others(output: str) -> None:
-    """Only this machine's clock is used, since those of others may be wrong."""
+    """Wait until the other leases are gone, and delete them if they expire first.
+
+    Expiry goes by this machine's clock alone, since the clocks of other machines may be wrong.
+    """
     seen, since = None, time.monotonic()
     while True:
         # Runs that met each other's leases must not come back at the same moment.

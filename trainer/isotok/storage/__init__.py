@@ -1,6 +1,7 @@
 """Local paths and URLs behind one set of calls.
 
-Failures are `OSError`s that name the path; remote ones that may pass are tried again first.
+A failure is an `OSError` that names the path. A remote call is first retried, unless the object is
+missing or access is denied.
 """
 
 import os
@@ -23,6 +24,8 @@ _REQUESTS_AT_ONCE = 32
 
 
 class _Store(Protocol):
+    """The functions that both `local.py` and `remote.py` have."""
+
     def stat(self, path: str) -> File | None: ...
     def list_files(self, folder: str, enter: Callable[[str], bool]) -> Iterator[File]: ...
     def open_input(self, path: str, expected: File | None) -> AbstractContextManager[BinaryIO]: ...
@@ -43,27 +46,33 @@ def stat(path: str) -> File | None:
 
 
 def pin(path: str, commits: dict[str, str]) -> tuple[str, str | None]:
-    """A path on the hub at one commit, and that commit. Any other path stays as it is.
+    """Pin an `hf://` path to a commit, and return the new path and the commit.
 
-    `commits` remembers each repository's, for later calls.
+    Any other path is returned as it is, with None. `commits` caches the commit of each repository,
+    so that all paths into one repository get the same commit.
     """
     if not path.startswith("hf://"):
         return path, None
-    from isotok.storage import remote
+    from isotok.storage import remote  # Imported late, for a quick start on local files.
 
     return remote.pin(path, commits)
 
 
 def list_files(folder: str, enter: Callable[[str], bool] = lambda folder: True) -> list[File]:
-    """The files at any depth, by path, in the subfolders that `enter` accepts.
+    """List the files under a folder at any depth, sorted by path.
 
-    A missing folder has none. `version` is empty where only `stat` can tell it.
+    A subfolder is skipped unless `enter` accepts it. A missing folder has no files. Some stores
+    list no versions: a file's `version` is then empty, and `stat` gives it.
     """
     return sorted(_store(folder).list_files(folder, enter), key=lambda file: file.path)
 
 
 def open_input(file: File | str) -> AbstractContextManager[BinaryIO]:
-    """A seekable stream. A `File` from `stat` must be unchanged on entering and on leaving."""
+    """Open a file as a seekable stream.
+
+    Given a `File` from `stat`, it raises InputError if the file has changed, both when it opens
+    the stream and when it closes it.
+    """
     path, expected = (file.path, file) if isinstance(file, File) else (file, None)
     return _store(path).open_input(path, expected)
 
@@ -74,13 +83,13 @@ def read_bytes(path: str) -> bytes:
 
 
 def write_bytes(path: str, data: bytes | memoryview) -> None:
-    """Write all or nothing, making folders as needed."""
+    """Write a file atomically, and make its folders if they are missing."""
     with open_output(path) as stream:
         stream.write(data)
 
 
 def open_output(path: str) -> AbstractContextManager[BinaryIO]:
-    """Like `write_bytes`, for data too large to hold. The file appears only on success."""
+    """Open a stream to write a file atomically. The file appears when the block succeeds."""
     return _store(path).open_output(path)
 
 
@@ -95,10 +104,10 @@ def delete(path: str) -> None:
 
 
 def for_each(action: Callable[[File], T], files: list[File]) -> Iterable[T]:
-    """The results in order. Remote files are handled many at once, as each waits on the network."""
+    """Call `action` on each file, and give the results in order. Remote files go in parallel."""
     if not any(is_remote(file.path) for file in files):
         return map(action, files)
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import ThreadPoolExecutor  # Imported late, for a quick start.
 
     stop = threading.Event()
     with ThreadPoolExecutor(_REQUESTS_AT_ONCE, "isotok", stop_on, (stop,)) as pool:
@@ -111,6 +120,6 @@ def for_each(action: Callable[[File], T], files: list[File]) -> Iterable[T]:
 def _store(path: str) -> _Store:
     if not is_remote(path):
         return local
-    from isotok.storage import remote
+    from isotok.storage import remote  # Imported late, for a quick start on local files.
 
     return remote

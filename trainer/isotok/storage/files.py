@@ -1,4 +1,4 @@
-"""What is known of a stored file, and of its path."""
+"""The description of a stored file, and checks on its path."""
 
 import os
 import re
@@ -16,7 +16,7 @@ class File:
     path: str
     size: int
     version: str
-    """Differs once the file has been written again."""
+    """An ETag, a generation or a time, which changes when the file is rewritten."""
     is_folder: bool = False
 
 
@@ -25,12 +25,12 @@ def is_remote(path: str) -> bool:
 
 
 def is_bucket(path: str) -> bool:
-    """Whether it is a remote path that isotok can also write."""
+    """Whether the path is in S3 or Cloud Storage, the remote stores that isotok can write to."""
     return path.startswith(("s3://", "gs://"))
 
 
 def resolved(path: str) -> str:
-    """One name for a place, however the path to it is written."""
+    """The canonical form of a path, for telling whether two paths name the same place."""
     return path.rstrip("/") if is_remote(path) else os.path.realpath(path)
 
 
@@ -40,6 +40,7 @@ def require_writable(path: str) -> None:
 
 
 def refuse_credentials(url: str) -> None:
+    """Raise ConfigError if the URL may hold a password or a token."""
     scheme, _, key = url.partition("://")
     host = key.partition("/")[0]
     user, at, _ = host.rpartition("@")
@@ -66,7 +67,10 @@ def changed(path: str) -> InputError:
 
 @contextmanager
 def staying_as(expected: File | None, stat: Callable[[str], File | None]) -> Iterator[None]:
-    """Raises if the file changed during the body. It checks after an error too, to explain it."""
+    """Raise InputError if the file changes during the block.
+
+    The check also runs when the block fails, since a rewritten file may be the cause.
+    """
 
     def check() -> None:
         if expected and stat(expected.path) != expected:

@@ -57,7 +57,7 @@ def open_input(path: str, expected: File | None) -> Iterator[BinaryIO]:
 
 @contextmanager
 def open_output(path: str) -> Iterator[BinaryIO]:
-    """Gathered on disk first, as an upload can only be tried again from its start."""
+    """The content is spooled to a temporary file, so that a failed upload can be repeated."""
     with tempfile.TemporaryFile() as spool:
         yield spool
         spool.flush()
@@ -73,7 +73,7 @@ def open_output(path: str) -> Iterator[BinaryIO]:
 
 
 def move(source: str, destination: str) -> None:
-    # In two steps, since a move that failed half-way could not be tried again.
+    # The copy and the delete are retried apart: a repeated move could find its source gone.
     _change(source, lambda bucket: bucket.copy(source, destination))
     delete(source)
 
@@ -89,7 +89,10 @@ def _change(path: str, action: Callable[[Bucket], None]) -> None:
 
 
 class _Download(io.BufferedIOBase):
-    """Reads by range, each tried again alone. Requests grow while reading stays sequential."""
+    """A stream that reads an object by ranges, and retries each range by itself.
+
+    The ranges grow while the reader moves forward without seeking.
+    """
 
     def __init__(self, file: File, read_at: ReadAt) -> None:
         self._read_at = read_at

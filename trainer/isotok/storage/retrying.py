@@ -1,4 +1,4 @@
-"""Calls to a remote store: tried again while the trouble may pass, and never deaf to Ctrl-C."""
+"""Retries calls to a remote store. Ctrl-C interrupts both a call and the wait between tries."""
 
 import errno
 import sys
@@ -18,7 +18,7 @@ _NOT_CLEANED_UP = "The store failed while the interrupted run was cleaning up."
 
 
 def attempt(url: str, action: Callable[[stores.Store], T]) -> T:
-    """Call `action` with the store that serves the URL. It must be harmless to repeat."""
+    """Call `action` with the store that serves the URL. The action must be safe to repeat."""
 
     def call() -> T:
         return action(stores.connect(url))
@@ -41,7 +41,10 @@ def attempt(url: str, action: Callable[[stores.Store], T]) -> T:
 
 
 def _clean_up(call: Callable[[], T], interrupt: KeyboardInterrupt) -> T:
-    """After Ctrl-C a call gets one short try, and after one such failure the others get none."""
+    """Make a call that cleans up after Ctrl-C, with one short try.
+
+    If the try fails, a note on the interrupt makes later clean-up calls give up at once.
+    """
     if _NOT_CLEANED_UP not in getattr(interrupt, "__notes__", ()):
         try:
             # A write that was left behind must not land after the call that undoes it.

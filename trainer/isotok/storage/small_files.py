@@ -1,4 +1,4 @@
-"""The small files that a config is, or refers to."""
+"""Reads small files whole, up to a limit: a config, and the files that it names."""
 
 import codecs
 
@@ -14,12 +14,12 @@ _MARKS = {
 
 
 def read_text(path: str, limit: int) -> str:
-    """A file as editors save it, with its lines ended by LF."""
+    """Read a text file of at most `limit` bytes. Every line ending becomes LF."""
     return decode_text(read_bytes(path, limit), path).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def decode_text(raw: bytes, path: str) -> str:
-    """UTF-8, or UTF-16 or UTF-32 with a byte order mark."""
+    """Decode UTF-8, or UTF-16 or UTF-32 if there is a byte order mark."""
     encoding = next((name for mark, name in _MARKS.items() if raw.startswith(mark)), "utf-8-sig")
     if encoding == "utf-8-sig" and b"\0" in raw[:4]:
         raise InputError(f"{path} is not text, or is UTF-16 with no mark. Save it as UTF-8.")

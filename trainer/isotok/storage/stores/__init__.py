@@ -1,4 +1,7 @@
-"""One client for each kind of remote store."""
+"""One client for each kind of remote store.
+
+A client imports its libraries on first use, so that a run does not wait for those of other stores.
+"""
 
 import os
 import threading

@@ -111,7 +111,7 @@ class S3(Bucket):
             raise InputError(f"s3://{self._bucket}: {first_line(error)}. Check the path.") from None
 
     def _own_region(self) -> str | None:
-        """S3 tells anyone where a bucket is, even in a reply that refuses access."""
+        """Ask S3 for the bucket's region. Even a reply that refuses access names it."""
         import requests
 
         endpoint = self._endpoint or "s3.amazonaws.com"

@@ -7,15 +7,16 @@ from typing import BinaryIO
 from isotok.storage.files import File
 
 ReadAt = Callable[[int, int], bytes]
-"""Takes an offset and a size."""
+"""A function that reads part of an open file, given an offset and a size."""
 
 DENIED = "Access denied; check the credentials on every machine"
 
 
 class Store(ABC):
-    """A method makes one try. Its `OSError` is worth another, unless it is one of these two.
+    """A client that reads from one remote store. Each method makes one try.
 
-    `FileNotFoundError` means that the store said so, and `PermissionError` holds the remedy.
+    The caller retries any `OSError` but two. `FileNotFoundError` means that the store reported the
+    file as missing. `PermissionError` means that access was denied, and its message is the remedy.
     """
 
     @abstractmethod
@@ -23,7 +24,7 @@ class Store(ABC):
 
     @abstractmethod
     def list_files(self, folder: str, enter: Callable[[str], bool]) -> list[File]:
-        """The files at any depth. It may also give those in folders that `enter` declines."""
+        """List the files at any depth. `enter` is a hint, which a store may ignore."""
 
     @abstractmethod
     def open(self, url: str) -> tuple[File, ReadAt]: ...

@@ -8,14 +8,14 @@ from isotok.errors import InputError, IsotokError, first_line
 from isotok.storage.files import File
 from isotok.storage.stores.store import DENIED, ReadAt, Store
 
-# The names under which packages give what tells one version of a file from the next, best first.
+# The keys under which fsspec packages give a file's version, best first.
 _VERSIONS = ("etag", "xet_hash", "last-modified", "last_modified", "mtime", "modified", "created")
 
 
 class Fsspec(Store):
-    """Files are read through pyarrow's adapter.
+    """A store that reads files through pyarrow's adapter for fsspec.
 
-    They are listed without it, as it drops ETags and leaves out a folder whose listing failed.
+    Listings bypass the adapter, which drops ETags and skips a folder whose listing fails.
     """
 
     def __init__(self, root: str) -> None:
@@ -79,7 +79,7 @@ class Fsspec(Store):
         return str(self._fs._strip_protocol(url))
 
     def _forget(self, url: str) -> None:
-        """Packages keep their listings, which would hide a change."""
+        """Clear the package's cache of listings, which would hide a change."""
         self._fs.invalidate_cache()
 
     def _describe(self, url: str, entry: dict[str, Any]) -> File:
@@ -94,7 +94,10 @@ class Fsspec(Store):
 
 @contextmanager
 def translated_errors(url: str) -> Iterator[None]:
-    """Each package has its own exceptions, and some report any failure as a missing file."""
+    """Turn a package's exceptions into those that `Store` promises.
+
+    Some packages report any failure as a missing file, so the exception's cause decides.
+    """
     try:
         yield
     except IsotokError:
