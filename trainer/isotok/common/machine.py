@@ -51,7 +51,7 @@ def tasks_that_fit(workers: int, budget: int | None) -> int:
 
 def release_freed_memory() -> None:
     """Give back what glibc keeps of freed blocks. Native tables map new pages and cannot use it."""
-    import ctypes
+    import ctypes  # Not at the top, for start-up's sake.
 
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)

@@ -15,7 +15,7 @@ class _Thread(threading.local):
 
 
 _current = _Thread()
-_calls: set[Future[Any]] = set()  # Those of `call_interruptibly` that have not returned.
+_calls: set[Future[Any]] = set()  # The calls of `call_interruptibly` that have not returned.
 
 
 def stop_on(event: threading.Event) -> None:

@@ -41,7 +41,7 @@ class Strings:
     @classmethod
     def from_arrow(cls, array: pa.Array | pa.ChunkedArray) -> Strings:
         """View an array of strings or binaries that has no nulls."""
-        import pyarrow as pa
+        import pyarrow as pa  # Not at the top, for start-up's sake.
 
         if isinstance(array, pa.ChunkedArray):
             return cls.concat([cls.from_arrow(chunk) for chunk in array.chunks])
@@ -56,7 +56,7 @@ class Strings:
         return cls(bounds.astype(np.int64, copy=False), np.frombuffer(data or b"", np.uint8))
 
     def to_arrow(self) -> pa.Array:
-        import pyarrow as pa
+        import pyarrow as pa  # Not at the top, for start-up's sake.
 
         buffers = [None, pa.py_buffer(self.offsets - self.offsets[0]), pa.py_buffer(self.content)]
         return pa.Array.from_buffers(pa.large_binary(), len(self), buffers)

@@ -17,7 +17,7 @@ from isotok.formats.vocabulary_files import (
 from isotok.output_folder import with_manifest
 from isotok.progress import warn
 from isotok.text import AddedToken
-from isotok.text.default_decoder import matching_decoder
+from isotok.text.decoders import matching_decoder
 from isotok.text.model_formats import merged
 from isotok.text.patterns import dialects
 from isotok.text.specs import Kind, complete

@@ -24,6 +24,7 @@ def learn(
     The caller has checked `memory_needed`, and gives `groups` if the options ask for parity.
     """
     if LEARNERS[options.learner].merges:
+        # Only BPE takes a checkpoint. Like every learner, it is imported late for start-up's sake.
         from isotok.models.bpe import learner, parity
 
         vocabularies = learner.learn(table, options, progress, groups, checkpoint)

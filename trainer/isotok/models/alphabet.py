@@ -1,4 +1,4 @@
-"""Which characters a vocabulary starts from, and how much room that leaves."""
+"""Which characters a vocabulary starts from, and how much budget that leaves."""
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -71,7 +71,7 @@ def choose_among(seen: Mapping[str, Seen], options: Options) -> list[str]:
     return sorted(kept)
 
 
-def room(options: Options, size: int, fixed: int) -> int:
+def budget(options: Options, size: int, fixed: int) -> int:
     """How many tokens may be learned, beside the given tokens and `fixed` others."""
     given = len(options.given_tokens)
     minimum = given + fixed

@@ -29,22 +29,22 @@ class _Word(NamedTuple):
 def learn(
     table: Table, options: Options, progress: Progress, groups: Groups | None
 ) -> list[Vocabulary]:
-    rooms = [alphabet.room(options, size, 0) for size in options.sizes]
+    budgets = [alphabet.budget(options, size, 0) for size in options.sizes]
     rank = options.sizes[-1]
     while True:
         # Only the words down to some rank are fetched, and more if too few of them can be tokens.
         least = table.count_at(rank) if rank < len(table) else 0
         best = map_chunks(partial(_best, options, max(least, options.least_count(table))), table)
         ranked = heapq.merge(*best, key=lambda word: (-word.uses, word.key))
-        chosen = list(islice(ranked, rooms[-1]))
-        if len(chosen) == rooms[-1] or not least:
+        chosen = list(islice(ranked, budgets[-1]))
+        if len(chosen) == budgets[-1] or not least:
             break
         rank *= 4
     tokens = [word.token for word in chosen]
     # Above the threshold a word's count is exact, so only words at it were chosen by chance.
     at_threshold = chosen and chosen[-1].uses <= options.threshold
     least_counts: dict[str | None, int] = {None: options.threshold} if at_threshold else {}
-    return [Vocabulary(tokens[:room], least_counts=least_counts) for room in rooms]
+    return [Vocabulary(tokens[:budget], least_counts=least_counts) for budget in budgets]
 
 
 def memory_needed(options: Options, words: int, word_bytes: int) -> int:

@@ -16,19 +16,33 @@ from isotok.text.unicode import code_points
 
 @dataclass(frozen=True)
 class AddedToken:
+    """A token that is found in the text before the text is split, and so always stays whole.
+
+    Args:
+        content: The token's text.
+        special: Whether it is a control token, such as `</s>`. Decoding can drop special tokens,
+            and encoding can be told to read them as plain text.
+        normalized: Whether to look for the normalized token in the normalized text. By default,
+            the token is found before the normalizer runs.
+        lstrip: Whether the token takes in the white space before it.
+        rstrip: Whether the token takes in the white space after it.
+        single_word: Whether the token is found only with no letter, digit or underscore beside it.
+
+    >>> from isotok.text import AddedToken, Pipeline
+    >>> Pipeline("Lowercase", "Whitespace", [AddedToken("[SEP]")]).words("One[SEP]Two")
+    [b'one', b'two']
+    """
+
     content: str
     special: bool = True
     normalized: bool = False
-    """Look for the normalized token in the normalized text."""
     lstrip: bool = False
-    """Swallow the white space before it."""
     rstrip: bool = False
     single_word: bool = False
-    """Not next to a letter, a digit or an underscore."""
 
     @classmethod
     def from_entry(cls, entry: Mapping[str, Any]) -> Self:
-        """From an item of `added_tokens` in tokenizer.json."""
+        """The token that an item of `added_tokens` in tokenizer.json describes."""
         flags = ("special", "normalized", "lstrip", "rstrip", "single_word")
         return cls(entry["content"], **{flag: bool(entry.get(flag)) for flag in flags})
 

@@ -61,7 +61,7 @@ def _first_safe(steps: Sequence[Step], known: Verdicts, pairs: NDArray[np.int64]
             return index
     # One large question costs far less than the hundreds of small ones that it saves.
     lacks_ascii = _FEW_VERDICTS <= len(known) < _MOST_VERDICTS and 0x7F not in known
-    ascii = np.arange(0x80 * lacks_ascii)
+    ascii = np.arange(0x80 if lacks_ascii else 0)
     asked = np.concatenate([pairs, (ascii[:, None] << 32 | ascii).ravel()])
     distinct, which = np.unique(asked, return_inverse=True)
     gaps = Gaps.between((distinct >> 32).astype(np.uint32), distinct.astype(np.uint32))

@@ -47,10 +47,25 @@ class Aligned(NamedTuple):
 
 
 class Pipeline:
-    """Immutable, and its bulk work releases the GIL, so threads may share one.
+    """The steps that turn text into words: a normalizer, a pre-tokenizer and added tokens.
 
-    Words are raw bytes, before any map to characters.
-    With `for_counting`, a pipeline that has no split gets the training-only one.
+    A model learns and encodes each word apart, so no token spans two words. `Tokenizer.pipeline`
+    is a tokenizer's own pipeline. A pipeline is immutable, and its bulk work releases the GIL, so
+    threads may share one.
+
+    Args:
+        normalizer: A normalizer as a config or tokenizer.json writes it: the name of a type, a
+            dict, or a list of those. None leaves the text unchanged.
+        pre_tokenizer: A pre-tokenizer, written in the same way. None does not split the text.
+        added: The tokens to find in the text. No step changes or splits them.
+        for_counting: Whether a pipeline that has no split gets the split that training uses.
+
+    Raises:
+        ConfigError: If the normalizer or the pre-tokenizer is not valid.
+
+    >>> from isotok.text import Pipeline
+    >>> Pipeline(["NFKC", "Lowercase"], "Whitespace").words("Hello, World")
+    [b'hello', b',', b'world']
     """
 
     cut_context = cuts.CONTEXT
@@ -89,10 +104,24 @@ class Pipeline:
         return fingerprint(self._normalizers, self._splits, self._added, self._adds_split)
 
     def normalize(self, text: str) -> str:
+        """Return `text` after the normalizer. Added tokens are normalized like any other text.
+
+        >>> from isotok.text import Pipeline
+        >>> Pipeline(["NFD", "StripAccents", "Lowercase"], None).normalize("Crème Brûlée")
+        'creme brulee'
+        """
         return self._normalize_each([text])[0]
 
     def words(self, text: str) -> list[bytes]:
-        """The words of a text, less added tokens. It splits with `regex`, not native code."""
+        """Normalize and split `text`, and return its words. Added tokens are left out.
+
+        Each word is raw UTF-8, so in a byte-level pipeline a space is a space and not `Ġ`. Patterns
+        run on the `regex` package, so that this method can check the native code.
+
+        >>> from isotok.text import Pipeline
+        >>> Pipeline(None, {"type": "ByteLevel", "add_prefix_space": False}).words("It's 42 km")
+        [b'It', b"'s", b' 42', b' km']
+        """
         return self._words(self._steps_on_regex, text)
 
     def native_words(self, text: str) -> list[bytes]:
@@ -157,7 +186,7 @@ class Pipeline:
             return [FindTokens(self._added, texts, parse_special)] if any(texts) else []
 
         raw = ["" if token.normalized else token.content for token in self._added]
-        normalized = self._normalize_each([t.content * t.normalized for t in self._added])
+        normalized = self._normalize_each([t.content if t.normalized else "" for t in self._added])
         return [*finder(raw), *self._normalizing, *finder(normalized), *self._splitting]
 
     def _words(self, steps: Sequence[Step], text: str) -> list[bytes]:

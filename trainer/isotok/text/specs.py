@@ -49,6 +49,7 @@ _BY_PATTERNS: dict[tuple[str, ...], str] = {
 
 
 def _paths(package: Any) -> dict[str, str]:
+    """The builders of a package's steps, by name. They are imported late, for start-up's sake."""
     return {name: f"{package.__name__}.{path}" for name, path in package.BUILDERS.items()}
 
 

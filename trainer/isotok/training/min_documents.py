@@ -67,7 +67,7 @@ class MinDocuments:
             if graph.file.format != "WordLevel":
                 learned.intersection_update(graph.learned)
             if not options.extension:
-                alphabet.room(options, size, len(trial.tokens) - len(learned))
+                alphabet.budget(options, size, len(trial.tokens) - len(learned))
             rare = self._rare(tokenizer, graph, learned, trial)
             if not rare and len(trial.tokens) <= room:
                 return trial

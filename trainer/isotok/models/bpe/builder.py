@@ -9,7 +9,8 @@ from isotok.errors import ConfigError
 from isotok.models.advice import SENSIBLE_LENGTH
 from isotok.models.options import Options, Vocabulary
 
-_COPIES_OF_A_NAME = 10  # Here and in the core; then in the vocab and merges, as text and as bytes.
+# A token's name is held here and in the core, and later in the vocab and the merges of the file.
+_COPIES_OF_A_NAME = 10
 
 
 class VocabularyBuilder:

@@ -40,7 +40,7 @@ def learn(
         if options.extension:
             register_base(builder, options.extension, table)
         from_alphabet = None if options.extension else FromAlphabet(builder, table)
-    alphabet.room(options, options.sizes[0], len(builder.listed))
+    alphabet.budget(options, options.sizes[0], len(builder.listed))
     plan = _plan(builder, lambda: from_alphabet or ByEncoding(builder), table, groups, progress)
     return stages.run(plan, builder, progress, checkpoint)
 

@@ -16,7 +16,7 @@ _FLOOR_STEP = 8
 _EARLY_FLOOR_DIVISOR = 1000
 _LARGE_TABLE = 2**26
 _FEW_TOKENS = 300
-_REPEATED = 2  # Most pairs occur once, so those wait until no other is left.
+_REPEATED = 2  # Most pairs occur only once. They are not indexed until no other pair is left.
 
 
 class MostFrequent:
@@ -116,13 +116,15 @@ def candidates_of(stage: Stage, builder: VocabularyBuilder) -> Candidates:
 
 def _guess_floor(merger: _core.Merger, stage: Stage, builder: VocabularyBuilder) -> int:
     """A guess at the count of the stage's last merge, better too low than too high."""
-    room, words = stage.until - stage.first_size, stage.words
-    guess = merger.total // (_FLOOR_DIVISOR * (stage.until if builder.options.extension else room))
+    budget, words = stage.until - stage.first_size, stage.words
+    guess = merger.total // (
+        _FLOOR_DIVISOR * (stage.until if builder.options.extension else budget)
+    )
     # Pairs as frequent as the n-th word last until the n words above it are tokens. That is a safe
     # floor, but says little if most tokens were there before, and far below the guess it would
     # cost too much memory.
     rank = len(builder.names) + stage.until - builder.size
-    count = words.count_at(rank) if rank < min(len(words), 2 * room) else 0
+    count = words.count_at(rank) if rank < min(len(words), 2 * budget) else 0
     if count > max(guess // _FLOOR_STEP, _REPEATED):
         guess = count
     # In a sample, or with weights, one occurrence counts more than 1.

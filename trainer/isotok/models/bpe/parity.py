@@ -118,8 +118,9 @@ def report_turns(turns: Mapping[str, int], options: Options, progress: Progress)
         return
     ranked = sorted(turns.items(), key=lambda item: (-item[1], item[0]))
     listed = [f"{visible(name)} {count:,}" for name, count in ranked[:_GROUPS_LISTED]]
-    more = f", and {len(ranked) - len(listed):,} more groups" * (len(ranked) > len(listed))
-    progress.note(f"Merges by group: {', '.join(listed)}{more}")
+    if len(ranked) > len(listed):
+        listed.append(f"and {len(ranked) - len(listed):,} more groups")
+    progress.note(f"Merges by group: {', '.join(listed)}")
     (name, most), groups = ranked[0], len(ranked)
     # Five equal shares, though not under a quarter; among a few groups, most of all there is.
     too_much = min(max(5 / groups, 0.25), 0.8)

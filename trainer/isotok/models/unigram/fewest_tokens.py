@@ -42,14 +42,14 @@ def learn(
 ) -> list[Vocabulary]:
     """One vocabulary for each size, the same as if it were the only one."""
     symbols = SymbolTable(table, options)
-    rooms = [alphabet.room(options, size, symbols.fixed) for size in options.sizes]
+    budgets = [alphabet.budget(options, size, symbols.fixed) for size in options.sizes]
     from_bpe = merging.learn(table, _for_candidates(options), progress, None)
     vocabularies = []
     with open_pool(options.threads) as pool:
-        for room, bpe in zip(rooms, from_bpe, strict=True):
+        for budget, bpe in zip(budgets, from_bpe, strict=True):
             fixed, merged = bpe.tokens[: symbols.fixed], bpe.tokens[symbols.fixed :]
             candidates = [token for token in merged if len(token) <= MAX_LENGTH]
-            uses = _choose(table, options, symbols.symbols, candidates, room, pool, progress)
+            uses = _choose(table, options, symbols.symbols, candidates, budget, pool, progress)
             learned = sorted(filter(uses.__contains__, candidates), key=lambda piece: -uses[piece])
             vocabularies.append(_scored(fixed + learned, uses))
     return vocabularies
@@ -76,24 +76,24 @@ def _choose(
     options: Options,
     symbols: list[str],
     candidates: list[str],
-    room: int,
+    budget: int,
     pool: Executor,
     progress: Progress,
 ) -> dict[str, float]:
-    """The uses of the symbols, and of the `room` candidates that are chosen."""
+    """The uses of the symbols, and of the `budget` candidates that are chosen."""
     pieces = symbols + sorted(candidates, key=len)
     with progress.stage("Finding pieces"):
         raw = [(unspell(p) or b"") if options.byte_level else p.encode() for p in pieces]
         cuts = ShortestCuts(table, raw, pool)
-    first = {*symbols, *candidates[:room]}
+    first = {*symbols, *candidates[:budget]}
     kept = np.array([piece in first for piece in pieces])
     with progress.stage("Swapping pieces", len(GROWTH_PERCENT), "rounds") as advance:
         for percent in GROWTH_PERCENT:
             gains = cuts.gains(kept)
-            added = highest(gains, room * percent // 100 + 1) & (gains > 0)
+            added = highest(gains, budget * percent // 100 + 1) & (gains > 0)
             kept |= added
             # Losses change as pieces go, so they are found again for the last third.
-            for size in (room + int(added.sum()) // 3, room) if added.any() else ():
+            for size in (budget + int(added.sum()) // 3, budget) if added.any() else ():
                 uses, losses = cuts.tally(kept)
                 worth = (LOSS_WEIGHT * losses + uses)[len(symbols) :]
                 kept[np.flatnonzero(kept)[len(symbols) :]] = highest(worth, size)

@@ -29,17 +29,17 @@ def learn(
     if options.extension:
         return extension.learn(table, options, progress, options.extension.model)
     symbols = SymbolTable(table, options)
-    rooms = [alphabet.room(options, size, symbols.fixed) for size in options.sizes]
+    budgets = [alphabet.budget(options, size, symbols.fixed) for size in options.sizes]
     learned: dict[int, Vocabulary] = {}
     with open_pool(options.threads) as pool:
         trainer = _Trainer(table, options, symbols, pool, progress)
-        for limit in sorted({_seed_limit(room) for room in rooms}):
-            group = [room for room in rooms if _seed_limit(room) == limit]
+        for limit in sorted({_seed_limit(budget) for budget in budgets}):
+            group = [budget for budget in budgets if _seed_limit(budget) == limit]
             # A substring that occurs once does not generalize, so it serves only to fill a size.
             learned |= trainer.run(group, limit, only_repeats=True)
-            if unfilled := [room for room in group if room not in learned]:
+            if unfilled := [budget for budget in group if budget not in learned]:
                 learned |= trainer.run(unfilled, limit, only_repeats=False)
-    return [learned[room] for room in rooms]
+    return [learned[budget] for budget in budgets]
 
 
 def memory_needed(options: Options, words: int, word_bytes: int) -> int:
@@ -56,8 +56,8 @@ def memory_needed(options: Options, words: int, word_bytes: int) -> int:
     return shared + busy * buffers + 24 * min(busy, words) * typical_word
 
 
-def _seed_limit(room: int) -> int:
-    return max(SEEDS, 1 << (8 * room - 1).bit_length())
+def _seed_limit(budget: int) -> int:
+    return max(SEEDS, 1 << (8 * budget - 1).bit_length())
 
 
 class _Trainer:
@@ -72,24 +72,28 @@ class _Trainer:
         self.table, self.options, self.symbols = table, options, symbols
         self.pool, self.progress = pool, progress
 
-    def run(self, rooms: list[int], limit: int, only_repeats: bool) -> dict[int, Vocabulary]:
-        """A room is a number of pieces to learn. With `only_repeats`, the seeds are substrings
-        that occur more than once, and a room that those cannot fill is left out."""
+    def run(self, budgets: list[int], limit: int, only_repeats: bool) -> dict[int, Vocabulary]:
+        """A budget is a number of pieces to learn. With `only_repeats`, the seeds are substrings
+        that occur more than once, and a budget that those cannot fill is left out."""
         estimate = self._seed(limit, only_repeats)
-        rooms = [room for room in rooms if room <= estimate.lattice.learned or not only_repeats]
-        if not rooms:
+        budgets = [
+            budget for budget in budgets if budget <= estimate.lattice.learned or not only_repeats
+        ]
+        if not budgets:
             return {}
         learned = {}
-        surplus = max(estimate.lattice.learned - min(rooms), 0)
+        surplus = max(estimate.lattice.learned - min(budgets), 0)
         with self.progress.stage("Pruning pieces", surplus, "pieces") as advance:
             estimate = estimate.refined()
-            for room in sorted(rooms, reverse=True):
-                while (size := estimate.next_size()) > room:
+            for budget in sorted(budgets, reverse=True):
+                while (size := estimate.next_size()) > budget:
                     dropped = estimate.lattice.learned - size
                     estimate = estimate.pruned(size).refined()
                     advance(dropped)
-                learned[room] = self.symbols.vocabulary(estimate.pruned(room).refined().refined())
-            advance(max(estimate.lattice.learned - min(rooms), 0))
+                learned[budget] = self.symbols.vocabulary(
+                    estimate.pruned(budget).refined().refined()
+                )
+            advance(max(estimate.lattice.learned - min(budgets), 0))
         return learned
 
     def _seed(self, limit: int, only_repeats: bool) -> Estimate:

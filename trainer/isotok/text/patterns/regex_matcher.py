@@ -22,7 +22,7 @@ SECONDS_PER_CHARACTER = 1e-4
 
 class RegexMatcher:
     def __init__(self, tree: Node, alphabet: Alphabet, complaint: str) -> None:
-        import regex
+        import regex  # Not at the top, for start-up's sake.
 
         self._alphabet = alphabet
         self._complaint = complaint
@@ -69,8 +69,10 @@ class RegexMatcher:
                 return f"(?:{'|'.join(map(self._source, parts))})"
             case Repeat(body, least, most, lazy):
                 upper = "" if most is None else most
-                return f"(?:{self._source(body)}){{{least},{upper}}}{'?' * lazy}"
+                greedy = f"(?:{self._source(body)}){{{least},{upper}}}"
+                return f"{greedy}?" if lazy else greedy
             case Atomic(body):
                 return f"(?>{self._source(body)})"
-        opening = "<" * (node.direction == "behind") + "=!"[node.negated]
-        return f"(?{opening}{self._source(node.body)})"
+        direction = "<" if node.direction == "behind" else ""
+        sign = "!" if node.negated else "="
+        return f"(?{direction}{sign}{self._source(node.body)})"
