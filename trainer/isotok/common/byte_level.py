@@ -15,7 +15,7 @@ FALLBACK_TOKENS = tuple(f"<0x{byte:02X}>" for byte in range(256))
 
 
 def spell(raw: bytes) -> str:
-    """One visible character for each byte."""
+    """The bytes as a byte-level vocabulary writes them: one visible character for each byte."""
     return raw.decode("latin-1").translate(_CODE_POINT)
 
 

@@ -13,6 +13,7 @@ _PROCESS = Path("/proc/self")
 
 
 def cores() -> int:
+    """The cores that this process may use, within its CPU affinity and its cgroup's quota."""
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     quotas = (
         _numbers(group, "cpu.max") or _numbers(group, "cpu.cfs_quota_us", "cpu.cfs_period_us")
@@ -22,11 +23,15 @@ def cores() -> int:
 
 
 def threads(workers: int | None) -> int:
-    """For a loop in this process: `run.workers`, which may count a cluster's, up to the cores."""
+    """The threads for a loop in this process: `run.workers`, but no more than the cores.
+
+    `run.workers` may be far higher, since it can count the workers of a whole cluster.
+    """
     return min(workers or cores(), cores())
 
 
 def total_memory() -> int:
+    """The bytes of memory that this machine has, or its cgroup's limit if that is lower."""
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     for group in _control_groups("memory"):
         limits += _numbers(group, "memory.max") + _numbers(group, "memory.limit_in_bytes")
@@ -34,13 +39,13 @@ def total_memory() -> int:
 
 
 def usable_memory(budget: int | None) -> int:
-    """What is left for words and models, out of `run.memory` or else all that may be used."""
+    """The bytes left for words and models, out of `run.memory` or else out of all memory."""
     total = budget or total_memory()
     return max(total - _OVERHEAD, total // 2)
 
 
 def budget_for(usable: float) -> float:
-    """The least `run.memory` that leaves so much."""
+    """The least `run.memory` for which `usable_memory` gives this many bytes."""
     return min(usable + _OVERHEAD, 2 * usable)
 
 
@@ -50,7 +55,10 @@ def tasks_that_fit(workers: int, budget: int | None) -> int:
 
 
 def release_freed_memory() -> None:
-    """Give back what glibc keeps of freed blocks. Native tables map new pages and cannot use it."""
+    """Return to the system the freed memory that glibc keeps for reuse.
+
+    The native tables map new pages, so they could not reuse that memory.
+    """
     import ctypes  # Not at the top, for start-up's sake.
 
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
@@ -58,7 +66,7 @@ def release_freed_memory() -> None:
 
 
 def _control_groups(controller: str) -> Iterator[Path]:
-    """The folders of this process's cgroup and of those above it, whose limits all apply."""
+    """The folders of this process's cgroup and of its ancestors. The limits of all apply."""
     try:
         groups, mounts = (os.fsdecode((_PROCESS / n).read_bytes()) for n in ("cgroup", "mountinfo"))
     except OSError:
@@ -80,7 +88,7 @@ def _control_groups(controller: str) -> Iterator[Path]:
 
 
 def _numbers(group: Path, *names: str) -> list[int]:
-    """The numbers in some files. There are none where there is no limit: "max", or -1."""
+    """The numbers in a cgroup's files, or none if the files set no limit ("max" or -1)."""
     try:
         numbers = [int(field) for name in names for field in (group / name).read_text().split()]
     except (OSError, ValueError):

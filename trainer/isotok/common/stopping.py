@@ -33,12 +33,17 @@ def interruptible(items: Iterable[T]) -> Iterator[T]:
 
 
 def pause(seconds: float) -> None:
+    """Sleep, but raise `CancelledError` as soon as this thread is told to stop."""
     if _current.stop.wait(seconds):
         raise CancelledError
 
 
 def call_interruptibly(call: Callable[[], T], seconds: float = math.inf) -> T:
-    """Make a call that may block in native code. It runs on a thread that can be left behind."""
+    """Make a call that may block in native code, and stay able to stop.
+
+    The call runs on a thread of its own. That thread is left behind if this thread is told to stop
+    (`CancelledError`), or if the call takes longer than `seconds` (`TimeoutError`).
+    """
     result: Future[T] = Future()
 
     def run() -> None:

@@ -97,6 +97,7 @@ class Strings:
 
 
 def offsets_of(lengths: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The offsets of strings of these lengths, laid end to end from 0."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets

@@ -50,7 +50,7 @@ class WordTable:
 
     @classmethod
     def sum(cls, tables: Iterable[WordTable]) -> WordTable:
-        """Add tables up, in no particular order."""
+        """Add up the counts of tables. The result's words are in no particular order."""
         counter = _core.Counter()
         for table in tables:
             counter.add(table.words, table.counts)
@@ -58,7 +58,7 @@ class WordTable:
 
     @classmethod
     def merge(cls, tables: Sequence[WordTable], unit: int = 1, threads: int = 1) -> WordTable:
-        """Interleave canonical tables that share no word."""
+        """Merge tables that are in canonical order and share no word, keeping that order."""
         if len(tables) == 1:
             return cls(tables[0].words, tables[0].counts, unit)
         columns = [(table.words, table.counts) for table in tables]
@@ -76,13 +76,13 @@ class WordTable:
         return cls(Strings.from_arrow(table["word"]), whole, unit)
 
     def to_arrow(self) -> pa.Table:
-        import pyarrow as pa
+        import pyarrow as pa  # Not at the top, for start-up's sake.
 
         counts = pa.Array.from_buffers(pa.uint64(), len(self), [None, pa.py_buffer(self.counts)])
         return pa.Table.from_arrays([self.words.to_arrow(), counts], ["word", "count"])
 
     def canonical(self) -> WordTable:
-        """Ordered by count descending, then bytes ascending."""
+        """The table in canonical order: by count descending, then by bytes ascending."""
         return WordTable.of_arrays(*_core.sort_canonical(self.words, self.counts), self.unit)
 
     def take(self, rows: NDArray[np.int64]) -> WordTable:
@@ -98,6 +98,7 @@ class WordTable:
         return fingerprint_of(self.unit, [self.words], [self.words], [self.counts])
 
     def checksum(self) -> int:
+        """The sum of all counts."""
         return int(self.counts.sum())
 
     def count_at(self, rank: int) -> int:
@@ -124,7 +125,10 @@ def fingerprint_of(
     words_again: Iterable[Strings],
     counts: Iterable[NDArray[np.uint64]],
 ) -> str:
-    """The hash of a table that comes in pieces: all lengths, then all bytes, then all counts."""
+    """The hash of a table that comes in parts: all lengths, then all bytes, then all counts.
+
+    `words` and `words_again` are two passes over the same words.
+    """
     digest = xxhash.xxh3_128(unit.to_bytes(8, "little"))
     for some in words:
         for start in range(0, len(some), _LENGTHS_AT_ONCE):

@@ -19,9 +19,10 @@ def learn(
     groups: Groups | None = None,
     checkpoint: Checkpoint | None = None,
 ) -> list[Vocabulary]:
-    """One vocabulary for each size, each the same as if that size were learned alone.
+    """Learn a vocabulary for each size, and warn of any that looks wrong.
 
-    The caller has checked `memory_needed`, and gives `groups` if the options ask for parity.
+    Each vocabulary is the same as if its size were learned alone. The caller has checked
+    `memory_needed`, and gives `groups` if the options ask for parity.
     """
     if LEARNERS[options.learner].merges:
         # Only BPE takes a checkpoint. Like every learner, it is imported late for start-up's sake.
@@ -37,9 +38,9 @@ def learn(
 
 
 def memory_needed(options: Options, words: int, word_bytes: int) -> float:
-    """An estimate, in bytes, for a table of so many distinct words and bytes.
+    """The estimated bytes of memory to learn from a table with so many words and bytes.
 
-    It is infinite for a table that the learner cannot take on any machine.
+    The estimate is infinite for a table that the learner cannot take on any machine.
     """
     learner = LEARNERS[options.learner]
     if learner.max_symbols and words + word_bytes > learner.max_symbols:

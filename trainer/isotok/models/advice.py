@@ -9,13 +9,17 @@ SENSIBLE_LENGTH = 256
 
 _ABSURD_LENGTH = 2000
 _SAFE_MULTIPLE = 4
-"""A sampled word alone gives each of its pairs the threshold's count. A few such words must not be
-enough to make a token."""
+"""The last tokens should count at least this many times the sampling threshold.
+
+One sampled word gives each of its pairs the threshold's count, and a few such words must not be
+enough to make a token.
+"""
 
 
 def review(
     vocabulary: Vocabulary, options: Options, groups: Groups | None, unit: int
 ) -> Iterator[str]:
+    """Warnings of an absurdly long token, and of a sample too small for the vocabulary."""
     longest = max(vocabulary.tokens, key=len, default="")
     if len(longest) > _ABSURD_LENGTH and options.max_token_length is None:
         yield (

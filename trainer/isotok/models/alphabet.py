@@ -1,4 +1,4 @@
-"""Which characters a vocabulary starts from, and how much budget that leaves."""
+"""The alphabet that a vocabulary starts from, and the budget that it leaves for learned tokens."""
 
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
@@ -20,7 +20,7 @@ def characters(table: Table) -> dict[str, Seen]:
 
 
 def _units(byte_level: bool, table: WordTable) -> dict[str, Seen]:
-    """A byte is given as the character with its number."""
+    """The characters of one table. With `byte_level`, its bytes, each keyed by `chr(byte)`."""
     columns = _core.count_units(table.words, table.counts, not byte_level)
     rows = zip(*(column.tolist() for column in columns), strict=True)
     return {chr(code): Seen(count, places) for code, count, places in rows}
@@ -39,8 +39,8 @@ def combine(parts: Iterable[Mapping[str, Seen]]) -> dict[str, Seen]:
 def unit_counts(table: Table, byte_level: bool, prefix: str = "") -> dict[str, int]:
     """The count of each byte or character, most frequent first, by the name of its token.
 
-    With a prefix, a unit that is seen inside a word has a second name. Both get its whole count,
-    since WordPiece loses the whole word if the one that it needs is missing.
+    With a prefix, a unit that is seen inside a word has two names, as in `a` and `##a`. Both names
+    get the unit's whole count, since WordPiece loses a whole word if either is missing.
     """
     counts = {}
     for unit, seen in combine(map_chunks(partial(_units, byte_level), table)).items():
@@ -57,6 +57,7 @@ def choose(table: WordTable, options: Options) -> list[str]:
 
 
 def choose_among(seen: Mapping[str, Seen], options: Options) -> list[str]:
+    """The characters to keep, by `initial_alphabet`, `limit_alphabet` and `character_coverage`."""
     kept = {character for entry in options.initial_alphabet for character in entry}
     total = sum(entry.count for entry in seen.values())
     coverage = 1 if options.character_coverage is None else options.character_coverage

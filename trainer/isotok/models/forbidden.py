@@ -18,7 +18,7 @@ class Forbidden:
     patterns: tuple[str, ...]
 
     def rule(self) -> Callable[[bytes], bool]:
-        """Whether a token with this raw text is allowed. A ▁ in it also matches as a space."""
+        """A test of whether a token's raw text is allowed. A ▁ also matches as a space."""
         texts = re.compile(b"|".join(re.escape(text.encode()) for text in self.texts) or b"(?!)")
         matchers = [Pattern.of({"Regex": pattern}).matcher for pattern in self.patterns]
         not_exempt = np.zeros(1, np.bool_)

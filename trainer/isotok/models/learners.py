@@ -17,7 +17,7 @@ class Implementation(Protocol):
     def learn(
         self, table: Table, options: Options, progress: Progress, groups: Groups | None
     ) -> list[Vocabulary]:
-        """The table is a `WordTable`, but for the learners that `counting.sharding` names."""
+        """Learn a vocabulary for each size. Only a learner that `merges` gets a sharded table."""
 
     def memory_needed(self, options: Options, words: int, word_bytes: int) -> int: ...
 
@@ -26,18 +26,18 @@ class Implementation(Protocol):
 class Learner:
     module: str
     format: Format
-    """The kind of `model` that its tokenizer.json has."""
+    """The type of the `model` in the tokenizer.json that the learner gives."""
     keys: tuple[str, ...]
-    """The config keys that it takes, among those that some other learner does not."""
+    """The config keys that this learner takes, of the keys that not every learner takes."""
     max_symbols: int | None = MOST_SYMBOLS
-    """The most bytes plus words in a table."""
+    """The largest table that the learner takes, as its bytes plus its words."""
     merges: bool = False
     """Whether it is BPE underneath, and so takes a sharded table and a checkpoint."""
     is_objective: bool = False
     """Whether `objective` names it, under `model: unigram`."""
 
     def load(self) -> Implementation:
-        """Imported on first use, so that a run starts no slower for the learners it leaves out."""
+        """The learner's module. It is imported on first use, for start-up's sake."""
         return cast(Implementation, import_module(f"isotok.models.{self.module}"))
 
 
@@ -68,5 +68,5 @@ else:
 
 
 def default_learner(format: str) -> LearnerName:
-    """The first in the table that gives this format."""
+    """The first learner in `LEARNERS` that gives this format."""
     return next(name for name, learner in LEARNERS.items() if learner.format == format)

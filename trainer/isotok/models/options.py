@@ -11,7 +11,7 @@ from isotok.models.tables import Table
 
 @dataclass(frozen=True)
 class Extension:
-    """Continue from a base, whose tokens are among the `given_tokens`."""
+    """Options to extend a base tokenizer, whose tokens are among the `given_tokens`."""
 
     model: Mapping[str, Any]
     """The base's `model`, as in `tokenizer.json`."""
@@ -20,7 +20,7 @@ class Extension:
 
 @dataclass(frozen=True)
 class Superwords:
-    """The table holds lines, and late merges span their words."""
+    """Options for tokens that span words. The table holds lines, and late merges span words."""
 
     split: str
     """The name of the native split that says what a word is."""
@@ -30,7 +30,7 @@ class Superwords:
 
 @dataclass(frozen=True)
 class Parity:
-    """Each merge serves the group that is worst compressed."""
+    """Options for parity, with which each merge serves the group that is compressed worst."""
 
     ratios: Mapping[str, Decimal] = field(default_factory=dict)
     after: int = 0
@@ -63,9 +63,9 @@ class Options:
     learner: str
     """A name in `LEARNERS`."""
     sizes: tuple[int, ...]
-    """Totals in ascending order, the given tokens included. Each gets its own vocabulary."""
+    """The vocabulary sizes in ascending order. Each includes the given tokens."""
     given_tokens: tuple[str, ...] = ()
-    """Special, added and reserved tokens, or all of a base's. They count towards each size."""
+    """Special, added and reserved tokens, or all tokens of a base. They count towards each size."""
     byte_level: bool = False
     byte_fallback: bool = False
     prefix: str = ""
@@ -77,7 +77,7 @@ class Options:
     character_coverage: Decimal | None = None
     initial_alphabet: tuple[str, ...] = ()
     characters: Mapping[str, Seen] | None = None
-    """Those of the whole table, in canonical order, when the learner gets only a sample of it."""
+    """The whole table's characters, in canonical order, if the learner gets only a sample."""
     threshold: int = 1
     """The count below which the table's words were sampled."""
     token_memory: int | None = None
@@ -88,7 +88,7 @@ class Options:
     superwords: Superwords | None = None
     parity: Parity | None = None
     threads: int = 1
-    """Never changes the result."""
+    """The number of threads, which never changes the result."""
 
     def least_count(self, table: Table) -> int:
         """`min_frequency` on the scale of the table's weighted counts."""
@@ -104,9 +104,9 @@ class Vocabulary:
 
     tokens: list[str]
     merges: list[tuple[str, str]] | None = None
-    """Only BPE stores them. An extension of another format has them to say what a token joins."""
+    """The merges. Only BPE stores them, but every extension has them to say what a token joins."""
     scores: list[float] | None = None
     least_counts: Mapping[str | None, int] = field(default_factory=dict, compare=False)
-    """How rare the last tokens were when chosen: in the table (None), or in a group's table."""
+    """The count of the last token chosen, in the whole table (None) or in each group's table."""
     turns: Mapping[str, int] = field(default_factory=dict, compare=False)
-    """With parity, how many tokens each group chose. Only that of the largest size is certain."""
+    """With parity, how many tokens each group chose. It is reliable only for the largest size."""

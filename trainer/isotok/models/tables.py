@@ -9,15 +9,18 @@ from isotok.common.words import WordTable
 R = TypeVar("R")
 
 MOST_SYMBOLS = 2**32 - 2
-"""The most bytes plus words in one place, since native loops hold a position in 32 bits."""
+"""The most bytes plus words in one table or shard, since native loops use 32-bit positions."""
 
 MakeShard = Callable[[Iterable[WordTable], int, int], Callable[[bytes], bytes]]
-"""Given one table shard's chunks, a bound on their symbols, and the threads that it may use, gives
-what answers that shard's requests. The same requests must always get the same answers."""
+"""Builds a table shard, and returns the function that answers the shard's requests.
+
+The arguments are the shard's chunks, a bound on their symbols, and the threads that it may use. The
+same requests must always get the same answers.
+"""
 
 
 class ShardedTable(Protocol):
-    """Its words lie in chunks, which are elsewhere. What is sent to them must be picklable."""
+    """A word table whose chunks are on workers. The functions sent to them must be picklable."""
 
     @property
     def unit(self) -> int: ...
@@ -30,16 +33,19 @@ class ShardedTable(Protocol):
     def count_at(self, rank: int) -> int: ...
 
     def fingerprint(self) -> str:
-        """That of the `WordTable` with the same words."""
+        """The fingerprint that a `WordTable` with the same words would have."""
 
     def map(self, task: Callable[[WordTable], R]) -> Iterable[R]:
-        """A result for each chunk."""
+        """Run the task on each chunk, and return the results."""
 
     def recount(self, count: Callable[[_core.Counter, WordTable], None]) -> Self:
         """The table of all that `count` adds to a counter, over all the chunks."""
 
     def hold(self, make: MakeShard) -> Callable[[bytes], list[bytes]]:
-        """Make the table shards. Gives a function that asks them all, and keeps them alive."""
+        """Build the table shards, and return a function that sends a request to all of them.
+
+        The shards live as long as that function does.
+        """
 
 
 class ReleasableTable:

@@ -22,7 +22,7 @@ _ROWS_AT_ONCE = 1 << 14
 class _Word(NamedTuple):
     uses: int
     key: bytes
-    """What settles ties."""
+    """The bytes by which words of equal count are ordered."""
     token: str
 
 
@@ -52,7 +52,7 @@ def memory_needed(options: Options, words: int, word_bytes: int) -> int:
 
 
 def _best(options: Options, least: int, chunk: WordTable) -> list[_Word]:
-    """As many as could be tokens, in order, among the words counted at least `least` times."""
+    """The chunk's best candidates, in order, among the words counted at least `least` times."""
     rows = int(np.count_nonzero(chunk.counts >= least))
     frequent = WordTable(chunk.words.slice(0, rows), chunk.counts[:rows])
     return list(islice(_candidates(frequent, options), options.sizes[-1]))

@@ -1,4 +1,7 @@
-"""Text to words, with the meaning that tokenizer.json gives each normalizer and pre-tokenizer."""
+"""The steps around a model: normalizers, pre-tokenizers, post-processors and decoders.
+
+Each step has the meaning that `tokenizers` gives it in a tokenizer.json.
+"""
 
 from isotok.text.added import AddedToken
 from isotok.text.counter import WordCounter

@@ -24,6 +24,11 @@ _BATCH_BYTES = 1 << 19
 
 @dataclass(frozen=True)
 class CountingPlan:
+    """A pipeline's steps, divided into those for the whole text and those for distinct chunks.
+
+    The scanner, if there is one, splits the text into the chunks.
+    """
+
     on_text: Sequence[Step]
     scanner: _core.Scanner | None
     on_chunks: Sequence[Step]
@@ -40,7 +45,10 @@ class CountingPlan:
 
 
 class WordCounter:
-    """For one thread at a time. Words are raw bytes, and added tokens are not counted."""
+    """Counts the words of documents, for one thread at a time.
+
+    Words are raw bytes, and added tokens are not counted.
+    """
 
     def __init__(self, plan: CountingPlan) -> None:
         self._plan = plan
@@ -49,7 +57,10 @@ class WordCounter:
     def add(
         self, documents: Strings, repeats: NDArray[np.uint64] | None = None, continues: bool = False
     ) -> None:
-        """With `continues`, the first document is the rest of one that was cut at `find_cut`."""
+        """Count the documents' words, each document as often as `repeats` says.
+
+        With `continues`, the first document is the rest of one that was cut at `Pipeline.find_cut`.
+        """
         plan = self._plan
         for start, stop in _batches(documents):
             batch = Pieces.of(documents.slice(start, stop), continues and start == 0, plan.aligned)

@@ -22,6 +22,7 @@ Verdicts = dict[int, bool]
 def find_cut(
     steps: Sequence[Step], known: Verdicts, buffer: bytes | memoryview, start: int, stop: int
 ) -> int | None:
+    """The first safe cut in [start, stop), or None. New verdicts are added to `known`."""
     content = np.frombuffer(buffer, np.uint8)
     start, stop, size = max(start, 1), min(stop, len(content)), _FIRST_WINDOW
     # Nearly always, a cut between two ASCII characters comes within a few bytes.
@@ -59,7 +60,8 @@ def _first_safe(steps: Sequence[Step], known: Verdicts, pairs: NDArray[np.int64]
             break
         if known[pair]:
             return index
-    # One large question costs far less than the hundreds of small ones that it saves.
+    # Once there have been many questions, judge all ASCII pairs at once. That costs far less than
+    # the hundreds of small questions that it saves.
     lacks_ascii = _FEW_VERDICTS <= len(known) < _MOST_VERDICTS and 0x7F not in known
     ascii = np.arange(0x80 if lacks_ascii else 0)
     asked = np.concatenate([pairs, (ascii[:, None] << 32 | ascii).ravel()])

@@ -25,6 +25,7 @@ UNKNOWN_PENALTY = 10.0
 
 
 def build_encoder(model: Model, byte_level: bool) -> Encoder:
+    """The native encoder for the `model` of a tokenizer.json."""
     ids = dict(entries_of(model))
     unknown = model.get("unk_id")
     return _BUILDERS[model["type"]](
@@ -38,7 +39,7 @@ def build_encoder(model: Model, byte_level: bool) -> Encoder:
 
 
 def encode_words(encoder: Encoder, words: Strings) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
-    """The ids of texts that are each one word and no added token, and where each word's begin."""
+    """Encode texts that are each one word. Returns all ids, and where each word's ids begin."""
     return encoder.encode(words, np.full(len(words), -1, np.int32), None)
 
 
@@ -125,7 +126,8 @@ _BUILDERS: dict[str, Callable[..., Encoder]] = {
 def _as_loaded(score: float) -> float:
     """The score as `tokenizers` reads it: its digits, rounded, then scaled by a power of ten.
 
-    That is a bit off for about one score in seven, and that bit decides "aa a" against "a aa".
+    For about one score in seven, the result differs from the exact value in its last bit. That bit
+    decides between "aa a" and "a aa".
     """
     digits, _, exponent = repr(float(score)).partition("e")
     whole, _, fraction = digits.partition(".")

@@ -27,7 +27,7 @@ _MOST_SPECS_IN_A_SCANNER = 3
 
 
 class Segments(NamedTuple):
-    """Document i is `texts[first[i]:first[i + 1]]`."""
+    """Documents as the encoder takes them. Document i is `texts[first[i]:first[i + 1]]`."""
 
     texts: Strings
     added: NDArray[np.int32]
@@ -100,7 +100,7 @@ class Pipeline:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for pipelines that count the same words, however their specs are written."""
+        """A hash of the steps. It is equal for pipelines that differ only in notation."""
         return fingerprint(self._normalizers, self._splits, self._added, self._adds_split)
 
     def normalize(self, text: str) -> str:
@@ -125,7 +125,7 @@ class Pipeline:
         return self._words(self._steps_on_regex, text)
 
     def native_words(self, text: str) -> list[bytes]:
-        """The same words, from the native scanners and matchers that training runs."""
+        """The same result as `words`, from the native scanners and matchers that training runs."""
         return self._words(self._steps, text)
 
     def find_cut(self, buffer: bytes | memoryview, start: int, stop: int) -> int | None:
@@ -144,7 +144,10 @@ class Pipeline:
         return self._steps if parse_special_tokens else self._steps_without_special
 
     def native_steps(self, parse_special_tokens: bool) -> list[_core.Step] | None:
-        """None if a step runs partly in Python, or needs to know where each byte came from."""
+        """The steps for running the whole pipeline in one native call, if that is possible.
+
+        None if a step runs partly in Python, or needs to know where each byte came from.
+        """
         steps = self.steps(parse_special_tokens)
         natives = [native for step in steps if (native := step.native)]
         return natives if len(natives) == len(steps) and not self._needs_origins else None
@@ -161,6 +164,7 @@ class Pipeline:
         return Segments(pieces.texts, pieces.added, first, scanner)
 
     def aligned(self, text: str, parse_special_tokens: bool = True) -> Aligned:
+        """The text's words and added tokens, with the original position of each byte."""
         pieces = run(self.steps(parse_special_tokens), Pieces.of(Strings.of([text]), aligned=True))
         assert pieces.origins is not None
         return Aligned(pieces.texts, pieces.added, pieces.origins)
@@ -201,13 +205,13 @@ class Pipeline:
 
 @lru_cache(maxsize=8)
 def _restore(specs: str, added: tuple[AddedToken, ...], for_counting: bool) -> Pipeline:
-    """A worker gets the pipeline with every task, and builds its tables once."""
+    """Unpickle a pipeline. It is cached, since a worker gets the pipeline with every task."""
     normalizer, pre_tokenizer = json.loads(specs)
     return Pipeline(normalizer, pre_tokenizer, added, for_counting)
 
 
 def _splitting_steps(specs: Sequence[Spec]) -> list[Step]:
-    """Consecutive pre-tokenizers that one native scanner can replace become one step."""
+    """The steps for pre-tokenizers. A run of them that a native scanner can do is one step."""
     steps: list[Step] = []
     while specs:
         for size in range(_MOST_SPECS_IN_A_SCANNER, 0, -1):
@@ -223,7 +227,7 @@ def _splitting_steps(specs: Sequence[Spec]) -> list[Step]:
 
 
 def _undoes(normalizer: Spec, split: Spec) -> bool:
-    """Gemma's file splits at spaces, but only after replacing them all: it has no split."""
+    """Whether the normalizer replaces every space that the split looks for, as Gemma's does."""
     if (normalizer["type"], split["type"]) != ("Replace", "Split") or split["invert"]:
         return False
     spaces = {"String": " "}

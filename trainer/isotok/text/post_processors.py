@@ -78,7 +78,10 @@ def _filled(processor: Spec, sequences: list[list[Part]]) -> Iterator[Part]:
 def _framed(
     processor: Spec, sequences: list[list[Part]], second: tuple[list[Part], int]
 ) -> list[list[Part]]:
-    """`second` has what opens the second sequence, and the type id of what closes it."""
+    """Put `cls` and `sep` around the sequences, as BERT's and RoBERTa's processors do.
+
+    `second` has the parts that open the second sequence, and the type id of its closing `sep`.
+    """
     frames = ([_token(processor, "cls", 0)], 0), second
     return [
         [*opening, *parts, _token(processor, "sep", type_id)]
@@ -115,6 +118,7 @@ def expand(spec: Any) -> Any:
 
 
 def tokens_used(spec: Spec | None) -> Iterator[str]:
+    """The text of each special token that a post-processor adds."""
     for processor in flatten(spec):
         if processor["type"] in _WITH_CLS_AND_SEP:
             yield from (processor["cls"][0], processor["sep"][0])
@@ -123,6 +127,8 @@ def tokens_used(spec: Spec | None) -> Iterator[str]:
 
 
 def with_ids(spec: Spec | None, ids: Mapping[str, int]) -> Spec | None:
+    """The post-processor, with the id of each of its tokens taken from `ids`."""
+
     def number(processor: Spec) -> Spec:
         if processor["type"] in _WITH_CLS_AND_SEP:
             return processor | {
@@ -140,7 +146,10 @@ def with_ids(spec: Spec | None, ids: Mapping[str, int]) -> Spec | None:
 
 
 def with_tokens(spec: Spec | None, successor: Callable[[str], str | None]) -> Spec | None:
-    """Put each token's successor in its slots, and drop the slots of a token that has none."""
+    """The post-processor, with each of its tokens replaced by `successor(token)`.
+
+    A token whose successor is None is removed from the template.
+    """
 
     def refill(processor: Spec) -> Spec | None:
         if processor["type"] in _WITH_CLS_AND_SEP:

@@ -152,7 +152,7 @@ def _complete(kind: Kind, spec: Any, depth: int) -> Spec:
 
 
 def _infer_type(kind: Kind, names: list[str], given: Spec) -> str:
-    """The oldest files leave the type out, and `tokenizers` then tells it from the keys."""
+    """The type of a spec that names none, from its keys. The oldest tokenizer.json files do so."""
     for name in names:
         if given and _model(kind, name).model_fields.keys() == given.keys():
             return name
@@ -178,7 +178,7 @@ def _upgrade(name: str, given: Spec) -> None:
 
 
 def _checked(where: str, model: type[BaseModel], given: Spec) -> Spec:
-    """Every key of the model. A key that is left out or null takes its default."""
+    """The given keys, validated. A key that is left out or null takes its default."""
     fields = model.model_fields
     for name in given:
         if name not in fields:
@@ -200,7 +200,7 @@ def _checked(where: str, model: type[BaseModel], given: Spec) -> Spec:
 
 @cache
 def _model(kind: Kind, name: str) -> type[BaseModel]:
-    """Built on first use, since building all of them would slow every start."""
+    """The pydantic model of one type of spec. It is built on first use, for start-up's sake."""
     keys = {_MEMBERS[kind]: _LIST} if name == "Sequence" else _TYPES[kind][name]
     if isinstance(keys, str):
         parameters = inspect.signature(

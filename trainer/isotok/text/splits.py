@@ -60,7 +60,7 @@ MARKED_PATTERNS = {
         _BLANKS,
     ),
 }
-"""The same splits with combining marks kept in words. Text without marks splits as before."""
+"""Presets' splits, changed to keep combining marks in words. Other text splits the same."""
 
 LINE_PATTERNS = {
     1: r"\p{N}|[^\r\n\p{N}]+[\r\n]*|[\r\n]+",

@@ -23,7 +23,7 @@ PLAIN = -1
 
 
 class Pieces(NamedTuple):
-    """The pieces of a batch of documents. None is empty. Positions index `texts.content`."""
+    """The pieces of a batch of documents. No piece is empty. Positions index `texts.content`."""
 
     texts: Strings
     added: NDArray[np.int32]
@@ -52,7 +52,7 @@ class Pieces(NamedTuple):
         return found
 
     def rewritten(self, texts: Strings, sources: Positions) -> Pieces:
-        """New texts for the same pieces. If aligned, new byte i stands for old byte sources[i]."""
+        """The same pieces with new texts. If aligned, new byte i stands for old byte sources[i]."""
         origins = None if self.origins is None else self.origins[sources]
         return Pieces(
             texts, self.added, self.rows, origins, self.continues, self.is_open
@@ -86,14 +86,17 @@ class Pieces(NamedTuple):
 
 @dataclass(eq=False)
 class Gaps:
-    """Candidate cuts, given by the characters on either side, as the steps so far left them."""
+    """Candidate cuts, each given by the characters before and after it.
+
+    Each step's `judge_cuts` updates the characters to what the step would turn them into.
+    """
 
     before: Codes
     after: Codes
     pending: Flags
-    """No step has split here yet, but a cut here would have changed the output of none."""
+    """The undecided gaps: no step has split there, and a cut would have changed nothing so far."""
     safe: Flags
-    """A step split here while the gap was pending, so a cut here changes no word."""
+    """The gaps where a cut changes no word, because a step split there while they were pending."""
     is_open: bool = True
     """True until the first splitter, just as `Pieces.is_open` is for the text after a cut."""
 
@@ -108,7 +111,10 @@ class Gaps:
 
 
 class Step(ABC):
-    """Immutable, so threads may share one. Added tokens pass through every step unchanged."""
+    """One operation on pieces. Added tokens pass through every step unchanged.
+
+    A step is immutable, so threads may share one.
+    """
 
     needs_start = False
     """Whether the step must know which piece starts its document."""
@@ -130,11 +136,11 @@ class Step(ABC):
 
     @abstractmethod
     def judge_cuts(self, gaps: Gaps) -> None:
-        """Update `gaps` by what this step does there, whatever other text surrounds them."""
+        """Update `gaps` with what this step does at each gap, whatever text surrounds it."""
 
 
 class Rewrite(Step):
-    """A step that changes text. One that looks at neighbours must override `judge_cuts`."""
+    """A step that changes text. If it looks at neighbours, it must override `judge_cuts`."""
 
     scope = _core.Scope.EVERY_PIECE
 
@@ -146,7 +152,7 @@ class Rewrite(Step):
         return _core.Step.rewriting(self._rewriter, self.scope)
 
     def exempt(self, pieces: Pieces) -> Flags:
-        """Added tokens, and the plain pieces that are out of this step's scope."""
+        """Mark the pieces to leave alone: added tokens, and pieces out of this step's scope."""
         exempt = pieces.is_token
         if self.scope is _core.Scope.LEFT_EDGES:
             exempt[:1] |= pieces.is_open

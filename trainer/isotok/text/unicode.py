@@ -56,6 +56,7 @@ def as_ranges(bounds: Iterable[int]) -> Ranges:
 
 
 def only(characters: Iterable[str]) -> Ranges:
+    """The set of exactly these characters."""
     return union(as_ranges(ord(c) for c in characters for _ in range(2)))
 
 
@@ -80,6 +81,7 @@ def intersection(*sets: Ranges) -> Ranges:
 
 
 def within(members: Ranges, codes: Codes) -> Flags:
+    """Whether each code point is in the set."""
     edges = (members + np.array([0, 1], np.uint32)).ravel()
     inside: Flags = edges.searchsorted(codes, "right") % 2 == 1
     return inside

@@ -14,26 +14,27 @@ _COPIES_OF_A_NAME = 10
 
 
 class VocabularyBuilder:
-    """A token has a raw text, and a name, which is its key in `tokenizer.json`.
+    """The tokens and merges learned so far.
 
-    Mergers know a token by its index in `tokens`, which is not its id in the file.
+    A token has a raw text, and a name, which is its key in `tokenizer.json`. Mergers know a token
+    by its index in `tokens`, which is not its id in the file.
     """
 
     def __init__(self, options: Options) -> None:
         self.options = options
         self.tokens = _core.TokenTable(options.prefix)
         self.names: list[str] = []
-        """By index."""
+        """The name of each token, by its index."""
         self.listed: list[str] = []
         """The names that go into the vocabulary beside the given tokens, in id order."""
         self.pairs: list[int] = []
         """The index of the left and then of the right token, for each merge that was learned."""
         self.missing: set[str] = set()
-        """Characters or bytes that a base lacks. They have an index, and may be listed later."""
+        """Characters or bytes that the base tokenizer lacks. Each has an index, but no id yet."""
         self.characters: list[tuple[int, str]] = []
-        """Those of the missing that were listed, each with the length of `pairs` at the time."""
+        """Missing characters that were added, each with the length of `pairs` at that time."""
         self.notes: dict[str, Any] = {}
-        """What the stage's chooser must know to resume, beside the tokens. It is saved as JSON."""
+        """The chooser's own state, which a checkpoint saves as JSON."""
         self.turns: dict[str, int] = {}
         """With parity, how many tokens each group has chosen, in all stages."""
         self.least_counts: dict[str | None, int] = {}
@@ -61,6 +62,7 @@ class VocabularyBuilder:
             self._charge(name)
 
     def add_character(self, name: str) -> None:
+        """Add a character or byte that the base tokenizer lacks."""
         self.characters.append((len(self.pairs), name))
         self.enlist(name)
 
@@ -80,7 +82,10 @@ class VocabularyBuilder:
         self._charge("".join(names))
 
     def _charge(self, names: str) -> None:
-        """A long word that repeats becomes one token bit by bit, which takes quadratic memory."""
+        """Count new names against `token_memory`, and stop if they exceed it.
+
+        A long word that repeats becomes one token bit by bit, which takes quadratic memory.
+        """
         self._name_bytes += len(names.encode())
         memory = self.options.token_memory
         if memory is not None and _COPIES_OF_A_NAME * self._name_bytes > memory:
@@ -93,7 +98,7 @@ class VocabularyBuilder:
             )
 
     def merges(self) -> list[tuple[str, str]]:
-        """By name, with those of a base first."""
+        """Each merge as the names of its two tokens. The base tokenizer's merges come first."""
         base = self.options.extension.model.get("merges", ()) if self.options.extension else ()
         names = map(self.names.__getitem__, self.pairs)
         return [*map(tuple, base), *zip(names, names, strict=True)]

@@ -1,4 +1,4 @@
-"""Where the trainers of `tokenizers` 0.23 depart from our rules.
+"""BPE as the trainers of `tokenizers` 0.23 learn it, where they differ from isotok's rules.
 
 Ties go by id, the length limit is exclusive, and a merge whose name is taken reuses that token.
 """
@@ -20,11 +20,11 @@ class HuggingFaceBuilder(VocabularyBuilder):
         self._given_ids = {name: id for id, name in enumerate(options.given_tokens)}
         self._indices: dict[str, int] = {}
         self.lengths: list[int] = []
-        """In characters, by index."""
+        """The length of each token in characters, by its index."""
         self.has_reused = False
 
     def register(self, text: bytes, place: int, name: str) -> int:
-        """With no text to compare, ties go by the number that stands in for the place."""
+        """Give a token an index. Ties go by id, so the id stands in for its place and text."""
         id = self._given_ids.get(name, len(self._given_ids) + len(self.names))
         self._indices.setdefault(name, len(self.names))
         self.lengths.append(1)
@@ -45,7 +45,7 @@ class HuggingFaceBuilder(VocabularyBuilder):
         return self._indices.get(self._name(left, right))
 
     def merges(self) -> list[tuple[str, str]]:
-        """A pair that was merged twice keeps its later rank."""
+        """The merges by name. A pair that was merged twice keeps its later rank."""
         return list(dict.fromkeys(reversed(super().merges())))[::-1]
 
     def _name(self, left: int, right: int) -> str:
@@ -53,6 +53,8 @@ class HuggingFaceBuilder(VocabularyBuilder):
 
 
 class HuggingFaceChooser:
+    """Chooses the most frequent pair, even if the token that it makes already exists."""
+
     def __init__(self, stage: Stage, builder: VocabularyBuilder) -> None:
         assert isinstance(builder, HuggingFaceBuilder)
         self._stage, self._builder = stage, builder
@@ -81,9 +83,10 @@ class HuggingFaceChooser:
         return True
 
     def _reusing_candidates(self) -> Candidates:
-        """With a merger that can reuse a token, brought up to the merges so far.
+        """Candidates from a merger that can reuse a token, with the merges so far applied.
 
-        It is several times slower, and only a word that holds the prefix or suffix can need it.
+        That merger is several times slower. Only a word that holds the prefix or the suffix as text
+        can make it necessary.
         """
         stage, builder = self._stage, self._builder
         merger = stage.merger(stage.words, builder, threaded=False, reuses_tokens=True)

@@ -35,6 +35,7 @@ def learn(
     groups: Groups | None,
     checkpoint: Checkpoint | None = None,
 ) -> list[Vocabulary]:
+    """Learn BPE or WordPiece: one vocabulary for each size."""
     builder = HuggingFaceBuilder(options) if options.huggingface else VocabularyBuilder(options)
     with progress.stage("Finding the alphabet"):
         if options.extension:
@@ -46,7 +47,11 @@ def learn(
 
 
 def memory_needed(options: Options, words: int, word_bytes: int) -> int:
-    """The table, a slot and up to two positions for each symbol, and each token with its pairs."""
+    """The estimated bytes of memory for BPE.
+
+    They cover the word table, a slot and up to two positions for each symbol, and each token with
+    its pairs.
+    """
     symbols = word_bytes + words
     slot = 2 if options.sizes[-1] < 2**16 else 4
     needed = word_bytes + 16 * words + (slot + 8) * symbols
@@ -67,7 +72,7 @@ def _plan(
     groups: Groups | None,
     progress: Progress,
 ) -> Iterator[Stage]:
-    """Each stage is made only once those before it have run."""
+    """The stages that the options ask for. Each is made only after the earlier ones have run."""
     options, end = builder.options, builder.options.sizes[-1]
     parity_from = builder.size + options.parity.after if options.parity else end
     most_frequent = HuggingFaceChooser if options.huggingface else MostFrequent
@@ -99,7 +104,7 @@ def _plan(
 
 
 def _words_in(lines: Table, split: str) -> Table:
-    """The corpus is read only once, as lines. Its words are counted in the distinct lines."""
+    """The table of the words in a table of lines, so that the corpus is read only once."""
     return recount(partial(_count_words, split), lines)
 
 

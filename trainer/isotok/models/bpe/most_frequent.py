@@ -37,10 +37,11 @@ class MostFrequent:
 
 
 class Candidates:
-    """The tokens that one table of words could add: its pairs, and characters that a base lacks.
+    """The tokens that one word table could add: its pairs, and characters that a base lacks.
 
-    Only pairs whose count reaches a floor are indexed. When those run out, the next of `floors` is
-    taken, and after the last of them ever lower ones.
+    To save memory, only the pairs whose count reaches a floor are indexed. When those pairs run
+    out, the table is indexed again with the next of `floors`, and after the last with ever lower
+    floors.
     """
 
     def __init__(
@@ -68,7 +69,7 @@ class Candidates:
         self.merger.index(min(floor, 2**64 - 1))
 
     def lower_floor(self) -> bool:
-        """False if no pair below the floor is frequent enough to merge."""
+        """Index again with a lower floor. False if no pair below the floor may be merged."""
         if self._floor <= self._least:
             return False
         lower = max(self._least, self._floor // _FLOOR_STEP, min(self._floor - 1, _REPEATED))
@@ -76,7 +77,7 @@ class Candidates:
         return True
 
     def pop(self) -> tuple[int, int, int] | None:
-        """The best pair and its count. One that was passed over may come up again."""
+        """Take the best pair and its count. A pair that was passed over may come up again."""
         while (best := self.merger.pop()) is None and self.lower_floor():
             pass
         count, seen = max(best[2] if best else 0, self._least), self._builder.least_counts
@@ -120,9 +121,9 @@ def _guess_floor(merger: _core.Merger, stage: Stage, builder: VocabularyBuilder)
     guess = merger.total // (
         _FLOOR_DIVISOR * (stage.until if builder.options.extension else budget)
     )
-    # Pairs as frequent as the n-th word last until the n words above it are tokens. That is a safe
-    # floor, but says little if most tokens were there before, and far below the guess it would
-    # cost too much memory.
+    # The count of the n-th word is a safe floor: pairs of that count remain until the n words above
+    # it are all tokens. It is used only if it is not far below the guess, where it would cost too
+    # much memory, and if most tokens are new.
     rank = len(builder.names) + stage.until - builder.size
     count = words.count_at(rank) if rank < min(len(words), 2 * budget) else 0
     if count > max(guess // _FLOOR_STEP, _REPEATED):

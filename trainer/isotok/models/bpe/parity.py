@@ -18,7 +18,7 @@ from isotok.progress import Progress
 
 _GROUPS_LISTED = 30
 _TURNS_TO_JUDGE = 1000
-"""With fewer, a group may only have been catching up."""
+"""The fewest merges for a warning. With fewer, a group may only have been catching up."""
 
 
 @dataclass
@@ -30,7 +30,7 @@ class _Group:
     """The text whose length in tokens, times `scale`, is the group's cost."""
     scale: int
     fallback: dict[str, int]
-    """For each character that a base writes as bytes, the tokens that `measured` leaves out."""
+    """The extra tokens in `measured` for each character that the base writes as bytes."""
     fallback_total: int
 
     def cost(self) -> int:
@@ -38,6 +38,8 @@ class _Group:
 
 
 class WorstGroupFirst:
+    """A chooser that takes the most frequent pair of the group that is compressed worst."""
+
     def __init__(self, groups: Groups, stage: Stage, builder: VocabularyBuilder) -> None:
         self._stage, self._builder = stage, builder
         self._mergers: list[_core.Merger] = []
@@ -52,7 +54,8 @@ class WorstGroupFirst:
         # Against ratios, the cost is the ratio over the compression, scaled to a whole number.
         scales = {name: Fraction(ratios.get(name, 1)) / max(lengths[name], 1) for name in tables}
         common = lcm(*(scale.denominator for scale in scales.values()))
-        # Equal costs go to the larger group. Not by name, which may be a path.
+        # Equal costs go to the larger group, and then by a hash of the group's words. The name
+        # cannot decide, since it may be a path.
         tied = Counter(lengths.values())
         hashes = {n: tables[n].fingerprint() if tied[lengths[n]] > 1 else "" for n in tables}
         for rank, name in enumerate(sorted(tables, key=lambda n: (-lengths[n], hashes[n]))):
@@ -84,9 +87,10 @@ class WorstGroupFirst:
         return bool(self._groups)
 
     def _in_turn(self) -> list[_Group]:
-        """The groups within `max_share`, or if those have no pairs left, the ones that took least.
+        """The groups that may choose the next token: those within `max_share`.
 
-        The share is of the turns so far, so that a smaller size is the beginning of a larger.
+        If no such group has pairs left, the groups with the fewest turns may choose. The share is
+        of the turns so far, so that a smaller vocabulary is the beginning of a larger one.
         """
         if self._max_share == 1:
             return self._groups
@@ -96,12 +100,18 @@ class WorstGroupFirst:
         return [group for group in self._groups if turns[group.name] < allowed]
 
     def _follow(self, words: Table) -> _core.Merger:
-        """A merger that every group's choice is applied to, so it must index all its pairs."""
+        """A merger of these words, to which the choices of all groups are applied.
+
+        The caller must index all its pairs, since another group may choose any of them.
+        """
         self._mergers.append(self._stage.merger(words, self._builder, threaded=False))
         return self._mergers[-1]
 
     def _fallback_tokens(self, words: Table) -> dict[str, int]:
-        """A merger counts a character that the base lacks as one token, not one for each byte."""
+        """The tokens that byte fallback adds, for each character that the base lacks.
+
+        A merger counts such a character as one token, and not as one token for each byte.
+        """
         options, tokens = self._builder.options, self._builder.tokens
         if not (options.extension and options.byte_fallback):
             return {}
@@ -113,7 +123,7 @@ class WorstGroupFirst:
 
 
 def report_turns(turns: Mapping[str, int], options: Options, progress: Progress) -> None:
-    """List the merges that each group took, and warn if one left the others little."""
+    """List how many merges each group chose, and warn if one group chose too many."""
     if not options.parity or not (total := sum(turns.values())):
         return
     ranked = sorted(turns.items(), key=lambda item: (-item[1], item[0]))
@@ -122,7 +132,7 @@ def report_turns(turns: Mapping[str, int], options: Options, progress: Progress)
         listed.append(f"and {len(ranked) - len(listed):,} more groups")
     progress.note(f"Merges by group: {', '.join(listed)}")
     (name, most), groups = ranked[0], len(ranked)
-    # Five equal shares, though not under a quarter; among a few groups, most of all there is.
+    # Too much is five times an equal share, but at least 25% and at most 80%.
     too_much = min(max(5 / groups, 0.25), 0.8)
     if options.parity.max_share is None and total >= _TURNS_TO_JUDGE and most > too_much * total:
         progress.warn(

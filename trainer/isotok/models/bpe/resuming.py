@@ -1,4 +1,4 @@
-"""What is saved of a run's merging, and how a later run takes it up.
+"""Checkpoints of BPE's merges, and how a later run resumes from them.
 
 The words need not be saved: a table shard is a function of its words and the merges so far.
 """
@@ -11,15 +11,15 @@ from isotok.models.bpe.builder import VocabularyBuilder
 
 class SavedStage(TypedDict):
     pairs: list[int]
-    """As in the builder, but of this stage only."""
+    """The part of `VocabularyBuilder.pairs` that this stage added."""
     characters: list[tuple[int, str]]
-    """As in the builder, but of this stage only."""
+    """The part of `VocabularyBuilder.characters` that this stage added."""
     notes: dict[str, Any]
     turns: dict[str, int]
 
 
 class Checkpoint(Protocol):
-    """Belongs to one table and one set of options. All stages but the last are finished."""
+    """The saved stages for one table and one set of options. Only the last may be unfinished."""
 
     def load(self) -> list[SavedStage]: ...
 
@@ -29,6 +29,7 @@ class Checkpoint(Protocol):
 
 
 def latest_stage(builder: VocabularyBuilder, earlier: list[SavedStage]) -> SavedStage:
+    """What the builder has gained since the `earlier` stages, in the form that is saved."""
     return {
         "pairs": builder.pairs[sum(len(stage["pairs"]) for stage in earlier) :],
         "characters": builder.characters[sum(len(stage["characters"]) for stage in earlier) :],

@@ -15,7 +15,7 @@ _SPACES = (b" ", "▁".encode())
 
 
 def of(options: Options, superwords: Superwords | None = None) -> list[Rule]:
-    """The rules of a stage. `superwords` is given for one whose tokens may span words."""
+    """The rules of a stage. `superwords` is given if the stage's tokens may span words."""
     rules: list[Rule] = []
     if (limit := options.max_token_length) is not None:
         by_bytes = options.byte_level
@@ -33,7 +33,7 @@ def of(options: Options, superwords: Superwords | None = None) -> list[Rule]:
 
 
 def keeps_characters_apart(text: bytes) -> bool:
-    """Whole characters, or a part of just one."""
+    """Whether a token consists of whole characters, or is a part of a single character."""
     is_fragment = not text[1:].lstrip(_CONTINUATIONS)
     return is_fragment or text.decode(errors="ignore").encode() == text
 
@@ -43,7 +43,7 @@ def for_each_word(rule: Rule) -> Rule:
 
 
 def within_scripts(scripts: Iterable[str]) -> Rule:
-    """Characters of these scripts, with their marks and at most one space in front.
+    """A rule that allows characters of these scripts, their marks, and one leading space.
 
     At byte level, the first and the last character may be cut short.
     """

@@ -1,4 +1,4 @@
-"""The one loop of BPE, over stages that each say how to learn the next tokens."""
+"""The main loop of BPE. It runs stages, each of which says how to learn the next tokens."""
 
 from __future__ import annotations
 
@@ -28,6 +28,8 @@ class Chooser(Protocol):
 
 @dataclass(frozen=True)
 class Stage:
+    """A part of BPE's run, with its own words, first segmentation, chooser and rules."""
+
     words: Table
     start: Start
     chooser: Callable[[Stage, VocabularyBuilder], Chooser]
@@ -44,7 +46,8 @@ class Stage:
         reuses_tokens: bool = False,
     ) -> _core.Merger:
         """A merger of the words, with the merges so far applied unless it reuses tokens."""
-        # Each merge uses up a symbol. One that makes a given token takes an index, but no room.
+        # Each merge uses up a symbol. A merge that makes a given token takes an index, but does not
+        # count towards the vocabulary's size.
         capacity = len(builder.names) + min(self.until - builder.size, self.words.word_bytes)
         capacity += len(builder.options.given_tokens) if builder.options.huggingface else 0
         pairs = [] if reuses_tokens else builder.pairs[self.start.pairs :]
@@ -88,7 +91,7 @@ def run(
     progress: Progress,
     checkpoint: Checkpoint | None,
 ) -> list[Vocabulary]:
-    """One vocabulary for each size. A smaller one is the beginning of a larger."""
+    """Run the stages, and return a vocabulary for each size. A smaller one begins the larger."""
     sizes, reported = builder.options.sizes, builder.size
     vocabularies: list[Vocabulary] = []
     saved = checkpoint.load() if checkpoint else []

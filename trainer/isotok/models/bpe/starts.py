@@ -26,18 +26,24 @@ _CHUNK_BYTES = 1 << 20
 
 
 class Start(Protocol):
-    """It is sent to each table shard, so it keeps no builder."""
+    """How a stage first cuts its words into tokens.
+
+    A start is sent to each table shard, so it must keep no reference to the builder.
+    """
 
     tokens: int
-    """How many tokens the builder had for it to cut words into."""
+    """How many tokens the builder had when the start was made."""
     pairs: int
-    """The length of the builder's `pairs` at that time. Later ones are still to be applied."""
+    """The length of the builder's `pairs` at that time. Later merges are still to be applied."""
 
     def add(self, words: WordTable, shard: _core.TableShard, threads: int) -> None: ...
 
 
 class FromAlphabet:
-    """Lists the alphabet, then its prefixed and suffixed forms, and cuts words into those."""
+    """Cuts words into single characters or bytes.
+
+    It adds the alphabet to the vocabulary, and then the alphabet's prefixed and suffixed forms.
+    """
 
     def __init__(self, builder: VocabularyBuilder, table: Table) -> None:
         options = builder.options
@@ -108,7 +114,7 @@ def _text_and_place(name: str, options: Options) -> tuple[bytes, int]:
 
 
 class ByEncoding:
-    """Cuts words as a tokenizer with the merges so far would, or as a base that has none does."""
+    """Cuts words by encoding them, with the base tokenizer if any and the merges so far."""
 
     def __init__(self, builder: VocabularyBuilder) -> None:
         options = builder.options
@@ -160,7 +166,10 @@ class ByEncoding:
         return ids, first[parts.offsets.searchsorted(bounds)]
 
     def _cuts(self, bounds: NDArray[np.int64], text: NDArray[np.uint8]) -> NDArray[np.int64]:
-        """Also cut between two bytes that no merge joins, as the encoder caches short parts."""
+        """The bounds of the words, and of every gap between two bytes that no merge joins.
+
+        Shorter parts give the same tokens, and are more often in the encoder's cache.
+        """
         if self._joined_bytes is None:
             return bounds
         is_cut = np.ones(len(text) + 1, np.bool_)

@@ -22,6 +22,8 @@ _TERMS = 10
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
+    """A set of pieces, and how often each is expected to be used."""
+
     lattice: Lattice
     counts: NDArray[np.int64]
     """The uses of each piece, in the fixed point of the word weights."""
@@ -42,12 +44,12 @@ class Estimate:
         return np.rint(log(self.probabilities()) * SCORE_UNIT).astype(np.int64)
 
     def refined(self) -> Estimate:
-        """After one round of expectation-maximization."""
+        """The estimate after one more round of expectation-maximization."""
         counts = self.lattice.expected_counts(self.probabilities(), self.pool)
         return Estimate(self.lattice, counts, self.unit, self.pool)
 
     def next_size(self) -> int:
-        """How many learned pieces outlive a round: three quarters, or all in use if fewer."""
+        """How many learned pieces to keep in a round: three quarters, but no unused ones."""
         in_use = np.count_nonzero(self.counts[self.lattice.symbol_count :] >= self.unit / 2)
         return min(self.lattice.learned * 3 // 4, int(in_use))
 

@@ -35,10 +35,10 @@ def learn(table: WordTable, options: Options, progress: Progress, base: Model) -
 
 
 def _estimates(uses: NDArray[np.uint64], old_scores: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The log of each new piece's uses, on the scale that the old pieces in use are scored on.
+    """A score for each new piece: the log of its uses, shifted to the scale of the old pieces.
 
-    A plain share of this corpus would be too high for a base that spreads its probability over
-    many languages, and two new pieces would then win against one old.
+    A base may spread its probability over many languages. A plain share of this corpus would then
+    be too high, and two new pieces would win against one old piece.
     """
     logs = log(uses.astype(np.float64) + 0.5)
     old_logs, new_logs = logs[: len(old_scores)], logs[len(old_scores) :]
@@ -51,7 +51,7 @@ def _estimates(uses: NDArray[np.uint64], old_scores: NDArray[np.float64]) -> NDA
 def _reachable(wanted: Mapping[str, float], old: Mapping[str, float]) -> dict[str, float]:
     """The wanted scores, each raised until its piece beats every other cut of its own text.
 
-    None is below the base's lowest, since that sets the cost of an unknown character.
+    No score is below the base's lowest, since the lowest sets the cost of an unknown character.
     """
     scores, lowest = dict(old), min(old.values())
     for piece in sorted(wanted, key=len):

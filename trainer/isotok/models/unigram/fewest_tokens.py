@@ -26,13 +26,13 @@ from isotok.progress import Progress
 
 CANDIDATES_PER_TOKEN = 8
 GROWTH_PERCENT = (25, 15, 10, 5)
-"""For each round, how many pieces it adds before it drops as many."""
+"""How many pieces each round adds, in percent of the budget. It then drops as many."""
 LOSS_WEIGHT = 8
 """A piece is worth its uses plus this many times its loss. Two pieces that can stand in for each
 other both have no loss, and the uses tell which of them to keep."""
 
 TOKEN_COST = 256
-"""Taken from every log probability, so that the count decides and probability only settles ties."""
+"""Subtracted from every score, so that the fewest tokens win and probability only settles ties."""
 SCORE_UNIT = 16
 """Scores are multiples of 1 / SCORE_UNIT, so that 32-bit floats add thousands of them exactly."""
 
@@ -40,7 +40,7 @@ SCORE_UNIT = 16
 def learn(
     table: WordTable, options: Options, progress: Progress, groups: Groups | None
 ) -> list[Vocabulary]:
-    """One vocabulary for each size, the same as if it were the only one."""
+    """Learn a vocabulary for each size, the same as if that size were learned alone."""
     symbols = SymbolTable(table, options)
     budgets = [alphabet.budget(options, size, symbols.fixed) for size in options.sizes]
     from_bpe = merging.learn(table, _for_candidates(options), progress, None)
@@ -56,7 +56,7 @@ def learn(
 
 
 def memory_needed(options: Options, words: int, word_bytes: int) -> int:
-    """That of BPE or of swapping, whichever is more. Each thread has its totals and one word."""
+    """The estimated bytes of memory for BPE or for swapping pieces, whichever needs more."""
     bpe = _for_candidates(options)
     candidates = min(bpe.sizes[-1], word_bytes)
     busy = min(options.threads, word_bytes // SYMBOLS_PER_TASK + 1)
@@ -66,7 +66,7 @@ def memory_needed(options: Options, words: int, word_bytes: int) -> int:
 
 
 def _for_candidates(options: Options) -> Options:
-    """BPE gives all the candidates, so its rules on tokens hold for the result too."""
+    """The options for the BPE run that finds the candidates. Its rules on tokens still apply."""
     sizes = tuple(CANDIDATES_PER_TOKEN * size for size in options.sizes)
     return replace(options, learner="bpe", sizes=sizes)
 
@@ -80,7 +80,7 @@ def _choose(
     pool: Executor,
     progress: Progress,
 ) -> dict[str, float]:
-    """The uses of the symbols, and of the `budget` candidates that are chosen."""
+    """Choose `budget` of the candidates. Returns the uses of each of them, and of each symbol."""
     pieces = symbols + sorted(candidates, key=len)
     with progress.stage("Finding pieces"):
         raw = [(unspell(p) or b"") if options.byte_level else p.encode() for p in pieces]
@@ -103,7 +103,7 @@ def _choose(
 
 
 def _scored(tokens: list[str], uses: dict[str, float]) -> Vocabulary:
-    """Tokens that `uses` lacks are fallback bytes."""
+    """The vocabulary with a score for each token. Tokens that `uses` lacks are fallback bytes."""
     counts: NDArray[np.float64] = np.array(list(uses.values())) + 0.5
     logs = log(counts / np.cumsum(counts)[-1])  # Unlike `sum`, this adds in a fixed order.
     values = np.rint(logs * SCORE_UNIT) / SCORE_UNIT - TOKEN_COST

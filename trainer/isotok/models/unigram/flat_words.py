@@ -13,7 +13,7 @@ from isotok import _core
 from isotok.common.words import WordTable
 
 _TOTAL_WEIGHT_BITS = 53
-"""Leaves room in 63 bits to multiply any count by a piece's length."""
+"""The bits of the total weight. Any count times a piece's length then fits in 63 bits."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +28,7 @@ class FlatWords:
 
     @classmethod
     def of(cls, table: WordTable, codes: list[int], byte_level: bool) -> FlatWords:
-        """`codes` are the bytes or code points of the alphabet, in ascending order."""
+        """Flatten a table. `codes` are the alphabet's bytes or code points, in ascending order."""
         symbol_of = np.zeros(max(codes, default=0) + 1, np.uint32)
         symbol_of[codes] = np.arange(1, len(codes) + 1)
         symbols, starts = _core.to_symbols(table.words, symbol_of, byte_level)

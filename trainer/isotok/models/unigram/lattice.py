@@ -18,15 +18,18 @@ from isotok.models.unigram.seeds import Substrings
 
 @dataclass(frozen=True, eq=False)
 class Lattice:
-    """Piece 0 is a word break. The alphabet follows, then the longer pieces in byte order."""
+    """The pieces that occur at each position of the words.
+
+    Piece 0 is a word break. The alphabet follows, and then the longer pieces in byte order.
+    """
 
     longest: NDArray[np.uint32]
-    """The longest piece at each position of the text. The others there are its prefixes."""
+    """The longest piece at each position. All other pieces at a position are its prefixes."""
     starts: NDArray[np.int64]
     weights: NDArray[np.int64]
     symbol_count: int
     prefixes: NDArray[np.uint32]
-    """Of each piece, the longest shorter piece that starts it."""
+    """For each piece, its longest prefix that is also a piece."""
     lengths: NDArray[np.uint32]
     examples: NDArray[np.uint32]
     """For each piece of two symbols or more, one position at which it occurs."""
@@ -35,7 +38,7 @@ class Lattice:
     def of(
         cls, text: FlatWords, symbol_count: int, seeds: Substrings, positions: NDArray[np.uint32]
     ) -> Lattice:
-        """Takes over the array `text.symbols`, to halve the memory."""
+        """The lattice of the seeds. It overwrites `text.symbols`, to halve the memory."""
         prefixes = _core.mark_longest(
             text.symbols, positions, symbol_count, seeds.first, seeds.last
         )

@@ -25,7 +25,7 @@ MAX_LENGTH = 512
 def learn(
     table: WordTable, options: Options, progress: Progress, groups: Groups | None
 ) -> list[Vocabulary]:
-    """One vocabulary for each size, the same as if it were the only one."""
+    """Learn a vocabulary for each size, the same as if that size were learned alone."""
     if options.extension:
         return extension.learn(table, options, progress, options.extension.model)
     symbols = SymbolTable(table, options)
@@ -73,8 +73,11 @@ class _Trainer:
         self.pool, self.progress = pool, progress
 
     def run(self, budgets: list[int], limit: int, only_repeats: bool) -> dict[int, Vocabulary]:
-        """A budget is a number of pieces to learn. With `only_repeats`, the seeds are substrings
-        that occur more than once, and a budget that those cannot fill is left out."""
+        """Learn a vocabulary for each budget, which is a number of pieces to learn.
+
+        With `only_repeats`, the seeds are the substrings that occur more than once. A budget that
+        those seeds cannot fill is left out of the result.
+        """
         estimate = self._seed(limit, only_repeats)
         budgets = [
             budget for budget in budgets if budget <= estimate.lattice.learned or not only_repeats

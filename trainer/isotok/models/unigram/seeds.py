@@ -16,7 +16,7 @@ from isotok.progress import Advance
 
 
 class Substrings(NamedTuple):
-    """In byte order. Each is a prefix of the sorted suffixes from `first` to `last - 1`."""
+    """Substrings in byte order. Each begins the sorted suffixes from `first` to `last - 1`."""
 
     first: NDArray[np.uint32]
     last: NDArray[np.uint32]

@@ -14,19 +14,22 @@ from isotok.common.words import WordTable
 from isotok.models.unigram import threads
 
 _TOTAL_WEIGHT_BITS = 56
-"""Leaves room in 63 bits to add up small multiples of a piece's totals."""
+"""The bits of the total weight. Small multiples of a piece's totals then fit in 63 bits."""
 
 
 class PieceTotals(NamedTuple):
-    """In units of the word weights."""
+    """The uses and the loss of each piece, in units of the word weights."""
 
     uses: NDArray[np.int64]
     losses: NDArray[np.int64]
-    """The sum, over its uses, of the tokens that the word would gain without that one use."""
+    """The extra tokens that a word would need without one use of the piece, summed over uses."""
 
 
 class ShortestCuts:
-    """`pieces` start with an empty one, and each comes after those that are its prefixes."""
+    """Cuts words into the fewest pieces, for any subset of the given pieces.
+
+    The first of `pieces` must be empty, and each piece must come after its prefixes.
+    """
 
     def __init__(self, table: WordTable, pieces: Sequence[bytes], pool: Executor) -> None:
         self._pool = pool
@@ -56,7 +59,7 @@ class ShortestCuts:
         return longest
 
     def tally(self, kept: NDArray[np.bool_]) -> PieceTotals:
-        """For each kept piece. The empty one and the single characters must be among them."""
+        """The totals of each kept piece. The empty piece and all single characters must be kept."""
         totals = self._sum(self._cuts(kept).add_losses, 2 * int(kept.sum()))
         return PieceTotals(totals[0::2], totals[1::2])
 

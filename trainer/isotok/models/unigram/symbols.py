@@ -39,7 +39,7 @@ class SymbolTable:
         return len(self._fallback) + len(self._listed)
 
     def allowed(self, lattice: Lattice) -> NDArray[np.bool_]:
-        """Mark all pieces but the learned ones that are forbidden, or that are taken."""
+        """Mark the pieces that may be tokens. A learned piece may not if forbidden or taken."""
         number = {symbol: n for n, symbol in enumerate(self.symbols)}
         allowed = np.ones(len(lattice.lengths), np.bool_)
         learned = range(lattice.symbol_count, len(allowed))

@@ -16,7 +16,7 @@ SYMBOLS_PER_TASK = 1 << 18
 
 @contextmanager
 def open_pool(threads: int) -> Iterator[Executor]:
-    """On leaving, waiting tasks are dropped and the native loops of the others break off."""
+    """A thread pool. On exit, it drops waiting tasks and stops the native loops of running ones."""
     flag = _core.StopFlag()
     pool = ThreadPoolExecutor(threads, initializer=flag.watch)
     try:
@@ -27,7 +27,7 @@ def open_pool(threads: int) -> Iterator[Executor]:
 
 
 def spans(bounds: NDArray[np.int64]) -> list[tuple[int, int]]:
-    """Runs of the items that lie between `bounds`, each of about one task's size."""
+    """Divide items into ranges of about one task's size. `bounds` has the items' offsets."""
     cuts = np.searchsorted(bounds, np.arange(bounds[0], bounds[-1], SYMBOLS_PER_TASK))
     return list(pairwise(sorted({0, *cuts.tolist(), len(bounds) - 1})))
 
@@ -39,7 +39,7 @@ def sum_over_words(
     size: int,
     pool: Executor,
 ) -> NDArray[np.int64]:
-    """Call `add(starts, weights, totals)` for runs of words. Each thread has totals of its own."""
+    """Call `add(starts, weights, totals)` on ranges of words, and sum all threads' totals."""
     by_thread: dict[int, NDArray[np.int64]] = {}
 
     def add_span(span: tuple[int, int]) -> None:

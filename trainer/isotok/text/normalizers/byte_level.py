@@ -16,7 +16,7 @@ class Spell(Rewrite):
 
 
 class Unspell(Rewrite):
-    """Back to raw bytes. A word may then hold part of a character."""
+    """Turns the byte alphabet back into raw bytes. A word may then hold part of a character."""
 
     def __init__(self) -> None:
         raw, none = Strings.of(bytes([byte]) for byte in range(256)), unicode.NOTHING

@@ -13,7 +13,7 @@ class CharacterMap(Rewrite):
     def __init__(
         self, replaced: Mapping[str, str], dropped: Ranges = NOTHING, padded: Ranges = NOTHING
     ) -> None:
-        """A padded character gets a space on each side."""
+        """Replace, drop or pad characters. A padded character gets a space on each side."""
         codes, replacements = code_points("".join(replaced)), Strings.of(replaced.values())
         super().__init__(_core.CharacterMap(codes, replacements, dropped, padded))
         self.keeps_start = len(dropped) == 0 and all(replaced.values())

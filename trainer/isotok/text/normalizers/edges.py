@@ -22,7 +22,7 @@ class Prefix(Rewrite):
 
 
 class DocumentPrefix(Prefix):
-    """Only for a piece that starts with the first character of its document."""
+    """A prefix that is added only to the piece that starts its document."""
 
     needs_start = True
     scope = _core.Scope.DOCUMENT_STARTS
@@ -37,7 +37,7 @@ class DocumentPrefix(Prefix):
         return exempt
 
     def judge_cuts(self, gaps: Gaps) -> None:
-        """Every cut stays possible, since the text after one is never prefixed."""
+        """Every cut stays possible, since the text after a cut is never prefixed."""
 
 
 class Strip(Rewrite):

@@ -39,7 +39,7 @@ class NormalForm(Rewrite):
         return not (first in self._marks or first in self._halves[1] or is_vowel_or_tail)
 
     def _ignores_next(self, character: str) -> bool:
-        """Whether its first character stays the same, whatever follows."""
+        """Whether the first character of its decomposition never composes with what follows."""
         first = self._parts.get(character, character)[0]
         is_hangul = "\u1100" <= first <= "\u1112" or "가" <= first <= "힣"
         return not (first in self._halves[0] or is_hangul)

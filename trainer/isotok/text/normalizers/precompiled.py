@@ -36,7 +36,10 @@ class Precompiled(Rewrite):
 
     @cached_property
     def _leaves_prepends_alone(self) -> bool:
-        """A Prepend character forms a grapheme with the next, so mapping it replaces both."""
+        """Whether the map changes no character of the grapheme class Prepend.
+
+        Such a character forms a grapheme with the next, so mapping it would replace both.
+        """
         spans = unicode.ranges("grapheme_prepend").tolist()
         characters = (chr(code) for first, last in spans for code in range(first, last + 1))
         return not any(map(self._map.starts_key, characters))
@@ -58,7 +61,7 @@ def build(precompiled_charsmap: _Base64) -> tuple[Step, ...]:
 
 
 def _unpack(charsmap: bytes) -> tuple[NDArray[np.uint32], str]:
-    """The size of a trie, the trie, and then the replacements that it points to."""
+    """The trie and replacements of a character map, which starts with the trie's size."""
     size = int.from_bytes(charsmap[:4], "little")
     try:
         trie = np.frombuffer(charsmap, "<u4", size // 4, offset=4).astype(np.uint32)

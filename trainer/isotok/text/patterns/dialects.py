@@ -1,6 +1,6 @@
-"""Patterns between the dialect of tokenizer.json and that of tiktoken.
+"""Translates patterns between the regex dialects of tokenizer.json and tiktoken.
 
-Each function raises ConfigError, with the reason, for what the other side cannot say.
+Each function raises ConfigError, with the reason, for what the other dialect cannot express.
 """
 
 import re
@@ -31,7 +31,11 @@ class _Atom(NamedTuple):
 
 
 def from_tiktoken(pattern: str) -> str:
-    """In tiktoken `x{1,3}+` is possessive, `^` and `$` bound the text, and `[:alpha:]` is ASCII."""
+    """Translate a tiktoken pattern for tokenizer.json.
+
+    In tiktoken, `x{1,3}+` is possessive, `^` and `$` bound the whole text, and `[:alpha:]` is
+    ASCII.
+    """
     word = rf"\w{_JOINERS}"
     inside = _word_classes(word)
     outside = _word_atoms(word) | {"^": r"\A", "$": r"\z"}
@@ -57,7 +61,7 @@ def from_tiktoken(pattern: str) -> str:
 
 
 def to_tiktoken(pattern: str) -> str:
-    """In tokenizer.json `^` and `$` are the ends of a line."""
+    """Translate a pattern of tokenizer.json, where `^` and `$` bound a line, for tiktoken."""
     inside = _word_classes(rf"\w&&[^{_JOINERS}]")
     outside = _word_atoms(rf"\w{_NUMERALS}&&[^{_JOINERS}]")
     outside |= {"^": r"(?m:^)(?!\z)", "$": "(?m:$)"}

@@ -42,7 +42,7 @@ def _literal(text: str) -> Node:
 
 
 class _Parser(Reader):
-    """The flags are `i`, to ignore case, and `m`, which here lets a dot match a newline."""
+    """A recursive-descent parser. Its flags are `i` (ignore case) and `m` (a dot matches LF)."""
 
     def __init__(self, source: str, for_tiktoken: bool) -> None:
         super().__init__(source)
@@ -184,7 +184,7 @@ def _all_but(characters: str) -> Node:
 
 
 def _shorthand(name: str) -> Node:
-    """Anchors, as look-arounds. `^` and `$` are the ends of a line."""
+    """The tree for an anchor or for a line break. `^` and `$` are the ends of a line."""
     anything, word = OneOf(unicode.EVERYTHING), OneOf(unicode.ranges("word"))
     start, end = Look(anything, "behind", True), Look(anything, "ahead", True)
     match name:

@@ -25,7 +25,7 @@ class Pattern:
 
     @staticmethod
     def of(spec: PatternSpec) -> Pattern:
-        """From `{String: text}` or `{Regex: pattern}`."""
+        """The pattern for `{String: text}` or `{Regex: pattern}`."""
         [(kind, source)] = spec.items()
         return _parsed(source, kind == "Regex")
 

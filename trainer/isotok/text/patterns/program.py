@@ -1,4 +1,4 @@
-"""From a tree to the instructions that core/text/matcher.hpp defines and runs."""
+"""Compiles a pattern's tree to the instructions that core/text/matcher.hpp defines and runs."""
 
 from dataclasses import astuple, dataclass
 
@@ -42,7 +42,7 @@ def assemble(tree: Node, alphabet: Alphabet) -> tuple[NDArray[np.uint32], Flags]
 
 
 class _Assembler:
-    """The body of a look-behind is laid out backward, and matched from right to left."""
+    """Lays out instructions. A look-behind is laid out backward, and matched from right to left."""
 
     def __init__(self, alphabet: Alphabet) -> None:
         self._alphabet = alphabet

@@ -49,7 +49,7 @@ class Reach:
         self.anywhere = union(*(node.members for node in walk(tree) if isinstance(node, OneOf)))
         """Every character that can be part of a match."""
         self.surely = _surely(tree)
-        """These characters are always in a match."""
+        """The characters that are part of a match wherever they stand."""
 
     def joins(self, before: Codes, after: Codes) -> Flags:
         """Whether cutting between the two could change a match."""

@@ -15,7 +15,7 @@ _CODE = r"x\{([0-9a-fA-F]{1,8})\}|u([0-9a-fA-F]{4})|x([0-7][0-9a-fA-F]|[0-9a-fA-
 
 
 def read_escape(reader: Reader, in_class: bool) -> str | Ranges:
-    """What follows a backslash: one character, or a set."""
+    """Read what follows a backslash, which stands for one character or for a set."""
     if match := reader.take(_CODE):
         code = int(match[match.lastindex or 0], 16)
         if code >= unicode.CODE_POINTS or 0xD800 <= code < 0xE000:
@@ -38,7 +38,7 @@ def read_escape(reader: Reader, in_class: bool) -> str | Ranges:
 
 
 def read_class(reader: Reader, ignores_case: bool, depth: int) -> Ranges:
-    """What follows an opening bracket."""
+    """Read a character class, from just after its opening bracket."""
     reader.check_depth(depth)
     negated = reader.take(r"\^")
     operands: list[list[Ranges]] = [[only("]")] if reader.take(r"\]") else []]
@@ -64,7 +64,7 @@ def with_other_cases(members: Ranges) -> Ranges:
 
 
 def has_long_fold(text: str) -> bool:
-    """Whether `tokenizers`, ignoring case, could match it with a text of another length."""
+    """Whether `tokenizers`, ignoring case, could match this text with one of another length."""
     folds: dict[str, str] = unicode.table("long_folds")
     leaders = _leaders()
     plain = text.translate(leaders)

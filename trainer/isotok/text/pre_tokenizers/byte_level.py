@@ -13,7 +13,7 @@ from isotok.text.steps import Step
 def build(
     add_prefix_space: bool = True, trim_offsets: bool = True, use_regex: bool = True
 ) -> list[Step]:
-    """`trim_offsets` matters only to the post-processor of the same name."""
+    """The steps of ByteLevel. `trim_offsets` matters only to the post-processor of that name."""
     steps: list[Step] = [Prefix(" ", unless_present=True)] if add_prefix_space else []
     if use_regex:
         steps.append(Scanned("gpt2", partial(split.build, {"Regex": str(PATTERNS["gpt2"])})))

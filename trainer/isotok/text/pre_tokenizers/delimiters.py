@@ -19,7 +19,7 @@ _BREAKS = {
 
 
 class Delimiters(Splitter):
-    """Each character of a set is one delimiter."""
+    """Splits at the characters of a set, each of which is one delimiter."""
 
     def __init__(self, members: Ranges, behavior: str) -> None:
         self._members = members

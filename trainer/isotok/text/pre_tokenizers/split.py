@@ -118,7 +118,10 @@ def fixed_length(length: _Length = 5) -> list[Step]:
 
 @cache
 def unicode_scripts() -> tuple[Step, ...]:
-    """Spaces and unknown characters join the word before them, and are dropped if there is none."""
+    """Split where the script changes.
+
+    Spaces and unknown characters join the word before them, and are dropped if there is none.
+    """
     scripts = [unicode.as_ranges(bounds) for bounds in unicode.table("split_scripts")]
     neutral = unicode.complement(unicode.union(*scripts))
     words = (

@@ -1,4 +1,4 @@
-"""The split that training adds to a pipeline with none, so that a document is not one word."""
+"""The split that training adds to a pipeline that has none, so that a document is not one word."""
 
 import numpy as np
 
