@@ -19,14 +19,15 @@ from isotok import storage
 from isotok.common.stopping import interruptible
 from isotok.common.words import WordTable
 from isotok.counting.word_blocks import TableSize, WordBlock
+from isotok.dataset import work_files
 from isotok.dataset.mixture import GroupId
-from isotok.dataset.shared_paths import work_dir_errors
+from isotok.dataset.work_files import work_dir_errors
 from isotok.engine import BlockRef
 from isotok.errors import IsotokError
 
 FORMAT = 1
 PARTITIONS = 64
-"""Fixed, so that runs with any number of workers can use each other's counts."""
+"""Saved counts always have this many partitions, so any number of workers can reuse them."""
 
 _SAME_WORDS_SINCE = "0.1.0"
 """Part of the folder's name. Raise it when a correction makes a pipeline give other words.
@@ -68,18 +69,13 @@ class CountsCheckpoint:
     shards: list[str]
     report: Any
     files: list[SavedBlocks]
-    """Each holds one block for every partition, in order."""
+    """Each file holds one block for every partition, in order."""
 
     @classmethod
     def read(cls, folder: str, path: str) -> Self | None:
-        """None if the record is damaged, or was made for other counts than this folder's."""
-        try:
-            seal, _, body = storage.read_bytes(path).partition(b"\n")
-        except FileNotFoundError:
+        """Load a record. Returns None if it is damaged, or belongs to another pipeline's folder."""
+        if (record := work_files.load(path, _label(folder))) is None:
             return None
-        if seal != _seal(folder, body):
-            return None
-        record = json.loads(body)
         rows = record["pieces"]
         files = [
             SavedBlocks(own[0][0], np.array([tuple(row[1:]) for row in own], _ENTRY))
@@ -92,19 +88,22 @@ class CountsCheckpoint:
         return storage.join(self.folder, digest_of(json.dumps(self.shards).encode()) + ".record")
 
     def write(self) -> None:
-        rows = [(saved.file, *entry) for saved in self.files for entry in saved.index.tolist()]
+        rows = [
+            (saved.file, offset, length, digest.decode(), words, word_bytes)
+            for saved in self.files
+            for offset, length, digest, words, word_bytes in saved.index.tolist()
+        ]
         record = {"shards": self.shards, "report": self.report, "pieces": rows}
-        body = json.dumps(record, default=bytes.decode).encode()
         with work_dir_errors(self.folder):
-            storage.write_bytes(self.path, _seal(self.folder, body) + b"\n" + body)
+            work_files.save(self.path, _label(self.folder), record)
 
     def is_intact(self) -> bool:
         return all(None not in saved.read(self.folder) for saved in interruptible(self.files))
 
     def refs(self, source: int, partitions: int) -> Iterator[tuple[int, BlockRef[WordBlock]]]:
-        """A reference for each of this run's partitions, which may span several saved ones.
+        """References to the blocks, by this run's partitions. One may span several saved blocks.
 
-        The source's number is given anew, since configs may list it in different places.
+        `source` replaces the saved number, because another config may order its sources otherwise.
         """
         for saved in self.files:
             for number, index in enumerate(saved.index.reshape(partitions, -1)):
@@ -114,12 +113,13 @@ class CountsCheckpoint:
 
 
 def folder_for(work_dir: str, pipeline: str) -> str:
-    """Where the checkpoints of the pipeline with this fingerprint lie."""
+    """The folder for the checkpoints of the pipeline with this fingerprint."""
     name = digest_of(f"{_SAME_WORDS_SINCE} {pipeline}".encode())
     return storage.join(work_dir, f"counts-v{FORMAT}", name)
 
 
 def write_blocks(folder: str, blocks: Iterable[tuple[int, WordBlock]]) -> Iterator[SavedBlocks]:
+    """Write a file for each full round of partitions in `blocks`, and yield its index."""
     content, pending = bytearray(), []
     for partition, block in blocks:
         data, size = _to_ipc(block), block.size
@@ -133,14 +133,14 @@ def write_blocks(folder: str, blocks: Iterable[tuple[int, WordBlock]]) -> Iterat
             content, pending = bytearray(), []
 
 
-def _seal(folder: str, body: bytes) -> bytes:
-    # The folder's name stands for the pipeline, so a record copied from another fails too.
-    return f"isotok-counts {FORMAT} {folder[-32:]} {digest_of(body)}".encode()
+def _label(folder: str) -> str:
+    # The folder's name stands for the pipeline, so a record from another folder is ignored.
+    return f"counts {FORMAT} {folder[-32:]}"
 
 
 def _to_ipc(block: WordBlock) -> memoryview:
     """An Arrow IPC stream with one record batch for each group."""
-    import pyarrow as pa
+    import pyarrow as pa  # Slow to import, and needed only with a work folder.
 
     fields = [("word", pa.large_binary()), ("count", pa.uint64())]
     schema = pa.schema(fields, {"keys": json.dumps(block.groups)})
@@ -161,7 +161,7 @@ class _SavedRef(BlockRef[WordBlock]):
     source: int
 
     def load(self) -> WordBlock:
-        import pyarrow as pa
+        import pyarrow as pa  # Slow to import, and needed only with a work folder.
 
         groups: list[GroupId] = []
         tables: list[WordTable] = []

@@ -11,7 +11,8 @@ from isotok.counting.checkpoint_files import PARTITIONS, CountsCheckpoint, folde
 from isotok.counting.tasks import count_shards
 from isotok.counting.word_blocks import WordBlock
 from isotok.dataset.scanning import Dataset, Scan, ShardReader
-from isotok.dataset.shared_paths import check_work_dir, work_dir_errors
+from isotok.dataset.shared_paths import check_work_dir
+from isotok.dataset.work_files import work_dir_errors
 from isotok.engine import Yields
 
 _MOST_TO_LOSE = 2**28  # Bytes of input in a task, and so the work that one kill can undo.
@@ -22,7 +23,10 @@ Saved = tuple[int, CountsCheckpoint]
 
 
 def count_with_checkpoints(dataset: Dataset, partitions: int, work_dir: str) -> Scan:
-    """Data in memory has no identity, so it is counted as it comes, and not saved."""
+    """Count the shards that no checkpoint covers, and return the blocks of all shards.
+
+    Data in memory cannot be recognized in a later run, so its counts are not saved.
+    """
     with work_dir_errors(work_dir):
         check_work_dir(work_dir, dataset.executor)
     stored: list[Shard] = []
@@ -62,6 +66,7 @@ def count_with_checkpoints(dataset: Dataset, partitions: int, work_dir: str) -> 
 
 
 def _find(dataset: Dataset, folder: str, shards: Sequence[Shard]) -> list[Saved]:
+    """The intact checkpoints in `folder` that this run can reuse."""
     paths = [file.path for file in storage.list_files(folder) if file.path.endswith(".record")]
     records = list(dataset.executor.map(partial(CountsCheckpoint.read, folder), paths))
     chosen = list(_cover(shards, [record for record in records if record]))
@@ -73,7 +78,7 @@ def _find(dataset: Dataset, folder: str, shards: Sequence[Shard]) -> list[Saved]
 
 
 def _cover(shards: Sequence[Shard], checkpoints: Sequence[CountsCheckpoint]) -> Iterator[Saved]:
-    """Choose checkpoints, largest first, that hold only shards of this run, each used once."""
+    """Choose checkpoints that hold only this run's shards, largest first. No shard is in two."""
     starting_with = defaultdict(list)
     for checkpoint in sorted(checkpoints, key=lambda checkpoint: -len(checkpoint.shards)):
         starting_with[checkpoint.shards[0]].append(checkpoint)
@@ -98,7 +103,7 @@ def _not_covered(shards: Sequence[Shard], reused: Sequence[Saved]) -> Iterator[S
 def _count_and_save(
     folder: str, reader: ShardReader, shards: Iterable[Shard]
 ) -> Yields[WordBlock, list[Saved]]:
-    """The blocks go to the work directory, so none is yielded to the executor."""
+    """Count shards and save a checkpoint for each source. The task yields no blocks."""
     yield from ()
     saved = []
     for source, of_source in groupby(shards, lambda shard: shard.source):

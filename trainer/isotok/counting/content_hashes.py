@@ -1,7 +1,7 @@
 """A hash of what each source and group holds: its words, their counts, and its sizes.
 
-It is taken from the sums, so it costs one pass over the distinct words, and is the same however the
-text was stored, ordered or cut, and whether it was counted now or came from a checkpoint.
+The hash is taken from the summed counts, so it costs one pass over the distinct words. It does not
+depend on how the text was stored, ordered or cut, nor on whether the counts came from a checkpoint.
 """
 
 from collections import Counter
@@ -19,11 +19,11 @@ from isotok.engine import BlockRef, Executor
 class ContentHashes(NamedTuple):
     sources: list[str]
     groups: list[str]
-    """In the order of the mixture's parts."""
+    """A hash for each group, in the order of `Mixture.parts`."""
 
 
 def content_hashes(counts: Counts, executor: Executor) -> ContentHashes:
-    """A source's hash is that of all its text as one group, so `group_by` does not change it."""
+    """Hash each source and group. A source is hashed as one group, whatever its `group_by`."""
     of_group: Counter[GroupId] = Counter()
     for sums in executor.map(_sums_of_hashes, counts.sums):
         of_group.update(sums)

@@ -1,4 +1,4 @@
-"""The summed words."""
+"""`Counts`: the result of counting."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +11,16 @@ from isotok.dataset.mixture import Mixture
 from isotok.engine import BlockRef
 from isotok.errors import InputError
 
-_MOST_NEEDED_PER_BYTE = 32  # Of the sums, by learning. BPE takes up to 11, or thrice with parity.
+_MOST_NEEDED_PER_BYTE = 32
+"""Bytes of memory that learning may need for each byte of word counts.
+
+BPE needs up to 11, and three times that with parity.
+"""
 
 
 @contextmanager
 def overflow_errors() -> Iterator[None]:
+    """Turn the overflow of a 64-bit count into an error that names the remedy."""
     try:
         yield
     except OverflowError as error:
@@ -27,17 +32,17 @@ def overflow_errors() -> Iterator[None]:
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """Usable while the executor that counted them is open."""
+    """The total count of every word. The executor holds the blocks, so it must still be open."""
 
     sums: list[BlockRef[WordBlock]]
-    """Unweighted, by source and group. No word is in two blocks."""
+    """The unweighted counts, by source and group. No word is in two blocks."""
     size: TableSize
-    """Of the sums. A word counts once for each group, so no word table is larger."""
+    """The size of `sums`. A word counts once for each group, so no word table is larger."""
     mixture: Mixture
     reports: list[ReadReport]
-    """One for each source."""
+    """What was read from each source."""
     memory: int
-    """What this process may use for words and models."""
+    """The bytes that this process may use for words and models."""
 
     def evict(self) -> None:
         """Move the sums to disk if learning may need their memory. They can still be read."""

@@ -19,7 +19,7 @@ _SMALLEST_CHUNK = 2**16
 
 @overflow_errors()
 def write_counts_file(counts: Counts, dataset: Dataset, path: str) -> None:
-    """The file holds the sums as they are: unweighted and unfiltered."""
+    """Write the counts to `path`. No weight is applied, and no word is dropped."""
     groups = counts.mixture.parts
     # Merging holds two chunks of each run, and then a merged copy of them all.
     chunk_bytes = max(dataset.executor.task_memory // (8 * len(counts.sums)), _SMALLEST_CHUNK)
@@ -41,8 +41,9 @@ def write_counts_file(counts: Counts, dataset: Dataset, path: str) -> None:
         with dataset.progress.stage("Writing"):
             counts_file.write(path, dataset.pipeline.fingerprint, parts)
     except OSError as error:
+        reason = error.strerror or error
         raise IsotokError(
-            f"Cannot write {path}: {error.strerror or error}. Make room or choose another place."
+            f"Cannot write {path}: {reason}. Make room or choose another place."
         ) from None
 
 

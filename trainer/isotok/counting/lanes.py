@@ -18,7 +18,7 @@ from isotok.text import Pipeline
 
 _MOST_LANES = 16  # One reader cannot feed more, even with a slow pipeline.
 _SMALLEST_LANE = 4 << 20  # Smaller counters would be drained all the time.
-_SMALLEST_BATCH = 32 << 10  # A smaller one is counted sooner than another thread wakes.
+_SMALLEST_BATCH = 32 << 10  # A smaller batch is counted before another thread could wake.
 
 
 class _Lane(ThreadPoolExecutor):
@@ -26,11 +26,11 @@ class _Lane(ThreadPoolExecutor):
         super().__init__(1, "isotok-lane")
         self._counters = counters
         self.taken = taken
-        """The bytes of text that it has been given. A new lane starts level with the others."""
+        """The bytes of text given to this lane. A new lane starts level with the others."""
         self.adding: Future[None] | None = None
 
     def counters(self) -> Counters:
-        """Waits until the thread has added its batch."""
+        """The lane's counters, once its thread has added the last batch."""
         if self.adding:
             self.adding.result()
         return self._counters
@@ -52,7 +52,11 @@ def count_in_lanes(
     limit: int,
     parts: Parts,
 ) -> Yields[WordBlock, None]:
-    """The first lane takes over `first`. Each is drained whenever it fills, and at the end."""
+    """Count the batches on several threads, whose counters share `limit` bytes.
+
+    The first lane continues with the counters `first`. A lane yields its blocks whenever its
+    counters fill, and at the end.
+    """
     with ExitStack() as stack:
         lanes = [stack.enter_context(_Lane(first, 0))]
         for batch in batches:
@@ -63,7 +67,7 @@ def count_in_lanes(
             if counters.nbytes > share:
                 yield from counters.drain(parts)
             lane.taken += batch.nbytes
-            # The reader reuses its buffers, so a thread needs a copy, if there is room for one.
+            # The reader reuses its buffers, so a thread needs a copy, if the budget allows it.
             if _SMALLEST_BATCH <= batch.nbytes <= share // 2:
                 lane.adding = lane.submit(counters.add_batch, source, batch.copy(), pipeline)
             else:

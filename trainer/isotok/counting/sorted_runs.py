@@ -1,4 +1,4 @@
-"""Word tables in canonical order that are read a chunk at a time."""
+"""Sorted runs: word tables in canonical order, which are stored and merged a chunk at a time."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
@@ -18,7 +18,7 @@ from isotok.engine import Yields
 @dataclass
 class RunSummary:
     words: Counter[int] = field(default_factory=Counter)
-    """How many have each count."""
+    """A histogram: for each count, the number of words that have it."""
     word_bytes: int = 0
 
 
@@ -37,7 +37,7 @@ def yield_run(number: int, table: WordTable, chunk_bytes: int) -> Yields[WordTab
 
 
 def chunks_of(table: WordTable, nbytes: int) -> Iterator[WordTable]:
-    """Slices of about so many bytes, none of them empty."""
+    """Cut a table into slices of about `nbytes` each. No slice is empty."""
     rows, offsets = range(len(table)), table.words.offsets
     cuts = {
         bisect_left(rows, size, key=lambda row: offsets[row] - offsets[0] + 16 * row)
@@ -72,7 +72,7 @@ class _Cursor:
         self._low_water = 0
 
     def top_up(self) -> bool:
-        """Load the next chunk when half of the last is gone, so that rounds stay large."""
+        """Load the next chunk once half of the last is taken. Returns whether rows are left."""
         if len(self.held) <= self._low_water and (chunk := next(self._chunks, None)):
             self._low_water = len(chunk) // 2
             self.held = _concatenate([self.held, chunk])

@@ -1,6 +1,6 @@
 """The tasks of counting. Threads and Ray run these same functions.
 
-Each is pure, and integer sums commute, so neither scheduling nor spilling can change a count.
+Each task is pure, and integer sums commute, so neither scheduling nor spilling can change a count.
 """
 
 from collections.abc import Iterable
@@ -16,8 +16,8 @@ from isotok.engine.executor import TASK_MEMORY
 from isotok.engine.shuffle import Division, Parts
 from isotok.engine.spill import SpillStore
 
-_WORTH_FREEING = 2**23
-_WORTH_SHARING = 4  # Batches of a file, after which other threads may count the rest.
+_WORTH_FREEING = 2**23  # Counters of more bytes than this are drained when the source changes.
+_WORTH_SHARING = 4  # After this many batches of one file, other threads help to count it.
 _COUNTER_PER_TABLE_BYTE = 5  # Slots are up to 32 bytes a word, and may be mostly empty.
 
 

@@ -21,7 +21,7 @@ from isotok.engine.shuffle import Parts
 from isotok.text import Pipeline, WordCounter
 
 _SMALL_BATCH = 2**13
-_EMPTY_COUNTER = 500  # What a group costs before it has any word.
+_EMPTY_COUNTER = 500  # The bytes that a group's counter takes while it is empty.
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +46,7 @@ class WordBlock:
     """
 
     groups: list[GroupId]
-    """Only a block of partial counts may list a group twice."""
+    """The groups, in the order of their rows. Only a block of partial counts lists one twice."""
     bounds: NDArray[np.int64]
     """Group i has rows `bounds[i]` to `bounds[i + 1]`."""
     words: Strings
@@ -63,7 +63,7 @@ class WordBlock:
         return self.tables_of(self.groups)
 
     def tables_of(self, groups: Iterable[GroupId]) -> dict[GroupId, WordTable]:
-        """The sums of those groups that have any here. The others cost no time."""
+        """The table of each given group that has words in this block."""
         return {
             group: WordTable(self.words.slice(*rows), self.counts[slice(*rows)])
             for group in groups

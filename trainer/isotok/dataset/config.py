@@ -19,6 +19,8 @@ from isotok.progress import Progress
 
 @dataclass(frozen=True)
 class DataConfig:
+    """What a command needs in order to read text, whether or not it trains."""
+
     sources: tuple[Source, ...]
     run: Run
     balance: Balance | None = None
@@ -53,7 +55,7 @@ class DataConfig:
 
     @classmethod
     def load(cls, config: ConfigLike | None, data: Any, run: Mapping[str, Any] | None) -> Self:
-        """From the arguments of `evaluate` and `prune`. `data` and `run` override the config."""
+        """Build one from the arguments of a Python call. `data` and `run` override `config`."""
         if config is None and data is None:
             raise ConfigError("There is no text to read. Give `data`, or a `config`.")
         draft = Draft(config)
@@ -69,10 +71,11 @@ class DataConfig:
         return self.balance is not None or any(weighted)
 
     def writing(self, *paths: str | None) -> Self:
+        """A copy that also leaves `paths` out of the corpus, as the command writes them."""
         return replace(self, outputs=(*self.outputs, *paths))
 
     def plan(self, progress: Progress) -> corpus.Corpus:
-        """List the files, and refuse what can be seen to be wrong without reading them."""
+        """List the files, and raise any error that shows before they are read."""
         check_shares(self.sources)
         return corpus.plan(
             with_ray_datasets(self.sources), self.outputs, self.huggingface, progress

@@ -23,9 +23,9 @@ GroupId = tuple[int, str]
 """The number of a source, and the name of a group in it ("" if it has no groups)."""
 
 _STEPS = 1 << 16
-"""A weight is rounded to a multiple of one over this."""
+"""A weight is rounded to a multiple of 1 / _STEPS."""
 
-_NOTICEABLE = Fraction(1, 20)
+_NOTICEABLE = Fraction(1, 20)  # Rounding a weight by more than this share gives a warning.
 _GROUPS_LISTED = 20
 
 _fraction = lru_cache(Fraction)  # Fractions are slow, and thousands of groups share a few weights.
@@ -43,12 +43,14 @@ class WeightedGroup:
 
     @property
     def name(self) -> str:
-        """The top-level `balance` and `parity` pool groups of one name across sources."""
+        """The name by which the top-level `balance` and `parity` pool groups across sources."""
         return self.group or self.source
 
 
 @dataclass(frozen=True)
 class Mixture:
+    """The size and weight of every group that was read."""
+
     parts: dict[GroupId, WeightedGroup]
     unit: int
     """The factor that stands for weight 1. It is 1 unless some weight is fractional."""
@@ -131,7 +133,7 @@ def mix(
 
 
 def check_shares(sources: Sequence[Source]) -> None:
-    """This needs no text, so it is called before any is read."""
+    """Check that the sources' shares can add up to 1. This runs before any text is read."""
     shares = [Fraction(source.share) for source in sources if source.share is not None]
     total = sum(shares)
     if len(shares) == len(sources) and total != 1:
@@ -177,7 +179,11 @@ class _Weights:
 
 
 def _give_shares(scale: _Weights, sources: Sequence[Source]) -> None:
-    """Sources with no share keep their weights and so fix the total. If all have one, it stays."""
+    """Scale each source that has a `share` to that share of the total.
+
+    The sources without a share keep their weights, which decides the total. If every source has a
+    share, the total stays as it was.
+    """
     shares = {n: Fraction(source.share) for n, source in enumerate(sources) if source.share}
     if not shares:
         return
@@ -220,6 +226,7 @@ def _warnings(source: Source, groups: list[str]) -> Iterator[str]:
 
 
 def _rounded(weight: Fraction, source: str, group: str, progress: Progress) -> int:
+    """The weight as a whole number of steps. A weight above 0 gets at least one."""
     if weight == 1:
         return _STEPS
     steps = max(round(weight * _STEPS), 1) if weight else 0

@@ -45,7 +45,7 @@ class Scan:
     """What the tasks of one pass read and yielded."""
 
     reports: list[ReadReport]
-    """One for each source."""
+    """What was read from each source."""
     shuffle: Shuffle = field(default_factory=Shuffle)
 
 
@@ -60,7 +60,7 @@ class Dataset:
     config: DataConfig
     corpus: Corpus
     pipeline: Pipeline
-    """Decides where a long document may be cut, and which counts files are accepted."""
+    """It decides where a long document may be cut, and which counts files are accepted."""
     executor: Executor
     progress: Progress
     shards: tuple[Shard, ...] | ShardStream

@@ -33,7 +33,7 @@ Given the same input it must yield the same blocks, because Ray reruns it to rep
 
 @dataclass(eq=False)
 class BlockRef(ABC, Generic[B]):
-    """Stands for a stored block, and can be passed to a task in its place."""
+    """A reference to a stored block. It can be passed to a task, which loads the block."""
 
     nbytes: int
 
@@ -64,7 +64,7 @@ def run_task(task: Yields[B, R], store: Callable[[B], BlockRef[B]]) -> Output[R]
 
 
 def share_out(blocks: Sequence[BlockRef[B]], count: int) -> list[list[BlockRef[B]]]:
-    """Into lists of about equal bytes. There are fewer if blocks run out, but at least one."""
+    """Divide blocks into `count` lists of about equal bytes, or fewer lists if blocks run out."""
     shares: list[list[BlockRef[B]]] = [[] for _ in range(max(min(count, len(blocks)), 1))]
     loads = [(0, number) for number in range(len(shares))]
     for block in sorted(blocks, key=lambda block: -block.nbytes):

@@ -1,4 +1,4 @@
-"""What every executor offers, and the scheduling that they share."""
+"""`Executor`: the interface for running tasks, and the scheduling that threads and Ray share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,7 +10,7 @@ from isotok.progress import Advance
 
 
 class Sized(Protocol):
-    """An item of work. One that carries its own data also has a true `holds_data`."""
+    """An item of work with a size. An item that carries its own text also sets `holds_data`."""
 
     @property
     def size(self) -> int: ...
@@ -24,9 +24,9 @@ TASK_MEMORY: ContextVar[int] = ContextVar("TASK_MEMORY")
 """Inside a task: the executor's `task_memory` when it was started. A retry gets the same."""
 
 TASK_CORES: ContextVar[Callable[[], int]] = ContextVar("TASK_CORES")
-"""Inside a task of `deal`: gives its share of the cores, which is above 1 if others are idle.
+"""Inside a task of `deal`: a function that returns how many cores the task may use now.
 
-On threads it rises as other tasks end. On Ray it is fixed, and a retry gets the same.
+On threads the number rises as other tasks end. On Ray it is fixed, and a retry gets the same.
 """
 
 LARGEST_BATCH = 2**30
@@ -89,8 +89,8 @@ class Executor(ABC):
     ) -> Iterator[list[S]]:
         """Group items into tasks that shrink towards the end, so that all workers end together.
 
-        `total` is the size of all the items. `largest` is exceeded if it would otherwise make
-        more than a few thousand tasks.
+        `total` is the size of all the items. A task holds about `largest` bytes at most, unless
+        that would make more than `MOST_LARGE_BATCHES` tasks.
         """
         batch: list[S] = []
         filled = done = 0

@@ -16,7 +16,7 @@ from isotok.progress import Progress
 
 @contextmanager
 def open_executor(run: Run, progress: Progress) -> Iterator[Executor]:
-    """`executor: auto` takes Ray if there is a cluster to use, and threads otherwise."""
+    """Start an executor. `executor: auto` means Ray if there is a cluster, and else threads."""
     workers = machine.tasks_that_fit(run.workers or machine.cores(), run.memory)
     spill_folder = run.work_dir if run.work_dir and "://" not in run.work_dir else None
     joined = "ray" in sys.modules and sys.modules["ray"].is_initialized()
@@ -31,6 +31,7 @@ def open_executor(run: Run, progress: Progress) -> Iterator[Executor]:
             "`run.executor: local`."
         )
 
+    # Ray takes a second to import, so its modules are imported only for a run on Ray.
     with ExitStack() as stack:
         if on_ray and address and not joined:
             from isotok.engine.ray.cluster import attached_ray
@@ -54,9 +55,9 @@ def open_executor(run: Run, progress: Progress) -> Iterator[Executor]:
 
 
 def open_workers(executor: Executor, run: Run, progress: Progress) -> closing[Workers]:
-    """Stateful workers beside the executor's tasks. None is started until it is needed."""
+    """Open stateful workers where the executor runs. No worker starts until it is needed."""
     if isinstance(executor, ThreadExecutor):
         return closing(ThreadWorkers(run))
-    from isotok.engine.ray.actors import RayWorkers
+    from isotok.engine.ray.actors import RayWorkers  # Imports Ray, which is slow.
 
     return closing(RayWorkers(run, progress))

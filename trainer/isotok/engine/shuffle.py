@@ -1,6 +1,6 @@
 """The shuffle: it brings together the blocks of all map tasks that have one partition number.
 
-A partition is one of some equal ranges of a hash, so each can be divided again: partition p of n
+A partition is one of several equal ranges of a hash, so it can be divided again: partition p of n
 becomes partitions p * k to p * k + k - 1 of n * k. Map tasks yield only a few partitions. Once
 their size is known, rounds of tasks divide them further, each joining many blocks and yielding a
 few. So the number of blocks follows the number of tasks, and not maps times reducers.
@@ -16,8 +16,8 @@ from isotok.engine.executor import Executor
 from isotok.progress import Progress
 
 _MOST_DIRECT_WORKERS = 128  # Up to here, another round costs more than the idle workers do.
-_MOST_PARTS = 32  # For one task of a round to yield.
-_MOST_BLOCKS = 256  # For one task of a round to join.
+_MOST_PARTS = 32  # The most partitions that one task of a round yields.
+_MOST_BLOCKS = 256  # The most blocks that one task of a round joins.
 _SMALLEST_PARTITION = 2**18
 _SMALL_INPUT = 2**23  # Below this, the cost of each block and each group in it outweighs the data.
 
@@ -90,19 +90,20 @@ class Shuffle:
         self,
         count: int,
         task: Callable[[Division], Yields[Any, None]],
-        room: int,
+        budget: int,
         executor: Executor,
         progress: Progress,
     ) -> int:
-        """Divide the `count` partitions until they keep all workers busy and hold about `room`
-        bytes at most. Gives their new count.
+        """Divide the `count` partitions further, and return their new count.
+
+        Afterwards there are enough to keep all workers busy, each of about `budget` bytes at most.
         """
-        room = max(room, _SMALLEST_PARTITION)
-        wanted = count * self._times_too_few(count, room, executor.workers)
+        budget = max(budget, _SMALLEST_PARTITION)
+        wanted = count * self._times_too_few(count, budget, executor.workers)
         while (times := wanted // count) > 1:
             while times > _MOST_PARTS:  # Rounds of about equal width make the fewest blocks.
                 times = _power_of_two(math.isqrt(times))
-            share = min(room, max(self._nbytes() // executor.workers, _SMALLEST_PARTITION))
+            share = min(budget, max(self._nbytes() // executor.workers, _SMALLEST_PARTITION))
             divided = Shuffle()
             with progress.stage("Shuffling", self._nbytes(), "B") as advance:
                 sizes: list[int] = []
@@ -116,9 +117,9 @@ class Shuffle:
     def _nbytes(self) -> int:
         return sum(block.nbytes for blocks in self._blocks.values() for block in blocks)
 
-    def _times_too_few(self, count: int, room: int, workers: int) -> int:
+    def _times_too_few(self, count: int, budget: int, workers: int) -> int:
         nbytes = self._nbytes()
-        wanted = nbytes // room
+        wanted = nbytes // budget
         if workers > 2 * count:
             # A few tasks for each worker, so that they all end at about the same time.
             wanted = max(wanted, min(4 * workers, nbytes // _SMALLEST_PARTITION))

@@ -17,7 +17,7 @@ _SMALLEST_FILE = 2**26
 
 
 class _SpillFile:
-    """It has no name, so even `kill -9` leaves nothing. It goes with the last of its blocks."""
+    """A nameless file, so even `kill -9` leaves nothing. It closes when its last block is freed."""
 
     def __init__(self, folder: str | None) -> None:
         if folder:
@@ -45,11 +45,14 @@ class _SpillFile:
 class _Spilled:
     file: _SpillFile
     places: list[range]
-    """Of the pickle, and then of each array, which is written and read without a copy."""
+    """The byte ranges of the pickle and then of each array. Arrays are stored without a copy."""
 
 
 class SpillStore:
-    """Safe to share between threads. A block's room is given back when its reference is dropped."""
+    """Stores blocks in `memory` bytes, and on disk beyond that. Threads can share a store.
+
+    A block's bytes return to the budget when its reference is dropped.
+    """
 
     def __init__(self, memory: int, folder: str | None = None) -> None:
         self._free = memory
@@ -78,7 +81,7 @@ class SpillStore:
         parts = [data, *(array.raw() for array in arrays)]
         try:
             with self._lock:
-                file = self._file_with_room()
+                file = self._file_to_append_to()
                 return _Spilled(file, [file.append(part) for part in parts])
         except OSError as error:
             raise IsotokError(
@@ -93,7 +96,7 @@ class SpillStore:
     def _open_files(self) -> list[_SpillFile]:
         return [file for reference in self._files if (file := reference())]
 
-    def _file_with_room(self) -> _SpillFile:
+    def _file_to_append_to(self) -> _SpillFile:
         # Files grow with all that is spilled, so that a terabyte needs fewer than 100 of them.
         files = self._open_files()
         if not files or files[-1].size > max(_SMALLEST_FILE, sum(f.size for f in files) // 8):
@@ -122,5 +125,5 @@ class _LocalRef(BlockRef[B]):
                 self.give_back()
 
     def evict(self) -> None:
-        with suppress(IsotokError):  # With no room on disk, the block can stay where it is.
+        with suppress(IsotokError):  # If the disk is full, the block can stay where it is.
             self.spill()

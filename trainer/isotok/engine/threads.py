@@ -58,8 +58,9 @@ class ThreadExecutor(Executor):
         advance: Advance,
         largest: int | None = None,
     ) -> Iterator[Output[R]]:
-        """Without `largest`, each thread runs one task, which takes an item whenever it is free.
+        """Share the items out among the threads.
 
+        Without `largest`, each thread runs one task, which takes an item whenever it is free.
         The items are drawn on the caller's thread: a user's iterator may be tied to it.
         """
         if largest is not None:

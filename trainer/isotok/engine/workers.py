@@ -1,7 +1,7 @@
 """Stateful workers: they keep something in memory, and answer requests about it.
 
-Tasks cannot do that, being pure. A state must still be a function of how it was made and of the
-requests so far, so that a lost one can be rebuilt.
+Sharded BPE needs them, because a pure task keeps nothing between rounds. A worker's state must
+depend only on how it was made and on the requests so far, so that a lost state can be rebuilt.
 """
 
 from abc import ABC, abstractmethod
@@ -14,8 +14,9 @@ from isotok.config.run import Run
 
 Answer = Callable[[bytes], bytes]
 MakeState = Callable[[int], Answer]
-"""Is given the threads that the state may use. It must be picklable, but need not be small."""
+"""Builds a state, given the number of threads it may use. It must be picklable."""
 AskAll = Callable[[bytes], list[bytes]]
+"""Sends one request to every state, and returns their answers in order."""
 
 
 class Workers(ABC):
@@ -36,7 +37,7 @@ class Workers(ABC):
 
     @abstractmethod
     def hold(self, makers: Sequence[MakeState]) -> AskAll:
-        """Give a state to each of the first workers, for as long as the result is referred to."""
+        """Build one state for each maker. The states live as long as the returned function."""
 
     @abstractmethod
     def close(self) -> None: ...

@@ -1,4 +1,4 @@
-"""The choices that must see the whole corpus: de-duplication and `max_bytes`.
+"""Selections that must see the whole corpus: `deduplicate`, `deduplicate_lines` and `max_bytes`.
 
-Each goes by a hash of the content, and ends up as a filter on each shard.
+Each selection goes by a hash of the content, and ends up as a filter on each shard.
 """

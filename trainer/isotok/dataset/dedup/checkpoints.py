@@ -4,16 +4,16 @@ import json
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 
 from xxhash import xxh3_128_hexdigest
 
 from isotok import storage
 from isotok.corpus.document_filter import Filter
+from isotok.dataset import work_files
 from isotok.dataset.dedup.entries import Filters, NumberedShard
-from isotok.dataset.shared_paths import work_dir_errors
+from isotok.dataset.work_files import work_dir_errors
 
-_ORDER = 2  # Duplicates are saved by position. Raise this when a reader changes its order.
+_VERSION = 3  # Copies are saved by position, so raise this when a reader changes its order too.
 _FOLDER = "choices-v1"
 
 
@@ -23,45 +23,31 @@ def saved_or_chosen(
     caps: Mapping[int, int],
     work_dir: str | None,
 ) -> Filters:
-    """What an earlier run chose for exactly these shards and caps, or else what `choose` gives."""
+    """The filters that an earlier run saved for these shards and caps, or else `choose()`."""
     identities = [(entry.number, entry.shard.source, entry.shard.identity) for entry in shards]
     if work_dir is None or any(identity is None for _, _, identity in identities):
         return choose()
-    name = xxh3_128_hexdigest(json.dumps([_ORDER, identities, caps]).encode())
-    path = storage.join(work_dir, _FOLDER, name)
-    if (filters := _load(path)) is None:
-        _save(path, filters := choose())
+    name = xxh3_128_hexdigest(json.dumps([_VERSION, identities, caps]).encode())
+    path, label = storage.join(work_dir, _FOLDER, name), f"choices {_VERSION} {name}"
+    with work_dir_errors(work_dir):
+        saved = work_files.load(path, label)
+    if saved is not None:
+        return {
+            number: Filter(_unpack(duplicates), holdout, sample=sample, lines=_unpack(lines))
+            for number, duplicates, holdout, sample, lines in saved
+        }
+    filters = choose()
+    rows = [
+        (n, _pack(f.duplicates), f.holdout, f.sample, _pack(f.lines)) for n, f in filters.items()
+    ]
+    with work_dir_errors(work_dir):
+        work_files.save(path, label, rows)
     return filters
 
 
-def _save(path: str, filters: Filters) -> None:
-    rows = [
-        [
-            number,
-            f.duplicates is not None,
-            b64encode(f.duplicates or b"").decode(),
-            f.holdout,
-            f.sample,
-            *([] if f.lines is None else [b64encode(f.lines).decode()]),
-        ]
-        for number, f in filters.items()
-    ]
-    with work_dir_errors(path):
-        storage.write_bytes(path, zlib.compress(json.dumps([path[-32:], rows]).encode()))
+def _pack(bitmap: bytes | None) -> str | None:
+    return None if bitmap is None else b64encode(zlib.compress(bitmap)).decode()
 
 
-def _load(path: str) -> Filters | None:
-    """None if the file is missing, fails zlib's checksum, or was made under another name."""
-    with work_dir_errors(path), suppress(FileNotFoundError, zlib.error):
-        name, rows = json.loads(zlib.decompress(storage.read_bytes(path)))
-        if name == path[-32:]:
-            return {
-                number: Filter(
-                    b64decode(bitmap) if once else None,
-                    holdout,
-                    sample=sample,
-                    lines=b64decode(lines[0]) if lines else None,
-                )
-                for number, once, bitmap, holdout, sample, *lines in rows
-            }
-    return None
+def _unpack(packed: str | None) -> bytes | None:
+    return None if packed is None else zlib.decompress(b64decode(packed))

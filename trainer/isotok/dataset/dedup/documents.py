@@ -34,7 +34,7 @@ class Findings(NamedTuple):
     duplicates: dict[int, NDArray[np.uint64]]
     """By shard, the positions of the copies to drop."""
     kept_bytes: Counter[int]
-    """By source, what is left for `max_bytes` to choose from."""
+    """For each source, the bytes of the documents that `max_bytes` can choose from."""
 
 
 def deduplicated_and_capped(dataset: Dataset, caps: Mapping[int, int]) -> Dataset:
@@ -63,18 +63,18 @@ def _choose_filters(
     executor, progress = dataset.executor, dataset.progress
 
     bitmaps: dict[int, bytearray] = defaultdict(bytearray)
-    room = dict(caps)
+    budget = dict(caps)
     overflows = []
     with progress.stage("Choosing", len(ranges), "partitions") as advance:
         findings = executor.map(partial(_examine, of_source), ranges)
         for entry_range, found in zip(ranges, findings, strict=True):
             for number, positions in found.duplicates.items():
                 set_bits(bitmaps[number], positions)
-            for source in room.keys() & found.kept_bytes.keys():
-                if found.kept_bytes[source] > room[source]:
-                    overflows.append((entry_range, source, room.pop(source)))
+            for source in budget.keys() & found.kept_bytes.keys():
+                if found.kept_bytes[source] > budget[source]:
+                    overflows.append((entry_range, source, budget.pop(source)))
                 else:
-                    room[source] -= found.kept_bytes[source]
+                    budget[source] -= found.kept_bytes[source]
             advance(1)
         ends = executor.map(partial(_first_beyond, dict(of_source)), overflows)
         for (_, source, _), end in zip(overflows, ends, strict=True):
@@ -97,26 +97,26 @@ def _document_entries(
 
 
 def _examine(filters: Mapping[int, Filter], entry_range: EntryRange) -> Findings:
-    """`filters` has the filter of each source."""
+    """Find the copies in a range, and size up the rest. `filters` is keyed by source."""
     duplicates, kept = _classify(filters, entry_range)
     sizes = {source: entries[:, SIZE].sum(dtype=np.object_) for source, entries in kept.items()}
     return Findings(positions_by_shard(duplicates), Counter(sizes))
 
 
 def _first_beyond(filters: Mapping[int, Filter], place: tuple[EntryRange, int, int]) -> int:
-    """The sample key of the first document of a source that no longer fits in `room` bytes."""
-    entry_range, source, room = place
+    """The sample key of the first document of a source that no longer fits in `budget` bytes."""
+    entry_range, source, budget = place
     entries = _classify(filters, entry_range)[1][source]
     keys = entries[:, SAMPLE_KEY]
     order = np.argsort(keys)
     filled = np.cumsum(entries[order, SIZE], dtype=np.object_)
-    return int(keys[order[filled.searchsorted(room, "right")]])
+    return int(keys[order[filled.searchsorted(budget, "right")]])
 
 
 def _classify(
     filters: Mapping[int, Filter], entry_range: EntryRange
 ) -> tuple[Entries, dict[int, Entries]]:
-    """The duplicates, and by source the entries that are neither those nor filtered out."""
+    """Split a range into the copies to drop, and the entries that each source's filter keeps."""
     entries, sources, ranks = load_entries(entry_range)
     is_copy = np.zeros(len(entries), np.bool_)
     if len(entries) and any(chosen.duplicates is not None for chosen in filters.values()):

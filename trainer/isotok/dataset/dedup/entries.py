@@ -1,8 +1,8 @@
 """Brings the copies of each document or line together, in one task.
 
-Map tasks make an entry for each, with its hash, place and size. Entries are shuffled by ranges of
-their sample key, which is half of the hash. So all copies meet in one task, and the ranges, taken
-in turn, hold the documents in the order that `max_bytes` keeps them.
+Map tasks make an entry for each document or line, with its hash, place and size. Entries are
+shuffled by their sample key, which is half of the hash, so all copies meet in one task. The ranges
+of keys, taken in turn, hold the documents in the order in which `max_bytes` keeps them.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -26,13 +26,13 @@ _KEYS = (SAMPLE_KEY, HOLDOUT_KEY)
 _SHARD, _POSITION, SIZE, _COLUMNS = 2, 3, 4, 5
 
 Entries = NDArray[np.uint64]
-"""A row for each document: its two keys, its shard, its position in that, and its size.
+"""A row for each document: its two keys, its shard, its position in the shard, and its size.
 
 In place of a size, a line has the sample key of its document.
 """
 
 Filters = dict[int, Filter]
-"""By the number of the shard."""
+"""The filter of each shard, by the shard's number."""
 
 
 class NumberedShard(NamedTuple):
@@ -75,7 +75,7 @@ EntryRange = KeyRange[GroupId, EntryRows]
 
 
 def new_entries(keys: NDArray[np.uint64], sizes: NDArray[np.generic]) -> Entries:
-    """Their places are filled in by `hash_into_ranges`."""
+    """Entries with these keys and sizes. `hash_into_ranges` fills in shard and position."""
     entries = np.empty((len(keys), _COLUMNS), np.uint64)
     entries[:, : len(_KEYS)], entries[:, SIZE] = keys, sizes
     return entries
@@ -92,7 +92,7 @@ def hash_into_ranges(
 
 
 def load_entries(entry_range: EntryRange) -> tuple[Entries, NDArray[np.int32], NDArray[np.int32]]:
-    """The entries, and for each the number of its source and the rank of its source and group."""
+    """The entries of a range, each entry's source, and the rank of its (source, group) pair."""
     found = entry_range.load()
     owners = sorted(found)
     lengths = [len(found[key].entries) for key in owners]
@@ -103,7 +103,7 @@ def load_entries(entry_range: EntryRange) -> tuple[Entries, NDArray[np.int32], N
 
 
 def find_copies(entries: Entries, ranks: NDArray[np.int32]) -> NDArray[np.bool_]:
-    """All but the first of each document's entries, by rank, then by size, then by place."""
+    """Mark the copies to drop. The copy that stays is the first by rank, size and place."""
     order = np.argsort(entries[:, SAMPLE_KEY])
     same_sample, same_holdout = (np.diff(entries[order, key]) == 0 for key in _KEYS)
     if (same_sample & ~same_holdout).any():  # Sorting by both is slow, and almost never needed.

@@ -1,1 +1,1 @@
-"""All that touches Ray: starting it, attaching to it, and running tasks and jobs on it."""
+"""The Ray executor: starting Ray or attaching to it, and running tasks and actors on it."""

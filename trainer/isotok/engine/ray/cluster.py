@@ -15,7 +15,10 @@ from isotok.progress import Progress
 
 @contextmanager
 def attached_ray(address: str, progress: Progress) -> Iterator[None]:
-    """Ray takes `py_modules` only when connecting, so sending isotok takes a second connection."""
+    """Connect to a cluster, and send this build of isotok to it if any node lacks one.
+
+    Ray takes `py_modules` only when connecting, so sending the build needs a second connection.
+    """
     _require_listener(os.environ.get("RAY_ADDRESS", address) if address == "auto" else address)
     runtime: dict[str, object] = {"env_vars": WORKER_VARIABLES}
     with _connected(address, runtime_env=runtime):
@@ -45,7 +48,7 @@ def _nodes_need_package(progress: Progress) -> bool:
     for name, theirs in nodes.items():
         if problem := shipping.incompatibility(ours, theirs, name):
             raise IsotokError(problem)
-    if not nodes:  # Nodes that join later may lack isotok, so it is sent.
+    if not nodes:  # Nodes that join later may lack isotok, so the build is sent.
         progress.note("The cluster has no node with CPUs yet. Counting starts when one joins.")
     return not nodes or not all(node["build"] for node in nodes.values())
 

@@ -35,7 +35,7 @@ class _RayDataset:
     dataset: Any
 
     def remote_tables(self) -> Iterator[tuple[Callable[[], Any], int, int]]:
-        """Run the dataset as a stream. Give how to fetch each table, its bytes and its rows."""
+        """Stream the dataset. For each table, yield a function to fetch it, its bytes and rows."""
         for bundle in self.dataset.iter_internal_ref_bundles():
             for reference, metadata in zip(bundle.block_refs, bundle.metadata, strict=True):
                 if metadata.num_rows:  # An empty table may have no columns either.

@@ -67,7 +67,7 @@ def embedded_ray(workers: int, memory: int | None, spill_folder: str | None) -> 
 
 @contextmanager
 def _temporary_folder(parent: str) -> Iterator[str]:
-    """A folder that is locked while in use. Those that killed runs left beside it are removed."""
+    """Make a folder that is locked while in use, and remove the folders of killed runs."""
     # A shared disk may keep locks for each host apart, so only this host's folders are judged.
     name = f"{os.uname().nodename}.{_LOCK}"
     for folder in Path(parent).glob("isotok-*"):
@@ -76,7 +76,7 @@ def _temporary_folder(parent: str) -> Iterator[str]:
             shutil.rmtree(folder, ignore_errors=True)
     made = tempfile.TemporaryDirectory(prefix="isotok-", dir=parent, ignore_cleanup_errors=True)
     with made as own, open(os.path.join(own, _LOCK), "wb") as held:
-        with suppress(OSError):  # With no lock it never gets its name, and nobody removes it.
+        with suppress(OSError):  # If locking fails, the file keeps a name that no run looks for.
             fcntl.flock(held, fcntl.LOCK_EX)
             os.rename(held.name, os.path.join(own, name))
         yield own
@@ -85,8 +85,8 @@ def _temporary_folder(parent: str) -> Iterator[str]:
 def _ensure_token() -> None:
     """Make up a token if the user has none, because Ray would write one to HOME.
 
-    It stays in the environment: Ray keeps the first token that it reads until the process ends,
-    and a later `ray.init()` must hand the same one to its children.
+    The token stays in the environment. Ray keeps the first token that it reads until the process
+    ends, and a later `ray.init()` must hand the same token to its children.
     """
     if "RAY_AUTH_TOKEN" not in os.environ and token_file() is None:
         os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)

@@ -58,7 +58,7 @@ def is_client() -> bool:
 
 
 def jobs_client(url: str, timeout: tuple[float, float]) -> Any:
-    """Ray's client, which by itself logs each upload and waits for ever on a silent server."""
+    """Ray's Jobs API client, with a timeout on every request and no log line for each upload."""
     from ray.job_submission import JobSubmissionClient
 
     class Client(JobSubmissionClient):
@@ -72,7 +72,7 @@ def jobs_client(url: str, timeout: tuple[float, float]) -> Any:
 
 
 def is_tested(version: str) -> bool:
-    """A patch release counts as its minor version."""
+    """Whether isotok was tested with this minor version of Ray."""
     return OLDEST_TESTED <= tuple(map(int, version.split(".")[:2])) <= NEWEST_TESTED
 
 

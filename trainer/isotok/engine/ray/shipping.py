@@ -15,7 +15,7 @@ _NEEDED = ("numpy", "pyarrow", "pydantic", "regex", "ruamel.yaml", "tokenizers",
 _BACKPORTS = ("backports.zstd",) if sys.version_info < (3, 14) else ()
 
 Machine = dict[str, str]
-"""Its `build` of isotok (empty if none), its `platform`, and the libraries that are `missing`."""
+"""A node's `build` of isotok (empty if none), its `platform`, and its `missing` libraries."""
 
 
 @cache
@@ -26,7 +26,7 @@ def identity() -> str:
 
 def require(expected: str | None) -> None:
     """Refuse to run a task for a driver that runs another build."""
-    from isotok.errors import IsotokError
+    from isotok.errors import IsotokError  # Not at the top: see the module's docstring.
 
     if expected is not None and expected != identity():
         here = describe_machine()
@@ -82,7 +82,7 @@ def incompatibility(ours: Machine, theirs: Machine, node: str) -> str | None:
 
 
 def _portable_files(package: Path) -> list[Path]:
-    """Leaves out compiled files, which differ between platforms."""
+    """The package's files, except compiled ones, which differ between platforms."""
     return sorted(
         path
         for path in package.rglob("*")
@@ -94,7 +94,7 @@ def _portable_files(package: Path) -> list[Path]:
 
 
 def _native_source_hash() -> str:
-    """Empty if the extension is broken or has no hash, which makes it another build."""
+    """The hash of the C++ sources. It is empty for a broken extension, which matches no build."""
     try:
         return str(importlib.import_module("isotok._core").SOURCE_HASH)
     except (ImportError, AttributeError):

@@ -27,7 +27,7 @@ from isotok.engine.ray import shipping
 from isotok.errors import IsotokError, first_line
 from isotok.progress import Advance, Progress
 
-_RETRIES = 8  # For lost workers and nodes. A task that raises is not run again.
+_RETRIES = 8  # Retries after a worker or node is lost. A task that raises is not run again.
 _SURVEY_SECONDS = 0.5  # Listing a large cluster's nodes takes too long to do for each task.
 
 
@@ -69,7 +69,7 @@ class RayExecutor(Executor):
         return min(shares) * 3 // 4
 
     def _survey(self) -> list[tuple[int, int]]:
-        """The cores and memory of each node that can run tasks, or of the last ones that could."""
+        """The cores and memory of each node with CPUs. With no such node, the last known list."""
         if time.monotonic() >= self._next_survey:
             require_connection()
             found = [
@@ -161,7 +161,7 @@ def live_nodes() -> list[dict[str, Any]]:
 
 
 def await_a_node(progress: Progress) -> None:
-    """Tasks are sized by the nodes, so a cluster with none is first made to add one."""
+    """Make an empty cluster add a node, and wait for it: a task's size depends on the nodes."""
     require_connection()
     if not any(node["Resources"].get("CPU") for node in live_nodes()):
         with progress.stage("Waiting for a node"):
@@ -171,7 +171,7 @@ def await_a_node(progress: Progress) -> None:
 
 
 def on_every_node(task: Callable[[], R]) -> dict[str, R]:
-    """Results by node, from those that can run tasks. One that leaves meanwhile gives none."""
+    """Run a task on each node with CPUs. Returns the results by node, except for lost nodes."""
     require_connection()
     remote = ray.remote(num_cpus=0, max_retries=0)(lambda: task())
     started = {
@@ -264,8 +264,11 @@ class _Stream(_Call):
     stream: Any
     on_done: Callable[[], None] = lambda: None
     adopt: bool = False
-    """Make the blocks the driver's own. Ray keeps a task's input for as long as it might have to
-    recompute one of them, which for a corpus that is sent with its tasks is the whole text."""
+    """Whether the driver stores the blocks again as its own, so that Ray frees the task's input.
+
+    Ray keeps an input for as long as it might have to recompute a block from it. For a corpus
+    that is sent with its tasks, that would be the whole text.
+    """
 
     def result(self) -> Output[Any]:
         *references, last = self.stream
@@ -281,7 +284,7 @@ class _Stream(_Call):
 
 
 def require_connection() -> None:
-    """Called with none, Ray's functions would start a stock Ray, which reaches the network."""
+    """Raise if Ray is not connected. Its functions would start a Ray that reaches the network."""
     if not ray.is_initialized():
         raise IsotokError("Ray was shut down while isotok was using it. Run again.")
 
