@@ -50,6 +50,14 @@ def test_a_space_after_each_delimiter(tmp_path):
     assert read(path, group_by="lang").documents == {("en", "a b"): 200, ("de", " c, d"): 200}
 
 
+@pytest.mark.parametrize("block", [16, 1 << 20])
+def test_spaces_around_quotes_are_padding_and_all_others_are_text(tmp_path, monkeypatch, block):
+    monkeypatch.setattr(buffers, "BATCH_BYTES", block)
+    rows = '1, "a, "" ,\n, ""b"" ,\nc"  \n "2" ,  indented\n3,a 5" disk\n'
+    texts = ['a, " ,\n, "b" ,\nc', "  indented", 'a 5" disk']
+    assert read(save(tmp_path, "a.csv", "id,text\n" + rows * 20)).texts == sorted(texts * 20)
+
+
 @pytest.mark.parametrize("times", [1, 200])
 def test_one_column_needs_no_quotes(tmp_path, times):
     path = save(tmp_path, "a.csv", "text\n" + 'a, b\n"c; d"\n' * times)

@@ -156,9 +156,9 @@ def test_records_in_a_txt_file_are_not_guessed_at(tmp_path):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"PK\3\4....", "a zip archive or a spreadsheet"),
-        (b"%PDF-1.7\n", "a PDF document"),
-        (gzip.compress(b"a".ljust(257, b"\0") + b"ustar\0"), "a tar archive"),
+        (b"PK\3\4....", "Unpack it"),
+        (b"%PDF-1.7\n", "Extract its text"),
+        (gzip.compress(b"a".ljust(257, b"\0") + b"ustar\0"), "Unpack it"),
         (gzip.compress(gzip.compress(b"text")), "compressed twice"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "git lfs pull"),
     ],

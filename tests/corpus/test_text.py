@@ -104,11 +104,12 @@ def test_utf16_with_no_mark_is_refused_until_it_is_declared(tmp_path, encoding, 
     path = save(tmp_path, "a.txt", text.encode(encoding))
     for on_error in ("fail", "replace"):
         message = refusal(path, on_error=on_error)
-        assert "likely UTF-16" in message and f"`encoding: {encoding}`" in message
-    assert read(path, encoding=encoding).texts == read(path, encoding="utf-16").texts == [text]
+        assert "UTF-16" in message and f"`{encoding}`" in message
+    assert f"`{encoding}`" in refusal(path, encoding="utf-16")
+    assert read(path, encoding=encoding).texts == [text]
 
 
-def test_a_stated_encoding_outranks_the_guess_at_utf16(tmp_path):
+def test_a_stated_encoding_lets_nuls_be_text(tmp_path):
     path = save(tmp_path, "a.txt", "a\0b\0c\0")
     assert "`encoding: utf-8`" in refusal(path)
     assert read(path, encoding="utf-8").texts == ["a\0b\0c\0"]

@@ -14,15 +14,22 @@ _SIGNATURES = {
     for name, entry in FORMATS.items()
     if entry.signature
 }
-_NOT_TEXT = re.compile(
-    rb"(?P<a_zip_archive_or_a_spreadsheet>PK\x03\x04)|(?P<a_tar_archive>.{257}ustar(?:\0|  \0))"
-    rb"|(?P<a_7z_archive>7z\xbc\xaf)|(?P<a_PDF_document>%PDF-\d\.\d[\r\n])"
-    rb"|(?P<an_old_Office_document>\xd0\xcf\x11\xe0)|(?P<an_SQLite_database>SQLite format 3\0)"
-    rb"|(?P<an_image>\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,8}\0)|(?P<a_program>\x7fELF)"
-    rb"|(?P<lz4_data>\x04\x22\x4d\x18)"
-    rb"|(?P<a_Git_LFS_pointer>version https://git-lfs\.github\.com/spec/v1\r?\noid )",
-    re.DOTALL,
-)
+# Files that `on_error: skip` leaves out whole, as scraps of them would otherwise pass for text.
+_NOT_TEXT = {
+    "a Git LFS pointer, not text. Run `git lfs pull`": re.compile(
+        rb"version https://git-lfs\.github\.com/spec/v1\r?\noid "
+    ),
+    "an archive or an Office file, not text. Unpack it, or save it as text or CSV": re.compile(
+        rb"(?s)PK\x03\x04|.{257}ustar(?:\0|  \0)|7z\xbc\xaf|\x04\x22\x4d\x18|\xd0\xcf\x11\xe0"
+    ),
+    "a binary file, not text. Extract its text, or leave it out": re.compile(
+        rb"(?s)%PDF-\d\.\d[\r\n]|SQLite format 3\0|\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,8}\0|\x7fELF"
+    ),
+}
+# UTF-16 and UTF-32 put a NUL beside each ASCII character, and text in any script has some: two in
+# a row, or two spaces or line ends. A single NUL is text.
+_WIDE_ASCII = re.compile(rb"(?s)\0[\n\r -~]\0|[ \n]\0.*[ \n]\0|\0[ \n].*\0[ \n]")
+_WIDE_ASCII_BYTES = 4096
 # An array, or an object whose first line leaves it open and whose second does not start another.
 _SPANS_LINES = re.compile(
     rb'\s*(?:\[\s*(?:[\[\]{"]|null|\Z)|\{[ \t]*[\r\n]'
@@ -35,6 +42,7 @@ class NotCorpus(InputError):
 
 
 def detect(opened: InputFile, reading: Reading) -> str:
+    """The name of a file's format. Raises `NotCorpus` for a file that holds no text."""
     path, declared = opened.file.path, reading.format
     for name, signature in _SIGNATURES.items():
         if signature.match(opened.binary_head):
@@ -63,17 +71,22 @@ def _refuse_other_content(opened: InputFile, reading: Reading) -> None:
         raise NotCorpus(f"{path} is compressed twice. Decompress it once.")
     if opened.file.size < 10 and not opened.codec and path.lower().endswith(COMPRESSED):
         raise InputError(f"{path} is truncated. Copy or download it again.")
-    if opened.encoding.startswith(("utf-16", "utf-32")):
-        return
-    if match := _NOT_TEXT.match(opened.binary_head):
-        kind = str(match.lastgroup).replace("_", " ")
-        remedy = "Run `git lfs pull`" if "LFS" in kind else "Extract its text, or leave it out"
-        raise NotCorpus(f"{path} is {kind}, not text. {remedy}.")
-    is_assumed = opened.encoding == "utf-8" and not reading.is_encoding_stated
-    if is_assumed and (wide := encodings.wide_encoding(opened.binary_head)):
+    if reading.encoding in encodings.NEED_MARK and opened.binary_head and not opened.mark_length:
         raise InputError(
-            f"{path} is likely {wide[:6].upper()}, as NUL bytes alternate with others. "
-            f"Set `encoding: {wide}`, or `encoding: utf-8` if the NULs are text."
+            f"{path} has no byte order mark. Set `encoding` to `{reading.encoding}-le` (as "
+            f"Windows writes it) or `{reading.encoding}-be`."
+        )
+    if opened.encoding.startswith(encodings.NEED_MARK):
+        return
+    for problem, signature in _NOT_TEXT.items():
+        if signature.match(opened.binary_head):
+            raise NotCorpus(f"{path} is {problem}.")
+    is_assumed = opened.encoding == "utf-8" and not reading.is_encoding_stated
+    if is_assumed and _WIDE_ASCII.search(opened.binary_head, 0, _WIDE_ASCII_BYTES):
+        raise InputError(
+            f"{path} has NUL bytes, as UTF-16 or UTF-32 with no byte order mark does. Set "
+            "`encoding` to the one that it was saved in (`utf-16-le` on Windows, or `utf-16-be`), "
+            "or set `encoding: utf-8` if the NULs are text."
         )
 
 

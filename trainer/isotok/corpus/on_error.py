@@ -50,21 +50,21 @@ class ErrorPolicy:
                 f"{self.place(int(numbers[0]))}: the text {detail}. "
                 "Fix it, or set `on_error` to `skip` or `replace`."
             )
-        mend = self.on_error == "replace"
-        self.note("replaced" if mend else "skipped", BAD_BYTES, numbers)
-        return mend
+        repairs = self.on_error == "replace"
+        self.note("replaced" if repairs else "skipped", BAD_BYTES, numbers)
+        return repairs
 
     def validate(self, texts: Strings, numbers: Numbers) -> Strings:
         """The texts as valid UTF-8. A skipped one is left empty, so that rows keep their index."""
         bad = _core.find_bad_rows(texts)
         if not len(bad):
             return texts
-        mend = self.bad_text(np.asarray(numbers)[bad], "is not valid UTF-8")
+        repairs = self.bad_text(np.asarray(numbers)[bad], "is not valid UTF-8")
         rows = list(texts)
         for row in bad.tolist():
-            rows[row] = mended(rows[row]) if mend else b""
+            rows[row] = repaired(rows[row]) if repairs else b""
         return Strings.of(rows)
 
 
-def mended(text: bytes) -> bytes:
+def repaired(text: bytes) -> bytes:
     return text.decode(errors="replace").encode()

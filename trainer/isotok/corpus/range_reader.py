@@ -21,7 +21,7 @@ from isotok.corpus.buffers import (
     with_unix_newlines,
 )
 from isotok.corpus.input_file import InputFile
-from isotok.corpus.on_error import BAD_BYTES, ErrorPolicy, mended
+from isotok.corpus.on_error import BAD_BYTES, ErrorPolicy, repaired
 from isotok.corpus.report import ReadReport
 from isotok.corpus.shards import FileRange, Reading
 from isotok.errors import InputError
@@ -105,7 +105,7 @@ class RangeReader(ErrorPolicy):
             raise self._bad_byte(self.lines + int(rows[0]) + 1, int(bad[0]), chunk)
         if self.on_error == "replace":
             self.note("replaced", BAD_BYTES, self.lines + rows + 1)
-            return as_chunk(mended(chunk.tobytes()))
+            return as_chunk(repaired(chunk.tobytes()))
         rows = np.unique(rows)
         self.note("skipped", BAD_BYTES, self.lines + rows + 1)
         texts = list(lines)

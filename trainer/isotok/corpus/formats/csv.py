@@ -1,178 +1,228 @@
 """CSV and TSV.
 
-Arrow's parser is fast, but it guesses at a stray quote, and can swallow the rest of a file into one
-cell. So a strict pattern finds each run of well-formed rows, and only those go to Arrow.
+Python's `csv` module defines the result, and gives the line of each bad row. Arrow is much faster,
+but it guesses at a stray quote and can take the rest of a file for one cell. So Arrow parses only
+the chunks in which every quote is in its proper place.
 """
 
+import csv
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-import regex
+from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.corpus import limits
 from isotok.corpus.arrow_columns import Columns
 from isotok.corpus.batches import Batch
-from isotok.corpus.buffers import as_chunk
-from isotok.corpus.formats.csv_layout import CsvLayout, find_layout
-from isotok.corpus.on_error import mended
+from isotok.corpus.buffers import Chunk, as_chunk
+from isotok.corpus.formats.csv_header import Header, find_header
+from isotok.corpus.on_error import repaired
 from isotok.corpus.python_records import Collector, refuse_counts
 from isotok.corpus.range_reader import RangeReader
 from isotok.errors import InputError
 
-_END = rb"(?:\r\n?+|\n|\Z)"
-_LINE = regex.compile(rb"[^\r\n]*+" + _END)
-_EMPTY = b" \t\x1a"
-_SHORTEST_RUN = 1024  # Fewer bytes are not worth a call to Arrow.
+_BLANK = " \t\x1a"
 
 
 def read(reader: RangeReader) -> Iterator[Batch]:
-    reading = reader.reading
     reader.cr_ends_lines = reader.opened.has_cr_lines
-    head = reader.opened.head
+    head = reader.opened.head.replace(b"\r", b"\n") if reader.cr_ends_lines else reader.opened.head
     if not head.strip():
         return
-    name = reading.format_of(reader.path)
-    if reader.cr_ends_lines:
-        head = head.replace(b"\r", b"\n")
-    layout = find_layout(head, reader.path, reading, is_tsv=name == "tsv")
-    refuse_counts(reader.path, layout.header, reading, name)
-    reader.note("skipped", "a line above the header", layout.titles)
-    parser = _Parser(layout, reader)
-    for number, chunk in enumerate(reader.chunks(parser.end_of_rows)):
-        # A row may span lines, so to skip bad bytes the rows must be found first.
-        text = (chunk if reader.on_error == "skip" else reader.valid(chunk)).tobytes()
-        if number:
-            yield from parser.parse(text, 0, reader.lines + 1)
-        else:
-            header = head[: layout.header_end]
-            start = len(mended(header) if reader.on_error == "replace" else header)
-            yield from parser.parse(text, start, header.count(b"\n") + 1)
+    name = reader.reading.format_of(reader.path)
+    header = find_header(head, reader.path, reader.reading, is_tsv=name == "tsv")
+    refuse_counts(reader.path, header.names, reader.reading, name)
+    reader.note("skipped", "a line above the header", header.titles)
+    top = repaired(head[: header.end]) if reader.on_error == "replace" else head[: header.end]
+    parser = _Parser(header, reader, first_line=top.count(b"\n") + 1)
+    text, start, unfinished = b"", len(top), 0
+    for chunk in reader.chunks():
+        # A row may span lines, so bad bytes can be skipped only once the rows are known.
+        valid = chunk if reader.on_error == "skip" else reader.valid(chunk)
+        text, start = text + valid[start:].data, max(0, start - len(valid))
+        # Waiting for the text to double keeps the parsing of a very long row linear.
+        if len(text) > min(2 * unfinished, limits.RECORD_BYTES):
+            batches, text = parser.parse(text, is_last=False)
+            yield from batches
+            if (unfinished := len(text)) > limits.RECORD_BYTES:
+                raise reader.too_long(parser.line)
+    if text:
+        yield from parser.parse(text, is_last=True)[0]
 
 
 class _Parser:
-    def __init__(self, layout: CsvLayout, reader: RangeReader) -> None:
-        self._layout = layout
-        self._reader = reader
-        self._quoting = quoting = reader.reading.quoting is not False
-        # Many programs write TSV with no quoting, where a quote may open one row and end another.
-        is_tsv = reader.reading.format_of(reader.path) == "tsv" and layout.delimiter == "\t"
-        self._doubts_quotes = is_tsv and layout.width > 1 and reader.reading.quoting is None
-        gap = regex.escape(layout.delimiter.encode())
-        bare = rb"[^\r\n%s]*+" % gap
-        quoted = in_quotes = rb'"[^"]*+%s"' % _repeated(rb'""[^"]*+')
-        if self._doubts_quotes:
-            # A cell whose second line could be a row is left to `_parse_row`.
-            first_line = rb'"[^"\n]*+' + _repeated(rb'""[^"\n]*+')
-            quoted = rb'%s(?:"|\n(?![^\t\n]++\t)%s)' % (first_line, in_quotes[1:])
-        # A quote after a space opens a cell for some programs and is text for others.
-        cell = rb'(?:%s|(?! *")%s)' % (quoted, bare) if quoting else bare
-        row = rb"%s(?:%s%s){%d}" % (cell, gap, cell, layout.width - 1)
-        self._plain_rows = regex.compile(_repeated(rb"(?!\Z)(?:%s)?%s" % (row, _END)))
-        loose = rb'(?: *+%s *+|(?! *")%s)' % (in_quotes, bare) if quoting else bare
-        self._any_row = regex.compile(rb"(%s)(?:%s(%s))*+%s" % (loose, gap, loose, _END))
-        whole = rb"%s(?:%s%s)*+(?:\r\n|\n|\r(?=[^\n]))" % (loose, gap, loose)
-        self._whole_rows = regex.compile(_repeated(whole))
-        self._whole_row = regex.compile(whole)
+    """Parses the rows below a header, a chunk of whole lines at a time."""
 
-        names = [str(index) for index in range(layout.width)]
-        wanted = [names[index] for index in layout.columns.values()]
-        self._names = names
-        self._parse_options = pyarrow.csv.ParseOptions(
-            delimiter=layout.delimiter,
-            quote_char='"' if quoting else False,
-            newlines_in_values=True,
-        )
-        self._convert_options = pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(wanted, pa.binary()), include_columns=wanted
-        )
-        schema = pa.schema((name, pa.binary()) for name in layout.columns)
+    def __init__(self, header: Header, reader: RangeReader, first_line: int) -> None:
+        self.line = first_line
+        """The line on which the next row starts."""
+        self._header = header
+        self._reader = reader
+        self._quoting = reader.reading.quoting is not False
+        # Many programs write TSV with no quoting, where a quote may open one row and end another.
+        is_tsv = reader.reading.format_of(reader.path) == "tsv" and header.delimiter == "\t"
+        self._doubts_quotes = is_tsv and header.width > 1 and reader.reading.quoting is None
+        schema = pa.schema((name, pa.binary()) for name in header.columns)
         self._columns = Columns(schema, reader.reading, reader)
 
-    def end_of_rows(self, buffer: memoryview) -> int:
-        text = bytes(buffer)
-        end = 0
-        while True:
-            end = self._whole_rows.match(text, end, concurrent=True).end()
-            # What follows is the start of a row, or a broken one that ends with its line.
-            line_end = _LINE.match(text, end).end()
-            if line_end == len(text) or self._whole_row.match(text, end, partial=True):
-                return int(end)
-            end = line_end
+    def parse(self, text: bytes, is_last: bool) -> tuple[list[Batch], bytes]:
+        """The documents of the whole rows, and the text of a last row that is unfinished."""
+        end = self._end_for_arrow(text)
+        if end is None or (is_last and end < len(text)):
+            return self._parse_with_csv(text, is_last)
+        try:
+            batches = self._parse_with_arrow(memoryview(text)[:end]) if end else []
+        except pa.ArrowInvalid:  # A row has too many cells, or too few.
+            return self._parse_with_csv(text, is_last)
+        self.line += _core.count_line_feeds(as_chunk(text)[:end])
+        return batches, text[end:]
 
-    def parse(self, text: bytes, start: int, line: int) -> Iterator[Batch]:
-        collector = Collector(self._reader.reading, self._reader)
-        # Rows with bad bytes are placed by line, which Arrow cannot tell.
-        is_valid = self._reader.on_error != "skip" or not len(_core.find_bad_bytes(as_chunk(text)))
-        is_plain = is_valid and not self._layout.is_spaced
-        while start < len(text):
-            end = start
-            # Arrow would drop a byte order mark from the first cell of a run.
-            if is_plain and not text.startswith(BOM_UTF8, start):
-                end = self._plain_rows.match(text, start, concurrent=True).end()
-            if end - start > _SHORTEST_RUN:
-                yield from collector.drain()
-                yield from self._parse_run(memoryview(text)[start:end])
-            else:
-                end = self._parse_row(text, start, line, collector)
-            line += _core.count_line_feeds(as_chunk(text)[start:end])
-            start = end
-        yield from collector.drain()
+    def _end_for_arrow(self, text: bytes) -> int | None:
+        """Where the last whole row ends, or None if Arrow might not read the rows as `csv` does."""
+        data, delimiter = as_chunk(text), self._header.delimiter.encode()
+        has_bad_bytes = self._reader.on_error == "skip" and len(_core.find_bad_bytes(data))
+        # Arrow would drop a byte order mark from the first cell.
+        if has_bad_bytes or self._header.is_spaced or text.startswith(BOM_UTF8):
+            return None
+        if not self._quoting:
+            return len(text)
+        quotes = np.flatnonzero(data == ord('"'))
+        if not _enclose_cells(quotes, text, delimiter):
+            return None if _starts_a_cell_with_quote(text, delimiter) else len(text)
+        lines = _core.line_offsets(data)
+        is_in_cell = quotes.searchsorted(lines) % 2 == 1
+        if self._doubts_quotes and self._has_joined_rows(data, lines, is_in_cell[:-1]):
+            return None
+        return int(lines[~is_in_cell][-1])
 
-    def _parse_run(self, run: memoryview) -> Iterator[Batch]:
-        options = pyarrow.csv.ReadOptions(
-            use_threads=False, block_size=len(run) + 1, column_names=self._names
-        )
+    def _has_joined_rows(
+        self, data: Chunk, lines: NDArray[np.int64], is_in_cell: NDArray[np.bool_]
+    ) -> bool:
+        """The test of `_refuse_joined_rows`, for all rows at once."""
+        tabs = np.diff(np.flatnonzero(data == ord("\t")).searchsorted(lines))
+        is_indented = is_in_cell & (data[lines[:-1]] == ord("\t"))
+        is_like_row = (tabs == self._header.width - 1) & ~is_indented
+        firsts = np.flatnonzero(~is_in_cell)
+        spans_lines = np.diff(firsts, append=len(is_in_cell)) > 1
+        return bool((np.logical_and.reduceat(is_like_row, firsts) & spans_lines).any())
+
+    def _parse_with_arrow(self, rows: memoryview) -> list[Batch]:
+        header = self._header
+        names = [str(index) for index in range(header.width)]
+        wanted = [names[index] for index in header.columns.values()]
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(run), options, self._parse_options, self._convert_options
+            pa.BufferReader(rows),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(rows) + 1, column_names=names
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=header.delimiter,
+                quote_char='"' if self._quoting else False,
+                newlines_in_values=True,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(wanted, pa.binary()), include_columns=wanted
+            ),
         )
-        for rows in table.rename_columns(list(self._layout.columns)).to_batches():
-            yield from self._columns.batches(rows, np.zeros(len(rows), np.int64))
+        return list(self._columns.read(table.rename_columns(list(header.columns)).to_batches()))
 
-    def _parse_row(self, text: bytes, start: int, line: int, collector: Collector) -> int:
-        """Parse one row that may be malformed, without Arrow, and return where it ends."""
-        layout, reader = self._layout, self._reader
-        match = self._any_row.match(text, start)
-        if match is None:
-            reason = "a quoted cell that is not closed, or goes on after its closing quote"
-            reader.reject(line, reason, remedy="If quotes are plain text, set `quoting: false`")
-            return int(_LINE.match(text, start).end())
-        if self._doubts_quotes and _could_be_rows(match[0], layout.width):
-            raise InputError(
-                f"{reader.place(line)}: a quoted cell spans lines that each look like a row. Set "
-                "`quoting: false` if quotes are plain text, or `quoting: true` if this is one cell."
+    def _parse_with_csv(self, text: bytes, is_last: bool) -> tuple[list[Batch], bytes]:
+        # The module has one limit for the whole process, of 128 KiB by default.
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.RECORD_BYTES - 1))
+        collector = Collector(self._reader.reading, self._reader)
+        # Latin-1 passes every byte through, and the collector validates the cells that are used.
+        unpadded = self._unpadded(text, is_last)
+        lines = [line.decode("latin-1") for line in unpadded.splitlines(keepends=True)]
+        start = 0
+        while start < len(lines):
+            rows = csv.reader(
+                map(lines.__getitem__, range(start, len(lines))),
+                delimiter=self._header.delimiter,
+                quoting=csv.QUOTE_MINIMAL if self._quoting else csv.QUOTE_NONE,
+                strict=True,
             )
-        others = match.captures(2)
-        if layout.is_spaced and all(cell[:1] in b" " for cell in others):
-            others = [cell[1:] for cell in others]
-        cells = [self._unquote(cell) for cell in [match[1], *others]]
-        if len(cells) >= layout.width and not b"".join(cells[layout.width :]).strip(_EMPTY):
-            record = {name: cells[index] for name, index in layout.columns.items()}
-            collector.add(record, line)
-        elif b"".join(cells).strip(_EMPTY):
-            reader.reject(
-                line,
+            try:
+                cells = next(rows)
+            except csv.Error:
+                if start + rows.line_num == len(lines) and not is_last:
+                    break
+                self._reader.reject(
+                    self.line,
+                    "a quoted cell that is not closed, or goes on after its closing quote",
+                    remedy="If quotes are plain text, set `quoting: false`",
+                )
+                row_lines = lines[start : start + 1]
+            else:
+                row_lines = lines[start : start + rows.line_num]
+                self._refuse_joined_rows(row_lines)
+                self._add_row(cells, collector)
+            start += len(row_lines)
+            self.line += sum(line.endswith("\n") for line in row_lines)
+        return list(collector.drain()), b"".join(text.splitlines(keepends=True)[start:])
+
+    def _unpadded(self, text: bytes, is_last: bool) -> bytes:
+        """The text without spaces around quoted cells, or the space of a spaced delimiter.
+
+        The `skipinitialspace` of `csv` would also take the indentation of a cell with no quotes.
+        """
+        delimiter = re.escape(self._header.delimiter.encode())
+        paddings = []
+        if self._quoting and self._header.delimiter != " ":
+            edge = rb"[^\r\n%s]" % delimiter
+            cell = rb'"[^"]*+(?:""[^"]*+)*+' + (b'"' if is_last else rb'(?:"|\Z)')
+            paddings.append(rb'(?<!%s) *+(?:(%s) *+(?!%s)|(?="))' % (edge, cell, edge))
+        if self._header.is_spaced:
+            paddings.append(rb"(?<=%s) ()" % delimiter)
+        return re.sub(b"|".join(paddings), rb"\1", text) if paddings else text
+
+    def _refuse_joined_rows(self, row_lines: list[str]) -> None:
+        """Refuse a TSV row whose lines are each as wide as the table, and are not indented."""
+        if not self._doubts_quotes or len(row_lines) == 1:
+            return
+        lines = "".join(row_lines).removesuffix("\n").split("\n")
+        is_wide = all(line.count("\t") == self._header.width - 1 for line in lines)
+        if len(lines) > 1 and is_wide and not any(line.startswith("\t") for line in lines[1:]):
+            raise InputError(
+                f"{self._reader.place(self.line)}: a quoted cell spans lines that each look like "
+                "a row. Set `quoting: false` if quotes are plain text, or `quoting: true` if this "
+                "is one cell."
+            )
+
+    def _add_row(self, cells: list[str], collector: Collector) -> None:
+        header = self._header
+        if len(cells) >= header.width and not "".join(cells[header.width :]).strip(_BLANK):
+            record = {name: cells[at].encode("latin-1") for name, at in header.columns.items()}
+            collector.add(record, self.line)
+        elif "".join(cells).strip(_BLANK):
+            self._reader.reject(
+                self.line,
                 "a row whose cells do not match the header",
-                f"split at {layout.delimiter!r}, it has {len(cells)} and the header {layout.width}",
+                f"split at {header.delimiter!r}, it has {len(cells)} and the header {header.width}",
                 "Quote each cell that holds a delimiter or a line break, or set `delimiter`",
             )
-        return int(match.end())
-
-    def _unquote(self, cell: bytes) -> bytes:
-        if self._quoting and cell.lstrip(b" ").startswith(b'"'):
-            return cell.strip(b" ")[1:-1].replace(b'""', b'"')
-        return cell
 
 
-def _repeated(pattern: bytes) -> bytes:
-    """Like `*+`, but in groups: `regex` keeps some state for each repeat, and stops at 1 GiB."""
-    return rb"(?:(?:%s){1,1024}+)*+" % pattern
+def _enclose_cells(quotes: NDArray[np.intp], text: bytes, delimiter: bytes) -> bool:
+    """Whether the quotes at these offsets open and close cells in turn.
+
+    A doubled quote counts as closing its cell and opening it again.
+    """
+    data, is_edge = as_chunk(text), np.zeros(256, np.bool_)
+    is_edge[list(b'"\r\n' + delimiter)] = True
+    # At either end of the text, clipping makes a quote its own neighbour.
+    before, after = (
+        data.take(quotes[::2] - 1, mode="clip"),
+        data.take(quotes[1::2] + 1, mode="clip"),
+    )
+    return bool(is_edge[before].all() and is_edge[after].all())
 
 
-def _could_be_rows(text: bytes, width: int) -> bool:
-    """Whether there are several lines, each as wide as the table. Indented lines are not rows."""
-    lines = text.removesuffix(b"\n").split(b"\n")
-    is_wide = all(line.count(b"\t") == width - 1 for line in lines)
-    return len(lines) > 1 and is_wide and not any(line.startswith(b"\t") for line in lines[1:])
+def _starts_a_cell_with_quote(text: bytes, delimiter: bytes) -> bool:
+    """Whether any cell starts with a quote, perhaps after spaces."""
+    data = as_chunk(b"\n" + (text if delimiter == b" " else text.translate(None, b" ")))
+    return bool(np.isin(data[:-1][data[1:] == ord('"')], list(b"\r\n" + delimiter)).any())

@@ -19,7 +19,7 @@ from isotok.corpus import limits
 from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import RecordTooLong, Room, as_lines, end_of_lines, read_chunks
 from isotok.corpus.formats.json_parser import TOO_DEEP, TooDeep, describe, parse_line
-from isotok.corpus.on_error import mended
+from isotok.corpus.on_error import repaired
 from isotok.corpus.python_records import Collector, FieldCheck
 from isotok.corpus.range_reader import LINE_END, RangeReader, line_cuts
 from isotok.corpus.shards import Reading
@@ -126,7 +126,7 @@ def _first_records(reader: RangeReader) -> Iterator[object]:
         for chunk in read_chunks(reader.fill(), end_of_lines, _SURVEY_BYTES):
             for line in as_lines(chunk):
                 try:
-                    yield parse_line(mended(line))
+                    yield parse_line(repaired(line))
                 except ValueError:
                     if reader.reading.on_error == "fail" and line.strip():
                         return

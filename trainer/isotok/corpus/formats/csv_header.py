@@ -1,4 +1,4 @@
-"""Finding the header of a CSV or TSV file, and with it the delimiter and the columns."""
+"""Finds the header of a CSV or TSV file, and with it the delimiter and the columns."""
 
 import csv
 import re
@@ -18,33 +18,37 @@ _LINES_BELOW_TITLE = 3
 
 
 @dataclass(frozen=True)
-class CsvLayout:
+class Header:
+    """The header of a table, and what it tells about the rows below."""
+
     delimiter: str
-    header: list[str]
+    names: list[str]
     columns: dict[str, int]
-    """Where the text is, and the group, by the names that the source gives them."""
-    header_end: int
+    """The index of the `field` column and of the `group_by` column, by those names."""
+    end: int
+    """The offset at which the rows start."""
     titles: list[int]
     """The lines above the header that are not blank."""
     is_spaced: bool
-    """In the header, a space follows every delimiter."""
+    """Whether a space follows every delimiter."""
 
     @property
     def width(self) -> int:
-        return len(self.header)
+        return len(self.names)
 
 
-def find_layout(head: bytes, path: str, reading: Reading, is_tsv: bool) -> CsvLayout:
-    delimiters = reading.delimiter or ("\t" * is_tsv + _DELIMITERS)
+def find_header(head: bytes, path: str, reading: Reading, is_tsv: bool) -> Header:
+    """The first line of `head` that has a cell named `field`, with any of the usual delimiters."""
+    delimiters = reading.delimiter or ("\t" + _DELIMITERS if is_tsv else _DELIMITERS)
     first: list[str] = []
     titles: list[int] = []
     line = ""
     for number, match in enumerate(islice(_LINE.finditer(head), limits.TITLE_LINES + 1), 1):
         above, line = line, match[1].decode(errors="replace")
-        # Of the ways to read a line, the one with most cells comes first.
-        readings = [(d, _cells(line, d, reading.quoting is not False)) for d in delimiters]
-        readings.sort(key=lambda item: -len(item[1]))
-        for delimiter, cells in readings:
+        # The delimiter that gives the most cells is tried first.
+        splits = [(d, _cells(line, d, reading.quoting is not False)) for d in delimiters]
+        splits.sort(key=lambda item: -len(item[1]))
+        for delimiter, cells in splits:
             if _find(cells, reading.field):
                 if _is_row_like(_cells(above, delimiter, reading.quoting is not False), cells):
                     error = no_such_field(path, "field", reading.field, first)
@@ -58,10 +62,10 @@ def find_layout(head: bytes, path: str, reading: Reading, is_tsv: bool) -> CsvLa
                 if is_undivided and not _header_below(head[match.end() :], reading):
                     delimiter = _NO_DELIMITER
                 is_spaced = 0 < line.count(f"{delimiter} ") == len(cells) - 1
-                return CsvLayout(delimiter, cells, columns, match.end(), titles, is_spaced)
-        if any(map(str.strip, readings[0][1])) and not line.startswith("sep="):
+                return Header(delimiter, cells, columns, match.end(), titles, is_spaced)
+        if any(map(str.strip, splits[0][1])) and not line.startswith("sep="):
             titles.append(number)
-            first = first if len(first) > 1 else max(first, readings[0][1], key=len)
+            first = first if len(first) > 1 else max(first, splits[0][1], key=len)
     raise no_such_field(path, "field", reading.field, first)
 
 
@@ -77,7 +81,7 @@ def _header_below(rest: bytes, reading: Reading) -> bool:
 
 
 def _is_row_like(cells: list[str], below: list[str]) -> bool:
-    """Whether a line is as wide as the next. It is then no title, and the next is no header."""
+    """Whether a line is full and as wide as the line below, which is then data, not a header."""
     return len(cells) == len(below) > 1 and all(map(str.strip, cells))
 
 
