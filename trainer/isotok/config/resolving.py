@@ -49,7 +49,7 @@ def _existing(config: Config) -> TokenizerFile | None:
         return read_tokenizer(source)
     except InputError as error:
         is_preset = isinstance(source, str) and source in PRESET_NAMES
-        hint = f" For the preset, write `preset: {source}`." * is_preset
+        hint = f" For the preset, write `preset: {source}`." if is_preset else ""
         raise config.error(key, f"{error}{hint}") from None
 
 

@@ -31,13 +31,15 @@ def _lost_in_encoding(recipe: Recipe) -> Iterator[str]:
         )
     if " " in dropped and not _marks_words(recipe):
         effect = "join words" if recipe.decoder else "put spaces between tokens, even inside a word"
-        yield (
+        warning = (
             f"The pre_tokenizer drops white space and no token marks where words end, so decoding "
             f"will {effect}. Use one that keeps it, such as Metaspace, ByteLevel or Split."
-        ) + (
-            " Characters that the corpus lacks are lost too, unless you set byte_fallback."
-            * (not has_every_character and recipe.format in ("BPE", "Unigram"))
         )
+        if not has_every_character and recipe.format in ("BPE", "Unigram"):
+            warning += (
+                " Characters that the corpus lacks are lost too, unless you set byte_fallback."
+            )
+        yield warning
     if not has_every_character and "unk" not in recipe.roles:
         yield (
             "There is no unknown token, so characters outside the alphabet will silently vanish "

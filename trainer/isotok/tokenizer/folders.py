@@ -66,7 +66,7 @@ def read_listed(path: str) -> tuple[dict[str, bytes], list[str]]:
     if content is None or hashes is None:
         # Another program's manifest.json is no fault, but a truncated one of ours is.
         damaged = content is not None and (manifest.FORMAT.encode() in content or len(content) < 32)
-        return {}, [f"{manifest.MANIFEST} is damaged, or from a newer isotok"] * damaged
+        return {}, [f"{manifest.MANIFEST} is damaged, or from a newer isotok"] if damaged else []
     files, faults = {manifest.MANIFEST: content}, []
     for name, digest in hashes.items():
         if (content := _read_if_there(folder, name)) is None:

@@ -150,7 +150,8 @@ def _warn_of_dropped_text(
     harmed.sort(key=lambda name: (-dropped[name] / text[name], name))
     if harmed:
         shares = [f"{dropped[n] / text[n]:.1%} of {n}" for n in harmed[:_GROUPS_LISTED]]
-        shares += [f"over {_NOTICEABLE_PERCENT}% of others"] * (len(harmed) > _GROUPS_LISTED)
+        if len(harmed) > _GROUPS_LISTED:
+            shares.append(f"over {_NOTICEABLE_PERCENT}% of others")
         progress.warn(
             f"min_word_count {config.min_word_count} drops much of the text: {', '.join(shares)}. "
             "Such text will take more tokens. To save memory without that bias, set "

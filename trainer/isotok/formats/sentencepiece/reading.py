@@ -189,6 +189,10 @@ def _template(
 
 
 def _decoders(spacing: Spacing, byte_fallback: bool) -> list[Spec]:
-    decoders = [rules.replace(" ", String=MARK), *[{"type": "ByteFallback"}] * byte_fallback]
-    strips = spacing.adds_space and not spacing.space_is_suffix
-    return [*decoders, {"type": "Fuse"}, *[{"type": "Strip", "start": 1}] * strips]
+    decoders = [rules.replace(" ", String=MARK)]
+    if byte_fallback:
+        decoders.append({"type": "ByteFallback"})
+    decoders.append({"type": "Fuse"})
+    if spacing.adds_space and not spacing.space_is_suffix:
+        decoders.append({"type": "Strip", "start": 1})
+    return decoders

@@ -132,7 +132,7 @@ def _last_separators(sequences: Collection[str]) -> str:
         for row in sorted(rows):
             members[row[:place], row[place + 1 :], ("",) * len(row)] += "".join(row[place:][:1])
         rows = {
-            (*before, *[joined] * bool(joined), *after)
+            (*before, joined, *after) if joined else (*before, *after)
             for (before, after, _), joined in members.items()
         }
     classes = ([f"[{_members(each)}]" for each in row] for row in sorted(rows))

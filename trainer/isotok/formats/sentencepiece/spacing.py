@@ -32,7 +32,8 @@ class Spacing:
     def normalizers(self) -> list[Spec]:
         mapping = rules.normalizers(self.charsmap, self.symbols) if self.charsmap else ()
         space = APPEND if self.space_is_suffix else {"type": "Prepend", "prepend": MARK}
-        added, escape = [space] * self.adds_space, replace(MARK, String=" ")
+        added = [space] if self.adds_space else []
+        escape = replace(MARK, String=" ")
         if self.removes_extra_spaces:
             return [*mapping, COLLAPSE, TRIM, *added, escape]
         return [*added, *mapping, escape]

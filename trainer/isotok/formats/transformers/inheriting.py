@@ -60,7 +60,7 @@ def _without_lost_tokens(config: Json, new: TokenizerFile, base: TokenizerFile, 
     lost = [(key, token) for key, token in named if token in base.ids and token not in new.ids]
     for key in dict(lost):
         tokens = dict.fromkeys(token for other, token in lost if other == key)
-        listing = ", ".join(map(repr, list(tokens)[:5])) + ", ..." * (len(tokens) > 5)
+        listing = ", ".join(map(repr, list(tokens)[:5])) + (", ..." if len(tokens) > 5 else "")
         warn(f"{key} in {names.TOKENIZER_CONFIG} loses {listing}, which the result lacks.")
         value = config.pop(key)
         if key == MORE_SPECIAL:

@@ -57,7 +57,7 @@ class Audit:
     def to_text(self) -> str:
         reasons = Counter(suspect.reasons[0] for suspect in self.suspects)
         summary = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
-        documents = f"{self.documents:,} document{'s' * (self.documents != 1)}"
+        documents = "1 document" if self.documents == 1 else f"{self.documents:,} documents"
         lines = [
             f"{len(self.tokens):,} tokens, on {documents} with "
             f"{self.distinct_lines:,} distinct lines.",
@@ -83,7 +83,7 @@ class Audit:
 
 def _row(suspect: Suspect) -> str:
     id, _, text, uses, documents, lines = suspect.facts
-    shown = visible(text[:_CHARACTERS_SHOWN]) + "…" * (len(text) > _CHARACTERS_SHOWN)
+    shown = visible(text[:_CHARACTERS_SHOWN]) + ("…" if len(text) > _CHARACTERS_SHOWN else "")
     also = "".join(f"; also {reason}" for reason in suspect.reasons[1:])
     return f'    "{shown}"  id {id}, uses {uses:,}, documents {documents:,}, lines {lines:,}{also}'
 

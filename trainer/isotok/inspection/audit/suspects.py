@@ -118,7 +118,8 @@ def remedies(
         config["forbidden_tokens"] = [*options.get("forbidden_tokens", ()), *entries]
     if "compat" in options:  # It refuses the keys that the trainers of `tokenizers` lack.
         lacking = ["min_documents", "forbidden_tokens"]
-        lacking += ["max_token_length"] * (graph.file.format != "BPE")
+        if graph.file.format != "BPE":
+            lacking.append("max_token_length")
         config = {key: value for key, value in config.items() if key not in lacking}
     return config
 
