@@ -48,7 +48,7 @@ ADDITIONS = [
      '"bars": CorpusFormat("bars", (".bars",)),'),
     ("text/normalizers/digits.py", NORMALIZER, "text/normalizers/__init__.py", "BUILDERS = {",
      '"MaskDigits": "digits:build",'),
-    ("formats/listing.py", EXPORT, "formats/exports.py", "ExportName = Literal[", '"listing", '),
+    ("formats/listing.py", EXPORT, "formats/exports.py", "EXPORTS = {", '"listing": "listing",'),
     ("models/longest.py", LEARNER, "models/learners.py", "LEARNERS = {",
      '"longest": Learner("longest", "WordLevel", ()),'),
 ]  # fmt: skip

@@ -1,6 +1,6 @@
-"""The same tokenizer in other programs' formats, or the reason why its ids would change there.
+"""The table of exports. An export gives the same ids in another program, or is refused.
 
-The config and `isotok --help` take the names from here, so all else is imported only when used.
+The config and `isotok --help` read the table, so the exports are imported late to save start-up.
 """
 
 from __future__ import annotations
@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Literal
 
 from isotok.errors import ConfigError
 from isotok.progress import Progress
@@ -16,9 +16,18 @@ from isotok.progress import Progress
 if TYPE_CHECKING:
     from isotok.tokenizer_file import TokenizerFile
 
-ExportName = Literal["tiktoken", "sentencepiece", "gguf", "vocab"]
-"""Each is a module here, with `FILES` (the names that it may write) and `render(tokenizer)`."""
-EXPORTS: tuple[str, ...] = get_args(ExportName)
+EXPORTS = {
+    "tiktoken": "tiktoken",
+    "sentencepiece": "sentencepiece.writing",
+    "gguf": "gguf",
+    "vocab": "vocab",
+}
+"""The module of each export. It has `render(tokenizer)`, and `FILES`, the names it may write."""
+
+if TYPE_CHECKING:
+    ExportName = str
+else:
+    ExportName = Literal[*EXPORTS]
 
 
 def render(
@@ -43,7 +52,7 @@ def render(
 def render_possible(
     names: Iterable[str], tokenizer: TokenizerFile, progress: Progress
 ) -> dict[str, bytes]:
-    """Warns of a refused export and goes on, so that a finished training run is not lost."""
+    """The files of several exports. A refusal only warns, so that a finished run is not lost."""
     rendered: dict[str, bytes] = {}
     for name in names:
         try:
@@ -56,7 +65,7 @@ def render_possible(
 def require_rendered(
     names: Iterable[str], folders: Collection[Mapping[str, bytes]], output: str
 ) -> None:
-    """Raises if `render_possible` had to leave an export out."""
+    """Raise ConfigError if `render_possible` left an export out of any of the folders."""
     for name in names:
         written = _writer(name).FILES
         if any(files.keys().isdisjoint(written) for files in folders):
@@ -66,5 +75,4 @@ def require_rendered(
 
 
 def _writer(name: str) -> ModuleType:
-    module = "sentencepiece.writing" if name == "sentencepiece" else name
-    return import_module(f"isotok.formats.{module}")
+    return import_module(f"isotok.formats.{EXPORTS[name]}")

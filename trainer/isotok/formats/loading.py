@@ -3,14 +3,16 @@
 import json
 import os
 import tempfile
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, get_args
 
 from isotok import storage
 from isotok.errors import InputError
 from isotok.formats import detection
 from isotok.formats.transformers.reading import merge_folder
-from isotok.tokenizer_file import HubName, TokenizerFile, is_hub_name
+from isotok.text import AddedToken
+from isotok.text.specs import Kind, complete
+from isotok.tokenizer_file import HubName, TokenizerFile, is_hub_name, tokenizer_config
 from isotok.tokenizer_file.locating import (
     MAX_BYTES,
     FoundFiles,
@@ -26,6 +28,27 @@ def read_tokenizer(source: object) -> TokenizerFile:
     """Read and check the tokenizer at a path, under a hub name or in an object."""
     found = find_files(source)
     return TokenizerFile.from_parts(*merge_folder(found), found.beside, found.origin)
+
+
+def from_vocabulary(
+    model: dict[str, Any], specs: Mapping[str, Any], special: Iterable[str], roles: dict[str, str]
+) -> TokenizerFile:
+    """A tokenizer around a model that was read from vocabulary files.
+
+    Special tokens that the model lacks get the next ids, in the order given.
+    """
+    if isinstance(special, str):
+        raise TypeError("special_tokens is a list of tokens, not one token.")
+    ids = model["vocab"]
+    tokens = list(dict.fromkeys(special))
+    absent = [token for token in tokens if token not in ids]
+    ids |= {token: id for id, token in enumerate(absent, max(ids.values(), default=-1) + 1)}
+    type_ids = ["token_type_ids"] if "post_processor" in specs else []
+    settings = {"model_input_names": ["input_ids", *type_ids, "attention_mask"]}
+    model = model | {"vocab": dict(sorted(ids.items(), key=lambda entry: entry[1]))}
+    completed: dict[str, Any] = {kind: complete(kind, specs.get(kind)) for kind in get_args(Kind)}
+    config = tokenizer_config.new_config(roles, settings)
+    return TokenizerFile.assemble(model, map(AddedToken, tokens), ids, completed, config)
 
 
 def find_files(source: object) -> FoundFiles:

@@ -1,15 +1,15 @@
 """Conditions that several exports put on a tokenizer, and what an export gives back."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
 from isotok.common.strings import Strings
-from isotok.text.model_formats import build_encoder, encode_words, merged
+from isotok.text.model_formats import merged
 from isotok.text.specs import Spec
 from isotok.tokenizer_file import TokenizerFile
+from isotok.tokenizer_file.token_graph import Bpe
 
 
 class Refusal(Exception):
@@ -73,24 +73,12 @@ def require_all_bytes(tokenizer: TokenizerFile) -> None:
 
 
 def merge_order(tokenizer: TokenizerFile) -> list[str]:
-    """The tokens that merges make, in the order of the merge that makes each.
-
-    Converted files list several merges for a token. Only one ever applies: the last in encoding
-    the token itself. That is why a rank for each token can stand for the merges.
-    """
-    ordinary, results = ordinary_tokens(tokenizer), merged(tokenizer.model)
-    for token in results:
+    """The tokens that merges make, in order, for a program that ranks tokens and has no merges."""
+    ordinary = ordinary_tokens(tokenizer)
+    for token in merged(tokenizer.model):
         if token not in ordinary:
             raise Refusal(f"it cannot reach the added token {token!r} by merging.")
-    runs = Counter(token for token, _ in groupby(results))
-    rank_of = {token: rank for rank, token in enumerate(results)}
-    ranks = {(left, right): rank for rank, (left, right) in enumerate(tokenizer.model["merges"])}
-    for token in (token for token, count in runs.items() if count > 1):
-        parts = list(token)
-        while found := [(ranks[p], at) for at, p in enumerate(pairwise(parts)) if p in ranks]:
-            rank_of[token], at = min(found)
-            parts[at] += parts.pop(at + 1)
-    return sorted(rank_of, key=rank_of.__getitem__)
+    return Bpe(tokenizer).merge_order()
 
 
 def first_out_of_order(tokenizer: TokenizerFile, order: list[str]) -> tuple[str, str] | None:
@@ -116,9 +104,8 @@ def _unmade(tokenizer: TokenizerFile) -> Iterator[tuple[str, list[str]]]:
     """Each token that the merges never make, and what they make of its text."""
     byte_level = tokenizer.pipeline.byte_level
     tokens = ordinary_tokens(tokenizer)
-    encoder = build_encoder(tokenizer.model | {"ignore_merges": False}, byte_level)
     words = Strings.of((unspell(token) or b"") if byte_level else token for token in tokens)
-    ids, first = encode_words(encoder, words)
+    ids, first = Bpe(tokenizer).apply_merges(words)
     for (token, id), (start, stop) in zip(tokens.items(), pairwise(first.tolist()), strict=True):
         if (parts := ids[start:stop].tolist()) != [id]:
             yield token, [tokenizer.tokens[part] for part in parts]

@@ -1,14 +1,20 @@
-"""Ranks for tiktoken, and a JSON file with the rest of what `tiktoken.Encoding` takes."""
+"""tiktoken's files: the ranks, and a JSON file with the rest of what `tiktoken.Encoding` takes."""
 
 import base64
+import re
+from collections.abc import Mapping
 from itertools import pairwise
+from typing import Any
 
-from isotok.common.byte_level import unspell
+from isotok.common.byte_level import spell, unspell
+from isotok.errors import ConfigError, InputError
 from isotok.formats import requirements
+from isotok.formats.loading import from_vocabulary
 from isotok.formats.requirements import Refusal, Rendered, is_byte_level, names
 from isotok.formats.split_meaning import known_split
-from isotok.text.patterns.dialects import to_tiktoken
-from isotok.text.splits import LINE_PATTERNS, PATTERNS
+from isotok.formats.text_files import File, add_once, line_error, read_lines
+from isotok.text.patterns.dialects import from_tiktoken, to_tiktoken
+from isotok.text.splits import LINE_PATTERNS, PATTERNS, byte_level_split
 from isotok.tokenizer_file import TokenizerFile
 from isotok.tokenizer_file.writing import to_json
 
@@ -16,9 +22,74 @@ FILES = RANKS, SETTINGS = "tokenizer.tiktoken", "tokenizer.tiktoken.json"
 FORMAT_VERSION = 1
 # GPT-2's pattern with single digits. Spaces before a digit end a piece, so they stay together.
 _SMOLLM = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+|\s+(?![^\s\p{N}])|\s+"
+# How tiktoken writes the GPT-2 split, which has a native scanner.
+_R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
+_NO_RANK = float("inf")
+
+
+def read(file: File, pattern: str, special_tokens: Mapping[str, int]) -> TokenizerFile:
+    """A file of ranks as byte-level BPE. See `Tokenizer.from_tiktoken`."""
+    ranks = dict(sorted(_read_ranks(file).items(), key=lambda entry: entry[1]))
+    ids = {spell(token): rank for token, rank in ranks.items()}
+    for token, id in special_tokens.items():
+        if ids.setdefault(token, id) != id:
+            raise InputError(f"The special token {token!r} has rank {ids[token]}. Rename it.")
+    splits = [_last_merge(token, ranks) for token in ranks if len(token) > 1]
+    model = {
+        "type": "BPE",
+        "ignore_merges": None in splits,
+        "vocab": ids,
+        "merges": [list(map(spell, split)) for split in splits if split],
+    }
+    specs = {"pre_tokenizer": _tiktoken_split(pattern), "decoder": {"type": "ByteLevel"}}
+    return from_vocabulary(model, specs, special_tokens, {})
+
+
+def _read_ranks(file: File) -> dict[bytes, int]:
+    """The rank of each token. A line of the file has a token in base64, then its rank."""
+    ranks: dict[bytes, int] = {}
+    for number, line in enumerate(read_lines(file), 1):
+        if not line.strip():
+            continue
+        try:
+            encoded, digits = line.split()
+            token, rank = base64.b64decode(encoded, validate=True), int(digits)
+        except ValueError:
+            raise line_error(file, number, "expected a token in base64, then its rank.") from None
+        add_once(ranks, token, rank, file, number)
+    return ranks
+
+
+def _last_merge(token: bytes, ranks: Mapping[bytes, int]) -> list[bytes] | None:
+    """The two tokens that tiktoken joins to make `token`, or None if no merge makes it."""
+    parts = [token[i : i + 1] for i in range(len(token))]
+    if not all(part in ranks for part in parts):
+        return None
+    joined = [ranks.get(token[i : i + 2], _NO_RANK) for i in range(len(token) - 1)]
+    while len(parts) > 2:
+        if (lowest := min(joined)) == _NO_RANK:
+            return None
+        i = joined.index(lowest)
+        parts[i] += parts.pop(i + 1)
+        del joined[i]
+        for left in range(max(i - 1, 0), min(i + 1, len(joined))):
+            joined[left] = ranks.get(parts[left] + parts[left + 1], _NO_RANK)
+    return parts
+
+
+def _tiktoken_split(pattern: str) -> dict[str, Any]:
+    if pattern in PATTERNS or pattern in (*PATTERNS.values(), _R50K):
+        return byte_level_split("gpt2" if pattern == _R50K else pattern)
+    if re.fullmatch(r"[\w-]*", pattern):
+        raise ConfigError(f"{pattern!r} is no split pattern, nor one of {', '.join(PATTERNS)}.")
+    spec = byte_level_split(from_tiktoken(pattern))
+    # tiktoken keeps only what its pattern matches.
+    spec["pretokenizers"][0] |= {"behavior": "Removed", "invert": True}
+    return spec
 
 
 def render(tokenizer: TokenizerFile) -> Rendered:
+    """The ranks and the settings. Raises Refusal if tiktoken would give other ids."""
     if tokenizer.format != "BPE" or not is_byte_level(tokenizer):
         raise Refusal("it runs only byte-level BPE.")
     requirements.require_no_affixes(tokenizer)
@@ -54,6 +125,7 @@ def render(tokenizer: TokenizerFile) -> Rendered:
 
 
 def _pattern(tokenizer: TokenizerFile) -> str:
+    """The single pattern, in tiktoken's dialect, that splits text as the pre-tokenizer does."""
     if tokenizer.pre_tokenizers[-1].get("add_prefix_space"):
         raise Refusal("it adds no space before the text. Set `add_prefix_space: false`.")
     match tokenizer.pre_tokenizers:

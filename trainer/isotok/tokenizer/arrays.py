@@ -21,7 +21,21 @@ _Numbers = NDArray[np.int64]
 
 
 class EncodedArrays(NamedTuple):
-    """Each has a row for each text: a matrix if padded, or else an array of arrays."""
+    """The arrays that `Tokenizer.encode_arrays` returns, each with a row for each text.
+
+    Each is an `int64` matrix. With `pad=False`, each is an array of rows of different lengths.
+
+    Attributes:
+        ids: The token ids.
+        attention_mask: 0 for padding, and 1 for every other token.
+        type_ids: The type id that the template gives each token.
+
+    >>> import isotok
+    >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+    >>> batch = tokenizer.encode_arrays(["to be", "to"], pad_token="<|end_of_text|>")
+    >>> batch.attention_mask.tolist()
+    [[1, 1, 1], [1, 1, 0]]
+    """
 
     ids: NDArray[Any]
     attention_mask: NDArray[Any]

@@ -29,10 +29,29 @@ def transfer_embeddings(
     new_tokenizer: TokenizerLike,
     matrix: ArrayLike,
 ) -> NDArray[Any]:
-    """A row for each id of the new tokenizer, from a row for each id of the old.
+    """Make an embedding matrix for a new tokenizer from the matrix of an old one.
 
-    A token that both have keeps its row. Any other gets the mean of the rows that the old
-    tokenizer gives its text. Rows of padding after the old tokenizer's last id are ignored.
+    A token that both tokenizers have keeps its row. A special token takes the row of the old token
+    with the same role. Any other token gets the mean of the rows of the old tokens that encode its
+    text, or the mean of all rows if they cannot encode it.
+
+    Args:
+        old_tokenizer: The tokenizer that `matrix` belongs to: a `Tokenizer`, a path or a hub name.
+        new_tokenizer: The tokenizer that needs a matrix, in any of the same forms.
+        matrix: Floats, with a row for each old id. Rows after the last id are ignored. A bias,
+            with one dimension, works too.
+
+    Returns:
+        A NumPy array of the same type, with a row for each new id.
+
+    Raises:
+        InputError: The matrix has too few rows, or does not hold floats.
+
+    >>> import isotok, numpy as np
+    >>> old = isotok.train(corpus="data/*.txt", preset="gpt2", vocab_size=300)
+    >>> new = isotok.train(corpus="data/*.txt", preset="gpt2", vocab_size=400)
+    >>> isotok.transfer_embeddings(old, new, np.ones((300, 64), np.float32)).shape
+    (400, 64)
     """
     old, new = (_TokenTexts(as_tokenizer(one)) for one in (old_tokenizer, new_tokenizer))
     rows = np.asarray(matrix)

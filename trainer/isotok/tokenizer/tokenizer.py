@@ -1,4 +1,4 @@
-"""The run-time tokenizer."""
+"""`Tokenizer`, the public class that encodes and decodes text."""
 
 from __future__ import annotations
 
@@ -15,8 +15,9 @@ from isotok._core import id_tuples
 from isotok.common.machine import cores
 from isotok.common.strings import Strings
 from isotok.errors import ConfigError, InputError, IsotokError
-from isotok.formats import importing
-from isotok.formats.vocabulary_files import File, name_of
+from isotok.formats import tiktoken
+from isotok.formats.text_files import File, name_of
+from isotok.formats.vocab import read_bpe, read_wordpiece
 from isotok.output_folder import publish, with_manifest
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
 from isotok.text import Pipeline
@@ -33,9 +34,16 @@ _SHORT_TEXT = 1 << 16
 
 
 class Tokenizer:
-    """Text to ids and back. It never changes, and threads may share one.
+    """A trained tokenizer, which turns text into token ids and back.
 
-    It comes from `isotok.train`, `load` or one of the `from_` methods.
+    Get one from `isotok.train`, `Tokenizer.load` or one of the `from_` methods. A tokenizer never
+    changes, so threads may share it. `len(tokenizer)` is the number of tokens. Two tokenizers are
+    equal if their `tokenizer.json` is the same.
+
+    >>> import isotok
+    >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+    >>> tokenizer.decode(tokenizer.encode("to be").ids)
+    'to be'
     """
 
     _files: Mapping[str, bytes]
@@ -48,20 +56,55 @@ class Tokenizer:
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> Tokenizer:
-        """From the files of an output folder, by name. Nothing is parsed until it is used."""
+        """Make a tokenizer from the `files` of another, with no disk involved.
+
+        Args:
+            files: The bytes of each file of an output folder, by name. They are not parsed or
+                checked until the tokenizer is first used.
+
+        >>> import isotok
+        >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+        >>> isotok.Tokenizer.from_files(tokenizer.files) == tokenizer
+        True
+        """
         return cls(files)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Tokenizer:
-        """From a folder, a tokenizer.json or a name on the Hugging Face hub."""
+        """Load a tokenizer that isotok or another program saved.
+
+        Args:
+            path: A folder, a `tokenizer.json`, a SentencePiece model or a name on the Hugging Face
+                hub. A path may start with `s3://` or `gs://`.
+
+        Raises:
+            InputError: The tokenizer is missing or damaged.
+
+        >>> import isotok
+        >>> _ = isotok.train(corpus="data/*.txt", preset="gpt2", vocab_size=300, output="small")
+        >>> len(isotok.Tokenizer.load("small"))
+        300
+        """
         return cls(folders.read(path))._checked(path)
 
     @classmethod
     def from_tiktoken(
         cls, ranks: File, pattern: str, special_tokens: Mapping[str, int] | None = None
     ) -> Tokenizer:
-        """`pattern` is as tiktoken reads it, or the name of a preset."""
-        return cls(importing.tiktoken(ranks, pattern, special_tokens or {}))._checked(ranks)
+        r"""Read a tiktoken file as a byte-level BPE tokenizer.
+
+        Args:
+            ranks: A path or binary stream. Each line has a token in base64, then its rank.
+            pattern: The name of a preset, or the pattern that splits text, in tiktoken's dialect.
+            special_tokens: The id of each special token. The file itself lists none.
+
+        >>> import io, isotok
+        >>> ranks = io.BytesIO(b"YQ== 0\nYg== 1\nYWI= 2\n")  # a, b and ab
+        >>> tokenizer = isotok.Tokenizer.from_tiktoken(ranks, "gpt2", {"<|end|>": 3})
+        >>> tokenizer.encode("aba<|end|>").ids
+        (2, 0, 3)
+        """
+        return cls._imported(tiktoken.read(ranks, pattern, special_tokens or {}), ranks)
 
     @classmethod
     def from_wordpiece(
@@ -73,9 +116,23 @@ class Tokenizer:
         unk_token: str = "[UNK]",
         prefix: str = "##",
     ) -> Tokenizer:
-        """BERT's pipeline on a vocab.txt. By default, those of BERT's five tokens are special."""
-        files = importing.wordpiece(vocab, lowercase, special_tokens, unk_token, prefix)
-        return cls(files)._checked(vocab)
+        r"""Read a `vocab.txt` as a WordPiece tokenizer with BERT's normalizer, split and template.
+
+        Args:
+            vocab: A path or binary stream, with a token on each line.
+            lowercase: Whether text is lowercased and stripped of accents, as for an uncased model.
+            special_tokens: By default, `unk_token` and whichever of `[PAD]`, `[CLS]`, `[SEP]` and
+                `[MASK]` the file has.
+            unk_token: The token for a word that cannot be encoded. The file must have it.
+            prefix: The mark of a token that continues a word.
+
+        >>> import io, isotok
+        >>> vocab = io.BytesIO(b"[UNK]\n[CLS]\n[SEP]\nplay\n##ing\n")
+        >>> isotok.Tokenizer.from_wordpiece(vocab).encode("Playing").ids
+        (1, 3, 4, 2)
+        """
+        parsed = read_wordpiece(vocab, lowercase, special_tokens, unk_token, prefix)
+        return cls._imported(parsed, vocab)
 
     @classmethod
     def from_bpe(
@@ -89,15 +146,46 @@ class Tokenizer:
         prefix: str = "",
         suffix: str = "",
     ) -> Tokenizer:
-        """Byte-level BPE with a preset's split or a pattern; with None, BPE on characters.
+        """Read a `vocab.json` and its `merges.txt` as a BPE tokenizer.
 
-        By default, bracketed tokens that no merge makes are special.
+        Args:
+            vocab: A path or binary stream, with a JSON object from tokens to ids.
+            merges: A path or binary stream, with the two tokens of a merge on each line.
+            pattern: For byte-level BPE, the name of a preset or the pattern that splits text.
+                With None, the model works on characters and text is split at whitespace.
+            special_tokens: By default, the tokens like `<s>` or `[PAD]` that no merge makes.
+            unk_token: The token for a character that the vocabulary lacks.
+            prefix: The mark of a token that continues a word, such as `##`.
+            suffix: The mark of a token that ends a word, such as `</w>`.
+
+        >>> import io, isotok
+        >>> vocab, merges = io.BytesIO(b'{"a": 0, "b": 1, "ab": 2}'), io.BytesIO(b"a b")
+        >>> isotok.Tokenizer.from_bpe(vocab, merges, pattern=None).encode("ab a").ids
+        (2, 0)
         """
-        files = importing.bpe(vocab, merges, pattern, special_tokens, unk_token, prefix, suffix)
-        return cls(files)._checked(vocab)
+        parsed = read_bpe(vocab, merges, pattern, special_tokens, unk_token, prefix, suffix)
+        return cls._imported(parsed, vocab)
+
+    @classmethod
+    def _imported(cls, parsed: TokenizerFile, origin: File) -> Tokenizer:
+        return cls(with_manifest(parsed.to_files(), {}, None))._checked(origin)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write an output folder, which `load`, `tokenizers` and transformers all read."""
+        """Write the tokenizer to a folder that `load`, `tokenizers` and transformers all read.
+
+        Args:
+            path: The folder, on disk or in a bucket. A tokenizer that isotok wrote there earlier
+                is replaced. Other files are left alone.
+
+        Raises:
+            ConfigError: A file that isotok did not write is in the way.
+
+        >>> import isotok
+        >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+        >>> tokenizer.save("saved")
+        >>> isotok.Tokenizer.load("saved") == tokenizer
+        True
+        """
         files = self._files if MANIFEST in self._files else with_manifest(self._files, {}, None)
         publish(files, os.fspath(path))
 
@@ -109,9 +197,29 @@ class Tokenizer:
         add_special_tokens: bool = True,
         parse_special_tokens: bool = True,
     ) -> EncodingResult:
-        """`add_special_tokens` applies the template, such as a leading bos token.
+        """Encode a text, and return its token ids with the place of each token in the text.
 
-        Without `parse_special_tokens`, a special token that appears in the text is ordinary text.
+        By default, a special token that is spelled out in the text becomes that token. Whoever
+        writes the text can then end a document or forge a turn of a chat. So pass
+        `parse_special_tokens=False` for text that you do not trust.
+
+        Args:
+            text: The text. It is never truncated.
+            pair: A second text, which is joined to the first by the template for pairs.
+            add_special_tokens: Whether to apply the template, which may add a bos token, say.
+            parse_special_tokens: If false, a special token in the text is ordinary text.
+
+        Raises:
+            InputError: The text holds a lone surrogate, or the model cannot encode it.
+
+        >>> import isotok
+        >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+        >>> tokenizer.encode("to be").ids
+        (998, 781, 599)
+        >>> tokenizer.encode("to be<|end_of_text|>", add_special_tokens=False).ids
+        (781, 599, 999)
+        >>> 999 in tokenizer.encode("to be<|end_of_text|>", parse_special_tokens=False).ids
+        False
         """
         parse = parse_special_tokens
         frame = self._frames(1 if pair is None else 2, add_special_tokens)
@@ -129,7 +237,20 @@ class Tokenizer:
         parse_special_tokens: bool = True,
         threads: int | None = None,
     ) -> list[EncodingResult]:
-        """`encode` for each of several texts, by default on all cores."""
+        """Encode several texts in parallel, and return what `encode` would for each.
+
+        Args:
+            text: The texts.
+            pairs: A second text for each text.
+            add_special_tokens: As for `encode`.
+            parse_special_tokens: As for `encode`. Turn it off for text that you do not trust.
+            threads: The most threads to use. By default, one for each core.
+
+        >>> import isotok
+        >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+        >>> [result.ids for result in tokenizer.encode_batch(["to be", "to"])]
+        [(998, 781, 599), (998, 781)]
+        """
         sides = sides_of("encode_batch", text, pairs)
         frame = self._frames(len(sides), add_special_tokens)
         columns = self._columns(sides, parse_special_tokens, threads)
@@ -155,10 +276,28 @@ class Tokenizer:
         parse_special_tokens: bool = True,
         threads: int | None = None,
     ) -> arrays.EncodedArrays:
-        """NumPy arrays of `ids`, `attention_mask` and `type_ids`, with a row for each text.
+        """Encode several texts as the NumPy arrays that a model takes, with a row for each text.
 
-        Rows are truncated to `max_length`, special tokens included, and padded to the longest, or
-        with `pad="max_length"` to that.
+        Args:
+            texts: The texts.
+            pairs: A second text for each text.
+            max_length: The most ids in a row, counting the template's. Ids beyond it are dropped.
+            pad: True pads each row to the longest, and "max_length" pads it to `max_length`.
+                With False, each row keeps its own length.
+            truncation: Which text of a pair is cut: "longest_first", "only_first" or "only_second".
+            truncation_side: "right" or "left". By default the tokenizer's own, or else "right".
+            padding_side: "right" or "left", with the same default.
+            pad_token: The token to pad with. It is needed if the tokenizer has no pad token.
+            pad_to_multiple_of: Rounds the width up to a multiple of this, even past `max_length`.
+            add_special_tokens: As for `encode`.
+            parse_special_tokens: As for `encode`. Turn it off for text that you do not trust.
+            threads: The most threads to use. By default, one for each core.
+
+        >>> import isotok
+        >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+        >>> texts = ["to be or not", "to"]
+        >>> tokenizer.encode_arrays(texts, max_length=3, pad_token="<|end_of_text|>").ids.tolist()
+        [[998, 781, 599], [998, 781, 999]]
         """
         sides = sides_of("encode_arrays", texts, pairs)
         layout = self._frames(len(sides), add_special_tokens).layout
@@ -177,9 +316,9 @@ class Tokenizer:
         continues: bool = False,
         threads: int = 1,
     ) -> bulk.Column:
-        """The ids of many documents in one array, and where each document's begin. No template.
+        """Encode many documents into one array, with no template. For isotok's own use.
 
-        With `continues`, the first is the rest of one that was cut at `find_cut`.
+        With `continues`, the first document is the rest of a document that was cut at `find_cut`.
         """
         try:
             return self._bulk(parse_special_tokens).encode(text, continues, threads)
@@ -189,9 +328,9 @@ class Tokenizer:
             raise InputError(f"This text cannot be encoded: {error}.") from None
 
     def find_cut(self, buffer: bytes | memoryview, start: int, stop: int) -> int | None:
-        """The first position in [start, stop) where a document may be cut with no id changed.
+        """The first position in [start, stop) where a document can be cut with no id changed.
 
-        Unlike `pipeline.find_cut`, it also finds them for BPE that has no pre-tokenizer.
+        For isotok's own use. Unlike `pipeline.find_cut`, it works for BPE with no pre-tokenizer.
         """
         return self._bulk(True).find_cut(buffer, start, stop)
 
@@ -203,73 +342,146 @@ class Tokenizer:
         add_special_tokens: bool = True,
         parse_special_tokens: bool = True,
     ) -> int:
+        """Count the ids that `encode` gives for the same arguments.
+
+        For a long text this needs less time and memory than `len(tokenizer.encode(text))`.
+
+        >>> import isotok
+        >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+        >>> tokenizer.count_tokens("to be")
+        3
+        """
         lengths = [self._count(text, "Text", parse_special_tokens)]
         if pair is not None:
             lengths.append(self._count(pair, "Pair", parse_special_tokens))
         return self._frames(len(lengths), add_special_tokens).count(lengths)
 
     def decode(self, ids: Iterable[int], *, keep_special_tokens: bool = False) -> str:
-        """The text of the ids. Bytes that make no character become U+FFFD."""
+        """Turn token ids back into text.
+
+        The text may differ from what was encoded: normalization is not undone, and bytes that form
+        no whole character become U+FFFD.
+
+        Args:
+            ids: The ids, as any iterable of integers or a NumPy array.
+            keep_special_tokens: Whether special tokens are written out, or dropped.
+
+        Raises:
+            InputError: An id belongs to no token.
+
+        >>> import isotok
+        >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+        >>> tokenizer.decode([998, 781, 599])
+        'to be'
+        >>> tokenizer.decode([998, 781, 599], keep_special_tokens=True)
+        '<|begin_of_text|>to be'
+        """
         return self._decoder.decode(ids, keep_special_tokens)
 
     def decode_batch(
         self, ids: Iterable[Iterable[int]], *, keep_special_tokens: bool = False
     ) -> list[str]:
-        """`decode` for each row of ids."""
+        """Turn each row of ids back into text, as `decode` does.
+
+        Args:
+            ids: The rows, such as a list of lists or the `ids` from `encode_arrays`.
+            keep_special_tokens: Whether special tokens, padding among them, are written out.
+
+        >>> import isotok
+        >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+        >>> tokenizer.decode_batch([[781, 599], [781, 999]])
+        ['to be', 'to']
+        """
         return [self.decode(row, keep_special_tokens=keep_special_tokens) for row in ids]
 
     def get_id(self, token: str) -> int | None:
+        """The id of `token`, or None if the vocabulary lacks it.
+
+        The token is spelled as in the vocabulary. In a byte-level one, a space is "Ġ".
+
+        >>> import isotok
+        >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+        >>> tokenizer.get_id("Ġbe"), tokenizer.get_id(" be")
+        (599, None)
+        """
         return self.parsed.ids.get(token)
 
     def get_token(self, id: int) -> str | None:
+        """The token with this `id`, spelled as in the vocabulary, or None if no token has it.
+
+        >>> import isotok
+        >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+        >>> tokenizer.get_token(599), tokenizer.get_token(5000)
+        ('Ġbe', None)
+        """
         return self.parsed.tokens.get(id)
 
     @property
     def vocab(self) -> Mapping[str, int]:
-        """Every token's id, added tokens included. Read-only."""
+        """A read-only mapping from every token to its id, added tokens included.
+
+        >>> import isotok
+        >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+        >>> tokenizer.vocab["<|end_of_text|>"]
+        999
+        """
         return MappingProxyType(self.parsed.ids)
 
     @property
     def roles(self) -> Mapping[str, str]:
-        """The token that is `bos`, `eos`, `unk` and so on. Read-only."""
+        """A read-only mapping from roles, such as `bos`, `eos` and `unk`, to their tokens.
+
+        >>> import isotok
+        >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+        >>> tokenizer.roles["eos"]
+        '<|end_of_text|>'
+        """
         return MappingProxyType(self.parsed.roles)
 
     @property
     def chat_template(self) -> str | None:
+        """The Jinja source of the default chat template, or None if there is no template."""
         return self.parsed.chat_template
 
     @property
     def files(self) -> Mapping[str, bytes]:
-        """What `save` writes, by name. Read-only."""
+        """A read-only mapping from the name of each file that `save` writes to its bytes."""
         return MappingProxyType(self._files)
 
     @property
     def document(self) -> dict[str, Any]:
-        """A copy of tokenizer.json."""
+        """The content of `tokenizer.json`, as a new dictionary that you may change."""
         return dict(json.loads(self._files[TOKENIZER]))
 
     @property
     def pipeline(self) -> Pipeline:
+        """The normalizer and pre-tokenizer, which turn a text into the words that are encoded.
+
+        >>> import isotok
+        >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+        >>> tokenizer.pipeline.normalize("To be")
+        'To be'
+        """
         return self.parsed.pipeline
 
     @cached_property
     def fingerprint(self) -> str:
-        """The xxh3 of tokenizer.json, which holds all that decides ids and text."""
+        """The xxh3 hash of `tokenizer.json`, in hex. That file alone decides ids and text."""
         return xxhash.xxh3_128_hexdigest(self._files[TOKENIZER])
 
     @cached_property
     def parsed(self) -> TokenizerFile:
-        """For isotok's own use. Unlike `document` it is shared, and must not be changed."""
+        """The parsed files, for isotok's own use. They are shared, and must not be changed."""
         return TokenizerFile.from_files(self._files)
 
     @cached_property
     def _bulk(self) -> Callable[[bool], bulk.BulkEncoder]:
-        """By whether special tokens are parsed. Each is built on first use."""
+        """Gives the encoder that does or does not parse special tokens, built on first use."""
         return cache(partial(bulk.BulkEncoder, self.parsed))
 
     @cached_property
     def _frames(self) -> Callable[[int, bool], Frame]:
-        """By the number of texts, and whether special tokens are added."""
+        """Gives the template for one text or two, with or without its special tokens."""
         return cache(partial(Frame, self.parsed))
 
     @cached_property

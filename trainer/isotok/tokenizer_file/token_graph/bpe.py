@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import heapq
+from collections import Counter
 from collections.abc import Container, Iterator
 from functools import cached_property
-from itertools import filterfalse, pairwise, product
+from itertools import filterfalse, groupby, pairwise, product
 from math import inf
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isotok.common.byte_level import FALLBACK_TOKENS
 from isotok.common.strings import Strings
-from isotok.text.model_formats import build_encoder, encode_words, merges_as_ids
+from isotok.text.model_formats import build_encoder, encode_words, merged, merges_as_ids
 from isotok.tokenizer_file.token_graph.graph import TokenGraph
 
 
@@ -25,6 +27,27 @@ class _Made(NamedTuple):
 
 
 class Bpe(TokenGraph, format="BPE"):
+    def apply_merges(self, words: Strings) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
+        """As `encode_words`, but by merges alone, even if the model looks whole words up first."""
+        file = self.file
+        if not file.model.get("ignore_merges"):
+            return encode_words(file.encoder, words)
+        model = file.model | {"ignore_merges": False}
+        return encode_words(build_encoder(model, file.pipeline.byte_level), words)
+
+    def merge_order(self) -> list[str]:
+        """The tokens that merges make, in the order of the merge that makes each.
+
+        Converted files list several merges for a token. Only the last merge that fires on the
+        token's own text ever makes it, so a rank for each token can stand for the merges.
+        """
+        results = merged(self.file.model)
+        rank_of = {token: rank for rank, token in enumerate(results)}
+        for token, runs in Counter(token for token, _ in groupby(results)).items():
+            if runs > 1 and (last := self._merged(list(token))[1]):
+                rank_of[token] = self._ranks[last]
+        return sorted(rank_of, key=rank_of.__getitem__)
+
     @cached_property
     def _made(self) -> _Made:
         made = _Made({}, {})
@@ -40,14 +63,10 @@ class Bpe(TokenGraph, format="BPE"):
 
     def _derive_by_encoding(self, made: _Made) -> None:
         """Settle the usual token natively: one merge gives it, and so does encoding its text."""
-        file = self.file
-        lefts, rights, results = merges_as_ids(file.model).astype(np.int64).T
+        lefts, rights, results = merges_as_ids(self.file.model).astype(np.int64).T
         is_ordinary = np.isin(results, np.fromiter(self._ordinary, np.int64))
-        encoder = file.encoder
-        if file.model.get("ignore_merges"):
-            encoder = build_encoder(file.model | {"ignore_merges": False}, file.pipeline.byte_level)
         words = Strings.of(map(self._contents.__getitem__, results.tolist()))
-        found, first = encode_words(encoder, words)
+        found, first = self.apply_merges(words)
         is_whole = (np.diff(first) == 1) & (np.append(found, 0)[first[:-1]] == results)
         ranks = np.flatnonzero(is_ordinary & is_whole & (np.bincount(results)[results] == 1))
         settled = results[ranks].tolist()
@@ -64,12 +83,12 @@ class Bpe(TokenGraph, format="BPE"):
         for symbols in self._readings(token):
             if len(symbols) == 1:
                 return
-            merged, last = self._merged(symbols)
-            if last and merged == [token]:
+            parts, last = self._merged(symbols)
+            if last and parts == [token]:
                 made.of[id] = self.ids[last[0]], self.ids[last[1]]
                 made.at[id] = self._ranks[last]
                 return
-            made.of[id] = tuple(self.ids[s] for s in merged if s != token and s in self.ids)
+            made.of[id] = tuple(self.ids[s] for s in parts if s != token and s in self.ids)
 
     def _merged(self, symbols: list[str]) -> tuple[list[str], tuple[str, str] | None]:
         """What the merges leave of a word, and the last that fired."""
