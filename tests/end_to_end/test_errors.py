@@ -83,7 +83,7 @@ def test_the_process_ends_with_the_code_and_no_traceback(earlier):
 
 
 def test_sigterm_is_an_orderly_failure(earlier, monkeypatch):
-    monkeypatch.setattr(training, "build", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
+    monkeypatch.setattr(training, "build_folders", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
     assert "Interrupted" in call("train", "c.yaml", "--vocab-size", 280, expect=1).err
     assert everything_in("out") == earlier
 

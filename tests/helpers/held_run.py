@@ -10,10 +10,9 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-from isotok import training
 from isotok.models.bpe import most_frequent, stages
 from isotok.progress import Progress
-from isotok.training import merge_checkpoint
+from isotok.training import resuming, train
 from tests.helpers import golden
 
 
@@ -74,8 +73,8 @@ if __name__ == "__main__":
     name, output, corpus, run = sys.argv[1:]
     if "extend" in golden.CONFIGS[name]:
         golden.english_base(golden.CONFIGS[name]["extend"]["base"])
-    merge_checkpoint._SECONDS_BETWEEN = 0
+    resuming._SECONDS_BETWEEN = 0
     most_frequent._PAIRS_TO_A_CALL = stages._REPORT_EVERY = 32
-    merge_checkpoint._WORK_PER_SAVE = 1
-    training.python_progress = Holding
+    resuming._WORK_PER_SAVE = 1
+    train.python_progress = Holding
     golden.train(name, output, {"path": corpus}, json.loads(run))

@@ -16,7 +16,7 @@ from isotok.counting import Counts
 from isotok.counting.word_blocks import TableSize
 from isotok.models.bpe.starts import ByEncoding
 from isotok.progress import Progress
-from isotok.training import merge_checkpoint
+from isotok.training import resuming
 from isotok.word_table import choose_sharding
 from tests.cluster.nodes import family, having, kill
 from tests.end_to_end.test_same_bytes import check, jsonl, recorded
@@ -131,7 +131,7 @@ def test_a_killed_run_resumes_with_any_number_of_shards(count, killed, tmp_path,
 
 def of_a_later_version(data):
     body = json.dumps(json.loads(data.partition(b"\n")[2]) | {"format_version": 2}).encode()
-    return merge_checkpoint.digest_of(body).encode() + b"\n" + body
+    return resuming.digest_of(body).encode() + b"\n" + body
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_saved_merges_serve_no_other_config(killed, tmp_path, monkeypatch):
 
 
 def test_a_run_goes_on_if_its_merges_cannot_be_saved(tmp_path, monkeypatch):
-    monkeypatch.setattr(merge_checkpoint, "_SECONDS_BETWEEN", 0)
+    monkeypatch.setattr(resuming, "_SECONDS_BETWEEN", 0)
     (tmp_path / "work").mkdir()
     (tmp_path / "work/merges").touch()
     with pytest.warns(UserWarning, match="goes on unsaved"):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from isotok.token_shards import tokenize as tokenize
     from isotok.tokenizer import Tokenizer as Tokenizer
     from isotok.tokenizer.embeddings import transfer_embeddings as transfer_embeddings
-    from isotok.training import train as train
+    from isotok.training.train import train as train
 
 __version__ = "0.2.0"
 
@@ -38,7 +38,7 @@ _HOME_OF = {
     "prune": "isotok.pruning",
     "submit": "isotok.jobs",
     "tokenize": "isotok.token_shards",
-    "train": "isotok.training",
+    "train": "isotok.training.train",
     "transfer_embeddings": "isotok.tokenizer.embeddings",
 }
 

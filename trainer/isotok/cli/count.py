@@ -21,7 +21,7 @@ def count(
 ) -> None:
     """Count the words of a corpus, to train from later."""
     from isotok import storage
-    from isotok.training import run_counting
+    from isotok.training.count_only import run_counting
 
     draft = options.draft_config(config, overrides, corpus=corpus, preset=preset)
     destination = output if storage.is_remote(output) else os.path.abspath(output)

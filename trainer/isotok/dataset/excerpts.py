@@ -5,13 +5,14 @@ An excerpt is built in one pass over the shards, so it can be taken from a Pytho
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
 from isotok.corpus import ReadReport, Shard, read
 from isotok.corpus.document_filter import KEYS, Filter
+from isotok.corpus.sampling import EvenSample
 from isotok.corpus.shards import HeldDocuments
 
 if TYPE_CHECKING:
@@ -50,25 +51,21 @@ class HeldOut:
         return self._shards
 
 
-class EvenSample:
-    """Evenly spaced shards of each source. Its size is bounded, however long the source is."""
+class SourceSamples:
+    """Evenly spaced shards of each source. Their size is bounded, however long the source is."""
 
     def __init__(self) -> None:
-        self._kept: dict[int, list[Shard]] = defaultdict(list)
-        self._strides: dict[int, int] = defaultdict(lambda: 1)
-        self._seen: Counter[int] = Counter()
+        self._samples: dict[int, EvenSample[Shard]] = defaultdict(EvenSample)
 
     def add(self, shard: Shard) -> None:
-        kept = self._kept[shard.source]
-        if self._seen[shard.source] % self._strides[shard.source] == 0:
-            kept.append(shard)
-            if len(kept) > _SAMPLE_SHARDS and sum(one.size for one in kept) > _SAMPLE_BYTES:
-                del kept[1::2]
-                self._strides[shard.source] *= 2
-        self._seen[shard.source] += 1
+        sample = self._samples[shard.source]
+        sample.add(shard)
+        kept = sample.items()
+        if len(kept) > _SAMPLE_SHARDS and sum(one.size for one in kept) > _SAMPLE_BYTES:
+            sample.thin()
 
     def shards(self) -> list[Shard]:
-        return [shard for kept in self._kept.values() for shard in kept]
+        return [shard for sample in self._samples.values() for shard in sample.items()]
 
 
 class ShardStream:

@@ -13,7 +13,7 @@ from isotok.common.stopping import interruptible
 from isotok.corpus import Batch, Corpus, ReadReport, Shard
 from isotok.corpus.reading import check_groups
 from isotok.dataset.config import DataConfig
-from isotok.dataset.excerpts import EvenSample, Excerpt, HeldOut, ShardStream
+from isotok.dataset.excerpts import Excerpt, HeldOut, ShardStream, SourceSamples
 from isotok.dataset.mixture import Mixture, mix
 from isotok.engine import Executor, Shuffle, Yields
 from isotok.engine.executor import Sized
@@ -81,7 +81,7 @@ class Dataset:
 
     def sample(self) -> tuple[Self, bool]:
         """Some tens of megabytes of each source, and whether that is the whole dataset."""
-        return self._excerpt(EvenSample())
+        return self._excerpt(SourceSamples())
 
     def _excerpt(self, excerpt: Excerpt) -> tuple[Self, bool]:
         if isinstance(self.shards, ShardStream):

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from isotok.corpus import Corpus
 from isotok.corpus.document_filter import KEYS, Filter
 from isotok.dataset.config import DataConfig
-from isotok.dataset.excerpts import EvenSample, Excerpt, HeldOut, ShardStream
+from isotok.dataset.excerpts import Excerpt, HeldOut, ShardStream, SourceSamples
 from isotok.dataset.scanning import Dataset
 from isotok.dataset.shared_paths import check_corpus
 from isotok.engine import Executor, open_executor
@@ -95,4 +95,4 @@ def _excerpt(config: DataConfig, pipeline: Pipeline) -> Excerpt | None:
     """What a stream must keep for the steps after training."""
     if config.holdout:
         return HeldOut(pipeline)
-    return EvenSample() if config.is_sampled else None
+    return SourceSamples() if config.is_sampled else None

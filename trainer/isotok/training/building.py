@@ -18,14 +18,14 @@ from isotok.training.manifest_options import described_options
 from isotok.training.numbering import NEW_IDS, Numbering, new_ids, number_tokens
 
 NO_LENGTH_LIMIT = int(1e30)
-"""What transformers writes when the limit, which belongs to the model, is not known."""
+"""The `model_max_length` that transformers writes when the model's limit is unknown."""
 _SLOT = re.compile(r"<\|reserved_\d+\|>")
 
 
 def build(
     recipe: Recipe, vocabulary: Vocabulary, size: int, table_fingerprint: str, progress: Progress
 ) -> dict[str, bytes]:
-    """Each file's content by its name, the exports that the config asks for included."""
+    """The files of one size by name: the tokenizer files, the exports and the manifest."""
     numbering = number_tokens(recipe, vocabulary, size, progress)
     warn = progress.warn if size == recipe.sizes[-1] else _ignore
     tokenizer = assemble(recipe, numbering, warn)
@@ -69,7 +69,7 @@ def assemble(recipe: Recipe, numbering: Numbering, warn: Warn = _ignore) -> Toke
 
 
 def _final_config(recipe: Recipe, tokenizer: TokenizerFile) -> dict[str, Any]:
-    """With what transformers must be told of the recipe, and then the user's own keys."""
+    """The content of tokenizer_config.json. The user's `tokenizer_config` keys come last."""
     config = dict(tokenizer.config)
     if unnamed := _new_special_tokens(recipe):
         config[MORE_SPECIAL] = [*config.get(MORE_SPECIAL, ()), *unnamed]
@@ -96,7 +96,7 @@ def _final_config(recipe: Recipe, tokenizer: TokenizerFile) -> dict[str, Any]:
 
 
 def _new_special_tokens(recipe: Recipe) -> list[str]:
-    """Those that have no role and are not inherited, less the spare slots, which mean nothing."""
+    """The special tokens that have no role, are not inherited, and are not reserved slots."""
     known = {*recipe.roles.values(), *(recipe.original.ids if recipe.original else ())}
     special = (token.content for token in recipe.tokens if token.special)
     return [token for token in special if token not in known and not _SLOT.fullmatch(token)]

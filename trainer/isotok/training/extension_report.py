@@ -1,12 +1,10 @@
 """What `extend` did to the text: a table of before and after, and advice on the split."""
 
-from __future__ import annotations
-
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,127 +17,77 @@ from isotok.config.sections import Extend
 from isotok.corpus import Batch
 from isotok.dataset import Dataset
 from isotok.errors import InputError
+from isotok.evaluate.before_after import Changes, Comparer
 from isotok.evaluate.table import TOTAL
-from isotok.evaluate.trial_text import NoText, Stream, TrialText
-from isotok.evaluate.usage import model_alone, repeated_sum
+from isotok.evaluate.trial_text import NoText
+from isotok.evaluate.usage import repeated_sum
+from isotok.progress import warn
 from isotok.text import unicode
 from isotok.tokenizer import Tokenizer
-from isotok.tokenizer.bulk import Column
 
 _MARKS_WORTH_A_HINT = 0.1
-"""As a share of a group's tokens. Nearly every mark costs a token that `marks` could save."""
+"""`split: marks` is advised above this many marks for a token. It saves about a token a mark."""
 
 
-class Comparison:
-    """Compares an extended tokenizer with its base. Call `show` once the output is written."""
-
-    def __init__(self, recipe: Recipe, dataset: Dataset) -> None:
-        self._recipe = recipe
-        self.dataset = dataset
-
-    def show(self, files: Mapping[str, bytes]) -> None:
-        recipe, progress = self._recipe, self.dataset.progress
-        assert recipe.base and recipe.config.extend
-        old, new = Tokenizer.from_files(recipe.base.to_files()), Tokenizer.from_files(files)
-        title, text = self._text()
-        meter = _Meter(old, new, recipe.config.extend.scripts)
-        try:
-            groups = TrialText(text, weighted=False).sum(meter, new.pipeline, "Comparing").groups
-        except NoText:
-            return
-        except InputError as error:
-            progress.warn(f"The result was not compared with its base. {error}")
-            return
-        progress.note(f"Before and after, on {title}:\n{_table(groups)}")
-        if not recipe.superwords:  # Its split keeps marks, and is known to change old text.
-            for advice in _advice(recipe, recipe.config.extend, groups):
-                progress.warn(advice)
-
-    def _text(self) -> tuple[str, Dataset]:
-        if self._recipe.config.holdout:
-            return "the held-out text", self.dataset.held_out()
-        sample, is_whole = self.dataset.sample()
+def report_extension(recipe: Recipe, files: Mapping[str, bytes], dataset: Dataset) -> None:
+    """Compare the new tokenizer with its base. The output is written, so a fault only warns."""
+    assert recipe.base and recipe.config.extend
+    old, new = Tokenizer.from_files(recipe.base.to_files()), Tokenizer.from_files(files)
+    if recipe.config.holdout:
+        text, title = dataset.held_out(), "the held-out text"
+    else:
+        text, is_whole = dataset.sample()
         title = "the training text" if is_whole else "a sample of the training text"
-        return title, sample
+    for_advice = partial(_counts_for_advice, recipe.config.extend.scripts)
+    comparer = Comparer(old, new, keeps_words=True, more_counts=for_advice)
+    try:
+        changes = comparer.compare(replace(text, pipeline=new.pipeline))
+    except NoText:
+        return
+    except InputError as error:
+        warn(f"The result was not compared with its base. {error}")
+        return
+    dataset.progress.note(f"Before and after, on {title}:\n{_table(changes)}")
+    if not recipe.superwords:  # Its split keeps marks, and is known to change old text.
+        for advice in _advice(recipe, recipe.config.extend, changes):
+            warn(advice)
 
 
-class _Sums:
-    def __init__(self) -> None:
-        self.groups: dict[str, Counter[str]] = defaultdict(Counter)
-
-    def add(self, later: Self) -> None:
-        for name, counts in later.groups.items():
-            self.groups[name].update(counts)
-
-
-@dataclass(frozen=True)
-class _Meter:
-    old: Tokenizer
-    new: Tokenizer
-    scripts: tuple[str, ...]
-
-    def __call__(self, stream: Stream) -> _Sums:
-        sums, tokenizers = _Sums(), {False: (self.old, self.new)}
-        for row, _, batch in stream:
-            if batch.split not in tokenizers:
-                tokenizers[True] = model_alone(self.old), model_alone(self.new)
-            before, after = (
-                tokenizer.encode_column(batch.documents, continues=batch.continues)
-                for tokenizer in tokenizers[batch.split]
-            )
-            changed, outside = changed_documents(before, after), self._outside_scripts(batch)
-            sums.groups[row].update(
-                documents=repeated_sum(np.ones_like(changed), batch),
-                changed=repeated_sum(changed, batch),
-                outside=repeated_sum(outside, batch),
-                changed_outside=repeated_sum(changed & outside, batch),
-                before=repeated_sum(np.diff(before[1]), batch),
-                after=repeated_sum(np.diff(after[1]), batch),
-                unknown_before=_unknown(self.old, before, batch),
-                unknown_after=_unknown(self.new, after, batch),
-                marks=self._marks(batch),
-            )
-        return sums
-
-    def _outside_scripts(self, batch: Batch) -> NDArray[np.bool_]:
-        """The documents with no character of `scripts`. Without `scripts` there are none."""
-        if not self.scripts:
-            return np.zeros(len(batch.documents), np.bool_)
-        ranges = unicode.union(*map(unicode.ranges, self.scripts)).tolist()
-        own = re.compile("[" + "".join(rf"\U{a:08x}-\U{b:08x}" for a, b in ranges) + "]")
-        texts = (document.decode(errors="ignore") for document in batch.documents)
-        return np.array([not own.search(text) for text in texts], np.bool_)
-
-    def _marks(self, batch: Batch) -> int:
-        """How many combining marks a new token could hold, if the split let it."""
-        marks = unicode.ranges("M")
-        if self.scripts:
-            allowed = unicode.union(*map(unicode.ranges, (*self.scripts, "Inherited")))
-            marks = unicode.intersection(marks, allowed)
-        once = np.ones(len(batch.documents), np.uint64)
-        repeats = once if batch.repeats is None else batch.repeats
-        codes, counts, _ = _core.count_units(batch.documents, repeats, True)
-        return sum(counts[unicode.within(marks, codes)].tolist())
+def _counts_for_advice(
+    scripts: tuple[str, ...], batch: Batch, changed: NDArray[np.bool_]
+) -> dict[str, int]:
+    outside = _outside_scripts(scripts, batch)
+    return {
+        "outside": repeated_sum(outside, batch),
+        "changed_outside": repeated_sum(changed & outside, batch),
+        "marks": _marks(scripts, batch),
+    }
 
 
-def changed_documents(before: Column, after: Column) -> NDArray[np.bool_]:
-    """The documents whose ids differ."""
-    (old, old_first), (new, new_first) = before, after
-    old_lengths, new_lengths = np.diff(old_first), np.diff(new_first)
-    changed: NDArray[np.bool_] = old_lengths != new_lengths
-    differs = old[np.repeat(~changed, old_lengths)] != new[np.repeat(~changed, new_lengths)]
-    changed[np.repeat(np.flatnonzero(~changed), old_lengths[~changed])[differs]] = True
-    return changed
+def _outside_scripts(scripts: tuple[str, ...], batch: Batch) -> NDArray[np.bool_]:
+    """A mask of the documents with no character of `scripts`. All false if there are no scripts."""
+    if not scripts:
+        return np.zeros(len(batch.documents), np.bool_)
+    ranges = unicode.union(*map(unicode.ranges, scripts)).tolist()
+    own = re.compile("[" + "".join(rf"\U{a:08x}-\U{b:08x}" for a, b in ranges) + "]")
+    texts = (document.decode(errors="ignore") for document in batch.documents)
+    return np.array([not own.search(text) for text in texts], np.bool_)
 
 
-def _unknown(tokenizer: Tokenizer, column: Column, batch: Batch) -> int:
-    ids, first = column
-    places = np.flatnonzero(ids == tokenizer.vocab.get(tokenizer.parsed.unknown or "", -1))
-    return repeated_sum(np.diff(places.searchsorted(first)), batch)
+def _marks(scripts: tuple[str, ...], batch: Batch) -> int:
+    """The number of combining marks that new tokens could hold, if the split kept them in words."""
+    marks = unicode.ranges("M")
+    if scripts:
+        allowed = unicode.union(*map(unicode.ranges, (*scripts, "Inherited")))
+        marks = unicode.intersection(marks, allowed)
+    once = np.ones(len(batch.documents), np.uint64)
+    repeats = once if batch.repeats is None else batch.repeats
+    codes, counts, _ = _core.count_units(batch.documents, repeats, True)
+    return sum(counts[unicode.within(marks, codes)].tolist())
 
 
-def _table(groups: Mapping[str, Counter[str]]) -> str:
-    total = sum(groups.values(), Counter[str]())
+def _table(changes: Changes) -> str:
+    groups, total = changes.groups, changes.total()
     rows = [*(sorted(groups.items()) if len(groups) > 1 else ()), (TOTAL, total)]
 
     def cells(name: str, counts: Counter[str]) -> dict[str, str]:
@@ -159,9 +107,9 @@ def _table(groups: Mapping[str, Counter[str]]) -> str:
     return columns([list(table[0]), *(list(row.values()) for row in table)], left=1)
 
 
-def _advice(recipe: Recipe, extend: Extend, groups: Mapping[str, Counter[str]]) -> Iterator[str]:
+def _advice(recipe: Recipe, extend: Extend, changes: Changes) -> Iterator[str]:
     assert recipe.base
-    total = sum(groups.values(), Counter[str]())
+    groups, total = changes.groups, changes.total()
     own_split = recipe.base.document["pre_tokenizer"]
     if recipe.pre_tokenizer != own_split and total["changed_outside"]:
         remedy = "If they must keep their ids, remove extend.split."

@@ -21,8 +21,9 @@ from isotok.training.holdout_file import lines_of
 def evaluate_holdout(
     folders: Mapping[int, Mapping[str, bytes]], dataset: Dataset, mixture: Mixture
 ) -> dict[str, Any] | None:
-    """Show the table, and give its figures. The output is already written, so a fault only warns.
+    """Show a table of each size on the held-out text, and return its figures for run.json.
 
+    The output is already written, so a fault only warns, and the result is then None.
     The smallest size is the baseline, and the totals have the weights that training used.
     """
     progress, path = dataset.progress, dataset.config.run.holdout_file
@@ -41,7 +42,8 @@ def evaluate_holdout(
         progress.warn("`holdout` set no document aside. Raise it, or set `unit` for plain text.")
         return None
     except (InputError, OSError) as error:
-        progress.warn(f"The held-out text was not evaluated{' or written' * bool(path)}. {error}")
+        undone = "evaluated or written" if path else "evaluated"
+        progress.warn(f"The held-out text was not {undone}. {error}")
         return None
     figures = {n: text_figures(t, text.unit) for n, t in zip(names, found.tallies, strict=True)}
     by_group = shares(found.tallies[0])
@@ -69,6 +71,8 @@ def _writing(path: str | None) -> Iterator[Callable[[bytes], object]]:
 
 @dataclass
 class _Found:
+    """The tallies of some shards, and their documents as lines for `run.holdout_file`."""
+
     tallies: Tallies
     lines: list[bytes] = field(default_factory=list)
 
@@ -77,7 +81,7 @@ class _Found:
         self.lines += later.lines
 
     def taking(self, write: Callable[[bytes], object]) -> Callable[[Self], None]:
-        """Like `add`, but the documents are written as they come, and not kept."""
+        """A function like `add`, which passes the lines to `write` and does not keep them."""
 
         def take(later: Self) -> None:
             self.tallies.add(later.tallies)
@@ -88,6 +92,8 @@ class _Found:
 
 @dataclass(frozen=True)
 class _Work:
+    """The task for one shard: measure it, and copy its documents if `copies` is set."""
+
     meter: Meter
     copies: bool
 

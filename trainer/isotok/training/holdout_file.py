@@ -22,7 +22,7 @@ def lines_of(group: str, batch: Batch) -> Iterator[bytes]:
 
 
 def check_holdout_file(config: Config) -> None:
-    """Only a file that a run wrote may be replaced, so that a slip of the path loses no corpus."""
+    """Refuse a bad `run.holdout_file`. Only a file that an earlier run wrote may be replaced."""
     if (path := config.run.holdout_file) is None:
         return
     key = ("run", "holdout_file")

@@ -17,7 +17,7 @@ _SECTIONS = {"extend": {"base"}, "superwords": set(), "parity": {"text"}}
 
 
 def described_options(recipe: Recipe, size: int) -> dict[str, Any]:
-    """The resolved options that differ from their defaults, however the config put them."""
+    """The resolved options that are not at their defaults. Equivalent configs give the same."""
     config = recipe.config
     given = recipe.given_tokens.tokens[: len(recipe.given_tokens.tokens) - config.reserved_tokens]
     options = {
@@ -58,7 +58,7 @@ def _token(token: AddedToken) -> Any:
 
 
 def _plain(value: Any) -> Any:
-    """JSON that does not depend on how a number was written, or a mapping ordered."""
+    """A value for JSON, with mappings sorted and decimals in one form."""
     if isinstance(value, dict):
         return {key: _plain(value[key]) for key in sorted(value)}
     return f"{value.normalize():f}" if isinstance(value, Decimal) else value

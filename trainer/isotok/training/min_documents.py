@@ -1,8 +1,8 @@
 """`min_documents`: learn more tokens than are wanted, and drop those that few documents use.
 
-A word table does not know documents, so this works around any learner, by encoding the corpus.
-Dropping a token changes how its neighbours are cut, so the last pass always tries the very
-vocabulary that is returned.
+A word table has no documents in it, so they are counted by encoding the corpus. This works with
+any learner. Dropping a token changes how its neighbours are cut, so the last pass always encodes
+with exactly the vocabulary that is returned.
 """
 
 from collections.abc import Callable, Collection
@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from isotok.config import Recipe
 from isotok.dataset import Dataset, Mixture
-from isotok.evaluate.documents import count_documents, rare_tokens, require_documents
+from isotok.evaluate.documents import count_documents, rare_tokens
 from isotok.models import Options, Vocabulary, alphabet
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer_file.token_graph import TokenGraph
@@ -19,19 +19,15 @@ from isotok.training.numbering import Numbering
 
 TOKENS_PER_SPARE = 16
 GROWTH = 4
-"""How many times as many spare tokens are learned, if too few were left."""
+"""The factor by which the spare tokens grow when too few tokens pass."""
 
 Learn = Callable[[Options], list[Vocabulary]]
 
 
-def rereadable(dataset: Dataset) -> Dataset:
-    """The dataset, with any stream of documents kept in memory."""
-    require_documents(dataset.corpus, "Remove min_documents, or train on the text itself.")
-    return replace(dataset, shards=list(dataset.shards))
-
-
 @dataclass(frozen=True)
 class MinDocuments:
+    """Keeps the tokens that at least `least` documents of the dataset use."""
+
     least: int
     recipe: Recipe
     dataset: Dataset
@@ -56,9 +52,9 @@ class MinDocuments:
     def _choose(
         self, candidates: Vocabulary, options: Options, size: int, is_all: bool
     ) -> Vocabulary | None:
-        """None if too few are left, unless the candidates are all that the corpus gives."""
-        room, prefix = size - len(options.given_tokens), options.prefix
-        # The first pass tries the spare tokens too, so that those which move up are sound.
+        """Drop the rare candidates. Returns None if too few are left and more can be learned."""
+        wanted, prefix = size - len(options.given_tokens), options.prefix
+        # The first pass tries the spare tokens too, so that no rare one replaces a dropped token.
         trial = candidates
         while True:
             tokenizer = self._tokenizer(trial)
@@ -69,12 +65,12 @@ class MinDocuments:
             if not options.extension:
                 alphabet.budget(options, size, len(trial.tokens) - len(learned))
             rare = self._rare(tokenizer, graph, learned, trial)
-            if not rare and len(trial.tokens) <= room:
+            if not rare and len(trial.tokens) <= wanted:
                 return trial
             candidates = _without(candidates, rare, prefix)
-            if len(candidates.tokens) < room and not is_all:
+            if len(candidates.tokens) < wanted and not is_all:
                 return None
-            trial = _without(candidates, candidates.tokens[room:], prefix)
+            trial = _without(candidates, candidates.tokens[wanted:], prefix)
 
     def _tokenizer(self, vocabulary: Vocabulary) -> Tokenizer:
         numbering = Numbering(self.recipe.given_tokens, vocabulary, self.recipe.base)
@@ -96,7 +92,7 @@ def _joined(merge: tuple[str, str], prefix: str) -> str:
 
 
 def _without(vocabulary: Vocabulary, tokens: Collection[str], prefix: str) -> Vocabulary:
-    """Less these tokens, and all that are merged from them."""
+    """The vocabulary without these tokens, and without the tokens merged from them."""
     gone, merges, scores = set(tokens), vocabulary.merges, vocabulary.scores
     for merge in merges or ():
         if not gone.isdisjoint(merge):

@@ -19,12 +19,14 @@ _NEW_IDS_FORMAT = '"format": "isotok-new-ids", "format_version": 1'
 
 @dataclass(frozen=True)
 class Numbering:
+    """The ids of the given tokens, such as special ones, and of the learned tokens."""
+
     given: GivenTokens
     learned: Vocabulary
     base: TokenizerFile | None = None
     """The tokenizer that was extended. Its ids stay, and new ones follow its highest."""
     padding: int = 0
-    """How many of the given tokens only fill up a shortfall."""
+    """How many of the given tokens were added by `on_shortfall: pad`."""
 
     @cached_property
     def ids(self) -> dict[str, int]:
@@ -54,14 +56,14 @@ class Numbering:
         return old + [(token, scores.get(token, lowest)) for token in rest]
 
     def _after(self, base: TokenizerFile) -> list[str]:
-        """New special tokens, then the learned ones, then padding."""
+        """The tokens that follow those of the base: special, then learned, then padding."""
         given = [token.content for token in self.given if token.content not in base.ids]
         special = len(given) - self.padding
         return given[:special] + self.learned.tokens + given[special:]
 
 
 def number_tokens(recipe: Recipe, learned: Vocabulary, size: int, progress: Progress) -> Numbering:
-    """Put the given tokens around the learned ones, and apply `on_shortfall` if they are few."""
+    """Number the given and learned tokens. `on_shortfall` applies if they do not fill `size`."""
     given, taken = recipe.given_tokens, [*recipe.options().given_tokens, *learned.tokens]
     if len(taken) > size:
         raise IsotokError(f"{len(taken)} tokens came out for {size}. This is a fault in isotok.")
@@ -82,7 +84,7 @@ def number_tokens(recipe: Recipe, learned: Vocabulary, size: int, progress: Prog
 
 
 def new_ids(recipe: Recipe, base: TokenizerFile, numbering: Numbering) -> bytes:
-    """The old ids behind each id that `extend` added, to start its embedding from."""
+    """The content of new_ids.json: for each new id, the old ids to start its embedding from."""
     merges = numbering.learned.merges or ()
     halves = {left + right.removeprefix(base.prefix): (left, right) for left, right in merges}
     learned = set(numbering.learned.tokens)
@@ -103,7 +105,7 @@ def new_ids(recipe: Recipe, base: TokenizerFile, numbering: Numbering) -> bytes:
 
 
 def _stand_ins(recipe: Recipe, character: str) -> list[str]:
-    """How the base encoded a character that it lacked."""
+    """The tokens with which the base encoded a character that it lacked."""
     if recipe.byte_fallback:
         return [FALLBACK_TOKENS[byte] for byte in character.encode()]
     return [recipe.roles["unk"]] if "unk" in recipe.roles else []

@@ -17,7 +17,10 @@ from isotok.training.numbering import NEW_IDS, Numbering
 
 
 def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
-    """Raises ConfigError if the result could not be written or loaded. Writes nothing."""
+    """Try the config on an untrained tokenizer, and write nothing.
+
+    Raises ConfigError if the result could not be exported, written or loaded.
+    """
     # `submit` passes no `output` for a bucket, but that job must not overwrite its base either.
     if recipe.config.extend and (place := output or recipe.config.output):
         check_spares_base(recipe.config.extend.base, place)

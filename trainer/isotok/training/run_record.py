@@ -1,4 +1,4 @@
-"""`run.json`: how one run went. It alone, of the output, differs from run to run."""
+"""`run.json`: how one run went. It is the only output file that differs from run to run."""
 
 import json
 import platform
@@ -11,20 +11,20 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 from isotok import __version__
-from isotok.config import Recipe
+from isotok.config import Config, Recipe
 from isotok.counting import Counts
 from isotok.counting.content_hashes import content_hashes
 from isotok.dataset import Dataset
 from isotok.models import Groups
 from isotok.output_folder.manifest import RUN_RECORD
-from isotok.progress import Advance, Forwarding, Progress
+from isotok.progress import Advance, Forwarding, Progress, recording_warnings
 
 FORMAT = "isotok-run"
 FORMAT_VERSION = 1
 
 
 class RunRecord(Forwarding):
-    """Passes progress on, and keeps the time of each stage and the warnings."""
+    """Collects the content of run.json. As a `Progress`, it times each stage that it passes on."""
 
     def __init__(self, config: dict[str, Any], shown: Progress, warnings: list[str]) -> None:
         super().__init__(shown)
@@ -48,7 +48,7 @@ class RunRecord(Forwarding):
         self._facts |= facts
 
     def add_inputs(self, dataset: Dataset, counts: Counts) -> None:
-        """The corpus that the run has read, with a hash of each part."""
+        """Record the corpus that the run has read, with a hash of each source and group."""
         facts = dataset.describe(counts.reports, counts.mixture)
         with self._timing("content hashes"):
             hashes = content_hashes(counts, dataset.executor)
@@ -58,6 +58,7 @@ class RunRecord(Forwarding):
         self.add(**facts, pipeline=dataset.pipeline.fingerprint)
 
     def add_other_inputs(self, recipe: Recipe, groups: Groups | None) -> None:
+        """Record a hash of the base of `extend`, and of the parallel text of `parity`."""
         others = {}
         if recipe.base:
             others["extend.base"] = xxh3_64_hexdigest(json.dumps(recipe.base.document).encode())
@@ -73,8 +74,23 @@ class RunRecord(Forwarding):
 
     @contextmanager
     def _timing(self, name: str) -> Iterator[None]:
-        """The time of a stage within another counts only for the inner one."""
+        """Add the time of the block to `name`, less the time of any stages nested in it."""
         start, timed = time.monotonic(), sum(self._seconds.values())
         yield
         own = time.monotonic() - start - (sum(self._seconds.values()) - timed)
         self._seconds[name] = self._seconds.get(name, 0) + own
+
+
+@contextmanager
+def open_record(
+    config: Config, progress: Progress, recorded_config: dict[str, Any] | None
+) -> Iterator[RunRecord]:
+    """Start the record of a run, and tell `progress` which steps the run will take."""
+    steps = ["count", "sort", "learn"]
+    if config.output is not None:
+        steps.append("write")
+    if config.holdout:
+        steps.append("evaluate")
+    progress.plan_steps(*steps)
+    with recording_warnings() as warnings:
+        yield RunRecord(recorded_config or config.to_data(), progress, warnings)

@@ -4,17 +4,15 @@ Start at `building.open_table`. The table's type is in `common`, since the learn
 """
 
 from isotok.word_table.building import LearnerInput, open_table
-from isotok.word_table.parity import check_parity, parity_groups, plan_parallel_text
-from isotok.word_table.planning import TablePlan, plan_table
+from isotok.word_table.parity import check_parity, plan_parallel_text
+from isotok.word_table.planning import plan_table
 from isotok.word_table.sharding import choose_sharding
 
 __all__ = [
     "LearnerInput",
-    "TablePlan",
     "check_parity",
     "choose_sharding",
     "open_table",
-    "parity_groups",
     "plan_parallel_text",
     "plan_table",
 ]

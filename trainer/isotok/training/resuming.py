@@ -1,7 +1,8 @@
-"""Saves the merges so far in `run.work_dir`, so that a killed run need not choose them again.
+"""Resuming a killed run: a checkpoint in `run.work_dir` holds the merges that were chosen so far.
 
-The file is a line with the hash of the rest, and then JSON. It is named by all that decides the
-merges. One that is damaged or of another version is ignored, and merging starts over.
+The file's name is a hash of the words and the options. Its first line is a checksum, and the rest
+is JSON. A file that is damaged or of another version is ignored, and merging starts over.
+Counting has checkpoints of its own, in `counting.checkpoints`.
 """
 
 import io
@@ -52,7 +53,7 @@ class MergeCheckpoint:
         return time.monotonic() >= self._due
 
     def save(self, stages: list[SavedStage]) -> None:
-        """A failure does not end the run, which can finish without the file."""
+        """Write the checkpoint. A failure only warns, since the run can finish without it."""
         start = time.monotonic()
         saved = {"format": FORMAT, "format_version": FORMAT_VERSION, "stages": stages}
         body = json.dumps(saved, separators=(",", ":")).encode()
@@ -80,7 +81,10 @@ def merge_checkpoint(
     options: Options,
     progress: Progress,
 ) -> Iterator[MergeCheckpoint | None]:
-    """None if there is nowhere or nothing to save. The file goes once learning has succeeded."""
+    """Yield the checkpoint for these words and options, and delete it once learning succeeds.
+
+    Yields None if there is no work folder, or if the learner makes no merges.
+    """
     if not work_dir or not LEARNERS[options.learner].merges:
         yield None
         return
