@@ -15,6 +15,7 @@ from isotok.engine import Partition, Shuffle, Yields
 from isotok.engine.executor import TASK_MEMORY
 from isotok.engine.shuffle import Division, Parts
 from isotok.engine.spill import SpillStore
+from isotok.text import Pipeline
 
 _WORTH_FREEING = 2**23  # Counters of more bytes than this are drained when the source changes.
 _WORTH_SHARING = 4  # After this many batches of one file, other threads help to count it.
@@ -30,6 +31,8 @@ def count_shards(
     partitions: int, reader: ShardReader, shards: Iterable[Shard]
 ) -> Yields[WordBlock, None]:
     """Map: yield a block for each partition whenever the counters fill, and at the end."""
+    pipeline = reader.pipeline
+    assert isinstance(pipeline, Pipeline)  # Counting needs the steps, and not only their cuts.
     counters, parts, limit = Counters(), Parts.all(partitions), _counter_limit()
     for shard in shards:
         # Sources come in order, so the counters of the previous one will not be needed again.
@@ -37,13 +40,11 @@ def count_shards(
             yield from counters.drain(parts)
         batches = reader.read(shard)
         for number, batch in enumerate(batches, 1):
-            counters.add_batch(shard.source, batch, reader.pipeline)
+            counters.add_batch(shard.source, batch, pipeline)
             if counters.nbytes > limit:
                 yield from counters.drain(parts)
             if number >= _WORTH_SHARING and shard.is_one_file and lanes_for(limit) > 1:
-                yield from count_in_lanes(
-                    batches, shard.source, reader.pipeline, counters, limit, parts
-                )
+                yield from count_in_lanes(batches, shard.source, pipeline, counters, limit, parts)
     yield from counters.drain(parts)
 
 

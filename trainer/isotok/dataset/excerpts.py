@@ -16,7 +16,7 @@ from isotok.corpus.sampling import EvenSample
 from isotok.corpus.shards import HeldDocuments
 
 if TYPE_CHECKING:
-    from isotok.text import Pipeline
+    from isotok.text import ReadingPipeline
 
 # A source's sample is halved when it exceeds both of these limits.
 _SAMPLE_BYTES, _SAMPLE_SHARDS = 32 << 20, 16
@@ -31,7 +31,7 @@ class Excerpt(Protocol):
 class HeldOut:
     """The documents that `holdout` sets aside. They are not sampled, and keep all their lines."""
 
-    def __init__(self, pipeline: Pipeline) -> None:
+    def __init__(self, pipeline: ReadingPipeline) -> None:
         self._pipeline = pipeline
         self._shards: list[Shard] = []
 

@@ -20,7 +20,7 @@ from isotok.engine.executor import Sized
 from isotok.progress import Progress
 
 if TYPE_CHECKING:
-    from isotok.text import Pipeline
+    from isotok.text import ReadingPipeline
 
 R = TypeVar("R")
 S = TypeVar("S", bound=Sized)
@@ -29,7 +29,7 @@ S = TypeVar("S", bound=Sized)
 class ShardReader:
     """Reads the shards of one task, and keeps a report for each source."""
 
-    def __init__(self, pipeline: Pipeline) -> None:
+    def __init__(self, pipeline: ReadingPipeline) -> None:
         self.pipeline = pipeline
         self.reports: dict[int, ReadReport] = defaultdict(ReadReport)
 
@@ -59,7 +59,7 @@ class Dataset:
 
     config: DataConfig
     corpus: Corpus
-    pipeline: Pipeline
+    pipeline: ReadingPipeline
     """It decides where a long document may be cut, and which counts files are accepted."""
     executor: Executor
     progress: Progress
@@ -161,7 +161,7 @@ class Dataset:
 
 
 def _with_reader(
-    task: ScanTask[S, R], pipeline: Pipeline, items: Iterable[S]
+    task: ScanTask[S, R], pipeline: ReadingPipeline, items: Iterable[S]
 ) -> Yields[Any, tuple[R, dict[int, ReadReport]]]:
     reader = ShardReader(pipeline)
     return (yield from task(reader, items)), reader.reports

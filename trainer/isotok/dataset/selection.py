@@ -23,14 +23,14 @@ from isotok.progress import Progress
 
 if TYPE_CHECKING:
     from isotok.config.sources import Source
-    from isotok.text import Pipeline
+    from isotok.text import ReadingPipeline
 
 _SMALLEST_SHARD, _LARGEST_SHARD = 2**20, 2**28
 
 
 @contextmanager
 def open_dataset(
-    config: DataConfig, pipeline: Pipeline, progress: Progress, corpus: Corpus | None = None
+    config: DataConfig, pipeline: ReadingPipeline, progress: Progress, corpus: Corpus | None = None
 ) -> Iterator[Dataset]:
     """List the files (unless `corpus` has them), start the executor and select the documents."""
     corpus = corpus or config.plan(progress)
@@ -39,7 +39,11 @@ def open_dataset(
 
 
 def select(
-    config: DataConfig, corpus: Corpus, pipeline: Pipeline, executor: Executor, progress: Progress
+    config: DataConfig,
+    corpus: Corpus,
+    pipeline: ReadingPipeline,
+    executor: Executor,
+    progress: Progress,
 ) -> Dataset:
     """Make the dataset that a config describes.
 
@@ -91,7 +95,7 @@ def _key_at(fraction: Decimal | int) -> int:
     return int(Fraction(fraction) * KEYS)
 
 
-def _excerpt(config: DataConfig, pipeline: Pipeline) -> Excerpt | None:
+def _excerpt(config: DataConfig, pipeline: ReadingPipeline) -> Excerpt | None:
     """What a stream must keep for the steps after training."""
     if config.holdout:
         return HeldOut(pipeline)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +44,20 @@ class Aligned(NamedTuple):
     added: NDArray[np.int32]
     origins: Positions
     """For each byte of `texts.content`, the index of the original character it stands for."""
+
+
+class ReadingPipeline(Protocol):
+    """What reading a corpus needs of a `Pipeline`, which documents these members.
+
+    Training reads with the pipeline itself. `eval` and `tokenize` cut documents by other rules.
+    """
+
+    cut_context: int
+
+    @property
+    def fingerprint(self) -> str: ...
+
+    def find_cut(self, buffer: bytes | memoryview, start: int, stop: int) -> int | None: ...
 
 
 class Pipeline:
