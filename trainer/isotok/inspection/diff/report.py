@@ -92,7 +92,9 @@ def _option(change: OptionChange) -> str:
     same = next((n for n, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), 0)
     start = max(same - _WIDTH // 4, 0) if max(len(a), len(b)) > _WIDTH else 0
     a, b = (
-        "..." * bool(start) + text[start:][:_WIDTH] + "..." * (len(text) > start + _WIDTH)
+        ("..." if start else "")
+        + text[start:][:_WIDTH]
+        + ("..." if len(text) > start + _WIDTH else "")
         for text in (a, b)
     )
     return f"{change.key}: {a} -> {b}"
@@ -155,4 +157,6 @@ def _data(change: DocumentChange) -> str:
 
 def _cut(lines: list[str]) -> list[str]:
     more = len(lines) - _ROWS
-    return lines[:_ROWS] + [f"and {more:,} more, which `isotok diff --json` lists"] * (more > 0)
+    if more <= 0:
+        return lines
+    return [*lines[:_ROWS], f"and {more:,} more, which `isotok diff --json` lists"]
