@@ -1,8 +1,8 @@
 """Baselines, intervals and costs, and several tokenizers in one pass."""
 
+import gzip
 import json
 import random
-import zlib
 from base64 import b64decode
 from dataclasses import replace
 
@@ -125,5 +125,5 @@ def test_a_page_that_lacks_room_lists_fewer_tokens():
     for room, fits in ((needed, True), (needed // 2, False)):
         packed = listings(found, room)
         assert 0.8 * room < sum(map(len, packed)) <= room
-        counts = [len(json.loads(zlib.decompress(b64decode(one)))["texts"]) for one in packed]
+        counts = [len(json.loads(gzip.decompress(b64decode(one)))["texts"]) for one in packed]
         assert (counts == [1200, 1200]) == fits

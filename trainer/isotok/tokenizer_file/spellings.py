@@ -1,7 +1,6 @@
-"""`byte_level.spell` and `unspell` for a whole vocabulary at once."""
+"""`byte_level.unspell` for a whole vocabulary at once."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -12,12 +11,6 @@ _CODE_POINTS = np.array(list(map(ord, ALPHABET)), "<u4")
 _NO_BYTE = 256
 _BYTES = np.full(_CODE_POINTS.max() + 2, _NO_BYTE, np.int16)  # The last is for all higher ones.
 _BYTES[_CODE_POINTS] = range(256)
-
-
-def spell_all(raws: Sequence[bytes]) -> list[str]:
-    column = Strings.of(raws)
-    text = _CODE_POINTS[column.data].tobytes().decode("utf-32-le")
-    return [text[start:stop] for start, stop in pairwise(column.offsets.tolist())]
 
 
 def unspell_all(tokens: Sequence[str]) -> list[bytes]:

@@ -17,12 +17,12 @@ from isotok.evaluate.thresholds import OF_TEXT
 _START = b"<!DOCTYPE html>"
 _SCRIPTS = ("elements.js", "charts.js", "sections.js", "vocabulary.js")
 _MOST_BYTES = 9_900_000
-"""Of the data, so that the page stays under 10 MB and can be mailed."""
+"""The budget for the page's data, so that the page stays under 10 MB and can be mailed."""
 _USUAL_MODEL = ModelShape(width=2048, layers=16)
 
 
 def check_destination(path: str) -> None:
-    """Only a page may be replaced, so that a slip such as `--html data.txt` loses no file."""
+    """Refuse to replace anything but an HTML page, so that `--html data.txt` loses no file."""
     found = storage.stat(path)
     if found and found.is_folder:
         raise ConfigError(f"--html {path} is a folder. Name a file, such as report.html.")
@@ -51,8 +51,8 @@ def render_page(report: Report) -> str:
         shown["pieces"] = {entry.id: (entry.text, *entry.flags) for entry in pieces}
         for key in ("longest", "unreachable_ids", "partial_utf8_ids"):
             del shown["vocabulary"][key]
-    room = max(_MOST_BYTES - len(_as_json(data).encode(errors="replace")), _MOST_BYTES // 4)
-    for shown, listing in zip(data["tokenizers"], listings(report.tokenizers, room), strict=True):
+    budget = max(_MOST_BYTES - len(_as_json(data).encode(errors="replace")), _MOST_BYTES // 4)
+    for shown, listing in zip(data["tokenizers"], listings(report.tokenizers, budget), strict=True):
         shown["listing"] = listing
     script = "\n".join(map(_read, _SCRIPTS))
     return Template(_read("page.html")).substitute(

@@ -1,26 +1,14 @@
 const ROWS_AT_ONCE = 100;
 
-// The character that stands for each byte in a byte-level vocabulary.
-let hidden = 256;
-const SPELLING = Array.from({ length: 256 }, (_, byte) =>
-  String.fromCodePoint((byte > 32 && byte < 127) || (byte > 160 && byte !== 173) ? byte : hidden++));
-
-// Undoes listing.py.
+// The tokens of a listing, which listing.py writes as gzipped JSON columns in base64.
 async function unpacked(listing) {
   const packed = new Blob([Uint8Array.from(atob(listing), (character) => character.charCodeAt(0))]);
-  const stream = packed.stream().pipeThrough(new DecompressionStream("deflate"));
-  const { steps, texts, spellings, shorter, uses, kindOf, kinds } = await new Response(stream).json();
-  const encoder = new TextEncoder();
-  let id = 0;
-  return texts.map((text, row) => {
-    const raw = encoder.encode(text);
-    let token = spellings[row];
-    if (token === 0) token = text.replaceAll(" ", "▁");
-    if (token === 1) token = Array.from(raw, (byte) => SPELLING[byte]).join("");
-    const [script, flags] = kinds[kindOf[row]];
-    id += steps[row];
-    return { id, token, text, bytes: raw.length - shorter[row], uses: uses[row], script, flags };
-  });
+  const stream = packed.stream().pipeThrough(new DecompressionStream("gzip"));
+  const { ids, tokens, texts, bytes, uses, scripts, flags } = await new Response(stream).json();
+  return ids.map((id, row) => ({
+    id, token: tokens[row], text: texts[row], bytes: bytes[row], uses: uses[row],
+    script: scripts[row], flags: flags[row],
+  }));
 }
 
 function showVocabulary() {
