@@ -1,4 +1,4 @@
-"""A vocabulary is spelled and unspelled at once just as its tokens are one by one."""
+"""A vocabulary is unspelled at once just as its tokens are one by one."""
 
 import random
 

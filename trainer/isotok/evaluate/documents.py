@@ -1,4 +1,4 @@
-"""How many documents use each token, and which tokens fall short of a number."""
+"""Counts the documents that use each token, and finds the tokens that too few documents use."""
 
 from __future__ import annotations
 
@@ -28,7 +28,10 @@ Ids = NDArray[np.int64]
 
 
 class DocumentCounts:
-    """Those of a stretch of the corpus. A large document may go on in the next stretch."""
+    """The number of documents that use each token, in one stretch of the corpus.
+
+    A large document may continue in the next stretch.
+    """
 
     def __init__(self, size: int) -> None:
         self.usage = Usage()
@@ -36,7 +39,7 @@ class DocumentCounts:
         self._head: Ids | None = None
         """The tokens of the first document, if that began in an earlier stretch."""
         self._tail: Ids | None = None
-        """The tokens of the last document that began in this one."""
+        """The tokens of the last document that began in this stretch."""
 
     def read(self, tokenizer: Tokenizer, batch: Batch) -> None:
         rows, ids = distinct_tokens(self.usage.encode(tokenizer, batch, 1))
@@ -111,9 +114,10 @@ def rare_tokens(
     by_token: NDArray[np.int64],
     least: int,
 ) -> set[int]:
-    """Those that are in fewer than `least` documents, and are `parts` of no token that stays.
+    """The tokens in `among` to remove because fewer than `least` documents use them.
 
-    Longer tokens come first, and one that goes adds its documents to the tokens that replace it.
+    A token stays if `parts` says that a remaining token is built from it. Longer tokens are judged
+    first, and a removed token adds its documents to the tokens that replace it.
     """
     documents, kept = by_token.tolist(), set(graph.tokens)
     needed = Counter(part for some in parts.values() for part in some)

@@ -1,4 +1,4 @@
-"""Tokenizers and data in, a report out."""
+"""Runs an evaluation: encodes the text with each tokenizer, and builds the report."""
 
 from __future__ import annotations
 
@@ -39,10 +39,34 @@ def evaluate(
     width: int | None = None,
     layers: int | None = None,
 ) -> Report:
-    """`data` and `run` take what `corpus` and `run` take in `isotok.train`.
+    """Measure one or more tokenizers on some text, and return a `Report`.
 
-    `config` gives the corpus, selection and weights of a training config. `baseline` names one of
-    the tokenizers. `width` and `layers` describe a model, in which each size gets a cost.
+    Args:
+        tokenizers: A `Tokenizer` or a path to load, a list of them, or a mapping from names to
+            them. Without a mapping, the name is the path or the start of the fingerprint.
+        data: The text, in any form that `corpus` takes in `isotok.train`. Use text that the
+            tokenizers were not trained on. A source with `group_by` gets results for each group.
+        parity: The name of a group that the other groups are translations of. Each group's
+            `parity` is then its number of tokens over that group's.
+        per_file: Whether each file is a group, where a source has no `group_by`.
+        run: How to run, as `run` in `isotok.train`. It never changes the results.
+        config: A training config that gives the corpus, selection and weights. If it sets
+            `holdout`, only the held-out documents are measured.
+        baseline: The name of one of the tokenizers. Each `change` is relative to its tokens.
+        width: The hidden size of a model. With it, each vocabulary size gets a cost in compute.
+        layers: The number of layers of that model. By default, `width` over 128.
+
+    Raises:
+        ConfigError: An argument is wrong, such as a `baseline` that names no tokenizer.
+        InputError: A tokenizer or the data cannot be read, or the data holds no text.
+
+    >>> import isotok
+    >>> from isotok.evaluate import evaluate
+    >>> small = isotok.train(corpus="data/a.txt", vocab_size=300)
+    >>> large = isotok.train(corpus="data/a.txt", vocab_size=600)
+    >>> report = evaluate({"small": small, "large": large}, "data/b.txt", baseline="small")
+    >>> [(one.name, one.total.change < 0) for one in report.tokenizers]
+    [('small', False), ('large', True)]
     """
     text, model = DataConfig.load(config, data, run), model_shape(width, layers)
     found = run_evaluation(
@@ -76,7 +100,7 @@ def run_evaluation(
     baseline: str | os.PathLike[str] | None = None,
     model: ModelShape | None = None,
 ) -> Report:
-    """`parity` names the group that the others translate."""
+    """The work behind `evaluate` and `isotok eval`. `evaluate` explains the arguments."""
     if per_file and (config.deduplicate or config.deduplicate_lines):
         key = "deduplicate" if config.deduplicate else "deduplicate_lines"
         raise ConfigError(f"--per-file cannot go with `{key}`. Give each file as a --data.")
@@ -87,7 +111,7 @@ def run_evaluation(
     pipeline = cutting_for(tokenizer.pipeline for tokenizer in tokenizers.values())
     with ThreadPoolExecutor(1) as beside, open_dataset(config, pipeline, progress) as dataset:
         meter = Meter(list(tokenizers.values()), place)
-        # Encoding seldom needs the GIL, so the graphs work out what they will be asked meanwhile.
+        # Encoding seldom needs the GIL, so a thread fills the graphs' cached properties meanwhile.
         for graph in graphs:
             beside.submit(attrgetter("learned", "meanings"), graph)
         text = TrialText(dataset.held_out(), per_file=per_file)
@@ -106,7 +130,7 @@ def run_evaluation(
 
 
 def _one_of(names: Collection[str], baseline: str) -> str:
-    """A shell completes a folder with a slash, which should not make it another name."""
+    """The name that `baseline` refers to. A trailing slash, as a shell adds, is ignored."""
     alike = (name for name in names if os.path.normpath(name) == os.path.normpath(baseline))
     if (found := baseline if baseline in names else next(alike, None)) is None:
         raise ConfigError(

@@ -1,4 +1,4 @@
-"""Whether decoding gives a text back."""
+"""Finds the documents that change when they are encoded and then decoded."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,11 +17,11 @@ from isotok.tokenizer_file.spellings import unspell_all
 
 _CONTEXT = 12
 _FIRST_TOKENS = 32
-"""A lossy tokenizer mostly shows it within so many tokens, which spares decoding the rest."""
+"""The tokens to decode first. Most losses show within them, which spares decoding the rest."""
 _JOINING_DECODERS = re.compile(
     "ByteLevel|Metaspace(ByteFallback)?(Fuse)?|Replace(ByteFallback)?(Fuse(Strip)?)?"
 )
-"""The chains in which a token's text does not depend on its neighbours, unless it is the first."""
+"""The chains of decoders in which only the first token's text depends on its position."""
 _BYTE = re.compile("<0x[0-9A-Fa-f]{2}>")
 
 
@@ -44,7 +44,7 @@ class RoundTrip:
                 yield row, difference
 
     def _doubtful(self, batch: Batch, column: Column) -> Iterable[int]:
-        """The rows that joining their tokens' bytes does not show to be whole."""
+        """The rows that need decoding. A row that equals its tokens' joined bytes does not."""
         documents = batch.documents
         if self._bytes is None or not len(column.ids):
             return range(len(documents))
@@ -77,7 +77,7 @@ class RoundTrip:
 
 
 def _bytes_of_tokens(tokenizer: Tokenizer) -> Strings | None:
-    """Each id's bytes inside a text, if decoding only joins them.
+    """The bytes of each id in the middle of a text, or None if decoding does more than join them.
 
     An added token that is normalized gets a byte that no text has, so that it is always decoded.
     """

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from isotok.text import Pipeline
 
 _MOST_ROUNDS = 200
-"""Pipelines that have not agreed by then seldom will. Without a cut, more text is held at once."""
+"""The tries to find a cut that all pipelines accept. Without a cut, more text is held at once."""
 
 
 def cutting_for(pipelines: Iterable[Pipeline]) -> Pipeline:
-    """A pipeline to read with, whose cuts change no word for any of these."""
+    """A pipeline to read with, whose cuts change no word for any of `pipelines`."""
     distinct = list({pipeline.fingerprint: pipeline for pipeline in pipelines}.values())
     return distinct[0] if len(distinct) == 1 else _SharedCuts(distinct)
 

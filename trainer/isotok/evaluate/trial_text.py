@@ -20,9 +20,9 @@ _LARGEST_TASK = 2**26
 
 class WeightedBatch(NamedTuple):
     row: str
-    """The row of the report that it belongs to: its group, or else its source or file."""
+    """The batch's row in the report: its group, or else its source or file."""
     factor: int
-    """Its weight, times `TrialText.unit`."""
+    """The batch's weight, times `TrialText.unit`."""
     batch: Batch
 
 
@@ -56,7 +56,7 @@ class TrialText:
         self._row_of = partial(_row_of, self._labels, per_file, os.path.join(os.getcwd(), ""))
 
     def weigh_as(self, mixture: Mixture) -> None:
-        """Take the weights that other text got. A group that it lacked counts for nothing."""
+        """Use the weights of another text's mixture. A group that the mixture lacks weighs 0."""
         self.unit, self._factors = mixture.unit, Counter(mixture.factors)
 
     def sum(self, work: Callable[[Stream], R], pipeline: Pipeline, stage: str) -> R:
@@ -68,7 +68,7 @@ class TrialText:
     def each(
         self, work: Callable[[Stream], R], pipeline: Pipeline, stage: str, take: Callable[[R], None]
     ) -> None:
-        """As `sum`, but hand each task's sum to `take`."""
+        """Run `work` on each shard, and pass each task's sum to `take`, in reading order."""
         task = partial(_sum_shards, work, self._row_of, self._factors)
         scan = replace(self._dataset, pipeline=pipeline).scan(task, stage, take, _LARGEST_TASK)
         if not any(report.bytes.total() for report in scan.reports):

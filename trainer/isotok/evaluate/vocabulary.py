@@ -93,7 +93,7 @@ def _compression_by_size(graph: TokenGraph, uses: Mapping[int, int], size: int) 
     if not total:
         return []
     points = [SizePoint(len(kept), size / total)]
-    if graph.file.format == "WordLevel":  # A word that goes is still one token.
+    if graph.file.format == "WordLevel":  # A dropped word is still one token, the unknown one.
         return points
     steps = range(_SIZES_PER_DOUBLING * len(kept).bit_length())
     marks = {round(2 ** (step / _SIZES_PER_DOUBLING)) for step in steps}
@@ -122,7 +122,7 @@ def _script_shares(entries: Entries) -> list[ScriptShare]:
 
 
 def _scripts_of(texts: list[str]) -> NDArray[np.object_]:
-    """The one script of each text's letters, or else Mixed, or Common if it has none."""
+    """The script of each text's letters: Mixed if there are several, Common if there is none."""
     names = ["Common", *unicode.scripts(), "Unknown", "Mixed"]
     # A space after each text gives even an empty one a character, of no script.
     codes = np.frombuffer(" ".join([*texts, ""]).encode("utf-32-le"), "<u4")
@@ -135,7 +135,7 @@ def _scripts_of(texts: list[str]) -> NDArray[np.object_]:
 
 @cache
 def _script_numbers() -> NDArray[np.int16]:
-    """For each code point, 1 more than its script's place, or 0 if it belongs to all."""
+    """The number of each code point's script, from 1. Code points that all scripts use get 0."""
     numbers = np.full(unicode.CODE_POINTS, len(unicode.scripts()) + 1, np.int16)
     for number, script in enumerate(unicode.scripts(), 1):
         for first, last in unicode.ranges(script).tolist():

@@ -1,4 +1,4 @@
-"""Where each size's files stand in the output, and the lines that tell the user so."""
+"""The layout of the output folder for one size or several, and the summary that names it."""
 
 import posixpath
 from collections.abc import Mapping
@@ -11,7 +11,11 @@ Files = dict[str, bytes]
 
 
 def side_by_side(folders: Mapping[int, Files], record: Files) -> Files:
-    """One size fills the output itself. Several get a folder each, and each has the record."""
+    """Lay out the files of each vocabulary size, by their paths within the output folder.
+
+    A single size goes at the top. Several sizes get a folder each. The files in `record`, such as
+    `run.json`, go at the top and in each folder.
+    """
     return record | {
         f"{size}/{name}" if len(folders) > 1 else name: content
         for size, files in folders.items()

@@ -1,6 +1,6 @@
 """`manifest.json`: what shaped the result, and the hash of each file.
 
-It holds no path, source, time or version of anything else, so it too is the same on every run.
+It holds no path, time or software version, so its bytes are the same on every run.
 """
 
 import hashlib
@@ -19,7 +19,7 @@ FORMAT_VERSION = 1
 def with_manifest(
     files: Mapping[str, bytes], options: Mapping[str, Any], table_fingerprint: str | None
 ) -> dict[str, bytes]:
-    """The files, and a manifest that lists them, in place of any they had."""
+    """The files with a new manifest that lists them. An old manifest or `run.json` is dropped."""
     listed = {name: files[name] for name in sorted(files) if name not in (MANIFEST, RUN_RECORD)}
     manifest = {
         "format": FORMAT,
@@ -36,7 +36,7 @@ def sha256(content: bytes) -> str:
 
 
 def listed_files(manifest: bytes) -> dict[str, str] | None:
-    """The hash of each file by name, or None if this is no manifest that we can read."""
+    """The hash of each file by name, or None if this release cannot read the manifest."""
     try:
         data = json.loads(manifest)
     except (ValueError, RecursionError):

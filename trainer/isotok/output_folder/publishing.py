@@ -18,9 +18,9 @@ _MAX_MANIFEST_BYTES = 64 << 20
 
 
 def check_output(names: Collection[str], output: str) -> None:
-    """Raises ConfigError unless these files could be written there.
+    """Raise ConfigError unless files with these names could be written to `output`.
 
-    It clears up after any killed run, and leaves no trace of its own.
+    The check also rolls back what a killed run left unfinished. It leaves no file of its own.
     """
     try:
         if names and (found := storage.stat(output)):
@@ -39,7 +39,7 @@ def check_output(names: Collection[str], output: str) -> None:
 
 
 def check_counts_file(path: str, is_counts_file: Callable[[str], bool]) -> None:
-    """Raises ConfigError unless `path` is writable, and is free or holds another counts file."""
+    """Raise ConfigError unless `path` is writable, and is free or holds another counts file."""
     check_output([], os.path.dirname(path))
     if (found := storage.stat(path)) and found.is_folder:
         raise ConfigError(f"{path} is a folder. Name the file to write.")
@@ -51,7 +51,7 @@ def check_counts_file(path: str, is_counts_file: Callable[[str], bool]) -> None:
 
 
 def check_spares_base(base: object, output: str) -> None:
-    """Raises ConfigError if `output` is the folder of the tokenizer that the run starts from."""
+    """Raise ConfigError if `output` is the folder of the tokenizer that the run starts from."""
     if not isinstance(base, str | os.PathLike) or isinstance(base, HubName):
         return
     path = os.fspath(base)
@@ -76,7 +76,7 @@ def size_folders(output: str) -> list[str]:
 
 
 def publish(files: Mapping[str, bytes], output: str) -> None:
-    """Replace the earlier result in `output`, all at once. Other files there are left alone."""
+    """Replace the earlier result in `output` with `files`. Other files there are left alone."""
     _require_loadable(files)
     output = output or "."
     try:
@@ -87,7 +87,7 @@ def publish(files: Mapping[str, bytes], output: str) -> None:
             try:
                 transaction.run(files, outdated)
             finally:
-                with suppress(OSError):  # The folder loads as it is, and the next run finishes.
+                with suppress(OSError):  # The next run will finish the transaction.
                     transaction.finish()
     except OSError as error:
         raise IsotokError(
@@ -98,7 +98,7 @@ def publish(files: Mapping[str, bytes], output: str) -> None:
 
 @contextmanager
 def _taken_over(output: str) -> Iterator[Confirm]:
-    """With the lock held, any staging that is there is a dead run's."""
+    """Lock the folder, and finish any transaction in it, which can only be a dead run's."""
     with exclusive(output) as confirm:
         for staging in unfinished(output):
             Transaction(output, staging, confirm).finish()
@@ -106,14 +106,14 @@ def _taken_over(output: str) -> Iterator[Confirm]:
 
 
 def _outdated(files: Mapping[str, bytes], output: str) -> list[str]:
-    """The earlier files that this result lacks. Any that someone has edited are kept."""
+    """The earlier files to delete, as the new result lacks them. An edited file is kept."""
     earlier = _earlier_files(files, output)
     names = [
         name
         for name in earlier.keys() - files.keys()
         if _hash_of(storage.join(output, name)) == earlier[name]
     ]
-    # `save` and `prune` write no record, and the old one must not seem to describe their tokenizer.
+    # `save` and `prune` write no run.json. The old run.json would seem to describe their tokenizer.
     is_other = TOKENIZER in earlier and earlier[TOKENIZER] != sha256(files.get(TOKENIZER, b""))
     if is_other and RUN_RECORD not in files and _hash_of(storage.join(output, RUN_RECORD)):
         names.append(RUN_RECORD)
@@ -130,7 +130,10 @@ def _is_manifest(name: str) -> bool:
 
 
 def _earlier_files(names: Collection[str], output: str) -> dict[str, str]:
-    """What earlier runs left in the folders to be written, with hashes. Refuses other clashes."""
+    """The hash of each file that earlier runs wrote in the folders that `names` go to.
+
+    Raises ConfigError if one of `names` would replace a file that isotok did not write.
+    """
     earlier: dict[str, str] = {}
     for folder in {posixpath.dirname(name) for name in names}:
         place = storage.join(output, folder) if folder else output
@@ -145,7 +148,7 @@ def _earlier_files(names: Collection[str], output: str) -> dict[str, str]:
         found = storage.stat(path)
         is_ours = name in earlier
         if found and posixpath.basename(name) == RUN_RECORD:
-            # No manifest lists it, so one nearby has to vouch for it.
+            # No manifest lists run.json. It is ours if it lies beside a manifest or size folders.
             is_ours = name.removesuffix(RUN_RECORD) + MANIFEST in earlier
             is_ours = is_ours or (name == RUN_RECORD and bool(size_folders(output)))
         if found and (found.is_folder or not is_ours):
@@ -180,5 +183,5 @@ def _require_loadable(files: Mapping[str, bytes]) -> None:
         must_load = posixpath.basename(name) == TOKENIZER and not load_check.is_strict()
         if must_load and (refusal := load_check.refusal(content)):
             raise InputError(
-                f"The new tokenizer was not written: {refusal}. Mend the file that it came from."
+                f"The new tokenizer was not written: {refusal}. Repair the file that it came from."
             )
