@@ -2,22 +2,22 @@
 
 from collections.abc import Iterable
 
-from isotok.text import Pipeline
+from isotok.text import Pipeline, ReadingPipeline
 
 _MOST_ROUNDS = 200
 """The tries to find a cut that all pipelines accept. Without a cut, more text is held at once."""
 
 
-def cutting_for(pipelines: Iterable[Pipeline]) -> Pipeline:
+def cutting_for(pipelines: Iterable[Pipeline]) -> ReadingPipeline:
     """A pipeline to read with, whose cuts change no word for any of `pipelines`."""
     distinct = list({pipeline.fingerprint: pipeline for pipeline in pipelines}.values())
     return distinct[0] if len(distinct) == 1 else _SharedCuts(distinct)
 
 
-class _SharedCuts(Pipeline):
+class _SharedCuts:
     def __init__(self, pipelines: list[Pipeline]) -> None:
-        super().__init__(None, None)
         self._pipelines = pipelines
+        self.cut_context = Pipeline.cut_context
         self.fingerprint = pipelines[0].fingerprint
 
     def find_cut(self, buffer: bytes | memoryview, start: int, stop: int) -> int | None:
@@ -30,6 +30,3 @@ class _SharedCuts(Pipeline):
             if start == proposed:
                 return start
         return None
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return _SharedCuts, (self._pipelines,)

@@ -13,7 +13,7 @@ from isotok.dataset.mixture import GroupId
 from isotok.dataset.scanning import ShardReader
 from isotok.engine import Yields
 from isotok.errors import InputError
-from isotok.text import Pipeline
+from isotok.text import ReadingPipeline
 
 _LARGEST_TASK = 2**26
 
@@ -59,14 +59,18 @@ class TrialText:
         """Use the weights of another text's mixture. A group that the mixture lacks weighs 0."""
         self.unit, self._factors = mixture.unit, Counter(mixture.factors)
 
-    def sum(self, work: Callable[[Stream], R], pipeline: Pipeline, stage: str) -> R:
+    def sum(self, work: Callable[[Stream], R], pipeline: ReadingPipeline, stage: str) -> R:
         """Add up what `work` makes of each shard, in reading order."""
         total = work(())
         self.each(work, pipeline, stage, total.add)
         return total
 
     def each(
-        self, work: Callable[[Stream], R], pipeline: Pipeline, stage: str, take: Callable[[R], None]
+        self,
+        work: Callable[[Stream], R],
+        pipeline: ReadingPipeline,
+        stage: str,
+        take: Callable[[R], None],
     ) -> None:
         """Run `work` on each shard, and pass each task's sum to `take`, in reading order."""
         task = partial(_sum_shards, work, self._row_of, self._factors)
