@@ -1,1 +1,4 @@
-"""Other programs' formats for a tokenizer, read and written."""
+"""Other programs' formats, with one file or folder for each that both reads and writes it.
+
+`loading.py` reads any tokenizer into a `TokenizerFile`, and `exports.py` lists what can be written.
+"""

@@ -1,4 +1,7 @@
-"""Files that are not a `tokenizer.json`: a SentencePiece model is read, and others are named."""
+"""Detects the format of a tokenizer's main file.
+
+A `tokenizer.json` or a SentencePiece model is read. Any other format is named, with a remedy.
+"""
 
 import codecs
 import re
@@ -85,7 +88,7 @@ _JSON_FORMATS: tuple[tuple[Callable[[Json], bool], str, str], ...] = (
 
 
 def read(path: str, config: Json, limit: int) -> tuple[Json, Json]:
-    """The document that a file holds or amounts to, and `config` with what the file adds to it."""
+    """The file as a `tokenizer.json`, and `config` with the roles that the file adds to it."""
     head = _head(path)
     if _SENTENCEPIECE.match(head) and head[4 + head[3] :][:1] in (b"\x15", b"\x18"):
         return _from_sentencepiece(read_bytes(path, limit), path, config)
@@ -100,7 +103,7 @@ def read(path: str, config: Json, limit: int) -> tuple[Json, Json]:
 
 
 def _head(path: str) -> bytes:
-    """Weights are too large to read whole just to name them."""
+    """The start of a file, which may be a model's weights and too large to read whole."""
     try:
         with storage.open_input(path) as file:
             return file.read(_HEAD_BYTES)
@@ -114,11 +117,10 @@ def _from_sentencepiece(raw: bytes, path: str, config: Json) -> tuple[Json, Json
 
     document, roles = convert(raw, path, config)
     if path.endswith(FAIRSEQ_MODEL) or config.get("extra_ids"):
-        message = (
+        warn(
             f"{path} is read with SentencePiece's ids. Classes in transformers such as XLM-R's and "
             f"T5's shift them or add more. For those ids, name the model's {TOKENIZER}."
         )
-        warn(message)
     stated = {key: value for key, value in config.items() if value is not None}
     named = {f"{role}_token": token for role, token in roles.items()}
     # A model's own class would build another pipeline, so only what it decides is kept.

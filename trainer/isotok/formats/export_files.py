@@ -1,4 +1,4 @@
-"""Writing an export where the user asked."""
+"""Writes an export's files to the path that the user gave."""
 
 import os
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from isotok.errors import ConfigError
 
 
 def write(files: Mapping[str, bytes], output: str, replace: bool) -> list[str]:
-    """Write all the files, unless one would replace another unasked, and give their paths."""
+    """Write the files and return their paths. Only with `replace` may a file there change."""
     placed = {_path_of(name, list(files), output): content for name, content in files.items()}
     if len(placed) < len(files):
         raise ConfigError(f"This export also writes {output}. Name a folder, or another file.")
@@ -24,7 +24,7 @@ def write(files: Mapping[str, bytes], output: str, replace: bool) -> list[str]:
 
 
 def _path_of(name: str, names: list[str], output: str) -> str:
-    """A path with an extension names the main file, and the others go beside it."""
+    """Where a file goes. An `output` with an extension is the main file; the rest go beside it."""
     found = storage.stat(output)
     if found.is_folder if found else not os.path.splitext(output)[1]:
         return storage.join(output, name)

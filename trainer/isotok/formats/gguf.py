@@ -33,6 +33,7 @@ Metadata = dict[str, tuple[str, Any]]
 
 
 def render(tokenizer: TokenizerFile) -> Rendered:
+    """The GGUF file. Raises Refusal if llama.cpp would give other ids."""
     byte_level = is_byte_level(tokenizer)
     if tokenizer.format == "WordPiece":
         raise Refusal("llama.cpp normalizes and splits text for WordPiece in a way of its own.")
@@ -85,6 +86,7 @@ def _split_name(tokenizer: TokenizerFile) -> str:
 
 
 def _byte_level(tokenizer: TokenizerFile) -> Metadata:
+    """The metadata for byte-level BPE, which llama.cpp runs from merges."""
     requirements.require_no_affixes(tokenizer)
     requirements.require_no_normalizer(tokenizer)
     model, split = tokenizer.model, _split_name(tokenizer)
@@ -97,6 +99,7 @@ def _byte_level(tokenizer: TokenizerFile) -> Metadata:
 
 
 def _scored(tokenizer: TokenizerFile) -> Metadata:
+    """The metadata for a model on characters, which llama.cpp runs from scores."""
     settings = Settings.of(tokenizer)
     spacing = settings.spacing
     if spacing.space_is_suffix:

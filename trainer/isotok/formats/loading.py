@@ -68,7 +68,7 @@ def find_files(source: object) -> FoundFiles:
 
 
 def _with_document(found: FoundFiles, path: str) -> FoundFiles:
-    """A file in another format takes settings from the config, and adds its own to it."""
+    """`found` with its main file read. A SentencePiece model also adds to the config."""
     stated = {}
     if os.path.basename(path) != TOKENIZER:
         stated = found.json(SPECIAL_TOKENS_MAP) | found.json(TOKENIZER_CONFIG)

@@ -1,4 +1,4 @@
-"""Conditions that several exports put on a tokenizer, and what an export gives back."""
+"""The checks that several exports share, and the types of an export's result."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
@@ -17,12 +17,15 @@ class Refusal(Exception):
 
 
 class Rendered(NamedTuple):
+    """An export's files by name, with a note and a warning for the user."""
+
     files: dict[str, bytes]
     note: str | None = None
     warning: str | None = None
 
 
 def names(chain: Sequence[Spec]) -> str:
+    """The types of a pipeline's steps, for a message."""
     return ", ".join(spec["type"] for spec in chain) or "none"
 
 
@@ -59,7 +62,7 @@ def tokens_in_id_order(tokenizer: TokenizerFile) -> list[str]:
 
 
 def ordinary_tokens(tokenizer: TokenizerFile) -> dict[str, int]:
-    """Those that the model finds in text: not added, unknown or fallback tokens."""
+    """The ids of the tokens that are not added, unknown or byte fallback tokens."""
     others = {token.content for token in tokenizer.added} | {tokenizer.unknown}
     others.update(FALLBACK_TOKENS if tokenizer.byte_fallback else ())
     return {token: id for token, id in tokenizer.ids.items() if token not in others}
@@ -82,26 +85,30 @@ def merge_order(tokenizer: TokenizerFile) -> list[str]:
 
 
 def first_out_of_order(tokenizer: TokenizerFile, order: list[str]) -> tuple[str, str] | None:
+    """The first two neighbours in `order` whose ids descend, if there are any."""
     ids = tokenizer.ids
     return next(((a, b) for a, b in pairwise(order) if ids[a] > ids[b]), None)
 
 
 def require_reachable(tokenizer: TokenizerFile, exempt: Collection[str] = ()) -> None:
-    """A program that looks whole words up agrees only if the merges make every token."""
+    """Refuse a token that no merge makes, since looking up whole words would still find it."""
     for token, _ in _unmade(tokenizer):
         if token not in exempt:
             raise _never_made(token)
 
 
 def require_no_unlisted_merges(tokenizer: TokenizerFile) -> None:
-    """A program that joins any two neighbours that spell a token must find no merge of its own."""
+    """Refuse a token that the merges do not make, but that joining any two neighbours would.
+
+    tiktoken and SentencePiece have no list of merges. They join any neighbours that spell a token.
+    """
     for token, parts in _unmade(tokenizer):
         if len(parts) < 3 or "".join(parts) != token:
             raise _never_made(token)
 
 
 def _unmade(tokenizer: TokenizerFile) -> Iterator[tuple[str, list[str]]]:
-    """Each token that the merges never make, and what they make of its text."""
+    """Each token that the merges never make, with the tokens that they give for its text."""
     byte_level = tokenizer.pipeline.byte_level
     tokens = ordinary_tokens(tokenizer)
     words = Strings.of((unspell(token) or b"") if byte_level else token for token in tokens)

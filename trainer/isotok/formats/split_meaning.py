@@ -1,4 +1,4 @@
-"""Comparing patterns and byte-level splits by what they match, not by how they are written."""
+"""Compares patterns and byte-level splits by what they match, however they are written."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise, product
@@ -48,7 +48,7 @@ def _of_step(spec: Spec) -> Iterator[object]:
 
 
 def _matches_all(split: Spec) -> bool:
-    """With such a pattern, keeping only the matches drops nothing."""
+    """Whether the pattern matches all text, so that keeping only its matches drops nothing."""
     whole = (p for p in (*PATTERNS.values(), *LINE_PATTERNS.values()) if isinstance(p, str))
     return any(same_pattern(split["pattern"], pattern) for pattern in whole)
 
@@ -59,7 +59,7 @@ def _of_pattern(spec: PatternSpec) -> Hashable:
 
 
 def _of_node(node: Node) -> Hashable:
-    """Equal only for nodes that match alike. Groups, escapes and names of classes drop out."""
+    """A key that is equal only for nodes that match the same text, however they are spelled."""
     if (texts := _texts(node)) is not None and _has_no_order(texts):
         return frozenset(texts)
     match node:
@@ -94,7 +94,7 @@ def _choices(node: Node) -> Iterator[Node]:
 
 
 def _texts(node: Node) -> list[str] | None:
-    """All that a node matches, if that is a few fixed texts."""
+    """The texts that a node matches, or None unless they are a few fixed texts."""
     if isinstance(node, OneOf):
         spans = [range(first, last + 1) for first, last in node.members.tolist()]
         is_small = sum(map(len, spans)) <= _FEW_CHARACTERS
@@ -112,5 +112,5 @@ def _texts(node: Node) -> list[str] | None:
 
 
 def _has_no_order(texts: list[str]) -> bool:
-    """If no text starts another, at most one can match, so their order is of no account."""
+    """Whether the order of these alternatives is irrelevant, because none starts another."""
     return not any(longer.startswith(shorter) for shorter, longer in pairwise(sorted(set(texts))))

@@ -44,8 +44,10 @@ class EncodedArrays(NamedTuple):
 
 @dataclass(frozen=True)
 class Truncation:
-    room: int | None
-    """The most ids that a row's texts may have together, which leaves room for the template."""
+    """The checked options of `encode_arrays` for cutting rows."""
+
+    budget: int | None
+    """The most ids that a row's texts may have together: `max_length` less the template's."""
     strategy: Strategy
     side: Side
 
@@ -70,29 +72,31 @@ class Truncation:
 
     def kept(self, lengths: Sequence[_Numbers]) -> Sequence[_Numbers]:
         """How many ids each text keeps."""
-        if self.room is None:
+        if self.budget is None:
             return lengths
-        if len(lengths) == 1 or self.room == 0:
-            return [np.minimum(each, self.room) for each in lengths]
+        if len(lengths) == 1 or self.budget == 0:
+            return [np.minimum(each, self.budget) for each in lengths]
         first, second = lengths
         if self.strategy == "longest_first":
             # If both are cut, the longer gets the odd id, or the second if they are equally long.
-            share = (self.room + (first > second)) // 2
-            first = np.minimum(first, np.maximum(share, self.room - second))
-            return first, np.minimum(second, self.room - first)
+            share = (self.budget + (first > second)) // 2
+            first = np.minimum(first, np.maximum(share, self.budget - second))
+            return first, np.minimum(second, self.budget - first)
         cut, whole = lengths if self.strategy == "only_first" else lengths[::-1]
-        if (is_stuck := (whole >= self.room) & (cut + whole > self.room)).any():
+        if (is_stuck := (whole >= self.budget) & (cut + whole > self.budget)).any():
             raise InputError(
                 f"Pair {is_stuck.argmax()} does not fit: with truncation={self.strategy!r}, the "
                 "text that is kept whole leaves no room for the other. Raise max_length, or use "
                 "'longest_first'."
             )
-        cut = np.minimum(cut, self.room - whole)
+        cut = np.minimum(cut, self.budget - whole)
         return (cut, whole) if self.strategy == "only_first" else (whole, cut)
 
 
 @dataclass(frozen=True)
 class Padding:
+    """The checked options of `encode_arrays` for padding rows."""
+
     id: int
     type_id: int
     side: Side
@@ -128,7 +132,7 @@ class Padding:
 def assemble(
     texts: Sequence[Column], layout: Layout, truncation: Truncation, padding: Padding | None
 ) -> EncodedArrays:
-    """`texts` has the ids of the first texts, and of their pairs if there are any."""
+    """Build the arrays. `texts` has the ids of the texts, then those of any pairs."""
     kept = truncation.kept([np.diff(column.first) for column in texts])
     rows = len(kept[0])
     sizes = [np.full(rows, len(p.ids)) if p.text is None else kept[p.text] for p in layout]

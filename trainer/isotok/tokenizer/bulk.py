@@ -1,4 +1,4 @@
-"""Documents to ids, a chunk at a time, so that threads share the work and Ctrl-C is prompt."""
+"""Encodes documents a chunk at a time, so that threads share the work and Ctrl-C is prompt."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +21,7 @@ _FindCut = Callable[[memoryview, int, int], int | None]
 
 
 class Column(NamedTuple):
-    """Document i has `ids[first[i]:first[i + 1]]`."""
+    """The ids of many documents. Document i has `ids[first[i]:first[i + 1]]`."""
 
     ids: NDArray[np.uint32]
     first: NDArray[np.int64]
@@ -33,7 +33,7 @@ class _Chunk(NamedTuple):
 
 
 class BulkEncoder:
-    """Threads may share one."""
+    """Encodes many documents to one array of ids. Threads may share an encoder."""
 
     def __init__(self, tokenizer: TokenizerFile, parse_special_tokens: bool) -> None:
         self._tokenizer = tokenizer

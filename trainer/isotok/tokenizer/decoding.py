@@ -26,7 +26,7 @@ class Decoder:
 
     @cached_property
     def _inputs(self) -> dict[int, str]:
-        """An added token that is matched in normalized text stands for its normalized form."""
+        """What the decoder gets for each id. A `normalized` added token gives its normal form."""
         file, normalize = self._tokenizer, self._tokenizer.pipeline.normalize
         return file.tokens | {
             id: normalize(t.content) for t, id in file.added.items() if t.normalized

@@ -76,6 +76,7 @@ def transfer_embeddings(
 
 
 def _old_ids(old: "_TokenTexts", new: "_TokenTexts", id: int) -> list[int]:
+    """The old ids whose rows are averaged for a new id. It is empty if none fits."""
     if (token := new.file.tokens.get(id)) is None:
         return []
     same = id if old.file.tokens.get(id) == token else old.file.ids.get(token)
@@ -143,7 +144,7 @@ class _TokenTexts:
         return token != self.file.prefix and token.startswith(self.file.prefix)
 
     def _stands_alone(self, text: bytes) -> bool:
-        """Whether the split cuts before it even with no space, as BERT's does at punctuation."""
+        """Whether a word starts at `text` even with no space, as at punctuation in BERT."""
         first = text.decode(errors="ignore")[:1]
         if first not in self._splits_at:
             self._splits_at[first] = len(self._words("a" + first)) > 1
@@ -151,7 +152,7 @@ class _TokenTexts:
 
     @cached_property
     def _by_text(self) -> dict[bytes, int]:
-        """Of tokens with one text, "A" is preferred to "<0x41>", and "," to "##,"."""
+        """The id for each text. Where tokens share a text, the shorter wins: "A" over "<0x41>"."""
         ordinary = (id for id in self.file.tokens if id not in self.file.special_ids)
         in_order = sorted(ordinary, key=lambda id: (-len(self.file.tokens[id]), -id))
         return {self.text(id): id for id in in_order}

@@ -17,7 +17,7 @@ _TRIES = 10  # Another run may publish between the reading of two files.
 
 
 def read(path: Location) -> dict[str, bytes]:
-    """An intact output folder as it is; anything else as we would write it."""
+    """The files of a tokenizer. An intact output folder is read as is; others are converted."""
     path, intact = _check(path)
     if intact:
         return intact
@@ -59,7 +59,10 @@ def folder_of(path: str) -> str:
 
 
 def read_listed(path: str) -> tuple[dict[str, bytes], list[str]]:
-    """The manifest and the intact files that it lists, then the faults. Empty with no manifest."""
+    """The manifest with the intact files that it lists, and a message for each other file.
+
+    Both are empty if the folder has no manifest.
+    """
     folder = folder_of(path)
     content = _read_if_there(folder, manifest.MANIFEST)
     hashes = manifest.listed_files(content or b"")

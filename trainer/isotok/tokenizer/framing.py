@@ -1,4 +1,4 @@
-"""A template, ready to be put around the ids of one text or of a pair."""
+"""Puts the template's special tokens around the ids of a text or of a pair."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -14,9 +14,10 @@ Ids = tuple[int, ...]
 
 
 class Frame:
-    """`before` and `after` go around each text as its ids are made, which saves copying them.
+    """The template for one text or for a pair.
 
-    They are empty unless the template is that simple: one text, and no type id but 0.
+    For one text whose type ids are all 0, the encoder writes `before` and `after` around the ids,
+    which saves a copy. For any other template they are empty, and `result` adds the tokens.
     """
 
     def __init__(self, tokenizer: TokenizerFile, texts: int, add_special: bool) -> None:
@@ -32,6 +33,7 @@ class Frame:
         self.before, self.after = (template.before, template.after) if is_around else ((), ())
 
     def count(self, lengths: Sequence[int]) -> int:
+        """How many ids texts of these lengths have, with the template's."""
         return sum(len(ids) if text is None else lengths[text] for text, _, ids in self.layout)
 
     def result(

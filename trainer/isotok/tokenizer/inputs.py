@@ -7,7 +7,7 @@ from isotok.errors import InputError
 
 
 def sides_of(method: str, texts: Iterable[str], pairs: Iterable[str] | None) -> list[list[str]]:
-    """The texts, and their pairs if there are any."""
+    """A list of the texts, followed by a list of their pairs if there are any."""
     if isinstance(texts, str) or isinstance(pairs, str):
         raise TypeError(f"{method} takes several texts. For one, use encode.")
     sides = [list(texts)] if pairs is None else [list(texts), list(pairs)]
@@ -20,6 +20,7 @@ def sides_of(method: str, texts: Iterable[str], pairs: Iterable[str] | None) -> 
 
 
 def column_of(texts: list[str], name: str) -> Strings:
+    """The texts as UTF-8 in one buffer. `name` is what an error calls a text."""
     encoded: list[bytes] = []
     try:
         encoded.extend(map(str.encode, texts))

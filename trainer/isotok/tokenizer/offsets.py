@@ -19,7 +19,7 @@ _SPACES = re.compile(r"(?:Ġ|[^\S\x1c-\x1f])*")
 def locate(
     tokenizer: TokenizerFile, layout: Layout, parse_special: bool, *texts: str
 ) -> tuple[Token, ...]:
-    """Each token's offset counts in the text that it is from."""
+    """The tokens of a text or pair. Each token's offset counts in the text that it is from."""
     values = tokenizer.tokens
     tokens: list[Token] = []
     for part in layout:

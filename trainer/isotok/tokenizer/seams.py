@@ -1,4 +1,4 @@
-"""Cuts inside a word, for BPE with no pre-tokenizer, where a whole document is one word."""
+"""Finds where a document can be cut for BPE with no pre-tokenizer, to which it is one word."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""A tokenizer folder as data: `tokenizer.json` and the files that transformers reads beside it."""
+"""A tokenizer as data: `tokenizer.json` and `tokenizer_config.json`, parsed and written."""
 
 from isotok.tokenizer_file.file import TokenizerFile
 from isotok.tokenizer_file.locating import HubName, is_hub_name

@@ -22,19 +22,19 @@ from isotok.tokenizer_file.writing import to_json, tokenizer_json
 
 @dataclass(frozen=True)
 class TokenizerFile:
-    """What is derived from the fields is built on first use. Nothing here may be changed."""
+    """A tokenizer's parsed files. They must not be changed, since derived values are cached."""
 
     document: Json = field(repr=False)
     """`tokenizer.json` in format 1.0, with every default filled in."""
     config: Json
-    """`tokenizer_config.json` less its chat templates, or nothing."""
+    """`tokenizer_config.json` without its chat templates. It is empty if there is no such file."""
     chat_template: str | None = None
     origin: str = TOKENIZER
     """What error messages call this tokenizer."""
     more_templates: Mapping[str, str] = field(default_factory=dict, repr=False)
     """The chat templates other than the default, by name."""
     carried: Mapping[str, bytes] = field(default_factory=dict, repr=False)
-    """The companions that are kept unread, such as `vocab.txt`."""
+    """The tokenizer files that are passed on unread, such as `vocab.txt`."""
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes], origin: str = TOKENIZER) -> Self:
@@ -145,13 +145,13 @@ class TokenizerFile:
 
     @cached_property
     def given_ids(self) -> frozenset[int]:
-        """The tokens that were not learned: added ones, and those that are named anywhere."""
+        """The ids of the tokens that were not learned: the added tokens and `named_tokens`."""
         named = (self.ids[token] for token in self.named_tokens if token in self.ids)
         return frozenset([*self.added.values(), *named])
 
     @property
     def named_tokens(self) -> list[str]:
-        """Those of the roles, the template and the padding, and any other that the config names."""
+        """The tokens that a role, the template, the padding or any key of the config names."""
         named = [token for _, token in tokenizer_config.named_tokens(self.config)]
         if padding := self.document["padding"]:
             named.append(padding["pad_token"])

@@ -1,7 +1,7 @@
-"""Format 2.0, which `tokenizers` 1.x saves, turned back into 1.0.
+"""Converts format 2.0 of `tokenizer.json`, which `tokenizers` 1.x saves, to format 1.0.
 
-It has moved the byte map into the model, and what ByteLevel and Metaspace do to spaces into a
-`piece_normalizer`; its templates hold ids, not tokens.
+Format 2.0 keeps the byte map in the model. What ByteLevel and Metaspace do to spaces is in a
+`piece_normalizer`. Its templates hold ids, not tokens.
 """
 
 from collections.abc import Iterator

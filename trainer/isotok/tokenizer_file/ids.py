@@ -11,7 +11,7 @@ MAX_ID = 2**31 - 1
 
 
 def assign_ids(document: Json) -> dict[str, int]:
-    """An added token that the model lacks gets the next id in turn, whatever id the file states."""
+    """Each token's id. An added token that the model lacks gets the next, whatever it states."""
     ids = dict(entries_of(document["model"]))
     next_id = len(document["model"]["vocab"])
     for entry in document["added_tokens"]:
@@ -20,7 +20,7 @@ def assign_ids(document: Json) -> dict[str, int]:
 
 
 def tokens_by_id(document: Json, ids: Mapping[str, int]) -> dict[int, str]:
-    """Refuses an id that two tokens have or state, and warns of a stated id that is not used."""
+    """Each id's token. Refuses an id that two tokens share, and warns if an id moves."""
     model = document["model"]
     tokens = {id: token for token, id in entries_of(model)}
     if len(tokens) < len(model["vocab"]) or (
@@ -34,11 +34,10 @@ def tokens_by_id(document: Json, ids: Mapping[str, int]) -> dict[int, str]:
         if stated != id and tokens.get(id) != token:
             if stated in tokens:
                 raise _shared_id(stated, tokens[stated], token)
-            message = (
+            warn(
                 f"The added token {token!r} gets id {id}, as in `tokenizers`, not {stated}. "
                 "List it in the model's vocabulary too, to fix its id."
             )
-            warn(message)
         _claim(tokens, id, token)
     return {id: tokens[id] for id in sorted(tokens)}
 

@@ -1,10 +1,10 @@
-"""Ask the installed `tokenizers`, 0.23 or 1.x, whether it takes a file."""
+"""Checks that the installed `tokenizers`, 0.23 or 1.x, loads a `tokenizer.json`."""
 
 from typing import Any
 
 
 def refusal(tokenizer_json: bytes) -> str | None:
-    """Why it will not load the file, or None if it will."""
+    """Why `tokenizers` refuses the file, or None if it loads."""
     import tokenizers
 
     try:
@@ -21,7 +21,7 @@ def refusal(tokenizer_json: bytes) -> str | None:
 
 
 def is_strict() -> bool:
-    """1.x refuses a few pipelines that 0.23 takes, some only when it compiles them."""
+    """Whether `tokenizers` is 1.x, which refuses a few pipelines that 0.23 accepts."""
     import tokenizers
 
     return hasattr(tokenizers.Tokenizer, "compile")

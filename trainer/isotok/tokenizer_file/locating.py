@@ -1,4 +1,4 @@
-"""Finds a tokenizer's files: on disk, in a bucket, on the Hugging Face hub or inside an object."""
+"""Finds a tokenizer's files in a folder or on the Hugging Face hub."""
 
 import json
 import os
@@ -12,9 +12,9 @@ from isotok.progress import warn
 from isotok.storage.small_files import decode_text, read_bytes
 from isotok.tokenizer_file.names import (
     CHAT_TEMPLATE,
-    COMPANIONS,
     MAIN_FILES,
     MORE_TEMPLATES,
+    OTHER_FILES,
     SPECIAL_TOKENS_MAP,
     TOKENIZER,
     TOKENIZER_CONFIG,
@@ -28,15 +28,15 @@ _NAMED_TEMPLATE = re.compile(rf"{MORE_TEMPLATES}/[^/\\]+\.jinja")
 
 
 class FoundFiles(NamedTuple):
-    """As they were written, before any check or upgrade."""
+    """A tokenizer's files as they were written, before any check or upgrade."""
 
     origin: str
     document: dict[str, Any]
     beside: Mapping[str, bytes] = {}
-    """The companions, by name."""
+    """The other tokenizer files, by name."""
 
     def place(self, name: str) -> str:
-        """What messages call a companion."""
+        """What messages call the file with this name."""
         is_path = os.path.basename(self.origin) == TOKENIZER
         return self.origin.removesuffix(TOKENIZER) + name if is_path else f"{self.origin}'s {name}"
 
@@ -52,7 +52,10 @@ class FoundFiles(NamedTuple):
 
 
 class HubName(str):
-    """A name that is no path beside its config, so it means the hub from any working folder."""
+    """A name that means a model on the hub, even if the working folder has such a path.
+
+    A config marks a name so when no such path exists beside the config file.
+    """
 
 
 def is_hub_name(name: str, folder: str = ".") -> bool:
@@ -71,7 +74,7 @@ def list_folder(origin: str, folder: str) -> tuple[FoundFiles, str]:
             "if another format, its file."
         )
     templates = storage.list_files(storage.join(folder, MORE_TEMPLATES), lambda folder: False)
-    names = [*COMPANIONS, *(f"{MORE_TEMPLATES}/{os.path.basename(t.path)}" for t in templates)]
+    names = [*OTHER_FILES, *(f"{MORE_TEMPLATES}/{os.path.basename(t.path)}" for t in templates)]
     beside = {
         name: read_bytes(file.path, MAX_BYTES)
         for name in filter(is_tokenizer_file, names)
@@ -81,11 +84,14 @@ def list_folder(origin: str, folder: str) -> tuple[FoundFiles, str]:
 
 
 def is_tokenizer_file(name: str) -> bool:
-    return name in COMPANIONS or _NAMED_TEMPLATE.fullmatch(name) is not None
+    return name in OTHER_FILES or _NAMED_TEMPLATE.fullmatch(name) is not None
 
 
 def download_folder(repository: str) -> str:
-    """The folder in the hub's cache. Without a list of files, only the usual ones are sought."""
+    """Download a model's tokenizer files, and return their folder in the hub's cache.
+
+    If the model's files cannot be listed, only the usual tokenizer files are fetched.
+    """
     from huggingface_hub import constants, list_repo_files
 
     main = next(filter(None, (_download(repository, name) for name in MAIN_FILES)), None)
@@ -101,11 +107,10 @@ def download_folder(repository: str) -> str:
         listed = [] if constants.HF_HUB_OFFLINE else list_repo_files(repository)
     except Exception as error:  # The hub's client raises those of its HTTP library too.
         listed = []
-        message = (
-            f"The files of {repository} could not be listed ({first_line(error)}). Companions "
+        warn(
+            f"The files of {repository} could not be listed ({first_line(error)}). Files "
             f"other than {', '.join(usual)} are read only if they were downloaded before."
         )
-        warn(message)
     for name in listed:
         if is_tokenizer_file(name) and name not in (*usual, os.path.basename(main)):
             _download(repository, name)
@@ -128,7 +133,7 @@ def _download(repository: str, name: str) -> str | None:
 
 
 def _is_absent(repository: str, name: str, error: Exception) -> bool:
-    """A hub that cannot be reached says nothing about a file, but the cache may remember."""
+    """Whether a download failed because the file does not exist. Offline, the cache may know."""
     from huggingface_hub import _CACHED_NO_EXIST, errors, try_to_load_from_cache
 
     if not isinstance(error, errors.LocalEntryNotFoundError):

@@ -9,7 +9,7 @@ MORE_TEMPLATES = "additional_chat_templates"
 SPECIAL_TOKENS_MAP = "special_tokens_map.json"
 ADDED_TOKENS = "added_tokens.json"
 MODEL_CONFIG = "config.json"
-"""The model's, which decides the tokenizer's class if nothing else does."""
+"""The model's config, which decides the tokenizer's class if nothing else does."""
 
 FAIRSEQ_MODEL = "sentencepiece.bpe.model"
 MAIN_FILES = (
@@ -23,11 +23,12 @@ VOCABULARY_COPIES = (
     "merges.txt", "sentencepiece.bpe.model", "sentencepiece.model", "spiece.model", "spm.model",
     "tekken.json", "tiktoken.model", "tokenizer.model", "vocab.json", "vocab.txt",
 )  # fmt: skip
-"""The vocabulary in other formats. They hold only for as long as no token changes."""
+"""The vocabulary in other formats. These files are outdated once any token changes."""
 CLASS_FILES = ("entity_vocab.json", "normalizer.json")
 """What the classes of LUKE and Whisper read besides. These do not depend on the vocabulary."""
 CARRIED = (*VOCABULARY_COPIES, *CLASS_FILES)
 """Files that are kept as they are, unread."""
-COMPANIONS = (
+OTHER_FILES = (
     TOKENIZER_CONFIG, SPECIAL_TOKENS_MAP, CHAT_TEMPLATE, ADDED_TOKENS, MODEL_CONFIG, *CARRIED,
 )  # fmt: skip
+"""The tokenizer files that are read from a folder besides its main file."""

@@ -1,4 +1,4 @@
-"""The parser: any `tokenizer.json` that `tokenizers` accepts, checked and put in one form."""
+"""Checks any `tokenizer.json` that `tokenizers` accepts, and puts it in one canonical form."""
 
 import json
 import re
@@ -21,7 +21,7 @@ _MALFORMED = (LookupError, TypeError, ValueError, AttributeError, OverflowError,
 
 @contextmanager
 def faults_of(origin: str, kind: str = "tokenizer.json") -> Iterator[None]:
-    """Whatever goes wrong in reading a file of that kind becomes an InputError that names it."""
+    """Turn any error in reading a file of this `kind` into an InputError that names `origin`."""
     try:
         yield
     except IsotokError as error:
@@ -86,6 +86,7 @@ def canonical(written: Json) -> Json:
 
 
 def added_entry(entry: Json) -> Json:
+    """An entry of `added_tokens`, checked and with every flag filled in."""
     if type(entry["id"]) is not int or not isinstance(entry["content"], str):
         raise InputError(f"the added token {shown(entry)} needs a whole `id` and text `content`.")
     special = bool(entry.get("special"))
@@ -129,7 +130,7 @@ def _model(written: Json) -> Json:
 
 
 def _check_merges(merges: list[list[str]], prefix: str) -> None:
-    """`tokenizers` cuts the prefix off each second token unseen, and panics if it is too short."""
+    """Refuse the merges that crash `tokenizers`, which cuts the prefix off without a check."""
     if not prefix and all(map(all, merges)):
         return
     for number, (left, right) in enumerate(merges, 1):
@@ -148,7 +149,7 @@ def _type_of(model: Json) -> str:
 
 
 def _are_pairs(merges: Any) -> bool:
-    """Spares the usual file a loop in Python over every merge."""
+    """Whether every merge is a list of two strings. This avoids a slow loop in Python."""
     return (
         type(merges) is list
         and set(map(type, merges)) <= {list}

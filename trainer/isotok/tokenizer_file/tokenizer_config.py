@@ -46,7 +46,7 @@ def new_config(roles: Mapping[str, str], settings: Mapping[str, Any]) -> dict[st
 
 
 def family_of(config: Mapping[str, Any]) -> str:
-    """The class that a `tokenizer_config.json` names, less its ending: "Llama", for one."""
+    """The class that a config names, without its ending: "Llama" for LlamaTokenizerFast."""
     return str(config.get("tokenizer_class", "")).removesuffix("Fast").removesuffix("Tokenizer")
 
 
@@ -60,7 +60,7 @@ def mask_with_space(config: Mapping[str, Any]) -> str | None:
 
 
 def named_tokens(config: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """Each token that a config names, after the key that names it."""
+    """A pair of key and token for each token that a config names."""
     for key, value in config.items():
         if key == MORE_SPECIAL and isinstance(value, list):
             tokens = value
@@ -72,7 +72,7 @@ def named_tokens(config: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
 
 
 def named_ids(config: Mapping[str, Any]) -> dict[str, list[int]]:
-    """The keys that hold a token's id, or a list of them."""
+    """The ids under each key of a config that holds a token id or a list of them."""
     keys = (key for key in config if key.endswith(("_token_id", "_token_ids")))
     lists = {key: config[key] if isinstance(config[key], list) else [config[key]] for key in keys}
     return {key: ids for key, ids in lists.items() if all(type(id) is int for id in ids)}
@@ -90,7 +90,7 @@ def templates_in(value: object) -> dict[str, str]:
 
 
 def guess_roles(document: Mapping[str, Any]) -> dict[str, str]:
-    """For a tokenizer that states no role, and has no class that would."""
+    """Guess the roles from the usual spellings, for a tokenizer that states none."""
     special = [token["content"] for token in document["added_tokens"] if token["special"]]
     roles = {
         role: token

@@ -38,7 +38,7 @@ def compile_charsmap(form: str | None, whitespace_as_space: bool) -> bytes:
 
 
 def _normalization_rules(form: str) -> dict[str, str]:
-    """Python's tables, which are newer than ours, only say where to look."""
+    """The rewrite rules of a normal form. Python's newer tables only suggest what to try."""
     characters = list(map(chr, range(sys.maxunicode + 1)))
     changing = [c for c in characters if not unicodedata.is_normalized("NFKD", c)]
     singles = _changes(form, changing)
@@ -74,7 +74,10 @@ def _unordered_marks(characters: list[str]) -> Iterator[str]:
 
 
 def _double_array(values: Mapping[bytes, int]) -> list[int]:
-    """A node's child by byte b is at `base ^ b`, and its value at `base`. No two share a base."""
+    """The trie as one array.
+
+    A node's child by byte b is at `base ^ b`, and its value at `base`. No two nodes share a base.
+    """
     units = [0] + [_IS_VALUE] * (_BLOCK - 1)
     free: dict[int, None] = dict.fromkeys(range(1, _BLOCK))
     bases: set[int] = {0}

@@ -23,7 +23,7 @@ def token_types(tokenizer: TokenizerFile, symbols: tuple[str, ...] = ()) -> list
 
 
 def scores(tokenizer: TokenizerFile, settings: Settings) -> list[float]:
-    """The score of each token, in id order, if scores can stand for this model."""
+    """The score of each token, in id order. Raises Refusal if scores cannot express the model."""
     if "unk" not in tokenizer.roles:
         raise Refusal("it needs an unknown token. Give a special token the role `unk`.")
     model, size = tokenizer.model, len(tokenizer.tokens)
@@ -42,7 +42,7 @@ def scores(tokenizer: TokenizerFile, settings: Settings) -> list[float]:
 
 
 def _merge_scores(tokenizer: TokenizerFile, settings: Settings) -> list[float]:
-    """The neighbours that make the token of the highest score are joined first."""
+    """Scores that keep the order of the merges: SentencePiece makes the best token first."""
     order = requirements.merge_order(tokenizer)
     if tokenizer.model.get("ignore_merges"):
         requirements.require_reachable(tokenizer, exempt=settings.spacing.symbols)
@@ -55,7 +55,7 @@ def _merge_scores(tokenizer: TokenizerFile, settings: Settings) -> list[float]:
 
 
 def caveat(tokenizer: TokenizerFile, settings: Settings) -> str | None:
-    """The rare texts on which the ids may differ after all."""
+    """A warning that describes the rare texts on which the export gives other ids, if any."""
     sentences = []
     if tokenizer.format == "Unigram":
         sentences.append(

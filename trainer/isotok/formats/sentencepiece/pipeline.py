@@ -1,4 +1,4 @@
-"""What a pipeline comes to in SentencePiece's few settings, in whichever steps it is written."""
+"""Translates a normalizer and a pre-tokenizer into SentencePiece's few settings."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from isotok.tokenizer_file import TokenizerFile
 
 @dataclass
 class Settings:
-    """The effect of the steps read so far."""
+    """SentencePiece's settings for a pipeline. `of` fills them in, one step at a time."""
 
     spacing: Spacing
     form: Spec | None = None
@@ -55,7 +55,7 @@ class Settings:
         return compile_charsmap(self.form["type"] if self.form else None, self.splits_at_whitespace)
 
     def _read(self, step: Spec, tokenizer: TokenizerFile) -> bool:
-        """Whether SentencePiece can do this step after the earlier ones."""
+        """Apply one step to the settings. False if SentencePiece cannot do it at this point."""
         spacing = self.spacing
         has_plain_spaces = not (self.escapes or spacing.adds_space)
         is_whole = not (self.splits_at_whitespace or self.splits_words)

@@ -1,4 +1,4 @@
-"""A `.model` file as the `tokenizer.json` that gives the same ids."""
+"""Reads a SentencePiece `.model` file as the `tokenizer.json` that gives the same ids."""
 
 import math
 from collections.abc import Mapping
@@ -26,7 +26,7 @@ class _Piece(NamedTuple):
 
 
 def convert(raw: bytes, origin: str, config: Mapping[str, Any]) -> tuple[Json, dict[str, str]]:
-    """The document, and the token of each role. `config` says whether to add bos and eos."""
+    """The `tokenizer.json`, and each role's token. `config` says whether to add bos and eos."""
     try:
         return _convert(raw, origin, config)
     except IsotokError as error:
@@ -61,8 +61,7 @@ def _convert(raw: bytes, origin: str, config: Mapping[str, Any]) -> tuple[Json, 
     kind = {n: name for name, n in proto.MODEL_TYPES.items()}[trainer.get(proto.MODEL_TYPE, 1)]
     _refuse_inexpressible(kind, normalizer, texts[TokenType.UNUSED], spacing)
     if denormalizer.get(proto.CHARSMAP):
-        message = f"{origin} has denormalization rules, which decoding here does not apply."
-        warn(message)
+        warn(f"{origin} has denormalization rules, which isotok does not apply when it decodes.")
 
     (unknown,) = texts[TokenType.UNKNOWN]
     added: list[Json] = [
@@ -127,9 +126,10 @@ def _refuse_inexpressible(
 
 
 def _merges(pieces: list[_Piece]) -> list[list[str]]:
-    """SentencePiece joins any two neighbours that make a piece, best score first, then leftmost.
+    """The merges that act like SentencePiece's BPE, which has only scores.
 
-    Among equal scores, as Llama's runs of spaces have, the longest left side stands for leftmost.
+    SentencePiece joins any two neighbours that make a piece: best score first, then leftmost.
+    Merges of equal score, as in Llama's runs of spaces, are ordered by longest left side instead.
     """
     scores = {piece.text: piece.score for piece in pieces if piece.type == TokenType.NORMAL}
     others = {piece.text for piece in pieces if piece.type == TokenType.USER_DEFINED}
@@ -149,7 +149,7 @@ def _merges(pieces: list[_Piece]) -> list[list[str]]:
 
 
 def _score(piece: _Piece) -> float:
-    """Unigram does not force a user-defined symbol, but gives it a score above all others."""
+    """A piece's Unigram score. SentencePiece scores a user-defined symbol above all others."""
     is_symbol = piece.type == TokenType.USER_DEFINED
     return (len(piece.text.encode()) - 1) / 10 if is_symbol else piece.score
 

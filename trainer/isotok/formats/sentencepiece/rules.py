@@ -38,7 +38,7 @@ def any_of(texts: Iterable[str]) -> str:
 
 
 def normalizers(charsmap: bytes, symbols: tuple[str, ...]) -> tuple[Spec, ...]:
-    """The map leaves `symbols` as they are, so stand-ins take their place meanwhile."""
+    """The steps that apply a character map. Stand-in characters hide `symbols` from the map."""
     steps = _steps(charsmap)
     changed = [s for s, new in zip(symbols, _applied(steps, symbols), strict=True) if s != new]
     if len(changed) > MAX_REPLACEMENTS:
@@ -54,7 +54,7 @@ def normalizers(charsmap: bytes, symbols: tuple[str, ...]) -> tuple[Spec, ...]:
 
 
 def without_helpers(steps: list[Spec]) -> tuple[list[Spec], tuple[str, ...]]:
-    """Undoes `normalizers`: the steps with `Precompiled` in its place, and the hidden symbols."""
+    """The inverse of `normalizers`: the steps with one plain `Precompiled`, and the symbols."""
     to_map = next((step for step in steps if step["type"] == "Precompiled"), None)
     if to_map is None or replace("", String=_SEPARATOR) not in steps:
         return steps, ()
@@ -100,7 +100,7 @@ def _steps(charsmap: bytes) -> list[Spec]:
 
 
 def _replacements(rules: dict[str, str], following: list[Spec]) -> list[Spec]:
-    """A step for each result of the rules that are no compositions, longest keys first."""
+    """Replace steps for the rules that NFC does not cover: one per result, longest keys first."""
     keys_of: defaultdict[str, list[str]] = defaultdict(list)
     for key in sorted(rules, key=len, reverse=True):
         keys_of[rules[key]].append(key)
@@ -153,13 +153,13 @@ def _escaped(text: str) -> str:
 
 
 def _applied(steps: list[Spec], texts: Iterable[str]) -> list[str]:
-    """No key holds a NUL, so one can stand between the texts."""
+    """Each text after the steps. They are normalized as one, joined by NUL, which no key has."""
     texts = list(texts)
     return Pipeline(steps, None).normalize("\0".join(texts)).split("\0") if texts else []
 
 
 def _rules_in(charsmap: bytes) -> dict[str, str]:
-    """Walks the double-array trie, in which a node's child by byte b is at `base ^ b`."""
+    """The rules in a character map's trie, where a node's child by byte b is at `base ^ b`."""
     size = int.from_bytes(charsmap[:4], "little")
     units: list[int] = np.frombuffer(charsmap, "<u4", size // 4, offset=4).tolist()
     results = charsmap[4 + size :]

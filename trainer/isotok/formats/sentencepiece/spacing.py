@@ -1,4 +1,4 @@
-"""What SentencePiece does to text before its model sees it, and the same as specs."""
+"""How SentencePiece normalizes and spaces text, and the pipeline steps that do the same."""
 
 from dataclasses import dataclass
 
@@ -39,6 +39,9 @@ class Spacing:
         return [*added, *mapping, escape]
 
     def symbol_split(self) -> Spec:
-        """Not added tokens, since the text after one of those gets a dummy prefix of its own."""
+        """A split that isolates the user-defined symbols.
+
+        They cannot be added tokens, since the text after an added token gets its own dummy prefix.
+        """
         pattern = {"Regex": rules.any_of(self.symbols)}
         return {"type": "Split", "pattern": pattern, "behavior": "Isolated", "invert": False}

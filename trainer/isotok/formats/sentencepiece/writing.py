@@ -1,4 +1,4 @@
-"""A SentencePiece model: its ModelProto, in protobuf's wire format."""
+"""Writes a tokenizer as a SentencePiece `.model` file."""
 
 from isotok.formats import requirements
 from isotok.formats.requirements import Refusal, Rendered, is_byte_level
@@ -13,6 +13,7 @@ FILES = (MODEL,)
 
 
 def render(tokenizer: TokenizerFile) -> Rendered:
+    """The `.model` file. Raises Refusal if SentencePiece would give other ids."""
     settings = _check(tokenizer)
     tokens = requirements.tokens_in_id_order(tokenizer)
     for token in tokens:

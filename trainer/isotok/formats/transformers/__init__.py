@@ -1,1 +1,1 @@
-"""The files that transformers reads beside `tokenizer.json`."""
+"""The tokenizer files of transformers: how it reads a folder, and what its classes assume."""

@@ -1,7 +1,7 @@
-"""What the common tokenizer classes of transformers decide where a folder is silent.
+"""The defaults of transformers' common tokenizer classes, for what a folder does not state.
 
-transformers 5 also builds a class's pipeline afresh, whatever `tokenizer.json` says. So a class
-can be kept only with its own pipeline, and otherwise its decisions must be written out.
+transformers 5 also builds a class's pipeline afresh, whatever `tokenizer.json` says. So a tokenizer
+keeps its class only with that pipeline. Otherwise the class's defaults go into the config.
 """
 
 from collections.abc import Mapping
@@ -21,6 +21,7 @@ class TokenizerClass:
     """With any `add_prefix_space`, transformers 4 loads the SentencePiece model instead."""
 
     def decisions(self) -> dict[str, Any]:
+        """The class's default settings, as keys of `tokenizer_config.json`."""
         return {"model_input_names": ["input_ids", "attention_mask"], **self.settings}
 
 
@@ -82,5 +83,6 @@ CLASSES = {
 
 
 def class_for(model_type: object) -> str | None:
+    """The tokenizer class that `model_type` in a `config.json` selects, if isotok knows it."""
     names = (name for name, known in CLASSES.items() if model_type in known.model_types.split())
     return next((f"{name}Tokenizer" for name in names), None)

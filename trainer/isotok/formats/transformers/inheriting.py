@@ -46,7 +46,7 @@ def inherit(new: TokenizerFile, base: TokenizerFile, warn: Warn) -> TokenizerFil
 
 
 def warn_of_copies(base: TokenizerFile, written: dict[str, bytes], warn: Warn) -> None:
-    """Name the base's other files of its vocabulary, unless an export has taken their place."""
+    """Warn of the base's vocabulary files that are left out, unless an export replaced them."""
     if stale := sorted(base.carried.keys() - written.keys()):
         warn(
             f"Left out, as copies of the old vocabulary: {', '.join(stale)}. transformers does "
@@ -55,7 +55,7 @@ def warn_of_copies(base: TokenizerFile, written: dict[str, bytes], warn: Warn) -
 
 
 def _without_lost_tokens(config: Json, new: TokenizerFile, base: TokenizerFile, warn: Warn) -> Json:
-    """transformers would give each token that the config still named an id of its own."""
+    """The config without the tokens that `new` lacks, which transformers would add back."""
     named = tokenizer_config.named_tokens(config)
     lost = [(key, token) for key, token in named if token in base.ids and token not in new.ids]
     for key in dict(lost):
@@ -71,6 +71,7 @@ def _without_lost_tokens(config: Json, new: TokenizerFile, base: TokenizerFile, 
 
 
 def _renumbered(config: Json, new: TokenizerFile, base: TokenizerFile, warn: Warn) -> Json:
+    """The config with each token id changed from the base's to that of `new`."""
     for key, old in tokenizer_config.named_ids(config).items():
         tokens = [base.tokens[id] for id in old if id in base.tokens]
         if len(tokens) < len(old):  # Such as -1, for none.
@@ -109,11 +110,13 @@ def _with_class(config: Json, new: TokenizerFile, base: TokenizerFile, warn: War
 
 
 def _moved_template(new: TokenizerFile, base: TokenizerFile) -> tuple[tuple[int | None, ...], ...]:
+    """The ids that the base's template adds before and after a text, as `new` numbers them."""
     sides = (base.template.before, base.template.after)
     return tuple(tuple(new.ids.get(base.tokens[id]) for id in side) for side in sides)
 
 
 def _against_class(config: Json, new: TokenizerFile, base: TokenizerFile) -> Iterator[str]:
+    """The reasons why the base's class in transformers would load `new` wrongly."""
     known = CLASSES.get(family_of(config))
     splits = tuple(step["type"] for step in new.pre_tokenizers)
     if _pipeline(new) != _pipeline(base) or (known and known.splits not in (None, splits)):
@@ -128,7 +131,7 @@ def _against_class(config: Json, new: TokenizerFile, base: TokenizerFile) -> Ite
 
 
 def _pipeline(tokenizer: TokenizerFile) -> tuple[object, ...]:
-    """All that decides ids and text, but for the vocabulary."""
+    """Everything that decides ids and text, except the vocabulary."""
     document = tokenizer.document
     zeros = dict.fromkeys(post_processors.tokens_used(document["post_processor"]), 0)
     return (

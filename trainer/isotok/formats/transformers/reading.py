@@ -1,4 +1,7 @@
-"""Reads a folder as transformers does: its companions become one config, and add to the tokens."""
+"""Reads a folder as transformers does.
+
+The files beside `tokenizer.json` are merged into one config, and may add tokens to the vocabulary.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -28,7 +31,7 @@ _MAX_SENTINELS = 1_000_000
 
 
 def merge_folder(found: FoundFiles) -> tuple[Json, Json]:
-    """The document and the config, in which every token is plain text."""
+    """The folder's `tokenizer.json` and its merged config, which names each token as a string."""
     with faults_of(found.origin):
         document = canonical(found.document)
     if found.document.get("version") != "2.0":
@@ -63,7 +66,7 @@ def merge_folder(found: FoundFiles) -> tuple[Json, Json]:
 
 
 def _upgraded(written: Json) -> Json:
-    """In the spellings that both transformers 4 and 5 read."""
+    """The config with its keys spelled so that both transformers 4 and 5 read them."""
     config = {key: value for key, value in written.items() if key not in _OF_THE_SAVING_MACHINE}
     if "max_len" in config:
         config.setdefault("model_max_length", config.pop("max_len"))
@@ -78,7 +81,7 @@ def _upgraded(written: Json) -> Json:
 
 
 def _with_class(config: Json, found: FoundFiles) -> Json:
-    """With the class by name, since the model's config, which may imply it, is not kept."""
+    """The config with `tokenizer_class` stated, since `config.json`, which implies it, goes."""
     config = dict(config)
     name = config.pop("tokenizer_class", None)
     if not name:
@@ -135,7 +138,7 @@ def _as_text(config: Json) -> Json:
 
 
 def _with_roles(config: Json, document: Json, in_document: Json) -> Json:
-    """With the special tokens that the document or the class gives, or else a guess at them."""
+    """The config with the roles that `tokenizer.json` or the class gives, or else guessed ones."""
     ids, family = assign_ids(document), family_of(config)
     roles = dict(CLASSES[family].roles) if family in CLASSES else {}
     for role in tokenizer_config.ROLES:
@@ -157,7 +160,7 @@ def _with_roles(config: Json, document: Json, in_document: Json) -> Json:
 
 
 def _templates(config: Json, found: FoundFiles) -> dict[str, str]:
-    """Any template in a file of its own sets aside all those in the config."""
+    """The chat templates by name. If any has a file of its own, the config's are ignored."""
     in_files = {
         name.removeprefix(f"{names.MORE_TEMPLATES}/").removesuffix(".jinja"): found.text(name)
         for name in sorted(found.beside)
@@ -169,7 +172,7 @@ def _templates(config: Json, found: FoundFiles) -> dict[str, str]:
 
 
 def _listed_apart(ids: Json, document: Json, config: Json) -> dict[int, Json]:
-    """The tokens of `added_tokens.json`, where `tokenizer.json` has not the last word."""
+    """The tokens of `added_tokens.json` whose text and id `tokenizer.json` does not use."""
     special = {token for _, token in tokenizer_config.named_tokens(config)}
     taken = {entry[key] for entry in document["added_tokens"] for key in ("id", "content")}
     entries = (
@@ -183,7 +186,7 @@ def _listed_apart(ids: Json, document: Json, config: Json) -> dict[int, Json]:
 def _added_tokens(
     document: Json, listed: dict[int, Json], special: list[str | Json], origin: str
 ) -> list[Json]:
-    """A token that only a companion has takes the next free id, whatever id is stated there."""
+    """All added tokens. A token that `tokenizer.json` lacks takes the next free id."""
     ids = assign_ids(document)
     entries = {entry["content"]: entry for entry in document["added_tokens"]}
     added = dict(entries)
@@ -208,7 +211,7 @@ def _added_tokens(
 
 
 def _apply_settings(document: Json, config: Json, origin: str) -> None:
-    """The keys by which a class overrules the pipeline in both transformers 4 and 5."""
+    """Apply the config's keys that override the pipeline in both transformers 4 and 5."""
     known = CLASSES.get(family_of(config))
     for split, kind, step_type, key, option in (
         ("BertPreTokenizer", "normalizer", "BertNormalizer", "do_lower_case", "lowercase"),

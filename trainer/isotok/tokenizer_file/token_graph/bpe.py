@@ -62,7 +62,7 @@ class Bpe(TokenGraph, format="BPE"):
         return {(a, b): rank for rank, (a, b) in enumerate(self.file.model["merges"])}
 
     def _derive_by_encoding(self, made: _Made) -> None:
-        """Settle the usual token natively: one merge gives it, and so does encoding its text."""
+        """Fill in the usual tokens quickly: those that one merge makes and their text reaches."""
         lefts, rights, results = merges_as_ids(self.file.model).astype(np.int64).T
         is_ordinary = np.isin(results, np.fromiter(self._ordinary, np.int64))
         words = Strings.of(map(self._contents.__getitem__, results.tolist()))
@@ -75,7 +75,7 @@ class Bpe(TokenGraph, format="BPE"):
         made.at.update(zip(settled, ranks.tolist(), strict=True))
 
     def _derive(self, id: int, made: _Made) -> None:
-        """Several merges may give one token. Only the one that fires on its own text ever does."""
+        """Fill in one token, by running the merges on its text to see which of them makes it."""
         token = self.tokens[id]
         made.of[id] = ()
         if len(token) == 1:
@@ -91,7 +91,7 @@ class Bpe(TokenGraph, format="BPE"):
             made.of[id] = tuple(self.ids[s] for s in parts if s != token and s in self.ids)
 
     def _merged(self, symbols: list[str]) -> tuple[list[str], tuple[str, str] | None]:
-        """What the merges leave of a word, and the last that fired."""
+        """The symbols that are left after all merges, and the last merge that applied."""
         ranks, last = self._ranks, None
         after, before = list(range(1, len(symbols) + 2)), list(range(-1, len(symbols)))
         queue = sorted((ranks[p], at) for at, p in enumerate(pairwise(symbols)) if p in ranks)
@@ -111,7 +111,7 @@ class Bpe(TokenGraph, format="BPE"):
         return list(filter(None, symbols)), last
 
     def _readings(self, token: str) -> Iterator[list[str]]:
-        """The symbols that a token starts from. Text can look like a prefix or a suffix."""
+        """Each way to split a token into first symbols, since text may look like an affix."""
         prefixes = {self._prefix if token.startswith(self._prefix) else "": 0, "": 0}
         suffixes = {self._suffix if token.endswith(self._suffix) else "": 0, "": 0}
         for prefix, suffix in product(prefixes, suffixes):

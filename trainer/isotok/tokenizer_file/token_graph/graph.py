@@ -17,7 +17,7 @@ SPACE_MARK = "▁"
 
 
 class TokenGraph(ABC):
-    """`eval` and `prune` both ask it what a token is made of."""
+    """What each token of a model is made of. `eval`, `prune` and the exports all ask it."""
 
     _by_format: ClassVar[dict[str, type[TokenGraph]]] = {}
 
@@ -86,7 +86,7 @@ class TokenGraph(ABC):
         return self._ranked([id for id, body in bodies if len(body) > 1 and id in self._ordinary])
 
     def _ranked(self, ids: list[int]) -> list[int]:
-        """The learned ones by rank, of these ascending ids of tokens with several characters."""
+        """The learned tokens among `ids`, by rank. `ids` ascend, and omit single characters."""
         return ids
 
     def droppable(self) -> list[int]:
@@ -94,7 +94,7 @@ class TokenGraph(ABC):
         return self.learned
 
     def rank(self, id: int) -> tuple[float, int]:
-        """Sorts tokens from the model's first choice to its last."""
+        """A key that sorts tokens from the model's first choice to its last."""
         return 0, id
 
     def needs(self, id: int) -> tuple[int, ...]:

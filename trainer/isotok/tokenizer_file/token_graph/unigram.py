@@ -1,4 +1,4 @@
-"""In Unigram, a token that goes is replaced by the best split of its text."""
+"""In Unigram, a dropped token is replaced by the best split of its text."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from isotok.tokenizer_file.token_graph.graph import TokenGraph
 
 class Unigram(TokenGraph, format="Unigram"):
     def _ranked(self, ids: list[int]) -> list[int]:
-        """A token that holds a character with no token of its own counts as alphabet."""
+        """The learned tokens by score. A token with a character that has no token is left out."""
         characters = {token for token in self.ids if len(token) == 1}
         return sorted((id for id in ids if characters.issuperset(self.tokens[id])), key=self.rank)
 

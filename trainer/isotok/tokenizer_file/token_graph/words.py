@@ -1,4 +1,4 @@
-"""WordLevel and WordPiece, which look a word or its longest start up."""
+"""The token graphs of WordLevel and WordPiece, which look up a word or its longest prefix."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ class WordLevel(TokenGraph, format="WordLevel"):
         return self._unreachable
 
     def unreachable_among(self, ids: Set[int]) -> set[int]:
-        """Each token's text goes through the pipeline, alone or after another character."""
+        """The `ids` whose text the pipeline never leaves whole, alone or after a character."""
         unreachable: set[int] = set()
         trials: list[tuple[int, bool, str]] = []
         for id in filter(ids.__contains__, self.learned):
@@ -47,7 +47,7 @@ class WordLevel(TokenGraph, format="WordLevel"):
 
 class WordPiece(WordLevel, format="WordPiece"):
     def droppable(self) -> list[int]:
-        """A token that single characters cannot spell stays, or its words would be unknown."""
+        """The tokens that single characters can spell, and those that are never used."""
         unreachable = set(self.unreachable())
         return [id for id in self.learned if id in unreachable or self._can_be_spelled(id)]
 
