@@ -108,7 +108,7 @@ def test_anchors_and_merge_keys(read):
         ("output: \x07", "control character"),
         ('output: "\\ud800"', "half of a character"),
         ("output: !!python/object/apply:os.getcwd []", "tags"),
-        ("output: &a [*a]", "no anchor"),
+        ("output: &a [*a]", "32 levels"),
         ("--- {output: x}", "second document"),
         ("like: x\npreset: bert", "preset or like, not both"),
     ],
@@ -151,6 +151,12 @@ def test_limits(read):
         read("a0: &a0 []\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1, 64)))
     with pytest.raises(ConfigError, match="2 MiB"):
         read(CLEAN + "#" * (2 << 20))
+
+
+def test_parsing_stops_at_the_limit_of_values(read, monkeypatch):
+    monkeypatch.setattr(yaml_text, "MAX_VALUES", 100)
+    with pytest.raises(ConfigError, match="line 1: more than the limit"):
+        read("corpus: [" + "x, " * 1000 + "never closed")
 
 
 def test_data_equals_that_of_the_library_that_wrote_it(tmp_path):

@@ -1,16 +1,18 @@
-"""YAML 1.2 as people write it, to plain data and the line of each value.
+"""Reads YAML 1.2 as plain data, with the line of each value.
 
-The data is built from ruamel's events. Its composer would parse a whole file before any limit
-applied, and would report a syntax error where we can name the token that needs quotes.
+ruamel reads the text into a graph of nodes, where an alias is a shared node and so costs nothing.
+The limits are checked as the graph is expanded. Keys stay text, and decimals keep every digit.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from ruamel.yaml import YAML, events
+from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer, MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 from ruamel.yaml.reader import ReaderError
 
 from isotok.config.places import MAX_DEPTH, KeyPath
@@ -20,12 +22,21 @@ MAX_BYTES = 2 << 20
 MAX_VALUES = 50_000
 """An alias counts for all that it repeats."""
 
+_TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels."
+_TOO_MANY = (
+    f"more than the limit of {MAX_VALUES:,} values, aliases expanded. "
+    "Name many files by a folder or a glob."
+)
+_CORE_TAG = re.compile(
+    r"tag:yaml\.org,2002:(map|seq|str|null|bool|int|float|timestamp|merge|value)"
+)
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _DIGITS = r"[0-9]{1,40}(?:_[0-9]{1,40}){0,12}"
 _INTEGER = re.compile(rf"[-+]?{_DIGITS}")
 _BASED_INTEGER = re.compile(r"0x[0-9a-fA-F]{1,40}|0o[0-7]{1,40}")
 _FRACTION = re.compile(rf"[-+]?(?:{_DIGITS}\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{{1,3}})?")
 _BRACKETED_TOKEN = re.compile(r"\[[A-Z][A-Z0-9_]*\]")
+_COMMENT_AS_VALUE = re.compile(r"[ \t]*:[ \t]+(#\S+)")
 _TOKEN_KEYS = {"special_tokens", "added_tokens", "roles"}
 _CURLY_QUOTES = "“”„‘’"
 
@@ -35,160 +46,150 @@ class Parsed(NamedTuple):
     lines: dict[KeyPath, int]
 
 
+class _Refusal(Exception):
+    def __init__(self, mark: Any, message: str) -> None:
+        super().__init__(message)
+        self.line: int = mark.line + 1
+
+
 def parse(text: str, place: Callable[[int], str], under: KeyPath = ()) -> Parsed:
     """Read one document, which stands at the key `under`. `place` names a line for errors."""
-    builder = _Builder(text, place)
+    loader = YAML(typ="safe", pure=True)
+    loader.Composer, loader.max_depth = _LimitedComposer, MAX_DEPTH + 1
+    loader.composer.warn_double_anchors = False
+    expansion, data = _Expansion(text), None
     try:
-        return Parsed(builder.document(under), builder.lines)
+        for document in loader.compose_all(text):
+            if data is None:
+                data = expansion.value(document, under)
+            elif expansion.value(document, under) is not None:
+                message = "a second document starts here. Remove the `---` above."
+                raise _Refusal(document.start_mark, message)
+        return Parsed(data, expansion.lines)
+    except _Refusal as refusal:
+        line, message = refusal.line, str(refusal)
+    except MaxDepthExceededError as error:
+        line, message = error.problem_mark.line + 1, _TOO_DEEP
     except MarkedYAMLError as error:
         unclosed = "quoted" in str(error.context) or "flow" in str(error.context)
         mark = error.context_mark if unclosed and error.context_mark else error.problem_mark
-        raise builder.syntax_error(mark.line + 1, str(error.problem)) from None
+        line = mark.line + 1
+        message = _syntax_error(text, line, str(error.problem))
     except ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         message = f'a control character. Write it as "\\x{error.character:02x}", in double quotes.'
-        raise ConfigError(f"{place(line)}: {message}") from None
     except (AssertionError, ValueError, OverflowError) as error:  # A %YAML version, or an escape.
-        raise builder.syntax_error(builder.line, str(error)) from None
+        line = loader.composer.line
+        message = _syntax_error(text, line, str(error))
+    raise ConfigError(f"{place(line)}: {message}")
 
 
-class _Builder:
-    def __init__(self, text: str, place: Callable[[int], str]) -> None:
+def _syntax_error(text: str, line: int, problem: str) -> str:
+    # A fault is often noticed one line after the one that causes it.
+    near = "\n".join(text.split("\n")[max(line - 2, 0) : line])
+    if "```" in near:
+        remedy = "Remove the lines of backticks, which are Markdown."
+    elif re.search(r"^\s*//", near, re.M):
+        remedy = "Start a comment with #, not //."
+    elif "\t" in near:
+        remedy = "Use spaces in place of tabs."
+    elif "\u00a0" in text:
+        remedy = "Use plain spaces in place of no-break spaces."
+    elif "escape" in problem:
+        remedy = "Put text that has backslashes in single quotes."
+    elif "alias" in problem:
+        remedy = "Quote a glob, or any text that starts with *."
+    else:
+        remedy = "Check the indentation, and put text that has any of `*[]{}:,#%@` in quotes."
+    return f"this is not valid YAML ({problem}). {remedy}"
+
+
+class _LimitedComposer(Composer):
+    """Stops at the limit of values, since a whole file of tiny ones is slow to parse."""
+
+    values = 0
+    line = 1
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        mark = self.parser.peek_event().start_mark
+        self.line = mark.line + 1
+        self.values += index is not None  # A key has no index.
+        if self.values > MAX_VALUES:
+            raise _Refusal(mark, _TOO_MANY)
+        return super().compose_node(parent, index)
+
+
+class _Expansion:
+    """Turns nodes into data, and notes the line of each key and list item."""
+
+    def __init__(self, text: str) -> None:
         self.lines: dict[KeyPath, int] = {}
-        self.line = 1
         self._text = text
-        self._place = place
-        self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
-        self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
 
-    def document(self, under: KeyPath) -> Any:
-        data = None
-        for event in self._events:
-            if isinstance(event, events.NodeEvent):
-                if data is None:
-                    data = self._value(event, under)
-                elif self._value(event, under) is not None:
-                    raise self._error("a second document starts here. Remove the `---` above.")
-        return data
-
-    def syntax_error(self, line: int, problem: str) -> ConfigError:
-        # A fault is often noticed one line after the one that causes it.
-        near = "\n".join(self._text.split("\n")[max(line - 2, 0) : line])
-        if "```" in near:
-            remedy = "Remove the lines of backticks, which are Markdown."
-        elif re.search(r"^\s*//", near, re.M):
-            remedy = "Start a comment with #, not //."
-        elif "\t" in near:
-            remedy = "Use spaces in place of tabs."
-        elif "\u00a0" in self._text:
-            remedy = "Use plain spaces in place of no-break spaces."
-        elif "escape" in problem:
-            remedy = "Put text that has backslashes in single quotes."
-        else:
-            remedy = "Check the indentation, and put text that has any of `*[]{}:,#%@` in quotes."
-        return ConfigError(f"{self._place(line)}: this is not valid YAML ({problem}). {remedy}")
-
-    def _error(self, message: str) -> ConfigError:
-        return ConfigError(f"{self._place(self.line)}: {message}")
-
-    def _value(self, event: Any, key: KeyPath) -> Any:
-        self.line = event.start_mark.line + 1
-        if len(key) > MAX_DEPTH:
-            raise self._error(f"nested deeper than the limit of {MAX_DEPTH} levels.")
-        if isinstance(event, events.AliasEvent):
-            return self._alias(event.anchor)
-        if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
-            raise self._error(f"tags such as {event.tag} are not read. If it is text, quote it.")
-        before = self._values
-        self._count(1)
-        value: Any
-        if isinstance(event, events.MappingStartEvent):
-            value = self._mapping(key)
-        elif isinstance(event, events.SequenceStartEvent):
-            self._refuse_bare_token(event, key)
-            value = self._sequence(key)
-        else:
-            value = self._scalar(event, key)
-        if event.anchor:
-            self._anchors[event.anchor] = value, self._values - before
-        return value
-
-    def _count(self, values: int) -> None:
-        self._values += values
-        if self._values > MAX_VALUES:
-            raise self._error(
-                f"more than the limit of {MAX_VALUES:,} values, aliases expanded. "
-                "Name many files by a folder or a glob."
+    def value(self, node: Node, key: KeyPath) -> Any:
+        mark = node.start_mark
+        self._values += 1
+        if len(key) > MAX_DEPTH or self._values > MAX_VALUES:
+            raise _Refusal(mark, _TOO_DEEP if len(key) > MAX_DEPTH else _TOO_MANY)
+        if not _CORE_TAG.fullmatch(str(node.tag)):
+            raise _Refusal(mark, f"tags such as {node.tag} are not read. If it is text, quote it.")
+        if isinstance(node, ScalarNode):
+            return _scalar(node)
+        if isinstance(node, MappingNode):
+            return self._mapping(node, key)
+        if (
+            key
+            and key[0] in _TOKEN_KEYS
+            and (bare := _BRACKETED_TOKEN.match(self._text, mark.index))
+        ):
+            raise _Refusal(
+                mark, f'{bare[0]} is read as a list. Put a token in quotes: "{bare[0]}".'
             )
+        self.lines |= {(*key, n): item.start_mark.line + 1 for n, item in enumerate(node.value)}
+        return [self.value(item, (*key, n)) for n, item in enumerate(node.value)]
 
-    def _alias(self, name: str) -> Any:
-        if name not in self._anchors:
-            raise self._error(f"*{name} is read as an alias, and has no anchor. Quote a glob.")
-        value, size = self._anchors[name]
-        self._count(size)
-        return value
-
-    def _sequence(self, key: KeyPath) -> list[Any]:
-        items: list[Any] = []
-        while not isinstance(event := next(self._events), events.SequenceEndEvent):
-            self.lines[(*key, len(items))] = event.start_mark.line + 1
-            items.append(self._value(event, (*key, len(items))))
-        return items
-
-    def _mapping(self, key: KeyPath) -> dict[str, Any]:
+    def _mapping(self, node: MappingNode, key: KeyPath) -> dict[str, Any]:
         entries: dict[str, Any] = {}
-        while not isinstance(event := next(self._events), events.MappingEndEvent):
-            self.line = event.start_mark.line + 1
-            if not isinstance(event, events.ScalarEvent):
-                raise self._error("a key must be a name. Put text that has [ ] or { } in quotes.")
-            name = event.value
+        for name_node, value_node in node.value:
+            name, mark = name_node.value, name_node.start_mark
+            if not isinstance(name_node, ScalarNode):
+                raise _Refusal(
+                    mark, "a key must be a name. Put text that has [ ] or { } in quotes."
+                )
             if name in entries:
                 first = self.lines[(*key, name)]
-                raise self._error(f"{name!r} is given twice, first on line {first}. Keep one.")
-            self.lines[(*key, name)] = self.line
-            entries[name] = self._value(next(self._events), (*key, name))
+                raise _Refusal(mark, f"{name!r} is given twice, first on line {first}. Keep one.")
+            lost = _COMMENT_AS_VALUE.match(self._text, name_node.end_mark.index)
+            if lost and name.endswith(("prefix", "suffix")) and value_node.value == "":
+                raise _Refusal(mark, f'{lost[1]} is read as a comment. Quote it: "{lost[1]}".')
+            self.lines[(*key, name)] = mark.line + 1
+            entries[name] = self.value(value_node, (*key, name))
         inherited = entries.pop("<<", [])
         for parent in inherited if isinstance(inherited, list) else [inherited]:
             if not isinstance(parent, dict):
-                raise self._error("`<<` takes a mapping, or a list of them.")
+                raise _Refusal(node.start_mark, "`<<` takes a mapping, or a list of them.")
             entries = parent | entries
         return entries
 
-    def _scalar(self, event: Any, key: KeyPath) -> Any:
-        text: str = event.value
-        if event.style or event.tag:
-            return self._join_surrogates(text)
-        if len(text) > 1 and text[0] in _CURLY_QUOTES and text[-1] in _CURLY_QUOTES:
-            raise self._error(f"{text} is in curly quotes, which YAML keeps. Use straight ones.")
-        if not text:
-            self._refuse_lost_hashes(key)
-        if text.lower() in _CONSTANTS:
-            return _CONSTANTS[text.lower()]
-        if _INTEGER.fullmatch(text):
-            return int(text)
-        if _BASED_INTEGER.fullmatch(text):
-            return int(text, 0)
-        if _FRACTION.fullmatch(text):
-            exact = Decimal(text)
-            return float(exact) if Decimal(repr(float(exact))) == exact else exact
-        return text
 
-    def _join_surrogates(self, text: str) -> str:
-        """JSON, which is YAML, escapes a character beyond U+FFFF as two halves."""
-        try:
+def _scalar(node: ScalarNode) -> Any:
+    text: str = node.value
+    if not node.style and len(text) > 1 and {text[0], text[-1]} <= set(_CURLY_QUOTES):
+        message = f"{text} is in curly quotes, which YAML keeps. Use straight ones."
+        raise _Refusal(node.start_mark, message)
+    if str(node.tag).endswith(":str"):
+        try:  # JSON, which is YAML, escapes a character beyond U+FFFF as two halves.
             return text.encode("utf-16", "surrogatepass").decode("utf-16")
         except UnicodeDecodeError:
-            raise self._error(f"{shown(text)} escapes half of a character.") from None
-
-    def _refuse_bare_token(self, event: Any, key: KeyPath) -> None:
-        token = _BRACKETED_TOKEN.match(self._text, event.start_mark.index)
-        if token and key and key[0] in _TOKEN_KEYS:
-            raise self._error(f'{token[0]} is read as a list. Put a token in quotes: "{token[0]}".')
-
-    def _refuse_lost_hashes(self, key: KeyPath) -> None:
-        if key and str(key[-1]).endswith(("prefix", "suffix")):
-            self.line = self.lines.get(key, self.line)
-            source = self._text.split("\n")[self.line - 1]
-            if marker := re.search(r":\s+(#\S+)", source):
-                raise self._error(f'{marker[1]} is read as a comment. Quote it: "{marker[1]}".')
+            raise _Refusal(node.start_mark, f"{shown(text)} escapes half of a character.") from None
+    if text.lower() in _CONSTANTS:
+        return _CONSTANTS[text.lower()]
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    if _BASED_INTEGER.fullmatch(text):
+        return int(text, 0)
+    if _FRACTION.fullmatch(text):
+        exact = Decimal(text)
+        return float(exact) if Decimal(repr(float(exact))) == exact else exact
+    return text
