@@ -1,10 +1,7 @@
 """Train tokenizers that come out byte-identical on every run."""
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
-
-from isotok.moved import MovedModules
 
 if TYPE_CHECKING:
     from isotok.config import Config as Config
@@ -22,8 +19,6 @@ if TYPE_CHECKING:
     from isotok.training.train import train as train
 
 __version__ = "0.2.0"
-
-sys.meta_path.append(MovedModules())
 
 # Each name is imported when first used, so that `isotok --help` pays for none of them.
 _HOME_OF = {

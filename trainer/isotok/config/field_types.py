@@ -21,21 +21,41 @@ _Item = TypeVar("_Item")
 
 
 class Section(BaseModel):
-    """A part of a config. Its validator is built only if a config has that part."""
+    """A part of a config. Its validator is built on first use, for start-up's sake.
+
+    `==`, `hash`, `repr` and `load` go by the keys that were given, and read no others. So a new key
+    in the schema changes no existing config, pickled or not.
+    """
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
     )
 
-    def __setstate__(self, state: dict[Any, Any]) -> None:
-        """A pickle from an earlier release lacks the keys that were added since."""
-        defaults = {name: key.default for name, key in type(self).model_fields.items()}
-        super().__setstate__(state | {"__dict__": defaults | state["__dict__"]})
+    def given(self) -> dict[str, Any]:
+        """The keys that were given, in the schema's order, with their values."""
+        names = (name for name in type(self).model_fields if name in self.model_fields_set)
+        return {name: getattr(self, name) for name in names}
+
+    def _changes(self) -> tuple[tuple[str, Any], ...]:
+        fields = type(self).model_fields
+        return tuple(
+            (k, v) for k, v in self.given().items() if not _is_default(v, fields[k].default)
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._changes() == other._changes()
+
+    def __hash__(self) -> int:
+        return hash(self._changes())
+
+    def __repr_args__(self) -> list[tuple[str, Any]]:
+        fields = type(self).model_fields
+        return [(name, value) for name, value in self.given().items() if fields[name].repr]
 
     @model_validator(mode="before")
     @classmethod
     def _null_is_default(cls, keys: object) -> object:
-        """A null is kept where the default is None, since it may mean to remove a preset's part."""
+        """Drop each key set to null, unless its default is None: that removes a preset's part."""
         if not isinstance(keys, dict):
             return keys
         fields = cls.model_fields.items()
@@ -45,8 +65,13 @@ class Section(BaseModel):
         }
 
 
+def _is_default(value: object, default: object) -> bool:
+    # The types come first, since a data frame's `==` gives no truth value.
+    return type(value) is type(default) and value == default
+
+
 def without_nulls(by_group: object) -> object:
-    """In a mapping of groups to numbers, a null gives a group the default of those not named."""
+    """Drop the groups that are set to null, so that they take the default."""
     if not isinstance(by_group, dict):
         return by_group
     return {group: value for group, value in by_group.items() if value is not None}

@@ -1,11 +1,10 @@
-"""Copy what the user gave as plain data, with each path made absolute."""
+"""Makes the paths in a config absolute."""
 
 import os
 from collections.abc import Mapping
 from typing import Any
 
-from pydantic import BaseModel
-
+from isotok.config.field_types import Section
 from isotok.config.places import MAX_DEPTH, KeyPath, dotted
 from isotok.config.schema import is_template
 from isotok.errors import ConfigError
@@ -33,9 +32,8 @@ def anchored(value: Any, key: KeyPath, folder: str) -> Any:
         return _absolute(value, names, folder)
     if names in _TOKENIZER_KEYS or (names[:-1] in SOURCE_KEYS and names[-1] == "data"):
         return value
-    if isinstance(value, BaseModel):
-        given = (name for name in type(value).model_fields if name in value.model_fields_set)
-        value = {name: getattr(value, name) for name in given}
+    if isinstance(value, Section):
+        value = value.given()
     if isinstance(value, Mapping):
         return {name: anchored(item, (*key, name), folder) for name, item in value.items()}
     if isinstance(value, list | tuple):

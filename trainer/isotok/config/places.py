@@ -11,10 +11,12 @@ MAX_DEPTH = 32
 
 @dataclass
 class Places:
-    # Two configs that say the same are equal, wherever they were written.
-    known: dict[KeyPath, str] = field(default_factory=dict, compare=False)
+    """For each key, where it was written: a file and line, or a `--set` flag."""
+
+    known: dict[KeyPath, str] = field(default_factory=dict)
 
     def replace(self, key: KeyPath, place: str) -> None:
+        """Note that `key`, with all that is under it, now comes from `place`."""
         self.known = {old: at for old, at in self.known.items() if old[: len(key)] != key}
         self.known[key] = place
         for depth in range(1, len(key)):

@@ -1,7 +1,6 @@
 """What an evaluation finds. The names of the fields are those of the JSON and of thresholds.
 
 A field that a release lacks needs a plain default, which its pickles then read from the class.
-If it is always filled in, it is left out of `==` and `repr`, so such a pickle equals a new report.
 """
 
 import json
@@ -54,7 +53,7 @@ class TextMetrics:
     example_loss: Difference | None
     change: float | None = None
     """The tokens over those of the baseline, less 1."""
-    margins: Margins = field(default=Margins(), compare=False, repr=False)
+    margins: Margins = Margins()
 
 
 @dataclass(frozen=True)
@@ -128,7 +127,7 @@ class Evaluation:
     """For each group, the ids of the start of one document."""
     entries: Sequence[Entry] = field(repr=False)
     """Every token, by id. `evaluate` gives a list."""
-    worst_group: str | None = field(default=None, compare=False, repr=False)
+    worst_group: str | None = None
     costs: list[SizeCost] | None = None
 
 
@@ -136,9 +135,9 @@ class Evaluation:
 class Report:
     tokenizers: list[Evaluation]
     baseline: str | None = None
-    shares: dict[str, float] | None = field(default=None, compare=False, repr=False)
+    shares: dict[str, float] | None = None
     """Each group's share of the bytes in the totals, which is after weighting."""
-    weighted: bool = field(default=False, compare=False, repr=False)
+    weighted: bool = False
     model: ModelShape | None = None
 
     def to_data(self) -> dict[str, Any]:
