@@ -8,19 +8,39 @@ from difflib import get_close_matches
 
 
 class IsotokError(Exception):
-    """A failure that is not the fault of the config or the input."""
+    """The base class of isotok's errors. The message names the cause and the remedy.
+
+    It is raised itself when neither the config nor the input is at fault, as with a failed job. A
+    command that ends with an error exits with the error's `exit_code`.
+
+    >>> try:
+    ...     isotok.train(corpus="data")
+    ... except isotok.IsotokError as error:
+    ...     print(error.exit_code, error)
+    2 vocab_size is required, such as 32768. Add it.
+    """
 
     exit_code = 1
 
 
 class ConfigError(IsotokError, ValueError):
-    """The options cannot work as given."""
+    """The options cannot work as given. For a config file, the message names the line.
+
+    >>> isotok.train(corpus="data", vocab_size=1000, preset="lama3")
+    Traceback (most recent call last):
+    isotok.errors.ConfigError: preset cannot be 'lama3'. Did you mean 'llama3'?
+    """
 
     exit_code = 2
 
 
 class InputError(IsotokError, ValueError):
-    """A corpus or tokenizer file cannot be used as it is."""
+    """A corpus, a tokenizer file or a text cannot be used as it is.
+
+    >>> isotok.Tokenizer.load("data/a.txt")
+    Traceback (most recent call last):
+    isotok.errors.InputError: ...a.txt...
+    """
 
     exit_code = 2
 

@@ -1,4 +1,4 @@
-"""Options that cannot work together. None is ever ignored."""
+"""Refuses options that cannot work together, so that no option is ever ignored."""
 
 from collections.abc import Iterator
 
@@ -13,9 +13,13 @@ _NOT_IN_HUGGINGFACE = (
     "max_distinct_words", "character_boundaries", "superwords", "parity", "extend",
     "min_documents", "forbidden_tokens",
 )  # fmt: skip
+_ONLY_FOR_CHARACTERS = (
+    "A byte-level pipeline holds all 256 bytes, so {} has no use. Remove it, or choose a pipeline "
+    "that works on characters, such as `preset: llama2`."
+)
 
 Conflicts = Iterator[tuple[str, str]]
-"""The key at fault, and what to say."""
+"""For each conflict, the key at fault and the message."""
 
 
 def refuse_conflicts(recipe: Recipe) -> None:
@@ -68,10 +72,9 @@ def _with_bytes(recipe: Recipe) -> Conflicts:
     if recipe.byte_level:
         for key in _NOT_AT_BYTE_LEVEL:
             if recipe.byte_fallback if key == "byte_fallback" else _is_used(config, key):
-                yield key, f"A byte-level pipeline holds all 256 bytes, so {key} {_CHARACTERS}"
+                yield key, _ONLY_FOR_CHARACTERS.format(key)
         if unspell("".join(config.initial_alphabet)) is None:
-            key = "initial_alphabet"
-            yield key, f"A byte-level pipeline holds all 256 bytes, so {key} {_CHARACTERS}"
+            yield "initial_alphabet", _ONLY_FOR_CHARACTERS.format("initial_alphabet")
     elif config.character_boundaries:
         yield "character_boundaries", "Only byte-level tokens can split a character. Remove it."
     for token in recipe.tokens if recipe.base is None else ():
@@ -81,12 +84,6 @@ def _with_bytes(recipe: Recipe) -> Conflicts:
                 f"The token {token.content!r} is how this model spells a single byte, which would "
                 "then be lost. Choose another spelling.",
             )
-
-
-_CHARACTERS = (
-    "has no use. Remove it, or choose a pipeline that works on characters, such as "
-    "`preset: llama2`."
-)
 
 
 def _stands_for_a_byte(recipe: Recipe, content: str) -> bool:
@@ -115,7 +112,7 @@ def _with_huggingface(recipe: Recipe) -> Conflicts:
 
 
 def _with_size(recipe: Recipe) -> Conflicts:
-    """At byte level the minimum is known before the corpus is read."""
+    """A `vocab_size` that is too small. Only at byte level is that known before counting."""
     if not recipe.byte_level or recipe.format == "WordLevel" or recipe.prefix or recipe.suffix:
         return
     minimum = len({*ALPHABET, *(token.content for token in recipe.tokens)})

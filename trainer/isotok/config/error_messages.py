@@ -43,14 +43,14 @@ _EXPECTED = {
 
 
 def explain(failure: ValidationError, schema: type[BaseModel], places: Places) -> ConfigError:
-    # A mistyped key also shows as a missing one, and the former is the cause.
+    # A mistyped key is reported as both unknown and missing. The unknown key is the cause.
     problem = min(failure.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     key = tuple(part for part in problem["loc"] if not _is_branch(part, problem))
     return places.error(key, _sentence(problem, key, schema))
 
 
 def _is_branch(part: str | int, problem: ErrorDetails) -> bool:
-    """Pydantic also lists which member of a union it tried."""
+    """Whether this part of an error's location names a member of a union, and not a key."""
     return problem["type"] != "extra_forbidden" and "[" in str(part)
 
 

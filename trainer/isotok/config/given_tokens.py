@@ -14,11 +14,13 @@ from isotok.tokenizer_file.tokenizer_config import UNKNOWN_TOKENS
 
 @dataclass(frozen=True)
 class GivenTokens:
+    """The tokens that are not learned, and where they stand among the learned ones."""
+
     tokens: tuple[AddedToken, ...]
     """Special, added, reserved and padding tokens, in that order."""
     position: Literal["first", "last"]
     tail: tuple[AddedToken, ...] = ()
-    """Tokens that take the very last ids wherever the rest stand, as T5's sentinels do."""
+    """Tokens that take the last ids whatever `position` is, as T5's sentinels do."""
 
     @property
     def before(self) -> tuple[AddedToken, ...]:
@@ -58,7 +60,7 @@ def arrange(config: Config, preset: Preset, unknown: str | None = None) -> Given
 def assign_roles(
     config: Config, inherited: Mapping[str, str], tokens: GivenTokens
 ) -> dict[str, str]:
-    """The config's roles, and those of the preset whose tokens are still present."""
+    """The token of each role. A token of the preset keeps its role, unless the config moves it."""
     present = [token.content for token in tokens]
     roles: dict[str, str | None] = {"unk": _conventional_unknown(tokens, inherited)}
     roles |= {role: token for role, token in inherited.items() if token in present}
@@ -72,6 +74,7 @@ def assign_roles(
 
 
 def _conventional_unknown(tokens: GivenTokens, inherited: Mapping[str, str]) -> str | None:
+    """A special token with no role that is spelled like an unknown token, such as `<unk>`."""
     has_role = set(inherited.values())
     special = (token.content for token in tokens if token.special)
     return next((t for t in special if t in UNKNOWN_TOKENS and t not in has_role), None)
@@ -80,6 +83,7 @@ def _conventional_unknown(tokens: GivenTokens, inherited: Mapping[str, str]) -> 
 def _listed(
     config: Config, inherited: tuple[AddedToken, ...], unknown: str | None
 ) -> list[AddedToken]:
+    """The special and added tokens. A list in the config replaces the preset's of that kind."""
     _refuse_repeats(config)
     if config.special_tokens is None and config.added_tokens is None and not unknown:
         return list(inherited)

@@ -1,4 +1,4 @@
-"""Tell a corpus that Python holds from the names of files."""
+"""Tells whether a `corpus` given in Python holds documents or the names of files."""
 
 import glob
 import math
@@ -30,7 +30,7 @@ def as_sources(corpus: Any) -> Any:
 
 
 def is_null(value: object) -> bool:
-    """None, or what pandas and NumPy put in its place."""
+    """Whether a value is None, or the NaN or NA that NumPy and pandas put in its place."""
     is_nan = isinstance(value, float) and math.isnan(value)
     return value is None or is_nan or type(value).__name__ == "NAType"
 
@@ -40,7 +40,7 @@ def _is_source(item: object) -> bool:
 
 
 def _are_records(items: list[Any] | tuple[Any, ...]) -> bool:
-    """Rows such as {"text": ...}, or documents with gaps among them."""
+    """Whether the items are rows such as {"text": ...}, or documents with missing values."""
     first = items[0]
     if isinstance(first, Mapping):
         return "text" in first

@@ -16,7 +16,7 @@ def preset_like(existing: TokenizerFile) -> Preset:
     document, model = existing.document, existing.model
     placed = _given_tokens(existing)
     middle = existing.size // 2
-    # In a small vocabulary, tokens that run on from the first id may pass the middle.
+    # A token stands first if its id is in the lower half, or if no learned token precedes it.
     leads = [id < middle or id == rank for rank, (id, _) in enumerate(placed)]
     return Preset(
         default_learner(model["type"]),
@@ -37,7 +37,7 @@ def preset_like(existing: TokenizerFile) -> Preset:
 
 
 def _given_tokens(existing: TokenizerFile) -> list[tuple[int, AddedToken]]:
-    """The added tokens, and any other that the folder names, by id."""
+    """The added tokens and the tokens that the tokenizer's files name, sorted with their ids."""
     tokens = {content: AddedToken(content) for content in existing.named_tokens}
     tokens |= {token.content: token for token in existing.added}
     if existing.byte_fallback:

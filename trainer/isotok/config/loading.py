@@ -33,7 +33,22 @@ _SET_BY_THE_BASE = (
 
 
 def load(config: ConfigLike | None = None, overrides: Iterable[str] = (), **keys: Any) -> Config:
-    """`config`, changed by each `KEY=VALUE` and then by `keys`. No argument is changed."""
+    """Read and check a config, and return it as a `Config`. The corpus is not opened.
+
+    Args:
+        config: The path of a YAML or JSON file, a mapping of config keys, or a `Config`. It is not
+            changed. Relative paths in a file start at the file's folder.
+        overrides: `KEY=VALUE` texts as `--set` takes them, applied in order.
+        **keys: Config keys, which are applied last. Each replaces that key whole.
+
+    Raises:
+        ConfigError: A key is unknown, missing or has a bad value. The message names its line.
+
+    >>> from isotok.config import load
+    >>> config = load({"corpus": "data", "vocab_size": 1000}, ["run.workers=2"], preset="gpt2")
+    >>> config.preset, config.run.workers
+    ('gpt2', 2)
+    """
     draft = Draft(config)
     for override in overrides:
         draft.override(override)
@@ -64,7 +79,7 @@ class Draft:
 
     def override(self, assignment: str) -> None:
         """Apply `KEY=VALUE`: a dotted key, in which a number picks from a list, and YAML."""
-        from isotok.config import yaml_text
+        from isotok.config import yaml_text  # Waits for start-up's sake: it imports ruamel.
 
         place = f"--set {assignment[:60]}"
         name, equals, text = assignment.partition("=")
@@ -83,7 +98,7 @@ class Draft:
         self.data = self._with(self.data, key, 0, anchored(value, key, "."))
 
     def finish(self, needs_size: bool = True) -> Config:
-        """Commands that learn nothing do not need `vocab_size`."""
+        """Check the draft and return it as a `Config`. `needs_size` requires `vocab_size`."""
         try:
             config = Config.model_validate(self.data)
         except ValidationError as failure:
@@ -93,7 +108,7 @@ class Draft:
         return config
 
     def _read(self, path: str) -> None:
-        from isotok.config import yaml_text
+        from isotok.config import yaml_text  # Waits for start-up's sake: it imports ruamel.
 
         try:
             text = read_text(path, yaml_text.MAX_BYTES)
@@ -114,6 +129,7 @@ class Draft:
         self._places = Places({(): path} | {key: f"{path}, line {n}" for key, n in lines.items()})
 
     def _with(self, parent: Any, key: KeyPath, depth: int, value: Any) -> Any:
+        """A copy of `parent`, which stands at `key[:depth]`, with `value` at `key`."""
         if depth == len(key):
             return value
         part = key[depth]

@@ -18,10 +18,11 @@ KEEP_MARKS = "marks"
 _WITH_MARKS = {**MARKED_PATTERNS, "qwen2": "multilingual"}
 _SINGLE_DIGITS = ("qwen2", "multilingual")
 _GPT2_LINES = r" ?\p{N}+|[^\r\n\p{N}]*[^\r\n\p{N} ][\r\n]*|[\r\n]+| +(?!\p{N})"
-"""Lines with numbers cut as GPT-2 cuts them, so that a base's tokens like " 2019" stay in use."""
+"""A split into lines that cuts numbers as GPT-2 does, so that tokens like " 2019" stay in use."""
 
 
 def with_extension(recipe: Recipe, extend: Extend, base: TokenizerFile) -> Recipe:
+    """Make the recipe continue `base`, and refuse a base that cannot be extended."""
     config = recipe.config
     has_affix = recipe.format == "BPE" and (recipe.prefix or recipe.suffix)
     if has_affix or recipe.format == "WordLevel":
@@ -48,7 +49,7 @@ def with_extension(recipe: Recipe, extend: Extend, base: TokenizerFile) -> Recip
 
 
 def with_superwords(recipe: Recipe, superwords: Superwords) -> Recipe:
-    """Replace the split into words by one into lines, for counting and in the tokenizer."""
+    """Make the recipe split text into lines and not words, in counting and in the tokenizer."""
     split = split_name(recipe.pre_tokenizer)
     family = (split or "").removesuffix("-marks")
     if recipe.base and not recipe.byte_level:
@@ -72,7 +73,7 @@ def with_superwords(recipe: Recipe, superwords: Superwords) -> Recipe:
             f"Make it at least {least}.",
         )
     if recipe.sizes and superwords.after >= recipe.sizes[0]:
-        message = f"No room is left for superwords. Make `after` less than {recipe.sizes[0]}."
+        message = f"No tokens are left for superwords. Make `after` less than {recipe.sizes[0]}."
         raise recipe.config.error(("superwords", "after"), message)
     lines = LINE_PATTERNS[1 if family in _SINGLE_DIGITS else 3]
     if recipe.base and family == "gpt2":
@@ -140,6 +141,8 @@ def _with_special_tokens(recipe: Recipe, extend: Extend, base: TokenizerFile) ->
 
 
 def _resplit(recipe: Recipe, split: str) -> Spec | None:
+    """The pre-tokenizer that `extend.split` asks for."""
+
     def refusal(message: str) -> ConfigError:
         return recipe.config.error(("extend", "split"), message)
 

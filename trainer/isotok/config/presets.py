@@ -44,7 +44,7 @@ class Preset:
     model_settings: Mapping[str, Any] = field(default_factory=dict)
     """Keys of `model` in `tokenizer.json` that play no part in training."""
     original: TokenizerFile | None = None
-    """The tokenizer that it was made from, whose companions the result inherits."""
+    """The tokenizer that the preset was made from. The result inherits its tokenizer files."""
 
 
 def preset(name: PresetName) -> Preset:

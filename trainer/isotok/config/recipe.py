@@ -18,8 +18,10 @@ from isotok.tokenizer_file import TokenizerFile
 
 @dataclass(frozen=True)
 class Recipe:
+    """What to train: the pipeline, the given tokens and the model's options."""
+
     config: Config
-    """For the options that no preset sets."""
+    """The config itself, for the options that no preset sets."""
     model: str
     sizes: tuple[int, ...]
     normalizer: Spec | None
@@ -35,7 +37,7 @@ class Recipe:
     chat_template: str | None
     model_settings: Mapping[str, Any]
     original: TokenizerFile | None
-    """The tokenizer that `like` or `extend` names, whose companions the result inherits."""
+    """The tokenizer that `like` or `extend` names. The result inherits its tokenizer files."""
     base: TokenizerFile | None = None
     """The tokenizer that `extend` continues."""
     extension: Extension | None = None
@@ -44,7 +46,7 @@ class Recipe:
 
     @property
     def learner(self) -> str:
-        """The name in `LEARNERS`."""
+        """The learner's name in `LEARNERS`."""
         objective = self.config.objective
         return objective if objective in LEARNERS else self.model
 
@@ -69,7 +71,7 @@ class Recipe:
 
     @property
     def fallback_space_mark(self) -> str | None:
-        """What stands for a space, in a model with fallback bytes."""
+        """The character that stands for a space, if the model has byte fallback."""
         return space_mark(self.normalizer, self.pre_tokenizer) if self.byte_fallback else None
 
     @property
@@ -78,7 +80,7 @@ class Recipe:
 
     @property
     def forbidden(self) -> Forbidden | None:
-        """Sorted, since neither order nor repeats matter."""
+        """The `forbidden_tokens`, sorted, since neither their order nor repeats matter."""
         entries = self.config.forbidden_tokens
         texts = tuple(sorted({entry.text for entry in entries if entry.text}))
         patterns = tuple(sorted({entry.pattern for entry in entries if entry.pattern}))
@@ -86,11 +88,12 @@ class Recipe:
 
     def pipeline(self) -> Pipeline:
         """The pipeline that counting runs."""
-        if self.huggingface:  # Its trainers cut out no tokens, and add no split.
+        if self.huggingface:  # The trainers of tokenizers count special tokens as plain text.
             return Pipeline(self.normalizer, self.pre_tokenizer)
         return Pipeline(self.normalizer, self.pre_tokenizer, self.tokens, for_counting=True)
 
     def options(self, threads: int = 1) -> Options:
+        """The options that the learner takes."""
         config = self.config
         return Options(
             learner=self.learner,

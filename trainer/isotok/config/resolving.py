@@ -26,7 +26,7 @@ _SHAPE_THE_DECODER = ("normalizer", "pre_tokenizer", "prefix", "suffix", "byte_f
 
 
 def resolve(config: Config) -> Recipe:
-    """Raises ConfigError for options that cannot work together."""
+    """Apply the config to its preset or base. Options that conflict raise a `ConfigError`."""
     existing = _existing(config)
     preset = preset_like(existing) if existing else _preset_of(config)
     recipe = _override(config, preset)
@@ -41,6 +41,7 @@ def resolve(config: Config) -> Recipe:
 
 
 def _existing(config: Config) -> TokenizerFile | None:
+    """Read the tokenizer that `like` or `extend.base` names, if any."""
     key: KeyPath = ("extend", "base") if config.extend else ("like",)
     source = config.extend.base if config.extend else config.like
     if source is None and not config.extend:
@@ -109,6 +110,7 @@ def _spec(config: Config, kind: Kind, inherited: Any) -> Spec | None:
 def _tokens(
     config: Config, preset: Preset, model: str, parts: Mapping[str, Any]
 ) -> tuple[GivenTokens, dict[str, str]]:
+    """The given tokens and their roles, with an unknown token if the model needs one."""
     byte_level = find("ByteLevel", parts["normalizer"], parts["pre_tokenizer"])
     format = LEARNERS[model].format
     needed = format in ("WordPiece", "WordLevel") or (format == "Unigram" and not byte_level)
@@ -145,7 +147,7 @@ def _post_processor(
     present = {token.content for token in given}
 
     def successor(token: str) -> str | None:
-        """What replaces a token in the preset's template: its role's new token, itself, or none."""
+        """The token that now has this token's role. Else the token itself, if it is kept."""
         heirs = (roles.get(role) for role, old in preset.roles.items() if old == token)
         moved = next((heir for heir in heirs if heir not in (None, token)), None)
         return moved or (token if token in present else None)
@@ -160,6 +162,8 @@ def _post_processor(
 
 
 def _decoder(config: Config, preset: Preset, parts: Mapping[str, Any]) -> Spec | None:
+    """The config's decoder. Else the preset's while it still fits, or one that does fit."""
+
     def matching(parts: Mapping[str, Any]) -> Any:
         return matching_decoder(*(parts[name] for name in _SHAPE_THE_DECODER))
 

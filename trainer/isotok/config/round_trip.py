@@ -71,7 +71,7 @@ def _marks_words(recipe: Recipe) -> bool:
 
 
 def _left_by_the_decoder(recipe: Recipe) -> Iterator[str]:
-    """Only a decoder that the config names, or takes from `like`, can fall short here."""
+    """A warning if a decoder that the config names, or takes from `like`, lacks a step."""
     mark = space_mark(recipe.normalizer, recipe.pre_tokenizer)
     keeps_spaces = not any(map(drops_separators, flatten(recipe.pre_tokenizer)))
     present = {part["type"] for part in flatten(recipe.decoder)}
@@ -92,7 +92,7 @@ def _left_by_the_decoder(recipe: Recipe) -> Iterator[str]:
 
 
 def _misread_tokens(recipe: Recipe) -> Iterator[str]:
-    """Decoders rewrite added tokens as they do learned ones."""
+    """Warnings for special and added tokens that the decoder would rewrite, like learned ones."""
     mark = recipe.fallback_space_mark
     for token in recipe.tokens:
         text = token.content

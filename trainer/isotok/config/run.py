@@ -49,13 +49,13 @@ class Run(Section):
     shard_size: _ShardSize = "auto"
     """The bytes of input in one unit of work."""
     learn_shards: _LearnShards = "auto"
-    """How many parts BPE's words are held in: in this process, or on Ray's nodes."""
+    """How many table shards hold BPE's word table, in this process or on Ray's nodes."""
     memory: ByteSize | None = None
-    """The budget for each machine, apart from Ray's own processes."""
+    """The memory budget for each machine, apart from Ray's own processes."""
     work_dir: str | None = Field(default=None, min_length=1, coerce_numbers_to_str=True)
     """A folder or bucket for checkpoints and cached counts."""
     holdout_file: str | None = Field(default=None, min_length=1)
-    """A .jsonl file to write the documents to that `holdout` sets aside."""
+    """A .jsonl file that receives the documents that `holdout` sets aside."""
 
     @model_validator(mode="after")
     def _check_address(self) -> Self:

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, PrivateAttr, WithJsonSchema
+from pydantic import AfterValidator, ConfigDict, Field, PrivateAttr, WithJsonSchema
 
 from isotok.config.field_types import Count, Location, OneOrMore, Positive, Section, Size, Slots
 from isotok.config.places import KeyPath, Places
@@ -29,6 +29,8 @@ Component = Annotated[Any, WithJsonSchema({"type": ["object", "array", "string",
 """A part of the pipeline, which `text.specs` checks."""
 Marker = Annotated[str, Field(max_length=100)]
 
+_DESCRIPTION = "An isotok config. Only `corpus` and `vocab_size` (or `extend`) are required."
+
 
 def is_template(text: str) -> bool:
     """Whether `chat_template` is the template itself, not the name of its file."""
@@ -46,7 +48,17 @@ def _characters(texts: tuple[str, ...]) -> tuple[str, ...]:
 
 
 class Config(Section):
-    """An isotok config. Only `corpus` and `vocab_size` (or `extend`) are required."""
+    """The options of a training run, checked and immutable.
+
+    Each keyword is a key of docs/reference/config.md. Only `corpus` and `vocab_size` (or `extend`)
+    are required. `isotok.config.load` makes a `Config` from a file, and explains mistakes better.
+
+    >>> config = isotok.Config(corpus="data", preset="gpt2", vocab_size=1000)
+    >>> len(isotok.train(config))
+    1000
+    """
+
+    model_config = ConfigDict(json_schema_extra={"description": _DESCRIPTION})
 
     corpus: Annotated[Sources, Field(min_length=1)]
     """Files, folders, globs or URLs, each alone or as a map with options."""
@@ -70,11 +82,11 @@ class Config(Section):
     objective: Literal["likelihood", "fewest_tokens"] = "likelihood"
     """What a Unigram vocabulary is chosen for."""
     normalizer: Component = None
-    """As in tokenizer.json; a list means Sequence."""
+    """How text is cleaned, written as in tokenizer.json. A list means Sequence."""
     pre_tokenizer: Component = None
-    """As in tokenizer.json; a list means Sequence."""
+    """How text is split into words, written as in tokenizer.json. A list means Sequence."""
     post_processor: Component = None
-    """As in tokenizer.json, less the ids. A template may be text, such as "<s> $A </s>"."""
+    """As in tokenizer.json, without ids. A template may be text, such as "<s> $A </s>"."""
     decoder: Component = None
     """As in tokenizer.json. By default, one that undoes as much of the pipeline as it can."""
     byte_fallback: bool | None = None
@@ -85,11 +97,11 @@ class Config(Section):
     """Marks a token that ends a word."""
 
     vocab_size: Annotated[OneOrMore[Size], AfterValidator(_ascending)] = ()
-    """The total, everything included. A list writes one folder per size."""
+    """The number of tokens, special ones included. A list writes one folder per size."""
     on_shortfall: Literal["warn", "error", "pad"] = "warn"
     """What to do when the corpus cannot fill the size."""
     special_tokens: Tokens | None = None
-    """In id order. They replace the preset's."""
+    """The special tokens, in id order. They replace the preset's."""
     roles: Roles | None = None
     """What special tokens are for."""
     special_position: Literal["first", "last"] | None = None
@@ -106,15 +118,15 @@ class Config(Section):
     """More keys for tokenizer_config.json, such as model_max_length or padding_side."""
 
     min_frequency: Count = 0
-    """The least count of a pair when it merges; in wordlevel, of a word."""
+    """The lowest count at which a pair still merges, or at which wordlevel keeps a word."""
     min_word_count: Positive = 1
-    """Drops rarer words, after the global sum."""
+    """Drop the words that the whole corpus has fewer times than this."""
     max_distinct_words: Positive | None = None
     """Learn from an unbiased sample of the word table, of at most this many words."""
     max_token_length: Positive | None = None
-    """Inclusive. In bytes at byte level, else in characters."""
+    """The longest token allowed: in bytes at byte level, else in characters."""
     min_documents: Positive | None = None
-    """No token that fewer documents use, unless a kept token is merged from it."""
+    """Drop tokens that fewer documents use, unless a kept token is merged from them."""
     forbidden_tokens: ForbiddenTokens = ()
     """Texts, or {pattern: ...}. No learned token contains a match."""
     limit_alphabet: Positive | None = None
@@ -146,9 +158,12 @@ class Config(Section):
         return self._places.error(key, message)
 
     def to_data(self) -> dict[str, Any]:
-        """The keys that were given, as JSON that `load` reads again.
+        """Return the keys that were given, as JSON data that `load` reads again.
 
-        A corpus or tokenizer that lives in memory is only described.
+        A corpus or tokenizer that lives in memory is only described, so it cannot be read again.
+
+        >>> isotok.Config(corpus="data", vocab_size=1000).to_data()
+        {'corpus': [{'path': 'data'}], 'vocab_size': [1000]}
         """
         return self.model_dump(mode="json", exclude_unset=True, fallback=_describe)
 

@@ -143,7 +143,7 @@ class Parity(Section):
     after: Count = 0
     """How many ordinary merges come first."""
     max_share: Annotated[Decimal, Field(gt=0, le=1)] | None = None
-    """The most of the merges that one group may take, such as 0.2."""
+    """The largest share of the merges that one group may take, such as 0.2."""
 
     @model_validator(mode="after")
     def _has_one_goal(self) -> Self:

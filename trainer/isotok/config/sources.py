@@ -27,7 +27,7 @@ Holdout = Annotated[_Exact, Field(gt=0, lt=1)]
 
 
 def _check_weight(value: object, _: object) -> object:
-    """Try only the form that was meant, so that a mistake gets one message and not two."""
+    """Check a weight as a mapping or as a number, not both, so that a mistake gets one message."""
     if isinstance(value, dict):
         weights = {
             str(group).lower() if isinstance(group, bool) else str(group): weight
@@ -85,7 +85,7 @@ class Source(Section):
     on_error: Literal["fail", "skip", "replace"] = "fail"
     """What to do with bad bytes and bad records. Nothing is skipped or replaced unreported."""
     group_by: str | None = Field(default=None, min_length=1)
-    """A field, such as `lang`, for each of whose values counts are kept apart."""
+    """A field, such as `lang`, whose value names each document's group."""
     weight: Annotated[_Weight | dict[str, _Weight], WrapValidator(_check_weight)] = Decimal(1)
     """How many times each document counts: one number, or one for each group named."""
     share: _Fraction | None = None
