@@ -27,7 +27,8 @@ constexpr auto kDigits = [] {
 }();
 
 // The two functions below decode plain bytes and escapes of one letter, many at a time. They stop
-// at anything else, or a little before `end`.
+// at anything else, or a little before `end`. The AVX2 version is there for text with many escapes,
+// such as source code, where the portable version adds over 5% to the CPU time of a training run.
 
 Unescaped decode_common(const uint8_t* in, const uint8_t* end, uint8_t* out) {
   // Line breaks come too irregularly to predict, so an escape takes no branch.

@@ -73,7 +73,7 @@ def test_a_document_has_no_limit(tmp_path, monkeypatch, text, on_error):
     [({"holdout": 0.1}, {}), ({"deduplicate": True}, {}), ({}, {"max_bytes": "1GB"})],
 )
 def test_a_huge_document_is_not_picked_whole(tmp_path, monkeypatch, keys, options):
-    monkeypatch.setattr(limits, "PICKED_FILE_BYTES", 1000)
+    monkeypatch.setattr(limits, "FILTERED_FILE_BYTES", 1000)
     path = save(tmp_path, "a.txt", "some words\n" * 5000)
     with pytest.raises(InputError, match="Set `unit` to `line` or `paragraph`"):
         isotok.train(corpus={"path": path, **options}, vocab_size=260, **keys)
@@ -146,7 +146,7 @@ def test_the_first_faults_are_listed_and_all_are_counted(tmp_path, monkeypatch):
 
 def test_the_manual_states_the_limits():
     page = (Path(__file__).parents[2] / "docs/reference/corpora.md").read_text("utf-8")
-    sizes = [limits.PICKED_FILE_BYTES, limits.EXPANSION_FREE_BYTES]
+    sizes = [limits.FILTERED_FILE_BYTES, limits.EXPANSION_FREE_BYTES]
     numbers = [limits.NESTING, limits.EXPANSION, limits.GROUPS, limits.TITLE_LINES]
     stated = [f"{limits.RECORD_BYTES >> 30} GiB", *(f"{size >> 20} MiB" for size in sizes)]
     section = page.partition("## Limits")[2]

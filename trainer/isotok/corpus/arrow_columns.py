@@ -12,7 +12,7 @@ from isotok.common.strings import Strings
 from isotok.corpus.batches import Batch, rows_by_label
 from isotok.corpus.compression import check_expansion
 from isotok.corpus.on_error import NO_TEXT, ErrorPolicy
-from isotok.corpus.python_records import group_name, no_such_field
+from isotok.corpus.records import group_name, no_such_field
 from isotok.corpus.shards import Reading
 from isotok.errors import InputError, first_line
 from isotok.storage import File
@@ -25,19 +25,19 @@ _TEXT_TYPES = frozenset(
 
 
 class Columns:
-    """The text and the group of each row, in batches of one schema."""
+    """Finds the text and the group of each row, in record batches of one schema."""
 
     def __init__(self, schema: pa.Schema, reading: Reading, policy: ErrorPolicy) -> None:
         self._policy = policy
         self.paths = [self._find(schema, "field", reading.field)]
-        """The names that lead to the text, and to the group if there is one."""
+        """The path of field names to the text, and then the path to the group if there is one."""
         if reading.group_by:
             self.paths.append(self._find(schema, "group_by", reading.group_by))
 
     def batches(
         self, table: pa.RecordBatch, numbers: Rows, repeats: NDArray[np.uint64] | None = None
     ) -> Iterator[Batch]:
-        """`numbers` has the line or row number of each row."""
+        """The documents of a table, by group. `numbers` gives each row its place, for errors."""
         values, rows, nulls = _descend(table, self.paths[0], np.arange(len(table)))
         self._policy.note("skipped", NO_TEXT, numbers[nulls])
         texts = self._policy.validate(Strings.from_arrow(values), numbers[rows])
@@ -79,7 +79,7 @@ def is_text(kind: pa.DataType) -> bool:
 
 
 def numbers_of(array: pa.Array, dtype: type[np.integer[Any]]) -> NDArray[Any]:
-    """A view of an array without nulls. Arrow's own `to_numpy` would import pandas."""
+    """A NumPy view of an array that has no nulls. Arrow's `to_numpy` would import pandas."""
     if not len(array):
         return np.empty(0, dtype)
     return np.frombuffer(array.buffers()[1], dtype, array.offset + len(array))[array.offset :]
@@ -94,6 +94,7 @@ def _is_list(kind: pa.DataType) -> bool:
 def _leaves(
     kind: pa.DataType, path: list[str], is_listed: bool
 ) -> Iterator[tuple[list[str], pa.DataType, bool]]:
+    """The path and type of each innermost field, and whether the field is inside a list."""
     if _is_list(kind):
         yield from _leaves(kind.value_type, path, True)
     elif pa.types.is_struct(kind):
@@ -148,6 +149,7 @@ def _groups(table: pa.RecordBatch, path: list[str]) -> tuple[list[str], NDArray[
 
 @contextmanager
 def refusing_damage(path: str, kind: str) -> Iterator[None]:
+    """Turn Arrow's errors about a damaged file into an `InputError`."""
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
@@ -163,7 +165,7 @@ def refusing_damage(path: str, kind: str) -> Iterator[None]:
 def add_decoded(total: int, table: pa.RecordBatch, file: File) -> int:
     """Add a batch to the bytes decoded from a file, and enforce the limit on expansion.
 
-    Batches share their dictionaries, so those stay out of the total and count only once.
+    Returns the new total. Batches share their dictionaries, so the total leaves dictionaries out.
     """
     total += table.get_total_buffer_size()
     check_expansion(file.path, file.size, total)

@@ -22,23 +22,23 @@ class Batch:
     documents: Strings
     group: str = ""
     continues: bool = False
-    """The first document is the rest of a large one, which was cut between two words."""
+    """Whether the first document continues a large document that was cut between two words."""
     repeats: NDArray[np.uint64] | None = None
-    """How many times each document occurs, if not once."""
+    """How many times each document occurs. None means once each."""
     split: bool = False
-    """The documents are already words, from a file that `isotok count` wrote."""
+    """Whether the documents are already words, from a file that `isotok count` wrote."""
 
     @property
     def nbytes(self) -> int:
         return int(self.documents.offsets[-1] - self.documents.offsets[0])
 
     def sizes(self) -> NDArray[np.int64] | NDArray[np.object_]:
-        """The bytes of text that each document stands for, which with repeats can pass 2**64."""
+        """Each document's length times its repeats. The product can pass 2**64."""
         lengths = self.documents.lengths
         return lengths if self.repeats is None else lengths.astype(object) * self.repeats
 
     def copy(self) -> Batch:
-        """The same documents, in buffers that reading on will not change."""
+        """A copy that stays valid after the next batch is read."""
         offsets, content = self.documents.offsets, self.documents.content
         return replace(self, documents=Strings(offsets - offsets[0], content.copy()))
 
@@ -84,6 +84,7 @@ def even_out(batches: Iterable[Batch]) -> Iterator[Batch]:
 
 
 def _release(held: dict[str, list[bytes]]) -> Iterator[Batch]:
+    """Yield the held documents as one batch for each group, and empty `held`."""
     documents, start = Strings.of(chain(*held.values())), 0
     for group, texts in held.items():
         if texts:

@@ -26,14 +26,14 @@ class RecordTooLong(Exception):
     """No record ends within the size limit. The caller adds the file and line."""
 
 
-class Room:
-    """Memory that is used again and again, since fresh pages cost more than filling them does."""
+class ReusedBuffer:
+    """Memory that is reused, since getting fresh pages costs more than filling them."""
 
     def __init__(self) -> None:
         self._bytes = np.empty(0, np.uint8)
 
     def take(self, size: int) -> Chunk:
-        """It may overlap what was taken before. Only a huge buffer is ever given back."""
+        """An array of `size` bytes, which may overlap the last array. Only a huge one is freed."""
         if not size <= len(self._bytes) <= max(size, _KEPT_BYTES):
             self._bytes = np.empty(size, np.uint8)
         return self._bytes[:size]
@@ -43,8 +43,8 @@ def read_chunks(
     fill: Fill, find_end: FindEnd, size_hint: int = BATCH_BYTES, bounded: bool = True
 ) -> Iterator[Chunk]:
     """Yield chunks of whole records in one reused buffer, which grows until a record fits."""
-    room = Room()
-    buffer = room.take(min(size_hint + 1, BATCH_BYTES)).data
+    memory = ReusedBuffer()
+    buffer = memory.take(min(size_hint + 1, BATCH_BYTES)).data
     held = 0
     while True:
         while held < len(buffer) and (count := fill(buffer[held:])):
@@ -61,12 +61,14 @@ def read_chunks(
             if held > limits.RECORD_BYTES:
                 raise RecordTooLong
             size = min(size, limits.RECORD_BYTES + 1)
-        rest, buffer = buffer[end:], room.take(size).data
+        rest, buffer = buffer[end:], memory.take(size).data
         buffer[:held] = rest
         del rest
 
 
 def fill_from_range(stream: BinaryIO, start: int, stop: int) -> Fill:
+    """A `Fill` that reads a range of a seekable stream."""
+
     def fill(buffer: memoryview) -> int:
         nonlocal start
         stream.seek(start)
@@ -78,6 +80,7 @@ def fill_from_range(stream: BinaryIO, start: int, stop: int) -> Fill:
 
 
 def fill_from_chunks(chunks: Iterable[bytes | Chunk]) -> Fill:
+    """A `Fill` that copies from chunks of any size."""
     views = (memoryview(chunk) for chunk in chunks if len(chunk))  # type: ignore[arg-type]
     rest = nothing = memoryview(b"")
 
@@ -93,6 +96,7 @@ def fill_from_chunks(chunks: Iterable[bytes | Chunk]) -> Fill:
 
 
 def end_of_lines(buffer: memoryview) -> int:
+    """The offset just after the last line feed, or 0."""
     return _core.end_of_lines(as_chunk(buffer))
 
 

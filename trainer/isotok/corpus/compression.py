@@ -14,10 +14,12 @@ from isotok.errors import InputError
 
 Read = Callable[[int], bytes]
 
-_MAGIC = re.compile(
-    rb"(?P<gzip>\x1f\x8b)|(?P<bz2>BZh[1-9](?:1AY&SY|\x17rE8P\x90))|(?P<xz>\xfd7zXZ\x00)"
-    rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
-)
+_SIGNATURES = {
+    "gzip": re.compile(rb"\x1f\x8b"),
+    "bz2": re.compile(rb"BZh[1-9](?:1AY&SY|\x17rE8P\x90)"),
+    "xz": re.compile(rb"\xfd7zXZ\x00"),
+    "zstd": re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),
+}
 _STORED_BYTES = 256 << 10
 _FIRST_BYTES = 32 << 10
 _CHUNK_BYTES = 256 << 10  # A chunk is copied twice, which is cheap while it fits in the cache.
@@ -29,8 +31,8 @@ class _Damaged(Exception):
 
 
 def recognise(head: bytes) -> str | None:
-    match = _MAGIC.match(head)
-    return match.lastgroup if match else None
+    """The codec that a file's first bytes name, if any."""
+    return next((codec for codec, signature in _SIGNATURES.items() if signature.match(head)), None)
 
 
 def decompress(read: Read, codec: str, path: str, size: int) -> Iterator[bytes]:
@@ -52,6 +54,7 @@ def decompress(read: Read, codec: str, path: str, size: int) -> Iterator[bytes]:
 
 
 def check_expansion(path: str, stored: int, expanded: int) -> None:
+    """Refuse a decompression bomb."""
     if expanded > max(limits.EXPANSION_FREE_BYTES, limits.EXPANSION * stored):
         raise InputError(
             f"{path} expands to more than {limits.EXPANSION:,} times its size, which is the limit. "
@@ -60,7 +63,10 @@ def check_expansion(path: str, stored: int, expanded: int) -> None:
 
 
 def _member_chunks(read: Read, codec: str) -> Iterator[bytes]:
-    """Not `bz2.open` and its like, which silently drop a damaged member after the first."""
+    """Decompress each member (each stream that was concatenated into the file) in turn.
+
+    `bz2.open` and its like will not do: they silently drop a damaged member after the first.
+    """
     new_decoder, damage = _library(codec)
     # Chunks start small, as a file is often opened only to see its first bytes.
     data, size = b"", _FIRST_BYTES
@@ -83,7 +89,7 @@ def _member_chunks(read: Read, codec: str) -> Iterator[bytes]:
 
 
 def _library(codec: str) -> tuple[Callable[[], Any], type[Exception]]:
-    """What makes a decoder for one member, and what that raises for damaged data."""
+    """A factory of decoders for one member, and the exception that means damaged data."""
     if codec == "gzip":
         return lambda: zlib.decompressobj(16 + zlib.MAX_WBITS), zlib.error
     if codec == "bz2":

@@ -3,6 +3,8 @@
 The file is Parquet with the columns `word` and `count`. Each part (a source and a group) is a run
 of whole row groups in canonical order. The metadata has the format version, the pipeline's
 fingerprint, and each part's names and sizes.
+
+pyarrow is imported inside the functions, so that a run on plain text starts without it.
 """
 
 from __future__ import annotations
@@ -31,7 +33,7 @@ _ROW_GROUP_WORDS = 1 << 18
 
 
 class GroupCounts(NamedTuple):
-    """One group of one source."""
+    """The word counts of one group of one source."""
 
     source: str
     group: str
@@ -43,7 +45,7 @@ class GroupCounts(NamedTuple):
 
 
 def write(path: str, fingerprint: str, parts: Iterable[GroupCounts]) -> None:
-    """The file does not depend on where the chunks end, and only one row group is held at once."""
+    """Write a counts file, a row group at a time. Where the chunks end changes no byte."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -78,10 +80,12 @@ def _row_groups(chunks: Iterable[WordTable]) -> Iterator[pa.Table]:
 
 
 def is_ours(file: pq.ParquetFile) -> bool:
+    """Whether `isotok count` wrote this Parquet file."""
     return _KEY in (file.metadata.metadata or {})
 
 
 def is_at(path: str) -> bool:
+    """Whether a counts file is at this path."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -93,6 +97,7 @@ def is_at(path: str) -> bool:
 
 
 def read(file: pq.ParquetFile, reader: RangeReader) -> Iterator[Batch]:
+    """The words in the reader's range of a counts file, with their counts as `repeats`."""
     from isotok.corpus.row_groups import tables
 
     path = reader.path
@@ -118,6 +123,7 @@ def read(file: pq.ParquetFile, reader: RangeReader) -> Iterator[Batch]:
 
 
 def _parts(file: pq.ParquetFile, reader: RangeReader) -> list[dict[str, Any]]:
+    """The parts that the metadata lists. Refuses a file that is edited or does not fit the run."""
     path, schema = reader.path, file.schema_arrow
     try:
         header = json.loads(file.metadata.metadata[_KEY])

@@ -12,7 +12,7 @@ from isotok.corpus.batches import Batch
 from isotok.corpus.repeated_lines import LongLines
 
 KEYS = 1 << 64
-"""A document has two keys below this number: the halves of its xxh3-128."""
+"""The number of possible keys. A document has two keys: the halves of its xxh3-128 hash."""
 
 HOLDOUT_KEY, SAMPLE_KEY = 0, 1
 
@@ -36,15 +36,15 @@ class Filter:
     """Which of a shard's documents are read. With any filter, documents are read whole."""
 
     duplicates: bytes | None = None
-    """If de-duplicating, a bit for each document in reading order. Bits past the end are 0."""
+    """A bit for each document in reading order, set for a duplicate. Missing bits are 0."""
     holdout: int = 0
     """Documents whose holdout key is below this are held out."""
     held_out: bool = False
-    """Read the held-out documents and not the others."""
+    """Whether to read the held-out documents in place of the training documents."""
     sample: int = KEYS
     """Documents whose sample key is below this are kept."""
     lines: bytes | None = None
-    """If de-duplicating lines, a bit for each long line of the documents that are kept."""
+    """A bit for each long line of the kept documents, set for a line to remove."""
 
     @property
     def duplicate_count(self) -> int:

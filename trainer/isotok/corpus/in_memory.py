@@ -1,4 +1,8 @@
-"""Sources that are Python objects: iterables, Arrow data, data frames and datasets."""
+"""Sources that are Python objects: iterables, Arrow data, data frames and datasets.
+
+pyarrow and `arrow_columns` are imported inside the functions, so that a run on plain text starts
+without them.
+"""
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,7 +10,7 @@ from typing import Any
 
 from isotok.corpus.batches import BATCH_BYTES, Batch, even_out
 from isotok.corpus.on_error import ErrorPolicy
-from isotok.corpus.python_records import read_records
+from isotok.corpus.records import read_records
 from isotok.corpus.report import ReadReport
 from isotok.corpus.shards import HeldDocuments, Reading, RemoteTable
 from isotok.errors import InputError
@@ -18,7 +22,7 @@ _DATASET_ROWS = 1000
 def load(
     data: Any, label: str, reading: Reading, shard_size: int
 ) -> Iterator[tuple[HeldDocuments | RemoteTable, int]]:
-    """Take the data a shard at a time, and give each with its size."""
+    """Consume the data lazily, and yield the content of each shard with its size in bytes."""
     if hasattr(data, "remote_tables"):  # A Ray Data dataset, as the engine wraps it.
         first_row = 1
         for fetch, size, rows in data.remote_tables():
@@ -71,7 +75,7 @@ def _arrow_tables(data: Any, reading: Reading) -> tuple[Any, Iterator[Any]] | No
     """The schema and the record batches, if the data is columnar."""
     datasets = sys.modules.get("datasets")
     if datasets is not None and isinstance(data, datasets.Dataset):
-        # Not its bare table, which would ignore any filter, shuffle or selection.
+        # The dataset's underlying table would ignore any filter, shuffle or selection.
         tables = data.with_format("arrow").iter(_DATASET_ROWS)
         return data.data.schema, (batch for table in tables for batch in table.to_batches())
     if hasattr(data, "collect_batches"):  # A Polars LazyFrame, whose query is run as a stream.

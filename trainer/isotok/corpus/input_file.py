@@ -14,6 +14,8 @@ HEAD_BYTES = 32 << 10
 
 
 class InputFile:
+    """An open file, with the compression and encoding that its first bytes show."""
+
     def __init__(self, file: storage.File, stream: BinaryIO, encoding: str) -> None:
         self.file = file
         self._stream = stream
@@ -29,12 +31,12 @@ class InputFile:
 
     @property
     def is_plain(self) -> bool:
-        """The file's bytes are its text, so reading may start anywhere."""
+        """Whether the file's bytes are its text, so that reading may start anywhere."""
         return self.codec is None and self.encoding == "utf-8"
 
     @property
     def has_cr_lines(self) -> bool:
-        """Lines end in a lone CR, as on classic Mac OS."""
+        """Whether lines end in a lone CR, as on classic Mac OS."""
         return b"\n" not in self.head and b"\r" in self.head[:-1]
 
     def read_at(self, start: int, size: int) -> bytes:
@@ -42,7 +44,7 @@ class InputFile:
         return self._stream.read(size)
 
     def fill(self, start: int, stop: int) -> Fill:
-        """The text in a range of a plain file. Any other is read from `start` to its end."""
+        """Reads a range of a plain file. A compressed or re-encoded file is read to its end."""
         if not self.is_plain:
             return fill_from_chunks(self.chunks(start))
         if stop <= len(self.binary_head):
@@ -65,7 +67,7 @@ class InputFile:
             self._stream.seek(0)
             yield self._stream
             return
-        import tempfile
+        import tempfile  # Imported late for a faster start: few runs need it.
 
         with tempfile.TemporaryFile() as spool:
             spool.writelines(self._binary_chunks())

@@ -1,10 +1,10 @@
 """How large and how deep input may be. Each limit is far above real use."""
 
 RECORD_BYTES = 1 << 30
-"""One line, paragraph or record. A plain text file that is one document has no limit."""
+"""The size of one line, paragraph or record. A text file that is one document has no limit."""
 
-PICKED_FILE_BYTES = 64 << 20
-"""A text file that is one document, when a filter must hash it whole."""
+FILTERED_FILE_BYTES = 64 << 20
+"""The size of a text file that is one document, when a filter must hash it whole."""
 
 NESTING = 128
 """Levels of JSON arrays and objects."""
@@ -17,10 +17,10 @@ GROUPS = 10_000
 """Values of `group_by` in one source."""
 
 RECORDS_WITHOUT_FIELD = 10_000
-"""Records at the start of a file, after which a field that none of them has is an error."""
+"""A field is an error if none of this many records at the start of a file has it."""
 
 TITLE_LINES = 50
 """Lines above the header of a CSV file."""
 
 LISTED_FAULTS = 1000
-"""Faults that a report places by file and line. Its totals cover all of them."""
+"""Faults that a report lists by file and line. The report's totals count every fault."""

@@ -22,6 +22,8 @@ _DATASET_CLUTTER = re.compile(r"dataset_(info|dict)\.json|state\.json|cache-\w+\
 
 @dataclass
 class Listing:
+    """The files of one source."""
+
     files: list[File] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     """Hidden files and folders, markers, and the run's own folders."""
@@ -30,7 +32,10 @@ class Listing:
 
 
 def list_sources(paths: Sequence[str | None], exclude: Sequence[str]) -> list[Listing]:
-    """A source with no path is in memory. Those in one repository get the same revision."""
+    """List the files at each path. A path of None is data in memory, which has no files.
+
+    Sources in one repository are pinned to the same revision.
+    """
     commits: dict[str, str] = {}
     return [Listing() if path is None else _list_source(path, exclude, commits) for path in paths]
 
@@ -49,8 +54,10 @@ def _list_source(path: str, exclude: Sequence[str], commits: dict[str, str]) -> 
 
 
 class _Search:
+    """One walk of the folder in which a path or glob starts."""
+
     def __init__(self, path: str, exclude: Sequence[str]) -> None:
-        # A name is a pattern only if nothing has that very name: folders can hold brackets.
+        # A real name may hold brackets, so a name is a glob only if no such file exists.
         self._root = path.rstrip("/") or path
         self._pattern: list[str] = []
         is_web = path.startswith(("http://", "https://"))  # A web server cannot be listed.
@@ -87,7 +94,9 @@ class _Search:
         if not _matches(self._pattern, self._names(path), is_folder=False):
             return False
         is_output = os.path.basename(path) in self._excluded_names and self._is_excluded(path)
-        return self._keeps(path, is_output or self._is_clutter(path) or _of_dataset(path, paths))
+        return self._keeps(
+            path, is_output or self._is_clutter(path) or _is_dataset_bookkeeping(path, paths)
+        )
 
     def _keeps(self, path: str, is_skipped: bool) -> bool:
         if is_skipped:
@@ -108,7 +117,7 @@ class _Search:
 
 
 def _matches(pattern: list[str], names: list[str], is_folder: bool) -> bool:
-    """Whether a path matches or lies in a match; for a folder, also whether it may hold one."""
+    """Whether a path matches, lies in a matching folder, or may hold a match."""
     if not pattern:
         return True
     if not names:
@@ -123,7 +132,7 @@ def _matches(pattern: list[str], names: list[str], is_folder: bool) -> bool:
     return is_match and _matches(pattern[1:], names[1:], is_folder)
 
 
-def _of_dataset(path: str, paths: set[str]) -> bool:
+def _is_dataset_bookkeeping(path: str, paths: set[str]) -> bool:
     """Whether a file is part of the bookkeeping of a saved Hugging Face dataset."""
     folder, name = os.path.split(path)
     if not _DATASET_CLUTTER.fullmatch(name):

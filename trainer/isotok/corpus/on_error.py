@@ -30,6 +30,7 @@ class ErrorPolicy:
         return f"{self.path}, {self.unit} {number}"
 
     def note(self, action: str, reason: str, numbers: Numbers) -> None:
+        """Add a fault to the report for each of these line or row numbers."""
         if len(numbers):
             fault = Fault(self.path, self.range_start, 0, self.unit, action, reason)
             self.report.record(fault, numbers)  # type: ignore[arg-type]
@@ -44,7 +45,7 @@ class ErrorPolicy:
         self.note("skipped", reason, [number])
 
     def bad_text(self, numbers: Numbers, detail: str) -> bool:
-        """Fail on badly encoded text, or report it. True if the caller is to repair it."""
+        """Fail on badly encoded text, or report it. Returns whether the caller must repair it."""
         if self.on_error == "fail":
             raise InputError(
                 f"{self.place(int(numbers[0]))}: the text {detail}. "
@@ -55,7 +56,7 @@ class ErrorPolicy:
         return repairs
 
     def validate(self, texts: Strings, numbers: Numbers) -> Strings:
-        """The texts as valid UTF-8. A skipped one is left empty, so that rows keep their index."""
+        """The texts as valid UTF-8. A skipped text is left empty, so that rows keep their index."""
         bad = _core.find_bad_rows(texts)
         if not len(bad):
             return texts
@@ -67,4 +68,5 @@ class ErrorPolicy:
 
 
 def repaired(text: bytes) -> bytes:
+    """The text with U+FFFD in place of each sequence that is not UTF-8."""
     return text.decode(errors="replace").encode()

@@ -23,10 +23,13 @@ _FILES_DESCRIBED = 1000
 
 @dataclass(frozen=True)
 class Corpus:
+    """The sources of a run and their files. No file has been read yet."""
+
     sources: tuple[Source, ...]
     listings: tuple[Listing, ...]
-    """One for each source; empty for data in memory."""
+    """A listing for each source. Data in memory has an empty listing."""
     huggingface: bool
+    """Whether plain text is read by line, as `tokenizers` reads it."""
     whole_documents: bool = False
     """Whether a text file that is one document stays in one shard, however large it is."""
 
@@ -42,7 +45,7 @@ class Corpus:
         return sum(file.size for file in self.files)
 
     def shards(self, shard_size: int) -> Iterator[Shard]:
-        """A source in memory is consumed as its shards are taken."""
+        """Shards of about `shard_size` bytes, in order. Taking them consumes data in memory."""
         for number, (source, listing) in enumerate(zip(self.sources, self.listings, strict=True)):
             reading = Reading.of(source, self.huggingface)
             if source.path is None:
@@ -78,7 +81,7 @@ def plan(
     huggingface: bool = False,
     progress: Progress | None = None,
 ) -> Corpus:
-    """Find the files. Nothing at or under an excluded path is taken, unless named outright."""
+    """List the sources' files. An excluded path is skipped, unless a source names it exactly."""
     excluded = [path for path in exclude if path]
     listings = list_sources([source.path for source in sources], excluded)
     for source, listing in zip(sources, listings, strict=True):
@@ -118,7 +121,7 @@ def _warn_of_surprises(source: Source, listing: Listing, progress: Progress) -> 
 
 
 def _unused_options(source: Source, examples: dict[str, str]) -> Iterator[str]:
-    """`examples` has a file of each format in the source."""
+    """Warnings for options that some files ignore. `examples` has a file of each format."""
     for key, is_set, names, kind in (
         ("unit", source.unit != "document", ("text",), "plain text"),
         ("delimiter", source.delimiter is not None, ("csv", "tsv"), "CSV and TSV"),

@@ -1,4 +1,4 @@
-"""What the reader of a format is given: one range of an open file, and how to read it."""
+"""Reads one range of an open file as chunks of text, for the reader of the file's format."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -52,9 +52,9 @@ class RangeReader(ErrorPolicy):
         self.reading = reading
         self.pipeline = pipeline
         self.is_filtered = is_filtered
-        """Documents will be kept or dropped by their hash, so none may be cut."""
+        """Whether documents are kept or dropped by their hash, so that none may be cut."""
         self.start, self.stop = opened.mark_length, opened.file.size
-        """The bytes to read. In a split file, `align` moves them to record boundaries."""
+        """The bytes to read. For a part of a file, `align` moves them to record boundaries."""
         self.cr_ends_lines = False
         self.lines = 0
         """How many lines have ended before the current chunk."""
@@ -95,7 +95,11 @@ class RangeReader(ErrorPolicy):
             self.report.lines[self.path, self.range_start] = self.lines
 
     def valid(self, chunk: Chunk, in_place_of_line: bytes = b"") -> Chunk:
-        """The current chunk as valid UTF-8. With `on_error: skip` it must hold whole lines."""
+        """The current chunk as valid UTF-8.
+
+        With `on_error: skip` the chunk must hold whole lines, and each bad line becomes
+        `in_place_of_line`.
+        """
         bad = _core.find_bad_bytes(chunk)
         if not len(bad):
             return chunk
@@ -114,6 +118,7 @@ class RangeReader(ErrorPolicy):
         return as_chunk(b"".join(texts))
 
     def place(self, number: int) -> str:
+        """The file and line for an error. `number` counts from the range's start."""
         if not self.span.start:
             return super().place(number)
         if self.start > _COUNTED_BYTES:
@@ -151,7 +156,7 @@ class RangeReader(ErrorPolicy):
 
 
 def line_cuts(opened: InputFile, size: int) -> Sequence[int]:
-    """Cuts for a format of lines. They may fall anywhere, as `align` finds the next record."""
+    """Offsets that cut a file of lines into ranges. `align` later moves each to a line start."""
     if not opened.is_plain or opened.has_cr_lines:
         return []
     step = max(size, 4)  # No cut falls inside a byte order mark.

@@ -18,7 +18,7 @@ from isotok.text import Pipeline
 
 
 def read(shard: Shard, pipeline: Pipeline, report: ReadReport) -> Iterator[Batch]:
-    """The shard's documents, none empty. The report is complete once they have all been taken."""
+    """Yield a shard's non-empty documents. `report` is complete after the last batch."""
     batches = even_out(_stored_batches(shard, pipeline, report))
     if shard.reading.newlines == "lf":
         batches = map(_with_unix_newlines, batches)
@@ -32,6 +32,7 @@ def read(shard: Shard, pipeline: Pipeline, report: ReadReport) -> Iterator[Batch
 
 
 def check_groups(count: int, group_by: str | None) -> None:
+    """Refuse a source with more groups than the limit."""
     if count > limits.GROUPS:
         raise InputError(
             f"`group_by: {group_by}` gives more than {limits.GROUPS:,} groups, which is the limit. "

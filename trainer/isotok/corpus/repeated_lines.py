@@ -17,15 +17,18 @@ SHORTEST_LINE = 16
 
 @dataclass(frozen=True, eq=False)
 class LongLines:
-    """Where they lie in the `content` of some documents."""
+    """The lines of at least `SHORTEST_LINE` bytes, as offsets into the `content` of documents."""
 
     starts: NDArray[np.int64]
     ends: NDArray[np.int64]
-    """Before the LF or CRLF."""
+    """Where each line's text ends, before its LF or CRLF."""
     stops: NDArray[np.int64]
-    """After it and any blank lines, which would otherwise pile up into runs that no text has."""
+    """Where each removal ends: after the line break and any blank lines that follow.
+
+    Blank lines that were left behind would pile up into runs that no real text has.
+    """
     rows: NDArray[np.int64]
-    """The document that each is in."""
+    """The document that each line is in."""
 
     @classmethod
     def of(cls, documents: Strings) -> Self:
@@ -47,7 +50,10 @@ class LongLines:
         return len(self.starts)
 
     def remove(self, batch: Batch, is_copy: NDArray[np.bool_]) -> Iterator[Batch]:
-        """What is left of the batch. The repeats of a document keep only its short lines."""
+        """The batch without the lines that `is_copy` marks.
+
+        A document that repeats keeps its long lines only the first time.
+        """
         rest = replace(batch, documents=self._without(batch.documents, is_copy), repeats=None)
         yield rest.filter(rest.documents.lengths > 0)
         if batch.repeats is not None:

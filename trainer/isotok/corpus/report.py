@@ -17,28 +17,28 @@ class Fault(NamedTuple):
 
     path: str
     start: int
-    """Where the range of the file starts, from which a line's `number` is counted."""
+    """The offset of the file's range. A line's `number` counts from there."""
     number: int
     unit: str
-    """line, row or file"""
+    """What `number` counts: "line", "row" or "file"."""
     action: str
-    """skipped or replaced"""
+    """What was done: "skipped" or "replaced"."""
     reason: str
 
 
 @dataclass
 class ReadReport:
-    """Reports of shards add up to the same whole wherever their boundaries fell."""
+    """The sizes and faults of what was read. Sums of reports do not depend on shard size."""
 
     documents: Counter[str] = field(default_factory=Counter)
-    """By group, after any selection."""
+    """The number of documents in each group, after any filter."""
     bytes: Counter[str] = field(default_factory=Counter)
-    """By group, after any selection."""
+    """The bytes of text in each group, after any filter."""
     totals: Counter[tuple[str, str]] = field(default_factory=Counter)
     """How many faults there were, by action and reason."""
     faults: list[Fault] = field(default_factory=list)
     lines: dict[tuple[str, int], int] = field(default_factory=dict)
-    """The lines in each range of a split file, from which faults get their line in the file."""
+    """The number of lines in each range, by path and offset, to find a fault's line in its file."""
 
     def record(self, like: Fault, numbers: Sequence[int]) -> None:
         """Record a copy of a fault at each of some ascending line or row numbers."""
@@ -54,7 +54,7 @@ class ReadReport:
         return self
 
     def to_data(self) -> dict[str, Any]:
-        """Everything, as JSON that `from_data` reads."""
+        """The whole report, as JSON that `from_data` reads."""
         return {
             "documents": dict(self.documents),
             "bytes": dict(self.bytes),
@@ -74,7 +74,7 @@ class ReadReport:
         )
 
     def summary(self) -> dict[str, Any]:
-        """For run.json. Line numbers are right once every shard's report has been added."""
+        """The entry for run.json. Line numbers are right once all shards' reports are added."""
         totals: dict[str, dict[str, int]] = {"skipped": {}, "replaced": {}}
         for (action, reason), count in sorted(self.totals.items()):
             totals[action][reason] = count
@@ -105,6 +105,7 @@ class ReadReport:
             self.faults = sorted(self.faults)[: limits.LISTED_FAULTS]
 
     def _placed_faults(self) -> list[Fault]:
+        """The listed faults, with line numbers that count from the file's start."""
         ranges = sorted(self.lines)
         lines_before = [0, *accumulate(self.lines[span] for span in ranges)]
 

@@ -19,7 +19,7 @@ _LIST_LEVELS = {"list", "element", "item", "array", "bag", "array_element"}
 def tables(
     file: pq.ParquetFile, span: FileRange, paths: list[list[str]]
 ) -> Iterator[tuple[pa.RecordBatch, Rows]]:
-    """Batches of some fields, each within one row group, with the numbers of their rows."""
+    """Yield record batches of the fields at `paths`, with row numbers. None spans row groups."""
     metadata = file.metadata
     leaves = _leaves(file, paths)
     row, decoded, rows = 1, 0, 1
@@ -43,7 +43,7 @@ def tables(
 
 
 def _text_bytes(array: pa.Array) -> int:
-    """About what a column takes once its dictionaries are expanded."""
+    """The approximate size of a column once its dictionaries are expanded."""
     if pa.types.is_dictionary(array.type):
         return _text_bytes(array.dictionary) * len(array) // max(len(array.dictionary), 1)
     if pa.types.is_struct(array.type):
@@ -54,7 +54,7 @@ def _text_bytes(array: pa.Array) -> int:
 
 
 def group_starts(metadata: pq.FileMetaData) -> list[int]:
-    """About where each row group starts, from sizes: writers disagree on recorded offsets."""
+    """The approximate offset of each row group. Sizes are summed, as recorded offsets vary."""
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     sizes = (
         sum(group.column(leaf).total_compressed_size for leaf in range(group.num_columns))

@@ -43,7 +43,7 @@ class Reading:
     def of(cls, source: Source, huggingface: bool) -> Reading:
         options = {key: getattr(source, key) for key in _READING_KEYS.split()}
         if "quoting" not in source.model_fields_set:
-            options["quoting"] = None  # The reader may doubt only a default.
+            options["quoting"] = None  # Only default quoting is checked for joined TSV rows.
         reading = cls(**options, is_encoding_stated="encoding" in source.model_fields_set)
         if huggingface and reading.unit == "document":
             return replace(reading, unit=HUGGINGFACE_LINE)
@@ -86,10 +86,13 @@ class RemoteTable:
 
 @dataclass(frozen=True, eq=False)
 class Shard:
+    """Ranges of files, or data from Python, with the options for reading them."""
+
     source: int
+    """The index of the source in the corpus."""
     reading: Reading
     size: int
-    """Its bytes as stored."""
+    """The shard's bytes as stored."""
     ranges: tuple[FileRange, ...] = ()
     held: HeldDocuments | RemoteTable | None = None
     filter: Filter | None = None
@@ -100,12 +103,13 @@ class Shard:
 
     @property
     def is_one_file(self) -> bool:
-        """Whether it is one whole file. A file that cannot be cut is one shard, however large."""
+        """Whether the shard is one whole file, of any size if the file cannot be cut."""
         return len(self.ranges) == 1 and self.ranges[0].is_whole
 
     def file_by_file(self) -> list[Shard]:
-        """A shard for each file, so that no small one comes between the parts of a large one."""
-        # Copies are marked by their position in the whole shard, but then no document is cut.
+        """A shard for each file, so that no small file comes between the parts of a large file."""
+        # Duplicates are marked by position in the whole shard, so a shard with marks stays whole.
+        # That is safe, as a filtered shard cuts no document into parts.
         marks = (self.filter.duplicates, self.filter.lines) if self.filter else ()
         if len(self.ranges) < 2 or any(bitmap is not None for bitmap in marks):
             return [self]

@@ -13,5 +13,5 @@ from isotok.config.corpus_formats import FORMATS
 
 @cache
 def module_of(name: str) -> ModuleType:
-    """Imported on first use, so that plain text does not pay for pyarrow."""
+    """A format's reader. It is imported on first use, so plain text starts without pyarrow."""
     return import_module(f"{__name__}.{FORMATS[name].module}")

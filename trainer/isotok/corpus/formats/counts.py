@@ -1,4 +1,4 @@
-"""Tables of counts from other programs. A row stands for its text, as a document, that often."""
+"""Tables of counts from other programs. A row means `count` documents of its text."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -57,7 +57,7 @@ def read_parquet(file: pq.ParquetFile, reader: RangeReader) -> Iterator[Batch]:
 
 
 def _parse_chunk(chunk: Chunk) -> Batch | None:
-    """Parse all lines at once. None unless each ends in a tab and nothing but digits."""
+    """Parse all lines at once. Returns None unless every line ends in a tab and digits."""
     cells = pc.split_pattern(_core.split_lines(chunk).to_arrow(), "\t", max_splits=1, reverse=True)
     try:
         texts, digits = pc.list_element(cells, 0), pc.list_element(cells, 1).view(pa.large_string())

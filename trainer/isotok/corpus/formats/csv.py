@@ -22,8 +22,8 @@ from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import Chunk, as_chunk
 from isotok.corpus.formats.csv_header import Header, find_header
 from isotok.corpus.on_error import repaired
-from isotok.corpus.python_records import Collector, refuse_counts
 from isotok.corpus.range_reader import RangeReader
+from isotok.corpus.records import Collector, refuse_counts
 from isotok.errors import InputError
 
 _BLANK = " \t\x1a"

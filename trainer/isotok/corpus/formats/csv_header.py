@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from isotok.corpus import limits
-from isotok.corpus.python_records import no_such_field
+from isotok.corpus.records import no_such_field
 from isotok.corpus.shards import Reading
 from isotok.errors import InputError
 

@@ -17,11 +17,11 @@ from isotok import _core
 from isotok.common.strings import Strings
 from isotok.corpus import limits
 from isotok.corpus.batches import Batch
-from isotok.corpus.buffers import RecordTooLong, Room, as_lines, end_of_lines, read_chunks
+from isotok.corpus.buffers import RecordTooLong, ReusedBuffer, as_lines, end_of_lines, read_chunks
 from isotok.corpus.formats.json_parser import TOO_DEEP, TooDeep, describe, parse_line
 from isotok.corpus.on_error import repaired
-from isotok.corpus.python_records import Collector, FieldCheck
 from isotok.corpus.range_reader import LINE_END, RangeReader, line_cuts
+from isotok.corpus.records import Collector, FieldCheck
 from isotok.corpus.shards import Reading
 
 _SURVEY_BYTES = 16 << 10
@@ -40,25 +40,25 @@ def read(reader: RangeReader) -> Iterator[Batch]:
     if reader.start == reader.stop:
         return
     _check_fields(whole_file)
-    room = Room()
+    memory = ReusedBuffer()
     for chunk in reader.chunks():
         lines = as_lines(reader.valid(chunk, in_place_of_line=b"\n"))
-        usual = _parse_usual(lines, reader.reading, room)
+        usual = _parse_natively(lines, reader.reading, memory)
         is_left = np.ones(len(lines), np.bool_)
         for _, rows in usual.values():
             is_left[rows] = False
-        unusual = _parse_each(lines, np.flatnonzero(is_left).tolist(), reader)
+        unusual = _parse_in_python(lines, np.flatnonzero(is_left).tolist(), reader)
         for group in [group for group in unusual if group in usual]:
             usual[group] = _merged(usual[group], unusual.pop(group))
         for group, (texts, _) in [*usual.items(), *unusual.items()]:
             yield Batch(texts, group)
 
 
-def _parse_usual(lines: Strings, reading: Reading, room: Room) -> dict[str, _Texts]:
-    texts, rows = _strings_at(lines, reading.field, room, literals=False)
+def _parse_natively(lines: Strings, reading: Reading, memory: ReusedBuffer) -> dict[str, _Texts]:
+    texts, rows = _strings_at(lines, reading.field, memory, literals=False)
     if not reading.group_by:
         return {"": (texts, rows)}
-    names, named_rows = _strings_at(lines, reading.group_by, Room(), literals=True)
+    names, named_rows = _strings_at(lines, reading.group_by, ReusedBuffer(), literals=True)
     has_group = np.bincount(named_rows, minlength=len(lines))[rows] == 1
     texts, rows = texts.filter(has_group), rows[has_group]
     codes: dict[bytes, int] = {}
@@ -77,18 +77,19 @@ def _parse_usual(lines: Strings, reading: Reading, room: Room) -> dict[str, _Tex
 
 
 def _merged(one: _Texts, other: _Texts) -> _Texts:
+    """The documents of both, in the order of their lines."""
     rows = np.concatenate([one[1], other[1]])
     order = np.argsort(rows, kind="stable")
     return Strings.concat([one[0], other[0]]).take(order), rows[order]
 
 
-def _strings_at(lines: Strings, field: str, room: Room, literals: bool) -> _Texts:
-    path, data = Strings.of(field.removesuffix(".").split(".")), room.take(len(lines.data))
+def _strings_at(lines: Strings, field: str, memory: ReusedBuffer, literals: bool) -> _Texts:
+    path, data = Strings.of(field.removesuffix(".").split(".")), memory.take(len(lines.data))
     offsets, rows = _core.json_strings(lines, path, limits.NESTING, literals, data)
     return Strings(offsets, data), rows
 
 
-def _parse_each(lines: Strings, rows: list[int], reader: RangeReader) -> dict[str, _Texts]:
+def _parse_in_python(lines: Strings, rows: list[int], reader: RangeReader) -> dict[str, _Texts]:
     collector = Collector(reader.reading, reader)
     for row in rows:
         number, line = reader.lines + 1 + row, lines[row]
@@ -121,7 +122,7 @@ def _check_fields(reader: RangeReader) -> None:
 
 def _first_records(reader: RangeReader) -> Iterator[object]:
     reader.cr_ends_lines = reader.opened.has_cr_lines
-    # Faults are not reported here, but by the range that they are in.
+    # Faults are not reported here, but by the reader of the range that holds them.
     with suppress(RecordTooLong):
         for chunk in read_chunks(reader.fill(), end_of_lines, _SURVEY_BYTES):
             for line in as_lines(chunk):

@@ -12,7 +12,7 @@ _DECODER = json.JSONDecoder(parse_int=lambda text: int(text) if len(text) < 640 
 
 
 class TooDeep(ValueError):
-    """Raised at one fixed depth; Python's own limit varies with the caller's stack."""
+    """JSON nested past `limits.NESTING`. Python's own limit would vary with the caller's stack."""
 
 
 def parse_at(text: str, position: int) -> tuple[Any, int]:

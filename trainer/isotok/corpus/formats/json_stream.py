@@ -12,8 +12,8 @@ from isotok.corpus import limits
 from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import end_of_characters
 from isotok.corpus.formats.json_parser import TOO_DEEP, TooDeep, describe, parse_at
-from isotok.corpus.python_records import read_records
 from isotok.corpus.range_reader import RangeReader
+from isotok.corpus.records import read_records
 from isotok.errors import InputError
 
 _SPACE = re.compile(r"[ \t\r\n\ufeff\x1a]*")

@@ -10,8 +10,8 @@ from isotok.corpus.arrow_columns import Columns, refusing_damage
 from isotok.corpus.batches import BATCH_BYTES, Batch
 from isotok.corpus.formats import counts
 from isotok.corpus.input_file import InputFile
-from isotok.corpus.python_records import refuse_counts
 from isotok.corpus.range_reader import RangeReader
+from isotok.corpus.records import refuse_counts
 from isotok.corpus.row_groups import group_starts, tables
 
 

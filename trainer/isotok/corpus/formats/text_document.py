@@ -31,9 +31,11 @@ _TAIL_BYTES = bytes(range(0x80, 0xC0))
 
 
 def read_cut(reader: RangeReader) -> Iterator[Batch]:
+    """Yield the reader's range of the document, in parts."""
     span, size = reader.span, reader.opened.file.size
     if not span.is_whole:
-        # A range is read from the first cut near its start. With none, an earlier range reads it.
+        # A range is read from the first cut near its start. If there is no such cut, the reader of
+        # an earlier range reads on through this range.
         step = span.stop - span.start
         cut_near = partial(_first_cut, reader, min(step, _WINDOW_BYTES))
         start = cut_near(span.start) if span.start else reader.start
@@ -53,14 +55,15 @@ def read_cut(reader: RangeReader) -> Iterator[Batch]:
 
 
 def read_whole(reader: RangeReader) -> Iterator[Batch]:
+    """Yield the whole document, for a filter to hash. The first range reads it all."""
     if reader.span.start:
         return
     text = bytearray()
     for chunk in _repaired(reader):
         text += chunk.data
-        if len(text) > limits.PICKED_FILE_BYTES:
+        if len(text) > limits.FILTERED_FILE_BYTES:
             raise InputError(
-                f"{reader.path} is one document of more than {limits.PICKED_FILE_BYTES >> 20} MiB, "
+                f"{reader.path} is one document of more than {limits.FILTERED_FILE_BYTES >> 20} MiB, "
                 "and `deduplicate`, `holdout`, `sample` and `max_bytes` keep or drop documents "
                 "whole. `deduplicate_lines` reads them whole too. "
                 "Set `unit` to `line` or `paragraph`."
@@ -87,7 +90,7 @@ def _last_cut(pipeline: Pipeline, buffer: memoryview) -> int:
 
 
 def _first_cut(reader: RangeReader, size: int, start: int) -> int | None:
-    """A cut in a window of the file, if no repair of bad bytes can reach into that window."""
+    """The first cut in `size` bytes from `start`. None if there is none, or if a byte is bad."""
     pipeline, window = reader.pipeline, reader.opened.read_at(start, size)
     if reader.on_error == "skip":
         first, stop = window.find(b"\n") + 1, window.rfind(b"\n") + 1

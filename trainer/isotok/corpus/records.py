@@ -16,7 +16,7 @@ _FIELDS_LISTED = 30
 
 
 def values_at(value: Any, field: str) -> list[Any]:
-    """What a dotted path leads to. Every list on the way is entered."""
+    """The values that a dotted path leads to. Every list on the way is entered."""
     if isinstance(value, list | tuple):
         return [found for item in value for found in values_at(item, field)]
     if not field or value is None:
@@ -30,7 +30,7 @@ def values_at(value: Any, field: str) -> list[Any]:
 
 
 def group_name(value: object) -> str | None:
-    """None if the value cannot name a group."""
+    """The group that a `group_by` value names, or None if its type cannot name a group."""
     if value is None or value is _MISSING:
         return ""
     if isinstance(value, bytes):
@@ -41,6 +41,7 @@ def group_name(value: object) -> str | None:
 
 
 def no_such_field(path: str, option: str, name: str, fields: list[str]) -> InputError:
+    """The error for a `field` or `group_by` that a file lacks. It lists the fields there are."""
     shown = [field if field.isprintable() else repr(field) for field in fields[:_FIELDS_LISTED]]
     listed = ", ".join(field[:60] for field in shown) or "none"
     remedy = f"Set `{option}` to one of them"
@@ -121,6 +122,7 @@ class Collector:
                 self.size += len(text)
 
     def drain(self) -> Iterator[Batch]:
+        """Hand over the gathered texts as one batch for each group, and start again."""
         texts, self._texts, self.numbers, self.size = self._texts, {}, {}, 0
         return (Batch(Strings.of(items), group) for group, items in texts.items())
 
@@ -151,7 +153,7 @@ def read_records(
     policy: ErrorPolicy,
     batch_bytes: int = BATCH_BYTES,
 ) -> Iterator[Batch]:
-    """Each record comes after its line or row number."""
+    """The documents of some records, each given as its line or row number and its value."""
     check, collector = FieldCheck(policy.path, reading), Collector(reading, policy)
     for number, record in records:
         try:
@@ -167,12 +169,13 @@ def read_records(
 
 
 def _path_in(record: object, field: str) -> str:
-    """A record that is a bare value, or a list of them, is its own text."""
+    """The path to the text. It is empty for a bare value or a list of bare values."""
     items = record if isinstance(record, list | tuple) else [record]
     return field if any(isinstance(item, Mapping) for item in items) else ""
 
 
 def _fields_of(value: object, prefix: str = "") -> Iterator[str]:
+    """The dotted paths of a record's innermost fields."""
     if isinstance(value, list | tuple) and value:
         yield from _fields_of(value[0], prefix)
     elif isinstance(value, Mapping) and value:
