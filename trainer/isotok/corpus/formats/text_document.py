@@ -63,9 +63,9 @@ def read_whole(reader: RangeReader) -> Iterator[Batch]:
         text += chunk.data
         if len(text) > limits.FILTERED_FILE_BYTES:
             raise InputError(
-                f"{reader.path} is one document of more than {limits.FILTERED_FILE_BYTES >> 20} MiB, "
-                "and `deduplicate`, `holdout`, `sample` and `max_bytes` keep or drop documents "
-                "whole. `deduplicate_lines` reads them whole too. "
+                f"{reader.path} is one document of more than {limits.FILTERED_FILE_BYTES >> 20} "
+                "MiB. `deduplicate`, `deduplicate_lines`, `holdout`, `sample` and `max_bytes` "
+                "must hold each document whole. "
                 "Set `unit` to `line` or `paragraph`."
             )
     yield Batch(as_document(as_chunk(text)))
