@@ -25,7 +25,7 @@ from isotok.corpus.on_error import BAD_BYTES, ErrorPolicy, repaired
 from isotok.corpus.report import ReadReport
 from isotok.corpus.shards import FileRange, Reading
 from isotok.errors import InputError
-from isotok.text import Pipeline
+from isotok.text import ReadingPipeline
 
 LINE_END = re.compile(rb"\n")
 
@@ -42,7 +42,7 @@ class RangeReader(ErrorPolicy):
         span: FileRange,
         reading: Reading,
         report: ReadReport,
-        pipeline: Pipeline,
+        pipeline: ReadingPipeline,
         is_filtered: bool,
     ) -> None:
         super().__init__(opened.file.path, reading.on_error, report, "line")

@@ -14,10 +14,10 @@ from isotok.corpus.range_reader import RangeReader
 from isotok.corpus.report import Fault, ReadReport
 from isotok.corpus.shards import Shard
 from isotok.errors import InputError
-from isotok.text import Pipeline
+from isotok.text import ReadingPipeline
 
 
-def read(shard: Shard, pipeline: Pipeline, report: ReadReport) -> Iterator[Batch]:
+def read(shard: Shard, pipeline: ReadingPipeline, report: ReadReport) -> Iterator[Batch]:
     """Yield a shard's non-empty documents. `report` is complete after the last batch."""
     batches = even_out(_stored_batches(shard, pipeline, report))
     if shard.reading.newlines == "lf":
@@ -40,7 +40,7 @@ def check_groups(count: int, group_by: str | None) -> None:
         )
 
 
-def _stored_batches(shard: Shard, pipeline: Pipeline, report: ReadReport) -> Iterator[Batch]:
+def _stored_batches(shard: Shard, pipeline: ReadingPipeline, report: ReadReport) -> Iterator[Batch]:
     if shard.held is not None:
         yield from in_memory.read_held(shard.held, shard.reading, report)
     reading = shard.reading

@@ -24,7 +24,7 @@ from isotok.corpus.buffers import (
 )
 from isotok.corpus.range_reader import RangeReader
 from isotok.errors import InputError
-from isotok.text import Pipeline
+from isotok.text import ReadingPipeline
 
 _WINDOW_BYTES = 32 << 10
 _TAIL_BYTES = bytes(range(0x80, 0xC0))
@@ -77,7 +77,7 @@ def _repaired(reader: RangeReader) -> Iterator[Chunk]:
         yield with_unix_newlines(valid) if reader.reading.newlines == "lf" else valid
 
 
-def _last_cut(pipeline: Pipeline, buffer: memoryview) -> int:
+def _last_cut(pipeline: ReadingPipeline, buffer: memoryview) -> int:
     """A cut near the end of a buffer, or 0."""
     first, stop = max(1, pipeline.cut_context), len(buffer) - pipeline.cut_context
     reach = 256
