@@ -56,6 +56,10 @@ def test_a_bare_no_is_text_or_false_as_the_key_needs(read):
     assert config.added_tokens[0].content == "no"
 
 
+def test_a_tag_for_text_keeps_a_number_as_text():
+    assert yaml_text.parse("[!!str 1, ! 2, 3]", str).data == ["1", "2", 3]
+
+
 def test_decimals_keep_every_digit(read):
     digits = "0.12345678901234567890123"
     assert read(f"{CLEAN}character_coverage: {digits}").character_coverage == Decimal(digits)

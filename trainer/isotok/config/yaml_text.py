@@ -27,9 +27,6 @@ _TOO_MANY = (
     f"more than the limit of {MAX_VALUES:,} values, aliases expanded. "
     "Name many files by a folder or a glob."
 )
-_CORE_TAG = re.compile(
-    r"tag:yaml\.org,2002:(map|seq|str|null|bool|int|float|timestamp|merge|value)"
-)
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _DIGITS = r"[0-9]{1,40}(?:_[0-9]{1,40}){0,12}"
 _INTEGER = re.compile(rf"[-+]?{_DIGITS}")
@@ -105,18 +102,24 @@ def _syntax_error(text: str, line: int, problem: str) -> str:
 
 
 class _LimitedComposer(Composer):
-    """Stops at the limit of values, since a whole file of tiny ones is slow to parse."""
+    """Refuses tags, and stops at the limit of values: a whole file of tiny ones parses slowly."""
 
     values = 0
     line = 1
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        mark = self.parser.peek_event().start_mark
+        event = self.parser.peek_event()
+        mark, tag = event.start_mark, getattr(event, "tag", None)
         self.line = mark.line + 1
         self.values += index is not None  # A key has no index.
         if self.values > MAX_VALUES:
             raise _Refusal(mark, _TOO_MANY)
-        return super().compose_node(parent, index)
+        if tag not in (None, "!", "tag:yaml.org,2002:str"):
+            raise _Refusal(mark, f"tags such as {tag} are not read. If it is text, quote it.")
+        node = super().compose_node(parent, index)
+        if tag and isinstance(node, ScalarNode):
+            node.style = '"'  # These two tags mean text, as quotes do.
+        return node
 
 
 class _Expansion:
@@ -132,8 +135,6 @@ class _Expansion:
         self._values += 1
         if len(key) > MAX_DEPTH or self._values > MAX_VALUES:
             raise _Refusal(mark, _TOO_DEEP if len(key) > MAX_DEPTH else _TOO_MANY)
-        if not _CORE_TAG.fullmatch(str(node.tag)):
-            raise _Refusal(mark, f"tags such as {node.tag} are not read. If it is text, quote it.")
         if isinstance(node, ScalarNode):
             return _scalar(node)
         if isinstance(node, MappingNode):
@@ -178,7 +179,7 @@ def _scalar(node: ScalarNode) -> Any:
     if not node.style and len(text) > 1 and {text[0], text[-1]} <= set(_CURLY_QUOTES):
         message = f"{text} is in curly quotes, which YAML keeps. Use straight ones."
         raise _Refusal(node.start_mark, message)
-    if str(node.tag).endswith(":str"):
+    if node.style:
         try:  # JSON, which is YAML, escapes a character beyond U+FFFF as two halves.
             return text.encode("utf-16", "surrogatepass").decode("utf-16")
         except UnicodeDecodeError:
