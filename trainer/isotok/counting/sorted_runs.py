@@ -1,9 +1,7 @@
 """Sorted runs: word tables in canonical order, which are stored and merged a chunk at a time."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 
@@ -12,28 +10,6 @@ import numpy as np
 from isotok.common.stopping import interruptible
 from isotok.common.strings import Strings
 from isotok.common.words import WordTable
-from isotok.engine import Yields
-
-
-@dataclass
-class RunSummary:
-    words: Counter[int] = field(default_factory=Counter)
-    """A histogram: for each count, the number of words that have it."""
-    word_bytes: int = 0
-
-
-def yield_run(number: int, table: WordTable, chunk_bytes: int) -> Yields[WordTable, RunSummary]:
-    """Yield a canonical table in chunks, all under one number."""
-    summary = RunSummary(word_bytes=table.word_bytes)
-    for chunk in chunks_of(table, chunk_bytes):
-        counts, words = chunk.counts, chunk.words
-        ends = np.append(np.flatnonzero(counts[1:] != counts[:-1]), len(counts) - 1)
-        with_count = zip(counts[ends].tolist(), np.diff(ends, prepend=-1).tolist(), strict=True)
-        summary.words.update(dict(with_count))
-        # A copy, since a slice would keep the whole run in memory.
-        copied = Strings(words.offsets - words.offsets[0], words.content.copy())
-        yield number, WordTable(copied, counts.copy(), table.unit)
-    return summary
 
 
 def chunks_of(table: WordTable, nbytes: int) -> Iterator[WordTable]:

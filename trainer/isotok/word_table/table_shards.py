@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import accumulate, chain
 from typing import TypeVar
@@ -22,7 +22,7 @@ from isotok.common.stopping import interruptible
 from isotok.common.strings import Strings
 from isotok.common.words import WordTable, fingerprint_of
 from isotok.counting.counts import overflow_errors
-from isotok.counting.sorted_runs import RunSummary, merge_runs, yield_run
+from isotok.counting.sorted_runs import chunks_of, merge_runs
 from isotok.counting.word_blocks import TableSize, WordBlock
 from isotok.engine import BlockRef, Executor, Shuffle, Yields
 from isotok.engine.blocks import B, Output, share_out
@@ -39,6 +39,27 @@ _MOST_SHORT_RUNS = 32
 _LONGEST_RUN = 2**29
 _COPIES_IN_A_TASK = 6
 _COUNTS_AT_ONCE = 2**20
+
+
+@dataclass
+class RunSummary:
+    words: Counter[int] = field(default_factory=Counter)
+    """A histogram: for each count, the number of words that have it."""
+    word_bytes: int = 0
+
+
+def yield_run(number: int, table: WordTable, chunk_bytes: int) -> Yields[WordTable, RunSummary]:
+    """Yield a canonical table in chunks, all under one number."""
+    summary = RunSummary(word_bytes=table.word_bytes)
+    for chunk in chunks_of(table, chunk_bytes):
+        counts, words = chunk.counts, chunk.words
+        ends = np.append(np.flatnonzero(counts[1:] != counts[:-1]), len(counts) - 1)
+        with_count = zip(counts[ends].tolist(), np.diff(ends, prepend=-1).tolist(), strict=True)
+        summary.words.update(dict(with_count))
+        # A copy, since a slice would keep the whole run in memory.
+        copied = Strings(words.offsets - words.offsets[0], words.content.copy())
+        yield number, WordTable(copied, counts.copy(), table.unit)
+    return summary
 
 
 @dataclass(frozen=True)

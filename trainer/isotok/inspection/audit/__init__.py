@@ -30,7 +30,7 @@ def run_audit(
     texts = [graph.meaning(id) if id in graph.tokens else b"" for id in range(graph.file.size)]
     require_documents(corpus, "Give the text itself with --data PATH.")
     with open_dataset(config, LINES, progress, corpus) as selected:
-        dataset = replace(selected, shards=list(selected.shards))
+        dataset = selected.rereadable()
         counts = counting.count(dataset)
         ignored = {group for group, factor in counts.mixture.factors.items() if not factor}
         total = sum(part.documents for part in counts.mixture.parts.values() if part.factor)
