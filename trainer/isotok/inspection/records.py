@@ -27,7 +27,7 @@ _REPOSITORY = re.compile(
 
 
 class SourceContent(BaseModel):
-    """A source, or one group of it."""
+    """What run.json records of a source, or of one group in it."""
 
     source: str
     group: str = ""
@@ -98,7 +98,10 @@ class RecordedRun(BaseModel):
 
 
 def find_record(folder: str) -> RecordedRun | None:
-    """isotok 0.1.0 kept the record of several sizes only above their folders."""
+    """The run.json of a folder, if any.
+
+    For one of several sizes, it may be in the parent folder, where isotok 0.1.0 kept it.
+    """
     if storage.stat(path := storage.join(folder, RUN_RECORD)):
         return RecordedRun.parse(small_files.read_bytes(path, _MAX_BYTES), path)
     parent, size = os.path.split(folder.rstrip("/") if "://" in folder else os.path.abspath(folder))
@@ -112,7 +115,7 @@ class Provenance:
 
     tokenizer: Tokenizer
     manifest: dict[str, Any]
-    """Empty unless isotok trained it."""
+    """Empty unless isotok trained the tokenizer."""
     record: RecordedRun | None
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Trains again from a folder's run.json, and compares the bytes."""
+"""`isotok reproduce`: trains again from a folder's run.json, and compares the bytes."""
 
 import os
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ class Reproduction(NamedTuple):
     folder: str
     different_files: list[str]
     sha256: str
-    """Of the new tokenizer.json."""
+    """The hash of the new tokenizer.json."""
     faults: list[str]
     """How the folder departs from its own manifest."""
     difference: Diff | None
@@ -32,7 +32,10 @@ class Reproduction(NamedTuple):
 
 
 def reproduce(path: str, overrides: Iterable[str], progress: Progress) -> list[Reproduction]:
-    """Nothing is written, unless an override gives an `output`."""
+    """Train again, and compare each size with what is stored at `path`.
+
+    `overrides` are `KEY=VALUE` changes to the config. Nothing is written unless one sets `output`.
+    """
     is_file = os.path.basename(path) in (RUN_RECORD, TOKENIZER)
     folder = (os.path.dirname(path) or ".") if is_file else path
     record = find_record(folder)
@@ -81,7 +84,7 @@ def _config(record: RecordedRun, path: str, overrides: Iterable[str]) -> Config:
 
 
 def _tokenizer_folders(folder: str, record: RecordedRun) -> dict[str, str]:
-    """By size: the folder itself, or those of its sizes that are still there."""
+    """The folder of each size: `folder` itself, or the subfolders that still exist."""
     is_single = storage.stat(storage.join(folder, TOKENIZER))
     places = {size: storage.join(folder, size) for size in record.sizes}
     if not is_single and (left := {s: p for s, p in places.items() if storage.stat(p)}):
@@ -91,6 +94,7 @@ def _tokenizer_folders(folder: str, record: RecordedRun) -> dict[str, str]:
 
 
 def _require_spared(places: list[str], config: Config) -> None:
+    """Refuse an `output` that would overwrite a folder that is being checked."""
     if config.output is not None:
         written = [config.output, *(storage.join(config.output, str(n)) for n in config.vocab_size)]
         if set(map(storage.resolved, written)) & set(map(storage.resolved, places)):
@@ -98,7 +102,7 @@ def _require_spared(places: list[str], config: Config) -> None:
 
 
 def _compare(folder: str, stored: Provenance, files: Files) -> Reproduction:
-    """Companions that the user has added are no part of the result."""
+    """Compare a stored folder with new files. Files that the user has added are ignored."""
     intact, faults = folders.read_listed(folder)
     names = {*files, *(listed_files(intact.get(MANIFEST, b"")) or ())} - {RUN_RECORD}
     different = sorted(name for name in names if _read(folder, name) != files.get(name))

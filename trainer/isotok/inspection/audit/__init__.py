@@ -11,7 +11,7 @@ from isotok.common.strings import Strings
 from isotok.dataset import DataConfig, open_dataset
 from isotok.evaluate.documents import count_documents, require_documents
 from isotok.inspection.audit import suspects
-from isotok.inspection.audit.lines import LINES, Question, count_lines
+from isotok.inspection.audit.lines import LINES, LineQuery, count_lines
 from isotok.inspection.audit.report import Audit, TokenFacts
 from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
@@ -24,7 +24,10 @@ _FEWEST_DOCUMENTS = 10
 def run_audit(
     tokenizer: Tokenizer, config: DataConfig, options: Mapping[str, Any], progress: Progress
 ) -> Audit:
-    """`options` are those of the tokenizer's manifest, which the suggested config builds on."""
+    """Find the suspect tokens by encoding a corpus.
+
+    `options` come from the tokenizer's manifest. The suggested config builds on them.
+    """
     graph, corpus = TokenGraph.of(tokenizer.parsed), config.plan(progress)
     texts = [graph.meaning(id) if id in graph.tokens else b"" for id in range(graph.file.size)]
     require_documents(corpus, "Give the text itself with --data PATH.")
@@ -45,7 +48,7 @@ def run_audit(
         wanted = np.zeros(graph.file.size, np.bool_)
         wanted[list(set[int]().union(*findings.values()))] = True
         lines = count_lines(
-            Question(tokenizer, Strings.of(texts), wanted), counts, dataset, ignored
+            LineQuery(tokenizer, Strings.of(texts), wanted), counts, dataset, ignored
         )
     for reason, ids in suspects.by_lines(graph, lines).items():
         findings.setdefault(reason, set()).update(ids)

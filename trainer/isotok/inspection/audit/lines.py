@@ -44,8 +44,8 @@ _CHUNK_BYTES = 1 << 20
 _EXAMPLE_BYTES = 120
 
 
-class Question(NamedTuple):
-    """What the lines are asked. The columns have a row for each id."""
+class LineQuery(NamedTuple):
+    """What a task needs to count lines. `texts` and `needs_example` are indexed by token id."""
 
     tokenizer: Tokenizer
     texts: Strings
@@ -53,7 +53,7 @@ class Question(NamedTuple):
 
 
 class Example(NamedTuple):
-    """The least is the best: the line with the most copies, and then the first by its bytes."""
+    """A line that uses a token. The best sorts first: most copies, and then lowest bytes."""
 
     minus_copies: int
     start_of_line: bytes
@@ -61,6 +61,8 @@ class Example(NamedTuple):
 
 
 class LineCounts:
+    """How the lines of a corpus use each token. The arrays are indexed by token id."""
+
     def __init__(self, size: int) -> None:
         self.total = 0
         self.distinct = np.zeros(size, np.int64)
@@ -71,9 +73,9 @@ class LineCounts:
         self.uses_in_addresses = np.zeros(size, np.int64)
         self.examples: dict[int, Example] = {}
 
-    def read(self, question: Question, lines: WordTable) -> None:
-        """The lines come in canonical order."""
-        tokenizer, texts, wanted = question
+    def read(self, query: LineQuery, lines: WordTable) -> None:
+        """Encode distinct lines, given in canonical order, and add their counts."""
+        tokenizer, texts, wanted = query
         column, copies = tokenizer.encode_column(lines.words), lines.counts.view(np.int64)
         rows, ids = distinct_tokens(column)
         self.total += len(lines)
@@ -115,10 +117,10 @@ class LineCounts:
 
 
 def count_lines(
-    question: Question, counts: Counts, dataset: Dataset, ignored: Collection[GroupId]
+    query: LineQuery, counts: Counts, dataset: Dataset, ignored: Collection[GroupId]
 ) -> LineCounts:
-    """`counts` are those of the pipeline `LINES`."""
-    total, task = LineCounts(len(question.texts)), partial(_count_block, question, ignored)
+    """Encode every distinct line. `counts` must have been made with the pipeline `LINES`."""
+    total, task = LineCounts(len(query.texts)), partial(_count_block, query, ignored)
     with dataset.progress.stage("Encoding lines", len(counts.sums), "partitions") as advance:
         for of_block in dataset.executor.map(task, counts.sums):
             total.add(of_block)
@@ -127,12 +129,12 @@ def count_lines(
 
 
 def _count_block(
-    question: Question, ignored: Collection[GroupId], block: BlockRef[WordBlock]
+    query: LineQuery, ignored: Collection[GroupId], block: BlockRef[WordBlock]
 ) -> LineCounts:
-    counts = LineCounts(len(question.texts))
+    counts = LineCounts(len(query.texts))
     lines = WordTable.sum(t for group, t in block.load().tables.items() if group not in ignored)
     for chunk in chunks_of(lines.canonical(), _CHUNK_BYTES):
-        counts.read(question, chunk)
+        counts.read(query, chunk)
     return counts
 
 
@@ -148,7 +150,10 @@ def _add_uses(uses: NDArray[np.int64], column: Column, times: NDArray[np.int64])
 
 
 def _addresses(lines: Strings) -> Iterator[tuple[int, bytes]]:
-    """Each with its row, and with the character before it, which its first token may hold."""
+    """Yield the row and text of each address or key.
+
+    The text includes the character before it, which the first token may hold.
+    """
     content, offsets = lines.content, lines.offsets - lines.offsets[0]
     # The pattern is slow, so it sees only the lines that have an @ or a long run.
     gaps = np.flatnonzero(np.concatenate([[True], ~_IS_ALPHANUMERIC[content], [True]]))
@@ -160,4 +165,4 @@ def _addresses(lines: Strings) -> Iterator[tuple[int, bytes]]:
     for row in sorted(set[int]().union(*map(range, starts.tolist(), stops.tolist()))):
         for match in ADDRESS.finditer(line := lines[row]):
             before = line[max(match.start() - 1, 0) : match.start()]
-            yield row, before * before.isascii() + match[0]
+            yield row, before + match[0] if before.isascii() else match[0]

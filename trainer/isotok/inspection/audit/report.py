@@ -31,7 +31,7 @@ class Suspect(NamedTuple):
     facts: TokenFacts
     reasons: list[Reason]
     example: str | None
-    """From the most repeated line that uses the token."""
+    """An excerpt of the most repeated line that uses the token."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,9 @@ class Audit:
     documents: int
     distinct_lines: int
     suspects: list[Suspect]
-    """Ranked. Those with one reason and one example stand together."""
+    """In rank order. Suspects that share their first reason and their example are adjacent."""
     config: dict[str, Any]
+    """Config keys that would keep the suspects out."""
     lossy_config: dict[str, Any]
     """Keys that would remove more suspects, at the price of changing the text."""
     tokens: list[TokenFacts]

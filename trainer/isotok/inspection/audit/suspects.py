@@ -29,7 +29,7 @@ _HOST = re.compile(rb"://[\w-]+\.[\w-]+|\d+\.\d+\.\d+\.\d+")
 
 
 def by_text(graph: TokenGraph) -> Findings:
-    """What can be told without a corpus."""
+    """The suspects that a token's text alone reveals."""
     texts = {id: graph.meaning(id) for id in graph.learned}
     return {
         "address or key": {id for id, t in texts.items() if ADDRESS.search(t) or _HOST.search(t)},
@@ -39,7 +39,7 @@ def by_text(graph: TokenGraph) -> Findings:
 
 
 def by_documents(graph: TokenGraph, documents: NDArray[np.int64]) -> Findings:
-    """A rare token is no suspect if a sound one is merged from it."""
+    """The tokens that at most one document uses, unless a common token is merged from them."""
     parts = {id: graph.needs(id) for id in graph.learned}
     rare = rare_tokens(graph, graph.learned, parts, documents, least=2)
     unused = {id for id in rare if not documents[id]}
@@ -47,6 +47,7 @@ def by_documents(graph: TokenGraph, documents: NDArray[np.int64]) -> Findings:
 
 
 def by_lines(graph: TokenGraph, lines: LineCounts) -> Findings:
+    """The tokens that occur almost only in repeated lines, or in addresses and keys."""
     left, learned = lines.uses_without_copies, set(graph.learned)
     is_copied = (left > 0) & (left <= _MOST_USES_LEFT) & (lines.uses >= MANY_COPIES * left)
     in_addresses = (lines.uses > 0) & (lines.uses_in_addresses >= 0.9 * lines.uses)
@@ -78,7 +79,7 @@ def _twins(graph: TokenGraph, form: str) -> set[int]:
 def ranked(
     findings: Findings, tokens: Mapping[int, TokenFacts], lines: LineCounts
 ) -> list[Suspect]:
-    """Tokens that share their first reason and their example, as a banner's do, rank as one."""
+    """The suspects, worst first. Tokens with the same first reason and example rank together."""
     entries: dict[tuple[int, str | None], list[Suspect]] = defaultdict(list)
     for id in sorted(set[int]().union(*findings.values())):
         reasons = [reason for reason in _REASONS if id in findings.get(reason, ())]
@@ -102,7 +103,7 @@ def remedies(
     options: Mapping[str, Any],
     has_documents: bool,
 ) -> dict[str, Any]:
-    """Each key's new value, which takes in the one among the `options`."""
+    """The config keys that would remove the suspects. Values in `options` are built upon."""
     found = {reason for reason, ids in findings.items() if ids}
     config: dict[str, Any] = {}
     if "boilerplate" in found:
@@ -116,7 +117,7 @@ def remedies(
     if "address or key" in found:
         entries = _forbidding(graph, findings["address or key"], tokens)
         config["forbidden_tokens"] = [*options.get("forbidden_tokens", ()), *entries]
-    if "compat" in options:  # It refuses the keys that the trainers of `tokenizers` lack.
+    if "compat" in options:  # `compat` refuses the keys that the trainers of `tokenizers` lack.
         lacking = ["min_documents", "forbidden_tokens"]
         if graph.file.format != "BPE":
             lacking.append("max_token_length")
@@ -125,7 +126,11 @@ def remedies(
 
 
 def _forbidding(graph: TokenGraph, ids: set[int], tokens: Mapping[int, TokenFacts]) -> list[Any]:
-    """A token's text, unless others in use contain it: "aith" must not take " faith" with it."""
+    """The entries of `forbidden_tokens` that remove these tokens.
+
+    Forbidding "aith" would also remove " faith", so such a token gets a pattern that matches only
+    the whole token.
+    """
     others = "\0".join(t.text for t in tokens.values() if t.uses and t.id not in ids)
     texts, patterns = set(), set()
     for text in (graph.meaning(id).decode(errors="replace") for id in ids):
@@ -139,7 +144,7 @@ def _forbidding(graph: TokenGraph, ids: set[int], tokens: Mapping[int, TokenFact
 def lossy_remedies(
     graph: TokenGraph, findings: Findings, options: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """NFKC removes all twins, but it changes what a text says, as from ² to 2."""
+    """NFKC as a remedy, if only it removes all twins. It rewrites text, such as ² to 2."""
     if "extend" in options:  # An extension keeps its base's normalizer.
         return {}
     is_needed = findings["twin"] and findings["twin"] - _twins(graph, "NFC")

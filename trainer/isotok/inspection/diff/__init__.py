@@ -1,1 +1,1 @@
-"""`isotok diff`: how two tokenizers differ, and why."""
+"""`isotok diff`: how two tokenizers differ, and why. Start at `report.Diff`."""

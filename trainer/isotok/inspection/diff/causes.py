@@ -12,7 +12,7 @@ from isotok.config.sources import Source
 from isotok.inspection.records import Provenance, RecordedRun, SourceContent
 
 _PIPELINE = ("normalizer", "pre_tokenizer", "post_processor", "decoder", "truncation", "padding")
-# These either cannot shape the result, or are compared by what they led to.
+# These keys either cannot shape the result, or are compared through the files that they produce.
 _NOT_OPTIONS = {
     "corpus", "run", "output", "like", "vocab_size", "special_tokens", "added_tokens", "roles",
     "chat_template", "tokenizer_config", *_PIPELINE,
@@ -40,7 +40,7 @@ class SourceChange:
 
 
 def changed_options(a: Provenance, b: Provenance) -> list[OptionChange]:
-    """An option is compared only if both sides would have recorded it."""
+    """The options that differ. An option is compared only if both sides would have recorded it."""
 
     def options(side: Provenance) -> dict[str, Any]:
         found: dict[str, Any] = {}
@@ -56,7 +56,10 @@ def changed_options(a: Provenance, b: Provenance) -> list[OptionChange]:
 
 
 def changed_sources(a: RecordedRun, b: RecordedRun) -> list[SourceChange]:
-    """Hashes are of words, so only sizes are compared if the two split text differently."""
+    """The sources and groups that differ.
+
+    Content hashes are taken over words. If the runs split text differently, only sizes count.
+    """
     by_hash = a.pipeline is not None and a.pipeline == b.pipeline
 
     def differ(one: SourceContent | None, other: SourceContent | None) -> bool:
@@ -127,7 +130,7 @@ def _source_options(record: RecordedRun, source: int) -> dict[str, Any]:
 
 
 def _not_at_default(given: Mapping[str, Any], section: type[BaseModel]) -> dict[str, Any]:
-    """JSON has a list for a tuple, and a string for an exact number."""
+    """The keys that are not at their defaults. Values are compared as text, in their JSON form."""
 
     def is_default(key: str) -> bool:
         with suppress(KeyError):
@@ -151,7 +154,7 @@ def _options_in_files(side: Provenance) -> dict[str, Any]:
 
 
 def _changes(a: Any, b: Any, key: str = "") -> list[OptionChange]:
-    """Descend as far as both sides go, so that a change deep in the pipeline is named exactly."""
+    """The differences between two nested values, each under its full dotted key."""
     if a == b:
         return []
     if all(isinstance(side, list) and side and isinstance(side[0], dict) for side in (a, b)):

@@ -28,9 +28,9 @@ class Diff:
     """Whether tokenizer.json, the roles and the chat template say the same."""
     options: list[OptionChange]
     sources: list[SourceChange] | None
-    """None unless both have a run.json."""
+    """None unless both folders have a run.json."""
     same_words: bool | None
-    """Whether they learned from the same word table. None unless isotok trained both."""
+    """Whether both were learned from the same word table. None unless isotok trained both."""
     notes: list[str]
     vocabulary: VocabularyChange
     data: DocumentChange | None = None
@@ -143,7 +143,7 @@ def _some(tokens: list[str]) -> str:
 
 
 def _quoted(token: str) -> str:
-    """Not `repr`, which would double the backslash that stands before a stray byte."""
+    """A token in quotes. `repr` would double the backslash of an escaped byte."""
     return f"'{visible(token[:20])}'"
 
 

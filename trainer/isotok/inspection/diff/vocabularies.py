@@ -28,7 +28,7 @@ class VocabularyChange:
     moved: list[Move]
     first_different_merge: int | None
     rescored: int
-    """Unigram pieces that both have, with another score."""
+    """The number of Unigram tokens that both have, but with different scores."""
     reflagged: list[str]
     """Tokens that both have, but that are added, special or stripped in only one."""
 
@@ -54,7 +54,7 @@ def _notation(tokenizer: Tokenizer) -> tuple[object, ...]:
 
 
 def _entries(tokenizer: Tokenizer, by_text: bool) -> dict[Hashable, Entry]:
-    """Tokens are matched by the text that they stand for if the two write it differently."""
+    """The tokens, keyed by their spelling, or with `by_text` by the text that they stand for."""
     graph = TokenGraph.of(tokenizer.parsed)
     entries: dict[Hashable, Entry] = {}
     for entry in describe_tokens(graph, dict.fromkeys(graph.tokens, 1)):
