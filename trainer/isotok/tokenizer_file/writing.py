@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from json.encoder import encode_basestring as quoted
 from typing import Any
 
 _TABLES = ("vocab", "merges")
@@ -20,7 +21,7 @@ def tokenizer_json(document: Mapping[str, Any]) -> bytes:
     parts = [_indented(rest | {"model": settings}).removesuffix(b"\n  }\n}")]
     for name in filter(model.__contains__, _TABLES):
         start, end = (b"{", b"}") if isinstance(model[name], dict) else (b"[", b"]")
-        rows = [b"\n      ", _rows(model[name]), b"\n    "] if model[name] else []
+        rows = [b"\n      ", _rows(name, model[name]).encode(), b"\n    "] if model[name] else []
         parts += [b',\n    "%s": ' % name.encode(), start, *rows, end]
     return b"".join([*parts, b"\n  }\n}\n"])
 
@@ -29,14 +30,13 @@ def _indented(value: Any) -> bytes:
     return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False).encode()
 
 
-def _rows(table: Any) -> bytes:
-    """The lines of a mapping of tokens to ids, or of a list of pairs that start with a token.
-
-    `json` breaks the line at every comma, so the breaks inside pairs are then undone. JSON escapes
-    the line breaks in strings, so that replacement cannot change a token.
-    """
-    separators = (_ROW_BREAK, ": ")
-    text = json.dumps(
-        table, separators=separators, ensure_ascii=False, allow_nan=False, check_circular=False
-    )
-    return text[1:-1].replace('"' + _ROW_BREAK, '", ').encode()
+def _rows(name: str, table: Any) -> str:
+    """The lines of the merges, of a mapping of tokens to ids, or of Unigram's tokens and scores."""
+    if name == "merges":
+        return _ROW_BREAK.join([f"[{quoted(left)}, {quoted(right)}]" for left, right in table])
+    if isinstance(table, dict):
+        return _ROW_BREAK.join([f"{quoted(token)}: {id}" for token, id in table.items()])
+    # `json` writes the floats. It breaks the line at every comma, so the breaks inside pairs are
+    # undone. That cannot change a token, since a line break in a string is escaped.
+    text = json.dumps(table, separators=(_ROW_BREAK, ": "), ensure_ascii=False, allow_nan=False)
+    return text[1:-1].replace('"' + _ROW_BREAK, '", ')
