@@ -10,7 +10,7 @@ from typing import Any
 
 FORMAT = "isotok-eval"
 FORMAT_VERSION = 1
-"""It rises when a field goes or changes its meaning, not when one is added."""
+"""The version rises when a field is removed or changes its meaning, not when a field is added."""
 
 
 @dataclass(frozen=True, order=True)
@@ -36,7 +36,7 @@ class Margins:
 
 @dataclass(frozen=True)
 class TextMetrics:
-    """A ratio is None when there is nothing to divide by."""
+    """The metrics of one tokenizer on some text. A ratio is None if its divisor is 0."""
 
     documents: int
     bytes: int
@@ -52,16 +52,18 @@ class TextMetrics:
     parity: float | None
     example_loss: Difference | None
     change: float | None = None
-    """The tokens over those of the baseline, less 1."""
+    """The relative change in tokens from the baseline: -0.05 means 5% fewer."""
     margins: Margins = Margins()
 
 
 @dataclass(frozen=True)
 class Entry:
+    """One token of a vocabulary, and how often the text used it."""
+
     id: int
     token: str
     text: str
-    """What it stands for. Bytes that make no character are written like `\\xe4`."""
+    """The token's text. Bytes that make no character are written like `\\xe4`."""
     bytes: int
     uses: int
     script: str
@@ -90,11 +92,14 @@ class ModelShape:
 
 @dataclass(frozen=True)
 class SizeCost:
-    """A tokenizer cut to a size, in a model. Changes are from the baseline, or else the first."""
+    """What a model would pay for a tokenizer that is cut to a size.
+
+    Changes are relative to the baseline, or to the first tokenizer if there is no baseline.
+    """
 
     size: int
     change: float
-    """In tokens."""
+    """The relative change in the number of tokens."""
     embedding_parameters: int
     compute_change: float
 
@@ -133,15 +138,42 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Report:
+    """The results of `evaluate`. docs/reference/metrics.md defines each metric.
+
+    Attributes:
+        tokenizers: The results for each tokenizer, in the order given. Each result has `total`
+            for all the text, `groups` for each group, and `vocabulary`.
+        baseline: The name of the tokenizer that the others were compared with, if any.
+        shares: Each group's share of the bytes in the totals, after weighting.
+        weighted: Whether the data had weights. They apply to the totals, and not within a group.
+        model: The `width` and `layers` that the costs were computed for, if any.
+
+    >>> import isotok
+    >>> from isotok.evaluate import evaluate
+    >>> tokenizer = isotok.train(corpus="data/a.txt", vocab_size=500)
+    >>> report = evaluate(tokenizer, {"path": "data/docs.jsonl", "group_by": "lang"})
+    >>> result = report.tokenizers[0]
+    >>> result.vocabulary.size
+    500
+    >>> result.groups["hi"].round_trip
+    1.0
+    """
+
     tokenizers: list[Evaluation]
     baseline: str | None = None
     shares: dict[str, float] | None = None
-    """Each group's share of the bytes in the totals, which is after weighting."""
     weighted: bool = False
     model: ModelShape | None = None
 
     def to_data(self) -> dict[str, Any]:
-        """All but the samples and the list of tokens, as JSON data."""
+        """Return the report as dicts and lists, without each tokenizer's `samples` and `entries`.
+
+        >>> import isotok
+        >>> from isotok.evaluate import evaluate
+        >>> report = evaluate(isotok.train(corpus="data/a.txt", vocab_size=500), "data/b.txt")
+        >>> report.to_data()["tokenizers"][0]["vocabulary"]["size"]
+        500
+        """
         brief = [replace(one, samples={}, entries=[]) for one in self.tokenizers]
         data = asdict(replace(self, tokenizers=brief))
         for one in data["tokenizers"]:
@@ -149,4 +181,12 @@ class Report:
         return {"format": FORMAT, "format_version": FORMAT_VERSION, **data}
 
     def to_json(self) -> str:
+        """Return `to_data()` as JSON text, which is what `isotok eval --json` prints.
+
+        >>> import isotok, json
+        >>> from isotok.evaluate import evaluate
+        >>> report = evaluate(isotok.train(corpus="data/a.txt", vocab_size=500), "data/b.txt")
+        >>> json.loads(report.to_json())["format"]
+        'isotok-eval'
+        """
         return json.dumps(self.to_data(), indent=2, allow_nan=False)
