@@ -10,7 +10,7 @@ import pytest
 
 from isotok import _core
 from isotok.common.strings import Strings
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.text.scanners import named_scanner
 from tests.counting.runs import in_order, rows_of
 from tests.helpers import corpora
@@ -42,7 +42,7 @@ def test_counts_and_order_equal_those_of_a_dictionary(count):
 MERGE_WITH_ROOM_FOR_ONE_THREAD = """
 import resource
 from pathlib import Path
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 
 tables = [WordTable.of({f"{letter}{n}": n for n in range(1, 1000)}) for letter in "ab"]
 expected = list(WordTable.merge(tables).words)

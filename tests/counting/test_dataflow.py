@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import isotok
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.engine.ray.tasks import RayExecutor
 from isotok.engine.threads import ThreadExecutor
 from isotok.models.learners import LEARNERS

@@ -8,7 +8,7 @@ from itertools import count, islice
 import pytest
 
 from isotok.common.stopping import interruptible
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.engine.threads import ThreadExecutor
 
 

@@ -6,7 +6,7 @@ import pytest
 from tokenizers.models import Unigram, WordPiece
 
 from isotok import models
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.models.bpe import rules
 from isotok.models.options import Extension, Options
 from isotok.progress import Progress

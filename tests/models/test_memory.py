@@ -14,7 +14,7 @@ from isotok.models.learners import LEARNERS
 from isotok.models.options import Superwords
 from isotok.progress import Progress
 from isotok.common.strings import Strings
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 
 def resident(name):
     return 1024 * int(re.search(name + r":\\s+(\\d+)", Path("/proc/self/status").read_text())[1])

@@ -11,7 +11,7 @@ from tokenizers import Regex, pre_tokenizers
 
 from isotok import _core
 from isotok.common.strings import Strings
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.text.scanners import PORTABLE_VARIABLE, named_scanner
 from isotok.text.specs import split_name
 from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split

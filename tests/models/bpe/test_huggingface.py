@@ -8,7 +8,7 @@ import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers, trainers
 
 import isotok.models
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.models import Options
 from isotok.progress import Progress
 

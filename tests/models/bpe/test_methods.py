@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 import regex
 
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.models.bpe import rules
 from isotok.models.options import Extension, Groups, Parity, Superwords
 from isotok.text.splits import PATTERNS

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from isotok import models
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.models import Options
 from isotok.models.bpe import most_frequent
 from isotok.progress import Progress

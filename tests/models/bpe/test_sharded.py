@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from isotok import models
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.config.run import Run
 from isotok.engine.threads import ThreadExecutor
 from isotok.engine.workers import ThreadWorkers

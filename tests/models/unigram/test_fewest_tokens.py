@@ -10,7 +10,7 @@ import tokenizers
 import isotok
 from isotok import models
 from isotok.common.byte_level import FALLBACK_TOKENS, spell
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.errors import ConfigError
 from isotok.models.options import Superwords
 from isotok.models.unigram import threads

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.models.unigram.estimate import log
 from isotok.models.unigram.flat_words import FlatWords
 from isotok.models.unigram.lattice import Lattice

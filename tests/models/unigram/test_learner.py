@@ -13,7 +13,7 @@ import tokenizers
 
 from isotok import models
 from isotok.common.byte_level import FALLBACK_TOKENS, spell, unspell
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.errors import ConfigError
 from isotok.models.unigram import learner, threads
 from isotok.progress import Progress

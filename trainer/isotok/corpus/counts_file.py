@@ -16,7 +16,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from isotok import _core, storage
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.corpus.batches import Batch
 from isotok.corpus.range_reader import RangeReader
 from isotok.errors import InputError

@@ -17,7 +17,7 @@ from xxhash import xxh3_128_hexdigest as digest_of
 
 from isotok import storage
 from isotok.common.stopping import interruptible
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.counting.word_blocks import TableSize, WordBlock
 from isotok.dataset import work_files
 from isotok.dataset.mixture import GroupId

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.corpus import counts_file
 from isotok.counting.counts import Counts, overflow_errors
 from isotok.counting.sorted_runs import chunks_of, merge_runs

@@ -9,7 +9,7 @@ import numpy as np
 
 from isotok.common.stopping import interruptible
 from isotok.common.strings import Strings
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 
 
 def chunks_of(table: WordTable, nbytes: int) -> Iterator[WordTable]:

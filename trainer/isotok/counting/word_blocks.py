@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from isotok import _core
 from isotok.common.strings import Strings, offsets_of
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.corpus.batches import BATCH_BYTES, Batch
 from isotok.dataset.mixture import GroupId
 from isotok.engine import Yields

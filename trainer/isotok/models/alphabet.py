@@ -6,7 +6,7 @@ from functools import partial
 
 from isotok import _core
 from isotok.common.byte_level import ALPHABET
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.errors import ConfigError
 from isotok.models.options import Options, Seen
 from isotok.models.tables import Table, map_chunks

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Protocol, Self, TypeVar
 
 from isotok import _core
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 
 R = TypeVar("R")
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from isotok.common.byte_level import spell
 from isotok.common.strings import Strings
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.models import alphabet
 from isotok.models.options import Groups, Options, Vocabulary
 from isotok.models.tables import Table, map_chunks

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from isotok import _core
 from isotok.common.strings import Strings
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.text.steps import Gaps, Pieces, Splitter, Step, run
 from isotok.text.unicode import code_points
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import accumulate
 from statistics import fmean
 
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.config.corpus_formats import COMPRESSED
 from isotok.corpus import Batch, Corpus, ReadReport, Shard, read
 from isotok.corpus.sampling import EvenSample, shards_of

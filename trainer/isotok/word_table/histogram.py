@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.counting.word_blocks import TableSize, WordBlock
 from isotok.dataset.mixture import GroupId
 from isotok.engine import BlockRef, Executor

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from isotok.common import machine
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.config import Config
 from isotok.counting.counts import Counts, overflow_errors
 from isotok.counting.word_blocks import TableSize, WordBlock

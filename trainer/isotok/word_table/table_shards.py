@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from isotok import _core, models
 from isotok.common.stopping import interruptible
 from isotok.common.strings import Strings
-from isotok.common.words import WordTable, fingerprint_of
+from isotok.common.word_table import WordTable, fingerprint_of
 from isotok.counting.counts import overflow_errors
 from isotok.counting.sorted_runs import chunks_of, merge_runs
 from isotok.counting.word_blocks import TableSize, WordBlock

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.common.strings import Strings
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.corpus.repeated_lines import LongLines
 from isotok.counting import Counts
 from isotok.counting.sorted_runs import chunks_of

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 from isotok import _core
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.models import alphabet
 from isotok.models.bpe import rules, stages
 from isotok.models.bpe.builder import VocabularyBuilder

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from isotok import _core
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.resuming import Checkpoint, Replay, SavedStage, latest_stage
 from isotok.models.bpe.rules import Rule

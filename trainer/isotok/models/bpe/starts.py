@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from isotok import _core
 from isotok.common.byte_level import BYTES_BY_SPELLING, spell, unspell
 from isotok.common.strings import Strings
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.models import alphabet
 from isotok.models.bpe import rules
 from isotok.models.bpe.builder import VocabularyBuilder

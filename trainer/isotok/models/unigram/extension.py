@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.common.byte_level import FALLBACK_TOKENS
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.models.bpe import learner as merging
 from isotok.models.options import Options, Vocabulary
 from isotok.models.unigram import threads

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.common.byte_level import FALLBACK_TOKENS, unspell
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.models import alphabet
 from isotok.models.bpe import learner as merging
 from isotok.models.options import Groups, Options, Vocabulary

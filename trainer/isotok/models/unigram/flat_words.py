@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 
 _TOTAL_WEIGHT_BITS = 53
 """The bits of the total weight. Any count times a piece's length then fits in 63 bits."""

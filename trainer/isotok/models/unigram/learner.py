@@ -4,7 +4,7 @@ from concurrent.futures import Executor
 
 import numpy as np
 
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.models import alphabet
 from isotok.models.options import Groups, Options, Vocabulary
 from isotok.models.unigram import extension

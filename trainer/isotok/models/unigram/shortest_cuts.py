@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from isotok import _core
 from isotok.common.strings import Strings
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.models.unigram import threads
 
 _TOTAL_WEIGHT_BITS = 56

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS
-from isotok.common.words import WordTable
+from isotok.common.word_table import WordTable
 from isotok.models import alphabet
 from isotok.models.options import Options, Vocabulary
 from isotok.models.unigram.estimate import SCORE_UNIT, Estimate

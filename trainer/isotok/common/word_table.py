@@ -1,4 +1,7 @@
-"""The word table: all that a model ever sees of a corpus."""
+"""The type of a word table, which is all that a model sees of a corpus.
+
+The package `isotok.word_table` builds the table. The type is here because lower layers use it.
+"""
 
 from __future__ import annotations
 
