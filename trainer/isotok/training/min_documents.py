@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from isotok.config import Recipe
 from isotok.dataset import Dataset, Mixture
-from isotok.evaluate.documents import count_documents, rare_tokens
+from isotok.evaluate.document_counts import count_documents, rare_tokens
 from isotok.models import Options, Vocabulary, alphabet
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer_file.token_graph import TokenGraph

@@ -15,7 +15,7 @@ def select(recipe: Recipe, progress: Progress, unread: Sequence[str]) -> Iterato
     with open_dataset(data, recipe.pipeline(), progress) as dataset:
         if recipe.config.min_documents:
             # Imported late for start-up: it loads the encoder, which most runs never use.
-            from isotok.evaluate.documents import require_documents
+            from isotok.evaluate.document_counts import require_documents
 
             require_documents(dataset.corpus, "Remove min_documents, or train on the text itself.")
             yield dataset.rereadable()

@@ -9,7 +9,7 @@ import numpy as np
 from isotok import counting
 from isotok.common.strings import Strings
 from isotok.dataset import DataConfig, open_dataset
-from isotok.evaluate.documents import count_documents, require_documents
+from isotok.evaluate.document_counts import count_documents, require_documents
 from isotok.inspection.audit import suspects
 from isotok.inspection.audit.lines import LINES, LineQuery, count_lines
 from isotok.inspection.audit.report import Audit, TokenFacts

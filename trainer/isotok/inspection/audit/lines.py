@@ -23,7 +23,7 @@ from isotok.counting.word_blocks import WordBlock
 from isotok.dataset import Dataset
 from isotok.dataset.mixture import GroupId
 from isotok.engine import BlockRef
-from isotok.evaluate.documents import distinct_tokens
+from isotok.evaluate.document_counts import distinct_tokens
 from isotok.text import Pipeline
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column

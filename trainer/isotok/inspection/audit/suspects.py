@@ -8,7 +8,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.evaluate.documents import rare_tokens
+from isotok.evaluate.document_counts import rare_tokens
 from isotok.inspection.audit.lines import ADDRESS, MANY_COPIES, LineCounts
 from isotok.inspection.audit.report import Reason, Suspect, TokenFacts
 from isotok.text import Pipeline
