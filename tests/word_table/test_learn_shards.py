@@ -1,6 +1,5 @@
 """`run.learn_shards` and resumed merging change no byte."""
 
-import json
 import random
 from contextlib import contextmanager
 from itertools import cycle
@@ -130,8 +129,7 @@ def test_a_killed_run_resumes_with_any_number_of_shards(count, killed, tmp_path,
 
 
 def of_a_later_version(data):
-    body = json.dumps(json.loads(data.partition(b"\n")[2]) | {"format_version": 2}).encode()
-    return resuming.digest_of(body).encode() + b"\n" + body
+    return data.replace(b"merges %d" % resuming.FORMAT_VERSION, b"merges 99", 1)
 
 
 @pytest.mark.parametrize(

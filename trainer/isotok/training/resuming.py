@@ -1,28 +1,26 @@
 """Resuming a killed run: a checkpoint in `run.work_dir` holds the merges that were chosen so far.
 
-The file's name is a hash of the words and the options. Its first line is a checksum, and the rest
-is JSON. A file that is damaged or of another version is ignored, and merging starts over.
+The file's name is a hash of the words and the options. A file that is damaged or of another
+version is ignored, and merging starts over.
 Counting has checkpoints of its own, in `counting.checkpoints`.
 """
 
-import io
 import json
-import pickle
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 
 from xxhash import xxh3_128_hexdigest as digest_of
 
 from isotok import storage
+from isotok.dataset import work_files
 from isotok.models import Groups, Options
 from isotok.models.bpe.resuming import SavedStage
 from isotok.models.learners import LEARNERS
 from isotok.progress import Progress
 
-FORMAT = "isotok-merges"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Raise it also when a correction makes the same words and options give other merges."""
 
 _SECONDS_BETWEEN = 5.0
@@ -33,18 +31,15 @@ class MergeCheckpoint:
     def __init__(self, path: str, progress: Progress) -> None:
         self._path, self._progress = path, progress
         self._due = time.monotonic() + _SECONDS_BETWEEN
-        self._exists = False
+        self._label = f"merges {FORMAT_VERSION} {path[-32:]}"
 
     def load(self) -> list[SavedStage]:
         try:
-            seal, _, body = storage.read_bytes(self._path).partition(b"\n")
+            stages: list[SavedStage] | None = work_files.load(self._path, self._label)
         except OSError:
             return []
-        self._exists = True
-        saved = json.loads(body) if seal == digest_of(body).encode() else {}
-        if (saved.get("format"), saved.get("format_version")) != (FORMAT, FORMAT_VERSION):
+        if stages is None:
             return []
-        stages: list[SavedStage] = saved["stages"]
         merges = sum(len(stage["pairs"]) for stage in stages) // 2
         self._progress.note(f"Resuming after the {merges:,} merges that an earlier run saved.")
         return stages
@@ -55,22 +50,19 @@ class MergeCheckpoint:
     def save(self, stages: list[SavedStage]) -> None:
         """Write the checkpoint. A failure only warns, since the run can finish without it."""
         start = time.monotonic()
-        saved = {"format": FORMAT, "format_version": FORMAT_VERSION, "stages": stages}
-        body = json.dumps(saved, separators=(",", ":")).encode()
         try:
-            storage.write_bytes(self._path, digest_of(body).encode() + b"\n" + body)
+            work_files.save(self._path, self._label, stages)
         except OSError as error:
             reason = error.strerror or error
             self._progress.warn(f"Cannot write {self._path}: {reason}. Merging goes on unsaved.")
             self._due = float("inf")
             return
-        now, self._exists = time.monotonic(), True
+        now = time.monotonic()
         self._due = now + max(_SECONDS_BETWEEN, _WORK_PER_SAVE * (now - start))
 
     def remove(self) -> None:
-        if self._exists:
-            with suppress(OSError):
-                storage.delete(self._path)
+        with suppress(OSError):
+            storage.delete(self._path)
 
 
 @contextmanager
@@ -92,11 +84,14 @@ def merge_checkpoint(
         [(name, table.fingerprint()) for name, table in tables.items()]
         for tables in ((groups.tables, groups.parallel or {}) if groups else ())
     ]
-    identity = io.BytesIO()
-    pickler = pickle.Pickler(identity, protocol=5)
-    pickler.fast = True  # Otherwise the bytes depend on which equal strings are one object.
-    pickler.dump((fingerprint, by_group, replace(options, threads=1, token_memory=None)))
-    path = storage.join(work_dir, "merges", digest_of(identity.getvalue()))
+    deciding = replace(options, threads=1, token_memory=None)
+    identity = json.dumps([fingerprint, by_group, deciding], default=_as_json)
+    path = storage.join(work_dir, "merges", digest_of(identity.encode()))
     checkpoint = MergeCheckpoint(path, progress)
     yield checkpoint
     checkpoint.remove()
+
+
+def _as_json(value: object) -> object:
+    """The options hold dataclasses and decimals, which JSON has no types for."""
+    return vars(value) if is_dataclass(value) else str(value)
