@@ -98,7 +98,9 @@ def test_nul_is_text(tmp_path):
     assert read(save(tmp_path, "a.txt", b"a\0b\n")).texts == ["a\0b\n"]
 
 
-@pytest.mark.parametrize("text", ["ab\n", "Привет, как дела? Всё хорошо.\n", TEXT], ids=range(3))
+@pytest.mark.parametrize(
+    "text", ["ab", "Привет мир", "你好\n", "नमस्ते दुनिया फिर", TEXT], ids=range(5)
+)
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_utf16_with_no_mark_is_refused_until_it_is_declared(tmp_path, encoding, text):
     path = save(tmp_path, "a.txt", text.encode(encoding))

@@ -26,9 +26,15 @@ _NOT_TEXT = {
         rb"(?s)%PDF-\d\.\d[\r\n]|SQLite format 3\0|\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,8}\0|\x7fELF"
     ),
 }
-# UTF-16 and UTF-32 put a NUL beside each ASCII character, and text in any script has some: two in
-# a row, or two spaces or line ends. A single NUL is text.
-_WIDE_ASCII = re.compile(rb"(?s)\0[\n\r -~]\0|[ \n]\0.*[ \n]\0|\0[ \n].*\0[ \n]")
+# UTF-16 and UTF-32 put a NUL beside each ASCII character. Any other NUL is text.
+_WIDE_ASCII = re.compile(
+    rb"""
+    [\0-\x08\x0e-\x1f].\0 | \0.[\0-\x08\x0e-\x1f]  # next to ASCII, or Greek, Arabic and the like
+    | [ \n]\0.*[ \n]\0 | \0[ \n].*\0[ \n]          # two spaces or line ends, in any script
+    | (?:\n\0|\0\n)\Z                              # the end of a single line
+    """,
+    re.DOTALL | re.VERBOSE,
+)
 _WIDE_ASCII_BYTES = 4096
 # An array, or an object whose first line leaves it open and whose second does not start another.
 _SPANS_LINES = re.compile(
