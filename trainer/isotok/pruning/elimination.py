@@ -19,8 +19,7 @@ class Elimination:
         self._graph = graph
         self.kept = dict(uses)
         """The uses of each token that is left."""
-        self._order = sorted(graph.droppable(), key=graph.rank)
-        self._order.reverse()
+        self._order = sorted(graph.droppable(), key=graph.rank)[::-1]
         self._places = {id: place for place, id in enumerate(self._order)}
         self._needed_by = Counter(part for id in self._order for part in graph.needs(id))
         self._costs: dict[int, int] = {}
@@ -28,7 +27,7 @@ class Elimination:
         self._queue: list[tuple[int, int]] = []
 
     def shrink(self, size: int, advance: Advance) -> None:
-        """Unreachable tokens all go, even if that leaves fewer than `size`."""
+        """Drop tokens until `size` are left. Unreachable ones all go, even if that leaves fewer."""
         for id in reversed(self._graph.unreachable()):
             self._drop(id)
             advance(1)
@@ -42,7 +41,7 @@ class Elimination:
                 advance(1)
 
     def _drop(self, id: int) -> set[int]:
-        """Returns the tokens whose cost may have changed."""
+        """Drop a token, and return the tokens whose cost may have changed."""
         uses = self.kept.pop(id)
         heirs = self._graph.replacements(id, self.kept) if uses else []
         for heir in heirs:
@@ -51,6 +50,7 @@ class Elimination:
         return {*heirs, *self._graph.needs(id), *self._priced_with.pop(id, ())}
 
     def _price(self, id: int) -> None:
+        """Queue a token that may be dropped, at the number of tokens that the text would gain."""
         if id not in self.kept or id not in self._places or self._needed_by[id]:
             return
         uses = self.kept.pop(id)

@@ -1,4 +1,4 @@
-"""The whole job: count uses, choose, write."""
+"""Shrinks a tokenizer: count how often a text uses each token, choose the tokens, write."""
 
 import os
 from collections.abc import Mapping
@@ -12,9 +12,9 @@ from isotok.output_folder.manifest import MANIFEST
 from isotok.output_folder.publishing import check_output, check_spares_base
 from isotok.progress import Progress
 from isotok.progress.lines import python_progress
-from isotok.pruning import files
+from isotok.pruning import output_files
 from isotok.pruning.elimination import Elimination
-from isotok.pruning.uses import count_uses
+from isotok.pruning.token_uses import count_uses
 from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
 from isotok.tokenizer_file.token_graph import TokenGraph
 
@@ -28,9 +28,27 @@ def prune(
     run: Mapping[str, Any] | None = None,
     config: ConfigLike | None = None,
 ) -> Tokenizer:
-    """Keep `to` tokens in all. `data` and `run` take what `corpus` and `run` take in `train`.
+    """Shrink a tokenizer to the tokens that a text needs most, and return the result.
 
-    `config` gives the corpus, selection and weights of a training config.
+    Special and added tokens and the alphabet always stay. The kept tokens keep their order but get
+    new ids, and the result's `id_map.json` maps between the old ids and the new.
+
+    Args:
+        tokenizer: A `Tokenizer`, a path or a hub name. Its model is BPE, WordPiece or Unigram.
+        to: The number of tokens to keep, special ones included.
+        data: The text, in any form that `corpus` takes in `isotok.train`.
+        output: A folder to write the result to. By default, nothing is written.
+        run: Where and with what the text is encoded, as `run` in `isotok.train`.
+        config: A training config, whose corpus, selection and weights give the text.
+
+    Raises:
+        ConfigError: `to` is above the tokenizer's size, or below the tokens that must stay.
+        InputError: The tokenizer or the text cannot be read.
+
+    >>> large = isotok.train(corpus="data", vocab_size=1000)
+    >>> small = isotok.prune(large, to=500, data="data/a.txt")
+    >>> len(small), small.decode(small.encode("to be").ids)
+    (500, 'to be')
     """
     text = DataConfig.load(config, data, run)
     return run_pruning(tokenizer, to, text, output, python_progress(), on_held_out=False)
@@ -44,14 +62,14 @@ def run_pruning(
     progress: Progress,
     on_held_out: bool,
 ) -> Tokenizer:
-    """`on_held_out` chooses the documents that `holdout` sets aside, and not the rest."""
+    """Run `prune`. With `on_held_out`, the text is the documents that `holdout` sets aside."""
     base = as_tokenizer(source)
     graph = TokenGraph.of(base.parsed)
     _check_size(graph, size)
     if output is not None:
         output = os.fspath(output)
         check_spares_base(source, output)
-        check_output([*files.NAMES, MANIFEST], output)
+        check_output([*output_files.NAMES, MANIFEST], output)
 
     uses = count_uses(base, config.writing(output), on_held_out, progress).of_tokens(graph.tokens)
     choice = Elimination(graph, uses)
@@ -66,7 +84,7 @@ def run_pruning(
             "alone. More text would choose better."
         )
 
-    pruned = Tokenizer.from_files(files.pruned_files(base, choice.kept))
+    pruned = Tokenizer.from_files(output_files.pruned_files(base, choice.kept))
     if output is not None:
         output_folder.publish(pruned.files, output)
         growth = sum(choice.kept.values()) / (sum(uses.values()) or 1) - 1

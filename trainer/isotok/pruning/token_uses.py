@@ -14,7 +14,7 @@ from isotok.tokenizer import Tokenizer
 
 
 def count_uses(base: Tokenizer, config: DataConfig, on_held_out: bool, progress: Progress) -> Usage:
-    """With fractional weights, all the uses are scaled by one whole number."""
+    """Count each token's uses. With fractional weights, all are scaled by one whole number."""
     corpus = config.plan(progress)
     encoder, pipeline = base, base.pipeline
     if is_counted := _is_counted(corpus):
@@ -32,6 +32,7 @@ def count_uses(base: Tokenizer, config: DataConfig, on_held_out: bool, progress:
 
 
 def _is_counted(corpus: Corpus) -> bool:
+    """Whether the corpus is made of counts files, and not of text."""
     paths = [file.path for file in corpus.files]
     return bool(paths) and all(p.endswith(".parquet") and counts_file.is_at(p) for p in paths)
 

@@ -20,7 +20,7 @@ NAMES = (TOKENIZER, TOKENIZER_CONFIG, CHAT_TEMPLATE, ID_MAP)
 
 
 def pruned_files(base: Tokenizer, kept: Iterable[int]) -> dict[str, bytes]:
-    """The tokens keep their order. Exports of the base are left behind."""
+    """The files of `base` with only the `kept` ids, in their order. Exports are not copied."""
     new_to_old = sorted(kept)
     new_ids = {old: new for new, old in enumerate(new_to_old)}
     id_map = {
