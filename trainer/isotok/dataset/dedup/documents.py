@@ -41,7 +41,7 @@ def deduplicated_and_capped(dataset: Dataset, caps: Mapping[int, int]) -> Datase
     """Add the duplicates to the shards' filters, and hold each source in `caps` to its bytes."""
     shards = list(dataset.shards)
     concerned = [
-        NumberedShard(number, shard, shard.filter)
+        NumberedShard(number, shard, shard.filter or Filter())
         for number, shard in enumerate(shards)
         if dataset.config.deduplicate or shard.source in caps
     ]
