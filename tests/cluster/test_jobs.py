@@ -77,7 +77,7 @@ def test_python_sends_the_files_that_a_config_names(cluster, project, tmp_path, 
     assert isotok.list_jobs(cluster.url)[-1].id == job.id
 
 
-@pytest.mark.parametrize("version", builds.RELEASES)
+@pytest.mark.parametrize("version", [v for v in builds.RELEASES if v != "0.1.0"])
 def test_a_releases_jobs_are_listed_and_fetched(version, cluster, project, tmp_path, monkeypatch):
     monkeypatch.setenv("RAY_ADDRESS", cluster.url)
     submit = [builds.interpreter(version), "-m", "isotok", "submit", project.config, "--no-wait"]

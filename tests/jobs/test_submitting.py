@@ -146,6 +146,20 @@ def test_a_jobs_error_comes_from_its_file_and_not_from_its_log(failed_job):
     assert str(raised.value) == f"Job name failed. {message}"
 
 
+def test_a_jobs_progress_and_warnings_come_from_its_log(failed_job, caplog):
+    counting = "[1/4] Counting: 60.0 GB of 1.0 TB, 100.0 MB/s, about 2 h 36 min left"
+    assert failed_job.progress() is None
+    failed_job._server.logs = lambda id: f"Sorting: 0.1 s\n{counting}\nwarning: Late: 5 s\n"
+    assert failed_job.progress() == counting
+    with (
+        caplog.at_level("INFO", "isotok"),
+        pytest.warns(isotok.IsotokWarning, match="^Late: 5 s$"),
+        pytest.raises(isotok.InputError),
+    ):
+        failed_job.wait()
+    assert caplog.messages == ["Sorting: 0.1 s", counting]
+
+
 @pytest.mark.parametrize("content", [None, b"", b'{"version": 1, "mess', b"[]", b"\xff"])
 def test_with_no_readable_error_file_the_log_is_named(failed_job, content, tmp_path):
     if content is not None:

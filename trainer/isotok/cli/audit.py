@@ -51,7 +51,7 @@ def audit(
 def _recorded_data(
     path: str, record: RecordedRun | None, overrides: list[str] | None
 ) -> DataConfig:
-    """The documents that training read."""
+    """The corpus and selection that the tokenizer's run.json records."""
     if record is None:
         raise ConfigError(f"{path} has no run.json that names a corpus. Give --data PATH.")
     if not all(record.options_of(n).get("path") for n in range(len(record.inputs))):

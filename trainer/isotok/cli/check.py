@@ -50,8 +50,9 @@ def check(
 
 
 def _show_model(recipe: Recipe) -> None:
-    kind = "byte-level " * recipe.byte_level + recipe.model
-    kind += " with byte fallback" * recipe.byte_fallback
+    kind = f"byte-level {recipe.model}" if recipe.byte_level else recipe.model
+    if recipe.byte_fallback:
+        kind += " with byte fallback"
     tokens = [token.content for token in recipe.tokens]
     rows = {
         "model": kind,
@@ -67,7 +68,7 @@ def _show_sources(checked: Check) -> None:
     corpus = checked.corpus
     for number, (source, listing) in enumerate(zip(corpus.sources, corpus.listings, strict=True)):
         count, size = len(listing.files), sum(file.size for file in listing.files)
-        files = f"{count:,} file{'s' * (count != 1)}"
+        files = "1 file" if count == 1 else f"{count:,} files"
         print(f"\n{visible(source.label)}: {files}, {quantity(size, 'B')}", flush=True)
         preview = checked.preview(number)
         for words in preview.splits:
@@ -115,4 +116,4 @@ def _show_mixture(mixture: Mixture) -> None:
 
 
 def _first_of(items: Sequence[str], limit: int, separator: str) -> str:
-    return separator.join([*items[:limit], *["…"] * (len(items) > limit)])
+    return separator.join([*items[:limit], "…"] if len(items) > limit else items)

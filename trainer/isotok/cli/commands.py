@@ -1,6 +1,7 @@
 """The list of commands.
 
-Each is a function in a module of its own, which imports anything heavy inside that function.
+Each command is a function in a module of this package. To keep start-up and `--help` fast, those
+modules import the rest of isotok, and rich, inside their functions.
 """
 
 import os
@@ -60,7 +61,10 @@ def isotok(
 
 
 def make_app(first_argument: str = "") -> typer.Typer:
-    """With only the command that the argument names, if any: each takes 2 ms to set up."""
+    """Build the command line's parser.
+
+    If `first_argument` names a command, only that command is added, since each takes 2 ms.
+    """
     app = typer.Typer(
         cls=_Commands,
         add_completion=False,

@@ -36,13 +36,17 @@ _KEYS = ("corpus", "run", "holdout", "deduplicate", "deduplicate_lines", "balanc
 def data_config(
     config: str | None, paths: list[str] | None, overrides: list[str] | None, **flags: str | None
 ) -> DataConfig:
+    """The text that `--config`, `--data` and `--set` select."""
     if config is None and not paths:
         raise ConfigError("There is no text to read. Give --data PATH, or --config CONFIG.")
     return finish_data(options.draft_config(config, None, corpus=paths or None), overrides, **flags)
 
 
 def finish_data(draft: Draft, overrides: list[str] | None, **flags: str | None) -> DataConfig:
-    """A key of `corpus` that picks no source by number, and each of `flags`, goes to all."""
+    """Apply `--set` and `flags` to a draft config, and validate it.
+
+    Each flag applies to every source. So does `corpus.KEY`, unlike `corpus.0.KEY`.
+    """
     from isotok.dataset import DataConfig
 
     sources = draft.data.get("corpus")

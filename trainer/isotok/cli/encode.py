@@ -21,9 +21,12 @@ _COLOURS = ("cyan", "yellow", "green", "magenta")
 def encode(
     path: options.TokenizerPath,
     text: Annotated[str, typer.Argument(metavar="TEXT", help="The text, or - to read stdin.")],
-    add_special_tokens: Annotated[bool, typer.Option(help="Apply the template.")] = True,
+    add_special_tokens: Annotated[
+        bool,
+        typer.Option(help="Add the tokens of the tokenizer's template, such as a leading bos."),
+    ] = True,
     parse_special_tokens: Annotated[
-        bool, typer.Option(help="Read special tokens in the text as such.")
+        bool, typer.Option(help="Encode a special token's spelling in the text as that token.")
     ] = True,
     only_ids: Annotated[bool, typer.Option("--ids", help="Print only the ids.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print tokens with offsets.")] = False,
@@ -87,7 +90,7 @@ def _show(ids: tuple[int, ...], tokenizer: "isotok.Tokenizer") -> None:
         used += width
     if ids:
         console.print(pieces, numbers, sep="\n")
-    console.print(Text(f"{len(ids):,} token{'s' * (len(ids) != 1)}", "dim"))
+    console.print(Text("1 token" if len(ids) == 1 else f"{len(ids):,} tokens", "dim"))
 
 
 def _readable(id: int, tokenizer: "isotok.Tokenizer") -> str:

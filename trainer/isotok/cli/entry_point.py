@@ -19,7 +19,7 @@ FAILURE = 1
 
 
 def program() -> int:
-    """The `isotok` command: `main`, after tuning that only a process of our own may be given."""
+    """The `isotok` executable: `main`, with tuning that would be wrong in a caller's process."""
     # NumPy's BLAS starts a spinning thread per core when imported, and we never call it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Looking for plugins reads the metadata of every installed package.
@@ -36,7 +36,23 @@ def program() -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command. Returns 0 on success, 2 for a bad config or input, and 1 otherwise."""
+    """Run an `isotok` command in this process, and return its exit code.
+
+    Results go to stdout. Progress, warnings and errors go to stderr. An error is printed, not
+    raised, unless the environment variable `ISOTOK_TRACEBACK` is set.
+
+    Args:
+        arguments: The words that follow `isotok` on a command line. By default, `sys.argv[1:]`.
+
+    Returns:
+        0 on success, 2 for a bad config or bad input, and 1 for any other failure.
+
+    >>> from isotok.cli import main
+    >>> main(["train", "--corpus", "data", "--vocab-size", "500", "-o", "out", "--quiet"])
+    0
+    >>> main(["train", "missing.yaml"])
+    2
+    """
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -61,7 +77,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str] | None) -> int:
-    from isotok.cli.commands import make_app
+    from isotok.cli.commands import make_app  # Late, so that `main` handles Ctrl-C during it.
 
     app = make_app(*(sys.argv[1:] if arguments is None else arguments)[:1])
     try:

@@ -19,11 +19,15 @@ def evaluate(
     data: data_options.DataPaths = None,
     config_file: data_options.ConfigFile = None,
     group_by: Annotated[
-        str | None, typer.Option(metavar="FIELD", help="A row for each value of this field.")
+        str | None, typer.Option(metavar="FIELD", help="Show a row for each value of this field.")
     ] = None,
-    per_file: Annotated[bool, typer.Option("--per-file", help="A row for each file.")] = False,
+    per_file: Annotated[bool, typer.Option("--per-file", help="Show a row for each file.")] = False,
     parity: Annotated[
-        str | None, typer.Option(metavar="GROUP", help="The group that the others translate.")
+        str | None,
+        typer.Option(
+            metavar="GROUP",
+            help="Measure parity against this group, which the other groups translate.",
+        ),
     ] = None,
     baseline: Annotated[
         str | None, typer.Option(metavar="NAME", help="Compare the others with this tokenizer.")
@@ -32,16 +36,22 @@ def evaluate(
         str | None, typer.Option(metavar="NAME", help="The metric to show by group and tokenizer.")
     ] = None,
     width: Annotated[
-        int | None, typer.Option(metavar="N", help="Cost each size in a model of this width.")
+        int | None,
+        typer.Option(
+            metavar="N", help="Estimate each vocabulary's cost in a language model of this width."
+        ),
     ] = None,
     layers: Annotated[
-        int | None, typer.Option(metavar="N", help="That model's layers; by default width / 128.")
+        int | None,
+        typer.Option(metavar="N", help="The layers of that model. By default, width / 128."),
     ] = None,
     minimums: Annotated[
-        list[str] | None, typer.Option("--min", metavar=_THRESHOLD, help="Exit with 1 below this.")
+        list[str] | None,
+        typer.Option("--min", metavar=_THRESHOLD, help="Exit with 1 if the metric is below N."),
     ] = None,
     maximums: Annotated[
-        list[str] | None, typer.Option("--max", metavar=_THRESHOLD, help="Exit with 1 above this.")
+        list[str] | None,
+        typer.Option("--max", metavar=_THRESHOLD, help="Exit with 1 if the metric is above N."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
     html: Annotated[

@@ -31,7 +31,7 @@ vocab_size: 32768  # the total, special tokens included
 #special_tokens: {tokens}
 #roles: {roles}
 #special_position: {position}
-#reserved_tokens: 16  # spare special tokens, to give a meaning later
+#reserved_tokens: 16  # spare special tokens, to be given a meaning later
 #added_tokens: ["<br>"]  # kept whole, but not special
 
 #max_distinct_words: 25000000  # learn from an unbiased sample, which saves memory

@@ -28,7 +28,9 @@ Address = Annotated[
         "--address", metavar="URL", help="The cluster's dashboard. By default, $RAY_ADDRESS."
     ),
 ]
-JobId = Annotated[str, typer.Argument(metavar="ID", help="As `submit` or `jobs list` shows it.")]
+JobId = Annotated[
+    str, typer.Argument(metavar="ID", help="The job's id, from `submit` or `jobs list`.")
+]
 
 
 def submit(
@@ -36,7 +38,9 @@ def submit(
     address: Address = None,
     output: options.Output = None,
     overrides: options.Overrides = None,
-    no_wait: Annotated[bool, typer.Option("--no-wait", help="Print the job's id and end.")] = False,
+    no_wait: Annotated[
+        bool, typer.Option("--no-wait", help="Print the job's id and exit.")
+    ] = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Train on a Ray cluster."""
@@ -75,7 +79,8 @@ def logs(
     job_id: JobId,
     address: Address = None,
     follow: Annotated[
-        bool, typer.Option("--follow", "-f", help="Go on until it ends, and exit as it does.")
+        bool,
+        typer.Option("--follow", "-f", help="Print until the job ends, and exit with its code."),
     ] = False,
 ) -> None:
     """Print a job's log."""
@@ -94,7 +99,7 @@ def stop(job_id: JobId, address: Address = None) -> None:
 
 @jobs.command()
 def fetch(job_id: JobId, address: Address = None, output: options.Output = None) -> None:
-    """Bring back a job's result, by default to the output that it was submitted with."""
+    """Download a job's result, by default to the output that it was submitted with."""
     job = isotok.Job(job_id, address)
     if not (place := output or job.status().output):
         raise ConfigError(f"Job {job_id} was submitted with no output. Give -o DIR.")
@@ -111,6 +116,7 @@ def run(folder: Path) -> None:
 
 
 def follow_submitted(job: Job, progress: Progress) -> None:
+    """Show a new job's log until the job ends, and raise its error if it fails."""
     from isotok.jobs.client import relay
 
     progress.note(f"Submitted {job.id}")

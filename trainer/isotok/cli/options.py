@@ -17,7 +17,7 @@ SUBMIT_TOKENIZE = "submit tokenize"
 
 
 def _refuse_unquoted_glob(context: typer.Context, path: str | None) -> str | None:
-    """The shell expands `--corpus *.txt`, and its second file would be taken for the config."""
+    """Refuse `--corpus *.txt`, whose second file the shell would pass as the config."""
     if path and context.params.get("corpus"):
         given, last = PurePath(path), PurePath(context.params["corpus"][-1])
         alike = given.suffix == last.suffix and (given.suffix or given.parent == last.parent)
@@ -35,7 +35,11 @@ ConfigFile = Annotated[
 ]
 Overrides = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Set a dotted key to a YAML value."),
+    typer.Option(
+        "--set",
+        metavar="KEY=VALUE",
+        help="Set a config key to a YAML value, such as run.workers=4.",
+    ),
 ]
 CorpusPaths = Annotated[
     list[str] | None,
@@ -43,10 +47,15 @@ CorpusPaths = Annotated[
 ]
 VocabSizes = Annotated[
     list[str] | None,
-    typer.Option("--vocab-size", metavar="N", help="Tokens in all; repeat for several sizes."),
+    typer.Option(
+        "--vocab-size",
+        metavar="N",
+        help="The vocabulary size, with special tokens. Repeat it for several sizes.",
+    ),
 ]
 PresetName = Annotated[
-    str | None, typer.Option("--preset", metavar="NAME", help="A ready-made pipeline.")
+    str | None,
+    typer.Option("--preset", metavar="NAME", help="The preset to start from, such as gpt2."),
 ]
 TokenizerPath = Annotated[
     str, typer.Argument(metavar="DIR", help="An output folder, a tokenizer.json or a hub name.")
@@ -73,7 +82,7 @@ def draft_config(path: str | None, overrides: list[str] | None, **flags: object)
 
 
 def finish_with_output(draft: Draft) -> Config:
-    """Require an output, without which a command would train and keep nothing."""
+    """Validate the config. It must have an output, or the command would keep nothing."""
     config = draft.finish()
     if config.output is None:
         raise config.error(("output",), "Say where to write: give -o DIR, or set output.")

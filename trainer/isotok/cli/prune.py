@@ -10,7 +10,10 @@ from isotok.progress.terminal import open_progress
 
 def prune(
     path: options.TokenizerPath,
-    size: Annotated[int, typer.Option("--to", metavar="N", help="Tokens to keep, in all.")],
+    size: Annotated[
+        int,
+        typer.Option("--to", metavar="N", help="The vocabulary size to keep, with special tokens."),
+    ],
     output: Annotated[
         str, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")
     ],
@@ -19,7 +22,7 @@ def prune(
     overrides: data_options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Shrink a tokenizer. It keeps the tokens that some text needs most."""
+    """Shrink a tokenizer to the tokens that your text needs most."""
     from isotok.pruning.prune import run_pruning
 
     config = data_options.data_config(config_file, data, overrides)

@@ -17,38 +17,66 @@ def tokenize(
         str, typer.Option("--output", "-o", metavar="OUT", help="The folder or bucket to write.")
     ],
     format: Annotated[
-        str, typer.Option(metavar="NAME", help="megatron, datatrove, llmc or parquet.")
+        str,
+        typer.Option(
+            metavar="NAME", help="The format of the shards: megatron, datatrove, llmc or parquet."
+        ),
     ],
     data: data_options.DataPaths = None,
     config_file: data_options.ConfigFile = None,
     shuffle: Annotated[
-        int | None, typer.Option(metavar="SEED", help="Shuffle each source's documents.")
+        int | None,
+        typer.Option(metavar="SEED", help="Shuffle each source's documents with this seed."),
     ] = None,
     end_token: Annotated[
-        str | None, typer.Option(metavar="TOKEN", help="Between documents. By default, eos.")
+        str | None,
+        typer.Option(
+            metavar="TOKEN", help="The token that separates documents. By default, the eos token."
+        ),
     ] = None,
     dtype: Annotated[
-        str | None, typer.Option(metavar="TYPE", help="Of the ids. By default, the narrowest.")
+        str | None,
+        typer.Option(
+            metavar="TYPE",
+            help="The integer type of the token ids. By default, the smallest that holds them.",
+        ),
     ] = None,
     input_per_shard: Annotated[
-        str | None, typer.Option(metavar="SIZE", help="The stored input that makes one shard.")
+        str | None,
+        typer.Option(
+            metavar="SIZE", help="The bytes of input, as stored, for each shard, such as 256MB."
+        ),
     ] = None,
     add_special_tokens: Annotated[
-        bool, typer.Option("--add-special-tokens", help="Apply the template, such as a bos.")
+        bool,
+        typer.Option(
+            "--add-special-tokens",
+            help="Add the tokens of the tokenizer's template, such as a leading bos.",
+        ),
     ] = False,
     parse_special_tokens: Annotated[
-        bool, typer.Option("--parse-special-tokens", help="Find special tokens in the text.")
+        bool,
+        typer.Option(
+            "--parse-special-tokens",
+            help="Encode a special token's spelling in the text as that token.",
+        ),
     ] = False,
     tokenizer_name: Annotated[
-        str | None, typer.Option(metavar="NAME", help="For the manifest and datatrove's metadata.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The tokenizer's name in the manifest and in datatrove's metadata."
+        ),
     ] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Delete the shards that are in OUT.")
+        bool, typer.Option("--overwrite", help="Delete the shards in OUT, and start again.")
     ] = False,
     address: Annotated[
-        str | None, typer.Option(metavar="URL", help="Submit it to this cluster's dashboard.")
+        str | None,
+        typer.Option(metavar="URL", help="Run as a job on the Ray cluster with this dashboard."),
     ] = None,
-    no_wait: Annotated[bool, typer.Option("--no-wait", help="Print the job's id and end.")] = False,
+    no_wait: Annotated[
+        bool, typer.Option("--no-wait", help="Print the job's id and exit.")
+    ] = False,
     overrides: data_options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:

@@ -31,6 +31,7 @@ def train(
 
 
 def next_commands(config: "Config") -> str:
+    """The commands to suggest after training, ready to paste into a shell."""
     from isotok import storage
 
     folder = str(config.output)

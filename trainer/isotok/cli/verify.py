@@ -18,10 +18,10 @@ def verify(
         str, typer.Option(metavar="NAME", help="The field or column that holds the text.")
     ] = "text",
     max_bytes: Annotated[
-        int, typer.Option(min=1, metavar="N", help="How much of --data to encode.")
+        int, typer.Option(min=1, metavar="N", help="The bytes of --data to encode.")
     ] = 2_000_000,
 ) -> None:
-    """Check a folder's hashes and ids. Every installed run time must give the same ids."""
+    """Check a folder's hashes and ids. Every installed inference library must agree."""
     from isotok.config.sources import Source
     from isotok.inspection.verify import verify as run_checks
 

@@ -31,7 +31,7 @@ def visible(text: str) -> str:
 
 
 def columns(rows: Sequence[Sequence[str]], left: int) -> str:
-    """A table of users' text. The first `left` columns are aligned left, and the rest right."""
+    """Format rows as a table. The first `left` columns are aligned left, and the rest right."""
     from rich.cells import cell_len  # Imported late, to keep start-up fast.
 
     padded = []

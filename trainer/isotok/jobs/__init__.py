@@ -1,4 +1,4 @@
-"""Training as a job on a Ray cluster, which keeps running after the client disconnects."""
+"""Training or tokenizing as a job on a Ray cluster, which goes on after the client leaves."""
 
 from isotok.jobs.client import Job, list_jobs, submit
 from isotok.jobs.jobs_api import JobStatus

@@ -25,22 +25,45 @@ _POLL_SECONDS = 0.5
 
 
 def submit(config: ConfigLike | None = None, *, address: str | None = None, **keys: Any) -> "Job":
-    """Start what `train` would do, on the cluster whose dashboard is at `address`."""
+    """Start training as a job on a Ray cluster, and return without waiting for it.
+
+    The job goes on if this process ends. The small files that the config names are uploaded. The
+    corpus is not, so it must be in a bucket or on a filesystem that the nodes share.
+
+    Args:
+        config: A config file's path, a mapping or a `Config`, as for `isotok.train`.
+        address: The URL of the cluster's dashboard, such as `http://head:8265`. By default,
+            `RAY_API_SERVER_ADDRESS` or else `RAY_ADDRESS` from the environment.
+        **keys: Config keys, which override those of `config`.
+
+    Raises:
+        ConfigError: The config or the address is invalid, or the corpus is in memory.
+        IsotokError: The cluster does not answer, or refuses the job.
+
+    >>> job = isotok.submit(corpus="data", vocab_size=500)
+    >>> job.wait().state
+    'succeeded'
+    >>> len(job.fetch("out").vocab)
+    500
+    """
     return send(load(config, **keys), address, python_progress())
 
 
 def send(config: Config, address: str | None, progress: Progress) -> "Job":
+    """Check a training config on this machine, and submit it."""
     local_output = None if storage.is_remote(config.output or "") else config.output
     preflight(resolve(config), local_output, progress)
     return _start(partial(upload.pack, config), config.output, address)
 
 
 def send_tokenizing(work: Tokenizing, address: str | None) -> "Job":
+    """Check the options of a tokenizing run on this machine, and submit it."""
     work.layout()  # Options that cannot work are refused here, and not on the cluster.
     return _start(partial(upload.pack_tokenizing, work), work.output, address)
 
 
 def _start(pack: Callable[[str, Path], None], output: str | None, address: str | None) -> "Job":
+    """Choose an id, let `pack(id, folder)` fill the job's folder, and upload that folder."""
     name = f"isotok-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
     with tempfile.TemporaryDirectory(prefix="isotok-") as folder:
         pack(name, Path(folder))
@@ -50,7 +73,17 @@ def _start(pack: Callable[[str, Path], None], output: str | None, address: str |
 
 
 def list_jobs(address: str | None = None) -> list[JobStatus]:
-    """The cluster's isotok jobs, oldest first."""
+    """Return the status of each isotok job on a Ray cluster, oldest first.
+
+    Args:
+        address: The URL of the cluster's dashboard, as for `submit`.
+
+    >>> job = isotok.submit(corpus="data", vocab_size=500)
+    >>> isotok.list_jobs()[-1].id == job.id
+    True
+    >>> job.stop().is_over
+    True
+    """
     return JobServer(address).statuses()
 
 
@@ -63,7 +96,20 @@ def relay(progress: Progress, line: str) -> None:
 
 
 class Job:
-    """A job that was submitted, by this process or any other."""
+    """A handle on a job that this process, or any other, submitted to a Ray cluster.
+
+    Args:
+        id: The job's id, from `submit` or `list_jobs`.
+        address: The URL of the cluster's dashboard, as for `submit`.
+
+    >>> job_id = isotok.submit(corpus="data", vocab_size=500).id
+    >>> job = isotok.Job(job_id)  # This could be on another machine, hours later.
+    >>> job.wait().state
+    'succeeded'
+    >>> job.progress()
+    '[4/4] Writing: ...'
+    >>> tokenizer = job.fetch("out")
+    """
 
     def __init__(self, id: str, address: str | None = None) -> None:
         self._server = JobServer(address)
@@ -74,24 +120,37 @@ class Job:
         return f"Job({self.id!r}, {self.address!r})"
 
     def status(self) -> JobStatus:
+        """Ask the cluster for the job's present state."""
         return self._server.status(self.id)
 
     def progress(self) -> str | None:
-        """The step that the job has reached, with its rate and time left. None before the first."""
+        """Return the latest progress line of the job's log, or None if there is none yet.
+
+        A stage logs its rate and time left every 10 seconds, and a summary when it ends.
+        """
         return next(filter(STAGE_LINE.fullmatch, reversed(self.logs().splitlines())), None)
 
     def logs(self) -> str:
+        """Return all that the job has logged so far."""
         return self._server.logs(self.id)
 
     def stop(self) -> JobStatus:
-        """Stop it if it runs, and wait until it has ended."""
+        """Stop the job if it still runs, wait until it has ended, and return its status."""
         self._server.stop(self.id)
         while not (status := self.status()).is_over:
             time.sleep(_POLL_SECONDS)
         return status
 
     def wait(self, on_line: Callable[[str], object] | None = None) -> JobStatus:
-        """Pass on each line of the log until the job ends. If it fails, raise its error."""
+        """Wait until the job ends, and return its status.
+
+        Args:
+            on_line: A function to call with each line of the job's log, such as `print`. By
+                default, the job's progress and warnings are shown as those of `isotok.train` are.
+
+        Raises:
+            IsotokError: The job failed or was stopped. A bad config or corpus gives `InputError`.
+        """
         if on_line is None:
             on_line = partial(relay, python_progress())
         seen = 0
@@ -111,8 +170,12 @@ class Job:
     def fetch(self, output: str | os.PathLike[str] | None = None) -> Tokenizer:
         """Download the job's result, and return its largest tokenizer.
 
-        It is written to `output`, or else to the config's, unless that is a bucket: the job has
-        written there itself.
+        Args:
+            output: The folder to write. By default, the `output` of the job's config. If that is
+                a bucket, nothing is written, since the job has already written there.
+
+        Raises:
+            IsotokError: The job has not ended, or has left no result.
         """
         status = self.status()
         files = self._result(status)
@@ -123,7 +186,7 @@ class Job:
         return Tokenizer.from_files(results.largest(files))
 
     def _result(self, status: JobStatus) -> dict[str, bytes]:
-        """A job can fail after writing its result, as when an export is refused."""
+        """Download the output files. A failed job may have them, as when an export was refused."""
         if status.state != "failed":
             self._require_success(status)
         archive = self._server.download(self.id, job_entry.RESULT)

@@ -1,4 +1,4 @@
-"""The job's own side: it runs on the cluster's head, and leaves its result or error as a file."""
+"""The work of a job. It runs on the cluster's head, and saves its result or error as a file."""
 
 import json
 from collections.abc import Iterable
@@ -20,6 +20,7 @@ from isotok.training import run_training
 
 
 def run_job(folder: Path, progress: Progress) -> None:
+    """Train or tokenize, as the request in the uploaded `folder` asks."""
     request = json.loads((folder / job_entry.REQUEST).read_bytes())
     try:
         with attached_ray("auto", progress):
@@ -43,7 +44,7 @@ def _train(request: dict[str, Any], progress: Progress) -> None:
         storage.write_bytes(str(archive), results.zip_files(files))
 
     try:
-        # The record names the user's own files, since the job's copies of them will not last.
+        # run.json names the user's own files, since the job's copies of them will not last.
         run_training(config, progress, keep_for_fetching, request.get("given_config"))
     except InputError:
         _require_visible_corpus(config.corpus)
@@ -65,7 +66,7 @@ def _tokenize(request: dict[str, Any], folder: Path, progress: Progress) -> None
 
 
 def _require_visible_corpus(sources: Iterable[Source]) -> None:
-    """A path that the head cannot find may be right on the client, and needs its own remedy."""
+    """Raise an error with advice on sharing if the head cannot find a source's local path."""
     for source in sources:
         if not storage.is_remote(source.path or ""):
             try:

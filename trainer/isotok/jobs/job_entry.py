@@ -1,7 +1,8 @@
 """The script that Ray runs for a submitted job, and the files that the job leaves for its client.
 
-It is uploaded beside a copy of `shipping.py`, and must be able to report that the head cannot run
-isotok, so it imports nothing of the package at its top.
+The script checks that the cluster's head can run isotok, and then becomes `isotok jobs run`. It
+must be able to report that the head cannot, so it imports nothing of the package at its top. It is
+uploaded beside a copy of `shipping.py`, which makes that check.
 """
 
 import json
@@ -22,11 +23,12 @@ FORMAT_VERSION = 1
 
 
 def download_path(job_id: str, suffix: str) -> Path:
-    """Where a job puts a file for `JobServer.download`."""
+    """The path at which a job saves a file, so that `JobServer.download` can fetch it."""
     return _log_folder() / f"{job_id}{suffix}"
 
 
 def save_error(job_id: str, message: str) -> None:
+    """Save the message that `Job.wait` raises on the client."""
     try:
         error = {"version": FORMAT_VERSION, "message": message}
         download_path(job_id, ERROR).write_text(json.dumps(error))
@@ -36,7 +38,7 @@ def save_error(job_id: str, message: str) -> None:
 
 @cache
 def _log_folder() -> Path:
-    """This is the only folder whose files Ray's dashboard serves."""
+    """Ray's log folder, the only folder whose files the dashboard serves."""
     import ray
 
     if not ray.is_initialized():
@@ -53,6 +55,8 @@ def _start(folder: Path) -> None:
     problem = shipping.incompatibility(request["client"], here, node)
     if not problem and not here["build"]:
         sys.path.insert(0, os.fspath(folder / PACKAGE))
+        search_path = sys.path[0], os.environ.get("PYTHONPATH")
+        os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, search_path))
         try:
             import_module("isotok._core")
         except ImportError as error:
@@ -60,7 +64,7 @@ def _start(folder: Path) -> None:
     if problem:
         save_error(request["id"], problem)
         sys.exit(f"error: {problem}")
-    sys.exit(import_module("isotok.cli").main(["jobs", "run", os.fspath(folder)]))
+    os.execv(sys.executable, [sys.executable, "-m", "isotok", "jobs", "run", folder])
 
 
 if __name__ == "__main__":

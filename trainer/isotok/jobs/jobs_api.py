@@ -1,4 +1,4 @@
-"""A Ray cluster's Jobs API, with its failures put in a user's terms."""
+"""A client for Ray's Jobs API, which retries requests and explains their failures."""
 
 import os
 import re
@@ -21,29 +21,46 @@ T = TypeVar("T")
 _OUTPUT_KEY = "isotok_output"  # This metadata also marks a job as one of isotok's.
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")  # Ray colours its own lines in a job's log.
 _TIMEOUT = (10, 300)  # Seconds to connect, and to wait for a reply.
-_PATIENCE_SECONDS = 120  # How long a request is repeated while the server or a proxy fails.
-_PASSING = (429, 502, 503, 504)
+_RETRY_SECONDS = 120  # How long a request is repeated while the server or a proxy fails.
+_TRANSIENT_STATUSES = (429, 502, 503, 504)
 _STATUS = re.compile(r"(?:status code |returned |^)(\d{3})\b")  # As Ray's client quotes it.
 
 
 @dataclass(frozen=True)
 class JobStatus:
+    """The state of a job at the moment when the cluster was asked.
+
+    Attributes:
+        id: The job's id, which `Job` takes.
+        state: `pending`, `running`, `succeeded`, `failed` or `stopped`.
+        output: The output path that the job was submitted with, or "" if it had none.
+        started: When the job started, in UTC, or None if it has not.
+        ended: When the job ended, in UTC, or None if it has not.
+        exit_code: The exit code of the job's process, if it has one. 2 means a bad config or input.
+        message: Ray's description of the state.
+
+    >>> status = isotok.submit(corpus="data", vocab_size=500).wait()
+    >>> status.state, status.is_over, status.exit_code
+    ('succeeded', True, 0)
+    """
+
     id: str
     state: str
-    """pending, running, succeeded, failed or stopped."""
     output: str
     started: datetime | None
     ended: datetime | None
     exit_code: int | None
     message: str
-    """Ray's description of the state."""
 
     @property
     def is_over(self) -> bool:
+        """Whether the job has succeeded, failed or been stopped."""
         return self.state not in ("pending", "running")
 
 
 class JobServer:
+    """A connection to the Jobs server that runs in a cluster's dashboard."""
+
     def __init__(self, address: str | None) -> None:
         self.address = _as_url(address)
         self._has_answered = False
@@ -97,10 +114,10 @@ class JobServer:
                 params={"node_id": node, "filename": job_id + suffix, "lines": "-1"},
                 timeout=_TIMEOUT,
             )
-            # A cluster with no token refuses requests that carry one, so ours waits to be asked.
+            # A cluster with no token refuses requests that carry one, so send it only on demand.
             if (reply := get()).status_code == HTTPStatus.UNAUTHORIZED:
                 reply = get(headers={"Authorization": f"Bearer {_token()}"})
-            if reply.status_code in _PASSING:
+            if reply.status_code in _TRANSIENT_STATUSES:
                 reply.raise_for_status()
             # For a missing file, the server may send an error or an empty body.
             return reply.content if reply.ok and reply.content else None
@@ -108,13 +125,17 @@ class JobServer:
         return self._ask(fetch, job_id)
 
     def _ask(self, request: Callable[[], T], job_id: str | None = None) -> T:
-        """Make a request that is harmless to repeat. Only a wrong address fails at once."""
+        """Make a request, and retry it after a transient failure. It must be safe to repeat.
+
+        A lost connection is retried only if the server has answered before, so that a wrong
+        address fails at once.
+        """
         from ray.exceptions import AuthenticationError
 
         unknown = InputError(f"There is no job {job_id} at {self.address}. See `isotok jobs list`.")
         if job_id is not None and not re.fullmatch(r"\w[\w-]*", job_id):  # It goes into a URL.
             raise unknown
-        deadline, delay = time.monotonic() + _PATIENCE_SECONDS, 0.25
+        deadline, delay = time.monotonic() + _RETRY_SECONDS, 0.25
         while True:
             try:
                 return request()
@@ -125,11 +146,11 @@ class JobServer:
                 if job_id and status == HTTPStatus.NOT_FOUND:
                     raise unknown from None
                 is_cut_off = self._has_answered and isinstance(error, OSError)
-                if status not in _PASSING and not is_cut_off:
+                if status not in _TRANSIENT_STATUSES and not is_cut_off:
                     raise self._refusal(error) from None
             if time.monotonic() > deadline:
                 raise IsotokError(
-                    f"{self.address} has not answered for {_PATIENCE_SECONDS} s. A job there may "
+                    f"{self.address} has not answered for {_RETRY_SECONDS} s. A job there may "
                     f"still run: see `isotok jobs {f'status {job_id}' if job_id else 'list'}`."
                 )
             time.sleep(delay)

@@ -11,7 +11,7 @@ from isotok.jobs.job_entry import FORMAT_VERSION
 from isotok.output_folder.manifest import MANIFEST, is_plain_name
 
 TOKENIZED = ".tokenized"
-"""The suffix of the mark that a job leaves in place of an archive, if it wrote token shards."""
+"""The suffix of the marker file that a tokenizing job leaves in place of an archive."""
 
 
 def zip_files(files: Mapping[str, bytes]) -> bytes:
@@ -54,7 +54,7 @@ def _require_known_format(version: object) -> None:
 
 
 def largest(files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """The files of the largest size, named as within its folder."""
+    """The files of the largest vocabulary size, with paths relative to that size's folder."""
     if MANIFEST in files:
         return dict(files)
     size = max((name.partition("/")[0] for name in files if "/" in name), key=int)

@@ -87,12 +87,12 @@ def _with_files_sent(config: Config, folder: Path) -> dict[str, Any]:
     if config.chat_template and not is_template(config.chat_template):
         (folder / "chat.jinja").write_bytes(storage.read_bytes(config.chat_template))
         data["chat_template"] = "./chat.jinja"
-    room = _TEXT_LIMIT
+    budget = _TEXT_LIMIT
     for number, source in enumerate(_parity_text(config)):
         if storage.is_remote(source.path or ""):
             continue
         files = corpus.plan([source]).files
-        if (room := room - sum(file.size for file in files)) < 0:
+        if (budget := budget - sum(file.size for file in files)) < 0:
             raise config.error(
                 ("parity", "text"),
                 f"This text is over the {_TEXT_LIMIT // 10**6} MB that a job can carry. Put it in "
@@ -115,6 +115,6 @@ def _send_tokenizer(source: object, folder: Path) -> str:
     (copy := folder / "base").mkdir()
     (copy / TOKENIZER).write_text(json.dumps(found.document, ensure_ascii=False), "utf-8")
     for name, content in found.beside.items():
-        # A job only names the copies of the old vocabulary, in the warning that it drops them.
+        # The job drops copies of the old vocabulary, and needs only their names for its warning.
         storage.write_bytes(str(copy / name), b"" if name in VOCABULARY_COPIES else content)
     return f"./{copy.name}"

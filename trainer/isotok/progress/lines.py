@@ -15,7 +15,7 @@ STAGE_LINE = re.compile(r"(\[\d+/\d+\] )?[A-Z][\w ]*: \d.*(\d s|\d min|/s|so far
 
 
 class StageProgress:
-    """How far a stage has come."""
+    """The amount that a stage has done, and the lines of text that describe it."""
 
     def __init__(self, title: str, total: int | None, unit: str) -> None:
         self.title, self.total, self.unit = title, total, unit
@@ -86,7 +86,7 @@ class Logged(Periodic):
 
 
 class Notebook(Periodic):
-    """Each stage has one line under the cell, which is rewritten in place."""
+    """Shows each stage as one line under a Jupyter cell, and rewrites that line in place."""
 
     period = 0.5
 

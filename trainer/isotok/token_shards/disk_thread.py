@@ -26,9 +26,9 @@ _Writing = Generator[None, _Buffer | None, None]
 
 
 class DiskThread:
-    """Makes calls in order. After one fails it makes no more, and the task gets the error.
+    """A thread that runs calls in order. If a call fails, the rest are skipped and it is raised.
 
-    So a receipt is saved only once the files before it are whole, synced and in place.
+    A receipt is therefore saved only once the files before it are whole, synced and in place.
     """
 
     def __init__(self) -> None:
@@ -59,7 +59,7 @@ class DiskThread:
 
     @contextmanager
     def create(self, path: str) -> Iterator[Callable[[Any], None]]:
-        """Gives a function that appends bytes. The file appears later, if no error is raised."""
+        """Yield a function that appends bytes. The file appears later, unless the body raises."""
         self._unfinished.add(writing := _writing(path))
         self.later(next, writing)
         buffer, filled = self._buffer(), 0
@@ -104,7 +104,7 @@ class DiskThread:
 
 
 def _huge_page() -> _Buffer:
-    """A direct write needs aligned memory, and is several times as fast from one huge page."""
+    """A buffer aligned for `O_DIRECT`, which writes several times as fast from a huge page."""
     memory = mmap.mmap(-1, 2 * _BUFFER_BYTES, mmap.MAP_PRIVATE)
     with suppress(AttributeError, OSError):  # Not every system has huge pages.
         memory.madvise(mmap.MADV_HUGEPAGE)
@@ -113,7 +113,7 @@ def _huge_page() -> _Buffer:
 
 
 def _writing(path: str) -> _Writing:
-    """Is sent a file's parts, and then None. If it is closed before that, it leaves no file."""
+    """Write the buffers sent to this generator, until None. Closing it early leaves no file."""
     # A remote file is gathered on disk, and soon read again to be uploaded.
     is_direct = hasattr(os, "O_DIRECT") and not storage.is_remote(path)
     with storage.open_output(path) as stream:
@@ -123,7 +123,7 @@ def _writing(path: str) -> _Writing:
 
 
 def _write_direct(stream: BinaryIO, part: _Buffer) -> int:
-    """Write past the page cache, which would take a tenth of a run to fill.
+    """Write with `O_DIRECT`, since filling the page cache would take about a tenth of a run.
 
     Returns the bytes written, which are none on a filesystem that does not allow it.
     """

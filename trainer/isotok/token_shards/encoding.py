@@ -19,7 +19,7 @@ NOT_DOCUMENTS = "The corpus holds counts, and only documents can be tokenized. G
 
 
 class EncodingPipeline(Pipeline):
-    """For the readers: it lets them cut a document wherever no id changes, even within a word."""
+    """A pipeline that lets readers cut a document wherever no id changes, even inside a word."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = _first_copy(tokenizer)
@@ -34,7 +34,10 @@ class EncodingPipeline(Pipeline):
 
 
 class DocumentEncoder:
-    """A document is ended when the next one starts, since only then is it known to be whole."""
+    """Encodes batches of documents, and passes their ids and separators to `append`.
+
+    A document can span batches, so its end is written only when the next document starts.
+    """
 
     def __init__(self, tokenizer: Tokenizer, layout: ShardLayout, append: Append) -> None:
         self._tokenizer = _first_copy(tokenizer)
@@ -88,5 +91,5 @@ def require_documents(batch: Batch) -> None:
 
 @lru_cache(maxsize=1)
 def _first_copy(tokenizer: Tokenizer) -> Tokenizer:
-    """A Ray worker gets a copy with every task, and the first has its tables and cache built."""
+    """The first equal tokenizer seen. Ray sends a copy with each task, but the first is warm."""
     return tokenizer

@@ -1,4 +1,4 @@
-"""The output folder: whose it is, and which of its shards are finished.
+"""The folder of token shards: which run owns it, and which shards are finished.
 
 `run.json` comes first, and holds a hash of all that decides the shards. Each assignment leaves a
 receipt after its files. The manifest comes last.
@@ -53,7 +53,7 @@ def load_receipt(output: str, name: str) -> Receipt | None:
 
 
 def claim(output: str, identity: str | None, overwrite: bool) -> None:
-    """Make the folder this run's. With no identity, as for data in memory, it cannot resume."""
+    """Take the folder for this run. A run with no identity (data in memory) cannot resume."""
     found = storage.stat(output)
     if found and not found.is_folder:
         raise ConfigError(f"{output} is a file. Give a folder for the shards.")

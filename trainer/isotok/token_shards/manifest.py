@@ -1,4 +1,4 @@
-"""The manifest of a folder of token shards. Like them, it is the same on every run."""
+"""The manifest of a folder of token shards. It is the same on every run."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -40,7 +40,11 @@ def describe_settings(
 def describe_shards(
     splits: Mapping[str, Receipts], sources: Sequence[Source], mixture: Mixture
 ) -> dict[str, Any]:
-    """A `weight` is a share of its split's tokens, once each counts as the mixture says."""
+    """The manifest's `splits`, `sources` and `shards`.
+
+    Each document is written once, whatever its weight. A shard's `weight` is how often to sample
+    that shard, within its split, to get the config's mixture.
+    """
     described: dict[str, Any] = {"splits": {}, "sources": [], "shards": []}
     for split, receipts in splits.items():
         parts: dict[GroupId, list[TokenShard]] = defaultdict(list)

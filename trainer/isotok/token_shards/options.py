@@ -1,4 +1,4 @@
-"""The options that shape the shards, and what they come to for one tokenizer."""
+"""The options that shape the shards, and the layout that they give for a tokenizer."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -28,7 +28,7 @@ class ShardOptions:
 
 
 class ShardLayout(NamedTuple):
-    """How documents become ids in files. It is what a task needs, and the manifest states it."""
+    """How documents are stored as ids. Each task gets the layout, and the manifest records it."""
 
     format: str
     dtype: str
@@ -41,7 +41,7 @@ class ShardLayout(NamedTuple):
 
 
 def layout_for(tokenizer: Tokenizer, options: ShardOptions) -> ShardLayout:
-    """Refuses options that cannot work, and needs no text for that."""
+    """Work out the layout. Options that cannot work are refused here, before text is read."""
     if options.format not in NAMES:
         wrong = options.format
         raise ConfigError(f"{shown(wrong)} is not a format of shards. {suggest(wrong, NAMES)}")
@@ -67,7 +67,7 @@ def layout_for(tokenizer: Tokenizer, options: ShardOptions) -> ShardLayout:
 
 
 def input_size(options: ShardOptions, corpus_size: int | None) -> int:
-    """The input of one token shard. It decides the files, so it never follows the workers."""
+    """Bytes of input for each token shard. They shape the files, so workers never affect them."""
     if options.input_per_shard is None:
         wanted = 1 << ((corpus_size or 2**30) // 64).bit_length()
         return min(max(wanted, _LEAST_INPUT), _MOST_INPUT)

@@ -29,11 +29,13 @@ from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
 
 DATA_CONFIG = TypeAdapter(DataConfig)
 
-_VALIDATION_INPUT = 16  # So many shards' input gives one validation shard, as little is held out.
+_VALIDATION_INPUT = (
+    16  # A validation shard covers this many times the input, as little is held out.
+)
 
 
 class Tokenizing(NamedTuple):
-    """All that one run is asked to do."""
+    """The arguments of one tokenizing run, which a job can carry to a cluster."""
 
     tokenizer: Tokenizer
     data: DataConfig
@@ -66,9 +68,38 @@ def tokenize(
 ) -> dict[str, Any]:
     """Encode a corpus into shards for pretraining, and return their manifest.
 
-    `data` and `run` take what `corpus` and `run` take in `isotok.train`, and `config` gives the
-    corpus, selection and weights of a training config. `shuffle` is a seed. The other keywords
-    are the options of `isotok tokenize`.
+    The files are the same on every run. A run that was interrupted resumes when it is repeated,
+    unless its data is in memory.
+
+    Args:
+        tokenizer: A `Tokenizer`, or a path or hub name that `Tokenizer.load` takes.
+        data: The text, in any form that `corpus` takes in `isotok.train`.
+        output: The folder or bucket to write. It is required.
+        format: `megatron`, `datatrove`, `llmc` or `parquet`.
+        config: A training config, whose corpus, selection and weights are used.
+        run: The keys of a config's `run`, such as `{"workers": 4}`.
+        shuffle: A seed with which to shuffle each source's documents. By default, they stay in
+            order.
+        end_token: The token that separates documents. By default, the `eos` token.
+        dtype: The integer type of the token ids. By default, the smallest that holds them.
+        input_per_shard: The bytes of input, as stored, for each shard, such as `"256MB"`. By
+            default, about 1/64 of the corpus, from 16 MiB to 1 GiB.
+        add_special_tokens: Add the tokens of the tokenizer's template, such as a leading `bos`.
+        parse_special_tokens: Encode a special token's spelling in the text as that token.
+        tokenizer_name: The tokenizer's name in the manifest and in datatrove's metadata. By
+            default, its fingerprint.
+        overwrite: Delete the shards in `output`, and start again.
+
+    Raises:
+        ConfigError: An option is invalid, or `output` holds other files or another run's shards.
+        InputError: The tokenizer or the text cannot be read.
+
+    >>> tokenizer = isotok.train(corpus="data", vocab_size=500, preset="gpt2")
+    >>> manifest = isotok.tokenize(tokenizer, "data", "shards", format="megatron")
+    >>> manifest["dtype"], manifest["end_token"]
+    ('uint16', '<|endoftext|>')
+    >>> manifest["shards"][0]["prefix"]
+    'train/00-.../shard-000000'
     """
     loaded = as_tokenizer(tokenizer)
     text = DataConfig.load(config, data, run)
@@ -88,7 +119,7 @@ def tokenize(
 
 
 def output_path(output: str | os.PathLike[str] | None) -> str:
-    """As every machine must name it."""
+    """The output as an absolute path or a URL, so that every node finds the same place."""
     if not output:
         raise ConfigError("Say where to write the shards: give `output`.")
     path = os.fspath(output)
@@ -142,12 +173,12 @@ def run_tokenizing(work: Tokenizing, progress: Progress) -> dict[str, Any]:
 
     result = settings | manifest.describe_shards(splits, config.sources, mixture)
     folder.finish(output, result)
-    _tell(output, result, splits, progress)
+    _report_result(output, result, splits, progress)
     return result
 
 
 def _grouped_if_weighed(source: Source, config: DataConfig) -> Source:
-    """Groups are written apart only where a blend needs that, as it takes rows out of order."""
+    """Drop `group_by` unless groups have weights, since grouping reorders the documents."""
     is_weighed = config.balance or source.balance or isinstance(source.weight, dict)
     return source if is_weighed else source.model_copy(update={"group_by": None})
 
@@ -170,7 +201,7 @@ def _reports(receipts: Receipts, sources: int) -> list[ReadReport]:
     return reports
 
 
-def _tell(
+def _report_result(
     output: str, result: dict[str, Any], splits: dict[str, Receipts], progress: Progress
 ) -> None:
     receipts = [receipt for own in splits.values() for _, receipt in own]

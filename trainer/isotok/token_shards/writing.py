@@ -46,7 +46,7 @@ class ShardWriter:
     def write(
         self, disk: DiskThread, name: str, read: Callable[[], Iterable[Batch]]
     ) -> list[TokenShard]:
-        """`name` is the prefix of the shard. Groups go to subfolders, and no text gives no file."""
+        """Encode the batches of `read` into a shard named `name`, or one for each group."""
         written: list[TokenShard] = []
         has_more = True
         while has_more:
@@ -105,7 +105,8 @@ class _Series(ExitStack):
                 self._open = None
 
     def _start(self) -> tuple[TokenShard, Append]:
-        shard = TokenShard(self._prefix + f"_{self._count:04}" * bool(self._count), self._group)
+        prefix = f"{self._prefix}_{self._count:04}" if self._count else self._prefix
+        shard = TokenShard(prefix, self._group)
         self._count += 1
         self._written.append(shard)
         layout = self._writer.layout
@@ -115,7 +116,7 @@ class _Series(ExitStack):
 
 
 def folder_name(text: str) -> str:
-    """Safe on any filesystem and in a shell, and different for different texts."""
+    """A folder name that is unique to `text`, and safe on any filesystem and in a shell."""
     plain = re.sub(r"[^a-z0-9_]+", "-", text.lower()).strip("-")[:40]
     return text if plain == text else f"{plain or 'x'}.{xxh3_64_hexdigest(text.encode())}"
 
