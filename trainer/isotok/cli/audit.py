@@ -30,7 +30,7 @@ def audit(
     from isotok.inspection.records import Provenance
 
     progress = open_progress(quiet)
-    provenance = Provenance.load(path, progress)
+    provenance = Provenance.load(path)
     if data or config_file:
         config = data_options.data_config(config_file, data, overrides)
     else:

@@ -29,7 +29,7 @@ def diff(
     has_text = data or config_file or overrides
     text = data_options.data_config(config_file, data, overrides) if has_text else None
     progress = open_progress(quiet)
-    a, b = Provenance.load(first, progress), Provenance.load(second, progress)
+    a, b = Provenance.load(first), Provenance.load(second)
     difference = Diff.between(a, b)
     if text:
         difference = replace(difference, data=compare_on(a.tokenizer, b.tokenizer, text, progress))

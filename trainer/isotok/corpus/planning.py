@@ -14,7 +14,7 @@ from isotok.corpus.detection import NotCorpus, detect
 from isotok.corpus.input_file import open_input_file
 from isotok.corpus.listing import Listing, list_sources
 from isotok.corpus.shards import FileRange, Reading, Shard
-from isotok.progress import Progress
+from isotok.progress import Progress, warn
 from isotok.storage import File
 
 _FILES_IN_SHARD = 2000
@@ -110,10 +110,10 @@ def _warn_of_surprises(source: Source, listing: Listing, progress: Progress) -> 
             format_by_extension(file.path) or "text": file.path for file in reversed(listing.files)
         }
         for doubt in _unused_options(source, examples):
-            progress.warn(doubt)
+            warn(doubt)
         text = examples.pop("text", None)
         if text and examples:
-            progress.warn(
+            warn(
                 f"{source.label} holds both plain text ({text}) and records "
                 f"({min(examples.values())}), and all are read. To read only one kind, use a glob; "
                 "to read all as plain text, set `format: text`."

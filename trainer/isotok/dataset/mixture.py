@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from isotok.dataset.balancing import balanced
 from isotok.errors import ConfigError, InputError
-from isotok.progress import Progress
+from isotok.progress import warn
 
 if TYPE_CHECKING:
     from isotok.config.sources import Balance, Source
@@ -79,7 +79,6 @@ def mix(
     sources: Sequence[Source],
     balance: Balance | None,
     reports: Sequence[ReadReport],
-    progress: Progress,
 ) -> Mixture:
     """Weigh what was read: each source's `balance`, the top-level one, `weight`, then `share`."""
     sizes = {
@@ -97,13 +96,13 @@ def mix(
     for number, source in enumerate(sources):
         groups = [group for owner, group in sizes if owner == number]
         for warning in _warnings(source, groups) if groups else [f"{source.label} gives no text."]:
-            progress.warn(warning)
+            warn(warning)
         if source.balance:
             scale.balance(source.balance, scale.keys_of(number), lambda key: key[1])
     if balance:
         names = {key: key[1] or sources[key[0]].label for key in scale.weights}
         if len(set(names.values())) == 1:
-            progress.warn(
+            warn(
                 "The corpus has one group, so `balance` has nothing to even out. Give several "
                 "sources, or set `group_by`."
             )
@@ -114,7 +113,7 @@ def mix(
     _give_shares(scale, sources)
 
     steps = {
-        key: _rounded(scale.weights.get(key, _fraction(0)), sources[key[0]].label, key[1], progress)
+        key: _rounded(scale.weights.get(key, _fraction(0)), sources[key[0]].label, key[1])
         for key in sizes
     }
     # In lowest terms, `weight: 3` gives the very table that three copies of the source do.
@@ -225,7 +224,7 @@ def _warnings(source: Source, groups: list[str]) -> Iterator[str]:
         )
 
 
-def _rounded(weight: Fraction, source: str, group: str, progress: Progress) -> int:
+def _rounded(weight: Fraction, source: str, group: str) -> int:
     """The weight as a whole number of steps. A weight above 0 gets at least one."""
     if weight == 1:
         return _STEPS
@@ -237,7 +236,7 @@ def _rounded(weight: Fraction, source: str, group: str, progress: Progress) -> i
             "Lower its `share` or `weight`, or balance with `max_repeats`."
         )
     if abs(Fraction(steps, _STEPS) - weight) > weight * _NOTICEABLE:
-        progress.warn(
+        warn(
             f"The weight of {name} is rounded from {float(weight):.3g} to {steps / _STEPS:.3g}, "
             f"a multiple of 1/{_STEPS}. To use so little of it, set `sample` or `max_bytes`."
         )

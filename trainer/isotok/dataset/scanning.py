@@ -17,7 +17,7 @@ from isotok.dataset.excerpts import Excerpt, HeldOut, ShardStream, SourceSamples
 from isotok.dataset.mixture import Mixture, mix
 from isotok.engine import Executor, Shuffle, Yields
 from isotok.engine.executor import Sized
-from isotok.progress import Progress
+from isotok.progress import Progress, warn
 
 if TYPE_CHECKING:
     from isotok.text import ReadingPipeline
@@ -135,12 +135,12 @@ class Dataset:
         for source, report in zip(self.corpus.sources, reports, strict=True):
             check_groups(len(report.bytes), source.group_by)
             for warning in report.warnings():
-                self.progress.warn(warning)
+                warn(warning)
 
     def mixture(self, reports: list[ReadReport]) -> Mixture:
         """Warn of the faults that a scan met, and weigh the text that it found."""
         self.warn_of_faults(reports)
-        return mix(self.corpus.sources, self.config.balance, reports, self.progress)
+        return mix(self.corpus.sources, self.config.balance, reports)
 
     def survey(self) -> Mixture:
         """Find the mixture by reading all the text, without splitting any of it."""

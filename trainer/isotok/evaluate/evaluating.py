@@ -21,7 +21,7 @@ from isotok.evaluate.shared_cuts import cutting_for
 from isotok.evaluate.tally import GroupTally, Meter, Tally
 from isotok.evaluate.thresholds import require_group
 from isotok.evaluate.trial_text import TrialText
-from isotok.progress import Progress
+from isotok.progress import Progress, warn
 from isotok.progress.lines import python_progress
 from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
 from isotok.tokenizer_file.token_graph import TokenGraph
@@ -118,7 +118,7 @@ def run_evaluation(
         tallies = text.sum(meter, pipeline, "Evaluating")
     rows = tallies[0].rows()
     for warning in _parity_warnings(rows, parity):
-        progress.warn(warning)
+        warn(warning)
     samples = {name: row.sample[-1] for name, row in rows.items()}
     found = [
         _evaluation(name, tokenizers[name], graph, tally, text.unit, parity, samples)

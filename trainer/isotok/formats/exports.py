@@ -11,7 +11,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Literal
 
 from isotok.errors import ConfigError
-from isotok.progress import Progress
+from isotok.progress import Progress, warn
 
 if TYPE_CHECKING:
     from isotok.tokenizer_file import TokenizerFile
@@ -33,7 +33,7 @@ else:
 def render(
     name: str, tokenizer: TokenizerFile, progress: Progress | None = None
 ) -> dict[str, bytes]:
-    """An export's files, the main one first. `progress` gets its notes and warnings."""
+    """An export's files, the main one first. Without `progress`, it neither notes nor warns."""
     from isotok.formats.requirements import Refusal, Rendered
 
     if name not in EXPORTS:
@@ -45,20 +45,18 @@ def render(
     if progress and rendered.note:
         progress.note(rendered.note)
     if progress and rendered.warning:
-        progress.warn(rendered.warning)
+        warn(rendered.warning)
     return rendered.files
 
 
-def render_possible(
-    names: Iterable[str], tokenizer: TokenizerFile, progress: Progress
-) -> dict[str, bytes]:
+def render_possible(names: Iterable[str], tokenizer: TokenizerFile) -> dict[str, bytes]:
     """The files of several exports. A refusal only warns, so that a finished run is not lost."""
     rendered: dict[str, bytes] = {}
     for name in names:
         try:
             rendered |= render(name, tokenizer)
         except ConfigError as refusal:
-            progress.warn(str(refusal))
+            warn(str(refusal))
     return rendered
 
 

@@ -15,7 +15,7 @@ from isotok import storage
 from isotok.config.loading import Draft
 from isotok.errors import InputError
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, listed_files
-from isotok.progress import Progress
+from isotok.progress import warn
 from isotok.storage import small_files
 from isotok.tokenizer import Tokenizer, folders
 from isotok.training import run_record
@@ -119,13 +119,13 @@ class Provenance:
     record: RecordedRun | None
 
     @classmethod
-    def load(cls, path: str, progress: Progress) -> Provenance:
+    def load(cls, path: str) -> Provenance:
         tokenizer, folder = Tokenizer.load(path), folders.folder_of(path)
         listed = folders.read_listed(folder)[0]
         try:
             record = find_record(folder) if listed else None
         except InputError as error:
-            progress.warn(f"{error} Its sources are not compared.")
+            warn(f"{error} Its sources are not compared.")
             record = None
         return cls(tokenizer, _manifest_in(listed), record)
 

@@ -46,7 +46,7 @@ def reproduce(path: str, overrides: Iterable[str], progress: Progress) -> list[R
     places = _tokenizer_folders(folder, record)
     _require_spared([folder, *places.values()], config)
     # Read first, so that a folder that cannot be loaded fails before hours of training.
-    stored = {size: Provenance.load(place, progress) for size, place in places.items()}
+    stored = {size: Provenance.load(place) for size, place in places.items()}
     output: Files = {}
     try:
         largest = run_training(config, progress, output.update, unread=[*record.written, folder])
@@ -89,7 +89,7 @@ def _tokenizer_folders(folder: str, record: RecordedRun) -> dict[str, str]:
     places = {size: storage.join(folder, size) for size in record.sizes}
     if not is_single and (left := {s: p for s, p in places.items() if storage.stat(p)}):
         return left
-    manifest = Provenance.load(folder, Progress()).manifest if len(places) > 1 else {}
+    manifest = Provenance.load(folder).manifest if len(places) > 1 else {}
     return {str(manifest.get("options", {}).get("vocab_size", max(places, default=""))): folder}
 
 

@@ -7,7 +7,7 @@ from isotok.models.bpe.resuming import Checkpoint
 from isotok.models.learners import LEARNERS
 from isotok.models.options import Groups, Options, Vocabulary
 from isotok.models.tables import Table
-from isotok.progress import Progress
+from isotok.progress import Progress, warn
 
 __all__ = ["Groups", "Options", "Vocabulary", "learn", "memory_needed"]
 
@@ -33,7 +33,7 @@ def learn(
     else:
         vocabularies = LEARNERS[options.learner].load().learn(table, options, progress, groups)
     for warning in review(vocabularies[-1], options, groups, table.unit):
-        progress.warn(warning)
+        warn(warning)
     return vocabularies
 
 

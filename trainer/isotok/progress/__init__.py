@@ -60,8 +60,6 @@ class Progress:
     def note(self, message: str) -> None:
         """Say something worth knowing that needs no action."""
 
-    warn = staticmethod(warn)
-
 
 class Forwarding(Progress):
     """A base for classes that observe progress and pass it on to `shown`."""

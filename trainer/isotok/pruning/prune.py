@@ -10,7 +10,7 @@ from isotok.dataset import DataConfig
 from isotok.errors import ConfigError
 from isotok.output_folder.manifest import MANIFEST
 from isotok.output_folder.publishing import check_output, check_spares_base
-from isotok.progress import Progress
+from isotok.progress import Progress, warn
 from isotok.progress.lines import python_progress
 from isotok.pruning import output_files
 from isotok.pruning.elimination import Elimination
@@ -76,10 +76,10 @@ def run_pruning(
     with progress.stage("Pruning", len(uses) - size, "tokens") as advance:
         choice.shrink(size, advance)
     if len(choice.kept) < size:
-        progress.warn(f"Only {len(choice.kept):,} tokens are reachable, so the result has no more.")
+        warn(f"Only {len(choice.kept):,} tokens are reachable, so the result has no more.")
     used = sum(count > 0 for count in uses.values())
     if used < size // 2:
-        progress.warn(
+        warn(
             f"The data uses only {used:,} tokens, so most of the {size:,} were kept by their rank "
             "alone. More text would choose better."
         )

@@ -9,7 +9,7 @@ from isotok.dataset import DataConfig, open_dataset
 from isotok.errors import InputError
 from isotok.evaluate.trial_text import Stream, TrialText
 from isotok.evaluate.usage import Usage, model_alone
-from isotok.progress import Progress
+from isotok.progress import Progress, warn
 from isotok.tokenizer import Tokenizer
 
 
@@ -22,7 +22,7 @@ def count_uses(base: Tokenizer, config: DataConfig, on_held_out: bool, progress:
         like = Draft({"like": base, "corpus": list(config.sources)}).finish(needs_size=False)
         encoder, pipeline = model_alone(base), resolve(like).pipeline()
         if pipeline.fingerprint != base.pipeline.fingerprint:
-            progress.warn(
+            warn(
                 "This tokenizer does not split text into words, so a counts file only approximates "
                 "how it uses its tokens. For exact uses, give the text itself."
             )

@@ -16,7 +16,7 @@ from isotok.corpus import Corpus, ReadReport
 from isotok.dataset import DataConfig, Dataset, select
 from isotok.engine import open_executor
 from isotok.errors import ConfigError, InputError
-from isotok.progress import Progress
+from isotok.progress import Progress, warn
 from isotok.progress.lines import python_progress
 from isotok.storage.files import refuse_credentials
 from isotok.token_shards import folder, manifest
@@ -140,7 +140,7 @@ def run_tokenizing(work: Tokenizing, progress: Progress) -> dict[str, Any]:
     identity = _identity(settings, config, corpus)
     folder.claim(output, identity, overwrite)
     if config.deduplicate_lines:
-        progress.warn(
+        warn(
             "`deduplicate_lines` cuts repeated lines out of documents, which leaves gaps in the "
             "text that a model learns from. To keep documents whole, give "
             "--set deduplicate_lines=false, with --overwrite or a new folder."
@@ -212,4 +212,4 @@ def _report_result(
             counts = "{tokens:,} tokens in {documents:,} documents".format(**sizes)
             progress.note(f"Wrote {storage.join(output, split)}: {counts}")
         else:
-            progress.warn("`holdout` set nothing aside. Raise it, or set `unit` for plain text.")
+            warn("`holdout` set nothing aside. Raise it, or set `unit` for plain text.")

@@ -40,7 +40,7 @@ def run_training(
                 record.step("sort")
                 with word_table.open_table(recipe, dataset, counts, parallel_text) as words:
                     vocabularies = learn(recipe, words, dataset, counts.mixture, record)
-                folders = build_folders(recipe, vocabularies, words.fingerprint, record)
+                folders = build_folders(recipe, vocabularies, words.fingerprint)
                 del words  # The rest of the run may need the memory.
             write(config, folders, record, on_output)
             report(recipe, folders, dataset, counts.mixture, record)

@@ -9,7 +9,7 @@ from isotok.formats import exports
 from isotok.formats.transformers.inheriting import Warn, inherit, warn_of_copies
 from isotok.models.options import Vocabulary
 from isotok.output_folder.manifest import with_manifest
-from isotok.progress import Progress
+from isotok.progress import warn
 from isotok.text import post_processors
 from isotok.text.specs import flatten
 from isotok.tokenizer_file import TokenizerFile, tokenizer_config
@@ -23,17 +23,15 @@ _SLOT = re.compile(r"<\|reserved_\d+\|>")
 
 
 def build(
-    recipe: Recipe, vocabulary: Vocabulary, size: int, table_fingerprint: str, progress: Progress
+    recipe: Recipe, vocabulary: Vocabulary, size: int, table_fingerprint: str
 ) -> dict[str, bytes]:
     """The files of one size by name: the tokenizer files, the exports and the manifest."""
-    numbering = number_tokens(recipe, vocabulary, size, progress)
-    warn = progress.warn if size == recipe.sizes[-1] else _ignore
-    tokenizer = assemble(recipe, numbering, warn)
-    files = tokenizer.to_files() | exports.render_possible(
-        recipe.config.export, tokenizer, progress
-    )
+    numbering = number_tokens(recipe, vocabulary, size)
+    warn_once = warn if size == recipe.sizes[-1] else _ignore
+    tokenizer = assemble(recipe, numbering, warn_once)
+    files = tokenizer.to_files() | exports.render_possible(recipe.config.export, tokenizer)
     if recipe.original:
-        warn_of_copies(recipe.original, files, warn)
+        warn_of_copies(recipe.original, files, warn_once)
     if recipe.base:
         files[NEW_IDS] = new_ids(recipe, recipe.base, numbering)
     return with_manifest(files, described_options(recipe, size), table_fingerprint)
@@ -43,7 +41,7 @@ def _ignore(message: str) -> None:
     pass
 
 
-def assemble(recipe: Recipe, numbering: Numbering, warn: Warn = _ignore) -> TokenizerFile:
+def assemble(recipe: Recipe, numbering: Numbering, on_warning: Warn = _ignore) -> TokenizerFile:
     specs = {
         "normalizer": recipe.normalizer,
         "pre_tokenizer": recipe.pre_tokenizer,
@@ -62,7 +60,7 @@ def assemble(recipe: Recipe, numbering: Numbering, warn: Warn = _ignore) -> Toke
         model, numbering.given, numbering.ids, specs, config, recipe.chat_template
     )
     if recipe.original:
-        tokenizer = inherit(tokenizer, recipe.original, warn)
+        tokenizer = inherit(tokenizer, recipe.original, on_warning)
     if recipe.chat_template is None and "chat_template" in recipe.config.model_fields_set:
         tokenizer = replace(tokenizer, more_templates={})
     return replace(tokenizer, config=_final_config(recipe, tokenizer))

@@ -14,7 +14,7 @@ from isotok.corpus.sampling import shards_of
 from isotok.counting.word_blocks import TableSize
 from isotok.dataset import DataConfig, Mixture, open_dataset
 from isotok.errors import InputError, IsotokError
-from isotok.progress import Progress
+from isotok.progress import Progress, warn
 from isotok.storage import File
 from isotok.text import Pipeline
 from isotok.training import forecast
@@ -78,7 +78,7 @@ class Check:
             with self._progress.stage("Forecasting") as advance:
                 found = forecast.estimate(self.corpus, self._pipeline, advance)
         except InputError as error:  # `--quick` fails only on the files whose splits it shows.
-            self._progress.warn(f"There is no forecast, since a run would fail. {error}")
+            warn(f"There is no forecast, since a run would fail. {error}")
             return None
         if found is None or not found.table.words:
             return None
@@ -98,7 +98,7 @@ class Check:
             # The kept words may be longer than the average, so this leaves a margin.
             most = int(float(f"{0.9 * most:.2g}"))
             problem = budget.too_large(config, kept.words, needed(kept.words), free, most)
-            self._progress.warn(f"By the forecast, a run here would stop after counting. {problem}")
+            warn(f"By the forecast, a run here would stop after counting. {problem}")
         return Forecast(found, kept, machine.budget_for(needed(kept.words)))
 
     def mixture(self) -> Mixture:

@@ -14,6 +14,7 @@ from isotok.evaluate.metrics import shares, text_figures, worst_group
 from isotok.evaluate.table import render_text
 from isotok.evaluate.tally import Meter, Tallies
 from isotok.evaluate.trial_text import NoText, Stream, TrialText
+from isotok.progress import warn
 from isotok.tokenizer import Tokenizer
 from isotok.training.holdout_file import lines_of
 
@@ -39,11 +40,11 @@ def evaluate_holdout(
             found = work(())
             text.each(work, tokenizers[0].pipeline, "Evaluating", found.taking(write))
     except NoText:
-        progress.warn("`holdout` set no document aside. Raise it, or set `unit` for plain text.")
+        warn("`holdout` set no document aside. Raise it, or set `unit` for plain text.")
         return None
     except (InputError, OSError) as error:
         undone = "evaluated or written" if path else "evaluated"
-        progress.warn(f"The held-out text was not {undone}. {error}")
+        warn(f"The held-out text was not {undone}. {error}")
         return None
     figures = {n: text_figures(t, text.unit) for n, t in zip(names, found.tallies, strict=True)}
     by_group = shares(found.tallies[0])

@@ -10,7 +10,7 @@ from isotok.config import Recipe
 from isotok.config.given_tokens import GivenTokens
 from isotok.errors import InputError, IsotokError
 from isotok.models.options import Vocabulary
-from isotok.progress import Progress
+from isotok.progress import warn
 from isotok.tokenizer_file import TokenizerFile
 
 NEW_IDS = "new_ids.json"
@@ -62,7 +62,7 @@ class Numbering:
         return given[:special] + self.learned.tokens + given[special:]
 
 
-def number_tokens(recipe: Recipe, learned: Vocabulary, size: int, progress: Progress) -> Numbering:
+def number_tokens(recipe: Recipe, learned: Vocabulary, size: int) -> Numbering:
     """Number the given and learned tokens. `on_shortfall` applies if they do not fill `size`."""
     given, taken = recipe.given_tokens, [*recipe.options().given_tokens, *learned.tokens]
     if len(taken) > size:
@@ -79,7 +79,7 @@ def number_tokens(recipe: Recipe, learned: Vocabulary, size: int, progress: Prog
         )
         if recipe.config.on_shortfall == "error":
             raise InputError(message)
-        progress.warn(message)
+        warn(message)
     return Numbering(given, learned, recipe.base)
 
 

@@ -8,7 +8,7 @@ from isotok.formats import exports
 from isotok.models.options import Vocabulary
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
 from isotok.output_folder.publishing import check_output, check_spares_base, size_folders
-from isotok.progress import Progress
+from isotok.progress import Progress, warn
 from isotok.tokenizer_file import load_check
 from isotok.tokenizer_file.names import TOKENIZER
 from isotok.training.building import assemble
@@ -35,7 +35,7 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
         check_output([*names, RUN_RECORD], output)
         written = {name.partition("/")[0] for name in names}
         if stale := [f"{size}/" for size in size_folders(output) if size not in written]:
-            progress.warn(
+            warn(
                 f"{output} also holds {', '.join(stale)} from an earlier run, which the new "
                 f"{RUN_RECORD} does not describe. Move or delete what you no longer need."
             )
@@ -44,9 +44,9 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
     if refusal := load_check.refusal(files[TOKENIZER]):
         if not load_check.is_strict():
             raise ConfigError(f"This pipeline cannot be loaded: {refusal}. Change that step.")
-        progress.warn(f"This pipeline may load only in tokenizers 0.23: {refusal}.")
+        warn(f"This pipeline may load only in tokenizers 0.23: {refusal}.")
     for warning in round_trip_warnings(recipe):
-        progress.warn(warning)
+        warn(warning)
 
 
 def _smallest(recipe: Recipe) -> Numbering:

@@ -10,6 +10,7 @@ from isotok.counting import Counts
 from isotok.counting.counts_writer import write_counts_file
 from isotok.dataset import DataConfig, Dataset
 from isotok.errors import IsotokError
+from isotok.progress import warn
 
 
 @contextmanager
@@ -23,7 +24,7 @@ def counts_saved_on_failure(counts: Counts, dataset: Dataset, output: str | None
     except Exception as error:
         # The learner's frames hold its memory, which saving may need.
         traceback.clear_frames(error.__traceback__)
-        dataset.progress.warn(_save(counts, dataset, output))
+        warn(_save(counts, dataset, output))
         raise
 
 

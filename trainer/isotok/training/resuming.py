@@ -18,7 +18,7 @@ from isotok.dataset import work_files
 from isotok.models import Groups, Options
 from isotok.models.bpe.resuming import SavedStage
 from isotok.models.learners import LEARNERS
-from isotok.progress import Progress
+from isotok.progress import Progress, warn
 
 FORMAT_VERSION = 2
 """Raise it also when a correction makes the same words and options give other merges."""
@@ -54,7 +54,7 @@ class MergeCheckpoint:
             work_files.save(self._path, self._label, stages)
         except OSError as error:
             reason = error.strerror or error
-            self._progress.warn(f"Cannot write {self._path}: {reason}. Merging goes on unsaved.")
+            warn(f"Cannot write {self._path}: {reason}. Merging goes on unsaved.")
             self._due = float("inf")
             return
         now = time.monotonic()

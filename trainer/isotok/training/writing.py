@@ -7,7 +7,6 @@ from isotok.config import Config, Recipe
 from isotok.formats import exports
 from isotok.models import Vocabulary
 from isotok.output_folder.layout import Files
-from isotok.progress import Progress
 from isotok.training.building import build
 from isotok.training.run_record import RunRecord
 
@@ -16,10 +15,10 @@ Folders = dict[int, dict[str, bytes]]
 
 
 def build_folders(
-    recipe: Recipe, vocabularies: Sequence[Vocabulary], table_fingerprint: str, progress: Progress
+    recipe: Recipe, vocabularies: Sequence[Vocabulary], table_fingerprint: str
 ) -> Folders:
     return {
-        size: build(recipe, vocabulary, size, table_fingerprint, progress)
+        size: build(recipe, vocabulary, size, table_fingerprint)
         for size, vocabulary in zip(recipe.sizes, vocabularies, strict=True)
     }
 

@@ -17,7 +17,7 @@ from isotok.dataset.mixture import GroupId
 from isotok.engine import BlockRef, Executor
 from isotok.models.options import Groups, Seen
 from isotok.models.tables import Table
-from isotok.progress import Progress
+from isotok.progress import warn
 from isotok.word_table.histogram import Histogram, histograms_of
 from isotok.word_table.table_shards import Sharding
 from isotok.word_table.weighing import Weighing
@@ -64,7 +64,7 @@ def plan_table(counts: Counts, dataset: Dataset, config: Config, byte_level: boo
         characters = most is not None and not byte_level
         (histogram,) = histograms_of(counts.sums, [weighing], dataset.executor, characters, advance)
     if not config.parity:
-        _warn_of_dropped_text([histogram], mixture, config, progress)
+        _warn_of_dropped_text([histogram], mixture, config)
     threshold = histogram.threshold_for(most) if most else 1
     size = histogram.size_at(threshold)
     if threshold > 1:
@@ -94,7 +94,7 @@ def group_tables(
     weighings = [Weighing(factors[name], mixture.unit, least) for name in names]
     if config and (least > 1 or config.max_distinct_words):
         histograms = histograms_of(counts.sums, weighings, executor)
-        _warn_of_dropped_text(histograms, mixture, config, dataset.progress)
+        _warn_of_dropped_text(histograms, mixture, config)
         if most := config.max_distinct_words:
             share = _equal_share([histogram.size_at(1).words for histogram in histograms], most)
             weighings = [
@@ -138,7 +138,7 @@ def _equal_share(wanted: Sequence[int], total: int) -> int:
 
 
 def _warn_of_dropped_text(
-    histograms: Sequence[Histogram], mixture: Mixture, config: Config, progress: Progress
+    histograms: Sequence[Histogram], mixture: Mixture, config: Config
 ) -> None:
     text: Counter[str] = Counter()
     dropped: Counter[str] = Counter()
@@ -152,7 +152,7 @@ def _warn_of_dropped_text(
         shares = [f"{dropped[n] / text[n]:.1%} of {n}" for n in harmed[:_GROUPS_LISTED]]
         if len(harmed) > _GROUPS_LISTED:
             shares.append(f"over {_NOTICEABLE_PERCENT}% of others")
-        progress.warn(
+        warn(
             f"min_word_count {config.min_word_count} drops much of the text: {', '.join(shares)}. "
             "Such text will take more tokens. To save memory without that bias, set "
             "max_distinct_words in its place."

@@ -13,7 +13,7 @@ from isotok.evaluate.document_counts import count_documents, require_documents
 from isotok.inspection.audit import suspects
 from isotok.inspection.audit.lines import LINES, LineQuery, count_lines
 from isotok.inspection.audit.report import Audit, TokenFacts
-from isotok.progress import Progress
+from isotok.progress import Progress, warn
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer_file.token_graph import TokenGraph
 from isotok.training.numbering import NEW_IDS
@@ -41,7 +41,7 @@ def run_audit(
         if total >= _FEWEST_DOCUMENTS:
             findings |= suspects.by_documents(graph, documents.by_token)
         else:
-            progress.warn(
+            warn(
                 f"With fewer than {_FEWEST_DOCUMENTS} documents, no token is judged by how many "
                 "use it. For plain text, give --set corpus.unit=paragraph."
             )

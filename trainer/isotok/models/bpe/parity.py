@@ -14,7 +14,7 @@ from isotok.models.bpe.most_frequent import Candidates
 from isotok.models.bpe.stages import Stage
 from isotok.models.options import Groups, Options
 from isotok.models.tables import Table
-from isotok.progress import Progress
+from isotok.progress import Progress, warn
 
 _GROUPS_LISTED = 30
 _TURNS_TO_JUDGE = 1000
@@ -135,7 +135,7 @@ def report_turns(turns: Mapping[str, int], options: Options, progress: Progress)
     # Too much is five times an equal share, but at least 25% and at most 80%.
     too_much = min(max(5 / groups, 0.25), 0.8)
     if options.parity.max_share is None and total >= _TURNS_TO_JUDGE and most > too_much * total:
-        progress.warn(
+        warn(
             f"The group {name!r} took {most / total:.0%} of the {total:,} merges that parity gave "
             "out, which starves the rest: its goal is out of reach, or nearly. Set "
             f"parity.max_share, say to {min(2 / groups, 0.6):.2g}. To favour a few groups at "
