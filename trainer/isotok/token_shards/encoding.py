@@ -10,7 +10,6 @@ from isotok import _core
 from isotok.common.strings import Strings
 from isotok.corpus.batches import BATCH_BYTES, Batch
 from isotok.errors import InputError
-from isotok.text import Pipeline
 from isotok.token_shards.formats import Append, Tokens
 from isotok.token_shards.options import ShardLayout
 from isotok.tokenizer import Tokenizer
@@ -18,13 +17,13 @@ from isotok.tokenizer import Tokenizer
 NOT_DOCUMENTS = "The corpus holds counts, and only documents can be tokenized. Give the text."
 
 
-class EncodingPipeline(Pipeline):
+class EncodingPipeline:
     """A pipeline that lets readers cut a document wherever no id changes, even inside a word."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = _first_copy(tokenizer)
-        file = self._tokenizer.parsed
-        super().__init__(file.document["normalizer"], file.document["pre_tokenizer"], file.added)
+        self.cut_context = self._tokenizer.pipeline.cut_context
+        self.fingerprint = self._tokenizer.pipeline.fingerprint
 
     def find_cut(self, buffer: bytes | memoryview, start: int, stop: int) -> int | None:
         return self._tokenizer.find_cut(buffer, start, stop)
