@@ -187,9 +187,9 @@ def _identity(settings: dict[str, Any], config: DataConfig, corpus: Corpus) -> s
     """A hash of all that decides the shards, or None if some data is in memory."""
     if corpus.size is None:
         return None
-    keys = DATA_CONFIG.dump_python(
-        config, mode="json", exclude_unset=True, exclude={"run", "outputs"}
-    )
+    # Folders of shards store this hash, so a key that cannot change the shards must stay out of it.
+    no_effect = {"run", "outputs", "is_sampled", "whole_documents"}
+    keys = DATA_CONFIG.dump_python(config, mode="json", exclude_unset=True, exclude=no_effect)
     files = [(file.path, file.size, file.version) for file in corpus.files]
     return xxh3_128_hexdigest(json.dumps([settings, keys, files], sort_keys=True).encode())
 
