@@ -23,7 +23,7 @@ def prune(
     quiet: options.Quiet = False,
 ) -> None:
     """Shrink a tokenizer to the tokens that your text needs most."""
-    from isotok.pruning.prune import run_pruning
+    from isotok.pruning import run_pruning
 
     config = data_options.data_config(config_file, data, overrides)
     run_pruning(path, size, config, output, open_progress(quiet), config_file is None)
