@@ -1,16 +1,9 @@
 """Reads small files whole, up to a limit: a config, and the files that it names."""
 
-import codecs
+import json
 
 from isotok import storage
 from isotok.errors import InputError
-
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 def read_text(path: str, limit: int) -> str:
@@ -20,8 +13,8 @@ def read_text(path: str, limit: int) -> str:
 
 def decode_text(raw: bytes, path: str) -> str:
     """Decode UTF-8, or UTF-16 or UTF-32 if there is a byte order mark."""
-    encoding = next((name for mark, name in _MARKS.items() if raw.startswith(mark)), "utf-8-sig")
-    if encoding == "utf-8-sig" and b"\0" in raw[:4]:
+    encoding = json.detect_encoding(raw)
+    if encoding not in ("utf-16", "utf-32") and b"\0" in raw[:4]:
         raise InputError(f"{path} is not text, or is UTF-16 with no mark. Save it as UTF-8.")
     try:
         return raw.decode(encoding)

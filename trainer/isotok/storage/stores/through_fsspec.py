@@ -13,20 +13,13 @@ _VERSIONS = ("etag", "xet_hash", "last-modified", "last_modified", "mtime", "mod
 
 
 class Fsspec(Store):
-    """A store that reads files through pyarrow's adapter for fsspec.
+    """A store that an fsspec file system serves.
 
-    Listings bypass the adapter, which drops ETags and skips a folder whose listing fails.
+    It lists folder by folder, as the `walk` of fsspec skips a folder whose listing fails.
     """
 
     def __init__(self, root: str) -> None:
         import fsspec
-        from pyarrow import PythonFile
-        from pyarrow.fs import FSSpecHandler, PyFileSystem
-
-        class Adapter(FSSpecHandler):  # type: ignore[misc]
-            def open_input_file(self, path: str) -> Any:
-                # The stock method takes any failure for a missing file, and reads far ahead.
-                return PythonFile(self.fs.open(path, "rb", cache_type="none"), mode="r")
 
         try:
             self._fs = fsspec.url_to_fs(root, skip_instance_cache=True)[0]
@@ -35,7 +28,6 @@ class Fsspec(Store):
                 f"{root} cannot be read: {first_line(error)}. Use a local path, s3://, gs://, or a "
                 "URL whose fsspec package is installed and set up on every machine."
             ) from None
-        self._adapted = PyFileSystem(Adapter(self._fs))
 
     def stat(self, url: str) -> File | None:
         try:
@@ -66,7 +58,8 @@ class Fsspec(Store):
         if (file := self.stat(url)) is None or file.is_folder:
             raise FileNotFoundError(url)
         with translated_errors(url):
-            handle = self._adapted.open_input_file(self._path(url))
+            # The default cache would read far ahead.
+            handle = self._fs.open(self._path(url), "rb", cache_type="none")
 
         def read_at(start: int, size: int) -> bytes:
             with translated_errors(url):
