@@ -86,6 +86,7 @@ def with_superwords(recipe: Recipe, superwords: Superwords) -> Recipe:
 
 
 def with_parity(recipe: Recipe, parity: Parity) -> Recipe:
+    """Add `parity` to the recipe, and refuse a ratio whose key is a path."""
     for source in recipe.config.corpus:
         if source.path and not source.name and source.path in (parity.ratios or {}):
             raise recipe.config.error(

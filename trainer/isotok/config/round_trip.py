@@ -15,6 +15,7 @@ _PROBE = f"{string.ascii_letters} {string.digits} {string.punctuation} éяक�
 
 
 def round_trip_warnings(recipe: Recipe) -> Iterator[str]:
+    """A warning for each way in which encoding and decoding would change the text."""
     if recipe.base is None:  # `extend` cannot change its base's pipeline.
         yield from _lost_in_encoding(recipe)
         yield from _left_by_the_decoder(recipe)

@@ -26,10 +26,6 @@ _CHUNK_BYTES = 256 << 10  # A chunk is copied twice, which is cheap while it fit
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 
 
-class _Damaged(Exception):
-    """The data cannot be decompressed, as opposed to a failure to read the file."""
-
-
 def recognise(head: bytes) -> str | None:
     """The codec that a file's first bytes name, if any."""
     return next((codec for codec, signature in _SIGNATURES.items() if signature.match(head)), None)
@@ -37,20 +33,10 @@ def recognise(head: bytes) -> str | None:
 
 def decompress(read: Read, codec: str, path: str, size: int) -> Iterator[bytes]:
     total = 0
-    try:
-        for chunk in _member_chunks(read, codec):
-            total += len(chunk)
-            check_expansion(path, size, total)
-            yield chunk
-    except _Damaged as error:
-        if "too much memory" in str(error):
-            raise InputError(
-                f"{path} was compressed with a zstd window above 128 MiB. "
-                "Compress it again without --long."
-            ) from None
-        raise InputError(
-            f"{path} is truncated or damaged ({codec}: {error}). Copy or download it again."
-        ) from None
+    for chunk in _member_chunks(read, codec, path):
+        total += len(chunk)
+        check_expansion(path, size, total)
+        yield chunk
 
 
 def check_expansion(path: str, stored: int, expanded: int) -> None:
@@ -62,7 +48,7 @@ def check_expansion(path: str, stored: int, expanded: int) -> None:
         )
 
 
-def _member_chunks(read: Read, codec: str) -> Iterator[bytes]:
+def _member_chunks(read: Read, codec: str, path: str) -> Iterator[bytes]:
     """Decompress each member (each stream that was concatenated into the file) in turn.
 
     `bz2.open` and its like will not do: they silently drop a damaged member after the first.
@@ -79,13 +65,24 @@ def _member_chunks(read: Read, codec: str) -> Iterator[bytes]:
             try:
                 chunk = decoder.decompress(data, size)
             except damage as error:
-                raise _Damaged(error) from None
+                raise _unreadable(path, codec, str(error)) from None
             yield chunk
             size = min(size + len(chunk), _CHUNK_BYTES)
             data = getattr(decoder, "unconsumed_tail", b"")
             if not (chunk or data or decoder.eof or (data := read(_STORED_BYTES))):
-                raise _Damaged("the data ends early")
+                raise _unreadable(path, codec, "the data ends early")
         data = decoder.unused_data
+
+
+def _unreadable(path: str, codec: str, reason: str) -> InputError:
+    if "too much memory" in reason:
+        return InputError(
+            f"{path} was compressed with a zstd window above 128 MiB. "
+            "Compress it again without --long."
+        )
+    return InputError(
+        f"{path} is truncated or damaged ({codec}: {reason}). Copy or download it again."
+    )
 
 
 def _library(codec: str) -> tuple[Callable[[], Any], type[Exception]]:

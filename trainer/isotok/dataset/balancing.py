@@ -1,13 +1,9 @@
 """The two ways to even out groups: a temperature, and UniMax."""
 
-from __future__ import annotations
-
 from decimal import ROUND_HALF_EVEN, Context, Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from isotok.config.sources import Balance
+from isotok.config.sources import Balance
 
 _DIGITS = 50
 

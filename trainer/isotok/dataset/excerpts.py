@@ -3,29 +3,18 @@
 An excerpt is built in one pass over the shards, so it can be taken from a Python generator too.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Protocol
 
 from isotok.corpus import ReadReport, Shard, read
 from isotok.corpus.document_filter import KEYS, Filter
 from isotok.corpus.sampling import EvenSample
 from isotok.corpus.shards import HeldDocuments
-
-if TYPE_CHECKING:
-    from isotok.text import ReadingPipeline
+from isotok.text import ReadingPipeline
 
 # A source's sample is halved when it exceeds both of these limits.
 _SAMPLE_BYTES, _SAMPLE_SHARDS = 32 << 20, 16
-
-
-class Excerpt(Protocol):
-    def add(self, shard: Shard) -> None: ...
-
-    def shards(self) -> list[Shard]: ...
 
 
 class HeldOut:
@@ -66,6 +55,9 @@ class SourceSamples:
 
     def shards(self) -> list[Shard]:
         return [shard for sample in self._samples.values() for shard in sample.items()]
+
+
+Excerpt = HeldOut | SourceSamples
 
 
 class ShardStream:

@@ -4,8 +4,6 @@ De-duplication shuffles hashes with it, and `tokenize --shuffle` shuffles docume
 one of several equal ranges of keys. Rows keep their group, and have no order within a range.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """How much each source and group counts. Weights are exact fractions until one last rounding."""
 
-from __future__ import annotations
-
 import math
 import unicodedata
 from collections import defaultdict
@@ -9,15 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from isotok.config.sources import Balance, Source
+from isotok.corpus import ReadReport
 from isotok.dataset.balancing import balanced
 from isotok.errors import ConfigError, InputError
 from isotok.progress import warn
-
-if TYPE_CHECKING:
-    from isotok.config.sources import Balance, Source
-    from isotok.corpus import ReadReport
 
 GroupId = tuple[int, str]
 """The number of a source, and the name of a group in it ("" if it has no groups)."""

@@ -1,12 +1,10 @@
 """`Dataset`: the selected documents, and how a task is run over them."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from isotok import corpus
 from isotok.common.stopping import interruptible
@@ -18,9 +16,7 @@ from isotok.dataset.mixture import Mixture, mix
 from isotok.engine import Executor, Shuffle, Yields
 from isotok.engine.executor import Sized
 from isotok.progress import Progress, warn
-
-if TYPE_CHECKING:
-    from isotok.text import ReadingPipeline
+from isotok.text import ReadingPipeline
 
 R = TypeVar("R")
 S = TypeVar("S", bound=Sized)

@@ -3,15 +3,13 @@
 Each step goes by a hash of the document's content, and ends up as a filter on its shard.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
-from typing import TYPE_CHECKING
 
+from isotok.config.sources import Source
 from isotok.corpus import Corpus
 from isotok.corpus.document_filter import KEYS, Filter
 from isotok.dataset.config import DataConfig
@@ -20,10 +18,7 @@ from isotok.dataset.scanning import Dataset
 from isotok.dataset.shared_paths import check_corpus
 from isotok.engine import Executor, open_executor
 from isotok.progress import Progress
-
-if TYPE_CHECKING:
-    from isotok.config.sources import Source
-    from isotok.text import ReadingPipeline
+from isotok.text import ReadingPipeline
 
 _SMALLEST_SHARD, _LARGEST_SHARD = 2**20, 2**28
 

@@ -1,6 +1,7 @@
 """Tables of counts from other programs. A row means `count` documents of its text."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -92,11 +93,9 @@ def _is_number(kind: pa.DataType) -> bool:
 
 
 def _repeats(column: pa.Array, rows: Rows, policy: ErrorPolicy) -> NDArray[np.uint64]:
-    try:
-        if not column.null_count:
+    if not column.null_count:
+        with suppress(pa.ArrowInvalid):
             return numbers_of(column.cast(pa.uint64()), np.uint64)
-    except pa.ArrowInvalid:
-        pass
     counts: list[Any] = column.to_pylist()
     for index, count in enumerate(counts):
         is_finite = count is not None and Decimal(count).is_finite()

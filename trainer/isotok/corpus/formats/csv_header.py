@@ -46,11 +46,11 @@ def find_header(head: bytes, path: str, reading: Reading, is_tsv: bool) -> Heade
     for number, match in enumerate(islice(_LINE.finditer(head), limits.TITLE_LINES + 1), 1):
         above, line = line, match[1].decode(errors="replace")
         # The delimiter that gives the most cells is tried first.
-        splits = [(d, _cells(line, d, reading.quoting is not False)) for d in delimiters]
+        splits = [(d, _cells(line, d, reading)) for d in delimiters]
         splits.sort(key=lambda item: -len(item[1]))
         for delimiter, cells in splits:
             if _find(cells, reading.field):
-                if _is_row_like(_cells(above, delimiter, reading.quoting is not False), cells):
+                if _is_row_like(_cells(above, delimiter, reading), cells):
                     error = no_such_field(path, "field", reading.field, first)
                     raise InputError(f"{error} If line {number} is the header, remove those above.")
                 columns = {
@@ -72,11 +72,7 @@ def find_header(head: bytes, path: str, reading: Reading, is_tsv: bool) -> Heade
 def _header_below(rest: bytes, reading: Reading) -> bool:
     """Whether a line that holds only the field's name may be the title of a wider table."""
     lines = rest.decode(errors="replace").splitlines()[:_LINES_BELOW_TITLE]
-    rows = (
-        _cells(line, delimiter, reading.quoting is not False)
-        for line in lines
-        for delimiter in _DELIMITERS
-    )
+    rows = (_cells(line, delimiter, reading) for line in lines for delimiter in _DELIMITERS)
     return any(len(cells) > 1 and _find(cells, reading.field) for cells in rows)
 
 
@@ -85,8 +81,8 @@ def _is_row_like(cells: list[str], below: list[str]) -> bool:
     return len(cells) == len(below) > 1 and all(map(str.strip, cells))
 
 
-def _cells(line: str, delimiter: str, quoting: bool) -> list[str]:
-    if not quoting:
+def _cells(line: str, delimiter: str, reading: Reading) -> list[str]:
+    if reading.quoting is False:
         return line.split(delimiter)
     return next(csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != " "), [])
 

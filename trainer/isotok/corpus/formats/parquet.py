@@ -22,9 +22,8 @@ def read(reader: RangeReader) -> Iterator[Batch]:
         elif reader.reading.format == "counts":
             yield from counts.read_parquet(file, reader)
         else:
-            path, schema = reader.path, file.schema_arrow
-            columns = Columns(schema, reader.reading, reader.by_row())
-            refuse_counts(path, schema.names, reader.reading, "parquet")
+            columns = Columns(file.schema_arrow, reader.reading, reader.by_row())
+            refuse_counts(reader.path, file.schema_arrow.names, reader.reading, "parquet")
             for table, numbers in tables(file, reader.span, columns.paths):
                 yield from columns.batches(table, numbers)
 

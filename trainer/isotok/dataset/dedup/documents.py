@@ -1,6 +1,6 @@
 """`deduplicate` and `max_bytes`: which documents of each shard are kept."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -62,14 +62,13 @@ def _choose_filters(
     ranges = list(hash_into_ranges(dataset, shards, _document_entries, "Hashing"))
     executor, progress = dataset.executor, dataset.progress
 
-    bitmaps: dict[int, bytearray] = defaultdict(bytearray)
+    bitmaps: dict[int, bytearray] = {}
     budget = dict(caps)
     overflows = []
     with progress.stage("Choosing", len(ranges), "partitions") as advance:
         findings = executor.map(partial(_examine, of_source), ranges)
         for entry_range, found in zip(ranges, findings, strict=True):
-            for number, positions in found.duplicates.items():
-                set_bits(bitmaps[number], positions)
+            set_bits(bitmaps, found.duplicates)
             for source in budget.keys() & found.kept_bytes.keys():
                 if found.kept_bytes[source] > budget[source]:
                     overflows.append((entry_range, source, budget.pop(source)))

@@ -126,10 +126,13 @@ def positions_by_shard(entries: Entries) -> dict[int, NDArray[np.uint64]]:
     return {shard: entries[rows, _POSITION] for shard, rows in rows_by_label(entries[:, _SHARD])}
 
 
-def set_bits(bitmap: bytearray, positions: NDArray[np.uint64]) -> None:
-    bitmap += bytes(max(0, int(positions.max()) // 8 + 1 - len(bitmap)))
-    bits = (1 << positions % 8).astype(np.uint8)
-    np.bitwise_or.at(np.frombuffer(bitmap, np.uint8), positions // 8, bits)
+def set_bits(bitmaps: dict[int, bytearray], by_shard: dict[int, NDArray[np.uint64]]) -> None:
+    """Set the bit of each position in its shard's bitmap, which grows to hold the bit."""
+    for shard, positions in by_shard.items():
+        bitmap = bitmaps.setdefault(shard, bytearray())
+        bitmap += bytes(max(0, int(positions.max()) // 8 + 1 - len(bitmap)))
+        bits = (1 << positions % 8).astype(np.uint8)
+        np.bitwise_or.at(np.frombuffer(bitmap, np.uint8), positions // 8, bits)
 
 
 def _hash_shards(

@@ -1,6 +1,5 @@
 """`deduplicate_lines`: which copy of each long line is kept."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -27,7 +26,10 @@ from isotok.dataset.scanning import Dataset, ShardReader
 
 
 def without_repeated_lines(dataset: Dataset) -> Dataset:
-    """Held-out documents stay whole, and take no line away from the others."""
+    """Add the repeated lines to the shards' filters, so that one copy of each line is read.
+
+    Held-out documents stay whole, and take no line away from the training documents.
+    """
     shards = []
     for number, shard in enumerate(dataset.shards):
         unmarked = replace(shard.filter or Filter(), lines=b"")
@@ -41,11 +43,10 @@ def without_repeated_lines(dataset: Dataset) -> Dataset:
 def _mark_copies(dataset: Dataset, shards: list[NumberedShard]) -> Filters:
     """Mark all copies of each long line but one, among the documents that the filters keep."""
     ranges = list(hash_into_ranges(dataset, shards, _line_entries, "Hashing lines"))
-    bitmaps: dict[int, bytearray] = defaultdict(bytearray)
+    bitmaps: dict[int, bytearray] = {}
     with dataset.progress.stage("Choosing lines", len(ranges), "partitions") as advance:
         for copies in dataset.executor.map(_copies_in, ranges):
-            for number, positions in copies.items():
-                set_bits(bitmaps[number], positions)
+            set_bits(bitmaps, copies)
             advance(1)
     return {n: replace(chosen, lines=bytes(bitmaps.pop(n, b""))) for n, _, chosen in shards}
 
