@@ -52,8 +52,8 @@ class Corpus:
                 for held, size in in_memory.load(source.data, source.label, reading, shard_size):
                     yield Shard(number, reading, size, held=held)
             else:
-                cut = partial(_ranges, reading, shard_size, self.whole_documents)
-                files = storage.for_each(cut, listing.files)
+                cut = partial(_cuts, reading, shard_size, self.whole_documents)
+                files = zip(listing.files, storage.for_each(cut, listing.files), strict=True)
                 yield from _file_shards(number, reading, files, shard_size)
 
     def describe(self) -> list[dict[str, Any]]:
@@ -135,7 +135,7 @@ def _unused_options(source: Source, examples: dict[str, str]) -> Iterator[str]:
 
 
 def _file_shards(
-    source: int, reading: Reading, files: Iterable[list[FileRange]], size: int
+    source: int, reading: Reading, files: Iterable[tuple[File, Sequence[int]]], size: int
 ) -> Iterator[Shard]:
     """Group small files into shards, and make a shard of each range of a large file."""
 
@@ -144,29 +144,23 @@ def _file_shards(
 
     group: list[FileRange] = []
     group_size = 0
-    for ranges in files:
-        if len(ranges) > 1:
-            if group:
-                yield shard(group)
-                group, group_size = [], 0
-            yield from (shard([span]) for span in ranges)
-            continue
-        if group and (group_size + ranges[0].stop > size or len(group) == _FILES_IN_SHARD):
+    for file, cuts in files:
+        if group and (cuts or group_size + file.size > size or len(group) == _FILES_IN_SHARD):
             yield shard(group)
             group, group_size = [], 0
-        group += ranges
-        group_size += ranges[0].stop
+        if cuts:
+            yield from (shard([FileRange(file, *span)]) for span in pairwise([0, *cuts, file.size]))
+        else:
+            group.append(FileRange(file, 0, file.size))
+            group_size += file.size
     if group:
         yield shard(group)
 
 
-def _ranges(reading: Reading, size: int, whole_documents: bool, file: File) -> list[FileRange]:
-    is_large = file.size > size and not file.path.lower().endswith(COMPRESSED)
-    cuts = _cuts(reading, size, whole_documents, file) if is_large else []
-    return [FileRange(file, start, stop) for start, stop in pairwise([0, *cuts, file.size])]
-
-
 def _cuts(reading: Reading, size: int, whole_documents: bool, file: File) -> Sequence[int]:
+    """The offsets that cut a file into ranges of about `size` bytes. A small file has none."""
+    if file.size <= size or file.path.lower().endswith(COMPRESSED):
+        return []
     with open_input_file(file, reading.encoding) as opened:
         try:
             name = detect(opened, reading)
