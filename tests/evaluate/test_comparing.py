@@ -65,7 +65,7 @@ def test_the_interval_holds_the_truth_nineteen_times_in_twenty(documents):
         table[Count.BYTES] = np.round(table[Count.TOKENS] * dice.normal(4, 0.5, documents))
         moments, counts = Moments.of(table), (Count.BYTES, Count.TOKENS)
         if (margin := moments.margin(*counts)) is not None:
-            hits.append(abs(moments.ratio(*counts) - 4) <= margin)
+            hits.append(abs(moments[Count.BYTES] / moments[Count.TOKENS] - 4) <= margin)
     assert 0.92 < np.mean(hits) < 0.98
 
 

@@ -84,6 +84,5 @@ def _changed_documents(before: Column, after: Column) -> NDArray[np.bool_]:
 
 
 def _unknown(tokenizer: Tokenizer, column: Column, batch: Batch) -> int:
-    ids, first = column
-    places = np.flatnonzero(ids == tokenizer.vocab.get(tokenizer.parsed.unknown or "", -1))
-    return repeated_sum(np.diff(places.searchsorted(first)), batch)
+    unknown = tokenizer.vocab.get(tokenizer.parsed.unknown or "")
+    return 0 if unknown is None else repeated_sum(column.occurrences([unknown]), batch)

@@ -75,7 +75,7 @@ def _metrics(tally: GroupTally, unit: int, parity: float | None) -> TextMetrics:
             change=moments.margin(Count.TOKENS, Count.BASELINE),
             **{name: moments.margin(*counts) for name, counts in ratios.items()},
         ),
-        **{name: moments.ratio(*counts) for name, counts in ratios.items()},
+        **{name: _ratio(moments[a], moments[b]) for name, (a, b) in ratios.items()},
     )
 
 

@@ -61,9 +61,6 @@ class Moments:
         """Multiply each document's counts by `factor`. A document remains one observation."""
         return Moments(self.sums * factor, self.products * factor**2)
 
-    def ratio(self, part: Count, whole: Count) -> float | None:
-        return self[part] / self[whole] if self[whole] else None
-
     def margin(self, part: Count, whole: Count) -> float | None:
         """Half the ratio's 95% interval, by the delta method, with documents as the random draws.
 

@@ -26,7 +26,6 @@ from isotok.evaluate.round_trip import RoundTrip
 from isotok.evaluate.trial_text import Stream
 from isotok.evaluate.usage import Usage
 from isotok.tokenizer import Tokenizer
-from isotok.tokenizer.bulk import Column
 
 SAMPLE_BYTES = 500
 _SPACES = b" \t\n\v\f\r"
@@ -147,9 +146,7 @@ class Meter:
         if self._baseline is not None:
             for table in tables:
                 table[Count.BASELINE] = tables[self._baseline][Count.TOKENS]
-        groups = [_gathered(table, batch) for table in tables]
-        for group, loss in zip(groups, losses, strict=True):
-            group.loss = loss
+        groups = [_gathered(table, batch, loss) for table, loss in zip(tables, losses, strict=True)]
         if len(documents) > batch.continues:
             groups[0].sample = _sample(documents.slice(batch.continues, len(documents)))
         return groups
@@ -170,7 +167,7 @@ class _Encoder:
         table[Count.TOKENS] = np.diff(column.first)
         for kind, ids in self._kinds.items():
             if ids:
-                table[kind] = _occurrences(ids, column)
+                table[kind] = column.occurrences(ids)
         losses = dict(self._round_trip.losses(batch, column))
         table[Count.LOST, list(losses)] = 1
         found = ((batch.continues and row == 0, loss) for row, loss in losses.items())
@@ -185,14 +182,10 @@ def _count_text(documents: Strings) -> NDArray[np.int64]:
     return table
 
 
-def _occurrences(ids: list[int], column: Column) -> NDArray[np.int64]:
-    return np.diff(np.flatnonzero(np.isin(column.ids, ids)).searchsorted(column.first))
-
-
-def _gathered(table: NDArray[np.int64], batch: Batch) -> GroupTally:
+def _gathered(table: NDArray[np.int64], batch: Batch, loss: Loss | None) -> GroupTally:
     """Sum a batch's table. The first and last documents stay apart, as they may have been cut."""
     if batch.repeats is not None:
-        return GroupTally(whole=Moments.of(table, batch.repeats))
+        return GroupTally(whole=Moments.of(table, batch.repeats), loss=loss)
     # An end that lies inside the batch is never joined to anything, so its flag does not matter.
     in_word = [int(batch.documents.content[i]) not in _SPACES for i in (0, -1)]
     first, last = (Stretch(table[:, i].copy(), *in_word) for i in (0, -1))
@@ -200,6 +193,7 @@ def _gathered(table: NDArray[np.int64], batch: Batch) -> GroupTally:
         head=first if batch.continues else None,
         whole=Moments.of(table[:, int(batch.continues) : -1]),
         tail=last if table.shape[1] > batch.continues else None,
+        loss=loss,
     )
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self, TypeVar
 
 from isotok.corpus import Batch, Shard
 from isotok.dataset import Dataset, Mixture
@@ -18,16 +18,11 @@ from isotok.text import ReadingPipeline
 _LARGEST_TASK = 2**26
 
 
-class WeightedBatch(NamedTuple):
-    row: str
-    """The batch's row in the report: its group, or else its source or file."""
-    factor: int
-    """The batch's weight, times `TrialText.unit`."""
-    batch: Batch
+Stream = Iterable[tuple[str, int, Batch]]
+"""The batches of one shard, each with its row in the report and its weight times `TrialText.unit`.
 
-
-Stream = Iterable[WeightedBatch]
-"""The batches of one shard. The parts of a document that was cut follow each other."""
+The row is the batch's group, or else its source or file. The parts of a cut document are in order.
+"""
 
 
 class Summable(Protocol):
@@ -96,7 +91,7 @@ def _sum_shards(
         for part in shard.file_by_file():
             for batch in reader.read(part):
                 factor = 1 if factors is None else factors[shard.source, batch.group]
-                yield WeightedBatch(batch.group or row_of(part), factor, batch)
+                yield batch.group or row_of(part), factor, batch
 
     yield from ()
     total = work(())

@@ -1,7 +1,5 @@
 """How often a tokenizer uses each token."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable
 from typing import Self

@@ -20,8 +20,6 @@ _HEAD_BYTES = 4096
 
 _SAVE = "then `save` the result and name that folder"
 _BPE = f"Read it with `isotok.Tokenizer.from_bpe(vocab_json, merges_txt)`, {_SAVE}."
-_BESIDE = f"Name the folder or hub model that it came from, or the {TOKENIZER} there."
-_UNPACK = f"Unpack it, and name the {TOKENIZER} or SentencePiece model inside."
 # The first piece: a field of bytes that starts with its text, which a score or a type follows.
 _SENTENCEPIECE = re.compile(rb"\n[\x03-\x7f]\n[\x01-\x7d]")
 # How each format starts, its name, and what to do with it. The first match counts.
@@ -32,15 +30,16 @@ _FORMATS: tuple[tuple[bytes, str, str], ...] = (
         "Read it with `transformers.AutoTokenizer.from_pretrained(folder, gguf_file=name)`, "
         "then `save_pretrained` the result and name that folder.",
     ),
-    (rb'.{4}\0{4}\{\s*"', "a safetensors file, which holds weights and no tokenizer", _BESIDE),
     (
-        rb"PK\x03\x04.{26}[^\0]*data\.pkl",
-        "a PyTorch checkpoint, which holds weights and no tokenizer",
-        _BESIDE,
+        rb'.{4}\0{4}\{\s*"|PK\x03\x04.{26}[^\0]*data\.pkl',
+        "a safetensors file or a PyTorch checkpoint, which holds weights and no tokenizer",
+        f"Name the folder or hub model that it came from, or the {TOKENIZER} there.",
     ),
-    (rb"PK\x03\x04", "a zip archive", _UNPACK),
-    (rb"\x1f\x8b|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY", "a compressed file", _UNPACK),
-    (rb".{257}ustar", "a tar archive", _UNPACK),
+    (
+        rb"PK\x03\x04|.{257}ustar|\x1f\x8b|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh\d1AY",
+        "an archive or a compressed file",
+        f"Unpack it, and name the {TOKENIZER} or SentencePiece model inside.",
+    ),
     (
         rb"\x80[\x02-\x05]",
         "a pickle, which can run code when it is read",

@@ -84,12 +84,6 @@ def merge_order(tokenizer: TokenizerFile) -> list[str]:
     return Bpe(tokenizer).merge_order()
 
 
-def first_out_of_order(tokenizer: TokenizerFile, order: list[str]) -> tuple[str, str] | None:
-    """The first two neighbours in `order` whose ids descend, if there are any."""
-    ids = tokenizer.ids
-    return next(((a, b) for a, b in pairwise(order) if ids[a] > ids[b]), None)
-
-
 def require_reachable(tokenizer: TokenizerFile, exempt: Collection[str] = ()) -> None:
     """Refuse a token that no merge makes, since looking up whole words would still find it."""
     for token, _ in _unmade(tokenizer):

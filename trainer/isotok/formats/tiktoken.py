@@ -100,9 +100,12 @@ def render(tokenizer: TokenizerFile) -> Rendered:
             raise Refusal(f"it may match {shorter!r} where the text has {longer!r}. Rename one.")
     pattern = _pattern(tokenizer)
     requirements.require_all_bytes(tokenizer)
-    if pair := requirements.first_out_of_order(tokenizer, requirements.merge_order(tokenizer)):
-        earlier, later = (f"{token!r} (id {tokenizer.ids[token]})" for token in pair)
-        raise Refusal(f"it merges in the order of the ids, but {earlier} is merged before {later}.")
+    for first, second in pairwise(requirements.merge_order(tokenizer)):
+        if tokenizer.ids[first] > tokenizer.ids[second]:
+            raise Refusal(
+                f"it merges in the order of the ids, but {first!r} (id {tokenizer.ids[first]}) "
+                f"is merged before {second!r} (id {tokenizer.ids[second]})."
+            )
     if tokenizer.model.get("ignore_merges"):
         requirements.require_no_unlisted_merges(tokenizer)  # It looks whole words up too.
     else:

@@ -69,8 +69,7 @@ def check_spares_base(base: object, output: str) -> None:
 def size_folders(output: str) -> list[str]:
     """The names of the folders that runs of several sizes have left in `output`."""
     files = storage.list_files(output, lambda folder: os.path.basename(folder).isdigit())
-    folders = (os.path.dirname(file.path) for file in files if _is_manifest(file.path))
-    names = {os.path.basename(folder) for folder in folders}
+    names = {os.path.basename(os.path.dirname(file.path)) for file in files}
     ours = (n for n in names if n.isdecimal() and _listed_in(storage.join(output, n)) is not None)
     return sorted(ours, key=int)
 
@@ -123,10 +122,6 @@ def _outdated(files: Mapping[str, bytes], output: str) -> list[str]:
 def _require_folder(found: storage.File | None) -> None:
     if found and not found.is_folder:
         raise ConfigError(f"{found.path} is a file, and the output needs a folder. Choose another.")
-
-
-def _is_manifest(name: str) -> bool:
-    return posixpath.basename(name) == MANIFEST
 
 
 def _earlier_files(names: Collection[str], output: str) -> dict[str, str]:

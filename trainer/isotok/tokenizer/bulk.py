@@ -26,6 +26,10 @@ class Column(NamedTuple):
     ids: NDArray[np.uint32]
     first: NDArray[np.int64]
 
+    def occurrences(self, ids: list[int]) -> NDArray[np.int64]:
+        """How many of each document's tokens are among `ids`."""
+        return np.diff(np.flatnonzero(np.isin(self.ids, ids)).searchsorted(self.first))
+
 
 class _Chunk(NamedTuple):
     documents: Strings

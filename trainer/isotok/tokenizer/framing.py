@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 
-from isotok.errors import InputError
-from isotok.text.post_processors import layout_of
 from isotok.tokenizer.offsets import locate
 from isotok.tokenizer.result import EncodingResult
 from isotok.tokenizer_file import TokenizerFile
-from isotok.tokenizer_file.parsing import faults_of
 
 Ids = tuple[int, ...]
 
@@ -22,11 +19,7 @@ class Frame:
 
     def __init__(self, tokenizer: TokenizerFile, texts: int, add_special: bool) -> None:
         template = tokenizer.template
-        with faults_of(tokenizer.origin):
-            self.layout = layout_of(tokenizer.document["post_processor"], texts, add_special)
-            for id in (id for part in self.layout for id in part.ids):
-                if id not in tokenizer.tokens:
-                    raise InputError(f"the post_processor adds id {id}, which no token has.")
+        self.layout = tokenizer.layout(texts, add_special)
         self._locate = partial(locate, tokenizer, self.layout)
         self._is_simple = texts == 1 and not any(part.type_id for part in self.layout)
         is_around = self._is_simple and add_special

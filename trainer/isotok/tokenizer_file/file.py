@@ -11,7 +11,7 @@ from isotok.errors import InputError
 from isotok.storage.small_files import decode_text
 from isotok.text import AddedToken, Pipeline
 from isotok.text.model_formats import Format, build_encoder
-from isotok.text.post_processors import Template, tokens_used
+from isotok.text.post_processors import Layout, Template, layout_of, tokens_used
 from isotok.text.specs import Spec, flatten
 from isotok.tokenizer_file import tokenizer_config
 from isotok.tokenizer_file.ids import assign_ids, tokens_by_id
@@ -182,14 +182,20 @@ class TokenizerFile:
     def pipeline(self) -> Pipeline:
         return Pipeline(self.document["normalizer"], self.document["pre_tokenizer"], self.added)
 
-    @cached_property
-    def template(self) -> Template:
+    def layout(self, texts: int, add_special: bool) -> Layout:
+        """The template's parts for one text or a pair. Raises InputError for an unknown id."""
         with faults_of(self.origin):
-            template = Template.read(self.document["post_processor"])
-            for id in (*template.before, *template.after):
+            layout = layout_of(self.document["post_processor"], texts, add_special)
+            for id in (id for part in layout for id in part.ids):
                 if id not in self.tokens:
                     raise InputError(f"the post_processor adds id {id}, which no token has.")
-            return template
+            return layout
+
+    @cached_property
+    def template(self) -> Template:
+        self.layout(1, True)  # This checks the ids.
+        with faults_of(self.origin):
+            return Template.read(self.document["post_processor"])
 
     @cached_property
     def encoder(self) -> _core.Encoder:

@@ -102,8 +102,8 @@ class _Work:
         lines: list[bytes] = []
 
         def copying() -> Stream:
-            for one in stream:
-                lines.extend(lines_of(one.row, one.batch))
-                yield one
+            for row, factor, batch in stream:
+                lines.extend(lines_of(row, batch))
+                yield row, factor, batch
 
         return _Found(self.meter(copying() if self.copies else stream), lines)

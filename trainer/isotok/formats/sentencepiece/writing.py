@@ -25,11 +25,9 @@ def render(tokenizer: TokenizerFile) -> Rendered:
         for token, score, kind in zip(tokens, scores(tokenizer, settings), types, strict=True)
     )
     body = b"".join(proto.field(proto.PIECE, piece) for piece in pieces)
-    specs = {
-        proto.TRAINER: _trainer_spec(tokenizer, settings),
-        proto.NORMALIZER: _normalizer_spec(settings),
-    }
-    return Rendered({MODEL: body + proto.message(specs)}, warning=caveat(tokenizer, settings))
+    body += proto.field(proto.TRAINER, _trainer_spec(tokenizer, settings))
+    body += proto.field(proto.NORMALIZER, _normalizer_spec(settings))
+    return Rendered({MODEL: body}, warning=caveat(tokenizer, settings))
 
 
 def _check(tokenizer: TokenizerFile) -> Settings:

@@ -91,7 +91,7 @@ def _renumbered(config: Json, new: TokenizerFile, base: TokenizerFile, warn: War
 
 
 def _with_class(config: Json, new: TokenizerFile, base: TokenizerFile, warn: Warn) -> Json:
-    """The base's class if it can still load the result, and otherwise what that class decided."""
+    """The config with the base's class if that can load `new`, or else with its defaults."""
     config.pop("from_slow", None)
     name = config.get("tokenizer_class", PLAIN_CLASS)
     if name != PLAIN_CLASS and (reason := next(_against_class(config, new, base), None)):
@@ -103,16 +103,12 @@ def _with_class(config: Json, new: TokenizerFile, base: TokenizerFile, warn: War
         )
         config = (known.decisions() if known else {}) | config | {"tokenizer_class": PLAIN_CLASS}
         config |= {"mask_token": new.roles["mask"]} if "mask" in new.roles else {}
-    if (new.template.before, new.template.after) != _moved_template(new, base):
+    old_sides = (base.template.before, base.template.after)
+    renumbered = [tuple(new.ids.get(base.tokens[id]) for id in side) for side in old_sides]
+    if [new.template.before, new.template.after] != renumbered:
         sides = {"add_bos_token": new.template.before, "add_eos_token": new.template.after}
         config |= {key: bool(ids) for key, ids in sides.items() if key in config}
     return config
-
-
-def _moved_template(new: TokenizerFile, base: TokenizerFile) -> tuple[tuple[int | None, ...], ...]:
-    """The ids that the base's template adds before and after a text, as `new` numbers them."""
-    sides = (base.template.before, base.template.after)
-    return tuple(tuple(new.ids.get(base.tokens[id]) for id in side) for side in sides)
 
 
 def _against_class(config: Json, new: TokenizerFile, base: TokenizerFile) -> Iterator[str]:

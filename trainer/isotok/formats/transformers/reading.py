@@ -81,7 +81,7 @@ def _upgraded(written: Json) -> Json:
 
 
 def _with_class(config: Json, found: FoundFiles) -> Json:
-    """The config with `tokenizer_class` stated, since `config.json`, which implies it, goes."""
+    """The config with `tokenizer_class` stated. `config.json` may imply it, but is not kept."""
     config = dict(config)
     name = config.pop("tokenizer_class", None)
     if not name:

@@ -29,7 +29,7 @@ def run_audit(
     `options` come from the tokenizer's manifest. The suggested config builds on them.
     """
     graph, corpus = TokenGraph.of(tokenizer.parsed), config.plan(progress)
-    texts = [graph.meaning(id) if id in graph.tokens else b"" for id in range(graph.file.size)]
+    texts = [graph.meanings.get(id, b"") for id in range(graph.file.size)]
     require_documents(corpus, "Give the text itself with --data PATH.")
     with open_dataset(config, LINES, progress, corpus) as selected:
         dataset = selected.rereadable()

@@ -30,7 +30,7 @@ _HOST = re.compile(rb"://[\w-]+\.[\w-]+|\d+\.\d+\.\d+\.\d+")
 
 def by_text(graph: TokenGraph) -> Findings:
     """The suspects that a token's text alone reveals."""
-    texts = {id: graph.meaning(id) for id in graph.learned}
+    texts = {id: graph.meanings[id] for id in graph.learned}
     return {
         "address or key": {id for id, t in texts.items() if ADDRESS.search(t) or _HOST.search(t)},
         "very long": {id for id in texts if len(graph.body(id)) > _LONGEST},
@@ -55,7 +55,7 @@ def by_lines(graph: TokenGraph, lines: LineCounts) -> Findings:
     return {
         "boilerplate": learned.intersection(np.flatnonzero(is_copied).tolist()),
         "address or key": {
-            id for id in parts if len(graph.meaning(id)) >= _SHORTEST_PART_OF_ADDRESS
+            id for id in parts if len(graph.meanings[id]) >= _SHORTEST_PART_OF_ADDRESS
         },
     }
 
@@ -64,7 +64,7 @@ def _twins(graph: TokenGraph, form: str) -> set[int]:
     """The tokens that this normal form would turn into another token."""
     tokens = {}
     for id, token in graph.tokens.items():
-        text = graph.meaning(id).decode(errors="replace")
+        text = graph.meanings[id].decode(errors="replace")
         if id not in graph.file.given_ids and not {"\0", "\ufffd"} & set(text):
             tokens[token.replace(graph.body(id), "\0", 1), text] = id
     joined = "\0".join(text for _, text in tokens)
@@ -133,7 +133,7 @@ def _forbidding(graph: TokenGraph, ids: set[int], tokens: Mapping[int, TokenFact
     """
     others = "\0".join(t.text for t in tokens.values() if t.uses and t.id not in ids)
     texts, patterns = set(), set()
-    for text in (graph.meaning(id).decode(errors="replace") for id in ids):
+    for text in (graph.meanings[id].decode(errors="replace") for id in ids):
         if text.strip() in others or "\ufffd" in text:
             patterns.add(r"\A" + _SPECIAL.sub(r"\\\g<0>", text) + r"\z")
         else:

@@ -58,7 +58,7 @@ def _entries(tokenizer: Tokenizer, by_text: bool) -> dict[Hashable, Entry]:
     graph = TokenGraph.of(tokenizer.parsed)
     entries: dict[Hashable, Entry] = {}
     for entry in describe_tokens(graph, dict.fromkeys(graph.tokens, 1)):
-        key: Hashable = graph.meaning(entry.id) if by_text else entry.token
+        key: Hashable = graph.meanings[entry.id] if by_text else entry.token
         while key in entries:  # Such as `ing` and `##ing`, or `a` and its fallback byte.
             key = (key,)
         entries[key] = entry

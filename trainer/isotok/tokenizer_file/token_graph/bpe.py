@@ -1,7 +1,5 @@
 """In BPE, a token is made of the two that its merge joins."""
 
-from __future__ import annotations
-
 import heapq
 from collections import Counter
 from collections.abc import Container, Iterator
@@ -130,17 +128,15 @@ class Bpe(TokenGraph, format="BPE"):
         return inf if len(self.body(id)) > 1 else -1, id
 
     def droppable(self) -> list[int]:
-        return self.learned + self._spare_characters()
-
-    def _spare_characters(self) -> list[int]:
-        """The single characters that fallback bytes would replace."""
+        """The learned tokens, and the single characters that fallback bytes would replace."""
         is_plain = not (self._prefix or self._suffix or self.file.pipeline.byte_level)
         if len(self.file.fallback_bytes) < 256 or not is_plain:
-            return []
+            return self.learned
         # A decoder turns its marks, such as that for a space, back before it joins bytes.
         marks = self._decoder_text
         single = (id for id in sorted(self._ordinary) if len(self.tokens[id]) == 1)
-        return [id for id in single if not (t := self.tokens[id]).isascii() and t not in marks]
+        spare = [id for id in single if not (t := self.tokens[id]).isascii() and t not in marks]
+        return self.learned + spare
 
     def needs(self, id: int) -> tuple[int, ...]:
         return self._made.of[id] if id in self._made.at else ()

@@ -28,7 +28,6 @@ class TokenGraph(ABC):
         self.file = tokenizer
         self.ids, self.tokens = tokenizer.ids, tokenizer.tokens
         self._prefix, self._suffix = tokenizer.prefix, tokenizer.suffix
-        self._given = [id for id in tokenizer.given_ids if id in self.tokens]
         self._ordinary = self.tokens.keys() - tokenizer.given_ids - tokenizer.fallback_bytes.keys()
 
     @staticmethod
@@ -60,20 +59,17 @@ class TokenGraph(ABC):
         is_spelled = self.file.pipeline.byte_level
         raw = unspell_all(self._bodies) if is_spelled else map(str.encode, self._bodies)
         contents = dict(zip(self.tokens, raw, strict=True))
-        contents.update({id: self.tokens[id].encode() for id in self._given})
+        contents.update({id: self.tokens[id].encode() for id in self.file.given_ids})
         return contents | {id: bytes([byte]) for id, byte in self.file.fallback_bytes.items()}
-
-    def meaning(self, id: int) -> bytes:
-        """As `content`, but with ▁ turned back into the space that it stands for."""
-        return self.meanings[id]
 
     @cached_property
     def meanings(self) -> dict[int, bytes]:
+        """The `content` of each id, with ▁ turned back into the space that it stands for."""
         if SPACE_MARK not in self._decoder_text:
             return self._contents
         mark = SPACE_MARK.encode()
         spaced = {id: raw.replace(mark, b" ") for id, raw in self._contents.items()}
-        return spaced | {id: self._contents[id] for id in self._given}
+        return spaced | {id: self._contents[id] for id in self.file.given_ids}
 
     @cached_property
     def _decoder_text(self) -> str:

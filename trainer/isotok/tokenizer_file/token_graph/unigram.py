@@ -1,7 +1,5 @@
 """In Unigram, a dropped token is replaced by the best split of its text."""
 
-from __future__ import annotations
-
 from collections.abc import Container
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The token graphs of WordLevel and WordPiece, which look up a word or its longest prefix."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Set
 from functools import cached_property
 
