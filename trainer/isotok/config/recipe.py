@@ -10,7 +10,7 @@ from isotok.models.forbidden import Forbidden
 from isotok.models.learners import LEARNERS
 from isotok.models.options import Extension, Options, Parity, Superwords
 from isotok.text import AddedToken, Pipeline
-from isotok.text.decoders import space_mark
+from isotok.text.decoders.default import space_mark
 from isotok.text.model_formats import Format
 from isotok.text.specs import Spec, find
 from isotok.tokenizer_file import TokenizerFile

@@ -16,7 +16,7 @@ from isotok.formats.loading import read_tokenizer
 from isotok.models.learners import LEARNERS
 from isotok.storage.small_files import read_text
 from isotok.text import post_processors
-from isotok.text.decoders import matching_decoder
+from isotok.text.decoders.default import matching_decoder
 from isotok.text.specs import Kind, Spec, complete, find
 from isotok.tokenizer_file import TokenizerFile
 

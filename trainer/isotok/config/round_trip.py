@@ -8,7 +8,7 @@ from isotok.common.byte_level import unspell
 from isotok.config.recipe import Recipe
 from isotok.errors import shown
 from isotok.text import Pipeline
-from isotok.text.decoders import drops_separators, space_mark
+from isotok.text.decoders.default import drops_separators, space_mark
 from isotok.text.specs import find, flatten
 
 _PROBE = f"{string.ascii_letters} {string.digits} {string.punctuation} éяक中😀"

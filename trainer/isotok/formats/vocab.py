@@ -12,7 +12,7 @@ from isotok.formats.loading import from_vocabulary
 from isotok.formats.requirements import Refusal, Rendered
 from isotok.formats.text_files import File, add_once, line_error, name_of, read_lines, read_text
 from isotok.progress import warn
-from isotok.text.decoders import matching_decoder
+from isotok.text.decoders.default import matching_decoder
 from isotok.text.model_formats import merged
 from isotok.text.splits import byte_level_split
 from isotok.tokenizer_file import TokenizerFile

@@ -15,7 +15,7 @@ from isotok import _core
 from isotok.common.strings import Strings
 from isotok.errors import InputError
 from isotok.text import Pipeline
-from isotok.text.decoders import space_mark
+from isotok.text.decoders.default import space_mark
 from isotok.text.model_formats import build_encoder, encode_words
 from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
 from isotok.tokenizer_file.token_graph import TokenGraph

@@ -11,6 +11,7 @@ from isotok.common.word_table import WordTable
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.resuming import Checkpoint, Replay, SavedStage, latest_stage
 from isotok.models.bpe.rules import Rule
+from isotok.models.bpe.sharded import ShardSetup
 from isotok.models.bpe.starts import Start
 from isotok.models.options import Vocabulary
 from isotok.models.tables import Table, loaded
@@ -51,38 +52,12 @@ class Stage:
         capacity = len(builder.names) + min(self.until - builder.size, self.words.word_bytes)
         capacity += len(builder.options.given_tokens) if builder.options.huggingface else 0
         pairs = [] if reuses_tokens else builder.pairs[self.start.pairs :]
-        setup = _ShardSetup(self.start, pairs, capacity, threaded, reuses_tokens)
+        setup = ShardSetup(self.start, pairs, capacity, threaded, reuses_tokens)
         words = loaded(words)
         if isinstance(words, WordTable):
             shard = setup.load([words], words.word_bytes + len(words), builder.options.threads)
             return _core.Merger.of_shard(builder.tokens, shard, capacity, reuses_tokens, threaded)
         return _core.Merger.of_shards(builder.tokens, words.hold(setup), capacity, reuses_tokens)
-
-
-@dataclass(frozen=True)
-class _ShardSetup:
-    """All that a table shard is made of, beside its words."""
-
-    start: Start
-    pairs: list[int]
-    capacity: int
-    threaded: bool
-    reuses_tokens: bool
-
-    def load(self, chunks: Iterable[WordTable], symbols: int, threads: int) -> _core.TableShard:
-        threads = threads if self.threaded else 1
-        shard = _core.TableShard.make(
-            symbols, self.start.tokens, self.capacity, threads, self.reuses_tokens
-        )
-        for chunk in chunks:
-            self.start.add(chunk, shard, threads)
-        shard.replay(self.pairs)
-        return shard
-
-    def __call__(
-        self, chunks: Iterable[WordTable], symbols: int, threads: int
-    ) -> Callable[[bytes], bytes]:
-        return self.load(chunks, symbols, threads).answer
 
 
 def run(
