@@ -64,7 +64,7 @@ def _start(folder: Path) -> None:
     if problem:
         save_error(request["id"], problem)
         sys.exit(f"error: {problem}")
-    os.execv(sys.executable, [sys.executable, "-m", "isotok", "jobs", "run", folder])
+    os.execv(sys.executable, [sys.executable, "-m", "isotok", "jobs", "run", os.fspath(folder)])
 
 
 if __name__ == "__main__":
