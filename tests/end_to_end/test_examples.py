@@ -4,6 +4,8 @@ An example runs in a new folder that holds the manual's sample `data/` (see test
 with the name `isotok`, and imports whatever else it needs. "..." in its output matches anything.
 """
 
+import re
+
 import pytest
 
 import isotok
@@ -19,6 +21,14 @@ LOCAL = [name for name in examples.PUBLIC if not examples.needs_cluster(name)]
 def test_the_example_works(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples.run(name)
+
+
+def test_every_public_name_has_a_docstring_and_every_call_an_example():
+    # A dataclass or named tuple with no docstring is given its signature as one.
+    docs = {name: found.__doc__ or "" for name, found in examples.PUBLIC.items()}
+    assert [name for name, doc in docs.items() if not doc or re.match(r"\w+\(", doc)] == []
+    calls = [name for name, found in examples.PUBLIC.items() if callable(found)]
+    assert [name for name in calls if not examples.has_example(name)] == []
 
 
 def test_a_wrong_example_fails(tmp_path, monkeypatch):

@@ -16,7 +16,7 @@ from tests.helpers.command_line import call
 
 NAMES = {
     "isotok:Config": "to_data",
-    "isotok:Job": "status logs stop wait fetch",
+    "isotok:Job": "status progress logs stop wait fetch",
     "isotok:Tokenizer": """load save from_files from_tiktoken from_bpe from_wordpiece encode
         encode_batch encode_arrays count_tokens decode decode_batch get_id get_token vocab roles
         chat_template pipeline document files fingerprint __len__""",
@@ -99,9 +99,8 @@ def _parameters(name, function):
             yield f"{name}() takes {parameter.name} by name"
         if parameter.default is parameter.empty:
             yield f"{name}() requires {parameter.name}"
-        else:
-            default = "a function" if callable(parameter.default) else repr(parameter.default)
-            yield f"{name}() defaults {parameter.name} to {default}"
+        elif not callable(parameter.default):  # A function is no value that users can rely on.
+            yield f"{name}() defaults {parameter.name} to {parameter.default!r}"
 
 
 def _commands(*words):

@@ -120,22 +120,44 @@ class Job:
         return f"Job({self.id!r}, {self.address!r})"
 
     def status(self) -> JobStatus:
-        """Ask the cluster for the job's present state."""
+        """Ask the cluster for the job's present state.
+
+        >>> job = isotok.submit(corpus="data", vocab_size=500)
+        >>> job.status().id == job.id
+        True
+        >>> _ = job.stop()
+        """
         return self._server.status(self.id)
 
     def progress(self) -> str | None:
         """Return the latest progress line of the job's log, or None if there is none yet.
 
         A stage logs its rate and time left every 10 seconds, and a summary when it ends.
+
+        >>> job = isotok.submit(corpus="data", vocab_size=500)
+        >>> _ = job.wait()
+        >>> job.progress()
+        '[4/4] Writing: ...'
         """
         return next(filter(STAGE_LINE.fullmatch, reversed(self.logs().splitlines())), None)
 
     def logs(self) -> str:
-        """Return all that the job has logged so far."""
+        """Return all that the job has logged so far.
+
+        >>> job = isotok.submit(corpus="data", vocab_size=500)
+        >>> _ = job.wait()
+        >>> "Counting" in job.logs()
+        True
+        """
         return self._server.logs(self.id)
 
     def stop(self) -> JobStatus:
-        """Stop the job if it still runs, wait until it has ended, and return its status."""
+        """Stop the job if it still runs, wait until it has ended, and return its status.
+
+        >>> job = isotok.submit(corpus="data", vocab_size=500)
+        >>> job.stop().is_over
+        True
+        """
         self._server.stop(self.id)
         while not (status := self.status()).is_over:
             time.sleep(_POLL_SECONDS)
@@ -150,6 +172,11 @@ class Job:
 
         Raises:
             IsotokError: The job failed or was stopped. A bad config or corpus gives `InputError`.
+
+        >>> job = isotok.submit(corpus="data", vocab_size=500)
+        >>> lines = []
+        >>> job.wait(lines.append).state
+        'succeeded'
         """
         if on_line is None:
             on_line = partial(relay, python_progress())
@@ -176,6 +203,11 @@ class Job:
 
         Raises:
             IsotokError: The job has not ended, or has left no result.
+
+        >>> job = isotok.submit(corpus="data", vocab_size=500)
+        >>> _ = job.wait()
+        >>> len(job.fetch("out"))
+        500
         """
         status = self.status()
         files = self._result(status)

@@ -16,7 +16,16 @@ _recorded: ContextVar[list[str]] = ContextVar("recorded_warnings")
 
 
 class IsotokWarning(UserWarning):
-    """The run goes on, but the result may not be what was meant."""
+    """The run goes on, but the result may not be what was meant.
+
+    To stop at any such warning, make it an error:
+
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="error", category=isotok.IsotokWarning):
+    ...     isotok.train(corpus="data", vocab_size=1000, decoder={"type": "Fuse"})
+    Traceback (most recent call last):
+    isotok.progress.IsotokWarning: Decoded text will hold the characters that stand for bytes...
+    """
 
 
 def warn(message: str) -> None:
