@@ -92,10 +92,10 @@ def test_a_rerun_replaces_what_a_run_killed_while_writing_left(config, tmp_path,
         assert process.wait() == -signal.SIGKILL
     left = min(tmp_path.glob("out/**/tokenizer.json"))
     written = left.read_bytes()
-    assert left.with_name("manifest.json").exists()
     assert list(tmp_path.glob("out/.isotok-*"))
     call(*arguments)
     assert left.read_bytes() == written
+    assert left.with_name("manifest.json").exists()
     assert not [path for path in tmp_path.glob("out/**/*") if path.is_symlink()]
     assert not list(tmp_path.glob("out/.isotok-*"))
 
