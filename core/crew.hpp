@@ -24,10 +24,13 @@ class Crew {
       while (size() < threads) helpers_.emplace_back([this] { serve(); });
     } catch (const std::exception&) {
       // The system may allow fewer threads, as in a container that limits processes. Throwing would
-      // skip the destructor, and wait for ever for the helpers that have started.
+      // skip the destructor, which joins the helpers that have started.
     }
   }
-  ~Crew() { post(kStop); }
+  ~Crew() {
+    post(kStop);
+    for (std::thread& helper : helpers_) helper.join();
+  }
 
   size_t size() const { return helpers_.size() + 1; }
 
@@ -95,7 +98,7 @@ class Crew {
   std::mutex error_mutex_;
   std::exception_ptr error_;
   StopFlag failed_;
-  std::vector<std::jthread> helpers_;  // last, so that the threads end before the other members
+  std::vector<std::thread> helpers_;
 };
 
 }  // namespace isotok

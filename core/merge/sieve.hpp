@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <bit>
 
 #include "pair_map.hpp"
@@ -25,10 +24,12 @@ class Sieve {
   }
 
   void add(Pair pair, uint8_t share) {
-    std::atomic_ref<uint8_t> level(cell(pair));
-    uint8_t seen = level.load(std::memory_order_relaxed);
-    while (seen < full_ && !level.compare_exchange_weak(seen, std::min<int>(seen + share, full_),
-                                                        std::memory_order_relaxed)) {
+    // These built-ins stand for std::atomic_ref, which libc++ lacks before version 19.
+    uint8_t* const level = &cell(pair);
+    uint8_t seen = __atomic_load_n(level, __ATOMIC_RELAXED);
+    while (seen < full_ &&
+           !__atomic_compare_exchange_n(level, &seen, std::min<int>(seen + share, full_),
+                                        /*weak=*/true, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
   }
 

@@ -1,7 +1,8 @@
 // The tokens that mergers know, by index, and the names that no new token may have.
 #pragma once
 
-#include <memory_resource>
+#include <algorithm>
+#include <deque>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,7 @@ class TokenTable {
  public:
   // `prefix` is what starts the name of a token that continues a word.
   explicit TokenTable(std::string_view prefix) : prefix_size_(prefix.size()) {}
+  TokenTable(const TokenTable&) = delete;  // A copy's names would point into this table.
 
   // Adds a token, but does not take its name. `text` and `tag` settle ties between pairs.
   void add(std::string_view text, uint32_t tag, std::string_view name) {
@@ -46,14 +48,20 @@ class TokenTable {
   size_t size() const { return names_.size(); }
 
  private:
+  static constexpr size_t kBlockSize = 1 << 16;
+
+  // Copies a text into a block. A block never grows past its capacity, so the copy never moves.
   std::string_view keep(std::string_view text) {
-    char* const kept = static_cast<char*>(arena_.allocate(text.size() + 1, 1));
-    return {kept, text.copy(kept, text.size())};
+    if (blocks_.empty() || text.size() > blocks_.back().capacity() - blocks_.back().size()) {
+      blocks_.emplace_back().reserve(std::max(text.size(), kBlockSize));
+    }
+    const std::string_view block = blocks_.back().append(text);
+    return block.substr(block.size() - text.size());
   }
 
   size_t prefix_size_;
   TieOrder order_;
-  std::pmr::monotonic_buffer_resource arena_;
+  std::deque<std::string> blocks_;
   std::vector<std::string_view> names_;
   NameSet taken_;
   std::string joined_;  // a buffer, kept to save allocations
