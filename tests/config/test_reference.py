@@ -60,7 +60,7 @@ def test_it_gives_each_default_and_choice():
         expected = [] if node.get("default") in (None, []) else [str(node["default"]).lower()]
         assert quoted(default) == expected, name
         choices = set(found(node, "const")).union(*found(node, "enum"))
-        assert choices <= {*quoted(default + meaning), *rows("Presets")}, name
+        assert set(map(str, choices)) <= {*quoted(default + meaning), *rows("Presets")}, name
 
 
 @pytest.mark.parametrize("name", PRESET_NAMES)

@@ -51,7 +51,8 @@ def explain(failure: ValidationError, schema: type[BaseModel], places: Places) -
 
 def _is_branch(part: str | int, problem: ErrorDetails) -> bool:
     """Whether this part of an error's location names a member of a union, and not a key."""
-    return problem["type"] != "extra_forbidden" and "[" in str(part)
+    is_unknown_key = problem["type"] == "extra_forbidden" and part == problem["loc"][-1]
+    return "[" in str(part) and not is_unknown_key
 
 
 def _sentence(problem: ErrorDetails, key: KeyPath, schema: type[BaseModel]) -> str:

@@ -158,6 +158,10 @@ def _check_choices(config: Config, needs_size: bool) -> None:
         given = [key for key in keys if getattr(config, key) not in (None, ())]
         if len(given) > 1:
             raise config.error((given[1],), f"Give {given[0]} or {given[1]}, not both.")
+    if config.split and config.extend:
+        raise config.error(("split",), "With extend, write the new split as extend.split.")
+    if config.split and "pre_tokenizer" in config.model_fields_set:
+        raise config.error(("split",), "Give split or pre_tokenizer, not both.")
     for place, path in {
         ("output",): config.output,
         ("run", "work_dir"): config.run.work_dir,

@@ -6,6 +6,7 @@ from isotok.common.byte_level import ALPHABET
 from isotok.config.given_tokens import GivenTokens
 from isotok.config.recipe import Recipe
 from isotok.config.sections import Extend, Parity, Superwords
+from isotok.config.split import AnySplit, pre_tokenizer_of
 from isotok.errors import ConfigError, suggest
 from isotok.models import options
 from isotok.text import AddedToken, unicode
@@ -141,7 +142,7 @@ def _with_special_tokens(recipe: Recipe, extend: Extend, base: TokenizerFile) ->
     return replace(recipe.given_tokens, tokens=(*recipe.given_tokens.tokens, *new.values()))
 
 
-def _resplit(recipe: Recipe, split: str) -> Spec | None:
+def _resplit(recipe: Recipe, split: AnySplit) -> Spec | None:
     """The pre-tokenizer that `extend.split` asks for."""
 
     def refusal(message: str) -> ConfigError:
@@ -156,9 +157,7 @@ def _resplit(recipe: Recipe, split: str) -> Spec | None:
         raise refusal(
             "No step of the base's split is a preset's, so write the new pattern in full."
         )
-    if split not in PATTERNS and split.replace("-", "").replace("_", "").isalnum():
-        raise refusal(f"{split!r} is no split. {suggest(split, [KEEP_MARKS, *PATTERNS])}")
     try:
-        return complete("pre_tokenizer", byte_level_split(split))
+        return pre_tokenizer_of(split, [KEEP_MARKS])
     except ConfigError as error:
         raise refusal(str(error)) from None

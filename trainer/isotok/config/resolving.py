@@ -11,6 +11,7 @@ from isotok.config.places import KeyPath
 from isotok.config.presets import PRESET_FOR_FORMAT, PRESET_NAMES, Preset
 from isotok.config.recipe import Recipe
 from isotok.config.schema import Config, is_template
+from isotok.config.split import pre_tokenizer_of
 from isotok.errors import ConfigError, InputError
 from isotok.formats.loading import read_tokenizer
 from isotok.models.learners import LEARNERS
@@ -56,6 +57,8 @@ def _existing(config: Config) -> TokenizerFile | None:
 
 def _preset_of(config: Config) -> Preset:
     model = config.model or "bpe"
+    if config.split:
+        return presets.preset(config.preset or PRESET_FOR_FORMAT["BPE"])
     if config.preset or "pre_tokenizer" not in config.model_fields_set:
         return presets.preset(config.preset or PRESET_FOR_FORMAT[LEARNERS[model].format])
     return Preset(model)
@@ -88,11 +91,28 @@ def _parts(config: Config, preset: Preset, model: str) -> dict[str, Any]:
     fallback = preset.byte_fallback and "byte_fallback" in LEARNERS[model].keys
     return {
         "normalizer": _spec(config, "normalizer", preset.normalizer),
-        "pre_tokenizer": _spec(config, "pre_tokenizer", preset.pre_tokenizer),
+        "pre_tokenizer": _pre_tokenizer(config, preset),
         "prefix": _first(config.continuing_subword_prefix, prefix, usual_prefix),
         "suffix": _first(config.end_of_word_suffix, suffix, ""),
         "byte_fallback": _first(config.byte_fallback, fallback),
     }
+
+
+def _pre_tokenizer(config: Config, preset: Preset) -> Spec | None:
+    spec = _spec(config, "pre_tokenizer", preset.pre_tokenizer)
+    if config.split is None:
+        return spec
+    if not find("ByteLevel", spec):
+        key = "preset" if config.preset else "like"
+        raise config.error(
+            ("split",),
+            f"split is for byte-level pipelines, and that of `{key}` works on characters. "
+            f"Remove `{key}`, or write a pre_tokenizer in place of split.",
+        )
+    try:
+        return pre_tokenizer_of(config.split)
+    except ConfigError as error:
+        raise config.error(("split",), str(error)) from None
 
 
 def _first(*choices: Any) -> Any:

@@ -20,6 +20,7 @@ from isotok.config.sections import (
     Tokens,
 )
 from isotok.config.sources import Balance, Holdout
+from isotok.config.split import AnySplit
 from isotok.config.tokenizer_config import TokenizerConfig
 from isotok.errors import ConfigError
 from isotok.formats.exports import ExportName
@@ -83,6 +84,8 @@ class Config(Section):
     """What a Unigram vocabulary is chosen for."""
     normalizer: Component = None
     """How text is cleaned, written as in tokenizer.json. A list means Sequence."""
+    split: AnySplit | None = None
+    """A byte-level split, in place of pre_tokenizer: options, a preset's name, or patterns."""
     pre_tokenizer: Component = None
     """How text is split into words, written as in tokenizer.json. A list means Sequence."""
     post_processor: Component = None

@@ -23,6 +23,7 @@ from isotok.config.field_types import (
     without_nulls,
 )
 from isotok.config.sources import Source
+from isotok.config.split import AnySplit
 from isotok.errors import ConfigError
 from isotok.text.patterns import Pattern
 
@@ -118,8 +119,8 @@ class Extend(Section):
     """How many tokens to add, `special_tokens` included."""
     scripts: OneOrMore[str] = ()
     """Learn only tokens of these Unicode scripts."""
-    split: str | None = None
-    """A new split: `marks` (the base's, with marks kept in words), a preset's, or a pattern."""
+    split: AnySplit | None = None
+    """A new split: `marks` (the base's, with marks kept in words), or whatever `split` takes."""
     special_tokens: Tokens = ()
     """New special tokens, such as a language tag. They take the first new ids."""
 

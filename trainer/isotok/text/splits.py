@@ -1,9 +1,10 @@
 """The split patterns of the byte-level presets."""
 
+from collections.abc import Sequence
 from typing import Any
 
-_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
-_LEAD = r"[^\r\n\p{L}\p{N}]?"
+CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+LEAD = r"[^\r\n\p{L}\p{N}]?"
 _BLANKS = r"\s*[\r\n]+|\s+(?!\S)|\s+"
 _UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
 _LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
@@ -16,21 +17,21 @@ def _either(*alternatives: str) -> str:
 PATTERNS: dict[str, str | tuple[str, ...]] = {
     "gpt2": r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+",
     "llama3": _either(
-        _CONTRACTION, _LEAD + r"\p{L}+", r"\p{N}{1,3}", r" ?[^\s\p{L}\p{N}]+[\r\n]*", _BLANKS
+        CONTRACTION, LEAD + r"\p{L}+", r"\p{N}{1,3}", r" ?[^\s\p{L}\p{N}]+[\r\n]*", _BLANKS
     ),
     "qwen2": _either(
-        _CONTRACTION, _LEAD + r"\p{L}+", r"\p{N}", r" ?[^\s\p{L}\p{N}]+[\r\n]*", _BLANKS
+        CONTRACTION, LEAD + r"\p{L}+", r"\p{N}", r" ?[^\s\p{L}\p{N}]+[\r\n]*", _BLANKS
     ),
     "multilingual": _either(
-        _CONTRACTION,
-        _LEAD + r"[\p{L}\p{M}]+",
+        CONTRACTION,
+        LEAD + r"[\p{L}\p{M}]+",
         r"\p{N}",
         r" ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*",
         _BLANKS,
     ),
     "o200k": _either(
-        f"{_LEAD}{_UPPER}*{_LOWER}+{_CONTRACTION}?",
-        f"{_LEAD}{_UPPER}+{_LOWER}*{_CONTRACTION}?",
+        f"{LEAD}{_UPPER}*{_LOWER}+{CONTRACTION}?",
+        f"{LEAD}{_UPPER}+{_LOWER}*{CONTRACTION}?",
         r"\p{N}{1,3}",
         r" ?[^\s\p{L}\p{N}]+[\r\n/]*",
         _BLANKS,
@@ -53,8 +54,8 @@ MARKED_PATTERNS = {
         r" ?[^\s\p{L}\p{M}\p{N}]+|\s+(?!\S)|\s+",
     ),
     "llama3": _either(
-        _CONTRACTION,
-        _LEAD + r"[\p{L}\p{M}]+",
+        CONTRACTION,
+        LEAD + r"[\p{L}\p{M}]+",
         r"\p{N}{1,3}",
         r" ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*",
         _BLANKS,
@@ -69,9 +70,9 @@ LINE_PATTERNS = {
 """The looser splits that superwords ship with, by the longest group of digits."""
 
 
-def byte_level_split(split: str) -> dict[str, Any]:
-    """The pre-tokenizer for a preset's name or for a pattern."""
-    patterns = PATTERNS.get(split, split)
+def byte_level_split(split: str | Sequence[str]) -> dict[str, Any]:
+    """The pre-tokenizer for a preset's name, a pattern, or patterns to apply in turn."""
+    patterns = PATTERNS.get(split, split) if isinstance(split, str) else split
     steps: list[dict[str, Any]] = [
         {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
         for pattern in ([patterns] if isinstance(patterns, str) else patterns)

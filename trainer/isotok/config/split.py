@@ -1,0 +1,73 @@
+"""The `split` key: a byte-level split given by named options, a preset's name or patterns."""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
+
+from pydantic import Discriminator, Field, Tag, model_validator
+
+from isotok.config.field_types import Positive, Section
+from isotok.errors import ConfigError, suggest
+from isotok.text.patterns import Pattern
+from isotok.text.specs import Spec, complete
+from isotok.text.split_options import SplitOptions
+from isotok.text.splits import PATTERNS, byte_level_split
+
+
+class Split(Section):
+    """How text is split into words. The defaults give the split of the `multilingual` preset."""
+
+    digits: Literal[1, 2, 3, "all"] = 1
+    """The longest group of digits."""
+    digits_from: Literal["left", "right"] = "left"
+    """The end of a number that groups start from. From the right, 1234567 is 1, 234 and 567."""
+    case: bool = False
+    """End a word where lower case turns to upper, as o200k does."""
+    marks: bool = True
+    """Keep combining marks in their words."""
+    word_prefix: Literal["any", "space"] = "any"
+    """What may lead a word: any one space or punctuation character, or only a space."""
+    newlines: Literal["joined", "apart"] = "joined"
+    """Whether punctuation takes the line breaks after it."""
+    max_run: Annotated[Positive, Field(le=1000)] | None = None
+    """The longest run of punctuation, or of white space, in one word."""
+
+    @model_validator(mode="after")
+    def _has_groups_to_align(self) -> Self:
+        if self.digits_from == "right" and self.digits in (1, "all"):
+            raise ValueError("`digits_from: right` needs groups to align. Set `digits` to 2 or 3")
+        return self
+
+
+def _form(value: object) -> str:
+    if isinstance(value, str):
+        return "[text]"
+    return "[list]" if isinstance(value, list | tuple) else "[options]"
+
+
+_Text = Annotated[str, Field(min_length=1)]
+AnySplit = Annotated[
+    Annotated[Split, Tag("[options]")]
+    | Annotated[_Text, Tag("[text]")]
+    | Annotated[tuple[_Text, ...], Field(min_length=1, max_length=16), Tag("[list]")],
+    Discriminator(_form),
+]
+
+
+def patterns_of(split: AnySplit, other_names: Iterable[str] = ()) -> list[str]:
+    """The patterns that a split applies in turn. `other_names` are suggested for a mistyped one."""
+    if isinstance(split, Split):
+        return [SplitOptions(**split.given()).pattern]
+    patterns: list[str] = []
+    for text in [split] if isinstance(split, str) else split:
+        if text not in PATTERNS and text.replace("-", "").replace("_", "").isalnum():
+            raise ConfigError(f"{text!r} is no split. {suggest(text, [*other_names, *PATTERNS])}")
+        found = PATTERNS.get(text, text)
+        patterns += [found] if isinstance(found, str) else found
+    for pattern in patterns:
+        Pattern.of({"Regex": pattern})  # A bad pattern fails here, where its key is known.
+    return patterns
+
+
+def pre_tokenizer_of(split: AnySplit, other_names: Iterable[str] = ()) -> Spec | None:
+    """The pre-tokenizer that applies a split, and then maps the words to bytes."""
+    return complete("pre_tokenizer", byte_level_split(patterns_of(split, other_names)))
