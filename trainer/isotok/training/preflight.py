@@ -3,13 +3,14 @@
 from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS
 from isotok.config import Recipe
 from isotok.config.round_trip import round_trip_warnings
-from isotok.errors import ConfigError
+from isotok.errors import ConfigError, InputError
 from isotok.formats import exports
 from isotok.models.options import Vocabulary
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
 from isotok.output_folder.publishing import check_output, check_spares_base, size_folders
 from isotok.progress import Progress, warn
 from isotok.tokenizer_file import load_check
+from isotok.tokenizer_file.chat_templates import check_chat_templates
 from isotok.tokenizer_file.names import TOKENIZER
 from isotok.training.building import assemble
 from isotok.training.holdout_file import check_holdout_file
@@ -25,6 +26,11 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
     if recipe.config.extend and (place := output or recipe.config.output):
         check_spares_base(recipe.config.extend.base, place)
     stand_in = assemble(recipe, _smallest(recipe))
+    if recipe.config.chat_template:
+        try:
+            check_chat_templates(stand_in, is_new=True)
+        except InputError as error:
+            raise recipe.config.error(("chat_template",), str(error)) from None
     files = stand_in.to_files()
     for name in recipe.config.export:
         files |= exports.render(name, stand_in, progress)

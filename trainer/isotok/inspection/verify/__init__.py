@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from isotok.config.sources import Source
+from isotok.errors import InputError
 from isotok.inspection.verify.differences import describe, is_tie
 from isotok.inspection.verify.libraries import LIBRARIES, Library, Subject, Unavailable
 from isotok.inspection.verify.samples import Sample, built_in_samples, read_samples
 from isotok.tokenizer import Tokenizer, folders
+from isotok.tokenizer_file.chat_templates import check_chat_templates
 
 Status = Literal["ok", "skipped", "failed"]
 
@@ -32,6 +34,8 @@ def verify(path: str, data: Sequence[Source], max_bytes: int) -> Iterator[Findin
     samples = read_samples(data, max_bytes, tokenizer) if data else built_in_samples(tokenizer)
     if manifest.status != "failed":
         yield manifest
+    if tokenizer.chat_template or tokenizer.parsed.more_templates:
+        yield _check_chat_templates(tokenizer)
     with tempfile.TemporaryDirectory() as scratch:
         subject = Subject(tokenizer, path, Path(scratch))
         for name, start in LIBRARIES.items():
@@ -53,6 +57,14 @@ def _check_manifest(path: str) -> Finding:
     if not files:
         return Finding("manifest", "skipped", "there is no manifest.json of isotok's")
     return Finding("manifest", "ok", f"{len(files) - 1} files match their hashes")
+
+
+def _check_chat_templates(tokenizer: Tokenizer) -> Finding:
+    try:
+        check_chat_templates(tokenizer.parsed, is_new=False)
+    except InputError as error:
+        return Finding("chat_template", "failed", str(error))
+    return Finding("chat_template", "ok", "it is valid, and misspells no token")
 
 
 def _compare(library: Library, tokenizer: Tokenizer, samples: list[Sample]) -> tuple[Status, str]:
