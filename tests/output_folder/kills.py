@@ -21,7 +21,7 @@ def results():
     assert new.keys() - old.keys()
     assert not old.items() & new.items()
     return tuple(
-        dict(files) | {"run.json": json.dumps(name).encode()}
+        dict(files) | {"run.json": json.dumps({"format": "isotok-run", "name": name}).encode()}
         for name, files in (("old", old), ("new", new))
     )
 

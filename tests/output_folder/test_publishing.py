@@ -44,7 +44,8 @@ def test_a_rerun_removes_only_its_own_unchanged_files(train, tmp_path):
     assert train() == PLAIN | {"notes.md"}
     train(chat_template="{{ a }}")
     (tmp_path / "chat_template.jinja").write_text("{{ edited }}")
-    assert "chat_template.jinja" in train()
+    with pytest.raises(isotok.ConfigError, match="jinja exists and has changed"):
+        train()
 
 
 @pytest.mark.parametrize("name", sorted(PLAIN))

@@ -22,9 +22,11 @@ def export(
     force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
 ) -> None:
     """Write a tokenizer in another program's format."""
-    from isotok.formats.export_files import write
+    from isotok.output_folder.exporting import write
     from isotok.tokenizer import Tokenizer
+    from isotok.tokenizer_file.names import TOKENIZER
 
-    files = exports.render(to, Tokenizer.load(path).parsed, open_progress())
-    for written in write(files, output, force):
+    tokenizer = Tokenizer.load(path)
+    files = exports.render(to, tokenizer.parsed, open_progress())
+    for written in write(files, output, force, path, tokenizer.files[TOKENIZER]):
         print(printable(written))

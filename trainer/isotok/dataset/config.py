@@ -14,6 +14,7 @@ from isotok.config.sources import Balance, Source
 from isotok.dataset.mixture import check_shares
 from isotok.engine.ray.datasets import with_ray_datasets
 from isotok.errors import ConfigError
+from isotok.output_folder.ownership import require_spared
 from isotok.progress import Progress
 
 
@@ -77,6 +78,8 @@ class DataConfig:
     def plan(self, progress: Progress) -> corpus.Corpus:
         """List the files, and raise any error that shows before they are read."""
         check_shares(self.sources)
-        return corpus.plan(
+        found = corpus.plan(
             with_ray_datasets(self.sources), self.outputs, self.huggingface, progress
         )
+        require_spared((file.path for file in found.files), self.outputs)
+        return found

@@ -72,5 +72,10 @@ def require_rendered(
             )
 
 
+def file_names() -> set[str]:
+    """The names of the files that any export may write."""
+    return {file for name in EXPORTS for file in _writer(name).FILES}
+
+
 def _writer(name: str) -> ModuleType:
     return import_module(f"isotok.formats.{EXPORTS[name]}")

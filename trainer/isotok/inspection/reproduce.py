@@ -9,6 +9,7 @@ from isotok.config import Config
 from isotok.errors import ConfigError, InputError
 from isotok.inspection.diff.report import Diff
 from isotok.inspection.records import Provenance, RecordedRun, find_record
+from isotok.output_folder import manifest
 from isotok.output_folder.layout import Files
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, listed_files, sha256
 from isotok.progress import Progress
@@ -89,8 +90,8 @@ def _tokenizer_folders(folder: str, record: RecordedRun) -> dict[str, str]:
     places = {size: storage.join(folder, size) for size in record.sizes}
     if not is_single and (left := {s: p for s, p in places.items() if storage.stat(p)}):
         return left
-    manifest = Provenance.load(folder).manifest if len(places) > 1 else {}
-    return {str(manifest.get("options", {}).get("vocab_size", max(places, default=""))): folder}
+    stored = Provenance.load(folder).manifest if len(places) > 1 else {}
+    return {str(stored.get("options", {}).get("vocab_size", max(places, default=""))): folder}
 
 
 def _require_spared(places: list[str], config: Config) -> None:
@@ -104,6 +105,9 @@ def _require_spared(places: list[str], config: Config) -> None:
 def _compare(folder: str, stored: Provenance, files: Files) -> Reproduction:
     """Compare a stored folder with new files. Files that the user has added are ignored."""
     intact, faults = folders.read_listed(folder)
+    added = [name for name in manifest.added_exports(intact.get(MANIFEST, b"")) if name in intact]
+    if later := {name: intact[name] for name in added if name not in files}:
+        files = files | later | {MANIFEST: manifest.with_exports(files[MANIFEST], later)}
     names = {*files, *(listed_files(intact.get(MANIFEST, b"")) or ())} - {RUN_RECORD}
     different = sorted(name for name in names if _read(folder, name) != files.get(name))
     difference = Diff.between(stored, Provenance.of(files)) if different else None

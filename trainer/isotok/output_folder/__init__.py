@@ -2,10 +2,11 @@
 
 from isotok.output_folder.layout import side_by_side, summary
 from isotok.output_folder.manifest import with_manifest
-from isotok.output_folder.publishing import check_counts_file, publish
+from isotok.output_folder.publishing import publish
+from isotok.output_folder.rescue import kept_on_failure
 
 __all__ = [
-    "check_counts_file",
+    "kept_on_failure",
     "publish",
     "side_by_side",
     "summary",

@@ -1,15 +1,15 @@
 """Lets one run at a time change an output folder. A killed run does not keep the others out."""
 
-import errno
 import fcntl
 import os
 import random
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 
 from isotok import storage
-from isotok.errors import IsotokError
+from isotok.errors import ConfigError, IsotokError
 
 HIDDEN = ".isotok-"
 """The prefix of every temporary name that publishing puts in the folder."""
@@ -24,13 +24,17 @@ Confirm = Callable[[], None]
 
 
 @contextmanager
-def exclusive(output: str) -> Iterator[Confirm]:
-    """Wait until no other run is changing the folder, and keep them out meanwhile."""
+def exclusive(output: str, wait: bool = True) -> Iterator[Confirm]:
+    """Wait until no other run is changing the folder, and keep them out meanwhile.
+
+    A run that needs the folder for long passes `wait=False`. It then raises ConfigError if a live
+    run has the folder, and shows by itself that it is alive.
+    """
     with ExitStack() as stack:
-        if not storage.is_remote(output) and _take_lock(output, stack):
+        if not storage.is_remote(output) and _take_lock(output, stack, wait):
             yield lambda: None
         else:
-            yield stack.enter_context(_lease(output))
+            yield stack.enter_context(_lease(output, wait))
 
 
 def hidden_name() -> str:
@@ -49,7 +53,7 @@ def hidden_files(output: str) -> list[storage.File]:
     return [file for file in files if file.path.startswith(start)]
 
 
-def _take_lock(output: str, stack: ExitStack) -> bool:
+def _take_lock(output: str, stack: ExitStack, wait: bool) -> bool:
     """Hold a file lock until `stack` closes. Return False if the file system has no locks.
 
     The kernel releases the lock if the process dies.
@@ -59,10 +63,10 @@ def _take_lock(output: str, stack: ExitStack) -> bool:
     while True:
         lock = stack.enter_context(open(path, "ab"))  # noqa: SIM115
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        except OSError as error:
-            if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP):
-                raise
+            fcntl.flock(lock, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise _in_use(output) from None
+        except OSError:  # File systems say so in many ways, some with numbers of their own.
             storage.delete(path)
             return False
         # The run that we waited for has deleted its file, so a lock on that keeps nobody out.
@@ -74,8 +78,8 @@ def _take_lock(output: str, stack: ExitStack) -> bool:
 
 
 @contextmanager
-def _lease(output: str) -> Iterator[Confirm]:
-    """Hold a lease: an empty file that stands in for a lock, as in a bucket.
+def _lease(output: str, wait: bool) -> Iterator[Confirm]:
+    """Hold a lease: a small file that stands in for a lock, as in a bucket.
 
     A run writes its lease and then lists all leases. Of two runs that do so, at least one sees the
     other's lease, and withdraws its own.
@@ -95,14 +99,41 @@ def _lease(output: str) -> Iterator[Confirm]:
             if not set(_leases(hidden_files(output))) - {own}:
                 break
             storage.delete(own)
-            _wait_for_others(output)
-        yield confirm
+            _wait_for_others(output, wait)
+        with nullcontext() if wait else _renewing(own):
+            yield confirm
     finally:
         with suppress(OSError):
             storage.delete(own)
 
 
-def _wait_for_others(output: str) -> None:
+@contextmanager
+def _renewing(lease: str) -> Iterator[None]:
+    """Rewrite a lease from time to time, so that other runs see a change."""
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(LEASE_SECONDS / 6):
+            with suppress(OSError):
+                if storage.stat(lease):
+                    storage.write_bytes(lease, os.urandom(8))
+
+    thread = threading.Thread(target=renew, name="isotok-lease", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join(LEASE_SECONDS / 6)
+
+
+def _in_use(output: str) -> ConfigError:
+    return ConfigError(
+        f"Another run is writing to {output}. Wait for it, or choose another output."
+    )
+
+
+def _wait_for_others(output: str, wait: bool) -> None:
     """Wait until the other leases are gone, and delete them if they expire first.
 
     Expiry goes by this machine's clock alone, since the clocks of other machines may be wrong.
@@ -115,6 +146,8 @@ def _wait_for_others(output: str) -> None:
         if not _leases(files):
             return
         if files != seen:
+            if not wait and set(_leases(files)) & set(_leases(seen or [])):
+                raise _in_use(output)
             seen, since = files, time.monotonic()
         elif time.monotonic() - since > LEASE_SECONDS:
             for lease in _leases(files):

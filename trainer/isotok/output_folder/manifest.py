@@ -14,6 +14,9 @@ MANIFEST = "manifest.json"
 RUN_RECORD = "run.json"
 FORMAT = "isotok-manifest"
 FORMAT_VERSION = 1
+RUN_FORMAT = "isotok-run"
+
+_ADDED = "added_exports"
 
 
 def with_manifest(
@@ -29,6 +32,22 @@ def with_manifest(
         "files": {name: sha256(content) for name, content in listed.items()},
     }
     return listed | {MANIFEST: to_json(manifest)}
+
+
+def with_exports(manifest: bytes, files: Mapping[str, bytes]) -> bytes:
+    """A manifest that also lists the files that `isotok export` adds to its folder."""
+    data = json.loads(manifest)
+    if added := {*added_exports(manifest), *(files.keys() - data["files"].keys())}:
+        data[_ADDED] = sorted(added)
+    hashes = data["files"] | {name: sha256(content) for name, content in files.items()}
+    return to_json(data | {"files": dict(sorted(hashes.items()))})
+
+
+def added_exports(manifest: bytes) -> list[str]:
+    """The listed files that `isotok export` added after the run."""
+    listed = listed_files(manifest) or {}
+    added = json.loads(manifest).get(_ADDED) if listed else None
+    return [name for name in listed if isinstance(added, list) and name in added]
 
 
 def sha256(content: bytes) -> str:

@@ -2,18 +2,21 @@
 
 import os
 import posixpath
-import tempfile
-from collections.abc import Callable, Collection, Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 from isotok import storage
 from isotok.errors import ConfigError, InputError, IsotokError
+from isotok.output_folder import manifest, ownership
+from isotok.output_folder.contents import require_publishable
 from isotok.output_folder.locking import Confirm, exclusive, hidden_name
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, listed_files, sha256
 from isotok.output_folder.transaction import Transaction, unfinished
 from isotok.tokenizer_file import HubName, load_check
 from isotok.tokenizer_file.names import TOKENIZER
 
+_RUN_RECORD_START = re.compile(rb'\{\s*"format": "%s"' % manifest.RUN_FORMAT.encode())
 _MAX_MANIFEST_BYTES = 64 << 20
 
 
@@ -23,31 +26,14 @@ def check_output(names: Collection[str], output: str) -> None:
     The check also rolls back what a killed run left unfinished. It leaves no file of its own.
     """
     try:
-        if names and (found := storage.stat(output)):
+        if found := storage.stat(output):
             _require_folder(found)
             with _taken_over(output):
-                _earlier_files(names, output)
-        elif storage.is_remote(output):
-            storage.write_bytes(probe := storage.join(output, hidden_name()), b"")
-            storage.delete(probe)
+                _earlier_files(dict.fromkeys(names), output)
         else:
-            tempfile.TemporaryFile(dir=_nearest_folder(output)).close()
+            ownership.require_writable(output)
     except OSError as error:
-        raise ConfigError(
-            f"Cannot write to {output}: {error.strerror or error}. Choose another output."
-        ) from None
-
-
-def check_counts_file(path: str, is_counts_file: Callable[[str], bool]) -> None:
-    """Raise ConfigError unless `path` is writable, and is free or holds another counts file."""
-    check_output([], os.path.dirname(path))
-    if (found := storage.stat(path)) and found.is_folder:
-        raise ConfigError(f"{path} is a folder. Name the file to write.")
-    if found and not is_counts_file(path):
-        raise ConfigError(
-            f"{path} exists and is not a counts file, so it will not be replaced. Move it away, "
-            "or choose another name."
-        )
+        raise ownership.unwritable(output, error) from None
 
 
 def check_spares_base(base: object, output: str) -> None:
@@ -58,33 +44,57 @@ def check_spares_base(base: object, output: str) -> None:
     if (found := storage.stat(path)) is None:
         return
     names = (path, storage.resolved(path))  # A file may be a link into another folder.
-    if storage.resolved(output) in (
-        storage.resolved(n if found.is_folder else os.path.dirname(n)) for n in names
-    ):
-        raise ConfigError(
-            f"{output} holds the base tokenizer, which would be lost. Choose another output."
-        )
+    folders = [name if found.is_folder else os.path.dirname(name) or "." for name in names]
+    ownership.require_spared(folders, [output])
 
 
 def size_folders(output: str) -> list[str]:
     """The names of the folders that runs of several sizes have left in `output`."""
     files = storage.list_files(output, lambda folder: os.path.basename(folder).isdigit())
     names = {os.path.basename(os.path.dirname(file.path)) for file in files}
-    ours = (n for n in names if n.isdecimal() and _listed_in(storage.join(output, n)) is not None)
+    ours = (n for n in names if n.isdecimal() and manifest_in(storage.join(output, n)))
     return sorted(ours, key=int)
 
 
 def publish(files: Mapping[str, bytes], output: str) -> None:
     """Replace the earlier result in `output` with `files`. Other files there are left alone."""
     _require_loadable(files)
+    require_publishable(files, manifest.added_exports(files.get(MANIFEST, b"")))
     output = output or "."
+    with _transaction(output) as transaction:
+        transaction.run(files, _earlier_files(files, output) - files.keys())
+
+
+def add_exports(files: Mapping[str, bytes], output: str, tokenizer_hash: str | None) -> None:
+    """Add files to an output folder and to its manifest, so that the next result replaces them.
+
+    `tokenizer_hash`, if given, is that of the tokenizer.json that the folder must hold.
+    """
+    with _transaction(output) as transaction:
+        listing = manifest_in(output) or b""
+        held = (listed_files(listing) or {}).get(TOKENIZER)
+        if held is None or tokenizer_hash not in (None, held):
+            raise ConfigError(f"{output} holds another tokenizer. Choose another output.")
+        transaction.run({**files, MANIFEST: manifest.with_exports(listing, files)}, ())
+
+
+def manifest_in(folder: str) -> bytes | None:
+    """The folder's manifest, if it has one that this release can read."""
+    found = storage.stat(storage.join(folder, MANIFEST))
+    if found is None or found.is_folder or found.size > _MAX_MANIFEST_BYTES:
+        return None
+    content = storage.read_bytes(found.path)
+    return None if listed_files(content) is None else content
+
+
+@contextmanager
+def _transaction(output: str) -> Iterator[Transaction]:
     try:
         _require_folder(storage.stat(output))
         with _taken_over(output) as confirm:
-            outdated = _outdated(files, output)
             transaction = Transaction(output, storage.join(output, hidden_name()), confirm)
             try:
-                transaction.run(files, outdated)
+                yield transaction
             finally:
                 with suppress(OSError):  # The next run will finish the transaction.
                     transaction.finish()
@@ -104,72 +114,41 @@ def _taken_over(output: str) -> Iterator[Confirm]:
         yield confirm
 
 
-def _outdated(files: Mapping[str, bytes], output: str) -> list[str]:
-    """The earlier files to delete, as the new result lacks them. An edited file is kept."""
-    earlier = _earlier_files(files, output)
-    names = [
-        name
-        for name in earlier.keys() - files.keys()
-        if _hash_of(storage.join(output, name)) == earlier[name]
-    ]
-    # `save` and `prune` write no run.json. The old run.json would seem to describe their tokenizer.
-    is_other = TOKENIZER in earlier and earlier[TOKENIZER] != sha256(files.get(TOKENIZER, b""))
-    if is_other and RUN_RECORD not in files and _hash_of(storage.join(output, RUN_RECORD)):
-        names.append(RUN_RECORD)
-    return names
-
-
 def _require_folder(found: storage.File | None) -> None:
     if found and not found.is_folder:
         raise ConfigError(f"{found.path} is a file, and the output needs a folder. Choose another.")
 
 
-def _earlier_files(names: Collection[str], output: str) -> dict[str, str]:
-    """The hash of each file that earlier runs wrote in the folders that `names` go to.
+def _earlier_files(files: Mapping[str, bytes | None], output: str) -> set[str]:
+    """The files that a new result replaces or deletes. A content of None is not known yet.
 
-    Raises ConfigError if one of `names` would replace a file that isotok did not write.
+    Raises ConfigError unless they all pass the owner's check.
     """
-    earlier: dict[str, str] = {}
-    for folder in {posixpath.dirname(name) for name in names}:
+    listed: dict[str, str] = {}
+    for folder in {posixpath.dirname(name) for name in files}:
         place = storage.join(output, folder) if folder else output
         _require_folder(storage.stat(place))
-        listed = _listed_in(place)
-        if listed is not None:
-            earlier |= {posixpath.join(folder, name): digest for name, digest in listed.items()}
-            manifest = storage.read_bytes(storage.join(place, MANIFEST))
-            earlier[posixpath.join(folder, MANIFEST)] = sha256(manifest)
-    for name in names:
-        path = storage.join(output, name)
-        found = storage.stat(path)
-        is_ours = name in earlier
-        if found and posixpath.basename(name) == RUN_RECORD:
-            # No manifest lists run.json. It is ours if it lies beside a manifest or size folders.
-            is_ours = name.removesuffix(RUN_RECORD) + MANIFEST in earlier
-            is_ours = is_ours or (name == RUN_RECORD and bool(size_folders(output)))
-        if found and (found.is_folder or not is_ours):
-            raise ConfigError(
-                f"{path} exists, and no isotok manifest lists it, so it will not be replaced. "
-                "Move it away, or choose another output."
-            )
-    return earlier
+        if content := manifest_in(place):
+            hashes = (listed_files(content) or {}) | {MANIFEST: sha256(content)}
+            listed |= {posixpath.join(folder, name): digest for name, digest in hashes.items()}
+    names = {*files, *listed}
+    # `save` and `prune` write no run.json. The old run.json would seem to describe their tokenizer.
+    if TOKENIZER in listed and listed[TOKENIZER] != sha256(files.get(TOKENIZER) or b""):
+        names.add(RUN_RECORD)
+    return {name for name in sorted(names) if _own_file(output, name, listed.get(name))}
 
 
-def _listed_in(folder: str) -> dict[str, str] | None:
-    found = storage.stat(storage.join(folder, MANIFEST))
-    if found is None or found.is_folder or found.size > _MAX_MANIFEST_BYTES:
-        return None
-    return listed_files(storage.read_bytes(found.path))
+def _own_file(output: str, name: str, digest: str | None) -> storage.File | None:
+    if digest is not None:
+        fault = "has changed since isotok wrote it"
+        return ownership.require_own(output, name, ownership.has_hash(digest), fault)
+    if posixpath.basename(name) == RUN_RECORD:  # No manifest lists it.
+        return ownership.require_own(output, name, _is_run_record, "is not isotok's")
+    return ownership.require_own(output, name, lambda file: False, "no isotok manifest lists it")
 
 
-def _hash_of(path: str) -> str | None:
-    found = storage.stat(path)
-    return sha256(storage.read_bytes(path)) if found and not found.is_folder else None
-
-
-def _nearest_folder(path: str) -> str:
-    while not os.path.lexists(path):
-        path = os.path.dirname(os.path.abspath(path))
-    return path
+def _is_run_record(file: storage.File) -> bool:
+    return bool(_RUN_RECORD_START.match(ownership.start_of(file, 64)))
 
 
 def _require_loadable(files: Mapping[str, bytes]) -> None:

@@ -86,7 +86,8 @@ def run_pruning(
 
     pruned = Tokenizer.from_files(output_files.pruned_files(base, choice.kept))
     if output is not None:
-        output_folder.publish(pruned.files, output)
+        with output_folder.kept_on_failure(pruned.files):
+            output_folder.publish(pruned.files, output)
         growth = sum(choice.kept.values()) / (sum(uses.values()) or 1) - 1
         progress.note(f"Wrote {output}. The data takes about {max(growth, 0):.1%} more tokens.")
     return pruned

@@ -1,13 +1,12 @@
 """`run.holdout_file`: the documents that `holdout` set aside, as JSON Lines."""
 
 import json
-import os
 from collections.abc import Iterator
 
 from isotok import storage
 from isotok.config import Config
 from isotok.corpus import Batch
-from isotok.output_folder.publishing import check_output
+from isotok.output_folder.ownership import require_replaceable, start_of
 
 _START = b'{"held_out": true'
 
@@ -30,11 +29,8 @@ def check_holdout_file(config: Config) -> None:
         raise config.error(key, "There is nothing to write without `holdout`. Set it, say to 0.01.")
     if not path.endswith(".jsonl"):
         raise config.error(key, "The file is JSON Lines, so its name must end in .jsonl.")
-    check_output([], os.path.dirname(path))
-    if (found := storage.stat(path)) and (found.is_folder or not _is_held_out(found)):
-        raise config.error(key, f"{path} exists and holds other data. Choose another name.")
+    require_replaceable(path, _is_held_out, "holds other data than run.holdout_file writes")
 
 
 def _is_held_out(file: storage.File) -> bool:
-    with storage.open_input(file) as stream:
-        return stream.read(len(_START)) in (_START, b"")
+    return start_of(file, len(_START)) in (_START, b"")

@@ -30,7 +30,7 @@ def write(
     files = output_folder.side_by_side(folders, record.files())
     if config.output is not None:
         record.step("write")
-        with record.stage("Writing"):
+        with record.stage("Writing"), output_folder.kept_on_failure(files):
             output_folder.publish(files, config.output)
     on_output(files)
     if config.output is not None:
