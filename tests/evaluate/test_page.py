@@ -41,7 +41,7 @@ def report(tmp_path_factory):
     trained("bert").save(folder / "bert")
     data = ("--data", corpora.write_jsonl(folder / "docs.jsonl", RECORDS), "--group-by", "lang")
     paths = (folder / "<u>ours", folder / "bert")
-    data += ("--baseline", paths[0], "--width", "64", "--layers", "2")
+    data += ("--baseline", paths[0], "--width", "64", "--layers", "2", "--quote")
     printed = call("eval", *paths, *data, "--json", "--html", folder / "report.html").out
     return folder / "report.html", json.loads(printed)["tokenizers"]
 

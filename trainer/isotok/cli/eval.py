@@ -57,6 +57,12 @@ def evaluate(
     html: Annotated[
         str | None, typer.Option(metavar="FILE", help="Also write a page with charts.")
     ] = None,
+    quote: Annotated[
+        bool,
+        typer.Option(
+            "--quote", help="Put excerpts of the text in the table, the JSON and the page."
+        ),
+    ] = False,
     overrides: data_options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:
@@ -85,7 +91,9 @@ def evaluate(
         config = config.writing(html)
 
     progress = open_progress(quiet)
-    report = run_evaluation(by_name(paths), config, parity, per_file, progress, baseline, model)
+    report = run_evaluation(
+        by_name(paths), config, parity, per_file, progress, baseline, model, quote
+    )
     try:
         if html is not None:
             page.write_page(report, html)

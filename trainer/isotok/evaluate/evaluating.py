@@ -17,6 +17,7 @@ from isotok.evaluate.costs import model_shape, size_costs
 from isotok.evaluate.metrics import shares, text_figures, worst_group
 from isotok.evaluate.moments import Count
 from isotok.evaluate.report import Evaluation, ModelShape, Report
+from isotok.evaluate.samples import SAMPLES, sample_ids
 from isotok.evaluate.shared_cuts import cutting_for
 from isotok.evaluate.tally import GroupTally, Meter, Tally
 from isotok.evaluate.thresholds import require_group
@@ -38,6 +39,7 @@ def evaluate(
     baseline: str | os.PathLike[str] | None = None,
     width: int | None = None,
     layers: int | None = None,
+    quote: bool = False,
 ) -> Report:
     """Measure one or more tokenizers on some text, and return a `Report`.
 
@@ -55,6 +57,8 @@ def evaluate(
         baseline: The name of one of the tokenizers. Each `change` is relative to its tokens.
         width: The hidden size of a model. With it, each vocabulary size gets a cost in compute.
         layers: The number of layers of that model. By default, `width` over 128.
+        quote: Whether the report may hold excerpts of the data, as `samples` and `example_loss`.
+            By default it holds none, so that it can be shared.
 
     Raises:
         ConfigError: An argument is wrong, such as a `baseline` that names no tokenizer.
@@ -70,7 +74,7 @@ def evaluate(
     """
     text, model = DataConfig.load(config, data, run), model_shape(width, layers)
     found = run_evaluation(
-        by_name(tokenizers), text, parity, per_file, python_progress(), baseline, model
+        by_name(tokenizers), text, parity, per_file, python_progress(), baseline, model, quote
     )
     listed = [replace(one, entries=list(one.entries)) for one in found.tokenizers]
     return replace(found, tokenizers=listed)
@@ -99,6 +103,7 @@ def run_evaluation(
     progress: Progress,
     baseline: str | os.PathLike[str] | None = None,
     model: ModelShape | None = None,
+    quote: bool = False,
 ) -> Report:
     """The work behind `evaluate` and `isotok eval`. `evaluate` explains the arguments."""
     if per_file and (config.deduplicate or config.deduplicate_lines):
@@ -119,9 +124,11 @@ def run_evaluation(
     rows = tallies[0].rows()
     for warning in _parity_warnings(rows, parity):
         warn(warning)
-    samples = {name: row.sample[-1] for name, row in rows.items()}
+    quoted = {name: row.sample[-1].decode(errors="ignore") for name, row in rows.items()}
     found = [
-        _evaluation(name, tokenizers[name], graph, tally, text.unit, parity, samples)
+        _evaluation(
+            name, tokenizers[name], graph, tally, text.unit, parity, quoted if quote else None
+        )
         for name, graph, tally in zip(names, graphs, tallies, strict=True)
     ]
     if model:
@@ -159,17 +166,16 @@ def _evaluation(
     tally: Tally,
     unit: int,
     parity: str | None,
-    samples: Mapping[str, bytes],
+    quoted: Mapping[str, str] | None,
 ) -> Evaluation:
-    total, groups = text_figures(tally, unit, parity)
+    total, groups = text_figures(tally, unit, parity, quote=quoted is not None)
     entries = vocabulary.describe_tokens(graph, tally.usage.of_tokens(graph.tokens))
     measured = vocabulary.measure(graph, entries, tally.total().whole[Count.BYTES])
     if unit > 1:  # The ratios above are exact. Uses are shown rounded up, so that 0 means unused.
         entries = replace(entries, uses=[-(-uses // unit) for uses in entries.uses])
         longest = [replace(entry, uses=-(-entry.uses // unit)) for entry in measured.longest]
         measured = replace(measured, longest=longest)
-    texts = [text.decode(errors="ignore") for text in samples.values()]
-    splits = tokenizer.encode_batch(texts, add_special_tokens=False)
+    samples = SAMPLES if quoted is None else quoted
     return Evaluation(
         name,
         graph.file.model["type"],
@@ -177,7 +183,7 @@ def _evaluation(
         total,
         groups,
         measured,
-        {group: list(split.ids) for group, split in zip(samples, splits, strict=True)},
+        {title: sample_ids(tokenizer, text) for title, text in samples.items()},
         entries,
         worst_group(groups),
     )

@@ -16,13 +16,18 @@ class TextFigures(NamedTuple):
     groups: dict[str, TextMetrics]
 
 
-def text_figures(tally: Tally, unit: int, parity: str | None = None) -> TextFigures:
+def text_figures(
+    tally: Tally, unit: int, parity: str | None = None, quote: bool = False
+) -> TextFigures:
+    """The metrics of the whole text and of each group. Only with `quote` do they hold any text."""
     rows = tally.rows()
     costs = {name: row.whole[Count.TOKENS] for name, row in rows.items()}
     reference = 0 if parity is None else costs[parity]
-    groups = {name: _metrics(row, 1, _ratio(costs[name], reference)) for name, row in rows.items()}
+    groups = {
+        name: _metrics(row, 1, _ratio(costs[name], reference), quote) for name, row in rows.items()
+    }
     spread = _ratio(max(costs.values()), min(costs.values())) if reference else None
-    return TextFigures(_metrics(tally.total(), unit, spread), groups)
+    return TextFigures(_metrics(tally.total(), unit, spread, quote), groups)
 
 
 def shares(tally: Tally) -> dict[str, float]:
@@ -46,7 +51,7 @@ def worst_group(groups: Mapping[str, TextMetrics]) -> str | None:
     return None
 
 
-def _metrics(tally: GroupTally, unit: int, parity: float | None) -> TextMetrics:
+def _metrics(tally: GroupTally, unit: int, parity: float | None, quote: bool) -> TextMetrics:
     moments = tally.whole
     ratios = {
         "bytes_per_token": (Count.BYTES, Count.TOKENS),

@@ -51,6 +51,7 @@ class TextMetrics:
     round_trip: float | None
     parity: float | None
     example_loss: Difference | None
+    """A place where the round trip fails. It is None without `quote`."""
     change: float | None = None
     """The relative change in tokens from the baseline: -0.05 means 5% fewer."""
     margins: Margins = Margins()
@@ -129,7 +130,7 @@ class Evaluation:
     groups: dict[str, TextMetrics]
     vocabulary: VocabularyMetrics
     samples: dict[str, list[int]] = field(repr=False)
-    """For each group, the ids of the start of one document."""
+    """The ids of each built-in sample or, with `quote`, of the start of one document a group."""
     entries: Sequence[Entry] = field(repr=False)
     """Every token, by id. `evaluate` gives a list."""
     worst_group: str | None = None

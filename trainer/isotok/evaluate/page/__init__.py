@@ -7,14 +7,18 @@ from string import Template
 from typing import Any
 
 from isotok import storage
-from isotok.errors import ConfigError
 from isotok.evaluate.entries import Entries
 from isotok.evaluate.figures import figure
 from isotok.evaluate.page.listing import listings
 from isotok.evaluate.report import ModelShape, Report, TextMetrics
 from isotok.evaluate.thresholds import OF_TEXT
+from isotok.output_folder.manifest import sha256
+from isotok.output_folder.ownership import require_replaceable, start_of
 
-_START = b"<!DOCTYPE html>"
+_SEAL = b"<!-- isotok sha256 "
+"""A page ends with the hash of the rest, which shows that it is isotok's and is unedited."""
+_UNSEALED_HEAD = b"""script-src 'unsafe-inline'">\n<title>Tokenizer report</title>"""
+"""The mark of a page of release 0.2.0, which has no seal."""
 _SCRIPTS = ("elements.js", "charts.js", "sections.js", "vocabulary.js")
 _MOST_BYTES = 9_900_000
 """The budget for the page's data, so that the page stays under 10 MB and can be mailed."""
@@ -22,25 +26,31 @@ _USUAL_MODEL = ModelShape(width=2048, layers=16)
 
 
 def check_destination(path: str) -> None:
-    """Refuse to replace anything but an HTML page, so that `--html data.txt` loses no file."""
-    found = storage.stat(path)
-    if found and found.is_folder:
-        raise ConfigError(f"--html {path} is a folder. Name a file, such as report.html.")
-    if found and found.size:
-        with storage.open_input(path) as stream:
-            if stream.read(len(_START)).lower() != _START.lower():
-                raise ConfigError(f"--html {path} exists and is not a page. Choose another name.")
+    """Refuse to replace anything but a page that isotok wrote."""
+    require_replaceable(path, _is_our_page, "is not a page as isotok wrote it")
 
 
 def write_page(report: Report, path: str) -> None:
+    check_destination(path)
     # The name of a file or folder need not be Unicode.
-    storage.write_bytes(path, render_page(report).encode(errors="backslashreplace"))
+    storage.write_bytes(path, _sealed(render_page(report).encode(errors="backslashreplace")))
+
+
+def _sealed(page: bytes) -> bytes:
+    return page + _SEAL + sha256(page).encode() + b" -->\n"
+
+
+def _is_our_page(file: storage.File) -> bool:
+    content = start_of(file, 10 * _MOST_BYTES)
+    page, seal, _ = content.rpartition(_SEAL)
+    return content == _sealed(page) if seal else not content or _UNSEALED_HEAD in content[:400]
 
 
 def render_page(report: Report) -> str:
     data = report.to_data()
     # Groups are listed, since JavaScript reorders keys that are numbers.
     data["groups"] = list(data.pop("shares").items())
+    data["sampleNames"] = list(report.tokenizers[0].samples)
     data["model"] = asdict(report.model or _USUAL_MODEL)
     for shown, one in zip(data["tokenizers"], report.tokenizers, strict=True):
         shown["total"], shown["groups"] = _cells(one.total), list(map(_cells, one.groups.values()))

@@ -1,6 +1,7 @@
 const SCRIPTS_SHOWN = 10;
 
-const { tokenizers, groups, baseline, weighted, model } = JSON.parse(byId("data").textContent);
+const { tokenizers, groups, baseline, weighted, model, sampleNames } =
+  JSON.parse(byId("data").textContent);
 const names = tokenizers.map((one) => one.name);
 const [first] = tokenizers;
 const reference = tokenizers.find((one) => one.name === baseline) ?? first;
@@ -166,11 +167,11 @@ function showContents() {
 }
 
 function showSamples() {
-  const chosen = menu("sample", groups.map(([group], row) => [group, row]), draw);
+  const chosen = menu("sample", sampleNames.map((name, row) => [name, row]), draw);
   function draw() {
     byId("splits").replaceChildren(...tokenizers.flatMap((one) => {
       const ids = one.samples[chosen()];
-      const lost = one.groups[chosen()].example_loss;
+      const lost = one.groups[chosen()]?.example_loss;
       const loss = lost && `Round trip: ${visible(lost.text)} comes back as ${visible(lost.decoded)}`;
       return [
         html("h3", {}, named(one), html("span", { class: "quiet" }, ` ${ids.length} tokens`)),
