@@ -2,4 +2,5 @@
 #   isotok prune out/broad --to 8192 --data data/docs.jsonl -o out/narrow
 corpus: ../data
 vocab_size: 65536
+on_shortfall: warn  # any size above the one to prune to will do
 output: ../out/broad

@@ -42,6 +42,7 @@ def test_set_refines_what_a_flag_gave():
 
 def test_progress_goes_to_stderr_and_quiet_keeps_only_warnings():
     arguments = ["train", "--corpus", "data", "--vocab-size", 99999, "-o", "out"]
+    arguments += ["--set", "on_shortfall=warn"]
     loud, quiet = call(*arguments), call(*arguments, "--quiet")
     assert loud.out == quiet.out == ""
     assert "Counting" in loud.err

@@ -62,7 +62,8 @@ def test_random_files_are_read_as_the_naive_reader_does(
 @pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")
 def test_a_file_cut_into_shards_trains_as_one_document(tmp_path, preset, text):
     def train(corpus, **run):
-        isotok.train(corpus=corpus, preset=preset, vocab_size=900, output=tmp_path / "o", run=run)
+        keys = {"preset": preset, "vocab_size": 900, "on_shortfall": "pad", "run": run}
+        isotok.train(keys, corpus=corpus, output=tmp_path / "o")
         return (tmp_path / "o/manifest.json").read_bytes()
 
     path, whole = save(tmp_path, "a.txt", text), train([{"data": [text]}])

@@ -38,6 +38,7 @@ def train(tmp_path):
     def train(corpus, base, size=1000, shard_size="auto", **keys):
         corpus = iter(corpus) if isinstance(corpus, list | tuple) else corpus
         run = {"executor": "local", "shard_size": shard_size}
+        base = {"on_shortfall": "warn"} | base
         isotok.train(base, corpus=corpus, vocab_size=size, output=tmp_path / "out", run=run, **keys)
         return Trained((tmp_path / "out/tokenizer.json").read_text("utf-8"))
 

@@ -35,7 +35,8 @@ def project(tmp_path_factory):
 
 @pytest.mark.parametrize("name", list(map(with_marks, RECIPES)))
 def test_a_recipe_trains(name, project):
-    call("train", project / "configs" / name)
+    # The sample data is too small for the sizes of real tokenizers.
+    call("train", project / "configs" / name, "--set", "on_shortfall=warn")
     output = Path(load(project / "configs" / name).output)
     assert output.is_relative_to(project / "out")
     paths = list(output.rglob("tokenizer.json"))

@@ -4,6 +4,9 @@ import pytest
 
 from tests.release import builds, surface
 
+CHANGED_ON_PURPOSE = ['config.on_shortfall defaults to "warn"']
+"""What the release promised and the changelog withdraws, in the order of the record."""
+
 
 @pytest.fixture(scope="module")
 def current():
@@ -13,7 +16,7 @@ def current():
 def test_nothing_public_is_gone(current):
     # What was required may become optional.
     promised = [line for line in surface.recorded(builds.LATEST) if " requires " not in line]
-    assert [line for line in promised if line not in current] == []
+    assert [line for line in promised if line not in current] == CHANGED_ON_PURPOSE
 
 
 def test_nothing_released_requires_more_than_it_did(current):

@@ -55,7 +55,7 @@ def use(path):
 )
 def test_any_value_anywhere(preset, keys, tmp_path):
     path, crashes = tmp_path / "damaged.json", []
-    for change, document in damaged(train(preset, **SMALL, **keys).document):
+    for change, document in damaged(train(preset, **SMALL, **keys, on_shortfall="warn").document):
         path.write_text(json.dumps(document))
         try:
             use(path)

@@ -165,7 +165,7 @@ def quietly_extended(old, texts, **extend):
 def test_the_hint_at_marks_is_worth_following():
     old, keys = digits_first(), {"scripts": "Devanagari", "add": 100}
     with pytest.warns(IsotokWarning, match="Set `split: marks`"):
-        held_back = extended(old, HINDI + ASCII, **keys)
+        held_back = extended(old, HINDI + ASCII, {"on_shortfall": "warn"}, **keys)
     new = quietly_extended(old, HINDI + ASCII, split="marks", **keys)
     assert length(new, HINDI) < 0.8 * length(held_back, HINDI)
     assert ids(new, ASCII) == ids(old, ASCII)

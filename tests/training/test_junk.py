@@ -192,8 +192,11 @@ def test_documents_without_weight_do_not_count():
 
 
 def test_sizes_that_cannot_be_met():
-    with pytest.warns(isotok.IsotokWarning, match="fills only.*min_documents"):
-        assert not rare_leaves(train(iter(TEXTS[:30]), 900, min_documents=9), TEXTS[:30], 9)
+    with pytest.raises(isotok.InputError, match=r"fills only.*min_documents"):
+        train(iter(TEXTS[:30]), 900, min_documents=9)
+    with pytest.warns(isotok.IsotokWarning, match="fills only"):
+        short = train(iter(TEXTS[:30]), 900, min_documents=9, on_shortfall="warn")
+    assert not rare_leaves(short, TEXTS[:30], 9)
     alphabet = sum(len(token) == 1 for token in train(iter(TEXTS), preset="llama2").vocab)
     with pytest.raises(ConfigError, match="too small"):
         train(iter(TEXTS), 256 + alphabet, preset="llama2", min_documents=2)

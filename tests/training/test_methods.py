@@ -12,8 +12,6 @@ from isotok.common.byte_level import unspell
 from tests.helpers import corpora, golden
 from tests.helpers.peer_tokenizers import theirs_of
 
-pytestmark = pytest.mark.filterwarnings("ignore:The corpus fills only")
-
 ENGLISH = corpora.documents(200, languages=("en",))
 HINDI = corpora.documents(200, languages=("hi",))
 BY_LANGUAGE = [{"data": pa.Table.from_pylist(corpora.records(400)), "group_by": "lang"}]
@@ -133,7 +131,7 @@ def test_extend_with_superwords(preset, parity, after):
 
 
 def test_superwords_cut_numbers_as_a_gpt2_base_does():
-    old = isotok.train(corpus=iter(["in 2019"] * 5), preset="gpt2", vocab_size=300)
+    old = isotok.train(corpus=iter(["in 2019"] * 5), preset="gpt2", vocab_size=262)
     keys = {"extend": {"base": old, "add": 9}, "superwords": {"after": len(old)}}
     new = isotok.train(keys, corpus=iter(ENGLISH))
     assert new.encode("in 2019").ids == old.encode("in 2019").ids

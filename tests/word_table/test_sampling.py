@@ -30,7 +30,7 @@ def trained(**keys):
     """The tokenizer, and the warnings about dropped words."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        tokenizer = isotok.train(run=LOCAL, **keys)
+        tokenizer = isotok.train(run=LOCAL, on_shortfall="warn", **keys)
     said = [str(warning.message) for warning in caught]
     return tokenizer, [message for message in said if "max_distinct_words" in message]
 

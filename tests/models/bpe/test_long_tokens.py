@@ -11,7 +11,8 @@ import isotok
 
 def keys_for(length):
     word = "".join(random.Random(0).choices("ACGT", k=length))
-    return {"corpus": [{"data": ["some other words", word, word, word]}], "vocab_size": 32768}
+    corpus = [{"data": ["some other words", word, word, word]}]
+    return {"corpus": corpus, "vocab_size": 32768, "on_shortfall": "warn"}
 
 
 def follow(message, keys):
@@ -24,7 +25,7 @@ def follow(message, keys):
     assert "some" in tokenizer.vocab
 
 
-@pytest.mark.filterwarnings("ignore:.*vocab_size")
+@pytest.mark.filterwarnings("ignore:The corpus fills only")
 def test_past_the_budget_it_stops_the_run(tmp_path):
     keys = keys_for(80_000) | {"output": tmp_path / "out"}
     keys |= {"run": {"memory": "200MB", "executor": "local"}}
@@ -33,7 +34,7 @@ def test_past_the_budget_it_stops_the_run(tmp_path):
     follow(refusal.value, keys)
 
 
-@pytest.mark.filterwarnings("ignore:.*vocab_size")
+@pytest.mark.filterwarnings("ignore:The corpus fills only")
 def test_inside_the_budget_it_is_warned_of():
     keys = keys_for(4000)
     with pytest.warns(isotok.IsotokWarning, match="longest token has 4,000 characters") as caught:

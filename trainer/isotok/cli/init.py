@@ -25,7 +25,7 @@ corpus:
 {presets}
 preset: {name}
 vocab_size: 32768  # the total, special tokens included
-#on_shortfall: pad  # if the corpus cannot fill it: warn, error or pad
+#on_shortfall: pad  # if the corpus cannot fill it: error, warn or pad
 
 # These are the preset's own. Listed in id order, and always in quotes.
 #special_tokens: {tokens}

@@ -101,7 +101,7 @@ class Config(Section):
 
     vocab_size: Annotated[OneOrMore[Size], AfterValidator(_ascending)] = ()
     """The number of tokens, special ones included. A list writes one folder per size."""
-    on_shortfall: Literal["warn", "error", "pad"] = "warn"
+    on_shortfall: Literal["warn", "error", "pad"] = "error"
     """What to do when the corpus cannot fill the size."""
     special_tokens: Tokens | None = None
     """The special tokens, in id order. They replace the preset's."""

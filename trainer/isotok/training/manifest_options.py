@@ -8,7 +8,7 @@ from isotok.config import Config, Recipe
 from isotok.text import AddedToken
 
 _AS_GIVEN = (
-    "on_shortfall", "min_frequency", "min_word_count", "max_token_length", "limit_alphabet",
+    "min_frequency", "min_word_count", "max_token_length", "limit_alphabet",
     "character_coverage", "character_boundaries", "compat", "max_distinct_words",
     "min_documents", "objective",
 )  # fmt: skip
@@ -42,6 +42,8 @@ def described_options(recipe: Recipe, size: int) -> dict[str, Any]:
     if forbidden := recipe.forbidden:
         patterns = ({"pattern": pattern} for pattern in forbidden.patterns)
         options["forbidden_tokens"] = [*forbidden.texts, *patterns]
+    if config.on_shortfall == "pad":  # The other values change no token.
+        options["on_shortfall"] = "pad"
     for key in _AS_GIVEN:
         if getattr(config, key) != Config.model_fields[key].default:
             options[key] = _plain(getattr(config, key))

@@ -15,6 +15,7 @@ from isotok.tokenizer_file import TokenizerFile
 
 NEW_IDS = "new_ids.json"
 _NEW_IDS_FORMAT = '"format": "isotok-new-ids", "format_version": 1'
+_LIMIT_THE_TOKENS = ("min_frequency", "min_word_count", "min_documents", "max_token_length")
 
 
 @dataclass(frozen=True)
@@ -71,16 +72,25 @@ def number_tokens(recipe: Recipe, learned: Vocabulary, size: int) -> Numbering:
         padding = size - len(taken)
         return Numbering(given.with_slots("padding", padding, taken), learned, recipe.base, padding)
     if len(taken) < size:
-        key = "extend.add" if recipe.base else "vocab_size"
-        key += " or min_documents" if recipe.config.min_documents else ""
-        message = (
-            f"The corpus fills only {len(taken)} of the {size} tokens. Add text or lower {key}; "
-            "`on_shortfall: pad` fills the rest with unused tokens."
-        )
+        shortfall = f"The corpus fills only {len(taken)} of the {size} tokens."
         if recipe.config.on_shortfall == "error":
-            raise InputError(message)
-        warn(message)
+            raise InputError(
+                f"{shortfall} {_shortfall_remedy(recipe, len(taken))} `on_shortfall: warn` accepts "
+                "fewer tokens, and `on_shortfall: pad` fills the rest with unused ones.",
+            )
+        warn(shortfall)
     return Numbering(given, learned, recipe.base)
+
+
+def _shortfall_remedy(recipe: Recipe, filled: int) -> str:
+    limits = [key for key in _LIMIT_THE_TOKENS if key in recipe.config.model_fields_set]
+    more = f"add text or relax {' or '.join(limits)}" if limits else "add text"
+    fits = filled - len(recipe.base.ids) if recipe.base else filled
+    if not fits or (recipe.superwords and filled <= recipe.superwords.after):
+        return f"{more.capitalize()}."
+    sizes = [*(size for size in recipe.sizes if size < filled), fits]
+    key = "extend.add" if recipe.base else "vocab_size"
+    return f"Set `{key}: {sizes if len(sizes) > 1 else fits}`, or {more}."
 
 
 def new_ids(recipe: Recipe, base: TokenizerFile, numbering: Numbering) -> bytes:

@@ -1,0 +1,60 @@
+"""Configs that 0.2.0 trained and that now need a step from CHANGELOG.md to give the same bytes.
+
+To add one, write its row with any `sha256`, and run this module with the release's Python, from
+the project's root. It prints the start of each hash. It may therefore use only public names.
+"""
+
+import hashlib
+import os
+import tempfile
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+import isotok
+from tests.helpers import corpora
+
+
+class Upgrade(NamedTuple):
+    keys: dict
+    """The config, less what `train` adds."""
+    says: str
+    """Text that stands in the changelog, and in the refusal."""
+    step: dict
+    """The keys that following that text sets."""
+    sha256: str
+    """The start of the hash of the release's tokenizer.json."""
+    files: dict | None = None
+    """The text of each file that the config needs, besides docs.jsonl."""
+    is_refused: bool = True
+    """False if the config still trains without the step, to other bytes."""
+
+
+UPGRADES = {
+    "shortfall": Upgrade(
+        {"vocab_size": 9000}, "`on_shortfall: warn`", {"on_shortfall": "warn"}, "73f974e87157f647"
+    ),
+}
+
+
+def write_inputs(upgrade):
+    corpora.write_jsonl("docs.jsonl", corpora.records(20, seed=7))
+    for name, text in (upgrade.files or {}).items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(text.encode())
+
+
+def train(keys):
+    """Train in the working directory, and return the start of the hash of tokenizer.json."""
+    size = {} if "extend" in keys else {"vocab_size": 400}
+    with warnings.catch_warnings(action="ignore", category=isotok.IsotokWarning):
+        trained = isotok.train({"corpus": "docs.jsonl", "run": {"executor": "local"}} | size | keys)
+    return hashlib.sha256(trained.files["tokenizer.json"]).hexdigest()[:16]
+
+
+if __name__ == "__main__":
+    for name, upgrade in UPGRADES.items():
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            write_inputs(upgrade)
+            print(name, train(upgrade.keys))
