@@ -24,17 +24,20 @@ UNKNOWN_PENALTY = 10.0
 """How far below the lowest score Unigram puts a character that it does not know."""
 
 
-def build_encoder(model: Model, byte_level: bool) -> Encoder:
-    """The native encoder for the `model` of a tokenizer.json."""
+def build_encoder(model: Model, byte_level: bool, without: Iterable[str] = ()) -> Encoder:
+    """The native encoder for the `model` of a tokenizer.json. No text matches `without`."""
     ids = dict(entries_of(model))
-    unknown = model.get("unk_id")
+    if (unknown := model.get("unk_id")) is None:
+        unknown = ids.get(model.get("unk_token", ""), NO_TOKEN)
+    for token in without:
+        del ids[token]
     return _BUILDERS[model["type"]](
         model,
         ids,
         tokens=Strings.of(ids),
         ids=_array(ids.values()),
         byte_map=Strings.of(ALPHABET if byte_level else ""),
-        unknown=ids.get(model.get("unk_token", ""), NO_TOKEN) if unknown is None else unknown,
+        unknown=unknown,
     )
 
 

@@ -45,7 +45,8 @@ class BulkEncoder:
         # Plain text has the index -1, which picks the last of these.
         self._added_ids = np.array([*tokenizer.added.values(), -1], np.int32)
         self._verdicts: cuts.Verdicts = {}
-        encoder, steps = tokenizer.encoder, tokenizer.pipeline.native_steps(parse_special_tokens)
+        self._pipeline, self._encoder = pipeline, encoder = tokenizer.encoding(parse_special_tokens)
+        steps = pipeline.native_steps(parse_special_tokens)
         self.native = None if steps is None else _core.Pipeline(steps, self._added_ids, encoder)
         """The pipeline and the model as one native call, where every step allows it."""
 
@@ -75,9 +76,9 @@ class BulkEncoder:
     def _encode_chunk(self, chunk: _Chunk) -> Column:
         if self.native:
             return Column(*self.native.encode(*chunk))
-        segments = self._tokenizer.pipeline.segments(*chunk, self._parse_special_tokens)
+        segments = self._pipeline.segments(*chunk, self._parse_special_tokens)
         fixed = self._added_ids[segments.added]
-        ids, first = self._tokenizer.encoder.encode(segments.texts, fixed, segments.scanner)
+        ids, first = self._encoder.encode(segments.texts, fixed, segments.scanner)
         return Column(ids, first[segments.first])
 
 

@@ -34,8 +34,9 @@ def locate(
 
 
 def _find(tokenizer: TokenizerFile, text: str, parse_special: bool) -> Iterator[_Found]:
-    segments, added, origins = tokenizer.pipeline.aligned(text, parse_special)
-    flat, first = tokenizer.encoder.locate(segments.filter(added < 0))
+    pipeline, encoder = tokenizer.encoding(parse_special)
+    segments, added, origins = pipeline.aligned(text, parse_special)
+    flat, first = encoder.locate(segments.filter(added < 0))
     ids, begins, ends = flat.reshape(-1, 3).T
     bounds = segments.offsets - segments.offsets[0]
     word_starts = np.repeat(bounds[:-1][added < 0], np.diff(first))

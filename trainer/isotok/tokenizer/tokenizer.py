@@ -207,7 +207,8 @@ class Tokenizer:
             text: The text. It is never truncated.
             pair: A second text, which is joined to the first by the template for pairs.
             add_special_tokens: Whether to apply the template, which may add a bos token, say.
-            parse_special_tokens: If false, a special token in the text is ordinary text.
+            parse_special_tokens: If false, a special token in the text is ordinary text. So is an
+                added token that has a role, or that the chat template spells.
 
         Raises:
             InputError: The text holds a lone surrogate, or the model cannot encode it.

@@ -1,7 +1,7 @@
 """The one in-memory form of a tokenizer, whether it was trained here or read from elsewhere."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Self, cast
 
@@ -13,7 +13,7 @@ from isotok.text import AddedToken, Pipeline
 from isotok.text.model_formats import Format, build_encoder
 from isotok.text.post_processors import Layout, Template, layout_of, tokens_used
 from isotok.text.specs import Spec, flatten
-from isotok.tokenizer_file import tokenizer_config
+from isotok.tokenizer_file import control, tokenizer_config
 from isotok.tokenizer_file.ids import assign_ids, tokens_by_id
 from isotok.tokenizer_file.names import CARRIED, CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
 from isotok.tokenizer_file.parsing import Json, added_entry, canonical, faults_of, parse_json
@@ -201,3 +201,27 @@ class TokenizerFile:
     def encoder(self) -> _core.Encoder:
         with faults_of(self.origin):
             return build_encoder(self.model, self.pipeline.byte_level)
+
+    @property
+    def chat_templates(self) -> list[str]:
+        return list(filter(None, [self.chat_template, *self.more_templates.values()]))
+
+    @cached_property
+    def control_tokens(self) -> frozenset[str]:
+        """The special tokens, `named_tokens`, and the added tokens that mark a chat's parts."""
+        special = (token.content for token in self.added if token.special)
+        chat = control.chat_tokens((token.content for token in self.added), self.chat_templates)
+        return frozenset([*special, *self.named_tokens, *chat])
+
+    def encoding(self, parse_special: bool) -> tuple[Pipeline, _core.Encoder]:
+        """What encodes text. Without `parse_special`, a control token's spelling is plain text."""
+        return (self.pipeline, self.encoder) if parse_special else self._plain_encoding
+
+    @cached_property
+    def _plain_encoding(self) -> tuple[Pipeline, _core.Encoder]:
+        tokens, pipeline = self.control_tokens, self.pipeline
+        added = [replace(token, special=token.content in tokens) for token in self.added]
+        if added != list(self.added):
+            pipeline = Pipeline(self.document["normalizer"], self.document["pre_tokenizer"], added)
+        encoder = control.encoder_without(tokens, self.model, pipeline.byte_level, self.encoder)
+        return pipeline, encoder
