@@ -6,16 +6,19 @@
 
 namespace isotok::evaluate {
 
-std::vector<int64_t> count_characters_and_words(Strings documents) {
+std::vector<int64_t> count_in_text(Strings documents) {
   const auto is_space = [](uint8_t byte) { return (byte == ' ') | (uint8_t(byte - '\t') < 5); };
   std::vector<int64_t> counts;
   for (size_t row = 0; row < documents.size; ++row) {
     const uint8_t* const text = documents.begin(row);
     const size_t size = documents.length(row);
-    int64_t characters = 0, words = size > 0 && !is_space(text[0]);
+    int64_t characters = 0, line_ends = 0, words = size > 0 && !is_space(text[0]);
     for (size_t i = 0; i < size; ++i) characters += !is_continuation(text[i]);
     for (size_t i = 1; i < size; ++i) words += is_space(text[i - 1]) > is_space(text[i]);
-    counts.insert(counts.end(), {characters, words});
+    for (size_t i = 1; i < size; ++i) {
+      line_ends += is_space(text[i - 1]) < ((text[i] == '\n') | (text[i] == '\r'));
+    }
+    counts.insert(counts.end(), {characters, words, line_ends});
   }
   return counts;
 }

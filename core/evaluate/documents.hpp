@@ -7,8 +7,9 @@
 
 namespace isotok::evaluate {
 
-// Two numbers for each document: its characters, and its words between ASCII spaces.
-std::vector<int64_t> count_characters_and_words(Strings documents);
+// Three numbers for each document: its characters, its words between ASCII spaces, and its line
+// ends. A line end is the place between a word and a CR or LF.
+std::vector<int64_t> count_in_text(Strings documents);
 
 // The rows of the documents that decoding would not give back. A document decodes to its entry in
 // `starts`, followed by the bytes of all its ids but the first. Row i has the ids [first[i],

@@ -38,7 +38,7 @@ def is_rounded(cell, value):
 
 def test_one_tokenizer_gets_a_row_of_metrics_for_each_group():
     arguments = ("gpt2", *DATA, "--group-by", "lang")
-    table = {row[0]: row for row in rows(call("eval", *arguments).out) if row}
+    table = {row[0]: row for row in rows(call("eval", *arguments).out.split("\n\n")[0])}
     (one,) = found(*arguments)
     for group, metrics in [*one["groups"].items(), ("(all)", one["total"])]:
         assert table[group][3] == f"{metrics['tokens']:,}"
@@ -54,6 +54,7 @@ def test_one_tokenizer_gets_a_row_of_metrics_for_each_group():
     ],
 )
 def test_several_get_a_table_of_groups_by_tokenizers(options, metrics):
+    corpora.write_jsonl("docs.jsonl", corpora.records(120, seed=5))  # Enough for a worst group.
     arguments = ("gpt2", "bert/tokenizer.json", *DATA, "--group-by", "lang", *options)
     summary, by_group, *_ = map(rows, call("eval", *arguments).out.split("\n\n"))
     assert by_group[1] == ["group", "text", "gpt2", "bert/tokenizer.json"]

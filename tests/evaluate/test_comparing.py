@@ -20,7 +20,7 @@ from tests.helpers.peer_tokenizers import theirs_of
 from tests.helpers.trained import trained
 from tests.reference import evaluation as reference
 
-RECORDS = corpora.records(60, seed=5)
+RECORDS = corpora.records(90, seed=5)
 BY_LANGUAGE = {"data": RECORDS, "group_by": "lang"}
 LOCAL = {"executor": "local"}
 
@@ -49,7 +49,8 @@ def test_changes_and_margins_equal_the_reference():
         wanted = reference.margin(ours, theirs, factors), reference.margin(sizes, ours, factors)
         margins = metrics.margins.change, metrics.margins.bytes_per_token
         assert margins == tuple(margin and pytest.approx(margin, rel=0.06) for margin in wanted)
-    assert found.worst_group == max(found.groups, key=lambda group: found.groups[group].change)
+    large = {name: group.change for name, group in found.groups.items() if group.documents >= 10}
+    assert found.worst_group == max(large, key=large.get)
     assert (base.total.change, base.worst_group) == (0, None)
     sizes = {name: group.bytes * weights.get(name, 1) for name, group in base.groups.items()}
     assert report.shares == pytest.approx({n: s / sum(sizes.values()) for n, s in sizes.items()})

@@ -33,7 +33,8 @@ def only(tokenizer, data, **options):
 
 
 def figures(metrics):
-    others = ("parity", "example_loss", "change", "margins")
+    others = ("parity", "example_loss", "change", "margins", "gini", "broken_line_ends")
+    others += ("tokens_by_class", "change_by_class")
     return {name: value for name, value in asdict(metrics).items() if name not in others}
 
 

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.browser
 
 MARKUP = ["</script>", "<!--<script>", "<b>bold</b>", "$data", "\u2028\"'&amp;"]
 GROUP = "</script><i>group"
-RECORDS = [*corpora.records(60, seed=5), {"text": " ".join(MARKUP), "lang": GROUP}]
+RECORDS = [*corpora.records(90, seed=5), {"text": " ".join(MARKUP), "lang": GROUP}]
 
 
 @pytest.fixture(scope="module")
@@ -72,10 +72,60 @@ def test_the_summary_has_the_figures(page, report):
     assert column(page, "summary", 5)[1].startswith(report[1][1]["worst_group"])
 
 
+def test_the_page_says_what_differs_and_which_class_makes_the_change(page, report):
+    headings = page.locator("#options th").all_text_contents()
+    assert column(page, "options", headings.index("model") + 1) == ["bpe", "wordpiece"]
+    page.select_option("#class-group", "de")
+    wanted = report[1][1]["groups"]["de"]
+    for number, name in enumerate(wanted["tokens_by_class"], 2):
+        part, count = column(page, "by-class", number)[1].replace("\u2212", "-").split()
+        assert is_rounded(part, wanted["change_by_class"][name])
+        assert count == f"{wanted['tokens_by_class'][name]:,}"
+
+
+@pytest.mark.parametrize(
+    ("parts", "margin", "said"),
+    [
+        ((0.002, -0.023, 0, 0), 0.003, "All from digits. The rest make +0.20%."),
+        ((0.03, 0.005, 0.005, 0), 0.003, "Mostly letters. The rest make +1.00%."),
+        ((0.01, 0.01, 0.01, 0), 0.003, "Spread over several classes."),
+        ((0.002, 0, 0, 0), 0.003, "No clear change."),
+    ],
+)
+def test_a_cause_is_named_only_if_one_class_makes_a_clear_change(page, parts, margin, said):
+    by_class = dict(zip(("letters", "digits", "punctuation", "whitespace"), parts, strict=True))
+    metrics = {"change": [sum(parts), margin], "change_by_class": by_class}
+    assert page.evaluate("m => html('p', {}, verdict(m)).textContent", metrics) == said
+
+
+@pytest.mark.parametrize(
+    ("pieces", "from_the_left"),
+    [
+        ([r"\xd7", r"\x90", "בג", " דה", " 1", "2", " וז", " ab", " cd"], [7, 8, 6, 4, 5, 3, 2, 1, 0]),
+        (["ab", " cd", " בג", " דה", " ef"], [0, 1, 3, 2, 4]),
+    ],
+)
+def test_right_to_left_text_is_in_its_order(page, pieces, from_the_left):
+    lefts = page.evaluate(
+        """texts => {
+          const split = document.querySelector("#splits .split");
+          split.replaceChildren(...texts.map((text) => piece(0, text)));
+          return [...split.children].map((one) => {
+            const last = document.createRange();
+            last.selectNodeContents(one.querySelector("bdi") ?? one.lastChild);
+            if (!one.querySelector("bdi")) last.setStart(one.lastChild, one.lastChild.length - 1);
+            return last.getBoundingClientRect().left;
+          });
+        }""",
+        pieces,
+    )
+    assert sorted(range(len(pieces)), key=lefts.__getitem__) == from_the_left
+
+
 def test_groups_are_shown_by_tokenizer(page, report):
     page.select_option("#metric", "Fertility")
     assert column(page, "by-group", 1) == ["All", *report[1][0]["groups"]]
-    for number, one in enumerate(report[1], 4):
+    for number, one in enumerate(report[1], 5):
         wanted = [one["total"], *one["groups"].values()]
         for cell, metrics in zip(column(page, "by-group", number), wanted, strict=True):
             assert is_rounded(cell.split()[0], metrics["fertility"])

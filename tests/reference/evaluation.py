@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 from collections import Counter
 
 
@@ -37,7 +38,46 @@ def text_metrics(loader, texts):
         "unknown_rate": counts[unknown] / tokens,
         "fallback_rate": fallback / tokens,
         "round_trip": whole / len(texts),
+        "normalized_round_trip": sum(survives(loader, text) for text in texts) / len(texts),
     }
+
+
+def survives(loader, text):
+    """Whether a round trip changes the text no more than the normalizer does."""
+    normalize = loader.normalizer.normalize_str if loader.normalizer else str
+    decoded = loader.decode(encode(loader, text), False)
+    return normalize(text) in (decoded, normalize(decoded))
+
+
+def tokens_by_class(loader, texts):
+    """Class each token by the characters of the text that its offsets cover."""
+    counts = dict.fromkeys(("letters", "digits", "punctuation", "whitespace"), 0)
+    for text in texts:
+        for start, stop in loader.encode(text, add_special_tokens=False).offsets:
+            categories = {unicodedata.category(c)[0] for c in text[start:stop]}
+            if categories & {"L", "M"}:
+                counts["letters"] += 1
+            elif "N" in categories:
+                counts["digits"] += 1
+            else:
+                counts["punctuation" if text[start:stop].strip() else "whitespace"] += 1
+    return counts
+
+
+def broken_line_ends(loader, texts):
+    """The share of line ends up to which the text does not encode to a prefix of its ids."""
+    broken = []
+    for text in texts:
+        ids = encode(loader, text)
+        for end in re.finditer(r"(?<=\S)[\r\n]", text, re.ASCII):
+            prompt = encode(loader, text[: end.start()])
+            broken.append(prompt != ids[: len(prompt)])
+    return sum(broken) / len(broken)
+
+
+def gini(costs):
+    differences = [abs(a - b) for a in costs for b in costs]
+    return sum(differences) / len(differences) / (2 * sum(costs) / len(costs))
 
 
 def renyi_efficiency(loader, texts, order=2.5):

@@ -73,4 +73,8 @@ def without_additions(ours, released):
 
 
 def test_an_evaluation(latest):
-    assert without_additions(user.report().to_data(), latest["report"]) == latest["report"]
+    """The release always quoted the text, and named a worst group however few its documents."""
+    released = latest["report"]
+    assert sum(g["documents"] >= 10 for g in released["tokenizers"][0]["groups"].values()) < 2
+    wanted = released | {"tokenizers": [t | {"worst_group": None} for t in released["tokenizers"]]}
+    assert without_additions(user.report(quote=True).to_data(), released) == wanted

@@ -94,9 +94,9 @@ def tokenize(name, output):
     return isotok.tokenize("bases/llama3", config=config, output=output, **options)
 
 
-def report():
+def report(**options):
     tokenizers = [f"bases/{base}" for base in configs.BASES]
-    return evaluate(tokenizers, configs.PARALLEL, parity="en", run=LOCAL)
+    return evaluate(tokenizers, configs.PARALLEL, parity="en", run=LOCAL, **options)
 
 
 def behaviour(tokenizer):

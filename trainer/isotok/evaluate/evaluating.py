@@ -14,8 +14,9 @@ from isotok.dataset import DataConfig, open_dataset
 from isotok.errors import ConfigError, suggest
 from isotok.evaluate import vocabulary
 from isotok.evaluate.costs import model_shape, size_costs
-from isotok.evaluate.metrics import shares, text_figures, worst_group
+from isotok.evaluate.metrics import TextFigures, shares, text_figures, worst_group
 from isotok.evaluate.moments import Count
+from isotok.evaluate.options import differing_options
 from isotok.evaluate.report import Evaluation, ModelShape, Report
 from isotok.evaluate.samples import SAMPLES, sample_ids
 from isotok.evaluate.shared_cuts import cutting_for
@@ -76,8 +77,13 @@ def evaluate(
     found = run_evaluation(
         by_name(tokenizers), text, parity, per_file, python_progress(), baseline, model, quote
     )
-    listed = [replace(one, entries=list(one.entries)) for one in found.tokenizers]
-    return replace(found, tokenizers=listed)
+    return with_listed_entries(found)
+
+
+def with_listed_entries(report: Report) -> Report:
+    """The report as a Python call returns it, with plain lists in place of the columns."""
+    listed = [replace(one, entries=list(one.entries)) for one in report.tokenizers]
+    return replace(report, tokenizers=listed)
 
 
 def by_name(
@@ -110,33 +116,35 @@ def run_evaluation(
         key = "deduplicate" if config.deduplicate else "deduplicate_lines"
         raise ConfigError(f"--per-file cannot go with `{key}`. Give each file as a --data.")
     names = list(tokenizers)
-    baseline = None if baseline is None else _one_of(names, os.fspath(baseline))
+    baseline = None if baseline is None else one_of(names, os.fspath(baseline))
     place = None if baseline is None else names.index(baseline)
     graphs = [TokenGraph.of(tokenizer.parsed) for tokenizer in tokenizers.values()]
     pipeline = cutting_for(tokenizer.pipeline for tokenizer in tokenizers.values())
     with ThreadPoolExecutor(1) as beside, open_dataset(config, pipeline, progress) as dataset:
-        meter = Meter(list(tokenizers.values()), place)
-        # Encoding seldom needs the GIL, so a thread fills the graphs' cached properties meanwhile.
+        meter = Meter(list(tokenizers.values()), place, graphs)
+        # Encoding seldom needs the GIL, so a thread fills a cached property meanwhile.
         for graph in graphs:
-            beside.submit(attrgetter("learned", "meanings"), graph)
+            beside.submit(attrgetter("learned"), graph)
         text = TrialText(dataset.held_out(), per_file=per_file)
         tallies = text.sum(meter, pipeline, "Evaluating")
     rows = tallies[0].rows()
     for warning in _parity_warnings(rows, parity):
         warn(warning)
     quoted = {name: row.sample[-1].decode(errors="ignore") for name, row in rows.items()}
-    found = [
-        _evaluation(
-            name, tokenizers[name], graph, tally, text.unit, parity, quoted if quote else None
-        )
-        for name, graph, tally in zip(names, graphs, tallies, strict=True)
-    ]
+    base = None if place is None else tallies[place]
+    options = differing_options(list(tokenizers.values()))
+    found = []
+    for name, graph, tally, own in zip(names, graphs, tallies, options, strict=True):
+        figures = text_figures(tally, text.unit, parity, quote, base)
+        samples = quoted if quote else SAMPLES
+        one = _evaluation(name, tokenizers[name], graph, tally, text.unit, figures, samples)
+        found.append(replace(one, options=own))
     if model:
         found = [replace(one, costs=size_costs(one, found[place or 0], model)) for one in found]
     return Report(found, baseline, shares(tallies[0]), config.has_weights, model)
 
 
-def _one_of(names: Collection[str], baseline: str) -> str:
+def one_of(names: Collection[str], baseline: str) -> str:
     """The name that `baseline` refers to. A trailing slash, as a shell adds, is ignored."""
     alike = (name for name in names if os.path.normpath(name) == os.path.normpath(baseline))
     if (found := baseline if baseline in names else next(alike, None)) is None:
@@ -165,17 +173,16 @@ def _evaluation(
     graph: TokenGraph,
     tally: Tally,
     unit: int,
-    parity: str | None,
-    quoted: Mapping[str, str] | None,
+    figures: TextFigures,
+    samples: Mapping[str, str],
 ) -> Evaluation:
-    total, groups = text_figures(tally, unit, parity, quote=quoted is not None)
+    total, groups = figures
     entries = vocabulary.describe_tokens(graph, tally.usage.of_tokens(graph.tokens))
     measured = vocabulary.measure(graph, entries, tally.total().whole[Count.BYTES])
     if unit > 1:  # The ratios above are exact. Uses are shown rounded up, so that 0 means unused.
         entries = replace(entries, uses=[-(-uses // unit) for uses in entries.uses])
         longest = [replace(entry, uses=-(-entry.uses // unit)) for entry in measured.longest]
         measured = replace(measured, longest=longest)
-    samples = SAMPLES if quoted is None else quoted
     return Evaluation(
         name,
         graph.file.model["type"],

@@ -30,6 +30,17 @@ class Count(IntEnum):
     """1 if the document does not survive a round trip."""
     BASELINE = 8
     """The number of tokens that the baseline tokenizer needs."""
+    LOST_WHEN_NORMALIZED = 9
+    """1 if a round trip changes more than the normalizer does."""
+    LINE_ENDS = 10
+    BROKEN_LINE_ENDS = 11
+    LETTERS, DIGITS, PUNCTUATION, WHITESPACE = range(12, 16)
+    """The number of tokens of each class."""
+
+
+BY_CLASS = [Count.LETTERS, Count.DIGITS, Count.PUNCTUATION, Count.WHITESPACE]
+_WITH_INTERVALS = Count.LETTERS
+"""Only the counts before this one get intervals, and so need the sums of their products."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +49,7 @@ class Moments:
 
     sums: NDArray[np.object_] = field(default_factory=lambda: np.zeros(len(Count), object))
     products: NDArray[np.object_] = field(
-        default_factory=lambda: np.zeros((len(Count), len(Count)), object)
+        default_factory=lambda: np.zeros((_WITH_INTERVALS, _WITH_INTERVALS), object)
     )
     """For each pair of counts, the sum of their product."""
 
@@ -46,10 +57,11 @@ class Moments:
     def of(cls, table: NDArray[np.int64], repeats: NDArray[np.uint64] | None = None) -> Moments:
         """Sum a table that has a row for each count and a column for each document."""
         if repeats is None and table.sum() < 2**31:  # No sum of products can overflow.
-            return cls(table.sum(axis=1).astype(object), (table @ table.T).astype(object))
+            paired = table[:_WITH_INTERVALS]
+            return cls(table.sum(axis=1).astype(object), (paired @ paired.T).astype(object))
         exact = table.astype(object)
         repeated = exact if repeats is None else exact * repeats.astype(object)
-        return cls(repeated.sum(axis=1), repeated @ exact.T)
+        return cls(repeated.sum(axis=1), repeated[:_WITH_INTERVALS] @ exact[:_WITH_INTERVALS].T)
 
     def __add__(self, other: Moments) -> Moments:
         return Moments(self.sums + other.sums, self.products + other.products)

@@ -6,7 +6,15 @@ A field that a release lacks needs a plain default, which its pickles then read 
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
+from html import escape
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from isotok.evaluate.figures import class_cells, text_cells
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+T = TypeVar("T")
 
 FORMAT = "isotok-eval"
 FORMAT_VERSION = 1
@@ -32,6 +40,18 @@ class Margins:
     fallback_rate: float | None = None
     round_trip: float | None = None
     change: float | None = None
+    normalized_round_trip: float | None = None
+    broken_line_ends: float | None = None
+
+
+@dataclass(frozen=True)
+class ByClass(Generic[T]):
+    """A figure for each class of token. A token has the first class that it holds any of."""
+
+    letters: T
+    digits: T
+    punctuation: T
+    whitespace: T
 
 
 @dataclass(frozen=True)
@@ -55,6 +75,15 @@ class TextMetrics:
     change: float | None = None
     """The relative change in tokens from the baseline: -0.05 means 5% fewer."""
     margins: Margins = Margins()
+    normalized_round_trip: float | None = None
+    """The share of documents that a round trip changes no more than the normalizer does."""
+    broken_line_ends: float | None = None
+    """The share of line ends that lie inside a token."""
+    tokens_by_class: ByClass[int] | None = None
+    change_by_class: ByClass[float] | None = None
+    """Each class's part of `change`."""
+    gini: float | None = None
+    """How unequal the groups' costs are, from 0 towards 1. Only the total has it."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +164,8 @@ class Evaluation:
     """Every token, by id. `evaluate` gives a list."""
     worst_group: str | None = None
     costs: list[SizeCost] | None = None
+    options: dict[str, str] | None = None
+    """The tokenizer's value of each option on which the report's tokenizers differ."""
 
 
 @dataclass(frozen=True)
@@ -191,3 +222,48 @@ class Report:
         'isotok-eval'
         """
         return json.dumps(self.to_data(), indent=2, allow_nan=False)
+
+    def to_arrow(self) -> "pa.Table":
+        """Return the text metrics as an Arrow table, with a row for each tokenizer and group.
+
+        Each tokenizer's total has the `group` null. A nested figure gets a column with a dotted
+        name, such as `tokens_by_class.digits` or `margins.change`.
+
+        >>> import isotok
+        >>> from isotok.evaluate import evaluate
+        >>> report = evaluate({"small": isotok.train(corpus="data", vocab_size=500)}, "data/b.txt")
+        >>> report.to_arrow().select(["tokenizer", "group", "round_trip"]).to_pylist()[0]
+        {'tokenizer': 'small', 'group': None, 'round_trip': 1.0}
+        """
+        import pyarrow as pa  # Imported late, to keep start-up fast.
+
+        rows = [
+            {"tokenizer": _unicode(one.name), "group": group and _unicode(group), **asdict(metrics)}
+            for one in self.tokenizers
+            for group, metrics in [(None, one.total), *one.groups.items()]
+        ]
+        table = pa.Table.from_pylist(rows).drop_columns("example_loss").flatten()
+        # A ratio that no row has would otherwise be of the type null.
+        types = [c.with_type(pa.float64()) if c.type == pa.null() else c for c in table.schema]
+        return table.cast(pa.schema(types))
+
+    def _repr_html_(self) -> str:
+        """The totals as a table, which a notebook shows."""
+        rows = [
+            {"tokenizer": one.name, "size": f"{one.vocabulary.size:,}"}
+            | text_cells(one.total, one.name == self.baseline)
+            | class_cells(one.total, one.name == self.baseline)
+            | {"worst group": one.worst_group or "-"}
+            for one in self.tokenizers
+        ]
+        headings = list(dict.fromkeys(key for row in rows for key in row))
+        lines = [[f"<th>{escape(key)}</th>" for key in headings]]
+        lines += [[f"<td>{escape(row.get(key, '-'))}</td>" for key in headings] for row in rows]
+        body = "".join(f"<tr>{''.join(line)}</tr>" for line in lines)
+        # The classes keep a notebook from reading dollar signs in names as mathematics.
+        return _unicode(f'<table class="tex2jax_ignore mathjax_ignore">{body}</table>')
+
+
+def _unicode(text: str) -> str:
+    """Text that can be encoded. The name of a file or folder need not be Unicode."""
+    return text.encode(errors="backslashreplace").decode()

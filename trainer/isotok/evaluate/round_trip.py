@@ -1,7 +1,9 @@
 """Finds the documents that change when they are encoded and then decoded."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +12,7 @@ from isotok._core import rows_that_differ
 from isotok.common.strings import Strings
 from isotok.corpus import Batch
 from isotok.evaluate.report import Difference
+from isotok.text import Pipeline
 from isotok.text.specs import flatten
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column
@@ -25,32 +28,90 @@ _JOINING_DECODERS = re.compile(
 _BYTE = re.compile("<0x[0-9A-Fa-f]{2}>")
 
 
+class Changed(NamedTuple):
+    """A document that does not come back as it was."""
+
+    row: int
+    text: str
+    decoded: str
+    is_whole: bool
+    """Whether all the ids were decoded. Otherwise `decoded` is a start that already differs."""
+
+    def difference(self) -> Difference:
+        pairs = enumerate(zip(self.text, self.decoded, strict=False))
+        shorter = min(len(self.text), len(self.decoded))
+        place = next((place for place, (a, b) in pairs if a != b), shorter)
+        around = slice(max(place - _CONTEXT, 0), place + _CONTEXT)
+        return Difference(self.text[around], self.decoded[around])
+
+
 class RoundTrip:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._bytes = _bytes_of_tokens(tokenizer)
         self._at_start: dict[int, bytes] = {}
+        normalizer = tokenizer.parsed.document["normalizer"]
+        self._normalizer = Pipeline(normalizer, None) if flatten(normalizer) else None
 
-    def losses(self, batch: Batch, column: Column) -> Iterator[tuple[int, Difference]]:
-        """The rows that do not come back as they were, each with its first difference."""
-        for row in self._doubtful(batch, column):
-            ids = column.ids[column.first[row] : column.first[row + 1]]
-            text, lead = batch.documents[row].decode(), ""
-            if batch.continues and row == 0:
-                # Decoders treat the start of a text specially, and this is the middle of one.
-                before = self._tokenizer.encode_column(Strings.of([text.lstrip()[:1]])).ids
-                ids, lead = np.append(before, ids), self._decode(before)
-            if difference := self._compare(ids, text, len(lead)):
-                yield row, difference
+    def losses(self, batch: Batch, column: Column) -> list[Changed]:
+        """The documents that do not come back as they were."""
+        found = []
+        for row in self._doubtful(batch.documents, batch.continues, column):
+            text = batch.documents[row].decode()
+            if column.first[row + 1] - column.first[row] > 2 * _FIRST_TOKENS:
+                start = self._decode_row(batch, column, row, _FIRST_TOKENS).rstrip("\ufffd")
+                if not text.startswith(start[:-_CONTEXT]):
+                    found.append(Changed(row, text, start, False))
+                    continue
+            if (decoded := self._decode_row(batch, column, row)) != text:
+                found.append(Changed(row, text, decoded, True))
+        return found
 
-    def _doubtful(self, batch: Batch, column: Column) -> Iterable[int]:
+    def unexplained(self, batch: Batch, column: Column, losses: list[Changed]) -> list[int]:
+        """The rows of the losses that the normalizer does not explain.
+
+        It explains a loss if the decoded text is the normalized text, or normalizes to it.
+        """
+        if self._normalizer is None or not losses:
+            return [loss.row for loss in losses]
+        continues = batch.continues and losses[0].row == 0
+        texts = self._normalized([loss.text for loss in losses], continues)
+        decodings = self._normalized([loss.decoded for loss in losses], continues)
+        rows = []
+        for loss, text, normalized in zip(losses, texts, decodings, strict=True):
+            forms = loss.decoded.encode(), normalized
+            # The end of a start is left out, since the text after it may normalize with it.
+            if not loss.is_whole and text.startswith(tuple(f[: -2 * _CONTEXT] for f in forms)):
+                decoded = self._decode_row(batch, column, loss.row)
+                forms = decoded.encode(), *self._normalized([decoded], continues and not loss.row)
+            elif not loss.is_whole:
+                forms = ()
+            if text not in forms:
+                rows.append(loss.row)
+        return rows
+
+    def _normalized(self, texts: list[str], continues: bool) -> list[bytes]:
+        assert self._normalizer is not None
+        pieces, _, first, _ = self._normalizer.segments(Strings.of(texts), continues)
+        return [pieces.slice(*bounds).content.tobytes() for bounds in pairwise(first.tolist())]
+
+    def _decode_row(self, batch: Batch, column: Column, row: int, most: int | None = None) -> str:
+        """Decode a document's ids, or only the first `most` of them."""
+        ids = column.ids[column.first[row] : column.first[row + 1]][:most]
+        if not batch.continues or row > 0:
+            return self._decode(ids)
+        # Decoders treat the start of a text specially, and this is the middle of one.
+        lead = batch.documents[row].decode().lstrip()[:1]
+        before = self._tokenizer.encode_column(Strings.of([lead])).ids
+        return self._decode(np.append(before, ids))[len(self._decode(before)) :]
+
+    def _doubtful(self, documents: Strings, continues: bool, column: Column) -> Iterable[int]:
         """The rows that need decoding. A row that equals its tokens' joined bytes does not."""
-        documents = batch.documents
         if self._bytes is None or not len(column.ids):
             return range(len(documents))
         firsts = column.ids.take(column.first[:-1], mode="clip").tolist()
         starts = list(map(self._start, firsts))
-        if batch.continues:
+        if continues:
             starts[0] = self._bytes[firsts[0]]
         return rows_that_differ(documents, Strings.of(starts), self._bytes, *column)
 
@@ -63,14 +124,6 @@ class RoundTrip:
             is_partial = self._bytes[id].decode(errors="ignore").encode() != self._bytes[id]
             self._at_start[id] = self._bytes[id] if is_partial else text.encode()
         return self._at_start[id]
-
-    def _compare(self, ids: NDArray[np.uint32], text: str, skip: int) -> Difference | None:
-        if len(ids) > 2 * _FIRST_TOKENS:
-            start = self._decode(ids[:_FIRST_TOKENS])[skip:].rstrip("\ufffd")
-            if not text.startswith(start[:-_CONTEXT]):
-                return _first_difference(text, start)
-        decoded = self._decode(ids)[skip:]
-        return None if decoded == text else _first_difference(text, decoded)
 
     def _decode(self, ids: NDArray[np.uint32]) -> str:
         return self._tokenizer.decode(ids, keep_special_tokens=True)
@@ -105,10 +158,3 @@ def _bytes_of_tokens(tokenizer: Tokenizer) -> Strings | None:
         if token.normalized:
             raw[id] = b"\xff"
     return Strings.of(raw)
-
-
-def _first_difference(text: str, decoded: str) -> Difference:
-    pairs = enumerate(zip(text, decoded, strict=False))
-    place = next((place for place, (a, b) in pairs if a != b), min(len(text), len(decoded)))
-    around = slice(max(place - _CONTEXT, 0), place + _CONTEXT)
-    return Difference(text[around], decoded[around])

@@ -3,22 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from isotok.common.formatting import columns, quantity, visible
-from isotok.evaluate.figures import figure, percent
+from isotok.evaluate.figures import class_cells, figure, percent, text_cells
 from isotok.evaluate.metrics import TextFigures, worst_group
 from isotok.evaluate.report import Evaluation, Report, TextMetrics
 
 TOTAL = "(all)"
-_HEADINGS = {
-    "tokens": "tokens",
-    "change": "change",
-    "bytes_per_token": "bytes/tok",
-    "characters_per_token": "chars/tok",
-    "fertility": "fertility",
-    "unknown_rate": "unknown",
-    "fallback_rate": "fallback",
-    "round_trip": "round trip",
-    "parity": "parity",
-}
 _SCRIPTS_SHOWN = 6
 _LONGEST_SHOWN = 3
 _SIZES_SHOWN = 4
@@ -30,7 +19,7 @@ def render_table(report: Report, metric: str | None = None) -> str:
     evaluations = report.tokenizers
     found = {one.name: TextFigures(one.total, one.groups) for one in evaluations}
     shares = report.shares if report.weighted else None
-    parts = [render_text(found, shares, report.baseline, metric)]
+    parts = [render_text(found, shares, report.baseline, metric), _classes(report)]
     if report.model:
         parts.append(_costs(report))
     parts.append(_table(list(map(_vocabulary_cells, evaluations)), left=2))
@@ -52,8 +41,8 @@ def render_text(
         for name in groups:
             labels[name]["share"] = percent(shares[name])
     if len(found) == 1:
-        rows = [labels[name] | _text_cells(groups[name]) for name in groups if len(groups) > 1]
-        return _table([*rows, last | _text_cells(total)])
+        rows = [labels[name] | text_cells(groups[name]) for name in groups if len(groups) > 1]
+        return _table([*rows, last | text_cells(total)])
 
     def by_group(metric: str) -> str:
         def cell(name: str, metrics: TextMetrics) -> str:
@@ -82,18 +71,23 @@ def _table(rows: Sequence[Mapping[str, str]], left: int = 1) -> str:
     return columns([headings, *([row.get(key, "-") for key in headings] for row in rows)], left)
 
 
-def _text_cells(metrics: TextMetrics) -> dict[str, str]:
-    return {
-        heading: figure(metrics, metric)
-        for metric, heading in _HEADINGS.items()
-        if metric not in ("change", "parity") or getattr(metrics, metric) is not None
-    }
+def _classes(report: Report) -> str:
+    """The table of tokens by class: for each tokenizer, or for each group of a lone tokenizer."""
+    first, *others = report.tokenizers
+    if others:
+        rows = [
+            {"tokenizer": one.name} | class_cells(one.total, one.name == report.baseline)
+            for one in report.tokenizers
+        ]
+    else:
+        groups = [*(first.groups.items() if len(first.groups) > 1 else ()), (TOTAL, first.total)]
+        rows = [{"group": name} | class_cells(metrics, True) for name, metrics in groups]
+    parts = ", and each one's part of the change" if others and report.baseline else ""
+    return f"tokens_by_class{parts}:\n{_table(rows)}"
 
 
 def _summary_cells(name: str, found: TextFigures, baseline: str | None) -> dict[str, str]:
-    cells = {"tokenizer": name} | _text_cells(found.total)
-    if name == baseline:
-        cells["change"] = "baseline"
+    cells = {"tokenizer": name} | text_cells(found.total, name == baseline)
     if (worst := worst_group(found.groups)) is not None:
         metric = "bytes_per_token" if found.total.parity is None else "parity"
         shown = figure(found.groups[worst], metric if baseline is None else "change")

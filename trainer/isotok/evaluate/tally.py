@@ -16,19 +16,23 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from isotok._core import count_characters_and_words
+from isotok._core import count_in_text
 from isotok.common.strings import Strings
 from isotok.corpus import Batch
 from isotok.errors import InputError
-from isotok.evaluate.moments import Count, Moments
+from isotok.evaluate.moments import BY_CLASS, Count, Moments
 from isotok.evaluate.report import Difference
 from isotok.evaluate.round_trip import RoundTrip
+from isotok.evaluate.token_classes import TokenClasses
 from isotok.evaluate.trial_text import Stream
 from isotok.evaluate.usage import Usage
 from isotok.tokenizer import Tokenizer
+from isotok.tokenizer_file.token_graph import TokenGraph
 
 SAMPLE_BYTES = 500
 _SPACES = b" \t\n\v\f\r"
+_FLAGS = [Count.DOCUMENTS, Count.LOST, Count.LOST_WHEN_NORMALIZED]
+"""The counts that are at most 1 for a document, however many parts it has."""
 
 Loss = tuple[bool, Difference]
 """A failed round trip: whether it lies in a later part of a cut document, and what differs."""
@@ -39,14 +43,16 @@ class Stretch(NamedTuple):
 
     counts: NDArray[np.int64]
     """Indexed by `Count`."""
-    starts_in_word: bool
-    ends_in_word: bool
+    first_byte: int
+    last_byte: int
 
     def joined(self, later: Stretch) -> Stretch:
         counts = self.counts + later.counts
-        counts[Count.DOCUMENTS], counts[Count.LOST] = 1, min(counts[Count.LOST], 1)
-        counts[Count.WORDS] -= self.ends_in_word and later.starts_in_word
-        return Stretch(counts, self.starts_in_word, later.ends_in_word)
+        counts[_FLAGS] = counts[_FLAGS] > 0
+        if self.last_byte not in _SPACES:
+            counts[Count.WORDS] -= later.first_byte not in _SPACES
+            counts[Count.LINE_ENDS] += later.first_byte in b"\r\n"
+        return Stretch(counts, self.first_byte, later.last_byte)
 
 
 @dataclass
@@ -122,8 +128,15 @@ class Tallies(list[Tally]):
 class Meter:
     """Tallies a stream with all the tokenizers. It is pickled and sent to the workers."""
 
-    def __init__(self, tokenizers: Sequence[Tokenizer], baseline: int | None) -> None:
-        self._encoders = list(map(_Encoder, tokenizers))
+    def __init__(
+        self,
+        tokenizers: Sequence[Tokenizer],
+        baseline: int | None,
+        graphs: Sequence[TokenGraph] = (),
+    ) -> None:
+        """Pass the tokenizers' `graphs` if they exist already, which saves making them again."""
+        graphs = graphs or [TokenGraph.of(tokenizer.parsed) for tokenizer in tokenizers]
+        self._encoders = list(map(_Encoder, tokenizers, graphs))
         self._baseline = baseline
 
     def __call__(self, stream: Stream) -> Tallies:
@@ -153,8 +166,9 @@ class Meter:
 
 
 class _Encoder:
-    def __init__(self, tokenizer: Tokenizer) -> None:
+    def __init__(self, tokenizer: Tokenizer, graph: TokenGraph) -> None:
         self._tokenizer, self._round_trip = tokenizer, RoundTrip(tokenizer)
+        self._classes = TokenClasses(graph)
         file = tokenizer.parsed
         unknown = [file.ids[file.unknown]] if file.unknown in file.ids else []
         self._kinds = {Count.UNKNOWN: unknown, Count.FALLBACK: list(file.fallback_bytes)}
@@ -168,9 +182,12 @@ class _Encoder:
         for kind, ids in self._kinds.items():
             if ids:
                 table[kind] = column.occurrences(ids)
-        losses = dict(self._round_trip.losses(batch, column))
-        table[Count.LOST, list(losses)] = 1
-        found = ((batch.continues and row == 0, loss) for row, loss in losses.items())
+        table[BY_CLASS] = self._classes.count(column)
+        table[Count.BROKEN_LINE_ENDS] = self._classes.broken_line_ends(column)
+        losses = self._round_trip.losses(batch, column)
+        table[Count.LOST, [loss.row for loss in losses]] = 1
+        table[Count.LOST_WHEN_NORMALIZED, self._round_trip.unexplained(batch, column, losses)] = 1
+        found = ((batch.continues and loss.row == 0, loss.difference()) for loss in losses)
         return min(found, default=None)
 
 
@@ -178,7 +195,8 @@ def _count_text(documents: Strings) -> NDArray[np.int64]:
     """A table with a row for each `Count` and a column for each document."""
     table = np.zeros((len(Count), len(documents)), np.int64)
     table[Count.DOCUMENTS], table[Count.BYTES] = 1, documents.lengths
-    table[[Count.CHARACTERS, Count.WORDS]] = count_characters_and_words(documents).reshape(-1, 2).T
+    in_text = [Count.CHARACTERS, Count.WORDS, Count.LINE_ENDS]
+    table[in_text] = count_in_text(documents).reshape(-1, len(in_text)).T
     return table
 
 
@@ -186,9 +204,9 @@ def _gathered(table: NDArray[np.int64], batch: Batch, loss: Loss | None) -> Grou
     """Sum a batch's table. The first and last documents stay apart, as they may have been cut."""
     if batch.repeats is not None:
         return GroupTally(whole=Moments.of(table, batch.repeats), loss=loss)
-    # An end that lies inside the batch is never joined to anything, so its flag does not matter.
-    in_word = [int(batch.documents.content[i]) not in _SPACES for i in (0, -1)]
-    first, last = (Stretch(table[:, i].copy(), *in_word) for i in (0, -1))
+    # An end that lies inside the batch is never joined to anything, so its byte does not matter.
+    ends = batch.documents.content[[0, -1]].tolist()
+    first, last = (Stretch(table[:, i].copy(), *ends) for i in (0, -1))
     return GroupTally(
         head=first if batch.continues else None,
         whole=Moments.of(table[:, int(batch.continues) : -1]),

@@ -20,7 +20,10 @@ OF_TEXT = (
     "parity",
     "tokens",
     "change",
+    "normalized_round_trip",
+    "broken_line_ends",
 )
+OF_TOTAL = ("gini",)
 OF_VOCABULARY = ("size", "unused", "unreachable", "partial_utf8", "renyi_efficiency")
 EVERY_GROUP = "*"
 
@@ -48,9 +51,9 @@ class Threshold:
                 f"--{side} {text} is not a threshold. Write it like bytes_per_token=3.5, "
                 "unknown_rate=0.1% or de:fertility=2."
             )
-        if metric not in (known := OF_TEXT + OF_VOCABULARY):
+        if metric not in (known := OF_TEXT + OF_TOTAL + OF_VOCABULARY):
             raise ConfigError(f"--{side} {text}: there is no such metric. {suggest(metric, known)}")
-        if group and metric in OF_VOCABULARY:
+        if group and metric not in OF_TEXT:
             raise ConfigError(f"--{side} {text}: {metric} is not measured by group. Drop {group}:.")
         return cls(side, metric, limit, group or None)
 
@@ -68,7 +71,7 @@ class Threshold:
 
     def _places(self, evaluation: Evaluation) -> dict[str, object]:
         if self.group is None:
-            return {"": evaluation.total if self.metric in OF_TEXT else evaluation.vocabulary}
+            return {"": evaluation.vocabulary if self.metric in OF_VOCABULARY else evaluation.total}
         names = evaluation.groups if self.group == EVERY_GROUP else [self.group]
         return {
             f" for {name}": evaluation.groups[require_group(name, evaluation.groups)]

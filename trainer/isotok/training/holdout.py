@@ -46,7 +46,11 @@ def evaluate_holdout(
         undone = "evaluated or written" if path else "evaluated"
         warn(f"The held-out text was not {undone}. {error}")
         return None
-    figures = {n: text_figures(t, text.unit) for n, t in zip(names, found.tallies, strict=True)}
+    base = found.tallies[0] if baseline else None
+    figures = {
+        name: text_figures(tally, text.unit, baseline=base)
+        for name, tally in zip(names, found.tallies, strict=True)
+    }
     by_group = shares(found.tallies[0])
     table = render_text(figures, by_group if is_weighted else None, baseline)
     progress.note(f"On the held-out text:\n{table}" + (f"\nWrote {path}" if path else ""))

@@ -9,9 +9,10 @@ from typing import Any
 from isotok import storage
 from isotok.evaluate.entries import Entries
 from isotok.evaluate.figures import figure
+from isotok.evaluate.metrics import FEWEST_DOCUMENTS
 from isotok.evaluate.page.listing import listings
 from isotok.evaluate.report import ModelShape, Report, TextMetrics
-from isotok.evaluate.thresholds import OF_TEXT
+from isotok.evaluate.thresholds import OF_TEXT, OF_TOTAL
 from isotok.output_folder.manifest import sha256
 from isotok.output_folder.ownership import require_replaceable, start_of
 
@@ -19,9 +20,10 @@ _SEAL = b"<!-- isotok sha256 "
 """A page ends with the hash of the rest, which shows that it is isotok's and is unedited."""
 _UNSEALED_HEAD = b"""script-src 'unsafe-inline'">\n<title>Tokenizer report</title>"""
 """The mark of a page of release 0.2.0, which has no seal."""
-_SCRIPTS = ("elements.js", "charts.js", "sections.js", "vocabulary.js")
+_SCRIPTS = ("elements.js", "charts.js", "sections.js", "comparison.js", "vocabulary.js")
 _MOST_BYTES = 9_900_000
 """The budget for the page's data, so that the page stays under 10 MB and can be mailed."""
+_AS_THEY_ARE = ("documents", "bytes", "example_loss", "tokens_by_class", "change_by_class")
 _USUAL_MODEL = ModelShape(width=2048, layers=16)
 
 
@@ -51,6 +53,7 @@ def render_page(report: Report) -> str:
     # Groups are listed, since JavaScript reorders keys that are numbers.
     data["groups"] = list(data.pop("shares").items())
     data["sampleNames"] = list(report.tokenizers[0].samples)
+    data["fewestDocuments"] = FEWEST_DOCUMENTS
     data["model"] = asdict(report.model or _USUAL_MODEL)
     for shown, one in zip(data["tokenizers"], report.tokenizers, strict=True):
         shown["total"], shown["groups"] = _cells(one.total), list(map(_cells, one.groups.values()))
@@ -74,10 +77,10 @@ def _cells(metrics: TextMetrics) -> dict[str, Any]:
     """Each metric as its value, its margin, and the text that the terminal shows."""
     cells = {
         name: (getattr(metrics, name), getattr(metrics.margins, name, None), figure(metrics, name))
-        for name in OF_TEXT
+        for name in OF_TEXT + OF_TOTAL
     }
-    loss = metrics.example_loss and asdict(metrics.example_loss)
-    return cells | {"documents": metrics.documents, "bytes": metrics.bytes, "example_loss": loss}
+    plain = asdict(metrics)
+    return cells | {name: plain[name] for name in _AS_THEY_ARE}
 
 
 def _as_json(data: object) -> str:

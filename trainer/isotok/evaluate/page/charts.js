@@ -1,5 +1,5 @@
 const LABEL_HEIGHT = 17;
-const LONGEST_LABEL = 16;
+const LONGEST_LABEL = 22;
 
 // About five round values that span the range.
 function ticks(low, high) {
@@ -24,7 +24,7 @@ function spreadOut(wanted, bottom) {
 
 // Each series is a list of [size, y], and is named at its end. Sizes are on a logarithmic axis.
 function lineChart(series, names, label, format) {
-  const [width, left, right, top, bottom] = [600, 52, 150, 10, 24];
+  const [width, left, right, top, bottom] = [600, 52, 175, 10, 24];
   const height = Math.max(280, top + bottom + LABEL_HEIGHT * series.length);
   const points = series.flat();
   if (!points.length) return "No text gave a token.";
@@ -48,6 +48,7 @@ function lineChart(series, names, label, format) {
   series.forEach((line, index) => {
     if (!line.length) return;
     const [stroke, name, x, y] = [colour(index), names[index], width - right + 28, ends[index]];
+    const brief = name.replace(/(^|,)[\w.]+=/g, "$1"); // A sweep's candidate, by its values alone.
     const path = line.map(([size, value]) => `${across(size)},${up(value)}`);
     const leader = { points: `${path.at(-1)} ${x - 20},${up(line.at(-1)[1])} ${x - 8},${y}` };
     const dots = line.map(([size, value], point) =>
@@ -60,7 +61,7 @@ function lineChart(series, names, label, format) {
       svg("circle", { cx: x, cy: y, r: 8, fill: stroke }),
       svg("text", { class: "badge", x, y: y + 3.5 }, `${index + 1}`),
       svg("text", { class: "label", x: x + 12, y: y + 4 },
-        name.length > LONGEST_LABEL ? `…${name.slice(1 - LONGEST_LABEL)}` : name)));
+        brief.length > LONGEST_LABEL ? `…${brief.slice(1 - LONGEST_LABEL)}` : brief)));
   });
   return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, marks);
 }

@@ -21,7 +21,14 @@ const svg = (tag, attributes, ...children) =>
 
 const whole = (value) => value.toLocaleString("en");
 const decimal = (value) => (value === null ? "–" : value.toFixed(2));
-const signed = (value) => `${value > 0 ? "+" : ""}${(value * 100).toFixed(1)}%`.replace("-", "−");
+
+function signed(value, digits = 1) {
+  const size = Math.abs(value * 100).toFixed(digits);
+  return `${Number(size) ? (value > 0 ? "+" : "−") : ""}${size}%`;
+}
+
+// Text that may run from right to left, kept from reordering what stands around it.
+const isolated = (...children) => html("bdi", {}, ...children);
 
 function inBytes(bytes) {
   const power = Math.min(Math.floor(Math.log10(bytes || 1) / 3), 4);
@@ -40,6 +47,11 @@ function visible(text) {
   const escaped = (character) => `\\u{${character.codePointAt(0).toString(16)}}`;
   return text.replace(/[\p{Cc}\p{Cf}\p{Z}]/gu, (c) => known[c] ?? escaped(c));
 }
+
+// Visible text as nodes. Escapes such as \xd8 are isolated, since their Latin letters would
+// otherwise turn right-to-left text around.
+const legible = (text) =>
+  visible(text).split(/(\\(?:x[\da-f]{2}|u\{[\da-f]+\}|[nrt]))/).map((part, index) => (index % 2 ? isolated(part) : part));
 
 // A column is [heading, a row's content, whether it is a number, a row's background].
 function table(columns, rows) {

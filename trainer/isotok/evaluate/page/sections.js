@@ -1,6 +1,6 @@
 const SCRIPTS_SHOWN = 10;
 
-const { tokenizers, groups, baseline, weighted, model, sampleNames } =
+const { tokenizers, groups, baseline, weighted, model, sampleNames, fewestDocuments } =
   JSON.parse(byId("data").textContent);
 const names = tokenizers.map((one) => one.name);
 const [first] = tokenizers;
@@ -8,28 +8,39 @@ const reference = tokenizers.find((one) => one.name === baseline) ?? first;
 const hasBaseline = baseline !== null;
 const hasParity = first.total.parity[0] !== null;
 
+const isLossy = (one) => one.total.normalized_round_trip[0] < 1;
+const isNormalizing = (one) => one.total.round_trip[0] < one.total.normalized_round_trip[0];
+const isEverAbove0 = (key) => tokenizers.some((one) => one.total[key][0] > 0);
+
 // Each is [heading, key, 1 if more is better or -1 if less is].
 const METRICS = [
   ...(hasBaseline ? [["Change in tokens", "change", -1]] : []),
   ["Bytes per token", "bytes_per_token", 1],
   ["Characters per token", "characters_per_token", 1],
   ["Fertility", "fertility", -1],
-  ["Unknown", "unknown_rate", -1],
-  ["Byte fallback", "fallback_rate", -1],
+  ["Broken line ends", "broken_line_ends", -1],
+  ...[["Unknown", "unknown_rate", -1], ["Byte fallback", "fallback_rate", -1]].filter(([, key]) => isEverAbove0(key)),
   ["Round trip", "round_trip", 1],
+  ...(tokenizers.some(isNormalizing) ? [["Normalized round trip", "normalized_round_trip", 1]] : []),
   ...(hasParity ? [["Parity", "parity", -1]] : []),
 ];
-const isLossy = (one) => one.total.round_trip[0] < 1;
-const isRate = (key) => key.endsWith("_rate") || key === "round_trip";
+const sum = (key) => first.groups.reduce((total, group) => total + group[key], 0);
+const isRate = (key) => /_rate|round_trip|line_ends/.test(key);
 
 function named(one) {
   const index = tokenizers.indexOf(one);
   const key = html("span", { class: "key", style: `background: ${colour(index)}`, "data-number": index + 1 });
-  return html("span", { class: isLossy(one) ? "name lossy" : "name" }, key, one.name);
+  const parts = one.name.split(/(?<=,)/).map((part) => html("span", {}, part));
+  return html("span", { class: isLossy(one) ? "name lossy" : "name" }, key, isolated(parts));
 }
 
-const piece = (id, text, ...flags) =>
-  html("span", { class: ["piece", ...flags].join(" "), title: `id ${id}` }, visible(text));
+// Pieces are plain spans, so that the browser orders and joins a sample as it would the text itself.
+const JOINING = /[\p{sc=Arabic}\p{sc=Syriac}\p{sc=Nko}\p{sc=Adlam}]/u;
+function piece(id, text, ...flags) {
+  const classes = ["piece", ...flags, JOINING.test(text) ? "joining" : ""];
+  const content = [/^\s/.test(text) ? html("wbr", {}) : "", ...legible(text)];
+  return html("span", { class: classes.join(" "), title: `id ${id}` }, content);
+}
 
 // A metric comes as [value, margin, text].
 function figure([, , text]) {
@@ -41,25 +52,25 @@ function figure([, , text]) {
 const shadeOfChange = ([change, margin]) => (margin !== null && Math.abs(change) > margin ? shade(-change) : "");
 
 function showSummary() {
-  const sum = (key) => first.groups.reduce((total, group) => total + group[key], 0);
+  const isSmall = (group) => groups.length > 1 && group.documents < fewestDocuments;
   byId("scope").append(
     `${whole(sum("documents"))} documents, ${inBytes(sum("bytes"))}`,
     groups.length > 1 ? `, in ${whole(groups.length)} groups.` : ".",
     weighted ? " Totals are weighted by the mixture." : "",
-    hasBaseline ? ` The baseline is ${baseline}.` : "");
+    ...(hasBaseline ? [" The baseline is ", isolated(baseline), "."] : []));
 
   const total = (key) => (one) => {
     if (key === "change" && one === reference) return "baseline";
-    return html("span", { class: key === "round_trip" && isLossy(one) ? "alarm" : "" }, figure(one.total[key]));
+    return html("span", { class: key.endsWith("round_trip") && isLossy(one) ? "alarm" : "" }, figure(one.total[key]));
   };
   const worstBy = hasBaseline ? "change" : hasParity ? "parity" : "bytes_per_token";
   function worst(one) {
     const row = groups.findIndex(([name]) => name === one.worst_group);
-    return row < 0 ? "–" : [`${one.worst_group} `, ...figure(one.groups[row][worstBy])];
+    return row < 0 ? "–" : [isolated(one.worst_group), " ", ...figure(one.groups[row][worstBy])];
   }
   const columns = METRICS.map(([heading, key]) =>
     [heading, total(key), true, (one) => key === "change" && shadeOfChange(one.total.change)]);
-  if (groups.length > 1) columns.splice(1, 0, ["Worst group", worst, true]);
+  if (groups.length > 1) columns.splice(1, 0, ["Worst group", worst, true], ["Gini", total("gini"), true]);
   byId("summary").append(table([
     ["Tokenizer", named],
     ["Model", (one) => one.model],
@@ -68,6 +79,10 @@ function showSummary() {
   ], tokenizers));
   byId("notes").append(
     "± is the 95% interval over documents, and ±? means that there are too few of them to tell.",
+    " A line end is broken if it lies inside a token, so that a prompt which stops there is cut in an unusual way.",
+    groups.length > 1 ? " Gini is 0 if all groups cost the same, and rises as they differ." : "",
+    first.groups.some(isSmall) ? ` A group of under ${fewestDocuments} documents is never called the worst.` : "",
+    tokenizers.some(isNormalizing) ? " The normalized round trip allows for a tokenizer's own normalizer." : "",
     tokenizers.some(isLossy) ? " † Loses some text in a round trip, which flatters compression." : "");
 }
 
@@ -77,7 +92,6 @@ function showGroups() {
     { name: "All", share: 1, of: (one) => one.total },
     ...groups.map(([name, share], row) => ({ name, share, of: (one) => one.groups[row], row })),
   ];
-  const allBytes = first.groups.reduce((total, group) => total + group.bytes, 0);
   function draw() {
     const [key, direction] = chosen();
     const content = (one) => (row) =>
@@ -95,8 +109,9 @@ function showGroups() {
         "The baseline's column shows its bytes per token."
       : `Blue is better than ${hasBaseline ? "the baseline" : "the row's median"}, and orange is worse.`;
     byId("by-group").replaceChildren(table([
-      ["Group", (row) => row.name],
-      ["Text", (row) => inBytes(row === rows[0] ? allBytes : row.of(first).bytes), true],
+      ["Group", (row) => isolated(row.name)],
+      ["Documents", (row) => whole(row === rows[0] ? sum("documents") : row.of(first).documents), true],
+      ["Text", (row) => inBytes(row === rows[0] ? sum("bytes") : row.of(first).bytes), true],
       [weighted ? "Weighted share" : "Share", (row) => percent(row.share), true],
       ...tokenizers.map((one) => [named(one), content(one), true, fill(one)]),
     ], groups.length > 1 ? rows : rows.slice(1)));
@@ -172,7 +187,8 @@ function showSamples() {
     byId("splits").replaceChildren(...tokenizers.flatMap((one) => {
       const ids = one.samples[chosen()];
       const lost = one.groups[chosen()]?.example_loss;
-      const loss = lost && `Round trip: ${visible(lost.text)} comes back as ${visible(lost.decoded)}`;
+      const loss = lost &&
+        ["Round trip: ", isolated(legible(lost.text)), " comes back as ", isolated(legible(lost.decoded))];
       return [
         html("h3", {}, named(one), html("span", { class: "quiet" }, ` ${ids.length} tokens`)),
         html("div", { class: "split", dir: "auto" }, ids.map((id) => piece(id, ...one.pieces[id]))),

@@ -54,8 +54,8 @@ function showVocabulary() {
     byId("more").hidden = shown === found.length;
     byId("tokens").replaceChildren(table([
       ["Id", (entry) => `${entry.id}`, true],
-      ["Text", (entry) => piece(entry.id, entry.text, ...entry.flags)],
-      ["Spelling", (entry) => visible(entry.token)],
+      ["Text", (entry) => isolated(piece(entry.id, entry.text, ...entry.flags))],
+      ["Spelling", (entry) => isolated(legible(entry.token))],
       ["Bytes", (entry) => whole(entry.bytes), true],
       ["Uses", (entry) => whole(entry.uses), true],
       ["Script", (entry) => entry.script],
