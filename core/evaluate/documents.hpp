@@ -18,4 +18,8 @@ std::vector<int64_t> rows_that_differ(Strings documents, Strings starts, Strings
                                       std::span<const uint32_t> ids,
                                       std::span<const int64_t> first);
 
+// For each document, the sum of `values[id]` over its ids.
+std::vector<int64_t> sum_by_document(std::span<const int64_t> values, std::span<const uint32_t> ids,
+                                     std::span<const int64_t> first);
+
 }  // namespace isotok::evaluate

@@ -15,6 +15,11 @@ Output<int64_t> count_in_text(Strings documents) {
   return to_numpy(without_gil([&] { return evaluate::count_in_text(documents); }));
 }
 
+Output<int64_t> sum_by_document(std::span<const int64_t> values, std::span<const uint32_t> ids,
+                                std::span<const int64_t> first) {
+  return to_numpy(without_gil([&] { return evaluate::sum_by_document(values, ids, first); }));
+}
+
 Output<uint8_t> classify_tokens(Strings tokens, std::span<const uint8_t> of_characters) {
   return to_numpy(without_gil([&] { return evaluate::classify_tokens(tokens, of_characters); }));
 }
@@ -44,6 +49,7 @@ std::vector<uint32_t> split(const Resegmenter& resegmenter, std::string_view tex
 
 const Bindings bindings([](nb::module_& module) {
   module.def("count_in_text", &count_in_text, "documents"_a);
+  module.def("sum_by_document", &sum_by_document, "values"_a, "ids"_a, "first"_a);
   module.def("classify_tokens", &classify_tokens, "tokens"_a, "of_characters"_a);
   module.def("count_by_class", &count_by_class, "tokens"_a, "of_tokens"_a, "of_characters"_a,
              "ids"_a, "first"_a);

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
-from isotok.common.strings import Strings, offsets_of
+from isotok.common.strings import Strings
 from isotok.evaluate.moments import BY_CLASS
 from isotok.text import unicode
 from isotok.tokenizer.bulk import Column
@@ -31,9 +31,7 @@ class TokenClasses:
 
     def broken_line_ends(self, column: Column) -> NDArray[np.int64]:
         """The number of each document's line ends that lie inside a token."""
-        places = np.flatnonzero(self._line_ends.astype(np.bool_).take(column.ids))
-        before = offsets_of(self._line_ends[column.ids[places]])
-        return np.diff(before[places.searchsorted(column.first)])
+        return _core.sum_by_document(self._line_ends, *column)
 
 
 @cache
