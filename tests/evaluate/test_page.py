@@ -101,7 +101,10 @@ def test_a_cause_is_named_only_if_one_class_makes_a_clear_change(page, parts, ma
 @pytest.mark.parametrize(
     ("pieces", "from_the_left"),
     [
-        ([r"\xd7", r"\x90", "בג", " דה", " 1", "2", " וז", " ab", " cd"], [7, 8, 6, 4, 5, 3, 2, 1, 0]),
+        (
+            [r"\xd7", r"\x90", "בג", " דה", " 1", "2", " וז", " ab", " cd"],
+            [7, 8, 6, 4, 5, 3, 2, 1, 0],
+        ),
         (["ab", " cd", " בג", " דה", " ef"], [0, 1, 3, 2, 4]),
     ],
 )
