@@ -1,16 +1,15 @@
-#include <nanobind/stl/array.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
 
 #include "python/buffers.hpp"
+#include "scan/automaton.hpp"
 #include "scan/classes.hpp"
 #include "scan/scanners.hpp"
 #include "text/by_pattern.hpp"
 #include "text/byte_map.hpp"
 #include "text/character_map.hpp"
-#include "text/delimiter_scanner.hpp"
 #include "text/edges.hpp"
 #include "text/grapheme_map.hpp"
 #include "text/normal_form.hpp"
@@ -88,6 +87,13 @@ void construct(Matcher* self, Program rows, span<const uint16_t> classes, Member
                      members.shape(1), std::move(complaint));
 }
 
+std::unique_ptr<Scanner> automaton_scanner(span<const uint8_t> classes,
+                                           span<const uint32_t> backward,
+                                           span<const uint32_t> forward, bool drops_text,
+                                           bool vector) {
+  return make_automaton_scanner({classes, backward, forward, drops_text}, vector);
+}
+
 // TooManySteps may come out of any loop that is given a scanner, so it is translated for all.
 void blame_the_config(const std::exception_ptr& thrown, void*) {
   try {
@@ -143,9 +149,6 @@ void bind_splitters(nb::module_& module) {
            "word"_a, "space"_a)
       .def("split", &split_at_tokens, "texts"_a, "exempt"_a, "parse_special"_a);
   nb::class_<Scanner>(module, "Scanner").def_prop_ro("instruction_set", &Scanner::instruction_set);
-  nb::class_<DelimiterScanner, Scanner>(module, "DelimiterScanner")
-      .def(nb::init<Ranges, std::array<bool, 4>, bool>(), "delimiters"_a, "breaks"_a,
-           "drops_delimiters"_a);
   nb::class_<PatternScanner, Scanner>(module, "PatternScanner")
       .def(nb::init<const Matcher&, bool, bool>(), "matcher"_a, "keeps_matches"_a, "keeps_rest"_a);
   nb::enum_<Class>(module, "CharacterClass", nb::is_arithmetic())
@@ -161,6 +164,8 @@ void bind_splitters(nb::module_& module) {
       .value("FIRST_SCRIPT", kFirstScript)
       .value("IDEOGRAPHIC", kIdeographic);
   module.def("scanner", &make_scanner, "rule"_a, "classes"_a, "digits"_a, "vector"_a);
+  module.def("automaton_scanner", &automaton_scanner, "classes"_a, "backward"_a, "forward"_a,
+             "drops_text"_a, "vector"_a);
   module.def("locate_words", &locate_words, "scanner"_a, "texts"_a, "exempt"_a);
 }
 

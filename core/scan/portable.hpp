@@ -35,7 +35,7 @@ class PortableScanner : public Scanner {
     return stop;
   }
 
-  static void finish(const Cursor& cursor, WordBatch& batch, size_t size) {
+  static void finish(const Place& cursor, WordBatch& batch, size_t size) {
     batch.size = size;
     batch.begins[size] = cursor.at;
     batch.ends = kDropsSpaces ? batch.own_ends : batch.begins + 1;

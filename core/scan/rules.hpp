@@ -172,16 +172,6 @@ struct ScriptRule {
   }
 };
 
-// The split that superwords ship with: digits apart, and the rest of each line as one word.
-struct LineRule {
-  size_t digits;
-
-  Bytes word_end(const Classes& classes, Bytes at, Bytes end) const {
-    if (classes.read(at, end).kind == kNumber) return classes.skip(at, end, kNumber, digits);
-    return classes.skip(classes.skip(at, end, kOther), end, kNewline);
-  }
-};
-
 // Runs of kLetter and of kOther are words, each kPunctuation is one, and kSpace is dropped.
 struct RunRule {
   Bytes word_end(const Classes& classes, Bytes at, Bytes end) const {

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string_view>
 
 #include "strings.hpp"
@@ -23,8 +24,8 @@ struct WordBatch {
 };
 
 // How far the scan of a column has come. No word spans two rows.
-struct Cursor {
-  explicit Cursor(Strings column) : texts(column), at(column.begin(0)) {}
+struct Place {
+  explicit Place(Strings column) : texts(column), at(column.begin(0)) {}
 
   // Steps over finished rows, and tells whether any text is left.
   bool more() {
@@ -37,6 +38,18 @@ struct Cursor {
   Strings texts;
   size_t row = 0;
   const uint8_t* at;
+};
+
+// What a scanner has learnt about the text beyond its last batch.
+struct ReadAhead {
+  virtual ~ReadAhead() = default;
+};
+
+// One scanner's way through one column.
+struct Cursor : Place {
+  explicit Cursor(Strings column) : Place(column) {}
+
+  std::unique_ptr<ReadAhead> read_ahead;
 };
 
 // Immutable, so threads may share one.

@@ -10,10 +10,7 @@ template <class R>
 std::unique_ptr<Scanner> make(R rule, std::span<const uint8_t> classes,
                               [[maybe_unused]] bool vector) {
 #ifdef ISOTOK_VECTOR
-  if constexpr (requires(Window<NoWideCharacters> window) { word_starts(rule, window); }) {
-    if (vector && cpu_has_instruction_set())
-      return std::make_unique<VectorScanner<R>>(classes, rule);
-  }
+  if (vector && cpu_has_instruction_set()) return std::make_unique<VectorScanner<R>>(classes, rule);
 #endif
   return std::make_unique<PortableScanner<R>>(classes, rule);
 }
@@ -28,7 +25,6 @@ std::unique_ptr<Scanner> make_scanner(std::string_view rule, std::span<const uin
   if (rule == "o200k") return make(O200kRule{}, classes, vector);
   if (rule == "deepseek") return make(DeepSeekRule{}, classes, vector);
   if (rule == "scripts") return make(ScriptRule{}, classes, vector);
-  if (rule == "lines") return make(LineRule{digits}, classes, vector);
   if (rule == "runs") return make(RunRule{}, classes, vector);
   throw std::invalid_argument("no such rule");
 }

@@ -20,7 +20,7 @@ class VectorScanner final : public PortableScanner<Rule> {
 
   ISOTOK_VECTOR __attribute__((flatten)) void scan(Cursor& position,
                                                    WordBatch& batch) const override {
-    Cursor cursor = position;  // a local copy can stay in registers
+    Place cursor = position;  // a local copy can stay in registers
     size_t size = 0;
     while (size < WordBatch::kTarget && cursor.more()) {
       const Bytes end = cursor.row_end(), readable_end = cursor.column_end();
@@ -35,7 +35,8 @@ class VectorScanner final : public PortableScanner<Rule> {
       }
       cursor.at = at;
     }
-    Base::finish(position = cursor, batch, size);
+    static_cast<Place&>(position) = cursor;
+    Base::finish(cursor, batch, size);
   }
 
  private:

@@ -18,6 +18,7 @@
 #include "count/order.hpp"
 #include "merge/merger.hpp"
 #include "merge/table_shard.hpp"
+#include "scan/automaton.hpp"
 #include "scan/classes.hpp"
 #include "scan/scanners.hpp"
 #include "utf8.hpp"
@@ -70,7 +71,6 @@ std::vector<uint8_t> classes_for(std::string_view rule) {
   };
   paint(U"\r\n", runs ? kSpace : kNewline);
   paint(U"7½𝟘", runs ? kLetter : kNumber);
-  if (rule == "lines") return table;
   paint(U"aslZéſЖ中𠮷", scripts ? kFirstScript + 1 : kLetter);
   paint(U" \t\u00a0\u3000", kSpace);
   if (runs || rule == "deepseek") paint(U"'./…😀", kPunctuation);
@@ -89,7 +89,7 @@ struct Twins {
 
 std::vector<Twins> all_scanners() {
   std::vector<Twins> scanners;
-  for (const char* rule : {"gpt2", "llama3", "o200k", "deepseek", "scripts", "lines", "runs"}) {
+  for (const char* rule : {"gpt2", "llama3", "o200k", "deepseek", "scripts", "runs"}) {
     const auto classes = classes_for(rule);
     for (const size_t digits : {1, 3}) {
       scanners.push_back(
@@ -99,18 +99,21 @@ std::vector<Twins> all_scanners() {
   return scanners;
 }
 
+std::string_view best_instruction_set() {
+#if defined(__aarch64__)
+  return "neon";
+#elif defined(__x86_64__)
+  return __builtin_cpu_supports("avx2") ? "avx2" : "portable";
+#else
+  return "portable";
+#endif
+}
+
 // Without this, a build that lost its vector scanner would compare the portable one with itself.
 void check_instruction_set() {
-#if defined(__aarch64__)
-  const std::string_view expected = "neon";
-#elif defined(__x86_64__)
-  const std::string_view expected = __builtin_cpu_supports("avx2") ? "avx2" : "portable";
-#else
-  const std::string_view expected = "portable";
-#endif
   for (const char* rule : {"gpt2", "llama3", "o200k", "deepseek", "scripts", "runs"}) {
     const auto scanner = make_scanner(rule, classes_for(rule), 1, true);
-    expect(scanner->instruction_set() == expected, "the scanner's instruction set");
+    expect(scanner->instruction_set() == best_instruction_set(), "the scanner's instruction set");
   }
 }
 
@@ -121,6 +124,69 @@ Words split(const Scanner& scanner, Strings texts) {
                           [&](auto* begin, auto* end) { words.emplace_back(begin, end); });
   }
   return words;
+}
+
+// A transducer that forgets its state quickly, slowly or never, so that guesses of it often fail.
+std::vector<uint32_t> random_table(size_t states, auto output) {
+  const size_t forgetting = std::array{2, 40, 1 << 30}[below(3)];
+  std::vector<uint32_t> table(states * 256);
+  for (size_t input = 0; input < 256; ++input) {
+    const size_t shift = below(states), forgets = !below(forgetting);
+    for (size_t state = 0; state < states; ++state) {
+      table[state * 256 + input] =
+          (forgets ? shift : (state + shift) % states) * 256 + output(state);
+    }
+  }
+  return table;
+}
+
+// Random transducers in blocks and streams, against one plain pass in each direction.
+void check_automaton(Strings texts, bool valid) {
+  static const std::vector<uint8_t> classes = classes_for("o200k");
+  const bool drops = below(2);
+  const auto backward = random_table(1 + below(9), [](size_t) { return below(256); });
+  // State 1 is inside a word. Without dropping, only the first byte is read in state 0.
+  std::vector<uint32_t> forward(2 * 256);
+  const size_t rarity = 1 + below(below(2) ? 4 : 200);
+  for (size_t entry = 0; entry < forward.size(); ++entry) {
+    const bool is_open = entry / 256, changes = !below(rarity) || !(is_open || drops);
+    const bool begins = changes && (!drops || below(2)), ends = changes && is_open && drops;
+    forward[entry] =
+        (changes ? begins : is_open) * 256 + begins * Mark::kBegins + ends * Mark::kEnds;
+  }
+
+  const uint8_t *const begin = texts.begin(0), *const end = texts.begin(texts.size);
+  std::vector<uint8_t> notes(end - begin);
+  uint32_t entry = 0;
+  for (size_t i = notes.size(); i--;) {
+    const uint8_t kind = classes[read_character(begin + i, end).code];
+    const bool starts_row = std::binary_search(texts.offsets, texts.offsets + texts.size, i);
+    const uint8_t inside = is_continuation(begin[i]) ? Symbol::kContinuation : Symbol::kWide + kind;
+    const uint8_t symbol = starts_row       ? Symbol::kRowStart + kind
+                           : begin[i] < 128 ? begin[i]
+                                            : inside;
+    notes[i] = entry = backward[entry / 256 * 256 + symbol];
+  }
+  std::vector<std::pair<const uint8_t*, const uint8_t*>> expected;
+  entry = 0;
+  for (size_t i = 0; i < notes.size(); ++i) {
+    entry = forward[entry / 256 * 256 + notes[i]];
+    if (entry & (drops ? Mark::kEnds : Mark::kBegins) && i) expected.back().second = begin + i;
+    if (entry & Mark::kBegins) expected.emplace_back(begin + i, end);
+  }
+
+  for (const bool vector : {false, true}) {
+    const auto scanner = make_automaton_scanner({classes, backward, forward, drops}, vector);
+    expect(scanner->instruction_set() == (vector ? best_instruction_set() : "portable"),
+           "the automaton's instruction set");
+    decltype(expected) found;
+    WordBatch batch;
+    for (Cursor cursor(texts); cursor.more();) {
+      scanner->scan(cursor, batch);
+      for (size_t i = 0; i < batch.size; ++i) found.emplace_back(batch.begins[i], batch.ends[i]);
+    }
+    expect(!valid || found == expected, "an automaton's words");
+  }
 }
 
 // Sums through partitions and the canonical order, as training does.
@@ -297,6 +363,7 @@ void one_round(const Twins& scanners) {
   check_reading(texts, valid);
   check_json();
   if (!below(4)) check_merging(crowded_table());
+  if (!below(4)) check_automaton(texts.view(), valid);
   // Bad bytes never reach a scanner in a run. Here they must only do no harm.
   const Words words = split(*scanners.vector, texts.view());
   const Words expected = split(*scanners.portable, texts.view());

@@ -125,9 +125,10 @@ def test_refusals_give_the_reason(pattern, reason):
 
 
 def test_endless_backtracking_times_out_on_both_paths(monkeypatch):
-    pipeline, text = Pipeline(None, split(r"(a|aa)+$")), "a" * 200 + "!"
+    # A look-behind for two characters keeps a pattern from being compiled.
+    pipeline, text = Pipeline(None, split(r"(a|aa)+$(?<!bc)")), "a" * 200 + "!"
     monkeypatch.setattr(regex_matcher, "GRACE_SECONDS", 0.05)
-    with pytest.raises(ConfigError, match=r"`\(a\|aa\)\+\$` timed out"):
+    with pytest.raises(ConfigError, match=r"`\(a\|aa\)\+\$.*` timed out"):
         pipeline.words(text)
     with pytest.raises(ConfigError, match="backtracks too much"):
         counted(pipeline, [text])
@@ -136,12 +137,13 @@ def test_endless_backtracking_times_out_on_both_paths(monkeypatch):
 def test_whether_a_pattern_times_out_does_not_depend_on_the_cuts():
     # Each line takes two fifths of the steps that are allowed. No match ends the second kind.
     for pattern, line in ((r"\w+!|\n", "x" * 9000 + "\n"), (r"\w+!", "x" * 9000 + " ")):
-        pipeline = Pipeline(None, split(pattern))
+        pipeline = Pipeline(None, split(pattern + "(?<!bc)"))
         words = counted(pipeline, [line * 3])
         assert sum(len(word) * count for word, count in words.items()) == 3 * len(line)
 
 
-def test_a_custom_pattern_takes_linear_time_on_long_runs():
-    pipeline = Pipeline(None, split(r"(?:ac|gt)+|\s*[\r\n]+|\s+(?!\S)|\s+"))
+@pytest.mark.parametrize("ending", ["", "(?<!bc)"], ids=["automaton", "matcher"])
+def test_a_custom_pattern_takes_linear_time_on_long_runs(ending):
+    pipeline = Pipeline(None, split(r"(?:ac|gt)+|\s*[\r\n]+|\s+(?!\S)|\s+" + ending))
     word, blank = b"acgt" * 2_500_000, b" " * 1_000_000
     assert counted(pipeline, [word, blank + b"x"]) == {word: 1, blank[1:]: 1, b" ": 1, b"x": 1}

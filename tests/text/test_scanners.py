@@ -1,4 +1,4 @@
-"""The native scanners, vector and portable, against the pre-tokenizers of `tokenizers`."""
+"""The hand-written scanners, vector and portable, against the pre-tokenizers of `tokenizers`."""
 
 import random
 import unicodedata
@@ -12,16 +12,16 @@ from tokenizers import Regex, pre_tokenizers
 from isotok import _core
 from isotok.common.strings import Strings
 from isotok.common.word_table import WordTable
-from isotok.text.scanners import PORTABLE_VARIABLE, named_scanner
+from isotok.text.patterns.automaton import PORTABLE_VARIABLE
+from isotok.text.scanners import named_scanner
 from isotok.text.specs import split_name
-from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split
+from isotok.text.splits import MARKED_PATTERNS, PATTERNS, byte_level_split
 from tests.helpers import corpora
 from tests.text.loader import scanned
 
 BY_PATTERN = {
     **PATTERNS,
     **{f"{name}-marks": pattern for name, pattern in MARKED_PATTERNS.items()},
-    **{f"lines-{n}": pattern for n, pattern in LINE_PATTERNS.items()},
 }
 NAMES = [*BY_PATTERN, "Whitespace", "WhitespaceSplit", "BertPreTokenizer"]
 

@@ -11,7 +11,7 @@
 #include "encode/word_level.hpp"
 #include "encode/word_piece.hpp"
 #include "fuzz.hpp"
-#include "text/delimiter_scanner.hpp"
+#include "text/by_pattern.hpp"
 #include "text/edges.hpp"
 
 namespace isotok::fuzz {
@@ -77,13 +77,24 @@ struct Vocabulary {
   }
 };
 
+text::Matcher hash_matcher() {
+  static constexpr bool kMembers[] = {false, true, false};
+  std::vector<uint16_t> classes(kCodePoints);
+  classes['#'] = 1;
+  return {{{text::Op::kOne, 0, 0, 0, 0, 0}, {text::Op::kAccept, 0, 0, 0, 0, 0}},
+          classes,
+          kMembers,
+          3,
+          ""};
+}
+
 // Takes out "ß" as a token, splits around "#", and strips that off, which leaves empty pieces.
 void check_pipeline(const Encoder& encoder, const Words& documents) {
   static constexpr int32_t kTokenId[] = {90'000};
   static constexpr uint8_t kFlags[] = {0};
   static constexpr uint32_t kHash[] = {'#', '#'};
   static const text::TokenMatcher matcher(column_of({"ß"}).view(), kFlags, {}, {});
-  static const text::DelimiterScanner scanner(kHash, {false, true, true, true}, false);
+  static const text::PatternScanner scanner(hash_matcher(), true, true);
   static const text::Stripper stripper(kHash, true);
   const Pipeline pipeline({{.tokens = &matcher}, {.scanner = &scanner}, {.rewriter = &stripper}},
                           kTokenId, encoder);

@@ -7,7 +7,6 @@
 #include "text/by_pattern.hpp"
 #include "text/byte_map.hpp"
 #include "text/character_map.hpp"
-#include "text/delimiter_scanner.hpp"
 #include "text/edges.hpp"
 #include "text/grapheme_map.hpp"
 #include "text/normal_form.hpp"
@@ -160,7 +159,7 @@ void check_token_matcher() {
 
 void check_text() {
   const bool one = below(2), other = below(2);
-  switch (below(10)) {
+  switch (below(9)) {
     case 0:
       return check_rewriter(Prefixer(random_text(kAlphabet, 2), random_ranges()));
     case 1:
@@ -178,11 +177,8 @@ void check_text() {
     case 5:
       return check_scanner(PatternScanner(random_matcher(false), one, other), one && other);
     case 6:
-      return check_scanner(
-          DelimiterScanner(random_ranges(), {false, other || one, true, !below(2)}, one), !one);
-    case 7:
       return check_grapheme_map();
-    case 8:
+    case 7:
       return check_normal_form();
     default:
       return check_token_matcher();

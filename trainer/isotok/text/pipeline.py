@@ -14,6 +14,7 @@ from isotok import _core
 from isotok.common.strings import Strings
 from isotok.text import cuts
 from isotok.text.added import AddedToken, FindTokens
+from isotok.text.chains import chained
 from isotok.text.counter import CountingPlan, WordCounter
 from isotok.text.fingerprint import fingerprint
 from isotok.text.normalizers.byte_level import Spell, Unspell
@@ -107,7 +108,7 @@ class Pipeline:
             splitting.append(Unspell())
         if self._adds_split:
             splitting.append(TrainingOnlySplit())
-        self._splitting = splitting
+        self._splitting = chained(splitting)
         self._steps = self._assemble(parse_special=True)
         self._verdicts: cuts.Verdicts = {}
         self._needs_origins = _needs_origins(self._steps)

@@ -1,6 +1,5 @@
-"""The native scanners for well-known splits, and the character classes that each one needs."""
+"""The hand-written scanners for well-known splits, and the character classes that they need."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -11,10 +10,9 @@ from numpy.typing import NDArray
 from isotok import _core
 from isotok._core import CharacterClass as Class
 from isotok.text import unicode
+from isotok.text.patterns.automaton import uses_vectors
+from isotok.text.patterns.bimachine import Rule
 from isotok.text.steps import Gaps, Splitter, Step
-
-PORTABLE_VARIABLE = "ISOTOK_PORTABLE"
-"""Set this environment variable to 1 to do without vector instructions."""
 
 
 @dataclass(frozen=True)
@@ -41,8 +39,6 @@ _SPLITS = {
     "deepseek-v3": _Split("deepseek", _PUNCTUATED),
     "gpt2-marks": _Split("gpt2", _WITH_MARKS),
     "llama3-marks": _Split("llama3", _WITH_MARKS, digits=3),
-    "lines-1": _Split("lines", (("N", Class.NUMBER),)),
-    "lines-3": _Split("lines", (("N", Class.NUMBER),), digits=3),
     "scripts": _Split("scripts", (("M", Class.MARK), ("Nd", Class.NUMBER)), Class.FIRST_SCRIPT),
     "WhitespaceSplit": _Split("runs", (_WHITESPACE,), Class.LETTER),
     "Whitespace": _Split(
@@ -66,6 +62,11 @@ class Scanned(Splitter):
         return named_scanner(self._name)
 
     @cached_property
+    def rules(self) -> list[Rule]:
+        steps = self._as_written()
+        return [rule for step in steps if isinstance(step, Splitter) for rule in step.rules]
+
+    @cached_property
     def on_regex(self) -> list[Step]:
         return [part for step in self._as_written() for part in step.on_regex]
 
@@ -75,7 +76,7 @@ class Scanned(Splitter):
 
 
 def named_scanner(name: str) -> _core.Scanner:
-    return _build(name, os.environ.get(PORTABLE_VARIABLE) != "1")
+    return _build(name, uses_vectors())
 
 
 @cache

@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from isotok.errors import ConfigError, shown, suggest
 from isotok.text import normalizers, pre_tokenizers
 from isotok.text.spec_values import Character, WholeNumber
-from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS
+from isotok.text.splits import MARKED_PATTERNS, PATTERNS
 from isotok.text.steps import Step
 
 Spec = dict[str, Any]
@@ -44,7 +44,6 @@ _SCANNED_TYPES = ("WhitespaceSplit", "Whitespace", "BertPreTokenizer")
 _BY_PATTERNS: dict[tuple[str, ...], str] = {
     **{(p,) if isinstance(p, str) else p: name for name, p in PATTERNS.items()},
     **{(pattern,): f"{name}-marks" for name, pattern in MARKED_PATTERNS.items()},
-    **{(pattern,): f"lines-{digits}" for digits, pattern in LINE_PATTERNS.items()},
 }
 
 

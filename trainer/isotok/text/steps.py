@@ -10,7 +10,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,9 @@ from numpy.typing import NDArray
 from isotok import _core
 from isotok.common.strings import Strings
 from isotok.text.unicode import Characters, Codes, Flags, Positions, starts_character
+
+if TYPE_CHECKING:
+    from isotok.text.patterns.bimachine import Rule
 
 PLAIN = -1
 
@@ -184,6 +187,11 @@ class Splitter(Step):
     def scanner(self) -> _core.Scanner | None:
         """The native scanner that is equivalent to this step, if there is one."""
         return None
+
+    @property
+    def rules(self) -> Sequence[Rule]:
+        """This step as splits by patterns, for an automaton. Empty if it is no such split."""
+        return ()
 
     @property
     def native(self) -> _core.Step | None:

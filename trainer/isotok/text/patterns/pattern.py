@@ -16,7 +16,7 @@ from isotok.text.spec_values import PatternSpec
 
 class Pattern:
     def __init__(self, source: str, tree: Node) -> None:
-        self._tree = tree
+        self.tree = tree
         self.can_be_empty = can_be_empty(tree)
         self._complaint = (
             f"The pattern {shown_pattern(source)} timed out: it backtracks too much on this text. "
@@ -31,20 +31,20 @@ class Pattern:
 
     @cached_property
     def matcher(self) -> _core.Matcher:
-        instructions, members = program.assemble(self._tree, self._alphabet)
+        instructions, members = program.assemble(self.tree, self._alphabet)
         return _core.Matcher(instructions, self._alphabet.classes, members, self._complaint)
 
     @cached_property
     def on_regex(self) -> RegexMatcher:
-        return RegexMatcher(self._tree, self._alphabet, self._complaint)
+        return RegexMatcher(self.tree, self._alphabet, self._complaint)
 
     @cached_property
     def reach(self) -> Reach:
-        return Reach(self._tree)
+        return Reach(self.tree)
 
     @cached_property
     def _alphabet(self) -> Alphabet:
-        return Alphabet(node.members for node in walk(self._tree) if isinstance(node, OneOf))
+        return Alphabet(node.members for node in walk(self.tree) if isinstance(node, OneOf))
 
 
 @lru_cache(maxsize=32)

@@ -1,21 +1,17 @@
 """Pre-tokenizers for which two neighbouring characters decide whether a word ends between them."""
 
+from functools import cached_property
+
 import numpy as np
 
 from isotok import _core
 from isotok.text import unicode
+from isotok.text.patterns.automaton import Automaton
+from isotok.text.patterns.bimachine import Rule
+from isotok.text.patterns.tree import OneOf
 from isotok.text.spec_values import Behavior, Character
 from isotok.text.steps import Gaps, Splitter, Step
 from isotok.text.unicode import Ranges, ranges
-
-# Whether a word ends, for [other, delimiter] before and [other, delimiter] after.
-_BREAKS = {
-    "Isolated": [[0, 1], [1, 1]],
-    "Removed": [[0, 1], [1, 1]],
-    "MergedWithPrevious": [[0, 0], [1, 1]],
-    "MergedWithNext": [[0, 1], [0, 1]],
-    "Contiguous": [[0, 1], [1, 0]],
-}
 
 
 class Delimiters(Splitter):
@@ -23,18 +19,20 @@ class Delimiters(Splitter):
 
     def __init__(self, members: Ranges, behavior: str) -> None:
         self._members = members
-        self._breaks = np.array(_BREAKS[behavior], np.bool_)
-        self._scanner = _core.DelimiterScanner(
-            members, self._breaks.ravel().tolist(), drops_delimiters=behavior == "Removed"
-        )
+        self._rule = Rule(OneOf(members), behavior)
 
     @property
+    def rules(self) -> list[Rule]:
+        return [self._rule]
+
+    @cached_property
     def scanner(self) -> _core.Scanner:
-        return self._scanner
+        return Automaton([self._rule]).scanner
 
     def judge_cuts(self, gaps: Gaps) -> None:
         before, after = unicode.within(self._members, np.stack([gaps.before, gaps.after]))
-        gaps.split(self._breaks[before.astype(int), after.astype(int)])
+        joins = np.array([[self._rule.joins(a, b) for b in (False, True)] for a in (False, True)])
+        gaps.split((before | after) & ~joins[before.astype(int), after.astype(int)])
 
 
 def whitespace_split() -> list[Step]:

@@ -9,6 +9,8 @@ from pydantic import Field
 from isotok import _core
 from isotok.text import unicode
 from isotok.text.patterns import Pattern
+from isotok.text.patterns.automaton import Automaton
+from isotok.text.patterns.bimachine import Rule
 from isotok.text.patterns.tree import Alternation, Chain, OneOf, Repeat
 from isotok.text.pre_tokenizers.delimiters import Delimiters
 from isotok.text.spec_values import Behavior, PatternSpec
@@ -24,8 +26,14 @@ class Split(Splitter):
         self._behavior = behavior
         self._invert = invert
 
+    @property
+    def rules(self) -> list[Rule]:
+        return [Rule(self._pattern.tree, self._behavior, self._invert)]
+
     @cached_property
     def scanner(self) -> _core.Scanner | None:
+        if automaton := Automaton.of(*self.rules):
+            return automaton.scanner
         if self._pattern.can_be_empty or self._behavior not in ("Isolated", "Removed"):
             return None
         keeps_all = self._behavior == "Isolated"
