@@ -1,5 +1,7 @@
 """What counting tells the user about a config."""
 
+import re
+
 import pytest
 
 import isotok
@@ -38,17 +40,21 @@ def test_saved_counts_come_with_what_to_change(is_mixed, data, tmp_path):
         assert (advice in str(refusal.value)) == is_mixed
 
 
-@pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")
+def saved_in(message):
+    return re.search(r"saved as (\S+saved-counts-\w+\.parquet)", message)[1]
+
+
 @pytest.mark.parametrize("failure", [MemoryError, isotok.InputError])
-def test_counts_are_saved_whatever_stops_learning(failure, data, tmp_path, monkeypatch):
+def test_counts_are_saved_whatever_stops_learning(failure, data, tmp_path, monkeypatch, recwarn):
     def fail(*_):
         raise failure("Stopped.")
 
     keys = {"vocab_size": 400, "output": tmp_path / "out"}
-    with monkeypatch.context() as patch, pytest.raises(failure):
+    with monkeypatch.context() as patch, pytest.raises(failure) as raised:
         patch.setattr("isotok.models.learn", fail)
         isotok.train(keys, corpus=data)
-    (saved,) = (tmp_path / "out").iterdir()
+    saved = saved_in(" ".join([str(raised.value), *(str(one.message) for one in recwarn)]))
+    assert not (tmp_path / "out").exists()
     expected = isotok.train(corpus=data, vocab_size=400)
     assert isotok.train(keys, corpus=saved).fingerprint == expected.fingerprint
 
@@ -57,8 +63,8 @@ def test_a_misspelt_parity_group_is_named_by_check_and_costs_no_counts(data, tmp
     options = ("--vocab-size=400", "--set=corpus.group_by=lang")
     wrong, right = "--set=parity.ratios.enn=2", "--set=parity.ratios.en=2"
     assert "no group 'enn'" in call("check", "--corpus", data, *options, wrong, expect=2).err
-    call("train", "--corpus", data, *options, wrong, "-o", tmp_path / "a", expect=2)
-    (saved,) = (tmp_path / "a").iterdir()
+    failed = call("train", "--corpus", data, *options, wrong, "-o", tmp_path / "a", expect=2)
+    saved = saved_in(failed.err)
     call("train", "--corpus", saved, options[0], right, "-o", tmp_path / "a")
     call("train", "--corpus", data, *options, right, "-o", tmp_path / "b")
     assert len({(tmp_path / name / "tokenizer.json").read_bytes() for name in "ab"}) == 1

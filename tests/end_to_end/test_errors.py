@@ -71,9 +71,6 @@ def test_a_bad_config_or_input(earlier, command, config, message):
 )
 def test_a_bad_command(earlier, arguments, message):
     assert message in call(*arguments.split(), expect=2).err
-    if "on_shortfall=error" in arguments:  # It fails after counting, and so keeps the counts.
-        (saved,) = Path("out").glob("saved-counts-*.parquet")
-        saved.unlink()
     assert everything_in("out") == earlier
 
 

@@ -28,7 +28,7 @@ def both(name):
 
 
 def only(tokenizer, data, **options):
-    (found,) = evaluate(tokenizer, data, **{"run": LOCAL} | options).tokenizers
+    (found,) = evaluate(tokenizer, data, **{"run": LOCAL, "quote": True} | options).tokenizers
     return found
 
 

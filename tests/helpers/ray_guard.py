@@ -7,6 +7,7 @@ stock `ray.init()` asks cloud metadata addresses whatever the environment says.
 
 import os
 import secrets
+import tempfile
 
 import pytest
 
@@ -43,10 +44,14 @@ _OF_THE_DEVELOPER = (
 )
 
 
-def pytest_configure():
+def pytest_configure(config):
     for name in _OF_THE_DEVELOPER:
         os.environ.pop(name, None)
     os.environ.update(SETTINGS)
+    # What failed runs save must not pile up in the developer's home.
+    state = tempfile.TemporaryDirectory(prefix="isotok-state-")
+    config.add_cleanup(state.cleanup)
+    os.environ["XDG_STATE_HOME"] = state.name
 
 
 @pytest.fixture(scope="module")

@@ -41,7 +41,7 @@ def train(texts, config=CONFIG):
 
 
 def audit(*arguments):
-    return json.loads(call("audit", *(arguments or ["out"]), "--json").out)
+    return json.loads(call("audit", *(arguments or ["out"]), "--json", "--quote").out)
 
 
 def printed_config():
@@ -153,7 +153,7 @@ def test_long_tokens_twins_keys_and_unused_tokens():
     assert [s["reasons"] for s in elsewhere if s["text"] == word] == [["never used"]]
 
     printed = printed_config()
-    assert '{"pattern": "stst"}' in printed
+    assert "stst" not in printed and "Keep any forbidden_tokens" in printed
     train(texts, CONFIG + printed)
     left = {s["text"]: s["reasons"] for s in audit()["suspects"]}
     assert ["twin"] in left.values()

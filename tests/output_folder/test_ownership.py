@@ -16,7 +16,6 @@ from tests.helpers.trained import trained
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     Path("a.txt").write_text("".join(corpora.documents(20)), "utf-8")
 
 

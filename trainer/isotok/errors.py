@@ -3,8 +3,15 @@
 Each takes one argument, the message, because Ray cannot carry other exceptions between processes.
 """
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+# A path that was made absolute has one slash after its scheme.
+_URL = re.compile(r"(?<![\w+.-])([a-zA-Z][\w+.-]+)(://?)(\S+)")
+_HOST_AND_PORT = re.compile(r"(localhost|[^:@]+\.[^:@]+|\[[^@]+\]):\d+")
+_NAMES_A_USER = ("abfs", "abfss", "az", "wasb", "wasbs", "sftp", "ssh", "ftp", "smb", "hdfs", "oci")
+"""In these schemes, a name before an @ is a user or a container, and is no token."""
 
 
 class IsotokError(Exception):
@@ -21,6 +28,9 @@ class IsotokError(Exception):
     """
 
     exit_code = 1
+
+    def __init__(self, *messages: object) -> None:
+        super().__init__(*(redacted(m) if isinstance(m, str) else m for m in messages))
 
 
 class ConfigError(IsotokError, ValueError):
@@ -47,6 +57,10 @@ class InputError(IsotokError, ValueError):
 
 def explain(error: BaseException) -> str:
     """What to tell the user when a command or a job ends with this exception."""
+    return redacted(_explained(error))
+
+
+def _explained(error: BaseException) -> str:
     match error:
         case IsotokError():
             return str(error)
@@ -60,6 +74,31 @@ def explain(error: BaseException) -> str:
             return f"{path}: {reason}."
         case _:
             return f"{type(error).__name__}: {error}. ISOTOK_TRACEBACK=1 shows where."
+
+
+def redacted(text: str) -> str:
+    """The text with `***` for the password, token or query of each URL in it.
+
+    This defines a URL's credentials. Errors, warnings and logs all pass through here.
+    """
+    return _URL.sub(_redacted_url, text) if ":/" in text else text
+
+
+def _redacted_url(url: re.Match[str]) -> str:
+    scheme, separator, rest = url.groups()
+    is_web = scheme.lower() in ("http", "https")
+    host = rest.partition("/")[0]
+    # A password may hold a slash or an @, so it is taken to reach to the last @.
+    has_password = ":" in host.partition("@")[0] and not _HOST_AND_PORT.fullmatch(host)
+    has_token = "@" in host.partition("?")[0] and scheme.lower() not in _NAMES_A_USER
+    if "@" in rest and (has_password or has_token):
+        user, _, rest = rest.rpartition("@")
+        rest = "***" if "?" in user and "=" in user else f"***@{rest}"
+    # Outside the web, a ? with no = after it is a glob.
+    if query := re.search(r"\?.|#.*=" if is_web else r"\?[^/]*=", rest):
+        punctuation = rest[len(rest.rstrip(".,:;'\")")) :]
+        rest = f"{rest[: query.start() + 1]}***{punctuation}"
+    return scheme + separator + rest
 
 
 def first_line(error: BaseException) -> str:
@@ -82,5 +121,5 @@ def suggest(wrong: object, names: Iterable[str]) -> str:
 
 def shown(value: object) -> str:
     """A value, short enough to quote in a message."""
-    text = repr(value)
+    text = redacted(repr(value))
     return text if len(text) <= 60 else f"{text[:57]}..."

@@ -22,6 +22,9 @@ def audit(
     data: data_options.DataPaths = None,
     config_file: data_options.ConfigFile = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every token.")] = False,
+    quote: Annotated[
+        bool, typer.Option("--quote", help="Show an excerpt of a line that uses each suspect.")
+    ] = False,
     overrides: data_options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:
@@ -45,7 +48,7 @@ def audit(
         raise InputError(
             f"{error} This is the corpus of run.json, which --data replaces."
         ) from None
-    print(result.to_json() if as_json else result.to_text())
+    print(result.to_json(quote) if as_json else result.to_text(quote))
 
 
 def _recorded_data(

@@ -8,14 +8,29 @@ import sys
 import threading
 import warnings
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stderr
+from typing import Any, TextIO, cast
 
 from isotok.common.stopping import calls_end_within
-from isotok.errors import IsotokError, explain
+from isotok.errors import IsotokError, explain, redacted
 from isotok.progress import IsotokWarning
 from isotok.progress.terminal import say
 
 FAILURE = 1
+
+
+class _Redacting:
+    """A stream that hides URLs' credentials, also in usage errors, logs and tracebacks."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(redacted(text) if isinstance(text, str) else text)
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def program() -> int:
@@ -26,7 +41,10 @@ def program() -> int:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Imports and vocabularies make many lasting objects and few cycles, so collect rarely.
     gc.set_threshold(500_000)
-    code = main()
+    try:
+        code = main()
+    finally:
+        sys.stderr = _Redacting(sys.stderr)  # For the traceback that ISOTOK_TRACEBACK asks for.
     if not calls_end_within(0):
         # At a normal exit, Arrow would wait for its requests to a store that hangs.
         sys.stdout.flush()
@@ -58,6 +76,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings(), ExitStack() as undo:
+            undo.enter_context(redirect_stderr(cast(TextIO, _Redacting(sys.stderr))))
             warnings.simplefilter("always", IsotokWarning)
             warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
             if threading.current_thread() is threading.main_thread():

@@ -60,6 +60,8 @@ def _sentence(problem: ErrorDetails, key: KeyPath, schema: type[BaseModel]) -> s
     kind, value = problem["type"], problem["input"]
     if kind == "extra_forbidden":
         return f"Unknown key {shown(name)}. {_remedy_for_key(key, schema)}"
+    if key[:1] == ("forbidden_tokens",) and kind in _EXPECTED:  # The value is private.
+        return f"{name} must be {_EXPECTED[kind]}."
     if kind == "missing":
         return f"{name} is required. Add it."
     if kind == "literal_error":

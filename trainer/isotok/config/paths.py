@@ -8,6 +8,7 @@ from isotok.config.field_types import Section
 from isotok.config.places import MAX_DEPTH, KeyPath, dotted
 from isotok.config.schema import is_template
 from isotok.errors import ConfigError
+from isotok.storage.files import refuse_credentials
 from isotok.tokenizer_file import HubName, is_hub_name
 
 SOURCE_KEYS = {("corpus",), ("parity", "text")}
@@ -45,7 +46,10 @@ def _absolute(value: Any, names: tuple[str, ...], folder: str) -> str:
     if isinstance(value, HubName):
         return value
     path = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
-    if not path or "://" in path or (names == ("chat_template",) and is_template(path)):
+    if not path or (names == ("chat_template",) and is_template(path)):
+        return path
+    if "://" in path:
+        refuse_credentials(path)
         return path
     if names in _TOKENIZER_KEYS and isinstance(value, str) and is_hub_name(path, folder):
         return HubName(path)

@@ -110,7 +110,7 @@ def _metrics(
         tokens_by_class=ByClass(*by_class),
         change_by_class=changes,
         parity=parity,
-        example_loss=tally.loss[1] if tally.loss else None,
+        example_loss=tally.loss[1] if quote and tally.loss else None,
         change=_ratio(moments[Count.TOKENS] - baseline, baseline),
         margins=Margins(
             round_trip=moments.margin(Count.LOST, Count.DOCUMENTS),

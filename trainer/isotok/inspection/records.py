@@ -14,7 +14,13 @@ from pydantic import BaseModel, ValidationError
 from isotok import storage
 from isotok.config.loading import Draft
 from isotok.errors import InputError
-from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, listed_files
+from isotok.output_folder.manifest import (
+    MANIFEST,
+    RUN_FORMAT,
+    RUN_RECORD,
+    listed_files,
+    with_forbidden_hashed,
+)
 from isotok.progress import warn
 from isotok.storage import small_files
 from isotok.tokenizer import Tokenizer, folders
@@ -42,6 +48,7 @@ class SourceContent(BaseModel):
 class RecordedRun(BaseModel):
     """The parts of run.json that say what shaped the result."""
 
+    format_version: int
     config: dict[str, Any]
     inputs: list[SourceContent]
     groups: list[SourceContent]
@@ -52,7 +59,7 @@ class RecordedRun(BaseModel):
     def parse(cls, content: bytes, path: str) -> RecordedRun:
         try:
             data = json.loads(content)
-            if data["format"] == run_record.FORMAT:
+            if data["format"] == RUN_FORMAT:
                 if data["format_version"] > run_record.FORMAT_VERSION:
                     raise InputError(f"{path} is from a newer isotok. Upgrade isotok.")
                 return cls.model_validate(data)
@@ -138,4 +145,4 @@ class Provenance:
 def _manifest_in(files: Mapping[str, bytes]) -> dict[str, Any]:
     manifest = json.loads(files[MANIFEST]) if listed_files(files.get(MANIFEST, b"")) else {}
     is_trained = manifest.get("word_table_xxh3") and isinstance(manifest.get("options"), dict)
-    return manifest if is_trained else {}
+    return manifest | {"options": with_forbidden_hashed(manifest["options"])} if is_trained else {}

@@ -67,6 +67,11 @@ def _config(record: RecordedRun, path: str, overrides: Iterable[str]) -> Config:
     draft = record.draft(path)
     for override in overrides:
         draft.override(override)
+    if isinstance(hashed := draft.data.get("forbidden_tokens"), dict) and "sha256" in hashed:
+        raise ConfigError(
+            f"{path} holds only a hash of forbidden_tokens. Give the list, as in "
+            "--set 'forbidden_tokens=[A, B]'."
+        )
     sources = draft.data.get("corpus")
     for number, source in enumerate(sources if isinstance(sources, list) else ()):
         if isinstance(source, dict) and not source.get("path"):
@@ -109,9 +114,19 @@ def _compare(folder: str, stored: Provenance, files: Files) -> Reproduction:
     if later := {name: intact[name] for name in added if name not in files}:
         files = files | later | {MANIFEST: manifest.with_exports(files[MANIFEST], later)}
     names = {*files, *(listed_files(intact.get(MANIFEST, b"")) or ())} - {RUN_RECORD}
+    if stored.manifest and _is_same_run(stored, Provenance.of(files)):
+        names.discard(MANIFEST)
     different = sorted(name for name in names if _read(folder, name) != files.get(name))
     difference = Diff.between(stored, Provenance.of(files)) if different else None
     return Reproduction(folder, different, sha256(files[TOKENIZER]), faults, difference)
+
+
+def _is_same_run(stored: Provenance, new: Provenance) -> bool:
+    """Whether a manifest of release 0.2.0 or 0.1.0 says the same as the new one."""
+    if not stored.record or stored.record.format_version > 1:
+        return False
+    options = {k: v for k, v in new.manifest["options"].items() if k != "allow_private_tokens"}
+    return stored.manifest == new.manifest | {"options": options}
 
 
 def _read(folder: str, name: str) -> bytes | None:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from isotok.common.strings import Strings
-from isotok.text.patterns import Pattern
+from isotok.text.patterns import Pattern, parser
+from isotok.text.patterns.tree import Alternation
 
 _SPACE_MARK = "▁".encode()
 
@@ -20,15 +21,17 @@ class Forbidden:
     def rule(self) -> Callable[[bytes], bool]:
         """A test of whether a token's raw text is allowed. A ▁ also matches as a space."""
         texts = re.compile(b"|".join(re.escape(text.encode()) for text in self.texts) or b"(?!)")
-        matchers = [Pattern.of({"Regex": pattern}).matcher for pattern in self.patterns]
+        # Each matcher has a table of all characters, so the patterns are joined into one.
+        trees = tuple(parser.parse(pattern, True) for pattern in self.patterns)
+        matcher = Pattern("forbidden_tokens", Alternation(trees)).matcher if trees else None
         not_exempt = np.zeros(1, np.bool_)
 
         def is_clean(raw: bytes) -> bool:
             if texts.search(raw):
                 return False
-            if not matchers:
+            if matcher is None:
                 return True
             text = Strings.of([raw.decode(errors="replace")])
-            return not any(len(matcher.find(text, not_exempt)[0]) for matcher in matchers)
+            return not len(matcher.find(text, not_exempt)[0])
 
         return lambda raw: all(map(is_clean, {raw, raw.replace(_SPACE_MARK, b" ")}))

@@ -34,6 +34,19 @@ def with_manifest(
     return listed | {MANIFEST: to_json(manifest)}
 
 
+def with_forbidden_hashed(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options with `{"sha256": ...}` in place of a list of `forbidden_tokens`.
+
+    The list is private. Its hash shows whether two runs had the same entries, in any order.
+    """
+    entries = options.get("forbidden_tokens")
+    if not (entries and isinstance(entries, list)):
+        return dict(options)
+    written = [entry if isinstance(entry, dict) else {"text": entry} for entry in entries]
+    lines = {json.dumps([kind, text]) for one in written for kind, text in one.items() if text}
+    return {**options, "forbidden_tokens": {"sha256": sha256("\n".join(sorted(lines)).encode())}}
+
+
 def with_exports(manifest: bytes, files: Mapping[str, bytes]) -> bytes:
     """A manifest that also lists the files that `isotok export` adds to its folder."""
     data = json.loads(manifest)

@@ -12,9 +12,9 @@ from isotok.tokenizer_file.names import TOKENIZER
 
 
 def rescue_folder() -> str:
-    """A folder that only this user can read: isotok's cache, or else a temporary folder."""
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    folder = os.path.join(cache, "isotok")
+    """A folder that only this user can read: ~/.local/state/isotok, or else a temporary one."""
+    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    folder = os.path.join(state, "isotok")
     try:
         os.makedirs(folder, 0o700, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()

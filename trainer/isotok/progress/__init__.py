@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from isotok.errors import redacted
+
 Advance = Callable[[int], None]
 """Reports the amount of a stage's work that was just done. Any thread may call it."""
 
@@ -30,6 +32,7 @@ class IsotokWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue an `IsotokWarning`. A command prints it on stderr, and run.json lists it."""
+    message = redacted(message)
     _recorded.get([]).append(message)
     warnings.warn(message, IsotokWarning, stacklevel=2)
 

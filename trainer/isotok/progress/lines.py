@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from isotok.common.formatting import duration, quantity
+from isotok.errors import redacted
 from isotok.progress import Advance, Progress
 
 STAGE_LINE = re.compile(r"(\[\d+/\d+\] )?[A-Z][\w ]*: \d.*(\d s|\d min|/s|so far|left)")
@@ -82,7 +83,7 @@ class Logged(Periodic):
         self._log = log
 
     def note(self, message: str) -> None:
-        self._log(message)
+        self._log(redacted(message))
 
 
 class Notebook(Periodic):
@@ -91,7 +92,7 @@ class Notebook(Periodic):
     period = 0.5
 
     def note(self, message: str) -> None:
-        print(message, flush=True)
+        print(redacted(message), flush=True)
 
     @contextmanager
     def showing(self, stage: StageProgress) -> Iterator[None]:

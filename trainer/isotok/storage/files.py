@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from isotok.errors import ConfigError, InputError
+from isotok.errors import ConfigError, InputError, redacted
 
 _URL = re.compile(r"[a-zA-Z][\w+.-]+://")
 
@@ -42,21 +42,14 @@ def require_writable(path: str) -> None:
 def refuse_credentials(url: str) -> None:
     """Raise ConfigError if the URL may hold a password or a token."""
     scheme, _, key = url.partition("://")
-    host = key.partition("/")[0]
-    user, at, _ = host.rpartition("@")
-    is_web = scheme in ("http", "https")
-    if is_web and "?" in key:
-        raise ConfigError(
-            f"{url.partition('?')[0].replace(user + at, '')} has a query, which may hold "
-            "credentials, and paths are written to logs and run.json. Remove it, or download the "
-            "file first."
-        )
-    # Other stores have names before an @, as abfs://container@account and sftp://user@host do.
-    if ":" in user or (at and (is_web or is_bucket(url))) or (":" in host and is_bucket(url)):
-        raise ConfigError(
-            f"Keep credentials out of {scheme}:// paths, which are written to logs and run.json. "
-            "Give them in the environment."
-        )
+    if is_bucket(url) and ":" in key.partition("/")[0]:
+        url = f"{scheme}://***"  # A bucket has no port, so this is a key and its secret.
+    elif redacted(url := url.replace(" ", "%20")) == url:
+        return
+    raise ConfigError(
+        f"Keep credentials out of paths such as {url}, since paths are written to logs and "
+        "run.json. Give them in the environment. For a URL with a query, download the file first."
+    )
 
 
 def changed(path: str) -> InputError:

@@ -35,7 +35,7 @@ def run_training(
         record.step("count")
         with select(recipe, record, unread) as dataset:
             counts = counting.count(dataset)
-            with counts_saved_on_failure(counts, dataset, config.output):
+            with counts_saved_on_failure(counts, dataset):
                 record.add_inputs(dataset, counts)
                 record.step("sort")
                 with word_table.open_table(recipe, dataset, counts, parallel_text) as words:

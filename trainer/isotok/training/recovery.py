@@ -1,34 +1,35 @@
 """Saves the counts of a run that fails after counting, so that the corpus is not read again."""
 
-import tempfile
+import hashlib
+import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from isotok import storage
 from isotok.counting import Counts
 from isotok.counting.counts_writer import write_counts_file
 from isotok.dataset import DataConfig, Dataset
 from isotok.errors import IsotokError
+from isotok.output_folder.rescue import rescue_folder
 from isotok.progress import warn
 
 
 @contextmanager
-def counts_saved_on_failure(counts: Counts, dataset: Dataset, output: str | None) -> Iterator[None]:
+def counts_saved_on_failure(counts: Counts, dataset: Dataset) -> Iterator[None]:
     """If the block raises, save the counts, and add their place to the error."""
     try:
         yield
     except IsotokError as error:
-        error.args = (f"{error} {_save(counts, dataset, output)}",)
+        error.args = (f"{error} {_save(counts, dataset)}",)
         raise
     except Exception as error:
         # The learner's frames hold its memory, which saving may need.
         traceback.clear_frames(error.__traceback__)
-        warn(_save(counts, dataset, output))
+        warn(_save(counts, dataset))
         raise
 
 
-def _save(counts: Counts, dataset: Dataset, output: str | None) -> str:
+def _save(counts: Counts, dataset: Dataset) -> str:
     """Try to save the counts, and return a sentence that says how that went."""
     work_dir = dataset.config.run.work_dir
     if work_dir and dataset.size is not None:
@@ -36,14 +37,24 @@ def _save(counts: Counts, dataset: Dataset, output: str | None) -> str:
     if dataset.config.is_reread:
         return "No counts were saved: with min_documents, only run.work_dir can keep them."
     try:
-        folder = output or tempfile.mkdtemp(prefix="isotok-")
-        path = storage.join(folder, f"saved-counts-{dataset.pipeline.fingerprint[-8:]}.parquet")
-        if any(file.path == path for file in dataset.corpus.files):
-            return f"The counts in {path} are left as they were."
-        write_counts_file(counts, dataset, path)
+        path = _write_by_content(counts, dataset)
     except (IsotokError, OSError) as error:
         return f"The counts could not be saved. {error}"
     return f"The counts are saved as {path}: give that as the corpus.{_to_change(dataset.config)}"
+
+
+def _write_by_content(counts: Counts, dataset: Dataset) -> str:
+    """Write a counts file that is named by its hash, so that it replaces no other counts."""
+    folder = rescue_folder()
+    write_counts_file(counts, dataset, unnamed := os.path.join(folder, f".{os.urandom(8).hex()}"))
+    with open(unnamed, "rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    path = os.path.join(folder, f"saved-counts-{digest[:16]}.parquet")
+    if os.path.exists(path):  # Another run may be reading it.
+        os.unlink(unnamed)
+    else:
+        os.replace(unnamed, path)
+    return path
 
 
 def _to_change(config: DataConfig) -> str:

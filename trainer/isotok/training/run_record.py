@@ -16,11 +16,17 @@ from isotok.counting import Counts
 from isotok.counting.content_hashes import content_hashes
 from isotok.dataset import Dataset
 from isotok.models import Groups
-from isotok.output_folder.manifest import RUN_RECORD
+from isotok.output_folder.manifest import RUN_FORMAT, RUN_RECORD, with_forbidden_hashed
 from isotok.progress import Advance, Forwarding, Progress, recording_warnings
 
-FORMAT = "isotok-run"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""In version 1, `forbidden_tokens` is a list, and tokens could be private by default."""
+
+_INPUT_KEYS = (
+    "source", "revision", "file_count", "stored_bytes", "skipped_file_count", "documents", "bytes",
+    "skipped", "replaced", "duplicates", "files", "skipped_files", "faults",
+)  # fmt: skip
+"""All that is recorded of a source. The record may be published, so it names none of the files."""
 
 
 class RunRecord(Forwarding):
@@ -32,11 +38,11 @@ class RunRecord(Forwarding):
         self._seconds: dict[str, float] = {}
         self._warnings = warnings
         self._facts: dict[str, Any] = {
-            "format": FORMAT,
+            "format": RUN_FORMAT,
             "format_version": FORMAT_VERSION,
             "started": datetime.now(UTC).isoformat(timespec="seconds"),
             "versions": {"isotok": __version__, "python": platform.python_version()},
-            "config": config,
+            "config": _publishable(config),
         }
 
     @contextmanager
@@ -50,6 +56,7 @@ class RunRecord(Forwarding):
     def add_inputs(self, dataset: Dataset, counts: Counts) -> None:
         """Record the corpus that the run has read, with a hash of each source and group."""
         facts = dataset.describe(counts.reports, counts.mixture)
+        facts["inputs"] = [{k: row[k] for k in _INPUT_KEYS if k in row} for row in facts["inputs"]]
         with self._timing("content hashes"):
             hashes = content_hashes(counts, dataset.executor)
         for rows, digests in ((facts["inputs"], hashes.sources), (facts["groups"], hashes.groups)):
@@ -79,6 +86,14 @@ class RunRecord(Forwarding):
         yield
         own = time.monotonic() - start - (sum(self._seconds.values()) - timed)
         self._seconds[name] = self._seconds.get(name, 0) + own
+
+
+def _publishable(config: dict[str, Any]) -> dict[str, Any]:
+    """The config with a hash for its forbidden tokens, and without the cluster's address."""
+    config = with_forbidden_hashed(config)
+    if run := config.get("run"):
+        return config | {"run": {key: run[key] for key in run if key != "address"}}
+    return config
 
 
 @contextmanager

@@ -6,7 +6,6 @@ Each distinct line is then encoded once, on its own.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -24,6 +23,7 @@ from isotok.dataset import Dataset
 from isotok.dataset.mixture import GroupId
 from isotok.engine import BlockRef
 from isotok.evaluate.document_counts import distinct_tokens
+from isotok.models.private import ADDRESS, SHORTEST_KEY
 from isotok.text import Pipeline
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer.bulk import Column
@@ -33,11 +33,6 @@ LINES = Pipeline(
 )
 
 MANY_COPIES = 10
-_SHORTEST_KEY = 20
-_EMAIL = rb"(?<![\w.%+-])[\w.%+-]++@[\w-]++(?:\.[a-zA-Z][\w-]*+)+"
-_KEY = rb"(?<![^\W_])(?=[^\W_]*\d[a-zA-Z]+\d)[^\W_]{%d,}" % _SHORTEST_KEY
-ADDRESS = re.compile(_EMAIL + b"|" + _KEY)
-"""An email address, or a long run in which letters and digits alternate."""
 
 _IS_ALPHANUMERIC = np.array([bytes([byte]).isalnum() for byte in range(256)])
 _CHUNK_BYTES = 1 << 20
@@ -157,7 +152,7 @@ def _addresses(lines: Strings) -> Iterator[tuple[int, bytes]]:
     content, offsets = lines.content, lines.offsets - lines.offsets[0]
     # The pattern is slow, so it sees only the lines that have an @ or a long run.
     gaps = np.flatnonzero(np.concatenate([[True], ~_IS_ALPHANUMERIC[content], [True]]))
-    is_long = np.diff(gaps) > _SHORTEST_KEY
+    is_long = np.diff(gaps) > SHORTEST_KEY
     firsts = np.append(gaps[:-1][is_long], np.flatnonzero(content == ord("@")))
     lasts = np.append(gaps[1:][is_long] - 2, firsts[is_long.sum() :])
     # A run can span rows, since the last line of a document may have no line break.

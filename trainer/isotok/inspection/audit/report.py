@@ -46,16 +46,16 @@ class Audit:
     """Keys that would remove more suspects, at the price of changing the text."""
     tokens: list[TokenFacts]
 
-    def to_json(self) -> str:
+    def to_json(self, quote: bool) -> str:
         suspects = [
-            facts._asdict() | {"reasons": reasons, "example": example}
+            facts._asdict() | {"reasons": reasons, "example": example if quote else None}
             for facts, reasons, example in self.suspects
         ]
         header = {"format": FORMAT, "format_version": FORMAT_VERSION}
         rows = {"suspects": suspects, "tokens": [facts._asdict() for facts in self.tokens]}
         return json.dumps(header | vars(self) | rows)
 
-    def to_text(self) -> str:
+    def to_text(self, quote: bool) -> str:
         reasons = Counter(suspect.reasons[0] for suspect in self.suspects)
         summary = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
         documents = "1 document" if self.documents == 1 else f"{self.documents:,} documents"
@@ -67,7 +67,8 @@ class Audit:
         entries = groupby(self.suspects, lambda suspect: (suspect.reasons[0], suspect.example))
         for rank, ((reason, example), members) in enumerate(islice(entries, _ENTRIES_SHOWN), 1):
             tokens = list(members)
-            lines += ["", f"{rank}. {reason}" + (f": {visible(example)}" if example else "")]
+            excerpt = f": {visible(example)}" if quote and example else ""
+            lines += ["", f"{rank}. {reason}{excerpt}"]
             lines += map(_row, tokens[:_TOKENS_SHOWN])
             if len(tokens) > _TOKENS_SHOWN:
                 lines.append(f"    and {len(tokens) - _TOKENS_SHOWN:,} more")
@@ -76,6 +77,8 @@ class Audit:
         if self.config:
             lines += ["", "# To keep them out, train again with these lines in the config:"]
             lines += (f"{key}: {_as_yaml(value)}" for key, value in self.config.items())
+            if "forbidden_tokens" in self.config:
+                lines.append("# Keep any forbidden_tokens that the config has already.")
         for key, value in self.lossy_config.items():
             lines += ["", "# This removes every twin, but rewrites text, such as ² to 2:"]
             lines.append(f"#{key}: {_as_yaml(value)}")

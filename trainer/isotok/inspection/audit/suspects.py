@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok.evaluate.document_counts import rare_tokens
-from isotok.inspection.audit.lines import ADDRESS, MANY_COPIES, LineCounts
+from isotok.inspection.audit.lines import MANY_COPIES, LineCounts
 from isotok.inspection.audit.report import Reason, Suspect, TokenFacts
+from isotok.models.private import is_public
 from isotok.text import Pipeline
 from isotok.text.specs import flatten
 from isotok.tokenizer_file.token_graph import TokenGraph
@@ -25,14 +26,13 @@ _MIN_DOCUMENTS = 3
 _MOST_USES_LEFT = 10
 _SHORTEST_PART_OF_ADDRESS = 4
 _SPECIAL = re.compile(r"[][\\.+*?^$(){}|]")
-_HOST = re.compile(rb"://[\w-]+\.[\w-]+|\d+\.\d+\.\d+\.\d+")
 
 
 def by_text(graph: TokenGraph) -> Findings:
     """The suspects that a token's text alone reveals."""
     texts = {id: graph.meanings[id] for id in graph.learned}
     return {
-        "address or key": {id for id, t in texts.items() if ADDRESS.search(t) or _HOST.search(t)},
+        "address or key": {id for id, t in texts.items() if not is_public(t)},
         "very long": {id for id in texts if len(graph.body(id)) > _LONGEST},
         "twin": _twins(graph, "NFKC"),
     }
@@ -115,8 +115,7 @@ def remedies(
     if "twin" in found and "extend" not in options and _twins(graph, "NFC"):
         config["normalizer"] = _normalizer_with("NFC", graph)
     if "address or key" in found:
-        entries = _forbidding(graph, findings["address or key"], tokens)
-        config["forbidden_tokens"] = [*options.get("forbidden_tokens", ()), *entries]
+        config["forbidden_tokens"] = _forbidding(graph, findings["address or key"], tokens)
     if "compat" in options:  # `compat` refuses the keys that the trainers of `tokenizers` lack.
         lacking = ["min_documents", "forbidden_tokens"]
         if graph.file.format != "BPE":
