@@ -12,7 +12,7 @@ from tests.dataset.mixing import as_config
 from tests.helpers import corpora
 from tests.helpers.command_line import call
 from tests.helpers.peer_tokenizers import theirs_of
-from tests.helpers.trained import train, trained
+from tests.helpers.trained import folder_of, train, trained
 from tests.reference import evaluation, mixture, pruning
 
 pytestmark = pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")
@@ -106,3 +106,21 @@ def test_with_a_config_eval_reads_the_held_out_documents_and_prune_the_rest(tmp_
     expected = isotok.prune(base, to=400, data=as_config(kept))
     assert isotok.Tokenizer.load(tmp_path / "small").vocab == expected.vocab
     assert "--data PATH, or --config" in call("eval", base, expect=2).err
+
+
+def test_holdout_with_data_leaves_prune_the_rest_and_eval_the_whole(tmp_path):
+    base, records = folder_of("gpt2", tmp_path), corpora.records(40)
+    data = corpora.write_jsonl(tmp_path / "a.jsonl", records)
+    config = tmp_path / "config.yaml"
+    config.write_text("corpus: a.jsonl\nholdout: 0.2")
+    call("prune", base, "--to=400", "--data", data, "--set=holdout=0.2", "-o", tmp_path / "small")
+    expected = isotok.prune(base, to=400, config=config)
+    assert isotok.Tokenizer.load(tmp_path / "small").vocab == expected.vocab
+
+    def documents(*options):
+        said = call("eval", base, "--config", config, "--json", *options).out
+        return json.loads(said)["tokenizers"][0]["total"]["documents"]
+
+    assert documents() == documents("--data", data, "--set=holdout=0.2") < 20
+    assert documents("--data", data) == 40
+    assert evaluate(base, data, config=config).tokenizers[0].total.documents == 40

@@ -42,6 +42,14 @@ def data_config(
     return finish_data(options.draft_config(config, None, corpus=paths or None), overrides, **flags)
 
 
+def measured_text(
+    config: str | None, paths: list[str] | None, overrides: list[str] | None, **flags: str | None
+) -> DataConfig:
+    """As `data_config`, but a config's `holdout` divides only its own corpus, and not `--data`."""
+    whole = ["holdout=null"] if config and paths else []
+    return data_config(config, paths, [*whole, *(overrides or ())], **flags)
+
+
 def finish_data(draft: Draft, overrides: list[str] | None, **flags: str | None) -> DataConfig:
     """Apply `--set` and `flags` to a draft config, and validate it.
 

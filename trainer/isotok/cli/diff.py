@@ -27,7 +27,7 @@ def diff(
     from isotok.inspection.records import Provenance
 
     has_text = data or config_file or overrides
-    text = data_options.data_config(config_file, data, overrides) if has_text else None
+    text = data_options.measured_text(config_file, data, overrides) if has_text else None
     progress = open_progress(quiet)
     a, b = Provenance.load(first), Provenance.load(second)
     difference = Diff.between(a, b)

@@ -85,7 +85,7 @@ def evaluate(
     model = model_shape(width, layers)
     if per_file and group_by:
         raise ConfigError("Choose one of --group-by and --per-file.")
-    config = data_options.data_config(config_file, data, overrides, group_by=group_by)
+    config = data_options.measured_text(config_file, data, overrides, group_by=group_by)
     if html is not None:
         page.check_destination(html)
         config = config.writing(html)

@@ -26,4 +26,4 @@ def prune(
     from isotok.pruning import run_pruning
 
     config = data_options.data_config(config_file, data, overrides)
-    run_pruning(path, size, config, output, open_progress(quiet), config_file is None)
+    run_pruning(path, size, config, output, open_progress(quiet))

@@ -54,7 +54,7 @@ def evaluate(
         per_file: Whether each file is a group, where a source has no `group_by`.
         run: How to run, as `run` in `isotok.train`. It never changes the results.
         config: A training config that gives the corpus, selection and weights. If it sets
-            `holdout`, only the held-out documents are measured.
+            `holdout`, only the held-out documents are measured, unless `data` is given.
         baseline: The name of one of the tokenizers. Each `change` is relative to its tokens.
         width: The hidden size of a model. With it, each vocabulary size gets a cost in compute.
         layers: The number of layers of that model. By default, `width` over 128.
@@ -74,6 +74,8 @@ def evaluate(
     [('small', False), ('large', True)]
     """
     text, model = DataConfig.load(config, data, run), model_shape(width, layers)
+    if data is not None:  # A config's `holdout` divides only its own corpus.
+        text = replace(text, holdout=None)
     found = run_evaluation(
         by_name(tokenizers), text, parity, per_file, python_progress(), baseline, model, quote
     )

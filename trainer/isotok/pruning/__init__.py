@@ -51,7 +51,7 @@ def prune(
     (500, 'to be')
     """
     text = DataConfig.load(config, data, run)
-    return run_pruning(tokenizer, to, text, output, python_progress(), on_held_out=False)
+    return run_pruning(tokenizer, to, text, output, python_progress())
 
 
 def run_pruning(
@@ -60,9 +60,8 @@ def run_pruning(
     config: DataConfig,
     output: str | os.PathLike[str] | None,
     progress: Progress,
-    on_held_out: bool,
 ) -> Tokenizer:
-    """Run `prune`. With `on_held_out`, the text is the documents that `holdout` sets aside."""
+    """Run `prune`. The documents that `holdout` sets aside are not read, as in training."""
     base = as_tokenizer(source)
     graph = TokenGraph.of(base.parsed)
     _check_size(graph, size)
@@ -71,7 +70,7 @@ def run_pruning(
         check_spares_base(source, output)
         check_output([*output_files.NAMES, MANIFEST], output)
 
-    uses = count_uses(base, config.writing(output), on_held_out, progress).of_tokens(graph.tokens)
+    uses = count_uses(base, config.writing(output), progress).of_tokens(graph.tokens)
     choice = Elimination(graph, uses)
     with progress.stage("Pruning", len(uses) - size, "tokens") as advance:
         choice.shrink(size, advance)

@@ -13,7 +13,7 @@ from isotok.progress import Progress, warn
 from isotok.tokenizer import Tokenizer
 
 
-def count_uses(base: Tokenizer, config: DataConfig, on_held_out: bool, progress: Progress) -> Usage:
+def count_uses(base: Tokenizer, config: DataConfig, progress: Progress) -> Usage:
     """Count each token's uses. With fractional weights, all are scaled by one whole number."""
     corpus = config.plan(progress)
     encoder, pipeline = base, base.pipeline
@@ -27,7 +27,7 @@ def count_uses(base: Tokenizer, config: DataConfig, on_held_out: bool, progress:
                 "how it uses its tokens. For exact uses, give the text itself."
             )
     with open_dataset(config, pipeline, progress, corpus) as dataset:
-        text = TrialText(dataset.held_out() if on_held_out else dataset)
+        text = TrialText(dataset)
         return text.sum(partial(_usage, encoder, is_counted), pipeline, "Encoding")
 
 
