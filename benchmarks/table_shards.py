@@ -100,7 +100,9 @@ def large(data: Path, folder: Path) -> None:
     config = {
         "corpus": [{"path": "long.txt"}, {"path": "short.txt", "weight": 10**6}],
         "pre_tokenizer": {"type": "WhitespaceSplit"},
+        "decoder": None,
         "special_tokens": [],
+        "roles": {"unk": None},
         "vocab_size": 64 + 8 + _MERGES,
         "min_frequency": 10**7,
         "run": {"memory": "13GB"},

@@ -53,6 +53,7 @@ def test_the_forecast_from_a_sample_is_near_the_truth(tmp_path, monkeypatch, fil
 def test_the_forecast_memory_is_a_budget_that_the_run_accepts(tmp_path):
     write_words(tmp_path / "text")
     options = "--corpus", tmp_path / "text", "--vocab-size=300", "--set=model=bpe"
+    options += ("--set=decoder=null",)
     options += "--set=pre_tokenizer=WhitespaceSplit", "--preset=words"
     told = re.search(r"memory to learn +([\d.]+) MB", call("check", *options, "--quick").out)
     for share, status in ((1.05, 0), (0.9, 2)):
@@ -64,6 +65,7 @@ def test_a_run_that_would_not_fit_is_told_a_sample_that_does(tmp_path):
     write_words(tmp_path / "text")
     options = "--corpus", tmp_path / "text", "--vocab-size=300", "--set=run.memory=2MB"
     options += "--set=pre_tokenizer=WhitespaceSplit", "--preset=words", "--set=model=bpe"
+    options += ("--set=decoder=null",)
     warning = " ".join(call("check", *options, "--quick").err.split())
     most = re.search(r"would stop .* max_distinct_words: (\d+)", warning)[1]
     options += (f"--set=max_distinct_words={most}",)

@@ -31,6 +31,7 @@ def document_in(folder):
 @pytest.mark.parametrize("preset", PRESET_NAMES)
 def test_like_our_own_output_gives_it_again(preset, tmp_path):
     keys = {"preset": preset, "added_tokens": ["<br>"], "chat_template": "{{ a }}"}
+    keys["decoder"] = golden.english_base(preset).document["decoder"]  # As llama2 adds spaces.
     first = golden.hashes_in(train(tmp_path / "first", **keys))
     again = golden.hashes_in(train(tmp_path / "again", like=tmp_path / "first"))
     assert again | {"manifest.json": ""} == first | {"manifest.json": ""}

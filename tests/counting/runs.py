@@ -11,6 +11,7 @@ from isotok.engine.threads import ThreadExecutor
 from isotok.progress import Progress
 
 SPLIT = {"preset": "words", "pre_tokenizer": {"type": "WhitespaceSplit"}, "vocab_size": 500}
+SPLIT |= {"decoder": None}
 
 
 class Notes(Progress):

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The corpus fills only")
 
 ON_SPACES = {
     "pre_tokenizer": {"type": "WhitespaceSplit"},
+    "decoder": None,
     "special_tokens": ["<unk>"],
     "roles": {"unk": "<unk>"},
 }
@@ -167,7 +168,8 @@ class TestWords:
         assert len(train(["किताब"] * 9, {}).tokens("किताब")) == 1
 
     def test_unigram_keeps_a_frequent_word_whole(self, train, counts):
-        keys = ON_SPACES | {"model": "unigram", "pre_tokenizer": {"type": "Metaspace"}}
+        keys = ON_SPACES | {"model": "unigram", "pre_tokenizer": "Metaspace"}
+        keys |= {"decoder": "Metaspace"}
         trained = train(["zebra"] * 1000 + ["cat", "cats", "car", "cart"], keys, 30)
         assert trained.tokens("zebra") == ["▁zebra"]
         assert (

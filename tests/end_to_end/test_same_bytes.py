@@ -137,6 +137,7 @@ def test_a_file_cut_into_shards_is_still_one_document(preset, tmp_path):
     text = "".join(corpora.documents(150))
     (tmp_path / "one.txt").write_bytes(text.encode())
     keys = {"preset": preset, "vocab_size": 900, "added_tokens": ["a b", "。\n"]}
+    keys["decoder"] = golden.english_base(preset).document["decoder"]  # As llama2 adds spaces.
     isotok.train(keys, corpus=iter([text]), output=tmp_path / "whole", run={"executor": "local"})
     run = {"executor": "local", "shard_size": "4KB"}
     isotok.train(keys, corpus=tmp_path / "one.txt", output=tmp_path / "cut", run=run)

@@ -133,7 +133,8 @@ def test_what_is_lost_is_named(tmp_path):
 
 def test_a_changed_pipeline_is_not_left_to_the_class(tmp_path):
     split = [{"type": "Digits", "individual_digits": True}, {"type": "ByteLevel"}]
-    new, theirs, said = derive("like", bases.neox(), tmp_path, pre_tokenizer=split)
+    keys = {"pre_tokenizer": split, "decoder": "ByteLevel"}
+    new, theirs, said = derive("like", bases.neox(), tmp_path, **keys)
     assert "GPTNeoXTokenizer becomes" in said
     assert theirs.encode("a  12") == list(new.encode("a  12").ids)
     assert theirs.unk_token == "<|endoftext|>"

@@ -23,7 +23,11 @@ CONFIGS = {
     **{name: {"preset": name} for name in PRESET_NAMES},
     "huggingface": {"preset": "gpt2", "compat": "huggingface", "min_frequency": 2},
     "limits": {"preset": "llama2", "character_coverage": 0.99, "max_token_length": 3},
-    "suffix": {"pre_tokenizer": {"type": "Whitespace"}, "end_of_word_suffix": "</w>"},
+    "suffix": {
+        "pre_tokenizer": {"type": "Whitespace"},
+        "end_of_word_suffix": "</w>",
+        "decoder": {"type": "BPEDecoder", "suffix": "</w>"},
+    },
     "unigram-fallback": {"preset": "t5", "byte_fallback": True, "limit_alphabet": 150},
     "pattern": {
         "normalizer": [{"type": "NFKD"}, {"type": "Lowercase"}],

@@ -75,9 +75,3 @@ def test_the_output_is_not_read_as_corpus(tmp_path):
     (tmp_path / "a.txt").write_text("".join(corpora.documents(20)), "utf-8")
     keys = {"corpus": tmp_path, "vocab_size": 300, "output": tmp_path / "out"}
     assert isotok.train(keys).files == isotok.train(keys).files
-
-
-@pytest.mark.parametrize(("preset", "token"), [("gpt2", "<café>"), ("llama2", "<a▁b>")])
-def test_a_token_that_will_not_decode_to_itself_is_named(train, preset, token):
-    with pytest.warns(isotok.IsotokWarning, match=f"{token}' will not decode to itself"):
-        train(preset=preset, added_tokens=[token], vocab_size=700)

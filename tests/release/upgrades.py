@@ -30,7 +30,54 @@ class Upgrade(NamedTuple):
     """False if the config still trains without the step, to other bytes."""
 
 
+_BYTES = {"decoder": "ByteLevel"}
+_LLAMA = {
+    "decoder": [
+        {"type": "Replace", "pattern": {"String": "▁"}, "content": " "},
+        "ByteFallback",
+        "Fuse",
+        {"type": "Strip", "content": " ", "start": 1, "stop": 0},
+    ]
+}
+
 UPGRADES = {
+    "unigram": Upgrade(
+        {"model": "unigram", "vocab_size": 600},
+        "`preset: t5`",
+        {"preset": "t5"},
+        "f853e8e9fc690859",
+    ),
+    "wordpiece": Upgrade(
+        {"model": "wordpiece", "vocab_size": 600},
+        "`preset: bert`",
+        {"preset": "bert"},
+        "778f2b8b20885a58",
+    ),
+    "whitespace": Upgrade(
+        {"pre_tokenizer": "Whitespace"}, "`decoder:", {"decoder": None}, "94405c545792422e"
+    ),
+    "prefix-space": Upgrade(
+        {"pre_tokenizer": "ByteLevel"}, "`decoder:", _BYTES, "4f41824d648e5440"
+    ),
+    "misread-token": Upgrade({"added_tokens": ["café"]}, "`decoder:", _BYTES, "0d87362b4a0a935e"),
+    "space-after-token": Upgrade(
+        {"preset": "llama2", "added_tokens": ["<br>"], "vocab_size": 700},
+        "`decoder:",
+        _LLAMA,
+        "e947b0f816a48500",
+    ),
+    "no-unknown": Upgrade(
+        {"pre_tokenizer": "Metaspace", "special_tokens": ["<s>"]},
+        "`roles.unk: null`",
+        {"roles": {"unk": None}},
+        "c023e39896034f01",
+    ),
+    "chat-template": Upgrade(
+        {"chat_template": "{{ a }"},
+        "`chat_template: null`",
+        {"chat_template": None},
+        "8a69b1bcfb66e29d",
+    ),
     "shortfall": Upgrade(
         {"vocab_size": 9000}, "`on_shortfall: warn`", {"on_shortfall": "warn"}, "73f974e87157f647"
     ),

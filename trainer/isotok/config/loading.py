@@ -26,7 +26,7 @@ _EXCLUDE_EACH_OTHER = (
     ("limit_alphabet", "character_coverage"),
 )
 _SET_BY_THE_BASE = (
-    "model", "normalizer", "pre_tokenizer", "post_processor", "decoder", "byte_fallback",
+    "model", "normalizer", "pre_tokenizer", "post_processor", "byte_fallback",
     "continuing_subword_prefix", "end_of_word_suffix", "special_tokens", "special_position",
     "reserved_tokens", "sentinels", "added_tokens", "roles",
 )  # fmt: skip

@@ -59,7 +59,7 @@ def _faults(source: str, tokenizer: TokenizerFile, is_default: bool, is_new: boo
         environment.compile(source)
     except Exception as error:  # Deep nesting ends in an error of Python's, not of Jinja's.
         line = f" at its line {error.lineno}" if hasattr(error, "lineno") else ""
-        yield f"has a syntax error{line}: {_sentence(error)} Correct it, or remove it."
+        yield f"has a syntax error{line}: {_sentence(error)} Correct it."
         return
     added = [token.content for token in tokenizer.added]
     for line_number, kind, text in environment.lex(source):
@@ -77,7 +77,7 @@ def _faults(source: str, tokenizer: TokenizerFile, is_default: bool, is_new: boo
     if is_default:  # The other templates need tools or documents.
         rendered, errors = _render(source, tokenizer, needs_roles=is_new)
         if not rendered:
-            yield f"cannot render a chat: {errors[0]} Correct it, or remove it."
+            yield f"cannot render a chat: {errors[0]} Correct it."
 
 
 def _render(

@@ -7,16 +7,19 @@ from isotok.corpus.listing import list_sources
 from isotok.dataset import DataConfig, open_dataset
 from isotok.output_folder.ownership import require_replaceable, require_spared
 from isotok.progress import Progress
+from isotok.training.round_trip import require_pipeline
 
 
 def run_counting(config: Config, destination: str, progress: Progress) -> None:
     """Write the counts file, from which later runs can train without the corpus."""
     require_replaceable(destination, _is_counts_file, "is not a counts file")
     _require_no_part_of_the_sum(config, destination)
+    recipe = resolve(config)
+    require_pipeline(recipe)
     data = DataConfig.of(config).writing(destination)
     progress.plan_steps("count", "write")
     progress.step("count")
-    with open_dataset(data, resolve(config).pipeline(), progress) as dataset:
+    with open_dataset(data, recipe.pipeline(), progress) as dataset:
         counts = counting.count(dataset)
         progress.step("write")
         counting.write_counts_file(counts, dataset, destination)

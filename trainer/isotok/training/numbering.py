@@ -98,19 +98,17 @@ def new_ids(recipe: Recipe, base: TokenizerFile, numbering: Numbering) -> bytes:
     merges = numbering.learned.merges or ()
     halves = {left + right.removeprefix(base.prefix): (left, right) for left, right in merges}
     learned = set(numbering.learned.tokens)
-    old: dict[str, list[int]] = {}
-    for token, id in numbering.ids.items():
-        if token in base.ids:
-            old[token] = [id]
-        elif token in halves:
-            old[token] = old[halves[token][0]] + old[halves[token][1]]
-        else:
+    old = {token: [id] for token, id in base.ids.items()}
+    # A half may be no token, since `min_documents` keeps the halves only for BPE.
+    for token in (*numbering.ids, *(half for pair in merges for half in pair)):
+        if token not in old and token not in halves:
             body = token.removeprefix(base.prefix)
             stand_ins = _stand_ins(recipe, body) if token in learned and len(body) == 1 else []
             old[token] = [base.ids[stand_in] for stand_in in stand_ins if stand_in in base.ids]
-    rows = (
-        f'"{numbering.ids[t]}": {json.dumps(ids)}' for t, ids in old.items() if t not in base.ids
-    )
+    for token, (left, right) in halves.items():
+        if token not in base.ids:
+            old[token] = old[left] + old[right]
+    rows = (f'"{id}": {json.dumps(old[t])}' for t, id in numbering.ids.items() if t not in base.ids)
     return ("{" + _NEW_IDS_FORMAT + ', "old_ids": {\n' + ",\n".join(rows) + "\n}}\n").encode()
 
 

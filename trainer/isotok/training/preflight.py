@@ -2,7 +2,6 @@
 
 from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS
 from isotok.config import Recipe
-from isotok.config.round_trip import round_trip_warnings
 from isotok.errors import ConfigError, InputError
 from isotok.formats import exports
 from isotok.models.options import Vocabulary
@@ -15,6 +14,7 @@ from isotok.tokenizer_file.names import TOKENIZER
 from isotok.training.building import assemble
 from isotok.training.holdout_file import check_holdout_file
 from isotok.training.numbering import NEW_IDS, Numbering
+from isotok.training.round_trip import check_round_trip
 
 
 def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
@@ -30,7 +30,8 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
         try:
             check_chat_templates(stand_in, is_new=True)
         except InputError as error:
-            raise recipe.config.error(("chat_template",), str(error)) from None
+            message = f"{error} `chat_template: null` trains without one."
+            raise recipe.config.error(("chat_template",), message) from None
     files = stand_in.to_files()
     for name in recipe.config.export:
         files |= exports.render(name, stand_in, progress)
@@ -51,8 +52,7 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
         if not load_check.is_strict():
             raise ConfigError(f"This pipeline cannot be loaded: {refusal}. Change that step.")
         warn(f"This pipeline may load only in tokenizers 0.23: {refusal}.")
-    for warning in round_trip_warnings(recipe):
-        warn(warning)
+    check_round_trip(recipe)
 
 
 def _smallest(recipe: Recipe) -> Numbering:
