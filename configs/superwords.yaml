@@ -4,4 +4,5 @@ vocab_size: 65536
 superwords:
   after: 52000
   max_words: 4
+  span: letters  # words joined by single spaces, and no punctuation
 output: ../out/superwords

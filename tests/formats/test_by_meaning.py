@@ -145,10 +145,20 @@ def like_smollm():
     return train("gpt2", corpus=digits, pre_tokenizer=SMOLLM)
 
 
-WHOLE_WORDS = ["a zqxjk zqxjks zqxjk"]
+def like_seed_coder():
+    return train("gpt2", split={"marks": False, "newlines": "apart"}, required_tokens="zqxjk")
 
 
-@pytest.mark.parametrize("make", [with_a_whole_word, like_smollm])
+def with_a_recipe():
+    split = {"digits": 3, "digits_from": "right", "case": True, "max_run": 4}
+    superwords = {"after": 600, "span": "letters"}
+    return train("gpt2", split=split, superwords=superwords, required_tokens={"digits": 2})
+
+
+WHOLE_WORDS = ["a zqxjk zqxjks zqxjk", "zqxjk 1234567 12;\n\n=====  x"]
+
+
+@pytest.mark.parametrize("make", [with_a_whole_word, like_smollm, with_a_recipe])
 def test_in_tiktoken(make, tmp_path, monkeypatch):
     monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")
     tokenizer = make()
@@ -172,7 +182,14 @@ def test_a_whole_word_that_tiktoken_would_merge_is_refused():
 
 @pytest.mark.runtimes
 @pytest.mark.parametrize(
-    "make", [as_transformers_5_saves_llama, with_spaces_merged_last, with_a_whole_word, like_smollm]
+    "make",
+    [
+        as_transformers_5_saves_llama,
+        with_spaces_merged_last,
+        with_a_whole_word,
+        like_smollm,
+        like_seed_coder,
+    ],
 )
 def test_in_llama_cpp(make, tmp_path):
     tokenizer = make()

@@ -12,6 +12,7 @@ import numpy as np
 from isotok import models
 from isotok.models.learners import LEARNERS
 from isotok.models.options import Superwords
+from isotok.text.splits import byte_level_split
 from isotok.progress import Progress
 from isotok.common.strings import Strings
 from isotok.common.word_table import WordTable
@@ -27,7 +28,7 @@ options = models.Options(sys.argv[1], (size,), threads=2, max_token_length=limit
 if sys.argv[1] == "superwords":  # Lines as a sample has them, each with a count well above 1.
     text[::5] = ord(" ")
     table.counts[:] = 60
-    stage = Superwords("gpt2", size // 2, 4)
+    stage = Superwords(byte_level_split("gpt2"), size // 2, 4)
     options = models.Options("bpe", (size,), threads=2, byte_level=True, superwords=stage)
 LEARNERS[options.learner].load()
 before = resident("VmRSS")

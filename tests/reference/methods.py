@@ -1,6 +1,7 @@
 """Extension, superwords and parity by their definitions, on top of naive BPE."""
 
 import math
+import unicodedata
 from collections import Counter
 from fractions import Fraction
 from itertools import pairwise
@@ -181,3 +182,33 @@ def extend_by_cuts(counts, cut, tokens, add, allows=lambda text: True, prefix=""
         else:
             break
     return bpe.tokens
+
+
+def joined_letters(words, categories="LM"):
+    """`span: letters`: a word of letters takes each following word that is a space and letters."""
+
+    def is_letters(text):
+        return text and all(unicodedata.category(c)[0] in categories for c in text)
+
+    spans, is_open = [], False
+    for word in words:
+        is_word = is_letters(word.removeprefix(" "))
+        if is_open and is_word and word[0] == " ":
+            spans[-1] += word
+        else:
+            spans.append(word)
+        is_open = is_word
+    return spans
+
+
+def with_required(counts, required, size, **settings):
+    """BPE on the required words until each is one token, and then on the corpus."""
+    bpe = Bpe(**settings)
+    bpe.start(Counter(counts) + Counter(required))
+    words = [(bpe.symbols(word), count) for word, count in counts.items()]
+    own = [(bpe.symbols(word), 1) for word in required]
+    least, bpe.min_frequency = bpe.min_frequency, 0
+    while pair := bpe.best(own):
+        bpe.merge(pair, own, words)
+    bpe.min_frequency = least
+    return bpe.grow(words, size)

@@ -159,12 +159,10 @@ def test_what_extend_with_superwords_refuses(preset, after, message):
         isotok.train(corpus=iter(ENGLISH), extend=extend, superwords={"after": after})
 
 
-def test_a_base_with_a_split_of_its_own_needs_extend_split_for_superwords():
+def test_a_base_with_a_split_of_its_own_takes_superwords():
     old = extended("gpt2", split=r" ?\w+|\W")
     extend, keys = {"base": old, "add": 50}, {"superwords": {"after": 860}}
-    with pytest.raises(ConfigError, match=r"Choose extend\.split from: gpt2"):
-        isotok.train(keys, corpus=iter(ENGLISH), extend=extend)
-    new = isotok.train(keys, corpus=iter(ENGLISH), extend=extend | {"split": "gpt2"})
+    new = isotok.train(keys, corpus=iter(ENGLISH), extend=extend)
     assert old.vocab.items() <= new.vocab.items()
     assert length(new, ENGLISH) < length(old, ENGLISH)
 

@@ -10,7 +10,7 @@ import regex
 from isotok.common.word_table import WordTable
 from isotok.models.bpe import rules
 from isotok.models.options import Extension, Groups, Parity, Superwords
-from isotok.text.splits import PATTERNS
+from isotok.text.splits import PATTERNS, byte_level_split
 from tests.models.bpe.test_plain import learn
 from tests.reference import methods
 from tests.reference.bpe import Bpe
@@ -86,7 +86,7 @@ def test_superwords(seed):
     after, max_words = dice.choice([1, 260, 270, 330]), dice.choice([2, 4])
 
     expected = methods.superwords(lines, gpt2_words, 340, after, max_words, given_tokens=("<s>",))
-    method = Superwords("gpt2", after, max_words)
+    method = Superwords(byte_level_split("gpt2"), after, max_words)
     (found,) = learn(lines, 340, given_tokens=("<s>",), byte_level=True, superwords=method)
     assert (found.tokens, found.merges) == (expected.tokens, expected.merges)
 
@@ -145,7 +145,7 @@ def test_combinations(used, seed):
     if "superwords" in used:
         after, max_words = first + dice.choice([0, 3, 10]), dice.choice([2, 4])
         naive["superwords"] = gpt2_words, after, max_words
-        options["superwords"] = Superwords("gpt2", after, max_words)
+        options["superwords"] = Superwords(byte_level_split("gpt2"), after, max_words)
     if "parity" in used:
         parallel = {name: random_counts(dice, [*letters[name], "ü"], 5) for name in letters}
         parallel, ratios = (parallel, {}) if seed % 2 else (None, {"y": Decimal("1.05")})
@@ -158,3 +158,17 @@ def test_combinations(used, seed):
     (found,) = learn(whole, first + add, groups=by_group, **options, **settings)
     assert found.tokens == expected.tokens
     assert found.merges == naive.get("base", ((), []))[1] + expected.merges
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_required_tokens(seed):
+    dice = random.Random(seed)
+    counts, required = random_counts(dice, "abé語"), sorted(random_counts(dice, "abé", 6, 5))
+    settings = {"byte_level": seed % 3 > 0, "min_frequency": dice.choice([0, 9])}
+    if seed % 3 == 2:
+        settings |= dice.choice([{"prefix": "##"}, {"suffix": "</w>"}])
+    size = (0, 256, 512)[seed % 3] + 60
+    expected = methods.with_required(counts, required, size, **settings)
+    (found,) = learn(counts, size, required=tuple(required), **settings)
+    assert (found.tokens, found.merges) == (expected.tokens, expected.merges)
+    assert all(len(methods.encoded(expected, word, found.merges)) == 1 for word in required)

@@ -15,6 +15,7 @@ from isotok.errors import ConfigError
 from isotok.models.options import Superwords
 from isotok.models.unigram import threads
 from isotok.progress import Progress
+from isotok.text.splits import byte_level_split
 from tests.helpers import corpora
 from tests.reference import fewest_tokens as reference
 
@@ -46,7 +47,11 @@ def random_words(seed, letters):
         ("aab", 2, {}),
         ("aaéé中中𝔘", 3, {"limit_alphabet": 3}),
         ("abé", 256, {"byte_level": True}),
-        ("aab ", 256, {"byte_level": True, "superwords": Superwords("gpt2", 257, 3)}),
+        (
+            "aab ",
+            256,
+            {"byte_level": True, "superwords": Superwords(byte_level_split("gpt2"), 257, 3)},
+        ),
     ],
 )
 def test_equals_the_reference(seed, letters, fixed, options):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
+from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS, spell, unspell
 from isotok.config.recipe import Recipe
 from isotok.config.schema import Config
 from isotok.models.learners import LEARNERS, MODELS
@@ -11,7 +11,7 @@ _NOT_AT_BYTE_LEVEL = ("byte_fallback", "limit_alphabet", "character_coverage")
 _NOT_IN_HUGGINGFACE = (
     "byte_fallback", "character_coverage", "added_tokens", "reserved_tokens", "min_word_count",
     "max_distinct_words", "character_boundaries", "superwords", "parity", "extend",
-    "min_documents", "forbidden_tokens",
+    "min_documents", "forbidden_tokens", "required_tokens",
 )  # fmt: skip
 _ONLY_FOR_CHARACTERS = (
     "A byte-level pipeline holds all 256 bytes, so {} has no use. Remove it, or choose a pipeline "
@@ -115,10 +115,12 @@ def _with_size(recipe: Recipe) -> Conflicts:
     """A `vocab_size` that is too small. Only at byte level is that known before counting."""
     if not recipe.byte_level or recipe.format == "WordLevel" or recipe.prefix or recipe.suffix:
         return
-    minimum = len({*ALPHABET, *(token.content for token in recipe.tokens)})
-    if recipe.sizes and recipe.sizes[0] < minimum:
+    fixed = {*ALPHABET, *(token.content for token in recipe.tokens)}
+    minimum = len(fixed.union(map(spell, recipe.required)))
+    if recipe.sizes and recipe.sizes[0] < minimum and not recipe.base:
+        kinds = "special and required" if recipe.required else "special"
         yield (
             "vocab_size",
-            f"vocab_size {recipe.sizes[0]} is too small: the 256 bytes and the special tokens "
+            f"vocab_size {recipe.sizes[0]} is too small: the 256 bytes and the {kinds} tokens "
             f"need at least {minimum}.",
         )

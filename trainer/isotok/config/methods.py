@@ -6,20 +6,17 @@ from isotok.common.byte_level import ALPHABET
 from isotok.config.given_tokens import GivenTokens
 from isotok.config.recipe import Recipe
 from isotok.config.sections import Extend, Parity, Superwords
-from isotok.config.split import AnySplit, pre_tokenizer_of
+from isotok.config.split import AnySplit, patterns_of, pre_tokenizer_of
 from isotok.errors import ConfigError, suggest
 from isotok.models import options
-from isotok.text import AddedToken, unicode
+from isotok.text import AddedToken, spans, unicode
 from isotok.text.specs import Spec, complete, find, flatten, split_name
-from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, PATTERNS, byte_level_split
+from isotok.text.splits import LINE_PATTERNS, MARKED_PATTERNS, byte_level_split
 from isotok.tokenizer_file import TokenizerFile
 
 KEEP_MARKS = "marks"
 
 _WITH_MARKS = {**MARKED_PATTERNS, "qwen2": "multilingual"}
-_SINGLE_DIGITS = ("qwen2", "multilingual")
-_GPT2_LINES = r" ?\p{N}+|[^\r\n\p{N}]*[^\r\n\p{N} ][\r\n]*|[\r\n]+| +(?!\p{N})"
-"""A split into lines that cuts numbers as GPT-2 does, so that tokens like " 2019" stay in use."""
 
 
 def with_extension(recipe: Recipe, extend: Extend, base: TokenizerFile) -> Recipe:
@@ -50,20 +47,21 @@ def with_extension(recipe: Recipe, extend: Extend, base: TokenizerFile) -> Recip
 
 
 def with_superwords(recipe: Recipe, superwords: Superwords) -> Recipe:
-    """Make the recipe split text into lines and not words, in counting and in the tokenizer."""
-    split = split_name(recipe.pre_tokenizer)
-    family = (split or "").removesuffix("-marks")
+    """Make the recipe split text into spans of words, in counting and in the tokenizer."""
     if recipe.base and not recipe.byte_level:
         raise recipe.config.error(
             ("superwords",),
             f"superwords replaces a byte-level split, and {recipe.base.origin} works on "
             "characters. Remove superwords, or extend a byte-level base.",
         )
-    if not (split and recipe.byte_level and family in PATTERNS) or recipe.prefix or recipe.suffix:
+    words = recipe.pre_tokenizer
+    last = flatten(words)[-1] if words else {}
+    ends_in_bytes = last.get("type") == "ByteLevel" and not last["add_prefix_space"]
+    if not (words and ends_in_bytes) or recipe.prefix or recipe.suffix:
         raise recipe.config.error(
             ("superwords",),
-            "superwords needs byte-level BPE with no prefix or suffix and the split of a preset. "
-            f"Choose {'extend.split ' if recipe.base else ''}from: {', '.join(PATTERNS)}.",
+            "superwords needs a byte-level split that adds no space, and no prefix or suffix. "
+            "Use a byte-level preset, or `split`.",
         )
     least = len(recipe.base.ids) if recipe.base else len(ALPHABET) + len(recipe.tokens)
     if superwords.after < least:
@@ -76,25 +74,41 @@ def with_superwords(recipe: Recipe, superwords: Superwords) -> Recipe:
     if recipe.sizes and superwords.after >= recipe.sizes[0]:
         message = f"No tokens are left for superwords. Make `after` less than {recipe.sizes[0]}."
         raise recipe.config.error(("superwords", "after"), message)
-    lines = LINE_PATTERNS[1 if family in _SINGLE_DIGITS else 3]
-    if recipe.base and family == "gpt2":
-        lines = _GPT2_LINES
+    try:
+        spanning = _spanning_split(words, superwords.span, extends=recipe.base is not None)
+    except ConfigError as error:
+        raise recipe.config.error(("superwords", "span"), str(error)) from None
     return replace(
         recipe,
-        pre_tokenizer=complete("pre_tokenizer", byte_level_split(lines)),
-        superwords=options.Superwords(split, superwords.after, superwords.max_words),
+        pre_tokenizer=complete("pre_tokenizer", spanning),
+        superwords=options.Superwords(words, superwords.after, superwords.max_words),
     )
 
 
+def _spanning_split(words: Spec, span: AnySplit, extends: bool) -> Spec | list[Spec]:
+    if span == "letters":
+        return spans.by_letters(words)
+    if span != "lines":
+        return spans.by_pattern(words, byte_level_split(patterns_of(span, ["lines", "letters"])))
+    if split_name(words) in ("gpt2", "gpt2-marks"):
+        return byte_level_split(spans.GPT2_LINES if extends else LINE_PATTERNS[3])
+    return spans.by_lines(words)
+
+
 def with_parity(recipe: Recipe, parity: Parity) -> Recipe:
-    """Add `parity` to the recipe, and refuse a ratio whose key is a path."""
-    for source in recipe.config.corpus:
-        if source.path and not source.name and source.path in (parity.ratios or {}):
+    """Add `parity` to the recipe, and refuse a group that is named by its path."""
+    paths = {source.path for source in recipe.config.corpus if source.path and not source.name}
+    for key, names in (("ratios", parity.ratios), ("groups", parity.groups)):
+        for path in sorted(paths.intersection(names or ())):
             raise recipe.config.error(
-                ("parity", "ratios", source.path),
-                "The keys of `ratios` go into the manifest, which holds no paths. Give the source "
-                f"{source.path} a `name`, and use that.",
+                ("parity", key, path),
+                f"The names in `{key}` go into the manifest, which holds no paths. Give the source "
+                f"{path} a `name`, and use that.",
             )
+    for name in parity.ratios or () if parity.groups is not None else ():
+        if name not in (parity.groups or ()):
+            message = f"{name!r} takes no turns, so its ratio has no use. Add it to `groups`."
+            raise recipe.config.error(("parity", "ratios", name), message)
     chosen = options.Parity(parity.ratios or {}, parity.after, parity.max_share)
     return replace(recipe, parity=chosen)
 

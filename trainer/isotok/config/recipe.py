@@ -43,6 +43,8 @@ class Recipe:
     extension: Extension | None = None
     superwords: Superwords | None = None
     parity: Parity | None = None
+    required: tuple[bytes, ...] = ()
+    """The words that `required_tokens` stands for, sorted."""
 
     @property
     def learner(self) -> str:
@@ -106,6 +108,7 @@ class Recipe:
             min_frequency=config.min_frequency,
             max_token_length=config.max_token_length,
             forbidden=self.forbidden,
+            required=self.required,
             limit_alphabet=config.limit_alphabet,
             character_coverage=config.character_coverage,
             initial_alphabet=self._initial_alphabet(),
@@ -120,7 +123,7 @@ class Recipe:
     def _initial_alphabet(self) -> tuple[str, ...]:
         if self.byte_level:
             return ()
-        given = self.config.initial_alphabet
+        given = (*self.config.initial_alphabet, *sorted(set(b"".join(self.required).decode())))
         # Decoders turn the mark into a space before they join fallback bytes, so it needs a token.
         mark = self.fallback_space_mark
         if mark and mark not in given and not (self.huggingface or self.base):

@@ -10,6 +10,7 @@ from isotok.config.like import preset_like
 from isotok.config.places import KeyPath
 from isotok.config.presets import PRESET_FOR_FORMAT, PRESET_NAMES, Preset
 from isotok.config.recipe import Recipe
+from isotok.config.required_tokens import with_required_tokens
 from isotok.config.schema import Config, is_template
 from isotok.config.split import pre_tokenizer_of
 from isotok.errors import ConfigError, InputError
@@ -37,6 +38,8 @@ def resolve(config: Config) -> Recipe:
         recipe = methods.with_superwords(recipe, config.superwords)
     if config.parity:
         recipe = methods.with_parity(recipe, config.parity)
+    if config.required_tokens:
+        recipe = with_required_tokens(recipe)
     refuse_conflicts(recipe)
     return recipe
 

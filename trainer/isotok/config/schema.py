@@ -14,6 +14,7 @@ from isotok.config.sections import (
     Extend,
     ForbiddenTokens,
     Parity,
+    RequiredTokens,
     Roles,
     Sources,
     Superwords,
@@ -132,6 +133,8 @@ class Config(Section):
     """Drop tokens that fewer documents use, unless a kept token is merged from them."""
     forbidden_tokens: ForbiddenTokens = ()
     """Texts, or {pattern: ...}. No learned token contains a match."""
+    required_tokens: RequiredTokens = ()
+    """Texts, {digits: 3} or {spaces: 16}. Each text is sure to encode to one ordinary token."""
     limit_alphabet: Positive | None = None
     """Keep only this many of the commonest characters."""
     character_coverage: Annotated[Decimal, Field(gt=0, le=1)] | None = None

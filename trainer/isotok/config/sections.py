@@ -1,6 +1,9 @@
 """The sections of a config for tokens, roles, `extend`, `superwords` and `parity`."""
 
+import string
+from collections.abc import Iterator
 from decimal import Decimal
+from itertools import product
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -91,6 +94,42 @@ class ForbiddenToken(Section):
 ForbiddenTokens = OneOrMore[Annotated[ForbiddenToken, AlsoText()]]
 
 
+class RequiredToken(Section):
+    """Texts that must each encode to one ordinary token. Plain text stands for `text`."""
+
+    text: TokenText | None = None
+    """This very text."""
+    digits: Annotated[Positive, Field(le=4)] | None = None
+    """Every group of up to this many of the digits 0 to 9."""
+    spaces: Annotated[Positive, Field(le=128)] | None = None
+    """Every run of up to this many spaces."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: object) -> object:
+        return value if isinstance(value, dict | cls) else {"text": value}
+
+    @model_validator(mode="after")
+    def _has_one_key(self) -> Self:
+        if sum(value is not None for value in (self.text, self.digits, self.spaces)) != 1:
+            raise ValueError(
+                "give a text, {digits: ...} or {spaces: ...}, each as an entry of its own. "
+                "A text that starts with # needs quotes"
+            )
+        return self
+
+    def texts(self) -> Iterator[str]:
+        if self.text:
+            yield self.text
+        for length in range(1, (self.digits or 0) + 1):
+            yield from map("".join, product(string.digits, repeat=length))
+        for length in range(1, (self.spaces or 0) + 1):
+            yield " " * length
+
+
+RequiredTokens = OneOrMore[Annotated[RequiredToken, AlsoText()]]
+
+
 class Roles(Section):
     """What special tokens are for. `null` takes a preset's role away."""
 
@@ -132,6 +171,8 @@ class Superwords(Section):
     """The size of the vocabulary at which merges start to span words."""
     max_words: Annotated[Positive, Field(ge=2, le=64)] = 4
     """The most words in one token."""
+    span: AnySplit = "lines"
+    """What a token may span: `lines`, `letters` (words joined by single spaces), or a pattern."""
 
 
 class Parity(Section):
@@ -145,6 +186,8 @@ class Parity(Section):
     """How many ordinary merges come first."""
     max_share: Annotated[Decimal, Field(gt=0, le=1)] | None = None
     """The largest share of the merges that one group may take, such as 0.2."""
+    groups: OneOrMore[Annotated[str, Field(coerce_numbers_to_str=True)]] | None = None
+    """The groups that take turns. By default, all groups, or those that have parallel text."""
 
     @model_validator(mode="after")
     def _has_one_goal(self) -> Self:

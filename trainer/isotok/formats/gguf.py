@@ -22,6 +22,7 @@ _SPLITS = {
     "multilingual": "qwen35",
     "deepseek-v3": "deepseek-v3",
     "smollm": "smollm",
+    "seed-coder": "seed-coder",
 }
 # The misspelling is the format's own.
 _ROLES = {"bos": "bos", "eos": "eos", "unk": "unknown", "pad": "padding", "sep": "seperator"}

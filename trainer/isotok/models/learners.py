@@ -41,8 +41,8 @@ class Learner:
         return cast(Implementation, import_module(f"isotok.models.{self.module}"))
 
 
-_ALPHABET = ("limit_alphabet", "character_coverage", "initial_alphabet")
-_MERGING = (*_ALPHABET, "extend", "min_frequency", "continuing_subword_prefix")
+_SUBWORDS = ("limit_alphabet", "character_coverage", "initial_alphabet", "required_tokens")
+_MERGING = (*_SUBWORDS, "extend", "min_frequency", "continuing_subword_prefix")
 _BPE_ONLY = ("end_of_word_suffix", "character_boundaries", "superwords", "parity")
 
 LEARNERS = {
@@ -50,11 +50,11 @@ LEARNERS = {
         "bpe.learner", "BPE", ("byte_fallback", *_MERGING, *_BPE_ONLY), None, merges=True
     ),
     "wordpiece": Learner("bpe.learner", "WordPiece", _MERGING, None, merges=True),
-    "unigram": Learner("unigram.learner", "Unigram", ("byte_fallback", "extend", *_ALPHABET)),
+    "unigram": Learner("unigram.learner", "Unigram", ("byte_fallback", "extend", *_SUBWORDS)),
     "fewest_tokens": Learner(
         "unigram.fewest_tokens",
         "Unigram",
-        ("byte_fallback", *_ALPHABET, "min_frequency", "character_boundaries", "superwords"),
+        ("byte_fallback", *_SUBWORDS, "min_frequency", "character_boundaries", "superwords"),
         is_objective=True,
     ),
     "wordlevel": Learner("wordlevel", "WordLevel", ("min_frequency",), max_symbols=None),

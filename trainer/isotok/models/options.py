@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from isotok.common.byte_level import spell
 from isotok.models.forbidden import Forbidden
 from isotok.models.tables import Table
 
@@ -20,10 +21,10 @@ class Extension:
 
 @dataclass(frozen=True)
 class Superwords:
-    """Options for tokens that span words. The table holds lines, and late merges span words."""
+    """Options for tokens that span words. The table holds spans of words, such as lines."""
 
-    split: str
-    """The name of the native split that says what a word is."""
+    split: Mapping[str, Any]
+    """The pre-tokenizer that says what a word is."""
     after: int
     max_words: int
 
@@ -47,6 +48,8 @@ class Groups:
     """The same content in each group's language."""
     thresholds: Mapping[str, int] = field(default_factory=dict)
     """The count below which each table's words were sampled."""
+    has_others: bool = False
+    """Whether the corpus also has groups that take no turns."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,8 @@ class Options:
     min_frequency: int = 0
     max_token_length: int | None = None
     forbidden: Forbidden | None = None
+    required: tuple[bytes, ...] = ()
+    """The raw words that must each encode to one token. Their characters are in the alphabet."""
     limit_alphabet: int | None = None
     character_coverage: Decimal | None = None
     initial_alphabet: tuple[str, ...] = ()
@@ -89,6 +94,11 @@ class Options:
     parity: Parity | None = None
     threads: int = 1
     """The number of threads, which never changes the result."""
+
+    @property
+    def required_names(self) -> list[str]:
+        """The required words as `tokenizer.json` spells them, short of any suffix."""
+        return [spell(word) if self.byte_level else word.decode() for word in self.required]
 
     def least_count(self, table: Table) -> int:
         """`min_frequency` on the scale of the table's weighted counts."""
@@ -110,3 +120,5 @@ class Vocabulary:
     """The count of the last token chosen, in the whole table (None) or in each group's table."""
     turns: Mapping[str, int] = field(default_factory=dict, compare=False)
     """With parity, how many tokens each group chose. It is reliable only for the largest size."""
+    required: frozenset[str] = field(default=frozenset(), compare=False)
+    """The required tokens and their parts. They come before all other learned tokens."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from isotok.config import Config, Recipe
 from isotok.text import AddedToken
+from isotok.text.specs import split_name
 
 _AS_GIVEN = (
     "min_frequency", "min_word_count", "max_token_length", "limit_alphabet",
@@ -44,6 +45,8 @@ def described_options(recipe: Recipe, size: int) -> dict[str, Any]:
         options["forbidden_tokens"] = [*forbidden.texts, *patterns]
     if config.on_shortfall == "pad":  # The other values change no token.
         options["on_shortfall"] = "pad"
+    required = (entry.text or entry.given() for entry in config.required_tokens)
+    options["required_tokens"] = sorted({str(entry): entry for entry in required}.values(), key=str)
     for key in _AS_GIVEN:
         if getattr(config, key) != Config.model_fields[key].default:
             options[key] = _plain(getattr(config, key))
@@ -51,6 +54,10 @@ def described_options(recipe: Recipe, size: int) -> dict[str, Any]:
     for key, paths in _SECTIONS.items():
         if section := getattr(config, key):
             options[key] = _plain(section.model_dump(exclude=paths, exclude_defaults=True))
+    if recipe.superwords and not split_name(words := dict(recipe.superwords.split)):
+        options["superwords"]["words"] = words  # `pre_tokenizer` has only the looser split.
+    if config.parity and config.parity.groups:
+        options["parity"]["groups"] = sorted(set(config.parity.groups))
     return options
 
 

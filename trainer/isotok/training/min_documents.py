@@ -59,7 +59,7 @@ class MinDocuments:
         while True:
             tokenizer = self._tokenizer(trial)
             graph = TokenGraph.of(tokenizer.parsed)
-            learned = {graph.ids[token] for token in trial.tokens}
+            learned = {graph.ids[token] for token in trial.tokens if token not in trial.required}
             if graph.file.format != "WordLevel":
                 learned.intersection_update(graph.learned)
             if not options.extension:

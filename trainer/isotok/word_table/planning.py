@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -77,18 +77,22 @@ def plan_table(counts: Counts, dataset: Dataset, config: Config, byte_level: boo
 
 @overflow_errors()
 def group_tables(
-    counts: Counts, dataset: Dataset, config: Config | None = None, sharding: Sharding | None = None
+    counts: Counts,
+    dataset: Dataset,
+    config: Config | None = None,
+    sharding: Sharding | None = None,
+    only: Container[str] | None = None,
 ) -> Groups:
-    """A word table for each group. A source without `group_by` counts as one group.
+    """A word table for each group, or for those in `only`.
 
-    Words are dropped only if a config is given.
+    A source without `group_by` counts as one group. Words are dropped only if a config is given.
     The groups share `max_distinct_words`, each with a threshold of its own. One threshold for all
     would leave little of the small groups, which are the ones that parity is for.
     """
     mixture, executor = counts.mixture, dataset.executor
     factors: dict[str, dict[GroupId, int]] = {}
     for key, group in mixture.parts.items():
-        if group.factor:
+        if group.factor and (only is None or group.name in only):
             factors.setdefault(group.name, {})[key] = group.factor
     names, least = sorted(factors), config.min_word_count if config else 1
     weighings = [Weighing(factors[name], mixture.unit, least) for name in names]

@@ -38,6 +38,8 @@ class VocabularyBuilder:
         self.turns: dict[str, int] = {}
         """With parity, how many tokens each group has chosen, in all stages."""
         self.least_counts: dict[str | None, int] = {}
+        self.required: frozenset[str] = frozenset()
+        """The names that were listed for the sake of `required_tokens`."""
         self._name_bytes = 0
         for name in options.given_tokens:
             self.tokens.take(name)
@@ -107,4 +109,4 @@ class VocabularyBuilder:
         has_merges = self.options.learner != "wordpiece" or self.options.extension
         merges = self.merges() if has_merges else None
         counts, turns = dict(self.least_counts), dict(self.turns)
-        return Vocabulary(self.listed.copy(), merges, least_counts=counts, turns=turns)
+        return Vocabulary(self.listed.copy(), merges, None, counts, turns, self.required)

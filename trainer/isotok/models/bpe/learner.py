@@ -4,11 +4,14 @@ Each method changes a different part of a stage, which is why they combine:
 
 - `extend` (arXiv 2512.03989) is a start: the words as the base encodes them. A new token thus
   joins two that encoding really leaves side by side, and so is reachable.
-- `superwords` (arXiv 2503.13423) is a stage over whole lines, after one over their words.
+- `superwords` (arXiv 2503.13423) is a stage over spans such as lines, after one over their words.
 - `parity` is a chooser, which takes over after `parity.after` tokens.
+
+`required_tokens` are merged before any stage.
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 from isotok import _core
@@ -19,13 +22,16 @@ from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.huggingface import HuggingFaceBuilder, HuggingFaceChooser
 from isotok.models.bpe.most_frequent import MostFrequent
 from isotok.models.bpe.parity import WorstGroupFirst
+from isotok.models.bpe.required import add_required
 from isotok.models.bpe.resuming import Checkpoint
 from isotok.models.bpe.stages import Stage
 from isotok.models.bpe.starts import ByEncoding, FromAlphabet, Start, register_base
 from isotok.models.options import Groups, Options, Vocabulary
 from isotok.models.tables import Table, recount
 from isotok.progress import Progress
-from isotok.text.scanners import named_scanner
+from isotok.text import Pipeline
+
+_BYTES_TO_A_TABLE = 1 << 19
 
 
 def learn(
@@ -42,7 +48,13 @@ def learn(
             register_base(builder, options.extension, table)
         from_alphabet = None if options.extension else FromAlphabet(builder, table)
     alphabet.budget(options, options.sizes[0], len(builder.listed))
-    plan = _plan(builder, lambda: from_alphabet or ByEncoding(builder), table, groups, progress)
+
+    def start() -> Start:
+        return from_alphabet or ByEncoding(builder)
+
+    if options.required:
+        add_required(builder, start)
+    plan = _plan(builder, start, table, groups, progress)
     return stages.run(plan, builder, progress, checkpoint)
 
 
@@ -89,12 +101,15 @@ def _plan(
         if groups and max(builder.size, parity_from) < until:
             chooser = partial(WorstGroupFirst, groups)
             yield Stage(words, start(), chooser, rules, builder.size, until)
+            if groups.has_others and builder.size < until:  # Those that took turns have run dry.
+                yield Stage(words, start(), most_frequent, rules, builder.size, until)
 
     if superwords := options.superwords:
         if builder.size < superwords.after:
             with progress.stage("Splitting lines"):
-                words = _words_in(table, superwords.split)
-                by_group = groups and _words_by_group(groups, superwords.split)
+                split = Pipeline(None, superwords.split)
+                words = _words_in(table, split)
+                by_group = groups and _words_by_group(groups, split)
             yield from over(words, by_group, start, rules.of(options), superwords.after)
             del words, by_group
         by_encoding = partial(ByEncoding, builder)
@@ -103,17 +118,22 @@ def _plan(
         yield from over(table, groups, start, rules.of(options), end)
 
 
-def _words_in(lines: Table, split: str) -> Table:
+def _words_in(lines: Table, split: Pipeline) -> Table:
     """The table of the words in a table of lines, so that the corpus is read only once."""
     return recount(partial(_count_words, split), lines)
 
 
-def _count_words(split: str, counter: _core.Counter, lines: WordTable) -> None:
-    counter.count(named_scanner(split), lines.words, lines.counts)
+def _count_words(split: Pipeline, counter: _core.Counter, lines: WordTable) -> None:
+    words = split.counter()
+    words.add(lines.words, lines.counts)
+    # Drained words are in the order of their hashes. Small tables keep them from piling up.
+    for table in words.drain(1 + words.nbytes // _BYTES_TO_A_TABLE):
+        counter.add(table.words, table.counts)
 
 
-def _words_by_group(groups: Groups, split: str) -> Groups:
+def _words_by_group(groups: Groups, split: Pipeline) -> Groups:
     def words(tables: Mapping[str, Table]) -> dict[str, Table]:
         return {name: _words_in(tables[name], split) for name in groups.tables}
 
-    return Groups(words(groups.tables), groups.parallel and words(groups.parallel))
+    parallel = groups.parallel and words(groups.parallel)
+    return replace(groups, tables=words(groups.tables), parallel=parallel)

@@ -97,17 +97,17 @@ def register_base(builder: VocabularyBuilder, extension: Extension, table: Table
     """Register the base's tokens, and the characters or bytes that it lacks and may gain."""
     options = builder.options
     for name in sorted(dict(entries_of(extension.model))):
-        builder.register(*_text_and_place(name, options), name)
+        builder.register(*text_and_place(name, options), name)
     stage_rules, least = rules.of(options), options.least_count(table)
     for name, count in alphabet.unit_counts(table, options.byte_level, options.prefix).items():
-        text, place = _text_and_place(name, options)
+        text, place = text_and_place(name, options)
         is_new = count >= least and not builder.tokens.is_taken(name)
         if is_new and all(rule(text) for rule in stage_rules):
             builder.register(text, place, name)
             builder.missing.add(name)
 
 
-def _text_and_place(name: str, options: Options) -> tuple[bytes, int]:
+def text_and_place(name: str, options: Options) -> tuple[bytes, int]:
     body = name.removeprefix(options.prefix) or name
     text = (unspell(body) if options.byte_level else None) or body.encode()
     return text, 0 if body == name else _core.CONTINUES

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
@@ -53,12 +54,16 @@ class Estimate:
         in_use = np.count_nonzero(self.counts[self.lattice.symbol_count :] >= self.unit / 2)
         return min(self.lattice.learned * 3 // 4, int(in_use))
 
-    def pruned(self, learned: int) -> Estimate:
-        """Keep the pieces whose loss would add the most tokens to the corpus. Ties go by bytes."""
+    def pruned(self, learned: int, required: Sequence[int] = ()) -> Estimate:
+        """Keep the `required` pieces, and those whose loss would add the most tokens.
+
+        Ties go by bytes.
+        """
         if learned >= self.lattice.learned:
             return self
         symbols = self.lattice.symbol_count
         added = self.counts[symbols:] * (self.lattice.split_sizes(self.scores(), self.pool) - 1)
+        added[[piece - symbols for piece in required]] = np.iinfo(np.int64).max
         kept = np.append(np.ones(symbols, np.bool_), highest(added, learned))
         return Estimate(self.lattice.keep(kept, self.pool), self.counts[kept], self.unit, self.pool)
 

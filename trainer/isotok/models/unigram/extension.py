@@ -56,13 +56,14 @@ def _reachable(wanted: Mapping[str, float], old: Mapping[str, float]) -> dict[st
     scores, lowest = dict(old), min(old.values())
     for piece in sorted(wanted, key=len):
         # The text "<0x41>" must not become the byte.
-        rival = -math.inf if piece in FALLBACK_TOKENS else _best_cut(piece, scores)
+        rival = -math.inf if piece in FALLBACK_TOKENS else best_cut(piece, scores)
         score = max(wanted[piece], lowest, rival + 1 / SCORE_UNIT)
         scores[piece] = math.ceil(score * SCORE_UNIT) / SCORE_UNIT
     return {piece: scores[piece] for piece in wanted}
 
 
-def _best_cut(text: str, scores: Mapping[str, float]) -> float:
+def best_cut(text: str, scores: Mapping[str, float]) -> float:
+    """The highest total score of any cut of the text into these pieces."""
     best = [0.0]
     for stop in range(1, len(text) + 1):
         best.append(max(best[at] + scores.get(text[at:stop], -math.inf) for at in range(stop)))

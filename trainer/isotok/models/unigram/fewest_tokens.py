@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from isotok.common.byte_level import FALLBACK_TOKENS, unspell
 from isotok.common.word_table import WordTable
-from isotok.models import alphabet
 from isotok.models.bpe import learner as merging
 from isotok.models.options import Groups, Options, Vocabulary
 from isotok.models.unigram.estimate import log
 from isotok.models.unigram.learner import MAX_LENGTH
+from isotok.models.unigram.required import RequiredPieces
 from isotok.models.unigram.seeds import highest
 from isotok.models.unigram.shortest_cuts import ShortestCuts
 from isotok.models.unigram.symbols import SymbolTable
@@ -42,16 +42,19 @@ def learn(
 ) -> list[Vocabulary]:
     """Learn a vocabulary for each size, the same as if that size were learned alone."""
     symbols = SymbolTable(table, options)
-    budgets = [alphabet.budget(options, size, symbols.fixed) for size in options.sizes]
+    pieces = RequiredPieces(options, symbols)
+    budgets = [pieces.budget(size) for size in options.sizes]
     from_bpe = merging.learn(table, _for_candidates(options), progress, None)
-    vocabularies = []
+    vocabularies, required = [], frozenset(pieces.names)
     with open_pool(options.threads) as pool:
         for budget, bpe in zip(budgets, from_bpe, strict=True):
             fixed, merged = bpe.tokens[: symbols.fixed], bpe.tokens[symbols.fixed :]
             candidates = [token for token in merged if len(token) <= MAX_LENGTH]
+            candidates.sort(key=lambda piece: piece not in required)
             uses = _choose(table, options, symbols.symbols, candidates, budget, pool, progress)
-            learned = sorted(filter(uses.__contains__, candidates), key=lambda piece: -uses[piece])
-            vocabularies.append(_scored(fixed + learned, uses))
+            learned = list(filter(uses.__contains__, candidates))
+            learned.sort(key=lambda piece: (piece not in required, -uses[piece]))
+            vocabularies.append(replace(_scored(fixed + learned, uses), required=required))
     return vocabularies
 
 
@@ -87,6 +90,8 @@ def _choose(
         cuts = ShortestCuts(table, raw, pool)
     first = {*symbols, *candidates[:budget]}
     kept = np.array([piece in first for piece in pieces])
+    required = set(options.required_names)
+    is_required = np.array([piece in required for piece in pieces])
     with progress.stage("Swapping pieces", len(GROWTH_PERCENT), "rounds") as advance:
         for percent in GROWTH_PERCENT:
             gains = cuts.gains(kept)
@@ -96,6 +101,7 @@ def _choose(
             for size in (budget + int(added.sum()) // 3, budget) if added.any() else ():
                 uses, losses = cuts.tally(kept)
                 worth = (LOSS_WEIGHT * losses + uses)[len(symbols) :]
+                worth[is_required[kept][len(symbols) :]] = np.iinfo(np.int64).max
                 kept[np.flatnonzero(kept)[len(symbols) :]] = highest(worth, size)
             advance(1)
         counts = cuts.tally(kept).uses / cuts.unit

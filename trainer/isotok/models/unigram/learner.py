@@ -5,12 +5,12 @@ from concurrent.futures import Executor
 import numpy as np
 
 from isotok.common.word_table import WordTable
-from isotok.models import alphabet
 from isotok.models.options import Groups, Options, Vocabulary
 from isotok.models.unigram import extension
 from isotok.models.unigram.estimate import Estimate
 from isotok.models.unigram.flat_words import FlatWords
 from isotok.models.unigram.lattice import Lattice
+from isotok.models.unigram.required import RequiredPieces
 from isotok.models.unigram.seeds import find_seeds
 from isotok.models.unigram.symbols import SymbolTable
 from isotok.models.unigram.threads import SYMBOLS_PER_TASK, open_pool
@@ -29,7 +29,8 @@ def learn(
     if options.extension:
         return extension.learn(table, options, progress, options.extension.model)
     symbols = SymbolTable(table, options)
-    budgets = [alphabet.budget(options, size, symbols.fixed) for size in options.sizes]
+    required = RequiredPieces(options, symbols)
+    budgets = [required.budget(size) for size in options.sizes]
     learned: dict[int, Vocabulary] = {}
     with open_pool(options.threads) as pool:
         trainer = _Trainer(table, options, symbols, pool, progress)
@@ -39,7 +40,7 @@ def learn(
             learned |= trainer.run(group, limit, only_repeats=True)
             if unfilled := [budget for budget in group if budget not in learned]:
                 learned |= trainer.run(unfilled, limit, only_repeats=False)
-    return [learned[budget] for budget in budgets]
+    return [required.added_to(learned[budget]) for budget in budgets]
 
 
 def memory_needed(options: Options, words: int, word_bytes: int) -> int:
@@ -79,6 +80,10 @@ class _Trainer:
         those seeds cannot fill is left out of the result.
         """
         estimate = self._seed(limit, only_repeats)
+        # A required piece that is no seed takes a place in the vocabulary, but not in the lattice.
+        required = RequiredPieces(self.options, self.symbols)
+        unseeded = len(required.names) - len(required.among(estimate.lattice))
+        budgets = [budget - unseeded for budget in budgets]
         budgets = [
             budget for budget in budgets if budget <= estimate.lattice.learned or not only_repeats
         ]
@@ -91,11 +96,10 @@ class _Trainer:
             for budget in sorted(budgets, reverse=True):
                 while (size := estimate.next_size()) > budget:
                     dropped = estimate.lattice.learned - size
-                    estimate = estimate.pruned(size).refined()
+                    estimate = estimate.pruned(size, required.among(estimate.lattice)).refined()
                     advance(dropped)
-                learned[budget] = self.symbols.vocabulary(
-                    estimate.pruned(budget).refined().refined()
-                )
+                last = estimate.pruned(budget, required.among(estimate.lattice))
+                learned[budget + unseeded] = self.symbols.vocabulary(last.refined().refined())
             advance(max(estimate.lattice.learned - min(budgets), 0))
         return learned
 
