@@ -66,7 +66,9 @@ def test_a_long_stage_logs_plain_lines(capsys):
 def test_what_init_prints_trains_with_and_without_its_comments(preset):
     text = call("init", "--preset", preset).out
     Path("plain.yaml").write_text(text, "utf-8")
-    Path("full.yaml").write_text(re.sub(r"(?m)^( *)#(?=\w)", r"\1", text), "utf-8")
+    Path("full.yaml").write_text(
+        re.sub(r"(?m)^( *)#(?=\w)", r"\1", text.replace("26000", "600")), "utf-8"
+    )
     plain = isotok.train("plain.yaml", vocab_size=700)
     full = isotok.train("full.yaml", vocab_size=700)
     assert full.roles == plain.roles

@@ -74,6 +74,17 @@ CONFIGS = {
         "parity": {"text": [{"data": corpora.records(40, seed=4), "group_by": "lang"}]},
         "source": {"group_by": "lang"},
     },
+    "split-parity": {
+        "split": {"case": True, "word_prefix": "space", "newlines": "apart", "max_run": 4},
+        "parity": {"groups": ["en", "hi", "el"], "after": 500},
+        "source": {"group_by": "lang"},
+    },
+    "split-superwords": {
+        "split": {"digits": 2, "digits_from": "right"},
+        "superwords": {"after": 900, "span": "letters"},
+        "required_tokens": [{"digits": 2}, {"spaces": 8}, " isotok"],
+    },
+    "required-unigram": {"preset": "t5", "required_tokens": [{"digits": 2}, "isotok"]},
     "mixture": {
         "deduplicate": True,
         "source": {"group_by": "lang", "balance": {"temperature": 2}, "sample": 0.9},

@@ -26,7 +26,7 @@ corpus:
 preset: {name}
 vocab_size: 32768  # the total, special tokens included
 #on_shortfall: pad  # if the corpus cannot fill it: error, warn or pad
-
+{splitting}
 # These are the preset's own. Listed in id order, and always in quotes.
 #special_tokens: {tokens}
 #roles: {roles}
@@ -52,6 +52,13 @@ run:
 
 output: out
 """
+_SPLITTING = """
+# Another split in place of the preset's. docs/guides/splits.md has all the options.
+#split: {digits: 3, digits_from: right, newlines: apart}
+#required_tokens: [{spaces: 16}]  # sure to exist; also texts, or {digits: 3}
+#superwords: {after: 26000, span: letters}  # from this size on, tokens may span words
+"""
+"""The settings that only a byte-level preset takes."""
 
 
 def init(
@@ -89,10 +96,12 @@ def _example(name: str | None) -> str:
     config = load(corpus="data", vocab_size=32768, preset=name or default)
     base = presets.preset(config.preset or default)
     choices = f"One of {', '.join(presets.PRESET_NAMES)}."
+    recipe = resolve(config)
     return _EXAMPLE.format(
+        splitting=_SPLITTING if recipe.byte_level else "",
         presets=textwrap.indent(textwrap.fill(choices, 78), "# "),
         name=config.preset,
         tokens=json.dumps([token.content for token in base.first + base.last]),
         roles=json.dumps(dict(base.roles)),
-        position=resolve(config).given_tokens.position,
+        position=recipe.given_tokens.position,
     )
