@@ -7,6 +7,7 @@ DATA_DIR holds web.txt and code.txt. Run it from a checkout: the cluster is that
 
 import json
 import re
+import shutil
 import sys
 import tempfile
 import threading
@@ -111,7 +112,7 @@ def autoscaling(data: Path, scratch: Path) -> str:
     code = (data / "code.txt").resolve()
     (corpus := scratch / "corpus").mkdir()
     for copy in range(copies := _CORPUS_BYTES // code.stat().st_size):
-        (corpus / f"{copy}.txt").symlink_to(code)
+        shutil.copyfile(code, corpus / f"{copy}.txt")  # Links to one file would count once.
     cluster = Cluster()
     try:
         (config := scratch / "autoscaler.json").write_text(json.dumps(_scaling(cluster.address)))

@@ -2,10 +2,11 @@
 
 python -m benchmarks.scaling DATA_DIR [DISTINCT_WORDS]
 
-DATA_DIR holds code.txt. The generated words need about 3 GB of temporary disk.
+DATA_DIR holds code.txt. Its ten copies and the generated words need about 15 GB of temporary disk.
 """
 
 import json
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -101,7 +102,8 @@ def _times(name: str, before: float, after: float) -> Row:
 def rows(code: Path, distinct_words: int, scratch: Path) -> Iterator[Row]:
     (tenfold := scratch / "tenfold").mkdir()
     for copy in range(10):
-        (tenfold / f"{copy}.txt").symlink_to(code)
+        shutil.copyfile(code, tenfold / f"{copy}.txt")  # Links to one file would count once.
+        warm(tenfold / f"{copy}.txt")
     yield from more_text(code, tenfold, scratch)
     yield from more_words(distinct_words, scratch)
     yield from more_shards(code, scratch)

@@ -74,7 +74,7 @@ def memory(data: Path, scratch: Path) -> None:
     (tenfold := scratch / "tenfold").mkdir()
     for copy in range(10):
         for path in (data / "prose").glob("*.jsonl"):
-            (tenfold / f"{copy}-{path.name}").symlink_to(path.resolve())
+            shutil.copyfile(path, tenfold / f"{copy}-{path.name}")  # Links would count once.
     shuffled = ["--shuffle=0", "--set=run.memory=500MB"]
     cases = {
         "prose": [data / "prose"],

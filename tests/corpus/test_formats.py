@@ -79,8 +79,8 @@ def test_a_zstd_window_is_limited(tmp_path):
     def frame(window_log):
         return b"\x28\xb5\x2f\xfd\0" + bytes([window_log - 10 << 3]) + b"\x09\0\0a"
 
-    assert read(save(tmp_path, "a.txt.zst", frame(27))).texts == ["a"]
-    assert "without --long" in refusal(save(tmp_path, "a.txt.zst", frame(28)))
+    assert read(save(tmp_path, "a.txt.zst", frame(31))).texts == ["a"]
+    assert "limit of 2 GiB" in refusal(save(tmp_path, "a.txt.zst", frame(32)))
 
 
 @pytest.mark.parametrize("on_error", ["fail", "skip"])

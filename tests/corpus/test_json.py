@@ -82,7 +82,7 @@ def test_a_field_that_is_not_text_is_explained(tmp_path):
 
 
 def test_null_text_is_skipped_counted_and_reported(tmp_path):
-    path = save(tmp_path, "a.jsonl", as_jsonl([{"text": None}, {"text": "a b"}, {}, {"text": ""}]))
+    path = save(tmp_path, "a.jsonl", as_jsonl({"text": t} for t in (None, "a b", None, "")))
     warned = call("train", "--corpus", path, "--vocab-size", 259, "-o", tmp_path / "out").err
     assert f"Skipped 2: text that is null or missing (first in {path}, line 1)" in warned
     (source,) = json.loads((tmp_path / "out/run.json").read_text())["inputs"]

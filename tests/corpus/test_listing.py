@@ -56,12 +56,6 @@ def test_the_corpus_folder_cannot_be_the_output(tree):
         corpus.plan([Source(path=tree)], exclude=[str(tree)])
 
 
-def test_a_folder_of_text_and_records_gets_a_warning(tree):
-    save(tree, "e.jsonl", '{"text": "e"}')
-    with pytest.warns(UserWarning, match="holds both plain text"):
-        assert "e" in read(tree).texts
-
-
 def test_a_path_with_no_file(tree):
     for name in ("missing.txt", "*.parquet", "a.txt/b"):
         assert refusal(tree / name) == f"The corpus has no file at {tree / name}. Check the path."

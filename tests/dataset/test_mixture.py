@@ -39,7 +39,9 @@ def test_random_mixtures_equal_the_reference(tmp_path, seed):
         groups = dice.choice([("",), ("en", "de", "s0", "hi"), ("de", "", "ja")])
         source = {"name": f"s{number}", "documents": random_documents(dice, 80, groups)}
         source |= dice.choice([{}, {"balance": dice.choice(BALANCES)}])
-        by_group = {"weight": {"de": 0.37, "hi": 0, "ja": 11}}
+        present = {group for group, _ in source["documents"]}
+        weights = {"de": 0.37, "hi": 0, "ja": 11}
+        by_group = {"weight": {group: weights[group] for group in weights if group in present}}
         shares = [{"share": 0.15}, {"share": 0.4, **by_group}] if number else []
         source |= dice.choice([{}, {"weight": 3}, {"weight": 0.001}, by_group, *shares])
         sources.append(source)
@@ -123,8 +125,13 @@ def test_a_tiny_weight_still_counts_and_its_rounding_is_told():
         ({"share": 1}, {"name": "b"}, ConfigError, "leaves nothing for b"),
         ({"weight": 0}, {"weight": 0}, ConfigError, "Every part of the corpus has `weight: 0`"),
         ({"share": 0.5, "weight": 2}, {}, ConfigError, "Keep one"),
-        ({"share": 0.5, "documents": []}, {}, InputError, "no text to fill its `share`"),
-        ({"share": 0.5}, {"documents": []}, InputError, "other sources, which hold no text"),
+        ({"share": 0.5, "weight": {"a": 0}}, {}, InputError, "no text to fill its `share`"),
+        ({"share": 0.5}, {"weight": 0}, InputError, "other sources, which hold no text"),
+        ({}, {"documents": []}, InputError, "data 2 gives no text"),
+        ({}, sized(b=9) | {"max_bytes": 8}, InputError, "no text: `max_bytes` keeps whole"),
+        ({}, {"sample": 1e-9}, InputError, "no text: `sample` keeps whole"),
+        ({"weight": {"A": 0}}, {}, ConfigError, "names 'A', but .* no such group.* these: 'a'"),
+        (sized(a=1, A=1) | {"weight": {"a": 0}}, {}, ConfigError, "also has the group 'A'"),
         ({"share": "0." + "9" * 25}, {}, ConfigError, "64-bit counts cannot hold"),
     ],
 )
@@ -143,10 +150,8 @@ def test_a_weighted_count_that_overflows_is_an_error(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"weight": {"eng": 2}}, "names 'eng', but .* no such group. Its groups are: 'en'"),
         ({"balance": {"temperature": 2}}, "has one group"),
         (sized(en=1, EN=1), "'EN' and 'en', which count as two"),
-        ({"documents": []}, "gives no text"),
     ],
 )
 def test_an_option_with_no_effect_gets_a_warning(options, message):

@@ -30,9 +30,27 @@ FORMATS = {
 
 COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
 
+_PROSE = ".txt .text .md .markdown .rst .tex .html .htm .xml"
+_CODE = (
+    ".bash .c .cc .clj .cpp .cs .css .cu .cxx .dart .erl .ex .f90 .go .h .hpp .hs .java .js .jsx "
+    ".kt .lua .m .mjs .ml .php .pl .py .pyi .r .rb .rs .scala .sh .sql .swift .ts .tsx .vue .zig"
+)
+PROSE, CODE = frozenset(_PROSE.split()), frozenset(_CODE.split())
+"""Extensions that say that a file is plain text."""
+
+_BY_EXTENSION = {e: name for name, entry in FORMATS.items() for e in entry.extensions}
+
+
+def extension_of(path: str) -> str:
+    """The extension in lower case, apart from that of any compression."""
+    stem, extension = os.path.splitext(path.lower())
+    return os.path.splitext(stem)[1] if extension in COMPRESSED else extension
+
 
 def format_by_extension(path: str) -> str | None:
-    stem, extension = os.path.splitext(path.lower())
-    if extension in COMPRESSED:
-        extension = os.path.splitext(stem)[1]
-    return next((name for name, entry in FORMATS.items() if extension in entry.extensions), None)
+    return _BY_EXTENSION.get(extension_of(path))
+
+
+def holds_records(path: str) -> bool:
+    """Whether a file's extension is that of a format of records."""
+    return format_by_extension(path) not in (None, "text")

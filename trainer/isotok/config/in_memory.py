@@ -4,7 +4,7 @@ import glob
 import math
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from isotok.config.corpus_formats import format_by_extension
@@ -13,13 +13,17 @@ from isotok.errors import ConfigError, shown
 
 _LONGEST_PATH = 4096
 _PATH = re.compile(r"[\w.~*-]*(?:/[\w.*=-]+)+/?|[\w.-]+/")
-_URL = re.compile(r"(?:s3|gs)://.*", re.I)
+_URL = re.compile(r"(?:s3|gs)://.*|(?!https?:)[a-z][\w+.:-]+://\S*", re.I)
+_NAME = re.compile(r"[\w.~*-]{3,}|https?://\S+", re.ASCII)
+_FEW_NAMES = 10
 _SAMPLE_SIZE = 100
 _COINCIDENCE = 0.05  # In a list of words, up to this share may happen to name files.
 
 
 def as_sources(corpus: Any) -> Any:
     """Wrap documents, tables and datasets as source maps, and leave paths as they are."""
+    if isinstance(corpus, Iterator | set | frozenset) and not hasattr(corpus, "schema"):
+        return [{"data": _Texts(corpus)}]
     if not isinstance(corpus, list | tuple):
         return corpus if corpus is None or _is_source(corpus) else [{"data": corpus}]
     if all(isinstance(item, str | bytes) for item in corpus):
@@ -27,6 +31,29 @@ def as_sources(corpus: Any) -> Any:
     if _are_records(corpus):
         return [{"data": corpus}]
     return [item if _is_source(item) else {"data": item} for item in corpus]
+
+
+class _Texts:
+    """An iterator or set of documents, which is refused if it turns out to hold names of files."""
+
+    def __init__(self, items: Iterable[Any]) -> None:
+        self._items = items
+
+    def __iter__(self) -> Iterator[Any]:
+        items, names = iter(self._items), list[str]()
+        for item in items:
+            if not (isinstance(item, str) and _may_be_path(item) and _names_files(item)):
+                yield from (*names, item)
+                yield from items
+                return
+            names.append(item)
+            if len(names) == _SAMPLE_SIZE:
+                break
+        if names:
+            raise ConfigError(
+                f"The corpus yields names of files, such as {shown(names[0])}. To read the files, "
+                'pass a list of them. If the names are the documents, pass {"data": ...}.'
+            )
 
 
 def is_null(value: object) -> bool:
@@ -48,7 +75,7 @@ def _are_records(items: list[Any] | tuple[Any, ...]) -> bool:
 
 
 def _are_paths(texts: list[Any] | tuple[Any, ...]) -> bool:
-    if any(isinstance(t, bytes) or "\n" in t or "\0" in t or len(t) > _LONGEST_PATH for t in texts):
+    if not all(map(_may_be_path, texts)):
         return False
     # A sample spares a system call for each document. Sorting makes it the same in any order.
     sample = sorted(texts)[:: max(1, len(texts) // _SAMPLE_SIZE)]
@@ -56,6 +83,11 @@ def _are_paths(texts: list[Any] | tuple[Any, ...]) -> bool:
         return True  # Even if none exists: mistyped paths must not be trained on as text.
     names = [text for text in sample if _names_files(text)]
     if len(names) <= _COINCIDENCE * len(sample):
+        if texts and len(texts) <= _FEW_NAMES and _are_mistyped(texts):
+            raise ConfigError(
+                f"In corpus, {shown(sample[0])} names no file here. Check the name, and write a "
+                'URL as {"path": ...}. If these are documents, pass them as iter([...]).'
+            )
         return False
     if len(names) < len(sample):
         other = next(text for text in sample if text not in names)
@@ -66,7 +98,25 @@ def _are_paths(texts: list[Any] | tuple[Any, ...]) -> bool:
     return True
 
 
+def _may_be_path(text: str | bytes) -> bool:
+    return isinstance(text, str) and len(text) <= _LONGEST_PATH and "\n" not in text
+
+
+def _are_mistyped(texts: list[str] | tuple[str, ...]) -> bool:
+    """Whether the texts are one bare name, or each is a URL or nearly the name of a file here."""
+    if not all(map(_NAME.fullmatch, texts)):
+        return False
+    import difflib  # Imported late, for a quick start.
+
+    here = glob.glob("*")
+    return len(texts) == 1 or all(
+        "://" in text or difflib.get_close_matches(text, here, cutoff=0.8) for text in texts
+    )
+
+
 def _names_files(text: str) -> bool:
+    if "\0" in text:
+        return False
     if _URL.fullmatch(text) or (format_by_extension(text) and text.split() == [text]):
         return True
     if not any(map(str.isalnum, text)) or not text.isprintable():

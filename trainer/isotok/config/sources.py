@@ -16,7 +16,7 @@ from pydantic import (
 from pydantic.json_schema import SkipJsonSchema
 
 from isotok.config.corpus_formats import FORMATS
-from isotok.config.field_types import Section
+from isotok.config.field_types import Section, Whole
 from isotok.config.run import ByteSize
 
 _Exact = Annotated[Decimal, Field(decimal_places=30)]
@@ -74,6 +74,10 @@ class Source(Section):
     """The field or column that holds the text, dotted for nested records."""
     unit: Literal["document", "paragraph", "line"] = "document"
     """What one document is in plain text. `document` is the whole file."""
+    separator: str | None = Field(default=None, pattern=r"^[^\r\n]{1,1000}$")
+    """In plain text, a line that is exactly this ends a document."""
+    join: str | None = None
+    """A record's list of texts is one document, with this between its items."""
     encoding: str = "utf-8"
     """Any text encoding that Python knows. A byte order mark overrides it."""
     newlines: Literal["keep", "lf"] = "keep"
@@ -96,6 +100,8 @@ class Source(Section):
     """Keep this fraction of the documents, chosen by their content."""
     max_bytes: ByteSize | None = None
     """Keep at most this much text, chosen by content."""
+    truncate: Annotated[int, Field(ge=1, le=2**40), Whole] | None = None
+    """Learn from only the first so many characters of each document."""
 
     @property
     def label(self) -> str:
@@ -131,6 +137,12 @@ class Source(Section):
         is_file = self.path is not None
         if self.unit != "document" and not (is_file and self.format in ("auto", "text")):
             raise ValueError("`unit` is for plain text files. Elsewhere each record is a document")
+        if self.separator and not (is_file and self.format in ("auto", "text")):
+            raise ValueError("`separator` is for plain text files. Each record is a document")
+        if self.separator and self.unit != "document":
+            raise ValueError("`unit` and `separator` both say where a document ends. Keep one")
+        if self.join is not None and self.format in ("text", "csv", "tsv", "counts"):
+            raise ValueError("`join` is for records that hold a list of texts")
         is_delimited = is_file and self.format in ("auto", "csv", "tsv")
         if (self.delimiter or self.quoting is False) and not is_delimited:
             raise ValueError("`delimiter` and `quoting` are for CSV and TSV files")

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from isotok.common.strings import Strings
 from isotok.corpus.batches import Batch, rows_by_label
 from isotok.corpus.compression import check_expansion
+from isotok.corpus.joining import first_with_several, joined, needs_join
 from isotok.corpus.on_error import NO_TEXT, ErrorPolicy
 from isotok.corpus.records import group_name, no_such_field
 from isotok.corpus.shards import Reading
@@ -28,6 +29,7 @@ class Columns:
     """Finds the text and the group of each row, in record batches of one schema."""
 
     def __init__(self, schema: pa.Schema, reading: Reading, policy: ErrorPolicy) -> None:
+        self._reading = reading
         self._policy = policy
         self.paths = [self._find(schema, "field", reading.field)]
         """The path of field names to the text, and then the path to the group if there is one."""
@@ -41,6 +43,10 @@ class Columns:
         values, rows, nulls = _descend(table, self.paths[0], np.arange(len(table)))
         self._policy.note("skipped", NO_TEXT, numbers[nulls])
         texts = self._policy.validate(Strings.from_arrow(values), numbers[rows])
+        if self._reading.join is not None:
+            texts, rows = joined(texts, rows, self._reading.join)
+        elif self._reading.needs_join and (row := first_with_several(rows)) is not None:
+            raise needs_join(self._policy.place(int(numbers[row])), self._reading)
         batch = Batch(texts, repeats=None if repeats is None else repeats[rows])
         if len(self.paths) == 1:
             yield batch

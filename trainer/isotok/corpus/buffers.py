@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from isotok import _core
 from isotok.common.strings import Strings
-from isotok.corpus import limits
 from isotok.corpus.batches import BATCH_BYTES
 
 Chunk = NDArray[np.uint8]
@@ -40,9 +39,12 @@ class ReusedBuffer:
 
 
 def read_chunks(
-    fill: Fill, find_end: FindEnd, size_hint: int = BATCH_BYTES, bounded: bool = True
+    fill: Fill, find_end: FindEnd, size_hint: int = BATCH_BYTES, limit: int | None = None
 ) -> Iterator[Chunk]:
-    """Yield chunks of whole records in one reused buffer, which grows until a record fits."""
+    """Yield chunks of whole records in one reused buffer, which grows until a record fits.
+
+    Raises `RecordTooLong` for a record of more than `limit` bytes.
+    """
     memory = ReusedBuffer()
     buffer = memory.take(min(size_hint + 1, BATCH_BYTES)).data
     held = 0
@@ -57,10 +59,10 @@ def read_chunks(
             return
         held -= end
         size = max(BATCH_BYTES, 2 * held)
-        if bounded:
-            if held > limits.RECORD_BYTES:
+        if limit is not None:
+            if held > limit:
                 raise RecordTooLong
-            size = min(size, limits.RECORD_BYTES + 1)
+            size = min(size, limit + 1)
         rest, buffer = buffer[end:], memory.take(size).data
         buffer[:held] = rest
         del rest

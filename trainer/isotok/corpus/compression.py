@@ -9,8 +9,10 @@ from collections.abc import Callable, Iterator
 from importlib import import_module
 from typing import Any
 
+from isotok.common.formatting import quantity
 from isotok.corpus import limits
 from isotok.errors import InputError
+from isotok.storage import File
 
 Read = Callable[[int], bytes]
 
@@ -31,11 +33,28 @@ def recognise(head: bytes) -> str | None:
     return next((codec for codec, signature in _SIGNATURES.items() if signature.match(head)), None)
 
 
-def decompress(read: Read, codec: str, path: str, size: int) -> Iterator[bytes]:
+def zstd_window(frame: bytes) -> int:
+    """The window that a zstd frame's header asks for (RFC 8878, 3.1.1.1), or 0 for other data."""
+    if len(frame) < 6 or not frame.startswith(b"\x28\xb5\x2f\xfd"):
+        return 0
+    if not frame[4] & 0x20:
+        return (8 + (frame[5] & 7)) << (7 + (frame[5] >> 3))
+    # The window of a single segment is its content, whose size follows any dictionary's id.
+    start = 5 + (0, 1, 2, 4)[frame[4] & 3]
+    return int.from_bytes(frame[start : start + (1 << (frame[4] >> 6))], "little")
+
+
+def decompress(read: Read, codec: str, file: File, memory: int | None) -> Iterator[bytes]:
+    """A file's content. A window is refused only once it fills more than `memory` allows."""
     total = 0
-    for chunk in _member_chunks(read, codec, path):
+    for chunk, held in _member_chunks(read, codec, file.path):
         total += len(chunk)
-        check_expansion(path, size, total)
+        check_expansion(file.path, file.size, total)
+        if memory and min(held, total) > limits.WINDOW_SHARE * memory:
+            raise InputError(
+                f"{file.path} was compressed with a zstd window of {quantity(held, 'B')}, which "
+                "does not fit in memory. Raise `run.memory`, or decompress the file."
+            )
         yield chunk
 
 
@@ -48,9 +67,10 @@ def check_expansion(path: str, stored: int, expanded: int) -> None:
         )
 
 
-def _member_chunks(read: Read, codec: str, path: str) -> Iterator[bytes]:
+def _member_chunks(read: Read, codec: str, path: str) -> Iterator[tuple[bytes, int]]:
     """Decompress each member (each stream that was concatenated into the file) in turn.
 
+    Each chunk comes with the size of its member's zstd window.
     `bz2.open` and its like will not do: they silently drop a damaged member after the first.
     """
     new_decoder, damage = _library(codec)
@@ -60,13 +80,13 @@ def _member_chunks(read: Read, codec: str, path: str) -> Iterator[bytes]:
         # Zeros may pad the space between members, and the end. zstd has frames for that.
         if codec != "zstd" and not (data := data.lstrip(b"\0")):
             continue
-        decoder = new_decoder()
+        decoder, window = new_decoder(), zstd_window(data)
         while not decoder.eof:
             try:
                 chunk = decoder.decompress(data, size)
             except damage as error:
                 raise _unreadable(path, codec, str(error)) from None
-            yield chunk
+            yield chunk, window
             size = min(size + len(chunk), _CHUNK_BYTES)
             data = getattr(decoder, "unconsumed_tail", b"")
             if not (chunk or data or decoder.eof or (data := read(_STORED_BYTES))):
@@ -77,8 +97,7 @@ def _member_chunks(read: Read, codec: str, path: str) -> Iterator[bytes]:
 def _unreadable(path: str, codec: str, reason: str) -> InputError:
     if "too much memory" in reason:
         return InputError(
-            f"{path} was compressed with a zstd window above 128 MiB. "
-            "Compress it again without --long."
+            f"{path} was compressed with a zstd window above the limit of 2 GiB. Decompress it."
         )
     return InputError(
         f"{path} is truncated or damaged ({codec}: {reason}). Copy or download it again."
@@ -94,4 +113,5 @@ def _library(codec: str) -> tuple[Callable[[], Any], type[Exception]]:
     if codec == "xz":
         return lambda: lzma.LZMADecompressor(memlimit=2 << 30), lzma.LZMAError
     zstd = import_module(_ZSTD)
-    return zstd.ZstdDecompressor, zstd.ZstdError
+    options = {zstd.DecompressionParameter.window_log_max: 31}
+    return lambda: zstd.ZstdDecompressor(options=options), zstd.ZstdError

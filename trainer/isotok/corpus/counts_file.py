@@ -147,10 +147,10 @@ def _parts(file: pq.ParquetFile, reader: RangeReader) -> list[dict[str, Any]]:
             f"{path} was counted with another pipeline (normalizer, pre-tokenizer or added "
             "tokens). Use the config that counted it, or count again."
         )
-    if reader.is_filtered:
+    if reader.filter:
         raise InputError(
             f"{path} holds words, not documents, so `deduplicate_lines`, `deduplicate`, `holdout`, "
-            "`sample` and `max_bytes` cannot apply to it. Give those when counting."
+            "`sample`, `max_bytes` and `truncate` cannot apply to it. Give those when counting."
         )
     return parts
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from isotok.config.corpus_formats import COMPRESSED, FORMATS, format_by_extension
+from isotok.config.corpus_formats import CODE, COMPRESSED, FORMATS, PROSE, extension_of
 from isotok.corpus import compression, encodings
 from isotok.corpus.input_file import InputFile
 from isotok.corpus.shards import Reading
@@ -22,6 +22,9 @@ _NOT_TEXT = {
     "an archive or an Office file, not text. Unpack it, or save it as text or CSV": re.compile(
         rb"(?s)PK\x03\x04|.{257}ustar(?:\0|  \0)|7z\xbc\xaf|\x04\x22\x4d\x18|\xd0\xcf\x11\xe0"
     ),
+    "a web archive (WARC or WET), not text. Extract its pages, as with warcio": re.compile(
+        rb"WARC/\d\.\d+\r?\n"
+    ),
     "a binary file, not text. Extract its text, or leave it out": re.compile(
         rb"(?s)%PDF-\d\.\d[\r\n]|SQLite format 3\0|\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,8}\0|\x7fELF"
     ),
@@ -36,6 +39,12 @@ _WIDE_ASCII = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _WIDE_ASCII_BYTES = 4096
+# A file that was allocated but not written, or a disk image, holds long runs of NULs.
+_NULS = bytes(1024)
+_STRING = rb'"(?:[^"\\\r\n]|\\.)*+"'
+_JSON_START = re.compile(rb"\s*(?:(?:\[\s*)*\{\s*%s\s*:|\[\s*%s\s*[,\]])" % (_STRING, _STRING))
+_ARRAY_START = re.compile(rb"\s*\[\s*(?=\{)")
+_TWO_LINES = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
 # An array, or an object whose first line leaves it open and whose second does not start another.
 _SPANS_LINES = re.compile(
     rb'\s*(?:\[\s*(?:[\[\]{"]|null|\Z)|\{[ \t]*[\r\n]'
@@ -50,25 +59,84 @@ class NotCorpus(InputError):
 def detect(opened: InputFile, reading: Reading) -> str:
     """The name of a file's format. Raises `NotCorpus` for a file that holds no text."""
     path, declared = opened.file.path, reading.format
-    for name, signature in _SIGNATURES.items():
-        if signature.match(opened.binary_head):
-            if declared not in ("auto", name) and (declared, name) != ("counts", "parquet"):
-                raise InputError(f"{path} is {name}, not {declared}. Set `format: auto`.")
-            return name
+    if name := by_signature(opened.binary_head):
+        if declared not in ("auto", name) and (declared, name) != ("counts", "parquet"):
+            raise InputError(f"{path} is {name}, not {declared}. Set `format: auto`.")
+        return name
     _refuse_other_content(opened, reading)
     name = reading.format_of(path)
+    if name == "text" and declared == "auto" and _JSON_START.match(opened.head):
+        name = _json_or_text(opened, reading)
+    if name == "text":
+        _refuse_unwritten_end(opened)
     # JSON Lines is JSON too, and has a faster reader that can also skip a broken record.
     if name in ("json", "jsonl") and declared != "jsonl":
         return "json" if _SPANS_LINES.match(opened.head) else "jsonl"
-    if name == "text" and declared == "auto" and _starts_with_record(opened.head, reading.field):
-        has_unit = reading.unit in ("line", "paragraph")
-        if not has_unit and format_by_extension(path) is None:
-            return "jsonl"
-        raise InputError(
-            f"{path} {'has a `unit`' if has_unit else 'is named'} like plain text but starts with "
-            "a JSON record. Set `format` to `jsonl` or `text`."
-        )
     return name
+
+
+def by_signature(head: bytes) -> str | None:
+    """The format that a file's first bytes name, if any."""
+    return next((name for name, signature in _SIGNATURES.items() if signature.match(head)), None)
+
+
+def is_records(head: bytes) -> bool:
+    """Whether a file starts as JSON, Parquet or Arrow does."""
+    return bool(by_signature(head) or _JSON_START.match(head))
+
+
+def starts_as_table(head: bytes) -> bool:
+    """Whether a file starts as JSON Lines or an array of objects does, and not as one object."""
+    return bool(_JSON_START.match(head) and (_ARRAY_START.match(head) or _TWO_LINES.match(head)))
+
+
+def starts_with_record(head: bytes, field: str) -> bool:
+    """Whether a file starts with a JSON object that has the field, alone or in an array."""
+    if not _JSON_START.match(head):
+        return False
+    array, key = _ARRAY_START.match(head), field.partition(".")[0]
+    text = head[array.end() if array else 0 :].decode(errors="replace").lstrip()
+    try:
+        return key in json.JSONDecoder().raw_decode(text)[0]
+    except (ValueError, RecursionError):
+        # A record may be longer than the head. A large object of settings spans lines.
+        is_record = bool(array) or "\n" not in text
+        return is_record and f"{json.dumps(key, ensure_ascii=False)}:" in text.replace(" :", ":")
+
+
+def _json_or_text(opened: InputFile, reading: Reading) -> str:
+    """The format of a file that starts as JSON, though neither its name nor `format` says so."""
+    path, head = opened.file.path, opened.head
+    extension = extension_of(path)
+    if reading.is_source_code and extension and not _TWO_LINES.match(head):
+        return "text"
+    if extension in PROSE or extension in CODE:
+        if not starts_with_record(head, reading.field) and not starts_as_table(head):
+            return "text"
+        if reading.is_source_code:
+            return "text"
+        problem = "is named like plain text"
+    elif reading.unit in ("line", "paragraph") or reading.separator:
+        problem = f"has a `{'separator' if reading.separator else 'unit'}` like plain text"
+    else:
+        return "json"
+    raise InputError(
+        f"{path} {problem} but starts with a JSON record. Set `format` to `jsonl` or `text`."
+    )
+
+
+def _refuse_unwritten_end(opened: InputFile) -> None:
+    size = opened.file.size
+    is_past_head = opened.is_plain and size > len(opened.binary_head)
+    if is_past_head and opened.read_at(size - len(_NULS), len(_NULS)) == _NULS:
+        raise _only_nuls(opened.file.path)
+
+
+def _only_nuls(path: str) -> NotCorpus:
+    return NotCorpus(
+        f"{path} is filled with NULs, not text, as an unfinished copy may be. Copy or download it "
+        "again, or leave it out."
+    )
 
 
 def _refuse_other_content(opened: InputFile, reading: Reading) -> None:
@@ -87,6 +155,11 @@ def _refuse_other_content(opened: InputFile, reading: Reading) -> None:
     for problem, signature in _NOT_TEXT.items():
         if signature.match(opened.binary_head):
             raise NotCorpus(f"{path} is {problem}.")
+    head = opened.binary_head
+    is_blank = head.startswith(b"\0\0") and not head.strip(b"\0")
+    # Among records, a run of NULs is one bad record.
+    if is_blank or (_NULS in head and reading.format_of(path) == "text"):
+        raise _only_nuls(path)
     is_assumed = opened.encoding == "utf-8" and not reading.is_encoding_stated
     if is_assumed and _WIDE_ASCII.search(opened.binary_head, 0, _WIDE_ASCII_BYTES):
         raise InputError(
@@ -94,16 +167,3 @@ def _refuse_other_content(opened: InputFile, reading: Reading) -> None:
             "`encoding` to the one that it was saved in (`utf-16-le` on Windows, or `utf-16-be`), "
             "or set `encoding: utf-8` if the NULs are text."
         )
-
-
-def _starts_with_record(head: bytes, field: str) -> bool:
-    if not head.startswith(b'{"'):
-        return False
-    line, is_complete, _ = head.partition(b"\n")
-    key = field.partition(".")[0]
-    if not is_complete:
-        return json.dumps(key, ensure_ascii=False).encode() + b":" in line
-    try:
-        return key in json.loads(line)
-    except (ValueError, RecursionError):
-        return False

@@ -10,7 +10,7 @@ from typing import Any
 
 from isotok.corpus.batches import BATCH_BYTES, Batch, even_out
 from isotok.corpus.on_error import ErrorPolicy
-from isotok.corpus.records import read_records
+from isotok.corpus.records import no_such_field, read_records
 from isotok.corpus.report import ReadReport
 from isotok.corpus.shards import HeldDocuments, Reading, RemoteTable
 from isotok.errors import InputError
@@ -78,6 +78,8 @@ def _arrow_tables(data: Any, reading: Reading) -> tuple[Any, Iterator[Any]] | No
         # The dataset's underlying table would ignore any filter, shuffle or selection.
         tables = data.with_format("arrow").iter(_DATASET_ROWS)
         return data.data.schema, (batch for table in tables for batch in table.to_batches())
+    if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
+        data = _named_columns(data, reading)
     if hasattr(data, "collect_batches"):  # A Polars LazyFrame, whose query is run as a stream.
         schema = data.clear().collect().to_arrow().schema
         frames = data.collect_batches()
@@ -95,3 +97,17 @@ def _arrow_tables(data: Any, reading: Reading) -> tuple[Any, Iterator[Any]] | No
     except pa.ArrowException as error:
         raise InputError(f"The corpus cannot be read as Arrow data: {error}.") from None
     return reader.schema, iter(reader)
+
+
+def _named_columns(frame: Any, reading: Reading) -> Any:
+    """The columns of a pandas frame that are read. Arrow might fail to convert the others."""
+    names = [name for name in (*frame.columns, *frame.index.names) if name is not None]
+    wanted = set()
+    for option, path in (("field", reading.field), ("group_by", reading.group_by)):
+        found = {name for name in names if path and f"{path}.".startswith(f"{name}.")}
+        if path and not found:
+            raise no_such_field("The data frame", option, path, list(map(str, names)))
+        wanted |= found
+    if levels := list(wanted.difference(frame.columns)):
+        frame = frame.reset_index(levels)
+    return frame.loc[:, frame.columns.isin(wanted)].reset_index(drop=True)

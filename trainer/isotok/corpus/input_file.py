@@ -16,8 +16,11 @@ HEAD_BYTES = 32 << 10
 class InputFile:
     """An open file, with the compression and encoding that its first bytes show."""
 
-    def __init__(self, file: storage.File, stream: BinaryIO, encoding: str) -> None:
+    def __init__(
+        self, file: storage.File, stream: BinaryIO, encoding: str, memory: int | None
+    ) -> None:
         self.file = file
+        self._memory = memory
         self._stream = stream
         stored_head = self.read_at(0, min(HEAD_BYTES, file.size))
         self.codec = compression.recognise(stored_head)
@@ -84,15 +87,17 @@ class InputFile:
             return data
 
         if self.codec:
-            return compression.decompress(read, self.codec, self.file.path, self.file.size)
+            return compression.decompress(read, self.codec, self.file, self._memory)
         return iter(lambda: read(min(BATCH_BYTES, HEAD_BYTES + position)), b"")
 
 
 @contextmanager
-def open_input_file(file: storage.File, encoding: str) -> Iterator[InputFile]:
+def open_input_file(
+    file: storage.File, encoding: str, memory: int | None = None
+) -> Iterator[InputFile]:
     try:
         with storage.open_input(file) as stream:
-            yield InputFile(file, stream, encoding)
+            yield InputFile(file, stream, encoding, memory)
     except FileNotFoundError:
         raise InputError(
             f"{file.path} cannot be found: it was removed during the run, it is a broken link, "

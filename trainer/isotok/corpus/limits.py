@@ -3,6 +3,15 @@
 RECORD_BYTES = 1 << 30
 """The size of one line, paragraph or record. A text file that is one document has no limit."""
 
+RECORD_COPIES = 8
+"""Reading a record takes up to this many times its size, so the memory budget limits it too."""
+
+WORD_COPIES = 48
+"""Learning from one very long word takes up to this many times its size."""
+
+WINDOW_SHARE = 0.75
+"""The share of the memory budget that zstd's windows may fill."""
+
 FILTERED_FILE_BYTES = 64 << 20
 """The size of a text file that is one document, when a filter must hash it whole."""
 

@@ -1,7 +1,7 @@
 """Lists the files of each source, and groups or cuts them into shards."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
@@ -31,7 +31,13 @@ class Corpus:
     huggingface: bool
     """Whether plain text is read by line, as `tokenizers` reads it."""
     whole_documents: bool = False
-    """Whether a text file that is one document stays in one shard, however large it is."""
+    """Whether documents are wanted as they are, with their ends, and not to learn from.
+
+    A text file that is one document then stays in one shard, `truncate` does not apply, and input
+    that leaves the end of a document in doubt is refused.
+    """
+    memory: int | None = None
+    """The bytes that the run may use, which limit a record and a window of compression."""
 
     @property
     def files(self) -> list[File]:
@@ -47,7 +53,8 @@ class Corpus:
     def shards(self, shard_size: int) -> Iterator[Shard]:
         """Shards of about `shard_size` bytes, in order. Taking them consumes data in memory."""
         for number, (source, listing) in enumerate(zip(self.sources, self.listings, strict=True)):
-            reading = Reading.of(source, self.huggingface)
+            reading = Reading.of(source, self.huggingface, self.whole_documents)
+            reading = replace(reading, is_source_code=listing.is_source_code, memory=self.memory)
             if source.path is None:
                 for held, size in in_memory.load(source.data, source.label, reading, shard_size):
                     yield Shard(number, reading, size, held=held)
@@ -83,7 +90,7 @@ def plan(
 ) -> Corpus:
     """List the sources' files. An excluded path is skipped, unless a source names it exactly."""
     excluded = [path for path in exclude if path]
-    listings = list_sources([source.path for source in sources], excluded)
+    listings = list_sources(sources, excluded)
     for source, listing in zip(sources, listings, strict=True):
         _warn_of_surprises(source, listing, progress or Progress())
     return Corpus(_with_names(sources), tuple(listings), huggingface)
@@ -104,26 +111,23 @@ def _warn_of_surprises(source: Source, listing: Listing, progress: Progress) -> 
     if listing.skipped:
         more = len(listing.skipped) - 3
         names = ", ".join(listing.skipped[:3]) + (f" and {more:,} more" if more > 0 else "")
-        progress.note(f"Skipped as hidden, a marker or the run's own output: {names}.")
-    if source.format == "auto":
+        progress.note(f"Skipped as hidden, not data, or a second name of a file: {names}.")
+    if source.format == "auto" and not listing.is_source_code:
         examples = {
             format_by_extension(file.path) or "text": file.path for file in reversed(listing.files)
         }
         for doubt in _unused_options(source, examples):
             warn(doubt)
-        text = examples.pop("text", None)
-        if text and examples:
-            warn(
-                f"{source.label} holds both plain text ({text}) and records "
-                f"({min(examples.values())}), and all are read. To read only one kind, use a glob; "
-                "to read all as plain text, set `format: text`."
-            )
+        if "text" in examples and len(examples) > 1:
+            warn(f"{source.label} holds both plain text and records, and all are read.")
 
 
 def _unused_options(source: Source, examples: dict[str, str]) -> Iterator[str]:
     """Warnings for options that some files ignore. `examples` has a file of each format."""
     for key, is_set, names, kind in (
         ("unit", source.unit != "document", ("text",), "plain text"),
+        ("separator", source.separator is not None, ("text",), "plain text"),
+        ("join", source.join is not None, ("jsonl", "json", "parquet", "arrow"), "lists of texts"),
         ("delimiter", source.delimiter is not None, ("csv", "tsv"), "CSV and TSV"),
         ("quoting", source.quoting is False, ("csv", "tsv"), "CSV and TSV"),
     ):
@@ -166,7 +170,8 @@ def _cuts(reading: Reading, size: int, whole_documents: bool, file: File) -> Seq
             name = detect(opened, reading)
         except NotCorpus:
             return []
-        if whole_documents and (name, reading.unit) == ("text", "document"):
+        is_one_document = (name, reading.unit, reading.separator) == ("text", "document", None)
+        if whole_documents and is_one_document:
             return []
         module = formats.module_of(name)
         return module.cuts(opened, size) if hasattr(module, "cuts") else []

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from isotok import _core
+from isotok.common.formatting import quantity
 from isotok.corpus import limits
+from isotok.corpus.batches import BATCH_BYTES
 from isotok.corpus.buffers import (
     Chunk,
     Fill,
@@ -20,6 +22,7 @@ from isotok.corpus.buffers import (
     read_chunks,
     with_unix_newlines,
 )
+from isotok.corpus.document_filter import Filter
 from isotok.corpus.input_file import InputFile
 from isotok.corpus.on_error import BAD_BYTES, ErrorPolicy, repaired
 from isotok.corpus.report import ReadReport
@@ -29,7 +32,7 @@ from isotok.text import ReadingPipeline
 
 LINE_END = re.compile(rb"\n")
 
-_LOOKAHEAD = 2
+_LOOKAHEAD = 4096  # More than any separator of records looks ahead.
 _COUNTED_BYTES = 4 << 30  # To name a line further into a file than this would take too long.
 
 
@@ -43,7 +46,7 @@ class RangeReader(ErrorPolicy):
         reading: Reading,
         report: ReadReport,
         pipeline: ReadingPipeline,
-        is_filtered: bool,
+        chosen: Filter | None,
     ) -> None:
         super().__init__(opened.file.path, reading.on_error, report, "line")
         self.opened = opened
@@ -51,8 +54,11 @@ class RangeReader(ErrorPolicy):
         self.range_start = span.start
         self.reading = reading
         self.pipeline = pipeline
-        self.is_filtered = is_filtered
-        """Whether documents are kept or dropped by their hash, so that none may be cut."""
+        self.filter = chosen
+        """The filter that the documents will pass. If there is one, no document may be cut."""
+        self.most_held = reading.memory and max(reading.memory // limits.RECORD_COPIES, BATCH_BYTES)
+        """The most text that the memory budget lets this reader hold at once, if there is one."""
+        self.record_limit = min(limits.RECORD_BYTES, self.most_held or limits.RECORD_BYTES)
         self.start, self.stop = opened.mark_length, opened.file.size
         """The bytes to read. For a part of a file, `align` moves them to record boundaries."""
         self.cr_ends_lines = False
@@ -84,13 +90,14 @@ class RangeReader(ErrorPolicy):
     def chunks(self, find_end: FindEnd = end_of_lines, bounded: bool = True) -> Iterator[Chunk]:
         """The range's text, not yet validated."""
         self._offset = self.start
+        limit = self.record_limit if bounded else self.most_held
         try:
-            for chunk in read_chunks(self.fill(), find_end, self.stop - self.start, bounded):
+            for chunk in read_chunks(self.fill(), find_end, self.stop - self.start, limit):
                 yield chunk
                 self.lines += _core.count_line_feeds(chunk)
                 self._offset += len(chunk)
         except RecordTooLong:
-            raise self.too_long(self.lines + 1) from None
+            raise (self.too_long if bounded else self.over_budget)(self.lines + 1) from None
         if not self.span.is_whole:
             self.report.lines[self.path, self.range_start] = self.lines
 
@@ -126,7 +133,16 @@ class RangeReader(ErrorPolicy):
         before = read_chunks(self.opened.fill(0, self.start), len)
         return super().place(number + sum(map(_core.count_line_feeds, before)))
 
+    def over_budget(self, line: int) -> InputError:
+        return InputError(
+            f"{self.place(line)}: more than {quantity(self.most_held or 0, 'B')} of text must be "
+            f"held in one piece. The limit is 1/{limits.RECORD_COPIES} of the memory that "
+            "`run.memory` leaves for text. Raise `run.memory`, or divide the text."
+        )
+
     def too_long(self, line: int, advice: str = "") -> InputError:
+        if self.record_limit < limits.RECORD_BYTES:
+            return self.over_budget(line)
         return InputError(
             f"{self.place(line)}: the record is longer than the limit of {limits.RECORD_BYTES:,} "
             f"bytes. {advice}One text of any size can be read from a plain text file of its own, "

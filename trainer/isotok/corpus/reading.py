@@ -23,7 +23,7 @@ def read(shard: Shard, pipeline: ReadingPipeline, report: ReadReport) -> Iterato
     if shard.reading.newlines == "lf":
         batches = map(_with_unix_newlines, batches)
     if shard.filter is not None:
-        batches = shard.filter.apply(batches)
+        batches = shard.filter.apply(batches, report)
     for batch in batches:
         if not batch.split:
             _tally(batch, report)
@@ -45,7 +45,7 @@ def _stored_batches(shard: Shard, pipeline: ReadingPipeline, report: ReadReport)
         yield from in_memory.read_held(shard.held, shard.reading, report)
     reading = shard.reading
     for span in shard.ranges:
-        with open_input_file(span.file, reading.encoding) as opened:
+        with open_input_file(span.file, reading.encoding, reading.memory) as opened:
             try:
                 name = detect(opened, reading)
             except NotCorpus as error:
@@ -54,7 +54,7 @@ def _stored_batches(shard: Shard, pipeline: ReadingPipeline, report: ReadReport)
                 fault = Fault(span.file.path, 0, 0, "file", "skipped", "a file that is not text")
                 report.record(fault, [0])
                 continue
-            reader = RangeReader(opened, span, reading, report, pipeline, bool(shard.filter))
+            reader = RangeReader(opened, span, reading, report, pipeline, shard.filter)
             yield from formats.module_of(name).read(reader)
 
 

@@ -7,6 +7,7 @@ from isotok.common.strings import Strings
 from isotok.config.in_memory import is_null
 from isotok.corpus import limits
 from isotok.corpus.batches import BATCH_BYTES, Batch
+from isotok.corpus.joining import needs_join
 from isotok.corpus.on_error import NO_TEXT, ErrorPolicy
 from isotok.corpus.shards import Reading
 from isotok.errors import InputError
@@ -42,14 +43,17 @@ def group_name(value: object) -> str | None:
 
 def no_such_field(path: str, option: str, name: str, fields: list[str]) -> InputError:
     """The error for a `field` or `group_by` that a file lacks. It lists the fields there are."""
-    shown = [field if field.isprintable() else repr(field) for field in fields[:_FIELDS_LISTED]]
-    listed = ", ".join(field[:60] for field in shown) or "none"
     remedy = f"Set `{option}` to one of them"
     if option == "field":
         remedy += ", or `format` if the file is of another kind"
         if "count" in fields:
             remedy += " (`counts` for a table of counts)"
-    return InputError(f"{path} has no field {name!r}. Its fields are: {listed}. {remedy}.")
+    return InputError(f"{path} has no field {name!r}. Its fields are: {_listed(fields)}. {remedy}.")
+
+
+def _listed(fields: list[str]) -> str:
+    shown = [field if field.isprintable() else repr(field) for field in fields[:_FIELDS_LISTED]]
+    return ", ".join(field[:60] for field in shown) or "none"
 
 
 def refuse_counts(path: str, columns: list[str], reading: Reading, container: str) -> None:
@@ -76,6 +80,10 @@ class FieldCheck:
     @property
     def is_satisfied(self) -> bool:
         return not self._unseen
+
+    @property
+    def has_field(self) -> bool:
+        return "field" not in self._unseen
 
     def see(self, record: object) -> None:
         for option, name in list(self._unseen.items()):
@@ -109,24 +117,34 @@ class Collector:
     def add(self, record: object, number: int) -> None:
         field, group_by = self._reading.field, self._reading.group_by
         values = [record] if type(record) is str else values_at(record, _path_in(record, field))
+        if values and values[0] is _MISSING and all(value is _MISSING for value in values):
+            fields = _listed(list(dict.fromkeys(_fields_of(record))))
+            reason, detail = f"a record with no field {field!r}", f"its fields are: {fields}"
+            self._policy.reject(number, reason, detail, "Give every record that field")
+            return
         groups = values_at(record, group_by) if group_by else [None]
         group = group_name(groups[0]) if len(groups) == 1 else None
         if group is None:
             reason = f"{group_by!r} is not one string, integer or boolean"
             self._policy.reject(number, reason, remedy="Change `group_by`")
             return
-        for value in values:
-            if text := self._encode(value, number):
-                self._texts.setdefault(group, []).append(text)
-                self.numbers.setdefault(group, []).append(number)
-                self.size += len(text)
+        texts = [text for value in values if (text := self._encode(value, number)) is not None]
+        if len(texts) > 1 and self._reading.join is not None:
+            texts = [self._reading.join.encode().join(texts)]
+        elif len(texts) > 1 and self._reading.needs_join:
+            raise needs_join(self._policy.place(number), self._reading)
+        for text in filter(None, texts):
+            self._texts.setdefault(group, []).append(text)
+            self.numbers.setdefault(group, []).append(number)
+            self.size += len(text)
 
     def drain(self) -> Iterator[Batch]:
         """Hand over the gathered texts as one batch for each group, and start again."""
         texts, self._texts, self.numbers, self.size = self._texts, {}, {}, 0
         return (Batch(Strings.of(items), group) for group, items in texts.items())
 
-    def _encode(self, value: object, number: int) -> bytes:
+    def _encode(self, value: object, number: int) -> bytes | None:
+        """The value as UTF-8, which is empty if it is skipped. None if the value is no text."""
         if isinstance(value, str):
             try:
                 return value.encode()
@@ -135,16 +153,17 @@ class Collector:
                 if self._policy.bad_text([number], detail):
                     wide = value.encode("utf-16-le", "surrogatepass")
                     return wide.decode("utf-16-le", "replace").encode()
-        elif isinstance(value, bytes):
+                return b""
+        if isinstance(value, bytes):
             return self._policy.validate(Strings.of([value]), [number])[0]
-        elif value is _MISSING or is_null(value):
+        if value is _MISSING or is_null(value):
             self._policy.note("skipped", NO_TEXT, [number])
         else:
             inner = ", ".join(list(_fields_of(value))[:_FIELDS_LISTED])
             detail = f"it has the fields {inner}" if inner else f"it is {repr(value)[:40]}"
             reason = f"{self._reading.field!r} is not text"
             self._policy.reject(number, reason, detail, "Change `field`")
-        return b""
+        return None
 
 
 def read_records(
@@ -155,11 +174,18 @@ def read_records(
 ) -> Iterator[Batch]:
     """The documents of some records, each given as its line or row number and its value."""
     check, collector = FieldCheck(policy.path, reading), Collector(reading, policy)
+    lacking: tuple[object, int] | None = None
     for number, record in records:
         try:
             if not check.is_satisfied:
                 check.see(record)
-            collector.add(record, number)
+                if not check.has_field and policy.on_error == "fail":
+                    lacking = lacking or (record, number)
+            if lacking is None:
+                collector.add(record, number)
+            elif check.is_satisfied:
+                # Until now the mistake might have been in the config, which `check` would report.
+                collector.add(*lacking)
         except RecursionError:
             policy.reject(number, "a record that holds itself, or is nested too deeply")
         if collector.size >= batch_bytes:

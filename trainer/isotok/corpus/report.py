@@ -39,6 +39,10 @@ class ReadReport:
     faults: list[Fault] = field(default_factory=list)
     lines: dict[tuple[str, int], int] = field(default_factory=dict)
     """The number of lines in each range, by path and offset, to find a fault's line in its file."""
+    sides: Counter[str] = field(default_factory=Counter)
+    """With `holdout`, the bytes that are "held out" and "kept", before any sampling."""
+    filtered_groups: set[str] = field(default_factory=set)
+    """The groups that met a filter, which may have kept none of their documents."""
 
     def record(self, like: Fault, numbers: Sequence[int]) -> None:
         """Record a copy of a fault at each of some ascending line or row numbers."""
@@ -49,6 +53,8 @@ class ReadReport:
         self.documents.update(other.documents)
         self.bytes.update(other.bytes)
         self.totals.update(other.totals)
+        self.sides.update(other.sides)
+        self.filtered_groups |= other.filtered_groups
         self.lines.update(other.lines)
         self._list(other.faults)
         return self
@@ -61,6 +67,8 @@ class ReadReport:
             "totals": [[*key, count] for key, count in self.totals.items()],
             "faults": [list(fault) for fault in self.faults],
             "lines": [[*key, count] for key, count in self.lines.items()],
+            "sides": dict(self.sides),
+            "filtered_groups": sorted(self.filtered_groups),
         }
 
     @classmethod
@@ -71,6 +79,8 @@ class ReadReport:
             Counter({(action, reason): count for action, reason, count in data["totals"]}),
             [Fault(*fault) for fault in data["faults"]],
             {(path, start): count for path, start, count in data["lines"]},
+            Counter(data.get("sides", {})),
+            set(data.get("filtered_groups", ())),
         )
 
     def summary(self) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from fractions import Fraction
 from math import ceil
 from typing import Generic, TypeVar
 
-from isotok.corpus.listing import Listing
 from isotok.corpus.planning import Corpus
 from isotok.corpus.shards import Shard
 from isotok.storage import File
@@ -48,5 +47,6 @@ class EvenSample(Generic[T]):
 
 def shards_of(corpus: Corpus, source: int, files: Sequence[File], size: int) -> list[Shard]:
     """The shards of some files of one source. No other file is opened."""
-    sources, listings = corpus.sources[source : source + 1], (Listing(list(files)),)
+    sources = corpus.sources[source : source + 1]
+    listings = (replace(corpus.listings[source], files=list(files)),)
     return list(replace(corpus, sources=sources, listings=listings).shards(size))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,10 +16,12 @@ from isotok.corpus.document_filter import Filter
 from isotok.corpus.report import ReadReport
 from isotok.storage import File
 
-_READING_VERSION = 3
+_READING_VERSION = 4
 """Part of every shard's identity. Raise it when the same file would give other documents."""
 
-_READING_KEYS = "format field unit encoding newlines delimiter quoting on_error group_by"
+_READING_KEYS = (
+    "format field unit separator join encoding newlines delimiter quoting on_error group_by"
+)
 
 HUGGINGFACE_LINE = "huggingface line"
 """The unit in which `tokenizers` reads plain text: a line with its terminator and any BOM."""
@@ -31,6 +34,8 @@ class Reading:
     format: str
     field: str
     unit: str
+    separator: str | None
+    join: str | None
     encoding: str
     newlines: str
     delimiter: str | None
@@ -38,19 +43,34 @@ class Reading:
     on_error: str
     group_by: str | None
     is_encoding_stated: bool
+    is_source_code: bool = False
+    """Whether the listing found the files to be a program's, so that JSON and CSV are text."""
+    needs_join: bool = False
+    """Whether to refuse a record with several texts, as the ends of documents matter."""
+    needs_separator: bool = False
+    """Whether to refuse a text file that has end tokens on lines of their own, for that reason."""
+    memory: int | None = dataclasses.field(default=None, repr=False, compare=False)
+    """The bytes that the run may use. It decides no document, so it is not in the identity."""
 
     @classmethod
-    def of(cls, source: Source, huggingface: bool) -> Reading:
+    def of(cls, source: Source, huggingface: bool, whole_documents: bool = False) -> Reading:
         options = {key: getattr(source, key) for key in _READING_KEYS.split()}
         if "quoting" not in source.model_fields_set:
             options["quoting"] = None  # Only default quoting is checked for joined TSV rows.
-        reading = cls(**options, is_encoding_stated="encoding" in source.model_fields_set)
-        if huggingface and reading.unit == "document":
+        reading = cls(
+            **options,
+            is_encoding_stated="encoding" in source.model_fields_set,
+            needs_join=whole_documents and source.join is None,
+            needs_separator=whole_documents and "unit" not in source.model_fields_set,
+        )
+        if huggingface and reading.unit == "document" and not reading.separator:
             return replace(reading, unit=HUGGINGFACE_LINE)
         return reading
 
     def format_of(self, path: str) -> str:
         """The format of a file, as far as the setting and its name tell."""
+        if self.is_source_code:
+            return "text"
         return self.format if self.format != "auto" else format_by_extension(path) or "text"
 
 

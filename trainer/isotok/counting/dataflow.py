@@ -30,15 +30,15 @@ def count(dataset: Dataset) -> Counts:
     )
 
     sums, size = [], TableSize()
+    memory = machine.usable_memory(dataset.config.run.memory)
     with dataset.progress.stage("Summing", len(scan.shuffle), "partitions") as advance:
-        task = partial(sum_partition, partitions, executor.spill_folder)
+        task = partial(sum_partition, partitions, executor.spill_folder, memory=memory)
         for of_partition, blocks in executor.produce(task, scan.shuffle.partitions()):
             sums += [block for _, block in blocks]
             size += of_partition
             advance(1)
     if not sums:
         raise InputError(_why_empty(dataset.corpus, scan.reports))
-    memory = machine.usable_memory(dataset.config.run.memory)
     return Counts(sums, size, mixture, scan.reports, memory)
 
 

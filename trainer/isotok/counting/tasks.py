@@ -6,8 +6,9 @@ Each task is pure, and integer sums commute, so neither scheduling nor spilling 
 from collections.abc import Iterable
 from contextlib import closing
 
+from isotok.common.formatting import quantity
 from isotok.common.stopping import interruptible
-from isotok.corpus import Shard
+from isotok.corpus import Shard, limits
 from isotok.counting.lanes import count_in_lanes, lanes_for
 from isotok.counting.word_blocks import Counters, TableSize, WordBlock
 from isotok.dataset.scanning import ShardReader
@@ -15,6 +16,7 @@ from isotok.engine import Partition, Shuffle, Yields
 from isotok.engine.executor import TASK_MEMORY
 from isotok.engine.shuffle import Division, Parts
 from isotok.engine.spill import SpillStore
+from isotok.errors import InputError
 from isotok.text import Pipeline
 
 _WORTH_FREEING = 2**23  # Counters of more bytes than this are drained when the source changes.
@@ -58,11 +60,12 @@ def divide_blocks(division: Division) -> Yields[WordBlock, None]:
 
 
 def sum_partition(
-    partitions: int, spill_folder: str | None, partition: Partition
+    partitions: int, spill_folder: str | None, partition: Partition, memory: int | None = None
 ) -> Yields[WordBlock, TableSize]:
     """Reduce: yield the partition's sums, in blocks that share no word, and return their size.
 
     If they do not fit in memory, they are shuffled again on disk and summed piece by piece.
+    A word that is too long to learn from in `memory` bytes is refused.
     """
     whole, limit = Parts(partition.number, 1, partitions), _counter_limit()
     finer = whole.divided(_COUNTER_PER_TABLE_BYTE * partition.nbytes // max(limit, 2**16) + 1)
@@ -82,7 +85,18 @@ def sum_partition(
             for block in interruptible(blocks):
                 counters.add_block(block.load())
             for _, sums in counters.drain(whole):
+                if memory:
+                    _refuse_long_word(int(sums.words.lengths.max(initial=0)), memory)
                 size += sums.size
                 yield partition.number, sums
                 del sums
     return size
+
+
+def _refuse_long_word(length: int, memory: int) -> None:
+    if length * limits.WORD_COPIES > memory:
+        raise InputError(
+            f"The corpus has a word of {quantity(length, 'B')}. The limit is "
+            f"1/{limits.WORD_COPIES} of the memory that `run.memory` leaves for text. Remove that "
+            "document, set `truncate` on its source, or raise `run.memory`."
+        )

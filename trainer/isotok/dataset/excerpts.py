@@ -18,14 +18,17 @@ _SAMPLE_BYTES, _SAMPLE_SHARDS = 32 << 20, 16
 
 
 class HeldOut:
-    """The documents that `holdout` sets aside. They are not sampled, and keep all their lines."""
+    """The documents that `holdout` sets aside. They are not sampled, and they stay whole."""
 
     def __init__(self, pipeline: ReadingPipeline) -> None:
         self._pipeline = pipeline
         self._shards: list[Shard] = []
 
     def add(self, shard: Shard) -> None:
-        held_out = replace(shard.filter or Filter(), held_out=True, sample=KEYS, lines=None)
+        if shard.reading.format == "counts":
+            return
+        chosen = shard.filter or Filter()
+        held_out = replace(chosen, held_out=True, sample=KEYS, lines=None, truncate=None)
         shard = replace(shard, filter=held_out)
         if isinstance(shard.held, HeldDocuments):
             # Copying the held-out documents lets the rest of the shard be freed.

@@ -1,7 +1,6 @@
 """How much each source and group counts. Weights are exact fractions until one last rounding."""
 
 import math
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any
 from isotok.config.sources import Balance, Source
 from isotok.corpus import ReadReport
 from isotok.dataset.balancing import balanced
+from isotok.dataset.checks import plain_name
 from isotok.errors import ConfigError, InputError
 from isotok.progress import warn
 
@@ -22,7 +22,6 @@ _STEPS = 1 << 16
 """A weight is rounded to a multiple of 1 / _STEPS."""
 
 _NOTICEABLE = Fraction(1, 20)  # Rounding a weight by more than this share gives a warning.
-_GROUPS_LISTED = 20
 
 _fraction = lru_cache(Fraction)  # Fractions are slow, and thousands of groups share a few weights.
 
@@ -91,7 +90,7 @@ def mix(
         raise ConfigError("Every part of the corpus has `weight: 0`. Give one a weight.")
     for number, source in enumerate(sources):
         groups = [group for owner, group in sizes if owner == number]
-        for warning in _warnings(source, groups) if groups else [f"{source.label} gives no text."]:
+        for warning in _warnings(source, groups):
             warn(warning)
         if source.balance:
             scale.balance(source.balance, scale.keys_of(number), lambda key: key[1])
@@ -202,15 +201,9 @@ def _given_weight(source: Source, group: str) -> Fraction:
 
 
 def _warnings(source: Source, groups: list[str]) -> Iterator[str]:
-    named = source.weight if isinstance(source.weight, dict) else {}
-    known = ", ".join(map(repr, groups[:_GROUPS_LISTED]))
-    remedy = f"Its groups are: {known}" if any(groups) else "Set `group_by`"
-    if missing := sorted(set(named) - set(groups)):
-        names = ", ".join(map(repr, missing))
-        yield f"`weight` names {names}, but {source.label} has no such group. {remedy}."
     spellings = defaultdict(list)
     for group in groups:
-        spellings[unicodedata.normalize("NFKC", group).strip().casefold()].append(group)
+        spellings[plain_name(group)].append(group)
     if alike := next((names for names in spellings.values() if len(names) > 1), None):
         yield f"{source.label} has the groups {alike[0]!a} and {alike[1]!a}, which count as two."
     if source.balance and len(groups) == 1:

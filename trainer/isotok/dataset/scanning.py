@@ -10,6 +10,7 @@ from isotok import corpus
 from isotok.common.stopping import interruptible
 from isotok.corpus import Batch, Corpus, ReadReport, Shard
 from isotok.corpus.reading import check_groups
+from isotok.dataset.checks import check_selection
 from isotok.dataset.config import DataConfig
 from isotok.dataset.excerpts import Excerpt, HeldOut, ShardStream, SourceSamples
 from isotok.dataset.mixture import Mixture, mix
@@ -64,6 +65,8 @@ class Dataset:
     """The stored bytes of the shards, or None if some data is in memory."""
     duplicates: Mapping[int, int] = field(default_factory=Counter)
     """How many documents of each source were dropped as copies."""
+    is_excerpt: bool = False
+    """Whether this is the holdout or a sample, in which a source or a group may be missing."""
 
     def rereadable(self) -> Self:
         """The same dataset, with any stream read into memory so that it can be scanned again."""
@@ -87,7 +90,7 @@ class Dataset:
                 excerpt.add(shard)
             shards, total = excerpt.shards(), len(self.shards)
         size = sum(shard.size for shard in shards)
-        return replace(self, shards=tuple(shards), size=size), len(shards) == total
+        return replace(self, shards=tuple(shards), size=size, is_excerpt=True), len(shards) == total
 
     def scan(
         self,
@@ -133,9 +136,15 @@ class Dataset:
             for warning in report.warnings():
                 warn(warning)
 
-    def mixture(self, reports: list[ReadReport]) -> Mixture:
-        """Warn of the faults that a scan met, and weigh the text that it found."""
+    def check(self, reports: list[ReadReport]) -> None:
+        """Warn of the faults that a scan met, and refuse a selection that misses its aim."""
         self.warn_of_faults(reports)
+        if not self.is_excerpt:
+            check_selection(self.corpus, self.config.holdout, reports, self.duplicates)
+
+    def mixture(self, reports: list[ReadReport]) -> Mixture:
+        """Check what a scan found, and weigh its text."""
+        self.check(reports)
         return mix(self.corpus.sources, self.config.balance, reports)
 
     def survey(self) -> Mixture:

@@ -3,14 +3,19 @@
 Each step goes by a hash of the document's content, and ends up as a filter on its shard.
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
+from isotok import storage
+from isotok.common import machine
+from isotok.config.run import Run
 from isotok.config.sources import Source
-from isotok.corpus import Corpus
+from isotok.corpus import Corpus, limits
+from isotok.corpus.compression import zstd_window
 from isotok.corpus.document_filter import KEYS, Filter
 from isotok.dataset.config import DataConfig
 from isotok.dataset.excerpts import Excerpt, HeldOut, ShardStream, SourceSamples
@@ -21,6 +26,8 @@ from isotok.progress import Progress
 from isotok.text import ReadingPipeline
 
 _SMALLEST_SHARD, _LARGEST_SHARD = 2**20, 2**28
+_FRAME_HEADER = 18
+_USUAL_EXPANSION = 20  # A small file cannot fill a large window.
 
 
 @contextmanager
@@ -29,8 +36,22 @@ def open_dataset(
 ) -> Iterator[Dataset]:
     """List the files (unless `corpus` has them), start the executor and select the documents."""
     corpus = corpus or config.plan(progress)
-    with open_executor(config.run, progress) as executor:
+    with open_executor(fitted_run(config.run, corpus), progress) as executor:
         yield select(config, corpus, pipeline, executor, progress)
+
+
+def fitted_run(run: Run, corpus: Corpus) -> Run:
+    """The run, with fewer workers if their zstd windows would not fit in memory together."""
+    files = [file for file in corpus.files if file.path.lower().endswith((".zst", ".zstd"))]
+    # On a cluster `workers` counts the tasks of all nodes, so it cannot limit those of one node.
+    if len(files) < 2 or run.address or "RAY_ADDRESS" in os.environ:
+        return run
+    with storage.open_input(largest := max(files, key=lambda file: file.size)) as stream:
+        window = min(zstd_window(stream.read(_FRAME_HEADER)), _USUAL_EXPANSION * largest.size)
+    fitting = int(limits.WINDOW_SHARE * machine.usable_memory(run.memory)) // max(window, 1)
+    if fitting >= min(len(files), run.workers or machine.cores()):
+        return run
+    return run.model_copy(update={"workers": max(fitting, 1)})
 
 
 def select(
@@ -46,7 +67,9 @@ def select(
     streamed corpus in memory.
     """
     check_corpus(corpus, executor)
-    filters = [_filter_of(source, config) for source in corpus.sources]
+    corpus = replace(corpus, memory=machine.usable_memory(config.run.memory))
+    is_learned = not (corpus.whole_documents or config.whole_documents)
+    filters = [_filter_of(source, config, is_learned) for source in corpus.sources]
     unfiltered = corpus.shards(_shard_size(corpus, config, executor))
     filtered = (replace(shard, filter=filters[shard.source]) for shard in unfiltered)
     is_stream = corpus.size is None
@@ -75,11 +98,13 @@ def _shard_size(corpus: Corpus, config: DataConfig, executor: Executor) -> int:
     return min(max(1 << wanted.bit_length(), _SMALLEST_SHARD), _LARGEST_SHARD)
 
 
-def _filter_of(source: Source, config: DataConfig) -> Filter | None:
+def _filter_of(source: Source, config: DataConfig, is_learned: bool) -> Filter | None:
     chosen = Filter(
         duplicates=b"" if config.deduplicate else None,
-        holdout=_key_at(config.holdout or 0),
+        # A row of counts stands for many documents, so holding it out would remove a word whole.
+        holdout=0 if source.format == "counts" else _key_at(config.holdout or 0),
         sample=_key_at(source.sample or 1),
+        truncate=source.truncate if is_learned else None,
     )
     # A shard with a filter, even one that keeps everything, is read as whole documents.
     is_needed = chosen != Filter() or source.max_bytes or config.whole_documents

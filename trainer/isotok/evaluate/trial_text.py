@@ -76,7 +76,7 @@ class TrialText:
                 "Check its paths, `field`, and any options that select."
             )
         if not self._has_warned:
-            self._dataset.warn_of_faults(scan.reports)
+            self._dataset.check(scan.reports)
             self._has_warned = True
 
 

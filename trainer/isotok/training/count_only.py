@@ -3,7 +3,7 @@
 from isotok import counting, storage
 from isotok.config import Config, resolve
 from isotok.corpus import counts_file
-from isotok.corpus.listing import list_sources
+from isotok.corpus.listing.walking import Walk
 from isotok.dataset import DataConfig, open_dataset
 from isotok.output_folder.ownership import require_replaceable, require_spared
 from isotok.progress import Progress
@@ -36,8 +36,8 @@ def _require_no_part_of_the_sum(config: Config, destination: str) -> None:
     Among text, an earlier result is no input. Among counts, it may hold text that is gone.
     """
     if storage.stat(destination):
-        for listing in list_sources([source.path for source in config.corpus], ()):
-            paths = [file.path for file in listing.files]
+        for walk in (Walk(source.path, ()) for source in config.corpus if source.path):
+            paths = [file.path for file in walk.files]
             others = [p for p in paths if storage.resolved(p) != storage.resolved(destination)]
             if others != paths and any(map(counts_file.is_at, others)):
                 require_spared(paths, [destination])

@@ -27,6 +27,7 @@ from isotok.corpus.records import Collector, refuse_counts
 from isotok.errors import InputError
 
 _BLANK = " \t\x1a"
+_QUOTED = rb'"[^"]*+(?:""[^"]*+)*+"'
 
 
 def read(reader: RangeReader) -> Iterator[Batch]:
@@ -46,10 +47,10 @@ def read(reader: RangeReader) -> Iterator[Batch]:
         valid = chunk if reader.on_error == "skip" else reader.valid(chunk)
         text, start = text + valid[start:].data, max(0, start - len(valid))
         # Waiting for the text to double keeps the parsing of a very long row linear.
-        if len(text) > min(2 * unfinished, limits.RECORD_BYTES):
+        if len(text) > min(2 * unfinished, reader.record_limit):
             batches, text = parser.parse(text, is_last=False)
             yield from batches
-            if (unfinished := len(text)) > limits.RECORD_BYTES:
+            if (unfinished := len(text)) > reader.record_limit:
                 raise reader.too_long(parser.line)
     if text:
         yield from parser.parse(text, is_last=True)[0]
@@ -65,13 +66,39 @@ class _Parser:
         self._reader = reader
         self._quoting = reader.reading.quoting is not False
         # Many programs write TSV with no quoting, where a quote may open one row and end another.
-        is_tsv = reader.reading.format_of(reader.path) == "tsv" and header.delimiter == "\t"
-        self._doubts_quotes = is_tsv and header.width > 1 and reader.reading.quoting is None
+        is_tabbed = header.delimiter == "\t" or header.width == 1
+        is_tsv = reader.reading.format_of(reader.path) == "tsv" and is_tabbed
+        self._doubts_quotes = is_tsv and reader.reading.quoting is None
+        self._has_quoted_cell = self._has_bare_quote = False
+        edge = rb"[^\r\n%s]" % re.escape(header.delimiter.encode())
+        self._quoted_cell = re.compile(rb"(?<!%s)( *+)%s *+(?!%s)" % (edge, _QUOTED, edge))
         schema = pa.schema((name, pa.binary()) for name in header.columns)
         self._columns = Columns(schema, reader.reading, reader)
 
     def parse(self, text: bytes, is_last: bool) -> tuple[list[Batch], bytes]:
         """The documents of the whole rows, and the text of a last row that is unfinished."""
+        batches, rest = self._parse(text, is_last)
+        if self._doubts_quotes and b'"' in text:
+            self._refuse_mixed_quotes(text[: len(text) - len(rest)])
+        return batches, rest
+
+    def _refuse_mixed_quotes(self, rows: bytes) -> None:
+        """Refuse TSV with a quoted cell and a bare quote, which no program that quotes writes."""
+        quotes = np.flatnonzero(as_chunk(rows) == ord('"'))
+        if len(quotes) % 2 == 0 and _enclose_cells(quotes, rows, self._header.delimiter.encode()):
+            self._has_quoted_cell |= bool(len(quotes))
+        else:
+            unquoted, count = self._quoted_cell.subn(b"", rows)
+            self._has_quoted_cell |= bool(count)
+            self._has_bare_quote |= b'"' in unquoted
+        if self._has_quoted_cell and self._has_bare_quote:
+            raise InputError(
+                f"{self._reader.path} has quotes both around cells and inside unquoted cells. Set "
+                "`quoting: false` if all quotes are plain text, or `quoting: true` if those around "
+                "a cell are not."
+            )
+
+    def _parse(self, text: bytes, is_last: bool) -> tuple[list[Batch], bytes]:
         end = self._end_for_arrow(text)
         if end is None or (is_last and end < len(text)):
             return self._parse_with_csv(text, is_last)
@@ -138,7 +165,7 @@ class _Parser:
         # Latin-1 passes every byte through, and the collector validates the cells that are used.
         unpadded = self._unpadded(text, is_last)
         lines = [line.decode("latin-1") for line in unpadded.splitlines(keepends=True)]
-        start = 0
+        stored, start = text.splitlines(keepends=True), 0
         while start < len(lines):
             rows = csv.reader(
                 map(lines.__getitem__, range(start, len(lines))),
@@ -160,25 +187,34 @@ class _Parser:
             else:
                 row_lines = lines[start : start + rows.line_num]
                 self._refuse_joined_rows(row_lines)
+                if self._header.is_spaced:
+                    cells = self._unspaced(cells, b"".join(stored[start : start + len(row_lines)]))
                 self._add_row(cells, collector)
             start += len(row_lines)
             self.line += sum(line.endswith("\n") for line in row_lines)
-        return list(collector.drain()), b"".join(text.splitlines(keepends=True)[start:])
+        return list(collector.drain()), b"".join(stored[start:])
 
     def _unpadded(self, text: bytes, is_last: bool) -> bytes:
-        """The text without spaces around quoted cells, or the space of a spaced delimiter.
+        """The text without spaces around quoted cells.
 
         The `skipinitialspace` of `csv` would also take the indentation of a cell with no quotes.
         """
-        delimiter = re.escape(self._header.delimiter.encode())
-        paddings = []
-        if self._quoting and self._header.delimiter != " ":
-            edge = rb"[^\r\n%s]" % delimiter
-            cell = rb'"[^"]*+(?:""[^"]*+)*+' + (b'"' if is_last else rb'(?:"|\Z)')
-            paddings.append(rb'(?<!%s) *+(?:(%s) *+(?!%s)|(?="))' % (edge, cell, edge))
-        if self._header.is_spaced:
-            paddings.append(rb"(?<=%s) ()" % delimiter)
-        return re.sub(b"|".join(paddings), rb"\1", text) if paddings else text
+        if not self._quoting or self._header.delimiter == " ":
+            return text
+        edge = rb"[^\r\n%s]" % re.escape(self._header.delimiter.encode())
+        cell = _QUOTED if is_last else _QUOTED[:-1] + rb'(?:"|\Z)'
+        return re.sub(rb'(?<!%s) *+(?:(%s) *+(?!%s)|(?="))' % (edge, cell, edge), rb"\1", text)
+
+    def _unspaced(self, cells: list[str], row: bytes) -> list[str]:
+        """The cells without the space after each delimiter, if the row as stored has them all."""
+        masked = self._quoted_cell.sub(rb'\1"', row) if self._quoting else row
+        others = masked.rstrip(b"\r\n").split(self._header.delimiter.encode())[1:]
+        if len(others) != len(cells) - 1 or any(cell[:1] not in b" " for cell in others):
+            return cells
+        return cells[:1] + [
+            cell if self._quoting and stored.lstrip(b" ") == b'"' else cell[1:]
+            for cell, stored in zip(cells[1:], others, strict=True)
+        ]
 
     def _refuse_joined_rows(self, row_lines: list[str]) -> None:
         """Refuse a TSV row whose lines are each as wide as the table, and are not indented."""

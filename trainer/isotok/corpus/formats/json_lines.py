@@ -19,10 +19,10 @@ from isotok.corpus import limits
 from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import RecordTooLong, ReusedBuffer, as_lines, end_of_lines, read_chunks
 from isotok.corpus.formats.json_parser import TOO_DEEP, TooDeep, describe, parse_line
+from isotok.corpus.joining import first_with_several, joined, needs_join
 from isotok.corpus.on_error import repaired
 from isotok.corpus.range_reader import LINE_END, RangeReader, line_cuts
 from isotok.corpus.records import Collector, FieldCheck
-from isotok.corpus.shards import Reading
 
 _SURVEY_BYTES = 16 << 10
 _BLANK = b" \t\r\n"
@@ -43,7 +43,7 @@ def read(reader: RangeReader) -> Iterator[Batch]:
     memory = ReusedBuffer()
     for chunk in reader.chunks():
         lines = as_lines(reader.valid(chunk, in_place_of_line=b"\n"))
-        usual = _parse_natively(lines, reader.reading, memory)
+        usual = _parse_natively(lines, reader, memory)
         is_left = np.ones(len(lines), np.bool_)
         for _, rows in usual.values():
             is_left[rows] = False
@@ -54,8 +54,13 @@ def read(reader: RangeReader) -> Iterator[Batch]:
             yield Batch(texts, group)
 
 
-def _parse_natively(lines: Strings, reading: Reading, memory: ReusedBuffer) -> dict[str, _Texts]:
+def _parse_natively(lines: Strings, reader: RangeReader, memory: ReusedBuffer) -> dict[str, _Texts]:
+    reading = reader.reading
     texts, rows = _strings_at(lines, reading.field, memory, literals=False)
+    if reading.join is not None:
+        texts, rows = joined(texts, rows, reading.join)
+    elif reading.needs_join and (row := first_with_several(rows)) is not None:
+        raise needs_join(reader.place(reader.lines + 1 + row), reading)
     if not reading.group_by:
         return {"": (texts, rows)}
     names, named_rows = _strings_at(lines, reading.group_by, ReusedBuffer(), literals=True)
@@ -124,7 +129,7 @@ def _first_records(reader: RangeReader) -> Iterator[object]:
     reader.cr_ends_lines = reader.opened.has_cr_lines
     # Faults are not reported here, but by the reader of the range that holds them.
     with suppress(RecordTooLong):
-        for chunk in read_chunks(reader.fill(), end_of_lines, _SURVEY_BYTES):
+        for chunk in read_chunks(reader.fill(), end_of_lines, _SURVEY_BYTES, reader.record_limit):
             for line in as_lines(chunk):
                 try:
                     yield parse_line(repaired(line))

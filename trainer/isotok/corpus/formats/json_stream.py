@@ -8,7 +8,6 @@ import json
 import re
 from collections.abc import Iterator
 
-from isotok.corpus import limits
 from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import end_of_characters
 from isotok.corpus.formats.json_parser import TOO_DEEP, TooDeep, describe, parse_at
@@ -93,7 +92,7 @@ class _Window:
     def _extend(self) -> bool:
         """At least double the text left, so that a long record is parsed in linear time."""
         left = len(self._text) - self.position
-        if left > limits.RECORD_BYTES:
+        if left > self._reader.record_limit:
             advice = "If it holds many records, save them as an array or as JSON Lines. "
             raise self._reader.too_long(self._line, advice)
         parts: list[str] = []

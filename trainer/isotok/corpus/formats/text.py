@@ -1,10 +1,12 @@
-"""Plain text: a whole file, its paragraphs or its lines."""
+"""Plain text: a whole file, its paragraphs, its lines, or what lies between separators."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 
 from isotok import _core
+from isotok.common.strings import Strings
 from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import as_chunk, as_document, as_lines, with_unix_newlines
 from isotok.corpus.formats.text_document import read_cut, read_whole
@@ -14,6 +16,11 @@ from isotok.errors import InputError
 
 _BEFORE_EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
 _BEFORE_BLANK_LINE = re.compile(rb"\n(?=[ \t\r]*\n)")
+# A line that spells a token which usually ends documents. Only a file's start is searched.
+_END_TOKEN_LINE = re.compile(
+    rb"\n(<\|?(?:end_?of_?(?:text|doc\w*)|eo[sdt])\|?>|</s>|\[eos\])\r?(?:\n|\Z)", re.IGNORECASE
+)
+_SEARCHED_BYTES = 4 << 20
 
 cuts = line_cuts
 
@@ -25,11 +32,28 @@ def read(reader: RangeReader) -> Iterator[Batch]:
             f"{reader.path} is read as plain text, which has no field "
             f"{reading.group_by or reading.field!r}. Set `format`, or make it a source of its own."
         )
+    if reading.separator:
+        return _separated(reader, reading.separator)
+    if reading.needs_separator and not reading.is_source_code and not reader.span.start:
+        _refuse_end_tokens(reader)
     if (text := _small_document(reader)) is not None:
         return iter([Batch(as_document(as_chunk(text)))])
     if reading.unit == "document":
-        return read_whole(reader) if reader.is_filtered else read_cut(reader)
+        return read_whole(reader) if reader.filter else read_cut(reader)
     return _READERS[reading.unit](reader)
+
+
+def _refuse_end_tokens(reader: RangeReader) -> None:
+    start = b""
+    for chunk in reader.opened.chunks():
+        if len(start := start + chunk) >= _SEARCHED_BYTES:
+            break
+    if match := _END_TOKEN_LINE.search(start, 0, _SEARCHED_BYTES):
+        line, token = start.count(b"\n", 0, match.end(1)) + 1, match[1].decode()
+        raise InputError(
+            f"{reader.place(line)} is {token}, which would be encoded as plain text. If such lines "
+            f'end documents, set `separator: "{token}"`. If they are text, set `unit: document`.'
+        )
 
 
 def _small_document(reader: RangeReader) -> bytes | None:
@@ -63,13 +87,25 @@ def _huggingface_lines(reader: RangeReader) -> Iterator[Batch]:
 
 def _paragraphs(reader: RangeReader) -> Iterator[Batch]:
     reader.align(_BEFORE_EMPTY_LINE)
-    for chunk in reader.chunks(_end_of_paragraphs):
+    for chunk in reader.chunks(partial(_last_end, _BEFORE_BLANK_LINE)):
         yield Batch(_core.split_paragraphs(reader.valid(chunk)))
 
 
-def _end_of_paragraphs(buffer: memoryview) -> int:
+def _separated(reader: RangeReader, separator: str) -> Iterator[Batch]:
+    """The texts between the lines that equal `separator`, each without its last line break."""
+    line = re.escape(separator.encode())
+    before = re.compile(rb"\n(?=%s\r?\n)" % line)
+    # The search is far faster if the pattern starts with the separator's own bytes.
+    whole_line = re.compile(rb"%s(?<![^\n]%s)(?:\r?\n|\Z)" % (line, line))
+    reader.align(before)
+    for chunk in reader.chunks(partial(_last_end, before)):
+        texts = whole_line.split(reader.valid(chunk).tobytes())
+        yield Batch(Strings.of(t[:-1].removesuffix(b"\r") if t[-1:] == b"\n" else t for t in texts))
+
+
+def _last_end(boundary: re.Pattern[bytes], buffer: memoryview) -> int:
     for start in (max(0, len(buffer) - 8192), 0):
-        if end := max((m.end() for m in _BEFORE_BLANK_LINE.finditer(buffer, start)), default=0):
+        if end := max((m.end() for m in boundary.finditer(buffer, start)), default=0):
             return end
     return 0
 

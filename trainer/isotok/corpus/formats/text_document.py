@@ -14,6 +14,7 @@ from isotok.corpus import limits
 from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import (
     Chunk,
+    RecordTooLong,
     as_chunk,
     as_document,
     end_of_characters,
@@ -49,18 +50,23 @@ def read_cut(reader: RangeReader) -> Iterator[Batch]:
         parts = map(reader.valid, reader.chunks(find_end, bounded=False))
     else:
         repaired = fill_from_chunks(_repaired(reader))
-        parts = read_chunks(repaired, find_end, reader.stop - reader.start, bounded=False)
-    for number, part in enumerate(parts):
-        yield Batch(as_document(part), continues=bool(number or span.start))
+        parts = read_chunks(repaired, find_end, reader.stop - reader.start, reader.most_held)
+    try:
+        for number, part in enumerate(parts):
+            yield Batch(as_document(part), continues=bool(number or span.start))
+    except RecordTooLong:
+        raise reader.over_budget(reader.lines + 1) from None
 
 
 def read_whole(reader: RangeReader) -> Iterator[Batch]:
     """Yield the whole document, for a filter to hash. The first range reads it all."""
     if reader.span.start:
         return
-    text = bytearray()
+    text, needed = bytearray(), reader.filter and reader.filter.bytes_needed
     for chunk in _repaired(reader):
         text += chunk.data
+        if needed and len(text) >= needed:
+            break
         if len(text) > limits.FILTERED_FILE_BYTES:
             raise InputError(
                 f"{reader.path} is one document of more than {limits.FILTERED_FILE_BYTES >> 20} "

@@ -4,16 +4,16 @@ import json
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from xxhash import xxh3_128_hexdigest
 
 from isotok import storage
-from isotok.corpus.document_filter import Filter
 from isotok.dataset import work_files
 from isotok.dataset.dedup.entries import Filters, NumberedShard
 from isotok.dataset.work_files import work_dir_errors
 
-_VERSION = 3  # Copies are saved by position, so raise this when a reader changes its order too.
+_VERSION = 4  # Copies are saved by position, so raise this when a reader changes its order too.
 _FOLDER = "choices-v1"
 
 
@@ -32,14 +32,13 @@ def saved_or_chosen(
     with work_dir_errors(work_dir):
         saved = work_files.load(path, label)
     if saved is not None:
+        given = {entry.number: entry.filter for entry in shards}
         return {
-            number: Filter(_unpack(duplicates), holdout, sample=sample, lines=_unpack(lines))
-            for number, duplicates, holdout, sample, lines in saved
+            n: replace(given[n], duplicates=_unpack(copies), sample=sample, lines=_unpack(lines))
+            for n, copies, sample, lines in saved
         }
     filters = choose()
-    rows = [
-        (n, _pack(f.duplicates), f.holdout, f.sample, _pack(f.lines)) for n, f in filters.items()
-    ]
+    rows = [(n, _pack(f.duplicates), f.sample, _pack(f.lines)) for n, f in filters.items()]
     with work_dir_errors(work_dir):
         work_files.save(path, label, rows)
     return filters
