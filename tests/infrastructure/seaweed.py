@@ -1,5 +1,6 @@
 """SeaweedFS, a real S3 server that checks signatures, behind a proxy that tests watch."""
 
+import json
 import os
 import secrets
 import subprocess
@@ -13,6 +14,9 @@ from tests.cluster.nodes import answers, free_port, wait_until
 from tests.helpers.http_server import Server, forward_to
 from tests.infrastructure.network import require_no_way_out
 
+TEAM_BUCKET, TEAM_KEY = "company", "team"
+"""That access key has the usual secret, and may use only the prefix `team/` of that bucket."""
+
 
 class Seaweed(Server):
     def __init__(self, port):
@@ -21,8 +25,8 @@ class Seaweed(Server):
         options = {"endpoint_url": f"http://127.0.0.1:{port}"}
         self.client = boto3.client("s3", config=Config(retries={"max_attempts": 0}), **options)
 
-    def new_bucket(self):
-        self.client.create_bucket(Bucket=(name := f"b{secrets.token_hex(6)}"))
+    def new_bucket(self, name=None):
+        self.client.create_bucket(Bucket=(name := name or f"b{secrets.token_hex(6)}"))
         return f"s3://{name}"
 
     def put(self, url, content, **options):
@@ -41,6 +45,15 @@ class Seaweed(Server):
             return self.put(f"{self.new_bucket()}/ready", b"x" * 5000)
 
 
+def _identities():
+    limited = [f"{action}:{TEAM_BUCKET}/team/*" for action in ("Read", "Write", "List")]
+    secret = os.environ["AWS_SECRET_ACCESS_KEY"]
+    return [
+        {"name": key, "credentials": [{"accessKey": key, "secretKey": secret}], "actions": actions}
+        for key, actions in ((os.environ["AWS_ACCESS_KEY_ID"], ["Admin"]), (TEAM_KEY, limited))
+    ]
+
+
 @contextmanager
 def seaweed(folder):
     """It takes its keys from the AWS variables, which tests/helpers/ray_guard.py sets."""
@@ -52,6 +65,8 @@ def seaweed(folder):
     command += ["-master.telemetry=false", "-master.volumeSizeLimitMB=512", "-volume.max=5000"]
     command += ["-master.raftHashicorp", "-master.electionTimeout=1s", "-s3.port.iceberg=0"]
     command += ["-volume.minFreeSpace=0", *(f"-{name}={port}" for name, port in ports.items())]
+    (config := folder / "s3.json").write_text(json.dumps({"identities": _identities()}))
+    command.append(f"-s3.config={config}")
     with (log := folder / "log").open("w") as output:
         environment = os.environ | {"HOME": str(folder), "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
         server = subprocess.Popen(

@@ -6,6 +6,7 @@ from isotok.storage import remote, retrying
 @pytest.fixture
 def quick_retries(monkeypatch):
     monkeypatch.setattr(retrying, "RETRY_DELAYS", (0, 0, 0))
+    monkeypatch.setattr(retrying, "_has_served", set())
     monkeypatch.setattr(remote, "_FIRST_REQUEST", 4096)
 
 

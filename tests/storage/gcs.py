@@ -22,8 +22,8 @@ class Gcs(Server):
         self._forward, self._direct = forward_to(port), f"http://127.0.0.1:{port}"
         self._encoded = set()
 
-    def new_bucket(self):
-        name = f"b{secrets.token_hex(6)}"
+    def new_bucket(self, name=None):
+        name = name or f"b{secrets.token_hex(6)}"
         requests.post(f"{self._direct}/storage/v1/b", json={"name": name}).raise_for_status()
         return f"gs://{name}"
 

@@ -2,19 +2,28 @@
 
 import gzip
 import hashlib
+import io
+import itertools
 import json
+import random
 import re
 import ssl
 import subprocess
+import time
 from collections import Counter
+from email.utils import formatdate
 
 import fsspec
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from fsspec.implementations.memory import MemoryFileSystem
 
+import isotok
 from isotok import corpus, storage
 from isotok.config.sources import Source
 from isotok.errors import ConfigError, InputError
+from isotok.storage import remote
 from tests.corpus.files import FORMATS, PIPELINE, as_jsonl, read, refusal
 from tests.helpers import corpora
 from tests.helpers.command_line import call, spawn
@@ -27,6 +36,7 @@ uses_a_server = pytest.mark.infrastructure
 RECORDS = corpora.records(60)
 TEXTS = sorted(record["text"] for record in RECORDS)
 CONTENT = as_jsonl(RECORDS)
+FIRST_REQUEST = remote._FIRST_REQUEST
 REPOSITORY = "hf://datasets/org/name"
 
 
@@ -139,6 +149,86 @@ def test_a_hub_that_fails_for_a_while_loses_no_folder(hub, monkeypatch):
     hub.commit({"a/x.jsonl": CONTENT, "b/c/x.jsonl": CONTENT})
     hub.on_request = fail_at_first
     assert read(REPOSITORY).texts == sorted(TEXTS * 2)
+
+
+@uses_a_server
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_hub_that_denies_access_for_a_moment(hub, monkeypatch, status):
+    hub.commit({"a/x.jsonl": CONTENT})
+    denial = Reply(status, headers={"X-Error-Code": "RepoNotFound"})
+    for failing in range(1, 9):
+        monkeypatch.setenv("HF_TOKEN", f"token{failing}")  # Another token starts a new client.
+        hub.requests.clear()
+        hub.on_request = lambda request, failing=failing: len(hub.requests) == failing and denial
+        assert read(REPOSITORY).texts == TEXTS
+
+
+@uses_a_server
+def test_a_gated_dataset_is_named_with_the_reason_of_the_hub(hub):
+    hub.commit({"a.jsonl": CONTENT})
+    headers = {"X-Error-Code": "GatedRepo", "X-Error-Message": "Your request is awaiting review."}
+    hub.on_request = lambda request: "/resolve/" in request.path and Reply(403, headers=headers)
+    assert "is gated (Your request is awaiting review)" in refusal(REPOSITORY)
+
+
+@uses_a_server
+@pytest.mark.parametrize("command", ["train", "tokenize"])
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_34_mb_on_the_hub_take_at_most_20_requests(hub, monkeypatch, tmp_path, name, command):
+    monkeypatch.setattr(remote, "_FIRST_REQUEST", FIRST_REQUEST)
+    if name == "a.jsonl":
+        content = CONTENT * (34_000_000 // len(CONTENT) + 1)
+    else:  # Between the texts of its 200 row groups lies a column that is not read.
+        other = random.Random(0).randbytes(170_000)
+        table = pa.table({"text": ["".join(TEXTS)] * 200, "other": [other] * 200})
+        pq.write_table(table, file := io.BytesIO(), row_group_size=1, write_statistics=False)
+        content = file.getvalue()
+    hub.commit({name: content})
+    if command == "train":
+        call("train", "--corpus", REPOSITORY, "--vocab-size=300", "-o", tmp_path / "out")
+    else:
+        isotok.train(corpus=TEXTS, vocab_size=300, output=tmp_path / "out")
+        call("tokenize", tmp_path / "out", "--data", REPOSITORY, "--format=llmc", "-o", tmp_path / "shards")
+    print(len(hub.requests), "requests")
+    assert len(content) > 34_000_000 and len(hub.requests) <= 20
+
+
+@uses_a_server
+def test_a_spent_quota_of_the_hub_is_waited_for(hub, monkeypatch):
+    monkeypatch.setattr(storage.retrying, "pause", (waits := []).append)
+    hub.commit({"a.jsonl": CONTENT})
+    spent = Reply(429, headers={"RateLimit": '"api";r=0;t=280'})
+    hub.on_request = lambda request: sum(waits) < 280 and spent
+    assert read(REPOSITORY).texts == TEXTS
+    assert waits == [281]
+
+
+@uses_a_server
+@pytest.mark.parametrize(
+    ("after", "seconds"), [("120", 120), ("date", 200), ("86400", 600), ("soon", 0), ("-5", 0)]
+)
+def test_a_web_server_is_given_the_time_that_it_asks_for(web, monkeypatch, after, seconds):
+    monkeypatch.setattr(storage.retrying, "pause", (waits := []).append)
+    after = formatdate(time.time() + seconds, usegmt=True) if after == "date" else after
+    busy = Reply(429, headers={"Retry-After": after})
+    web.on_request = lambda request: "Range" in request.headers and not waits and busy
+    assert read(f"{web.url}/a.jsonl").texts == TEXTS
+    assert waits == [pytest.approx(seconds, rel=0.2)]
+
+
+@uses_a_server
+@pytest.mark.parametrize("times", ["equal", "different", "absent"])
+def test_mirrors_that_give_a_file_different_versions(web, times):
+    dice, numbers = random.Random(0), itertools.count()
+
+    def mirror(request):
+        number = next(numbers) if times == "equal" else dice.randrange(3)
+        saved = formatdate(number if times == "different" else 0, usegmt=True)
+        headers = {} if times == "absent" else {"Last-Modified": saved}
+        return ranged(request, CONTENT, ETag=f'"{number}"', **headers)
+
+    web.on_request = mirror
+    assert read(f"{web.url}/a.jsonl", 5000).texts == TEXTS
 
 
 @uses_a_server

@@ -26,6 +26,8 @@ from isotok.progress import Progress
 from isotok.text import ReadingPipeline
 
 _SMALLEST_SHARD, _LARGEST_SHARD = 2**20, 2**28
+# A shard takes about 5 requests whatever its size, and the hub and web servers ration requests.
+_SMALLEST_WEB_SHARD = 2**26
 _FRAME_HEADER = 18
 _USUAL_EXPANSION = 20  # A small file cannot fill a large window.
 
@@ -94,8 +96,11 @@ def _shard_size(corpus: Corpus, config: DataConfig, executor: Executor) -> int:
     # A checkpoint is found by its shards, so with a work folder they ignore the worker count.
     workers = 16 if config.run.work_dir else executor.workers
     wanted = (corpus.size or 2**32) // (64 * workers)
+    paths = (source.path or "" for source in corpus.sources)
+    is_on_web = any(path.startswith(("hf://", "http://", "https://")) for path in paths)
+    smallest = _SMALLEST_WEB_SHARD if is_on_web else _SMALLEST_SHARD
     # A power of two, so that a corpus which has grown a little is still cut in the same places.
-    return min(max(1 << wanted.bit_length(), _SMALLEST_SHARD), _LARGEST_SHARD)
+    return min(max(1 << wanted.bit_length(), smallest), _LARGEST_SHARD)
 
 
 def _filter_of(source: Source, config: DataConfig, is_learned: bool) -> Filter | None:

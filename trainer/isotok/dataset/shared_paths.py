@@ -39,6 +39,8 @@ def check_work_dir(work_dir: str, executor: Executor) -> None:
 def _first_problem(files: list[storage.File]) -> str | None:
     for file in files:
         try:
+            if storage.is_unchanged(file):
+                continue
             found = storage.stat(file.path)
         except OSError as error:
             return f"cannot read {file.path}: {error.strerror}"

@@ -1,7 +1,7 @@
 """Local paths and URLs behind one set of calls.
 
 A failure is an `OSError` that names the path. A remote call is first retried, unless the object is
-missing or access is denied.
+missing.
 """
 
 import os
@@ -43,6 +43,15 @@ def join(folder: str, *names: str) -> str:
 def stat(path: str) -> File | None:
     """The file or folder at a path, or None."""
     return _store(path).stat(path)
+
+
+def is_unchanged(file: File) -> bool:
+    """Whether a file that `stat` described is still there, in that version."""
+    if not is_remote(file.path):
+        return stat(file.path) == file
+    from isotok.storage import remote  # Imported late, for a quick start on local files.
+
+    return remote.is_unchanged(file)
 
 
 def pin(path: str, commits: dict[str, str]) -> tuple[str, str | None]:

@@ -7,21 +7,34 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, cast
 
+from isotok.errors import InputError
 from isotok.storage.files import File, changed, require_writable, staying_as
 from isotok.storage.retrying import attempt
 from isotok.storage.stores.hub import Hub
+from isotok.storage.stores.refusals import Unavailable
 from isotok.storage.stores.store import Bucket, ReadAt, Store
 
 _FIRST_REQUEST = 128 << 10
 _LARGEST_REQUEST = 8 << 20
+_LONGEST_SKIP = 1 << 20  # Fetching this much costs about as much time as another request.
 
 
 def stat(path: str) -> File | None:
     return attempt(path, lambda store: store.stat(path))
 
 
+def is_unchanged(file: File) -> bool:
+    return attempt(file.path, lambda store: store.is_unchanged(file))
+
+
 def pin(path: str, commits: dict[str, str]) -> tuple[str, str | None]:
-    return attempt(path, lambda store: cast(Hub, store).pin(path, commits))
+    try:
+        return attempt(path, lambda store: cast(Hub, store).pin(path, commits))
+    except (FileNotFoundError, PermissionError):  # The hub denies access to what does not exist.
+        raise InputError(
+            f"The hub shows no such repository or revision as in {path}. Check the name. If it "
+            "is private or gated, set HF_TOKEN on every machine."
+        ) from None
 
 
 def list_files(folder: str, enter: Callable[[str], bool]) -> Iterator[File]:
@@ -47,12 +60,12 @@ def list_files(folder: str, enter: Callable[[str], bool]) -> Iterator[File]:
 
 @contextmanager
 def open_input(path: str, expected: File | None) -> Iterator[BinaryIO]:
-    opened, read_at = attempt(path, lambda store: store.open(path))
-    if expected and opened != expected:
+    store, opened, read_at = attempt(path, lambda store: (store, *store.open(path)))
+    if expected and opened != expected and not is_unchanged(expected):
         raise changed(path)
     # Not every store ties reads to a version, so it is compared afterwards to detect a rewrite.
-    with staying_as(expected, stat):
-        yield cast(BinaryIO, _Download(opened, read_at))
+    with staying_as(expected, lambda _: expected if expected and is_unchanged(expected) else None):
+        yield cast(BinaryIO, _Download(store, opened, read_at))
 
 
 @contextmanager
@@ -91,10 +104,12 @@ def _change(path: str, action: Callable[[Bucket], None]) -> None:
 class _Download(io.BufferedIOBase):
     """A stream that reads an object by ranges, and retries each range by itself.
 
-    The ranges grow while the reader moves forward without seeking.
+    The ranges grow while the reader moves forward, even if it skips a little, as between the
+    columns of a Parquet file.
     """
 
-    def __init__(self, file: File, read_at: ReadAt) -> None:
+    def __init__(self, store: Store, file: File, read_at: ReadAt) -> None:
+        self._store = store
         self._read_at = read_at
         self._file = file
         self._position = 0
@@ -115,7 +130,7 @@ class _Download(io.BufferedIOBase):
         left = max(0, self._file.size - self._position)
         size = left if size is None or size < 0 else min(size, left)
         start = self._position - self._held_at
-        is_sequential = 0 <= start <= len(self._held)
+        is_sequential = 0 <= start <= len(self._held) + _LONGEST_SKIP
         data = self._held[start : start + size] if is_sequential else b""
         if missing := size - len(data):
             ahead = min(4 * len(self._held), _LARGEST_REQUEST) if is_sequential else 0
@@ -128,13 +143,20 @@ class _Download(io.BufferedIOBase):
         size = min(size, self._file.size - start)
 
         def fetch(store: Store) -> bytes:
+            if store is not self._store:  # The old client's handle has the old credentials.
+                opened, read_at = store.open(self._file.path)
+                if opened != self._file and not store.is_unchanged(self._file):
+                    raise changed(self._file.path)
+                self._store, self._read_at = store, read_at
             try:
                 data = self._read_at(start, size)
                 if len(data) != size:
                     raise OSError(f"{size:,} bytes were asked for, and {len(data):,} came")
-            except OSError:
+            except OSError as error:
+                if isinstance(error, Unavailable) and error.seconds > 0:
+                    raise
                 # An object that has been replaced or has shrunk would fail on every try.
-                if store.stat(self._file.path) != self._file:
+                if not store.is_unchanged(self._file):
                     raise changed(self._file.path) from None
                 raise
             return data

@@ -5,13 +5,13 @@ A client imports its libraries on first use, so that a run does not wait for tho
 
 import os
 import threading
-from functools import cache
 
 from isotok.storage.files import refuse_credentials
 from isotok.storage.stores import hub, s3, through_fsspec, web
 from isotok.storage.stores.store import Store as Store
 
 _SETTINGS = ("AWS_", "AZURE_", "CLOUD_STORAGE_", "GCE_", "GOOGLE_", "HF_", "STORAGE_EMULATOR_")
+_clients: dict[object, Store] = {}
 _connecting = threading.Lock()
 
 
@@ -21,15 +21,29 @@ def connect(url: str) -> Store:
     Each process makes its own clients, since a pickled client would carry its secret key.
     """
     refuse_credentials(url)
-    scheme, _, rest = url.partition("://")
+    # A change of credentials or endpoint gives a new client.
     settings = frozenset(item for item in os.environ.items() if item[0].startswith(_SETTINGS))
+    key = (root := root_of(url)), settings
     with _connecting:
-        return _connect(scheme, rest.partition("/")[0], settings)
+        if key not in _clients:
+            _clients[key] = _new_client(*root)
+        return _clients[key]
 
 
-@cache
-def _connect(scheme: str, host: str, settings: frozenset[tuple[str, str]]) -> Store:
-    """`settings` is only a cache key: a change of credentials or endpoint gives a new client."""
+def discard(client: Store) -> None:
+    """Make `connect` replace this client, so that credentials are looked up again."""
+    with _connecting:
+        for key in [key for key, each in _clients.items() if each is client]:
+            del _clients[key]
+
+
+def root_of(url: str) -> tuple[str, str]:
+    """The scheme of a URL, and its host or bucket."""
+    scheme, _, rest = url.partition("://")
+    return scheme, rest.partition("/")[0]
+
+
+def _new_client(scheme: str, host: str) -> Store:
     match scheme:
         case "s3":
             return s3.S3(host)

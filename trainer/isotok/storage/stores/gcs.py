@@ -23,11 +23,13 @@ from urllib3.exceptions import HTTPError
 
 from isotok.errors import InputError, as_one_line
 from isotok.storage.files import File
-from isotok.storage.stores.store import DENIED, Bucket, ReadAt
+from isotok.storage.stores.refusals import Unavailable, denied
+from isotok.storage.stores.store import Bucket, ReadAt
 
 _SCOPE = "https://www.googleapis.com/auth/cloud-platform"
 _TIMEOUT = (10, 60)  # Seconds to connect, and to wait for more of a reply.
 _ONE_TRY = {"timeout": _TIMEOUT, "retry": None}
+_PAYER = "GOOGLE_CLOUD_QUOTA_PROJECT"
 _CONNECTIONS = 64
 _PART = 16 << 20
 _RESEND_PART = DEFAULT_RETRY.with_timeout(30).with_delay(initial=0.25)
@@ -40,7 +42,7 @@ _NO_CREDENTIALS = (
 class Gcs(Bucket):
     def __init__(self, bucket: str) -> None:
         credentials = _credentials()
-        self._denied = _NO_CREDENTIALS if isinstance(credentials, AnonymousCredentials) else DENIED
+        self._is_anonymous = isinstance(credentials, AnonymousCredentials)
         # The default session answers a 401 by refreshing, which anonymous credentials cannot do.
         session = AuthorizedSession(credentials, max_refresh_attempts=0)  # type: ignore[no-untyped-call]
         session.mount("https://", HTTPAdapter(pool_maxsize=_CONNECTIONS))
@@ -48,7 +50,7 @@ class Gcs(Bucket):
         endpoint = os.environ.get("CLOUD_STORAGE_EMULATOR_ENDPOINT", "").rstrip("/")
         try:
             client = Client(None, credentials, session, client_options={"api_endpoint": endpoint})
-            self._bucket = client.bucket(bucket)
+            self._bucket = client.bucket(bucket, user_project=os.environ.get(_PAYER) or None)
         except (ValueError, IndexError) as error:
             raise InputError(f"gs://{bucket} cannot be used: {as_one_line(error)}") from None
         # This cache asks about the bucket in a background thread, only to label traces. A role
@@ -57,13 +59,18 @@ class Gcs(Bucket):
 
     def stat(self, url: str) -> File | None:
         if _name(url):
-            with suppress(FileNotFoundError):
+            try:
                 file = self.open(url)[0]
                 # Some tools mark a folder with an empty object of the same name.
                 if file.size or not self._blobs_in(url, limit=1):
                     return file
-            if not self._blobs_in(url, limit=1):
-                return None
+            except FileNotFoundError:
+                if not self._blobs_in(url, limit=1):
+                    return None
+            except PermissionError:
+                # Credentials for `team/*` may list that folder, but not ask for an object `team`.
+                if not self._blobs_in(url, limit=1):
+                    raise
         return File(url, 0, "", is_folder=True)
 
     def list_files(self, folder: str, enter: Callable[[str], bool]) -> list[File]:
@@ -134,19 +141,27 @@ class Gcs(Bucket):
         try:
             yield
         except (GoogleAPIError, GoogleAuthError, DataCorruption, HTTPError, OSError) as error:
-            # The id of a resumable upload lets anyone write to it, so it stays out of logs.
-            reason = re.sub(r"upload_id=[\w-]+", "upload_id=...", as_one_line(error))[:500]
+            # The request's URL is left out. The id in that of an upload lets anyone write to it.
+            reason = re.sub(r" [A-Z]+ https?://\S+:|upload_id=[\w-]+", "", as_one_line(error))[:500]
             status = error.code if isinstance(error, GoogleAPICallError) else None
             if status == 404:
                 raise FileNotFoundError(url) from None
             if status in (401, 403):
-                raise PermissionError(self._denied) from None
+                if self._is_anonymous:
+                    raise denied(reason, _NO_CREDENTIALS) from None
+                raise denied(reason) from None
             if isinstance(error, RefreshError) and not (error.retryable or error.__cause__):
-                raise PermissionError(f"{DENIED} ({reason})") from None
+                raise denied(reason) from None
+            if status == 400 and "requester pays" in reason.lower():
+                raise InputError(
+                    f"{url} is in a Requester Pays bucket. To accept the charges, set {_PAYER} on "
+                    "every machine to the project that pays."
+                ) from None
             # An upload that was damaged on its way also gets a 400, and is worth another try.
             if status == 400 and "CRC32C" not in str(error):
                 raise InputError(f"Cloud Storage refused {url}: {reason}") from None
-            raise OSError(reason) from None
+            reply = getattr(error, "response", None)
+            raise Unavailable(reason, getattr(reply, "headers", None)) from None
 
 
 def _credentials() -> Any:

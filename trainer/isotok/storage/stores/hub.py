@@ -4,7 +4,6 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from isotok.errors import InputError
 from isotok.storage.files import File
 from isotok.storage.stores.through_fsspec import Fsspec, translated_errors
 
@@ -19,21 +18,15 @@ class Hub(Fsspec):
             return url, None
         if pinned := _COMMIT.search(url):
             return url, pinned[1]
-        try:
-            with translated_errors(url):
-                self._forget(url)
-                place = self._fs.resolve_path(url)
-                if place.root not in commits:
-                    api = HfApi(endpoint=self._fs.endpoint, token=self._fs.token)
-                    found = api.repo_info(
-                        place.repo_id, revision=place.revision, repo_type=place.repo_type
-                    )
-                    commits[place.root] = str(found.sha)
-        except (FileNotFoundError, PermissionError):
-            raise InputError(
-                f"The hub shows no such repository or revision as in {url}. Check the name. If it "
-                "is private or gated, set HF_TOKEN on every machine."
-            ) from None
+        with translated_errors(url):
+            self._forget(url)
+            place = self._fs.resolve_path(url)
+            if place.root not in commits:
+                api = HfApi(endpoint=self._fs.endpoint, token=self._fs.token)
+                found = api.repo_info(
+                    place.repo_id, revision=place.revision, repo_type=place.repo_type
+                )
+                commits[place.root] = str(found.sha)
         commit = commits[place.root]
         return f"hf://{place.root.partition('@')[0]}@{commit}/{place.path}".rstrip("/"), commit
 

@@ -1,5 +1,6 @@
 """Amazon S3 and the stores that speak its protocol, through pyarrow.fs."""
 
+import configparser
 import os
 import re
 from collections.abc import Callable
@@ -8,12 +9,21 @@ from typing import Any, BinaryIO, TypeVar
 
 from isotok.errors import InputError, first_line
 from isotok.storage.files import File
-from isotok.storage.stores.store import DENIED, Bucket, ReadAt
+from isotok.storage.stores.refusals import denied
+from isotok.storage.stores.store import Bucket, ReadAt
 
 T = TypeVar("T")
 
 _MISSING = re.compile("NO_SUCH_(KEY|BUCKET)|RESOURCE_NOT_FOUND|status 404|not found")
-_DENIED = re.compile("ACCESS_DENIED|INVALID_ACCESS_KEY|SIGNATURE_DOES_NOT|status 40[13]")
+# An expired token gets a 400, and the reply to a HEAD has no body to say so.
+_DENIED = re.compile(
+    "ACCESS_DENIED|INVALID_ACCESS_KEY|SIGNATURE_DOES_NOT|status 40[13]|"
+    "(Expired|Invalid)Token|status 400. during HeadObject"
+)
+_ARCHIVED = re.compile(
+    "INVALID_OBJECT_STATE|InvalidObjectState|object's (storage class|access tier)"
+)
+_ADVICE = "Check the credentials on every machine. A Requester Pays bucket must be copied first"
 _MAY_BE_ELSEWHERE = re.compile("status (30[17]|400)|PermanentRedirect|AuthorizationHeaderMalformed")
 _PART = 10 << 20  # Arrow uploads in parts of this size.
 _PARTS_AT_ONCE = 3
@@ -21,20 +31,34 @@ _PARTS_AT_ONCE = 3
 
 class S3(Bucket):
     def __init__(self, bucket: str) -> None:
-        setting = os.environ.get
+        setting, profile = os.environ.get, _profile().get
         self._bucket = bucket
-        self._endpoint = setting("AWS_ENDPOINT_URL_S3") or setting("AWS_ENDPOINT_URL")
-        self._region = setting("AWS_REGION") or setting("AWS_DEFAULT_REGION") or "us-east-1"
+        self._endpoint = (
+            setting("AWS_ENDPOINT_URL_S3") or setting("AWS_ENDPOINT_URL") or profile("endpoint_url")
+        )
+        self._region = (
+            setting("AWS_REGION")
+            or setting("AWS_DEFAULT_REGION")
+            or profile("region")
+            or "us-east-1"
+        )
         self._clients: dict[tuple[str, bool], Any] = {}
 
     def stat(self, url: str) -> File | None:
         folder = File(url, 0, "", is_folder=True)
         if "/" not in _key(url):
             return folder
-        with suppress(FileNotFoundError):
+        try:
             file = self.open(url)[0]
             # Some tools mark a folder with an empty object of the same name.
             return folder if not file.size and self._list(url, recursive=False) else file
+        except FileNotFoundError:
+            pass
+        except PermissionError:
+            # Credentials for `team/*` may list that folder, but not ask for an object `team`.
+            if self._list(url, recursive=False):
+                return folder
+            raise
         with suppress(FileNotFoundError):
             if self._call(lambda client: client.get_file_info(_key(url))).type.name == "Directory":
                 return folder
@@ -60,7 +84,11 @@ class S3(Bucket):
         )
 
         def read_at(start: int, size: int) -> bytes:
-            return self._call(lambda _: bytes(handle.read_at(size, start)))
+            # The SDK parses an error's text out of this buffer, so zeros must follow that text.
+            buffer = bytearray(size)
+            handle.seek(start)
+            count = self._call(lambda _: handle.readinto(buffer), name=url)
+            return bytes(memoryview(buffer)[:count])
 
         return File(url, handle.size(), tag), read_at
 
@@ -93,7 +121,7 @@ class S3(Bucket):
         selector = FileSelector(_key(folder), recursive=recursive, allow_not_found=True)
         return self._call(lambda client: client.get_file_info(selector))
 
-    def _call(self, action: Callable[[Any], T], in_parts: bool = False) -> T:
+    def _call(self, action: Callable[[Any], T], in_parts: bool = False, name: str = "") -> T:
         region = self._region
         try:
             return action(self._client(region, in_parts))
@@ -101,11 +129,16 @@ class S3(Bucket):
             if _MAY_BE_ELSEWHERE.search(str(error)):
                 self._region = self._own_region() or region
                 if self._region != region:
-                    return self._call(action, in_parts)
+                    return self._call(action, in_parts, name)
             if _MISSING.search(str(error)):
                 raise FileNotFoundError(self._bucket) from error
+            reason = first_line(error).rpartition("AWS Error ")[2].rstrip(".")
+            if _ARCHIVED.search(reason):
+                raise InputError(
+                    f"{name or 'The object'} is archived ({reason}). Restore it, or leave it out."
+                ) from None
             if _DENIED.search(str(error)):
-                raise PermissionError(DENIED) from error
+                raise denied(reason, _ADVICE) from error
             raise
         except ValueError as error:
             raise InputError(f"s3://{self._bucket}: {first_line(error)}. Check the path.") from None
@@ -132,6 +165,19 @@ class S3(Bucket):
                 allow_delayed_open=not in_parts,
             )
         return self._clients[region, in_parts]
+
+
+def _profile() -> dict[str, str]:
+    """The AWS profile's settings. Arrow would ask a metadata address if it chose the region."""
+    name = os.environ.get("AWS_PROFILE") or os.environ.get("AWS_DEFAULT_PROFILE") or "default"
+    path = os.path.expanduser(os.environ.get("AWS_CONFIG_FILE") or "~/.aws/config")
+    config = configparser.RawConfigParser(strict=False, inline_comment_prefixes=("#", ";"))
+    try:
+        config.read(path, "utf-8-sig")
+    except (configparser.Error, UnicodeError):  # The message would quote a line, perhaps a key.
+        raise InputError(f"{path} is not a valid AWS config file. Repair or remove it.") from None
+    sections = [each for each in (f"profile {name}", name) if config.has_section(each)]
+    return dict(config[sections[0]]) if sections else {}
 
 
 def _key(url: str) -> str:

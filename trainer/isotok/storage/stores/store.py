@@ -9,14 +9,13 @@ from isotok.storage.files import File
 ReadAt = Callable[[int, int], bytes]
 """A function that reads part of an open file, given an offset and a size."""
 
-DENIED = "Access denied; check the credentials on every machine"
-
 
 class Store(ABC):
     """A client that reads from one remote store. Each method makes one try.
 
-    The caller retries any `OSError` but two. `FileNotFoundError` means that the store reported the
-    file as missing. `PermissionError` means that access was denied, and its message is the remedy.
+    The caller retries any `OSError` but `FileNotFoundError`, which means that the store reported
+    the file as missing. `PermissionError` means that access was denied: its message has the reason
+    and the remedy, and the next try gets a new client.
     """
 
     @abstractmethod
@@ -28,6 +27,10 @@ class Store(ABC):
 
     @abstractmethod
     def open(self, url: str) -> tuple[File, ReadAt]: ...
+
+    def is_unchanged(self, file: File) -> bool:
+        """Whether the store still has this version of the file."""
+        return self.stat(file.path) == file
 
 
 class Bucket(Store):

@@ -1,12 +1,13 @@
 """Any store that an installed fsspec package serves, such as az:// with adlfs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from isotok.errors import InputError, IsotokError, first_line
 from isotok.storage.files import File
-from isotok.storage.stores.store import DENIED, ReadAt, Store
+from isotok.storage.stores.refusals import Unavailable, denied
+from isotok.storage.stores.store import ReadAt, Store
 
 # The keys under which fsspec packages give a file's version, best first.
 _VERSIONS = ("etag", "xet_hash", "last-modified", "last_modified", "mtime", "modified", "created")
@@ -97,16 +98,27 @@ def translated_errors(url: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = error.__cause__ or error
-        status = _http_status(cause) or _http_status(error)
+        reply = _http_reply(cause) or _http_reply(error)
+        status, headers = reply or (None, {})
+        # The hub states its reason in a header. A package's own message may hold a signed URL.
+        reason = headers.get("X-Error-Message") or f"HTTP {status}"
+        if headers.get("X-Error-Code") == "GatedRepo":
+            raise InputError(
+                f"{url} is gated ({reason.rstrip('.')}). Accept its terms on its page at the hub, "
+                "and set HF_TOKEN on every machine."
+            ) from None
         if status in (401, 403) or isinstance(cause, PermissionError):
-            raise PermissionError(DENIED) from error
+            raise denied(reason if status else first_line(cause) or "no reason given") from error
         if status == 404 or isinstance(cause, FileNotFoundError):
             raise FileNotFoundError(url) from error
         if not status and isinstance(cause, ValueError | NotImplementedError):
             raise InputError(f"{url} cannot be read: {first_line(cause)}.") from None
-        raise OSError(first_line(cause) or type(cause).__name__) from error
+        reason = reason if status else first_line(cause) or type(cause).__name__
+        raise Unavailable(reason, headers) from error
 
 
-def _http_status(error: BaseException) -> object:
+def _http_reply(error: BaseException) -> tuple[object, Mapping[str, str]] | None:
+    """The status and headers of the reply that caused an error, if a reply did."""
     reply = getattr(error, "response", error)
-    return getattr(reply, "status_code", None) or getattr(reply, "status", None)
+    status = getattr(reply, "status_code", None) or getattr(reply, "status", None)
+    return (status, getattr(reply, "headers", None) or {}) if status else None

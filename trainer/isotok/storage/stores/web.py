@@ -1,11 +1,14 @@
 """Single files on a web server."""
 
+from dataclasses import replace
 from typing import Any
 
 from isotok.errors import InputError
 from isotok.storage.files import File
 from isotok.storage.stores.store import ReadAt
 from isotok.storage.stores.through_fsspec import Fsspec
+
+_ASKS_OF_MIRRORS = 40  # With 4 mirrors that answer at random, one is missed 1 time in 100,000.
 
 
 class Web(Fsspec):
@@ -29,9 +32,23 @@ class Web(Fsspec):
 
         return file, read_or_advise
 
+    def is_unchanged(self, file: File) -> bool:
+        """Mirrors behind one URL may each give a file another ETag, and even another time.
+
+        So either may match, and a file has changed only if no reply shows its old version.
+        """
+        for _ in range(_ASKS_OF_MIRRORS):
+            if (found := self.stat(file.path)) is None or found.size != file.size:
+                return False
+            pairs = zip(found.version.split("|", 1), file.version.split("|", 1), strict=False)
+            if found == file or any(ours and ours == theirs for ours, theirs in pairs):
+                return True
+        return False
+
     def _describe(self, url: str, entry: dict[str, Any]) -> File:
         if entry.get("mimetype") == "text/html" and not url.lower().endswith((".htm", ".html")):
             raise InputError(
                 f"{url} is a web page, such as an index or a login. Give the URL of each file."
             )
-        return super()._describe(url, entry)
+        version = f"{entry.get('Last-Modified', '')}|{entry.get('ETag', '')}"
+        return replace(super()._describe(url, entry), version=version)
