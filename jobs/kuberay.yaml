@@ -3,6 +3,10 @@
 #   kubectl create configmap isotok-config --from-file=jobs/config.yaml
 #   kubectl create secret generic isotok-storage --from-env-file=aws.env
 #   kubectl apply -f jobs/kuberay.yaml
+#
+# KubeRay would offer tasks a container's whole memory, with the object store on top of it. So each
+# group divides its limit: a fifth for the object store, 1 GiB for Ray itself, and the rest for
+# `memory`. Change these numbers with the limits.
 apiVersion: ray.io/v1
 kind: RayJob
 metadata:
@@ -20,6 +24,8 @@ spec:
       rayStartParams:
         num-cpus: "0" # Counting goes to the workers. The head learns, so it needs the memory.
         disable-usage-stats: "true"
+        object-store-memory: "6871318528" # 6553 MiB
+        memory: "26414678016" # 25191 MiB
       template:
         spec:
           containers:
@@ -40,7 +46,9 @@ spec:
         replicas: 4
         minReplicas: 1
         maxReplicas: 4
-        rayStartParams: {}
+        rayStartParams:
+          object-store-memory: "3435134976" # 3276 MiB
+          memory: "12670992384" # 12084 MiB
         template:
           spec:
             containers:

@@ -15,7 +15,7 @@ from ruamel.yaml import YAML
 
 import isotok
 from isotok.config import load
-from isotok.jobs import client, driver, job_entry, results, upload
+from isotok.jobs import client, driver, job_entry, markers, results, upload
 from isotok.jobs.jobs_api import JobServer, JobStatus
 from isotok.progress import Progress
 from tests.cluster.nodes import NOWHERE
@@ -213,3 +213,24 @@ def test_the_job_files_agree_with_the_project():
     for line in (JOBS / "Dockerfile").read_text().splitlines():
         if line.startswith("COPY") and "--from" not in line:
             assert all((JOBS.parent / name).exists() for name in line.split()[1:-1]), line
+
+
+def test_kuberay_keeps_tasks_and_the_object_store_inside_each_container():
+    cluster = YAML(typ="safe").load(JOBS / "kuberay.yaml")["spec"]["rayClusterSpec"]
+    for group in (cluster["headGroupSpec"], *cluster["workerGroupSpecs"]):
+        (container,) = group["template"]["spec"]["containers"]
+        limit = int(container["resources"]["limits"]["memory"].removesuffix("Gi")) << 30
+        given = group["rayStartParams"]
+        assert all(isinstance(value, str) for value in given.values())  # As the CRD demands.
+        assert limit * 0.9 < int(given["memory"]) + int(given["object-store-memory"]) < limit
+
+
+@pytest.mark.parametrize("name", ["new/deep/out", "."])
+def test_only_a_marker_shows_that_an_output_folder_is_shared(tmp_path, name):
+    """The path and the inode stay the same throughout, as they do on cloned machines."""
+    output = str(tmp_path / name)
+    assert not driver._is_shared(output, "job")
+    markers.place(output, "job")
+    assert not driver._is_shared(output, "another")
+    assert driver._is_shared(output, "job")
+    assert list(tmp_path.iterdir()) == []

@@ -13,7 +13,7 @@ from typing import Any
 from isotok import output_folder, storage
 from isotok.config import Config, ConfigLike, load, resolve
 from isotok.errors import InputError, IsotokError
-from isotok.jobs import job_entry, results, upload
+from isotok.jobs import job_entry, markers, results, upload
 from isotok.jobs.jobs_api import JobServer, JobStatus
 from isotok.progress import Progress, warn
 from isotok.progress.lines import STAGE_LINE, python_progress
@@ -68,7 +68,12 @@ def _start(pack: Callable[[str, Path], None], output: str | None, address: str |
     with tempfile.TemporaryDirectory(prefix="isotok-") as folder:
         pack(name, Path(folder))
         server = JobServer(address)
-        server.submit(name, Path(folder), output or "")
+        markers.place(output, name)
+        try:
+            server.submit(name, Path(folder), output or "")
+        except BaseException:
+            markers.remove(output, name)
+            raise
     return Job(name, server.address)
 
 
@@ -127,7 +132,10 @@ class Job:
         True
         >>> _ = job.stop()
         """
-        return self._server.status(self.id)
+        status = self._server.status(self.id)
+        if status.is_over:
+            markers.remove(status.output, self.id)
+        return status
 
     def progress(self) -> str | None:
         """Return the latest progress line of the job's log, or None if there is none yet.

@@ -11,7 +11,7 @@ from isotok.config.sources import Source
 from isotok.dataset.shared_paths import SHARING_ADVICE
 from isotok.engine.ray.cluster import attached_ray
 from isotok.errors import ConfigError, InputError, explain
-from isotok.jobs import job_entry, results, upload
+from isotok.jobs import job_entry, markers, results, upload
 from isotok.progress import Progress
 from isotok.token_shards import ShardOptions, Tokenizing, run_tokenizing
 from isotok.token_shards.tokenizing import DATA_CONFIG
@@ -36,7 +36,7 @@ def run_job(folder: Path, progress: Progress) -> None:
 def _train(request: dict[str, Any], progress: Progress) -> None:
     archive = job_entry.download_path(request["id"], job_entry.RESULT)
     output = request["config"].get("output")
-    if not output or upload.location_id(output) != request["output_location"]:
+    if not output or not _is_shared(output, request["id"]):
         output = str(archive.with_suffix(""))  # The client will write the real output.
     config = load(request["config"], output=output)
 
@@ -53,7 +53,7 @@ def _train(request: dict[str, Any], progress: Progress) -> None:
 
 def _tokenize(request: dict[str, Any], folder: Path, progress: Progress) -> None:
     asked = request["tokenize"]
-    if upload.location_id(output := asked["output"]) != request["output_location"]:
+    if not _is_shared(output := asked["output"], request["id"]):
         raise ConfigError(f"The cluster's head does not share {output}. {SHARING_ADVICE}")
     tokenizer = Tokenizer.load(folder / upload.SENT_TOKENIZER)
     data, options = DATA_CONFIG.validate_python(asked["data"]), ShardOptions(**asked["options"])
@@ -63,6 +63,10 @@ def _tokenize(request: dict[str, Any], folder: Path, progress: Progress) -> None
         _require_visible_corpus(data.sources)
         raise
     job_entry.download_path(request["id"], results.TOKENIZED).write_text(output)
+
+
+def _is_shared(output: str, job_id: str) -> bool:
+    return storage.is_remote(output) or markers.remove(output, job_id)
 
 
 def _require_visible_corpus(sources: Iterable[Source]) -> None:

@@ -36,7 +36,6 @@ def pack(config: Config, job_id: str, folder: Path) -> None:
     request = {
         "config": _with_files_sent(config, folder),
         "given_config": config.to_data(),
-        "output_location": config.output and location_id(config.output),
     }
     _pack_request(request, job_id, folder)
 
@@ -50,7 +49,6 @@ def pack_tokenizing(work: Tokenizing, job_id: str, folder: Path) -> None:
     arguments = {"output": work.output, "overwrite": work.overwrite}
     request = {
         "tokenize": {"data": data, "options": asdict(work.options), **arguments},
-        "output_location": location_id(work.output),
     }
     _pack_request(request, job_id, folder)
 
@@ -61,19 +59,6 @@ def _pack_request(work: dict[str, Any], job_id: str, folder: Path) -> None:
     shutil.copyfile(job_entry.__file__, folder / job_entry.SCRIPT)
     shutil.copyfile(shipping.__file__, folder / job_entry.SHIPPING)
     shipping.copy_package(folder / job_entry.PACKAGE)
-
-
-def location_id(output: str) -> str:
-    """A value that is equal on two machines only if the path is the same place on both."""
-    if storage.is_remote(output):
-        return output
-    folder = Path(output).parent
-    while not folder.exists():
-        folder = folder.parent
-    if folder.parent == folder:  # Unrelated machines' root folders often have the same inode.
-        return os.urandom(8).hex()
-    # A network filesystem shows every machine the same inode number, but not the same device.
-    return f"{folder} {folder.stat().st_ino}"
 
 
 def _with_files_sent(config: Config, folder: Path) -> dict[str, Any]:
