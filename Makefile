@@ -16,10 +16,11 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 	--constraint $(CONSTRAINTS)
 SOURCES := $(shell find trainer core -name __pycache__ -prune -o -name '_core.*' -o -type f -print)
 SITE_PACKAGES := import sysconfig; print(sysconfig.get_path("purelib"))
+OFFLINE := unshare --net sh -c 'ip link set lo up && exec "$$@"' -
 NATIVE := $(shell find core tests -name '*.[ch]pp')
 
 .PHONY: quickstart install test test-runtimes test-torch test-infrastructure test-golden test-arm
-.PHONY: arm-tools lint golden sanitize constraints clean
+.PHONY: test-lowest arm-tools lint golden sanitize constraints clean
 .DELETE_ON_ERROR:
 .PRECIOUS: $(VENV)/.group-%
 
@@ -46,7 +47,18 @@ test-torch: install $(VENV)/.group-test $(VENV)-torch/.group
 
 ## The tests on real servers, hosts and Slurm. They run as root, in a network with no way out.
 test-infrastructure: install $(VENV)/.group-test $(BIN)/weed
-	unshare --net sh -c 'ip link set lo up && exec "$$@"' - $(BIN)/pytest -q -m infrastructure $(ARGS)
+	$(OFFLINE) $(BIN)/pytest -q -m infrastructure $(ARGS)
+
+LOWEST := $(abspath $(VENV))-lowest
+
+## Train, tokenize, and read hf:// and https:// with the lowest versions that pyproject.toml allows,
+## and with no Ray. It runs as root, and reuses the build in $(VENV).
+test-lowest: install $(LOWEST)/.dependencies
+	rm -rf $(LOWEST)/lib/python*/site-packages/isotok*
+	cp -r $(BIN)/../lib/python*/site-packages/isotok* $(LOWEST)/lib/python*/site-packages/
+	$(OFFLINE) $(LOWEST)/bin/python -m pytest -q -m '' tests/storage/test_urls.py \
+		tests/engine/test_without_ray.py $(ARGS)
+	$(LOWEST)/bin/python -m pytest -q tests/end_to_end/test_same_bytes.py -k golden_hashes
 
 ## The tests with one marker of pyproject.toml, such as `make test-cluster`.
 ## `make test-release` and `make benchmark-release` build each release under build/releases/.
@@ -149,7 +161,7 @@ constraints: $(VENV)/.uv
 		-o constraints.txt $(ARGS)
 
 clean:
-	rm -rf $(VENV) $(VENV)-torch build dist
+	rm -rf $(VENV) $(VENV)-torch $(LOWEST) build dist
 
 $(VENV)/.uv:
 	@echo "Making a virtual environment in $(VENV)"
@@ -175,6 +187,13 @@ $(VENV)/.dependencies: $(VENV)/.uv pyproject.toml $(CONSTRAINTS)
 $(VENV)/.group-%: $(VENV)/.dependencies
 	@echo "Installing the $* tools"
 	@$(INSTALL) --group $*
+	@touch $@
+
+$(LOWEST)/.dependencies: $(VENV)/.uv pyproject.toml
+	@echo "Installing the lowest versions"
+	@$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	@echo ray | $(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python --only-binary :all: \
+		--resolution lowest-direct --requirements pyproject.toml --excludes - 'pytest>=8.4'
 	@touch $@
 
 # pip installs PyTorch, so that the user's pip settings can choose a build for the CPU.

@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from ray._private import ray_constants
 from ray._private.node import Node
 
 from isotok.engine.ray.embedded import embedded_ray
@@ -91,3 +92,38 @@ def test_an_interrupted_start_leaves_no_process(monkeypatch):
         pass
     assert started
     assert all(map(has_ended, started))
+
+
+def test_the_object_store_stays_inside_what_ray_allows_on_macos(monkeypatch):
+    asked = {}
+    monkeypatch.setattr("ray.init", lambda *_, **options: asked.update(options))
+    monkeypatch.setattr(sys, "platform", "darwin")
+    with embedded_ray(1, 17 << 30, None):
+        assert asked["object_store_memory"] == ray_constants.MAC_DEGRADED_PERF_MMAP_SIZE_LIMIT
+
+
+KILL_A_WORKER = """
+import io, os, sys, time
+from isotok.config.run import Run
+from isotok.engine import open_executor
+from isotok.progress import Progress
+
+def die_once(path):
+    if not os.path.exists(path):
+        open(path, "w").close()
+        os._exit(1)
+
+sys.stdout, sys.stderr = out, err = io.StringIO(), io.StringIO()
+with open_executor(Run(executor="ray", workers=1), Progress()) as executor:
+    list(executor.map(die_once, [sys.argv[1]]))
+    deadline = time.monotonic() + 60
+    while "died" not in out.getvalue() + err.getvalue() and time.monotonic() < deadline:
+        time.sleep(0.05)
+print(repr(out.getvalue()), "died" in err.getvalue(), file=sys.__stdout__)
+"""
+
+
+@pytest.mark.cluster
+def test_the_report_of_a_dead_worker_goes_to_stderr(tmp_path):
+    command = [sys.executable, "-c", KILL_A_WORKER, tmp_path / "has-died"]
+    assert subprocess.check_output(command, text=True) == "'' True\n"

@@ -8,6 +8,7 @@ from isotok.common import machine
 from isotok.config.run import Run
 from isotok.engine.executor import Executor
 from isotok.engine.ray import private_api
+from isotok.engine.ray.session import require_ray
 from isotok.engine.threads import ThreadExecutor
 from isotok.engine.workers import ThreadWorkers, Workers
 from isotok.errors import ConfigError
@@ -19,11 +20,13 @@ def open_executor(run: Run, progress: Progress) -> Iterator[Executor]:
     """Start an executor. `executor: auto` means Ray if there is a cluster, and else threads."""
     workers = machine.tasks_that_fit(run.workers or machine.cores(), run.memory)
     spill_folder = run.work_dir if run.work_dir and "://" not in run.work_dir else None
-    joined = "ray" in sys.modules and sys.modules["ray"].is_initialized()
+    joined = (ray := sys.modules.get("ray")) is not None and ray.is_initialized()
     address = run.address or ("auto" if private_api.is_inside_job() else None)
     on_cluster = joined or address is not None
     on_ray = run.executor == "ray" or (run.executor == "auto" and on_cluster)
 
+    if on_ray:
+        require_ray("Set `run.executor: local` to run on threads")
     if on_ray and private_api.is_client():
         raise ConfigError(
             "This process reaches its cluster through Ray Client (ray://), which cannot stream "

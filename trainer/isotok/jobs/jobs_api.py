@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from isotok.engine.ray import private_api
-from isotok.engine.ray.session import access_refused, environment, token_file
+from isotok.engine.ray.session import access_refused, environment, require_ray, token_file
 from isotok.errors import ConfigError, InputError, IsotokError
 from isotok.jobs import job_entry
 
@@ -63,6 +63,7 @@ class JobServer:
 
     def __init__(self, address: str | None) -> None:
         self.address = _as_url(address)
+        require_ray("Train on this machine with `isotok train`")
         self._has_answered = False
         # Ray lets these override the address that it is given.
         with environment({"RAY_ADDRESS": None, "RAY_API_SERVER_ADDRESS": None}):

@@ -17,6 +17,7 @@ from isotok.errors import IsotokError, as_one_line
 
 _LONGEST_TEMP_PATH = 24  # Ray adds about 80 bytes for its sockets, whose paths end at 107.
 _SMALLEST_OBJECT_STORE = 80 * 2**20
+_LARGEST_OBJECT_STORE_ON_MACOS = 2 * 2**30  # Ray refuses a larger one.
 _LOCK = "embedded-ray.lock"
 
 
@@ -33,6 +34,8 @@ def embedded_ray(workers: int, memory: int | None, spill_folder: str | None) -> 
     }
     is_short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_TEMP_PATH
     store = max(machine.usable_memory(memory) // 8, _SMALLEST_OBJECT_STORE) if memory else None
+    if store and sys.platform == "darwin":
+        store = min(store, _LARGEST_OBJECT_STORE_ON_MACOS)
     if spill_folder:
         os.makedirs(spill_folder, exist_ok=True)
     with (

@@ -10,7 +10,7 @@ import logging
 import os
 import pkgutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -69,6 +69,19 @@ def jobs_client(url: str, timeout: tuple[float, float]) -> Any:
     for name in ("ray.dashboard.modules.dashboard_sdk", "ray._private.runtime_env.packaging"):
         logging.getLogger(name).setLevel(logging.WARNING)
     return Client(url)
+
+
+def send_messages_to_stderr() -> Callable[[], None]:
+    """Keep Ray's reports of dead workers and nodes off stdout. Returns the call that undoes it."""
+    worker: Any = sys.modules.get("ray._private.worker")
+    if (original := getattr(worker, "print_to_stdstream", None)) is None:
+        return lambda: None
+
+    def print_to_stderr(data: dict[str, Any], *arguments: Any, **options: Any) -> None:
+        original(data | {"is_err": True}, *arguments, **options)
+
+    worker.print_to_stdstream = print_to_stderr
+    return lambda: setattr(worker, "print_to_stdstream", original)
 
 
 def is_tested(version: str) -> bool:

@@ -3,19 +3,33 @@
 import logging
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from isotok.engine.ray import private_api
-from isotok.errors import IsotokError
+from isotok.errors import ConfigError, IsotokError
 
 WORKER_VARIABLES = {
     "OPENBLAS_NUM_THREADS": "1",  # Importing NumPy would start a spinning thread for each core.
     **private_api.WORKER_VARIABLES,
 }
+
+
+def require_ray(remedy: str) -> None:
+    """Raise ConfigError if Ray is not installed, as on a platform for which it has no wheel."""
+    if find_spec("ray") is None:
+        raise ConfigError(
+            "Ray is not installed. isotok brings it only where Ray has wheels: Python 3.11 to 3.14 "
+            "on x86-64 Linux, Arm Linux and Apple silicon. This is Python "
+            f"{sys.version_info.major}.{sys.version_info.minor} on {os.uname().machine} "
+            f"{os.uname().sysname}. {remedy}, or install '{private_api.TESTED_REQUIREMENT}' on "
+            "one of those."
+        )
 
 
 def token_file() -> Path | None:
@@ -58,6 +72,7 @@ def session(address: str, **options: Any) -> Iterator[None]:
     with environment(private_api.IMPORT_VARIABLES):
         import ray
 
+    restore_messages = private_api.send_messages_to_stderr()
     try:
         # Ray would leave `breakpoint()` pointing at its own debugger.
         debugger = {"PYTHONBREAKPOINT": os.environ.get("PYTHONBREAKPOINT")}
@@ -67,6 +82,7 @@ def session(address: str, **options: Any) -> Iterator[None]:
     finally:
         with _sigterm_handler_restored():
             ray.shutdown(wait_for_processes=True)
+        restore_messages()
 
 
 @contextmanager
