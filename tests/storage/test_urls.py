@@ -188,7 +188,15 @@ def test_34_mb_on_the_hub_take_at_most_20_requests(hub, monkeypatch, tmp_path, n
         call("train", "--corpus", REPOSITORY, "--vocab-size=300", "-o", tmp_path / "out")
     else:
         isotok.train(corpus=TEXTS, vocab_size=300, output=tmp_path / "out")
-        call("tokenize", tmp_path / "out", "--data", REPOSITORY, "--format=llmc", "-o", tmp_path / "shards")
+        call(
+            "tokenize",
+            tmp_path / "out",
+            "--data",
+            REPOSITORY,
+            "--format=llmc",
+            "-o",
+            tmp_path / "shards",
+        )
     print(len(hub.requests), "requests")
     assert len(content) > 34_000_000 and len(hub.requests) <= 20
 
