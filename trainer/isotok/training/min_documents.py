@@ -54,6 +54,10 @@ class MinDocuments:
     ) -> Vocabulary | None:
         """Drop the rare candidates. Returns None if too few are left and more can be learned."""
         wanted, prefix = size - len(options.given_tokens), options.prefix
+        if candidates.merges and self.recipe.format != "BPE":
+            # An extension finds its tokens by merging, but only BPE needs a token's two halves.
+            kept = self._choose(replace(candidates, merges=None), options, size, is_all)
+            return kept and replace(kept, merges=candidates.merges)
         # The first pass tries the spare tokens too, so that no rare one replaces a dropped token.
         trial = candidates
         while True:
