@@ -1,5 +1,6 @@
 """`isotok check` compares training's splits with those of `regex`, and forecasts a run."""
 
+import json
 import re
 
 import pytest
@@ -71,3 +72,23 @@ def test_a_run_that_would_not_fit_is_told_a_sample_that_does(tmp_path):
     options += (f"--set=max_distinct_words={most}",)
     assert "would stop" not in call("check", *options, "--quick").err
     call("train", *options, "--set=run.executor=local", "-o", tmp_path / "out")
+
+
+def test_a_fault_that_the_forecast_meets_stops_a_quick_check(tmp_path):
+    for name in "abcd":
+        (tmp_path / f"{name}.jsonl").write_text('{"text": "some words"}\n')
+    (tmp_path / "e.jsonl").write_text('{"text": "some words"}\n{"text": \n')
+    assert "e.jsonl" in call("check", "--corpus", tmp_path, "--quick", expect=2).err
+
+
+@pytest.mark.parametrize(("translated", "status"), [("ab", 0), ("a", 2)])
+def test_check_and_train_agree_on_groups_that_lack_parallel_text(tmp_path, translated, status):
+    for name in "abc":
+        (tmp_path / name).write_text(f"{name}x {name}y {name}z")
+    corpus, text = (
+        [{"path": name, "name": name} for name in names] for names in ("abc", translated)
+    )
+    config = tmp_path / "config.yaml"
+    config.write_text(json.dumps({"corpus": corpus, "parity": {"text": text}, "vocab_size": 260}))
+    for command in (["check"], ["train", "-o", tmp_path / "out"]):
+        assert ("has no parallel text" in call(*command, config, expect=status).err) == bool(status)

@@ -130,15 +130,16 @@ def test_tokenizers_1_gives_the_same_ids(tmp_path):
     assert found == [[list(p.encode(text).ids) for text in TEXTS[:20]] for p in results.values()]
 
 
-def test_unreachable_tokens_go_even_below_the_size():
+def test_unreachable_tokens_all_go():
     vocab = {token: id for id, token in enumerate(["a", "b", "c", "ab", "bc", "abc", "cc"])}
     loader = tokenizers.Tokenizer(
         tokenizers.models.BPE(vocab, [("a", "b"), ("b", "c"), ("a", "bc")])
     )
     loader.add_special_tokens(["<pad>"])
     loader.enable_padding(pad_id=7, pad_token="<pad>")
-    with pytest.warns(isotok.IsotokWarning, match="Only 6 tokens are reachable"):
-        pruned = prune(peer_tokenizers.ours_of(loader), 7, iter(["abc"]))
+    with pytest.raises(isotok.ConfigError, match="Prune to 6 or fewer"):
+        prune(peer_tokenizers.ours_of(loader), 7, iter(["abc"]))
+    pruned = prune(peer_tokenizers.ours_of(loader), 6, iter(["abc"]))
     assert pruned.document["model"]["merges"] == [["a", "b"], ["b", "c"]]
     assert [e.ids for e in theirs_of(pruned).encode_batch(["abc", "<pad>"])] == [[3, 2], [5, 5]]
 

@@ -66,6 +66,12 @@ UPGRADES = {
         _LLAMA,
         "e947b0f816a48500",
     ),
+    "alphabet": Upgrade(
+        {"initial_alphabet": ["000"]},
+        "initial_alphabet",
+        {"initial_alphabet": None},
+        "8a69b1bcfb66e29d",
+    ),
     "no-unknown": Upgrade(
         {"pre_tokenizer": "Metaspace", "special_tokens": ["<s>"]},
         "`roles.unk: null`",

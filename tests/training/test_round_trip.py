@@ -87,6 +87,12 @@ def test_a_token_that_would_decode_as_other_text_is_refused(keys, token):
     assert round_trip(train(**keys | accepted), token) != token
 
 
+def test_a_required_token_keeps_the_text_that_an_added_one_would_lose():
+    assert "required_tokens" in refusal(added_tokens=["café"])
+    tokenizer = train(required_tokens=["café"])
+    assert (round_trip(tokenizer, "café"), len(tokenizer.encode("café").ids)) == ("café", 1)
+
+
 def test_extend_answers_for_its_own_tokens_only():
     base = train(preset="gemma")
     base = train(preset="gemma", added_tokens=["▁▁"], decoder=base.document["decoder"])
@@ -140,7 +146,7 @@ def test_a_model_with_no_pipeline_is_told_one_that_keeps_the_text(model, keeping
     assert round_trip(train(**keeping), "किताबें\n  Éa") == "किताबें\n  Éa"
 
 
-@pytest.mark.parametrize("alphabet", [["中"]])
+@pytest.mark.parametrize("alphabet", [["000"], ["é"], ["中"]])
 def test_an_alphabet_is_refused_at_byte_level(alphabet):
     assert "initial_alphabet has no use" in refusal(initial_alphabet=alphabet)
 

@@ -73,7 +73,8 @@ def _with_bytes(recipe: Recipe) -> Conflicts:
         for key in _NOT_AT_BYTE_LEVEL:
             if recipe.byte_fallback if key == "byte_fallback" else _is_used(config, key):
                 yield key, _ONLY_FOR_CHARACTERS.format(key)
-        if unspell("".join(config.initial_alphabet)) is None:
+        # Scripts for `tokenizers` list the whole byte alphabet, which is what they get.
+        if set(config.initial_alphabet) not in (set(), set(ALPHABET)):
             yield "initial_alphabet", _ONLY_FOR_CHARACTERS.format("initial_alphabet")
     elif config.character_boundaries:
         yield "character_boundaries", "Only byte-level tokens can split a character. Remove it."

@@ -26,7 +26,7 @@ class IsotokWarning(UserWarning):
     >>> with warnings.catch_warnings(action="error", category=isotok.IsotokWarning):
     ...     isotok.train(corpus="data", vocab_size=1000, decoder={"type": "Fuse"})
     Traceback (most recent call last):
-    isotok.progress.IsotokWarning: Decoded text will hold the characters that stand for bytes...
+    isotok.progress.IsotokWarning: This tokenizer would decode...
     """
 
 

@@ -74,8 +74,6 @@ def run_pruning(
     choice = Elimination(graph, uses)
     with progress.stage("Pruning", len(uses) - size, "tokens") as advance:
         choice.shrink(size, advance)
-    if len(choice.kept) < size:
-        warn(f"Only {len(choice.kept):,} tokens are reachable, so the result has no more.")
     used = sum(count > 0 for count in uses.values())
     if used < size // 2:
         warn(
@@ -104,6 +102,11 @@ def _check_size(graph: TokenGraph, size: int) -> None:
     if size > present:
         raise ConfigError(
             f"Cannot prune to {size} tokens: there are only {present}. To add some, use `extend:`."
+        )
+    if size > (reachable := present - len(graph.unreachable())):
+        raise ConfigError(
+            f"Cannot prune to {size} tokens: the model can never give {present - reachable} of its "
+            f"{present}, and those all go. Prune to {reachable} or fewer."
         )
     minimum = present - len(graph.droppable())
     if size < minimum:

@@ -13,7 +13,7 @@ from isotok.config import Config, resolve
 from isotok.corpus.sampling import shards_of
 from isotok.counting.word_blocks import TableSize
 from isotok.dataset import DataConfig, Mixture, open_dataset
-from isotok.errors import InputError, IsotokError
+from isotok.errors import IsotokError
 from isotok.progress import Progress, warn
 from isotok.storage import File
 from isotok.text import Pipeline
@@ -49,7 +49,7 @@ class Check:
     def __init__(self, config: Config, progress: Progress) -> None:
         self.recipe = resolve(config)
         preflight(self.recipe, config.output, progress)
-        word_table.plan_parallel_text(config, progress)
+        self._parallel_text = word_table.plan_parallel_text(config, progress)
         self.corpus = DataConfig.of(config).plan(progress)
         self._pipeline = self.recipe.pipeline()
         self._progress = progress
@@ -74,12 +74,8 @@ class Check:
     def forecast(self) -> Forecast | None:
         """Estimate the word table from a sample, and warn if learning would exceed the budget."""
         config, run = self.recipe.config, self.recipe.config.run
-        try:
-            with self._progress.stage("Forecasting") as advance:
-                found = forecast.estimate(self.corpus, self._pipeline, advance)
-        except InputError as error:  # `--quick` fails only on the files whose splits it shows.
-            warn(f"There is no forecast, since a run would fail. {error}")
-            return None
+        with self._progress.stage("Forecasting") as advance:
+            found = forecast.estimate(self.corpus, self._pipeline, advance)
         if found is None or not found.table.words:
             return None
         options = self.recipe.options(threads=machine.threads(run.workers))
@@ -107,8 +103,9 @@ class Check:
         data = DataConfig.of(config)
         with open_dataset(data, self._pipeline, self._progress, self.corpus) as dataset:
             mixture = dataset.survey()
+            parallel = word_table.parallel_tables(config, dataset, self._parallel_text)
         if mixture.parts:
-            word_table.check_parity(config, mixture)
+            word_table.check_parity(config, mixture, parallel)
         return mixture
 
     def _start_of(self, source: int, file: File) -> tuple[list[str], bool]:

@@ -16,11 +16,10 @@ from isotok.models.options import Vocabulary
 from isotok.progress import warn
 from isotok.text import AddedToken, Pipeline
 from isotok.text.decoders.default import drops_separators, space_mark
-from isotok.text.specs import Spec, complete, find, flatten
+from isotok.text.specs import Spec, complete, flatten
 from isotok.training.building import assemble
 from isotok.training.numbering import Numbering
 
-_REMOVE = "Remove `decoder` to get one that keeps the text."
 _WORDS = "one two"
 _TEXTS = (_WORDS, "one, two\nthree  4", f"a{string.punctuation} éяक中😀\t{string.digits}")
 _CAN_LOSE_TEXT = {
@@ -62,16 +61,16 @@ def check_round_trip(recipe: Recipe) -> None:
         return
     if "decoder" in stated:
         if _keeps_text(recipe, {}, without="decoder"):
-            if recipe.byte_level and not find("ByteLevel", recipe.decoder):
-                warn(f"Decoded text will hold the characters that stand for bytes. {_REMOVE}")
-                return
             warn(f"{loss} Remove `decoder` to get one that keeps the text.")
         return
     accept = f"To accept the loss, set `decoder: {_written(recipe.decoder)}`."
     if loss.token:
         key = "special_tokens" if loss.token.special else "added_tokens"
         place = ("extend", key) if recipe.base else (key,)
-        raise config.error(place, f"{loss} Remove that token, or spell it in ASCII. {accept}")
+        remedy = "Remove that token, or spell it in plain ASCII."
+        if recipe.byte_level and recipe.learner == "bpe" and not loss.token.special:
+            remedy = "To keep the text, move that token to required_tokens."
+        raise config.error(place, f"{loss} {remedy} {accept}")
     cause = next(key for key in ("pre_tokenizer", *sorted(_CAN_LOSE_TEXT)) if key in stated)
     raise config.error((cause,), f"{loss} {_remedy(recipe)} {accept}")
 

@@ -4,7 +4,7 @@ Start at `building.open_table`. The table's type is in `common`, since the learn
 """
 
 from isotok.word_table.building import LearnerInput, open_table
-from isotok.word_table.parity import check_parity, plan_parallel_text
+from isotok.word_table.parity import check_parity, parallel_tables, plan_parallel_text
 from isotok.word_table.planning import plan_table
 from isotok.word_table.sharding import choose_sharding
 
@@ -13,6 +13,7 @@ __all__ = [
     "check_parity",
     "choose_sharding",
     "open_table",
+    "parallel_tables",
     "plan_parallel_text",
     "plan_table",
 ]

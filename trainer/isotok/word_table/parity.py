@@ -1,6 +1,6 @@
 """The tables that parity needs: each group's words, and those of its parallel text."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from isotok.common import machine
@@ -13,6 +13,7 @@ from isotok.counting.dataflow import count
 from isotok.dataset import DataConfig, Dataset, Mixture, select
 from isotok.errors import suggest
 from isotok.models import Groups
+from isotok.models.tables import Table
 from isotok.progress import Progress
 from isotok.word_table.planning import group_tables
 from isotok.word_table.table_shards import Sharding
@@ -88,12 +89,7 @@ def parity_groups(
     """The word tables of the groups and of their parallel text. None without `parity`."""
     if not config.parity:
         return None
-    known, parallel = _names(counts.mixture), None
-    if text is not None:
-        # The parallel text is counted whole, with no holdout, de-duplication or dropped words.
-        whole = DataConfig(text.sources, config.run)
-        selected = select(whole, text, dataset.pipeline, dataset.executor, dataset.progress)
-        parallel = group_tables(count(selected), selected, sharding=sharding).tables
+    known, parallel = _names(counts.mixture), parallel_tables(config, dataset, text, sharding)
     check_parity(config, counts.mixture, parallel)
     names = _taking_turns(config.parity, known, parallel)
     if others := sorted({*known}.difference(names)):
@@ -101,6 +97,18 @@ def parity_groups(
         dataset.progress.note(f"Groups that take no turns in parity: {listed}")
     groups = group_tables(counts, dataset, config, sharding, set(names))
     return replace(groups, parallel=parallel, has_others=bool(others))
+
+
+def parallel_tables(
+    config: Config, dataset: Dataset, text: Corpus | None, sharding: Sharding | None = None
+) -> Mapping[str, Table] | None:
+    """The word table of each group of the parallel text. None if there is no such text."""
+    if text is None:
+        return None
+    # The parallel text is counted whole, with no holdout, de-duplication or dropped words.
+    whole = DataConfig(text.sources, config.run)
+    selected = select(whole, text, dataset.pipeline, dataset.executor, dataset.progress)
+    return group_tables(count(selected), selected, sharding=sharding).tables
 
 
 def _names(mixture: Mixture) -> list[str]:
