@@ -20,7 +20,6 @@ import isotok
 from benchmarks.arguments import run_parts
 from benchmarks.corpora import records, write_records
 from benchmarks.measure import print_table
-from benchmarks.methods import PARALLEL, tenth
 from benchmarks.sampling import LOCAL, train
 from isotok.config import load
 from isotok.text.split_options import SplitOptions
@@ -46,8 +45,9 @@ def recipe(name: str, data: Path, scratch: Path) -> None:
         own | {"path": str(data / "code/part-00.jsonl"), "name": "code"},
     ]
     if "parity" in keys:
-        pages = (row for row in records(*data.glob("prose/help-*.jsonl")) if row["lang"] != "hi")
-        text = write_records(scratch / "text.jsonl", (p for p in pages if tenth(p) == PARALLEL))
+        translations = (path for path in data.glob("prose/help-*.jsonl") if path.stem != "help-hi")
+        pages = (page for path in translations for page in list(records(path))[::10])
+        text = write_records(scratch / "text.jsonl", pages)
         keys["parity"]["text"] = [{"path": str(text), "group_by": "lang"}]
     run, _ = train(scratch, keys)
     loaded = AutoTokenizer.from_pretrained(scratch / "out")

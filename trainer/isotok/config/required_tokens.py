@@ -53,7 +53,8 @@ def _why_not_one_word(words: Sequence[bytes], is_number: bool) -> str:
     return f"the split divides it into {parts}{' and more' if words[5:] else ''}. {remedy}"
 
 
-def _why_too_long(word: bytes, recipe: Recipe) -> str | None:
+def _why_too_long(word: bytes, recipe: Recipe) -> str:
+    """The limit that the word exceeds and the remedy, or an empty string."""
     length = len(word if recipe.byte_level else word.decode())
     if length > (recipe.config.max_token_length or length):
         return f"it is longer than max_token_length. Raise that to {length}."
@@ -62,4 +63,4 @@ def _why_too_long(word: bytes, recipe: Recipe) -> str | None:
     most = recipe.model_settings.get("max_input_chars_per_word", 100)
     if recipe.format == "WordPiece" and length > most:
         return f"WordPiece knows no word of over {most} characters. List it in added_tokens."
-    return None
+    return ""
