@@ -1,11 +1,11 @@
-"""The same config and corpus give the bytes that the latest release gave."""
+"""A config gives the bytes that the latest release gave, or names a line that does."""
 
 from pathlib import Path
 
 import pytest
 
 from tests.helpers.golden import hashes_in
-from tests.release import builds, configs, user
+from tests.release import builds, configs, following, user
 
 pytestmark = [pytest.mark.release, pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")]
 
@@ -18,7 +18,7 @@ def assert_same_files(ours, released):
 
 @pytest.mark.parametrize("name", configs.ALL_CHOSEN)
 def test_a_chosen_config(latest, name, tmp_path):
-    user.train(configs.ALL_CHOSEN[name], tmp_path)
+    following.train(configs.ALL_CHOSEN[name], tmp_path)
     assert_same_files(tmp_path, f"chosen/{name}")
 
 
@@ -26,7 +26,7 @@ def test_a_chosen_config(latest, name, tmp_path):
 def test_a_random_config(latest, number, tmp_path):
     keys = latest["random"][number]
     print(keys)
-    user.train(keys, tmp_path)
+    following.train(keys, tmp_path)
     assert_same_files(tmp_path, f"random/{number}")
 
 

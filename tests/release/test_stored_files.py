@@ -109,7 +109,8 @@ def test_a_pickled_tokenizer_is_whole(release):
     assert user.behaviour(old) == user.behaviour(new)
 
 
-@pytest.mark.parametrize("name", user.VALUES)
+# A new report has more figures. The next tests compare those that the release had.
+@pytest.mark.parametrize("name", [name for name in user.VALUES if name != "report"])
 def test_a_pickle_equals_a_new_object(latest, name):
     old, new = unpickle(name), user.VALUES[name]()
     assert old == new

@@ -90,7 +90,8 @@ def export(base, to, output):
 def tokenize(name, output):
     corpus = [GROUPED | {"weight": {"de": 3}}, {"path": TEXT, "unit": "line"}, "data/docs.parquet"]
     config = complete({"corpus": corpus, "holdout": 0.1})
-    options = SHARD_SETS[name] | {"input_per_shard": "32KB"}
+    # The template applies by default since 0.3.0, and stating this is the upgrade step.
+    options = {"add_special_tokens": False} | SHARD_SETS[name] | {"input_per_shard": "32KB"}
     return isotok.tokenize("bases/llama3", config=config, output=output, **options)
 
 
