@@ -85,6 +85,19 @@ std::optional<std::tuple<uint32_t, uint32_t, uint64_t>> pop(Merger& merger) {
   return std::tuple(best->pair.left, best->pair.right, best->count);
 }
 
+// True for every token that holds an address or a key, and for few others: see models/private.py.
+bool may_be_private(std::string_view left, std::string_view right) {
+  constexpr size_t kShortestKey = 20;
+  bool has_mark = false, has_dot = false;
+  for (const std::string_view part : {left, right}) {
+    for (const char byte : part) {
+      has_mark |= byte == '@' || byte == '/' || (byte >= '0' && byte <= '9');
+      has_dot |= byte == '.';
+    }
+  }
+  return has_mark && (has_dot || left.size() + right.size() >= kShortestKey);
+}
+
 // Merges up to `most` pairs, each the best whose name is free. `tokens` is the merger's own, and
 // gains the results. Returns the left and right token of each pair, and the new names.
 std::tuple<std::vector<uint32_t>, std::vector<std::string_view>> merge_best(Merger& merger,
@@ -99,6 +112,9 @@ std::tuple<std::vector<uint32_t>, std::vector<std::string_view>> merge_best(Merg
       if (!best) return;
       if (best->count >= kMayTakeLong) StopFlag::check();
       const auto [left, right] = best->pair;
+      if (may_be_private(tokens.order().key(left), tokens.order().key(right))) {
+        return merger.put_back();
+      }
       if (!tokens.join(left, right)) continue;
       merger.merge(best->pair, tokens.size() - 1);
       pairs.insert(pairs.end(), {left, right});

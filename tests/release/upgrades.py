@@ -84,6 +84,20 @@ UPGRADES = {
         {"chat_template": None},
         "8a69b1bcfb66e29d",
     ),
+    "private": Upgrade(
+        {"preset": "words", "vocab_size": 5, "corpus": "keys.txt"},
+        "`allow_private_tokens: true`",
+        {"allow_private_tokens": True},
+        "d8acde9191c52a7f",
+        {"keys.txt": "a b c d e " + "4eC39HqLyjWDarjtT1zdp7dc " * 3},
+        is_refused=False,
+    ),
+    "idle-forbidden": Upgrade(
+        {"forbidden_tokens": ["jo@example.org"]},
+        "remove the entry",
+        {"forbidden_tokens": []},
+        "8a69b1bcfb66e29d",
+    ),
     "shortfall": Upgrade(
         {"vocab_size": 9000}, "`on_shortfall: warn`", {"on_shortfall": "warn"}, "73f974e87157f647"
     ),

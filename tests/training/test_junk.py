@@ -232,7 +232,9 @@ def test_no_learner_gives_a_forbidden_token(keys):
         return list(filter(is_forbidden, tokens))
 
     assert matches(train(iter(TEXTS), 1100, **keys))
-    tokenizer = train(iter(TEXTS), 1100, forbidden_tokens=FORBIDDEN, **keys)
+    drops_spaces = keys in ({"preset": "bert-cased"}, {"model": "wordlevel"})
+    entries = [entry for entry in FORBIDDEN if entry != " t" or not drops_spaces]
+    tokenizer = train(iter(TEXTS), 1100, forbidden_tokens=entries, **keys)
     assert (matches(tokenizer), len(tokenizer)) == ([], 1100)
 
 

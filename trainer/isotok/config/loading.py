@@ -14,7 +14,7 @@ from isotok.config.in_memory import as_sources
 from isotok.config.paths import anchored
 from isotok.config.places import KeyPath, Places, dotted
 from isotok.config.schema import Config
-from isotok.errors import ConfigError, InputError, shown
+from isotok.errors import ConfigError, InputError, redacted, shown
 from isotok.storage.small_files import read_text
 from isotok.text.specs import Kind
 
@@ -81,8 +81,9 @@ class Draft:
         """Apply `KEY=VALUE`: a dotted key, in which a number picks from a list, and YAML."""
         from isotok.config import yaml_text  # Waits for start-up's sake: it imports ruamel.
 
-        place = f"--set {assignment[:60]}"
         name, equals, text = assignment.partition("=")
+        is_private = name.strip().startswith("forbidden_tokens")
+        place = f"--set {name if is_private else redacted(assignment)[:60]}"
         parts = name.strip().split(".")
         if not equals or not all(parts):
             raise ConfigError(f"{place}: write it as KEY=VALUE, such as run.workers=4.")

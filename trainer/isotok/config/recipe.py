@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from isotok.config.forbidden import fitted
 from isotok.config.given_tokens import GivenTokens
 from isotok.config.schema import Config
 from isotok.models.forbidden import Forbidden
@@ -82,11 +83,8 @@ class Recipe:
 
     @property
     def forbidden(self) -> Forbidden | None:
-        """The `forbidden_tokens`, sorted, since neither their order nor repeats matter."""
         entries = self.config.forbidden_tokens
-        texts = tuple(sorted({entry.text for entry in entries if entry.text}))
-        patterns = tuple(sorted({entry.pattern for entry in entries if entry.pattern}))
-        return Forbidden(texts, patterns) if entries else None
+        return fitted(entries, self.normalizer) if entries else None
 
     def pipeline(self) -> Pipeline:
         """The pipeline that counting runs."""
@@ -108,6 +106,7 @@ class Recipe:
             min_frequency=config.min_frequency,
             max_token_length=config.max_token_length,
             forbidden=self.forbidden,
+            private=config.allow_private_tokens or self.huggingface,
             required=self.required,
             limit_alphabet=config.limit_alphabet,
             character_coverage=config.character_coverage,

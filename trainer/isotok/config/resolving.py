@@ -5,6 +5,7 @@ from typing import Any
 
 from isotok.config import methods, presets
 from isotok.config.conflicts import refuse_conflicts
+from isotok.config.forbidden import idle_entries
 from isotok.config.given_tokens import GivenTokens, arrange, assign_roles
 from isotok.config.like import preset_like
 from isotok.config.places import KeyPath
@@ -41,6 +42,9 @@ def resolve(config: Config) -> Recipe:
     if config.required_tokens:
         recipe = with_required_tokens(recipe)
     refuse_conflicts(recipe)
+    if entries := config.forbidden_tokens:
+        for message in idle_entries(entries, recipe.normalizer, recipe.pipeline()):
+            raise config.error(("forbidden_tokens",), message)
     return recipe
 
 

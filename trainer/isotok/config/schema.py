@@ -133,6 +133,8 @@ class Config(Section):
     """Drop tokens that fewer documents use, unless a kept token is merged from them."""
     forbidden_tokens: ForbiddenTokens = ()
     """Texts, or {pattern: ...}. No learned token contains a match."""
+    allow_private_tokens: bool = False
+    """Let a learned token hold an email address, a URL's host, an IP address or a key."""
     required_tokens: RequiredTokens = ()
     """Texts, {digits: 3} or {spaces: 16}. Each text is sure to encode to one ordinary token."""
     limit_alphabet: Positive | None = None

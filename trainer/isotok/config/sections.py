@@ -29,6 +29,7 @@ from isotok.config.sources import Source
 from isotok.config.split import AnySplit
 from isotok.errors import ConfigError
 from isotok.text.patterns import Pattern
+from isotok.text.patterns.reader import shown_pattern
 
 AnyTokenizer = Annotated[Any, SkipValidation, WithJsonSchema({"type": "string"})]
 """A file, a folder or a hub name; in Python, also a tokenizer object."""
@@ -79,7 +80,8 @@ class ForbiddenToken(Section):
             if pattern and Pattern.of({"Regex": pattern}).can_be_empty:
                 raise ValueError("this pattern can match no text at all. Make it need a character")
         except ConfigError as error:
-            raise ValueError(str(error).rstrip(".")) from None
+            message = str(error).replace(f"{shown_pattern(pattern or '')} ", "")  # It is private.
+            raise ValueError(message.rstrip(".")) from None
         return pattern
 
     @model_validator(mode="after")

@@ -65,6 +65,8 @@ def reproduce(path: str, overrides: Iterable[str], progress: Progress) -> list[R
 
 def _config(record: RecordedRun, path: str, overrides: Iterable[str]) -> Config:
     draft = record.draft(path)
+    if record.format_version == 1 and not record.config.get("compat"):
+        draft.put(("allow_private_tokens",), True, path)  # As it was before the key existed.
     for override in overrides:
         draft.override(override)
     if isinstance(hashed := draft.data.get("forbidden_tokens"), dict) and "sha256" in hashed:

@@ -76,6 +76,8 @@ class Options:
     min_frequency: int = 0
     max_token_length: int | None = None
     forbidden: Forbidden | None = None
+    private: bool = True
+    """Whether a learned token may hold an address or a key."""
     required: tuple[bytes, ...] = ()
     """The raw words that must each encode to one token. Their characters are in the alphabet."""
     limit_alphabet: int | None = None

@@ -13,6 +13,7 @@ from isotok.common.strings import Strings
 from isotok.common.word_table import WordTable
 from isotok.models import alphabet
 from isotok.models.options import Groups, Options, Vocabulary
+from isotok.models.private import is_public
 from isotok.models.tables import Table, map_chunks
 from isotok.progress import Progress
 
@@ -73,5 +74,5 @@ def _candidates(table: WordTable, options: Options) -> Iterator[_Word]:
         for word, count in zip(table.words.slice(start, stop), counts, strict=True):
             token = spell(word) if as_bytes else word.decode()
             fits = token not in taken and (limit is None or len(token) <= limit)
-            if fits and (allows is None or allows(word)):
+            if fits and (allows is None or allows(word)) and (options.private or is_public(word)):
                 yield _Word(count, word, token)

@@ -27,7 +27,7 @@ def with_manifest(
     manifest = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
-        "options": options,
+        "options": with_forbidden_hashed(options),
         "word_table_xxh3": table_fingerprint,
         "files": {name: sha256(content) for name, content in listed.items()},
     }

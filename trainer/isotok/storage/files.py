@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from isotok.errors import ConfigError, InputError, redacted
 
-_URL = re.compile(r"[a-zA-Z][\w+.-]+://")
+_URL = re.compile(r"(\w+::)*[a-zA-Z][\w+.-]+://")
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from isotok import storage
 from isotok.dataset import Dataset, Mixture
-from isotok.errors import InputError
+from isotok.errors import InputError, IsotokError, explain
 from isotok.evaluate.metrics import shares, text_figures, worst_group
 from isotok.evaluate.table import render_text
 from isotok.evaluate.tally import Meter, Tallies
@@ -24,7 +24,7 @@ def evaluate_holdout(
 ) -> dict[str, Any] | None:
     """Show a table of each size on the held-out text, and return its figures for run.json.
 
-    The output is already written, so a fault only warns, and the result is then None.
+    The result is None if no document was held out. The output is already written by then.
     The smallest size is the baseline, and the totals have the weights that training used.
     """
     progress, path = dataset.progress, dataset.config.run.holdout_file
@@ -44,8 +44,9 @@ def evaluate_holdout(
         return None
     except (InputError, OSError) as error:
         undone = "evaluated or written" if path else "evaluated"
-        warn(f"The held-out text was not {undone}. {error}")
-        return None
+        raise IsotokError(
+            f"The tokenizer is trained, but the held-out text was not {undone}. {explain(error)}"
+        ) from None
     base = found.tallies[0] if baseline else None
     figures = {
         name: text_figures(tally, text.unit, baseline=base)

@@ -11,7 +11,7 @@ from isotok.text.specs import split_name
 _AS_GIVEN = (
     "min_frequency", "min_word_count", "max_token_length", "limit_alphabet",
     "character_coverage", "character_boundaries", "compat", "max_distinct_words",
-    "min_documents", "objective",
+    "min_documents", "objective", "allow_private_tokens",
 )  # fmt: skip
 _SECTIONS = {"extend": {"base"}, "superwords": set(), "parity": {"text"}}
 """The sections that the manifest describes, each with its keys that hold paths to leave out."""
@@ -40,9 +40,7 @@ def described_options(recipe: Recipe, size: int) -> dict[str, Any]:
         "tokenizer_config": config.tokenizer_config,
         "initial_alphabet": [] if recipe.byte_level else sorted(config.initial_alphabet),
     }
-    if forbidden := recipe.forbidden:
-        patterns = ({"pattern": pattern} for pattern in forbidden.patterns)
-        options["forbidden_tokens"] = [*forbidden.texts, *patterns]
+    options["forbidden_tokens"] = [entry.given() for entry in config.forbidden_tokens]
     if config.on_shortfall == "pad":  # The other values change no token.
         options["on_shortfall"] = "pad"
     required = (entry.text or entry.given() for entry in config.required_tokens)

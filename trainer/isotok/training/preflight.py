@@ -1,16 +1,18 @@
 """What a run can check before it counts anything."""
 
+from isotok import storage
 from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS
 from isotok.config import Recipe
 from isotok.errors import ConfigError, InputError
 from isotok.formats import exports
 from isotok.models.options import Vocabulary
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
+from isotok.output_folder.ownership import require_spared
 from isotok.output_folder.publishing import check_output, check_spares_base, size_folders
 from isotok.progress import Progress, warn
 from isotok.tokenizer_file import load_check
 from isotok.tokenizer_file.chat_templates import check_chat_templates
-from isotok.tokenizer_file.names import TOKENIZER
+from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER
 from isotok.training.building import assemble
 from isotok.training.holdout_file import check_holdout_file
 from isotok.training.numbering import NEW_IDS, Numbering
@@ -23,8 +25,10 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
     Raises ConfigError if the result could not be exported, written or loaded.
     """
     # `submit` passes no `output` for a bucket, but that job must not overwrite its base either.
-    if recipe.config.extend and (place := output or recipe.config.output):
-        check_spares_base(recipe.config.extend.base, place)
+    if place := output or recipe.config.output:
+        config = recipe.config
+        check_spares_base(config.extend.base if config.extend else config.like, place)
+        require_spared([config.chat_template or ""], [storage.join(place, CHAT_TEMPLATE)])
     stand_in = assemble(recipe, _smallest(recipe))
     if recipe.config.chat_template:
         try:

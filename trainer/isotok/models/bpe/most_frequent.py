@@ -6,6 +6,7 @@ from isotok import _core
 from isotok.models import alphabet
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.stages import Stage
+from isotok.models.private import is_public
 from isotok.models.tables import ReleasableTable, Table
 
 _PAIRS_TO_A_CALL = 1024
@@ -22,14 +23,16 @@ _REPEATED = 2  # Most pairs occur only once. They are not indexed until no other
 class MostFrequent:
     def __init__(self, stage: Stage, builder: VocabularyBuilder) -> None:
         self._candidates = candidates_of(stage, builder)
-        self._stage, self._builder = stage, builder
+        self._builder = builder
+        self._has_rules = any(rule is not is_public for rule in stage.rules)
 
     def add_tokens(self, most: int) -> bool:
         candidates, builder = self._candidates, self._builder
         # The last token comes alone, so that its count is seen.
-        if self._stage.rules or builder.missing or most == 1:
+        if self._has_rules or builder.missing or most == 1:
             return candidates.add_best([candidates.merger])
         # Python has nothing to decide, and a call for each merge would take longer than the merge.
+        # `merge_best` stops before a token that may be private, and `add_best` then judges it.
         most = min(most - 1, _PAIRS_TO_A_CALL)
         pairs, names = candidates.merger.merge_best(builder.tokens, most)
         builder.record(pairs, names)

@@ -26,8 +26,8 @@ def add_required(builder: VocabularyBuilder, start: Callable[[], Start]) -> None
     stage = Stage(words, start(), MostFrequent, [], builder.size, until)
     merger = stage.merger(words, builder, threaded=False)
     merger.index(1)
-    # `extend.scripts` limits what the corpus teaches, and not what the user asks for by name.
-    allowing = rules.of(replace(options, extension=None))
+    # `extend.scripts` and the rule on private tokens limit only what the corpus teaches.
+    allowing = rules.of(replace(options, extension=None, private=True))
     while best := merger.pop():
         left, right, _ = best
         text = builder.tokens.text(left) + builder.tokens.text(right)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from isotok.models.options import Options, Superwords
+from isotok.models.private import is_public
 from isotok.text import unicode
 
 Rule = Callable[[bytes], bool]
@@ -22,6 +23,8 @@ def of(options: Options, superwords: Superwords | None = None) -> list[Rule]:
         rules.append(lambda text: len(text if by_bytes else text.decode()) <= limit)
     if options.forbidden:
         rules.append(options.forbidden.rule())
+    if not options.private:
+        rules.append(is_public)
     if options.character_boundaries:
         rules.append(keeps_characters_apart)
     if options.extension and options.extension.scripts:

@@ -93,6 +93,19 @@ class Lattice:
             examples=self.examples[kept[self.symbol_count :]],
         )
 
+    def pieces_with(self, symbols: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Mark the learned pieces that hold any of the marked symbols."""
+        first = np.arange(len(self.lengths))
+        while len(longer := np.flatnonzero(first >= self.symbol_count)):
+            first[longer] = self.prefixes[first[longer]]
+        starts_with, found = symbols[first], np.zeros(len(first), np.bool_)
+        pieces, place = np.arange(self.symbol_count, len(first)), 0
+        while len(pieces := pieces[self.lengths[pieces] > place]):
+            positions = self.examples[pieces - self.symbol_count] + place
+            found[pieces] |= starts_with[self.longest[positions]]
+            place += 1
+        return found
+
     def symbols_of(self, piece: int) -> list[int]:
         """The symbols that a learned piece consists of."""
         start = self.examples[piece - self.symbol_count]

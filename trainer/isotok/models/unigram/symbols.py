@@ -1,13 +1,14 @@
 """The alphabet as the numbers that the learner works on, and pieces back to tokens."""
 
 from bisect import bisect_left
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS
 from isotok.common.word_table import WordTable
-from isotok.models import alphabet
+from isotok.models import alphabet, private
 from isotok.models.options import Options, Vocabulary
 from isotok.models.unigram.estimate import SCORE_UNIT, Estimate
 from isotok.models.unigram.lattice import Lattice
@@ -39,7 +40,7 @@ class SymbolTable:
         return len(self._fallback) + len(self._listed)
 
     def allowed(self, lattice: Lattice) -> NDArray[np.bool_]:
-        """Mark the pieces that may be tokens. A learned piece may not if forbidden or taken."""
+        """Mark the pieces that may be tokens. A forbidden, private or taken piece may not."""
         number = {symbol: n for n, symbol in enumerate(self.symbols)}
         allowed = np.ones(len(lattice.lengths), np.bool_)
         learned = range(lattice.symbol_count, len(allowed))
@@ -48,11 +49,25 @@ class SymbolTable:
             place = bisect_left(learned, symbols, key=lattice.symbols_of)
             if place < len(learned) and lattice.symbols_of(learned[place]) == symbols:
                 allowed[learned[place]] = False
+        byte_level = self._options.byte_level
+        raw = [b"", *(bytes([c]) if byte_level else chr(c).encode() for c in self.codes)]
+
+        def apply(rule: Callable[[bytes], bool], pieces: Iterable[int]) -> None:
+            for piece in pieces:
+                allowed[piece] &= rule(b"".join(raw[s] for s in lattice.symbols_of(piece)))
+
         if forbidden := self._options.forbidden:
-            allows, byte_level = forbidden.rule(), self._options.byte_level
-            raw = [b"", *(bytes([c]) if byte_level else chr(c).encode() for c in self.codes)]
-            for piece in learned:
-                allowed[piece] &= allows(b"".join(raw[s] for s in lattice.symbols_of(piece)))
+            apply(forbidden.rule(), learned)
+        if not self._options.private:
+            marked, dotted = (
+                lattice.pieces_with(np.array([text in among for text in raw]))
+                for among in (private.MARKS, {b"."})
+            )
+            doubtful = marked & (dotted | (lattice.lengths >= private.SHORTEST_KEY))
+            required = set(self._options.required)
+            apply(
+                lambda text: private.is_public(text) or text in required, np.flatnonzero(doubtful)
+            )
         return allowed
 
     def vocabulary(self, estimate: Estimate) -> Vocabulary:

@@ -6,6 +6,7 @@ A client imports its libraries on first use, so that a run does not wait for tho
 import os
 import threading
 
+from isotok.errors import ConfigError
 from isotok.storage.files import refuse_credentials
 from isotok.storage.stores import hub, s3, through_fsspec, web
 from isotok.storage.stores.store import Store as Store
@@ -40,6 +41,10 @@ def discard(client: Store) -> None:
 def root_of(url: str) -> tuple[str, str]:
     """The scheme of a URL, and its host or bucket."""
     scheme, _, rest = url.partition("://")
+    if "::" in scheme:
+        raise ConfigError(
+            f"{url} is a chained URL, which isotok does not read. Give its last part."
+        )
     return scheme, rest.partition("/")[0]
 
 
