@@ -65,6 +65,16 @@ def test_several_get_a_table_of_groups_by_tokenizers(options, metrics):
             assert is_rounded(row[3 + 2 * column], figures[metric])
 
 
+def test_long_names_give_way_to_numbers_over_the_columns():
+    names = [letter * 60 for letter in "ab"]
+    for name in names:
+        trained("gpt2").save(name)
+    printed = call("eval", *names, *DATA, "--group-by", "lang").out
+    summary, by_group, *_ = map(rows, printed.split("\n\n"))
+    assert [row[:2] for row in summary[1:]] == [["#1", names[0]], ["#2", names[1]]]
+    assert by_group[1] == ["group", "text", "#1", "#2"]
+
+
 def test_sizes_are_costed_at_a_width():
     table = rows(call("eval", "gpt2", *DATA, "--width", "1000").out)
     assert ["gpt2", "1,200", "+0.0%", "1.2", "M", "+0.0%", "1,200"] in table

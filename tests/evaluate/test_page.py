@@ -86,8 +86,9 @@ def test_the_page_says_what_differs_and_which_class_makes_the_change(page, repor
 @pytest.mark.parametrize(
     ("parts", "margin", "said"),
     [
-        ((0.002, -0.023, 0, 0), 0.003, "All from digits. The rest make +0.20%."),
-        ((0.03, 0.005, 0.005, 0), 0.003, "Mostly letters. The rest make +1.00%."),
+        ((0.002, -0.023, 0, 0), 0.003, "All from digits. The rest: +0.20%"),
+        ((0.03, 0.005, 0.005, 0), 0.003, "Mostly letters. The rest: +1.00%"),
+        ((-0.03, -0.05, -0.005, 0), 0.003, "Mostly digits and letters."),
         ((0.01, 0.01, 0.01, 0), 0.003, "Spread over several classes."),
         ((0.002, 0, 0, 0), 0.003, "No clear change."),
     ],

@@ -66,6 +66,8 @@ def _shown(value: Any) -> str:
     """A value as text. A list gives only its length, since it may be long or private."""
     if isinstance(value, list):
         return f"{len(value):,} listed"
+    if isinstance(value, dict) and "sha256" in value:
+        return f"list {str(value['sha256'])[:8]}"
     if isinstance(value, dict):
         return ", ".join(f"{key}: {_shown(item)}" for key, item in value.items()) or "true"
     return value if isinstance(value, str) else json.dumps(value)

@@ -12,6 +12,8 @@ _SCRIPTS_SHOWN = 6
 _LONGEST_SHOWN = 3
 _SIZES_SHOWN = 4
 _WIDEST_TOKEN = 24
+_WIDEST_NAMES = 100
+"""If the tokenizers' names have more characters in all, numbers head their columns."""
 
 
 def render_table(report: Report, metric: str | None = None) -> str:
@@ -44,6 +46,9 @@ def render_text(
         rows = [labels[name] | text_cells(groups[name]) for name in groups if len(groups) > 1]
         return _table([*rows, last | text_cells(total)])
 
+    is_numbered = len(groups) > 1 and sum(map(len, found)) > _WIDEST_NAMES
+    headings = [f"#{number}" if is_numbered else name for number, name in enumerate(found, 1)]
+
     def by_group(metric: str) -> str:
         def cell(name: str, metrics: TextMetrics) -> str:
             is_base = metric == "change" and name == baseline
@@ -57,9 +62,12 @@ def render_text(
         if metric == "change":
             base = visible(baseline or "")
             title = f"bytes_per_token of {base}, and the others' change in tokens"
-        return f"{title}:\n{columns([[*last, *found], *rows], left=1)}"
+        return f"{title}:\n{columns([[*last, *headings], *rows], left=1)}"
 
-    parts = [_table([_summary_cells(name, one, baseline) for name, one in found.items()])]
+    summary = [_summary_cells(name, one, baseline) for name, one in found.items()]
+    if is_numbered:
+        summary = [{"": number} | row for number, row in zip(headings, summary, strict=True)]
+    parts = [_table(summary, left=2 if is_numbered else 1)]
     if len(groups) > 1:
         parts.append(by_group(metric or ("bytes_per_token" if baseline is None else "change")))
         parts += [by_group("parity")] if metric is None and total.parity is not None else []

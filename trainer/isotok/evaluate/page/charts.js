@@ -48,7 +48,6 @@ function lineChart(series, names, label, format) {
   series.forEach((line, index) => {
     if (!line.length) return;
     const [stroke, name, x, y] = [colour(index), names[index], width - right + 28, ends[index]];
-    const brief = name.replace(/(^|,)[\w.]+=/g, "$1"); // A sweep's candidate, by its values alone.
     const path = line.map(([size, value]) => `${across(size)},${up(value)}`);
     const leader = { points: `${path.at(-1)} ${x - 20},${up(line.at(-1)[1])} ${x - 8},${y}` };
     const dots = line.map(([size, value], point) =>
@@ -61,7 +60,7 @@ function lineChart(series, names, label, format) {
       svg("circle", { cx: x, cy: y, r: 8, fill: stroke }),
       svg("text", { class: "badge", x, y: y + 3.5 }, `${index + 1}`),
       svg("text", { class: "label", x: x + 12, y: y + 4 },
-        brief.length > LONGEST_LABEL ? `…${brief.slice(1 - LONGEST_LABEL)}` : brief)));
+        name.length > LONGEST_LABEL ? `…${name.slice(1 - LONGEST_LABEL)}` : name)));
   });
   return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": label }, marks);
 }

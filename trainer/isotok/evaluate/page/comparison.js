@@ -3,14 +3,16 @@
 const CLASSES = [
   ["Letters", "letters"], ["Digits", "digits"], ["Punctuation", "punctuation"], ["White space", "whitespace"],
 ];
-const MAIN_PART = 2 / 3; // A class that makes this much of a change is named as its cause.
+const MAIN_PART = 2 / 3; // One class that makes this much of a change is named as its cause.
 
 function showOptions() {
+  const folder = (one) => html("code", { class: "quiet" }, one.name);
   const keys = Object.keys(first.options ?? {});
   byId("options").parentElement.hidden = !keys.length;
   byId("options").append(table([
     ["Tokenizer", named],
     ...keys.map((key) => [key, (one) => html("code", { dir: "auto" }, one.options[key])]),
+    ...(names.some((name, index) => name !== fullNames[index]) ? [["Folder", folder]] : []),
   ], tokenizers));
 }
 
@@ -20,11 +22,13 @@ const points = (part) => signed(part, 2);
 function verdict({ change: [change, margin], change_by_class: parts }) {
   if (!parts) return "";
   if (Math.abs(change) <= (margin ?? 0)) return "No clear change.";
-  const [label, key] = CLASSES.reduce((a, b) => (parts[b[1]] / change > parts[a[1]] / change ? b : a));
-  const share = parts[key] / change;
-  if (share < MAIN_PART) return "Spread over several classes.";
-  const cause = `${share < 0.95 ? "Mostly" : "All from"} ${label.toLowerCase()}.`;
-  return [html("strong", {}, cause), ` The rest make ${points(change - parts[key])}.`];
+  const [most, next] = CLASSES
+    .map(([label, key]) => ({ name: label.toLowerCase(), share: parts[key] / change }))
+    .sort((a, b) => b.share - a.share);
+  if (most.share + next.share < 0.8 && most.share < MAIN_PART) return "Spread over several classes.";
+  if (most.share < MAIN_PART) return html("strong", {}, `Mostly ${most.name} and ${next.name}.`);
+  const cause = `${most.share < 0.95 ? "Mostly" : "All from"} ${most.name}.`;
+  return [html("strong", {}, cause), ` The rest: ${points(change * (1 - most.share))}`];
 }
 
 function showClasses() {

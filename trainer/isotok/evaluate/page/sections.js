@@ -2,7 +2,16 @@ const SCRIPTS_SHOWN = 10;
 
 const { tokenizers, groups, baseline, weighted, model, sampleNames, fewestDocuments } =
   JSON.parse(byId("data").textContent);
-const names = tokenizers.map((one) => one.name);
+
+// A sweep names a folder like "preset=gpt2,split.digits=3", which reads better as "gpt2, digits 3".
+function brief(name) {
+  const settings = name.split(",").map((part) => /^(?:[\w.]+\.)?(\w+)=(.+)$/.exec(part));
+  if (settings.includes(null)) return name;
+  const needsKey = (key, value) => key !== "vocab_size" && /^(\d|value\d|(true|false|null|all)\b)/.test(value);
+  return settings.map(([, key, value]) => (needsKey(key, value) ? `${key} ${value}` : value)).join(", ");
+}
+const fullNames = tokenizers.map((one) => one.name);
+const names = new Set(fullNames.map(brief)).size === fullNames.length ? fullNames.map(brief) : fullNames;
 const [first] = tokenizers;
 const reference = tokenizers.find((one) => one.name === baseline) ?? first;
 const hasBaseline = baseline !== null;
@@ -30,7 +39,7 @@ const isRate = (key) => /_rate|round_trip|line_ends/.test(key);
 function named(one) {
   const index = tokenizers.indexOf(one);
   const key = html("span", { class: "key", style: `background: ${colour(index)}`, "data-number": index + 1 });
-  const parts = one.name.split(/(?<=,)/).map((part) => html("span", {}, part));
+  const parts = names[index].split(/(?<=, )/).map((part) => html("span", {}, part));
   return html("span", { class: isLossy(one) ? "name lossy" : "name" }, key, isolated(parts));
 }
 
@@ -57,7 +66,7 @@ function showSummary() {
     `${whole(sum("documents"))} documents, ${inBytes(sum("bytes"))}`,
     groups.length > 1 ? `, in ${whole(groups.length)} groups.` : ".",
     weighted ? " Totals are weighted by the mixture." : "",
-    ...(hasBaseline ? [" The baseline is ", isolated(baseline), "."] : []));
+    ...(hasBaseline ? [" The baseline is ", isolated(names[tokenizers.indexOf(reference)]), "."] : []));
 
   const total = (key) => (one) => {
     if (key === "change" && one === reference) return "baseline";
@@ -142,7 +151,7 @@ function showSizes() {
     const curveOf = (one) => one.vocabulary.compression_by_size;
     const own = (one) => curveOf(one).at(-1);
     const cheapest = (one) => curveOf(one).reduce((a, b) => (compute(b) < compute(a) ? b : a));
-    byId("model").textContent = `${millions(inLayers)} parameters in the layers. Changes are from ${reference.name}.`;
+    byId("model").textContent = `${millions(inLayers)} parameters in the layers. Changes are from ${names[tokenizers.indexOf(reference)]}.`;
     byId("by-cost").replaceChildren(lineChart(series(compute), names, "Compute against size", signed));
     byId("costs").replaceChildren(table([
       ["Tokenizer", named],
