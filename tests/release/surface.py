@@ -24,7 +24,7 @@ NAMES = {
     "isotok.config:Config": "",
     "isotok.config:ConfigLike": "",
     "isotok.config:load": "",
-    "isotok.evaluate:Report": "to_data to_json",
+    "isotok.evaluate:Report": "to_arrow to_data to_json",
     "isotok.evaluate:evaluate": "",
     "isotok.jobs:Job": "",
     "isotok.jobs:JobStatus": "is_over",

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from isotok.token_shards import tokenize as tokenize
     from isotok.tokenizer import Tokenizer as Tokenizer
     from isotok.tokenizer.embeddings import transfer_embeddings as transfer_embeddings
+    from isotok.training.sweeping import sweep as sweep
     from isotok.training.train import train as train
 
 __version__ = "0.2.0"
@@ -32,6 +33,7 @@ _HOME_OF = {
     "list_jobs": "isotok.jobs",
     "prune": "isotok.pruning",
     "submit": "isotok.jobs",
+    "sweep": "isotok.training.sweeping",
     "tokenize": "isotok.token_shards",
     "train": "isotok.training.train",
     "transfer_embeddings": "isotok.tokenizer.embeddings",

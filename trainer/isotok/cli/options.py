@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from isotok.config import Config
     from isotok.config.loading import Draft
 
-SUBMIT_TOKENIZE = "submit tokenize"
+SUBMIT_SWEEP, SUBMIT_TOKENIZE = "submit sweep", "submit tokenize"
 
 
 def _refuse_unquoted_glob(context: typer.Context, path: str | None) -> str | None:

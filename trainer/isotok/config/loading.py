@@ -12,7 +12,7 @@ from isotok import storage
 from isotok.config import error_messages
 from isotok.config.in_memory import as_sources
 from isotok.config.paths import anchored
-from isotok.config.places import KeyPath, Places, dotted
+from isotok.config.places import KeyPath, Places, dotted, key_path
 from isotok.config.schema import Config
 from isotok.errors import ConfigError, InputError, redacted, shown
 from isotok.storage.small_files import read_text
@@ -84,10 +84,8 @@ class Draft:
         name, equals, text = assignment.partition("=")
         is_private = name.strip().startswith("forbidden_tokens")
         place = f"--set {name if is_private else redacted(assignment)[:60]}"
-        parts = name.strip().split(".")
-        if not equals or not all(parts):
+        if not equals or not (key := key_path(name)):
             raise ConfigError(f"{place}: write it as KEY=VALUE, such as run.workers=4.")
-        key = tuple(int(p) if p.isascii() and p.isdigit() and len(p) < 9 else p for p in parts)
         # YAML would read a value such as WordPiece's ## as a comment.
         is_marker = text.startswith("#")
         value = text if is_marker else yaml_text.parse(text, lambda line: place, key).data

@@ -33,5 +33,12 @@ class Places:
         return ConfigError(f"{place}: {message}" if place else message)
 
 
+def key_path(name: str) -> KeyPath:
+    """The key that a dotted name stands for, or () if a part is empty. A number is an index."""
+    parts = name.strip().split(".")
+    key = tuple(int(p) if p.isascii() and p.isdigit() and len(p) < 9 else p for p in parts)
+    return key if all(parts) else ()
+
+
 def dotted(key: KeyPath) -> str:
     return ".".join(map(str, key))

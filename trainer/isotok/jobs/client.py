@@ -20,6 +20,7 @@ from isotok.progress.lines import STAGE_LINE, python_progress
 from isotok.token_shards import Tokenizing
 from isotok.tokenizer import Tokenizer
 from isotok.training.preflight import preflight
+from isotok.training.sweeping import Sweep
 
 _POLL_SECONDS = 0.5
 
@@ -60,6 +61,13 @@ def send_tokenizing(work: Tokenizing, address: str | None) -> "Job":
     """Check the options of a tokenizing run on this machine, and submit it."""
     work.layout()  # Options that cannot work are refused here, and not on the cluster.
     return _start(partial(upload.pack_tokenizing, work), work.output, address)
+
+
+def send_sweep(work: Sweep, address: str | None, progress: Progress) -> "Job":
+    """Check each candidate of a sweep on this machine, and submit them as one job."""
+    for _, _, config in work.candidates:
+        preflight(resolve(config), None, progress)
+    return _start(partial(upload.pack_sweep, work), work.output, address)
 
 
 def _start(pack: Callable[[str, Path], None], output: str | None, address: str | None) -> "Job":
@@ -232,7 +240,7 @@ class Job:
         archive = self._server.download(self.id, job_entry.RESULT)
         if archive is None:
             self._require_success(status)
-            if self._server.download(self.id, results.TOKENIZED):
+            if self._server.download(self.id, results.IN_PLACE):
                 raise InputError(f"Job {self.id} left nothing to fetch: see {status.output}.")
             raise IsotokError(
                 f"The result of {self.id} is no longer on the cluster. Submit the job again; with "

@@ -7,25 +7,31 @@ from typing import Any
 
 from isotok import corpus, storage
 from isotok.config import load
+from isotok.config.paths import anchored
 from isotok.config.sources import Source
 from isotok.dataset.shared_paths import SHARING_ADVICE
 from isotok.engine.ray.cluster import attached_ray
 from isotok.errors import ConfigError, InputError, explain
+from isotok.evaluate.table import render_table
 from isotok.jobs import job_entry, markers, results, upload
 from isotok.progress import Progress
 from isotok.token_shards import ShardOptions, Tokenizing, run_tokenizing
 from isotok.token_shards.tokenizing import DATA_CONFIG
 from isotok.tokenizer import Tokenizer
 from isotok.training import run_training
+from isotok.training.sweeping import Sweep, run_sweep
+from isotok.training.sweeping.candidates import Candidate
 
 
 def run_job(folder: Path, progress: Progress) -> None:
-    """Train or tokenize, as the request in the uploaded `folder` asks."""
+    """Train, sweep or tokenize, as the request in the uploaded `folder` asks."""
     request = json.loads((folder / job_entry.REQUEST).read_bytes())
     try:
         with attached_ray("auto", progress):
             if "tokenize" in request:
                 _tokenize(request, folder, progress)
+            elif "sweep" in request:
+                _sweep(request, folder, progress)
             else:
                 _train(request, progress)
     except Exception as error:
@@ -53,8 +59,7 @@ def _train(request: dict[str, Any], progress: Progress) -> None:
 
 def _tokenize(request: dict[str, Any], folder: Path, progress: Progress) -> None:
     asked = request["tokenize"]
-    if not _is_shared(output := asked["output"], request["id"]):
-        raise ConfigError(f"The cluster's head does not share {output}. {SHARING_ADVICE}")
+    _require_shared(output := asked["output"], request["id"])
     tokenizer = Tokenizer.load(folder / upload.SENT_TOKENIZER)
     data, options = DATA_CONFIG.validate_python(asked["data"]), ShardOptions(**asked["options"])
     try:
@@ -62,7 +67,30 @@ def _tokenize(request: dict[str, Any], folder: Path, progress: Progress) -> None
     except InputError:
         _require_visible_corpus(data.sources)
         raise
-    job_entry.download_path(request["id"], results.TOKENIZED).write_text(output)
+    job_entry.download_path(request["id"], results.IN_PLACE).write_text(output)
+
+
+def _sweep(request: dict[str, Any], folder: Path, progress: Progress) -> None:
+    asked = request["sweep"]
+    _require_shared(output := asked["output"], request["id"])
+    candidates = []
+    for one in asked["candidates"]:
+        config = load(anchored(one["config"], (), str(folder / one["folder"])))
+        candidates.append(Candidate(one["name"], one["options"], config))
+    text = DATA_CONFIG.validate_python(asked["text"])
+    work = Sweep(candidates, text, output, asked["baseline"], asked["quote"])
+    try:
+        report = run_sweep(work, progress, [one["given_config"] for one in asked["candidates"]])
+    except InputError:
+        _require_visible_corpus((*candidates[0].config.corpus, *text.sources))
+        raise
+    progress.note(render_table(report))
+    job_entry.download_path(request["id"], results.IN_PLACE).write_text(output)
+
+
+def _require_shared(output: str, job_id: str) -> None:
+    if not _is_shared(output, job_id):
+        raise ConfigError(f"The cluster's head does not share {output}. {SHARING_ADVICE}")
 
 
 def _is_shared(output: str, job_id: str) -> bool:

@@ -10,8 +10,8 @@ from isotok.errors import IsotokError, shown
 from isotok.jobs.job_entry import FORMAT_VERSION
 from isotok.output_folder.manifest import MANIFEST, is_plain_name
 
-TOKENIZED = ".tokenized"
-"""The suffix of the marker file that a tokenizing job leaves in place of an archive."""
+IN_PLACE = ".tokenized"
+"""The suffix of the marker file that `tokenize` and `sweep` leave in place of an archive."""
 
 
 def zip_files(files: Mapping[str, bytes]) -> bytes:

@@ -11,19 +11,26 @@ from isotok import corpus, storage
 from isotok.config import Config
 from isotok.config.schema import is_template
 from isotok.config.sources import Source
+from isotok.dataset import DataConfig
 from isotok.engine.ray import shipping
 from isotok.formats.loading import find_files
 from isotok.jobs import job_entry
+from isotok.output_folder.manifest import sha256
 from isotok.storage.files import refuse_credentials
 from isotok.token_shards import Tokenizing
 from isotok.token_shards.tokenizing import DATA_CONFIG
 from isotok.tokenizer_file.names import TOKENIZER, VOCABULARY_COPIES
+from isotok.training.sweeping import Sweep
 
 SENT_TOKENIZER = "tokenizer"
 _TEXT_LIMIT = 50_000_000  # Ray's limit is 100 MiB, and a tokenizer may be sent too.
 
 
 def pack(config: Config, job_id: str, folder: Path) -> None:
+    _pack_request(_training_request(config, folder), job_id, folder)
+
+
+def _training_request(config: Config, folder: Path) -> dict[str, Any]:
     for key, texts in (("corpus", config.corpus), ("parity", _parity_text(config))):
         if any(source.path is None for source in texts):
             raise config.error(
@@ -33,24 +40,40 @@ def pack(config: Config, job_id: str, folder: Path) -> None:
     written = config.output, config.run.work_dir, config.run.holdout_file
     for path in (*written, *(source.path for source in sources)):
         refuse_credentials(path or "")
-    request = {
-        "config": _with_files_sent(config, folder),
-        "given_config": config.to_data(),
-    }
-    _pack_request(request, job_id, folder)
+    return {"config": _with_files_sent(config, folder), "given_config": config.to_data()}
+
+
+def pack_sweep(work: Sweep, job_id: str, folder: Path) -> None:
+    candidates = []
+    for name, options, config in work.candidates:
+        # Candidates that name the same small files share a folder of copies.
+        named = config.like, config.extend and config.extend.base, config.chat_template
+        copies = folder / sha256(ascii((named, _parity_text(config))).encode())[:16]
+        shutil.rmtree(copies, ignore_errors=True)
+        copies.mkdir()
+        request = _training_request(config, copies)
+        candidates.append({"name": name, "options": options, "folder": copies.name, **request})
+    arguments = {"output": work.output, "baseline": work.baseline, "quote": work.quote}
+    request = {"candidates": candidates, "text": _data_request(work.text), **arguments}
+    _pack_request({"sweep": request}, job_id, folder)
 
 
 def pack_tokenizing(work: Tokenizing, job_id: str, folder: Path) -> None:
-    for source in work.data.sources:
-        refuse_credentials(source.path or "")
+    data = _data_request(work.data)
     work.tokenizer.save(folder / SENT_TOKENIZER)
-    data = DATA_CONFIG.dump_python(work.data, mode="json", exclude_unset=True)
-    data["run"].pop("address", None)
     arguments = {"output": work.output, "overwrite": work.overwrite}
     request = {
         "tokenize": {"data": data, "options": asdict(work.options), **arguments},
     }
     _pack_request(request, job_id, folder)
+
+
+def _data_request(config: DataConfig) -> dict[str, Any]:
+    for source in config.sources:
+        refuse_credentials(source.path or "")
+    data: dict[str, Any] = DATA_CONFIG.dump_python(config, mode="json", exclude_unset=True)
+    data["run"].pop("address", None)
+    return data
 
 
 def _pack_request(work: dict[str, Any], job_id: str, folder: Path) -> None:

@@ -4,16 +4,18 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from isotok import counting, word_table
-from isotok.config import Config, resolve
+from isotok.config import Config, Recipe, resolve
+from isotok.corpus import Corpus
+from isotok.dataset import Dataset
 from isotok.output_folder.layout import Files
 from isotok.progress import Progress
 from isotok.training.learning import learn
 from isotok.training.preflight import preflight
 from isotok.training.recovery import counts_saved_on_failure
 from isotok.training.reporting import report
-from isotok.training.run_record import open_record
+from isotok.training.run_record import RunRecord, open_record
 from isotok.training.selecting import select
-from isotok.training.writing import build_folders, write
+from isotok.training.writing import Folders, build_folders, write
 
 
 def run_training(
@@ -35,13 +37,23 @@ def run_training(
         record.step("count")
         with select(recipe, record, unread) as dataset:
             counts = counting.count(dataset)
-            with counts_saved_on_failure(counts, dataset):
-                record.add_inputs(dataset, counts)
-                record.step("sort")
-                with word_table.open_table(recipe, dataset, counts, parallel_text) as words:
-                    vocabularies = learn(recipe, words, dataset, counts.mixture, record)
-                folders = build_folders(recipe, vocabularies, words.fingerprint)
-                del words  # The rest of the run may need the memory.
+            folders = learn_from_counts(recipe, dataset, counts, parallel_text, record)
             write(config, folders, record, on_output)
             report(recipe, folders, dataset, counts.mixture, record)
     return folders[max(folders)]
+
+
+def learn_from_counts(
+    recipe: Recipe,
+    dataset: Dataset,
+    counts: counting.Counts,
+    parallel_text: Corpus | None,
+    record: RunRecord,
+) -> Folders:
+    """Build the word table, learn, and make the files of each size. The counts stay usable."""
+    with counts_saved_on_failure(counts, dataset):
+        record.add_inputs(dataset, counts)
+        record.step("sort")
+        with word_table.open_table(recipe, dataset, counts, parallel_text) as words:
+            vocabularies = learn(recipe, words, dataset, counts.mixture, record)
+        return build_folders(recipe, vocabularies, words.fingerprint)
