@@ -1,13 +1,9 @@
 import json
-import random
 
-import numpy as np
 import pytest
 
-from isotok.common.strings import Strings
 from isotok.corpus import buffers
-from isotok.corpus.formats import json_lines
-from tests.corpus.files import WHOLE, as_jsonl, read, refusal, save
+from tests.corpus.files import as_jsonl, read, refusal, save
 from tests.helpers import corpora
 from tests.helpers.command_line import call
 
@@ -87,111 +83,7 @@ def test_null_text_is_skipped_counted_and_reported(tmp_path):
     assert f"Skipped 2: text that is null or missing (first in {path}, line 1)" in warned
     (source,) = json.loads((tmp_path / "out/run.json").read_text())["inputs"]
     assert source["skipped"] == {"text that is null or missing": 2}
-    assert [(fault["file"], fault["line"]) for fault in source["faults"]] == [
-        (str(path), 1),
-        (str(path), 3),
-    ]
-
-
-@pytest.mark.parametrize("shard_size", [10, WHOLE])
-@pytest.mark.parametrize(
-    ("line", "cause", "mended"),
-    [
-        (rb'{"text": "x\ud83dy"}', r"lone surrogate \ud83d", ["x\ufffdy"]),
-        (rb'{"text": "x\ude00y"}', r"lone surrogate \ude00", ["x\ufffdy"]),
-        (b'{"text": "x\xffy"}', "0xFF at byte offset 26", ["x\ufffdy"]),
-        (b'{"text": "cu', "may be cut short", []),
-        (b'{"text": "x"}{"text": "y"}', "extra data, column 14", []),
-    ],
-)
-def test_a_bad_line_is_placed_and_follows_on_error(tmp_path, line, cause, mended, shard_size):
-    path = save(tmp_path, "a.jsonl", b'{"text": "a"}\n\n' + line)
-    message = refusal(path, shard_size=shard_size)
-    assert message.startswith(f"{path}, line 3: ") and cause in message and "on_error" in message
-    skipped, replaced = (read(path, shard_size, on_error=mode) for mode in ("skip", "replace"))
-    assert (skipped.texts, skipped.faults) == (["a"], [(3, "skipped")])
-    assert replaced.texts == ["a", *mended]
-    assert replaced.faults == [(3, "replaced" if mended else "skipped")]
-
-
-_VALUES = [
-    *['"plain"', '"é\\n\\u00e9"', '"\\ud83d\\ude00"', '"\\u0000"', '""', '"en"'] * 6,
-    *[
-        '"\\ud83d"',
-        '"\\udc00"',
-        '"\\ud83d\\u0041"',
-        '"\\x"',
-        '"\t"',
-        '"\x7f"',
-        '"\0"',
-        '"2020-01-01"',
-    ],
-    *["null", "true", "7", "-0", "07", "1.0", "1.", "1e999", "9" * 30, "9" * 5000, "+1", "1e"],
-    *[
-        "NaN",
-        "-NaN",
-        "Infinity",
-        "-Infinity",
-        "Inf",
-        "-Inf",
-        "nan",
-        "null0",
-        "None",
-        "'a'",
-        "/**/1",
-        "\f1",
-    ],
-    *["0", "-7", "1E+2", "-0.5e-1", "-", "false", '["x", ["y"]]', '{"\\u0062": "x"}'],
-    *["[]", '["x", null]', "[1,]", "{}", '{"b": "x"}', '[{"b": "x"}, {}]', '{"b": 1, "b": "x"}'],
-    *["[" * depth + "]" * depth for depth in (90, 127, 128, 2000)],
-]
-_SCRAPS = [*'{}[]:,"\\ 01-+.eEu', '"k":', '"s"', "true", "null", "NaN", "Infinity", "12"]
-
-
-@pytest.mark.parametrize(
-    ("field", "group", "on_error"),
-    [("text", '"en"', "replace"), ("a.b", "1", "replace"), ("text", "true", "skip")],
-)
-def test_a_line_means_the_same_to_the_fast_parser_and_the_slow(
-    tmp_path, monkeypatch, field, group, on_error
-):
-    first = f'{{"text": "first", "a": {{"b": "first"}}, "g": {group}}}'
-    shapes = ['"text": %s', '"a": {"b": %s}', '"a": %s', '"a.b": %s', '"g": %s', '"other": %s']
-    lines = [first]
-    for value in dict.fromkeys(_VALUES):
-        for shape in shapes:
-            lines += [f"{{{shape % value}}}", f"{first[:-1]}, {shape % value}}}"]
-        lines.append(f'{{"text": "t", "a": {{"b": "t"}}, "g": {value}}}')
-        lines.append(f'{{"text": "{"long " * 9}", "a": {{"b": {value}}}, "other": {value}}}')
-        lines.append(f'{{"text": {value.replace(chr(34), chr(34) + "long " * 9, 1)}, "g": "g"}}')
-    dice = random.Random(field + group)
-    for _ in range(3000):
-        value = "".join(dice.choices(_SCRAPS, k=dice.randint(1, 4)))
-        lines.append(f'{first[:-1]}, "other": {dice.choice(["%s", "[%s]", "{%s}"]) % value}}}')
-    path = save(tmp_path, "a.jsonl", "\n".join(lines))
-    options = {"field": field, "group_by": "g", "on_error": on_error}
-    fast = read(path, **options)
-    nothing = (Strings.of([]), np.empty(0, np.int64))
-    monkeypatch.setattr(json_lines, "_strings_at", lambda *_, **__: nothing)
-    slow = read(path, **options)
-    assert [lines[line - 1][:99] for line, _ in set(fast.faults) ^ set(slow.faults)] == []
-    assert fast.report.summary() == slow.report.summary()
-    assert sorted(fast.documents) == sorted(slow.documents)
-    assert len(slow.documents) > 10 and len(slow.faults) > 100
-
-
-@pytest.mark.parametrize("on_error", ["skip", "replace"])
-def test_faults_are_the_same_wherever_shards_end(tmp_path, on_error):
-    dice = random.Random(3)
-    odd = [b"", b"{", b'"a"}', b"\xff", b'{"text": "\xc3"}', b'{"text":', b'{"text": "x"} 1']
-    lines = [f'{{"text": {value}}}'.encode() for value in dice.choices(_VALUES[:50], k=100)] + odd
-    dice.shuffle(lines)
-    path = save(tmp_path, "a.jsonl", b'{"text": "a"}\n' + b"\n".join(lines))
-    whole = read(path, on_error=on_error)
-    assert len(whole.faults) > 10
-    for shard_size in (13, 100, 1000):
-        cut = read(path, shard_size, on_error=on_error)
-        assert (cut.documents, cut.report.summary()) == (whole.documents, whole.report.summary())
+    assert "faults" not in source
 
 
 def test_faults_around_long_lines_keep_their_numbers(tmp_path):

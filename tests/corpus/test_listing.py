@@ -47,8 +47,9 @@ def test_what_is_skipped_is_said_and_the_output_is_never_read(tree):
         said = call("train", "--corpus", tree, "--vocab-size", 260, "-o", tree / "out").err
     assert "Skipped as hidden" in said and "_SUCCESS" in said
     (source,) = json.loads((tree / "out/run.json").read_text())["inputs"]
-    assert [os.path.relpath(file["path"], tree) for file in source["files"]] == KEPT
-    assert source["skipped_file_count"] == 6 and str(tree / "out") in source["skipped_files"]
+    assert (source["file_count"], source["skipped_file_count"]) == (len(KEPT), 6)
+    record = (tree / "out/run.json").read_text()
+    assert not any(name in record for name in [*KEPT, "_SUCCESS"])
 
 
 def test_the_corpus_folder_cannot_be_the_output(tree):
@@ -82,8 +83,7 @@ def test_a_name_that_is_not_utf8(tmp_path):
     config = save(tmp_path, "c.yaml", "{corpus: {path: data, on_error: skip}, vocab_size: 259}")
     call("train", config, "-o", tmp_path / "out")
     call("count", config, "-o", tmp_path / "counts.parquet")
-    (source,) = json.loads((tmp_path / "out/run.json").read_bytes())["inputs"]
-    assert source["faults"][0]["line"] == 2
+    assert "line 2" in json.loads((tmp_path / "out/run.json").read_bytes())["warnings"][0]
 
 
 def test_small_files_share_shards_and_a_large_one_is_split(tmp_path):

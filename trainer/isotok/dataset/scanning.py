@@ -22,6 +22,12 @@ from isotok.text import ReadingPipeline
 R = TypeVar("R")
 S = TypeVar("S", bound=Sized)
 
+_RECORDED = (
+    "source", "revision", "file_count", "stored_bytes", "skipped_file_count", "documents", "bytes",
+    "skipped", "replaced", "duplicates",
+)  # fmt: skip
+"""All that run.json says of a source."""
+
 
 class ShardReader:
     """Reads the shards of one task, and keeps a report for each source."""
@@ -152,15 +158,16 @@ class Dataset:
         return self.mixture(self.scan(_only_read, "Reading").reports)
 
     def describe(self, reports: list[ReadReport], mixture: Mixture) -> dict[str, Any]:
-        """What was read, and where, for run.json."""
+        """What was read, for run.json. That may be published, so no file is named."""
         inputs = zip(self.corpus.describe(), reports, strict=True)
+        rows = (
+            listing | report.summary() | {"duplicates": self.duplicates[source]}
+            for source, (listing, report) in enumerate(inputs)
+        )
         return {
             "executor": self.executor.name,
             "workers": self.executor.workers,
-            "inputs": [
-                listing | report.summary() | {"duplicates": self.duplicates[source]}
-                for source, (listing, report) in enumerate(inputs)
-            ],
+            "inputs": [{key: row[key] for key in _RECORDED if key in row} for row in rows],
             "groups": mixture.describe(),
         }
 

@@ -22,12 +22,6 @@ from isotok.progress import Advance, Forwarding, Progress, recording_warnings
 FORMAT_VERSION = 2
 """In version 1, `forbidden_tokens` is a list, and tokens could be private by default."""
 
-_INPUT_KEYS = (
-    "source", "revision", "file_count", "stored_bytes", "skipped_file_count", "documents", "bytes",
-    "skipped", "replaced", "duplicates", "files", "skipped_files", "faults",
-)  # fmt: skip
-"""All that is recorded of a source. The record may be published, so it names none of the files."""
-
 
 class RunRecord(Forwarding):
     """Collects the content of run.json. As a `Progress`, it times each stage that it passes on."""
@@ -56,7 +50,6 @@ class RunRecord(Forwarding):
     def add_inputs(self, dataset: Dataset, counts: Counts) -> None:
         """Record the corpus that the run has read, with a hash of each source and group."""
         facts = dataset.describe(counts.reports, counts.mixture)
-        facts["inputs"] = [{k: row[k] for k in _INPUT_KEYS if k in row} for row in facts["inputs"]]
         with self._timing("content hashes"):
             hashes = content_hashes(counts, dataset.executor)
         for rows, digests in ((facts["inputs"], hashes.sources), (facts["groups"], hashes.groups)):
