@@ -72,7 +72,8 @@ def test_what_init_prints_trains_with_and_without_its_comments(preset):
     plain = isotok.train("plain.yaml", vocab_size=700)
     full = isotok.train("full.yaml", vocab_size=700)
     assert full.roles == plain.roles
-    assert full.vocab.keys() > {"<br>", "<|reserved_15|>"}
+    assert "<|reserved_15|>" in full.vocab
+    assert ("<br>" in full.vocab) == (preset != "llama2")
 
 
 def test_check_shows_files_splits_and_shares_and_writes_nothing():

@@ -32,8 +32,7 @@ vocab_size: 32768  # the total, special tokens included
 #roles: {roles}
 #special_position: {position}
 #reserved_tokens: 16  # spare special tokens, to be given a meaning later
-#added_tokens: ["<br>"]  # kept whole, but not special
-
+{added}
 #max_distinct_words: 25000000  # learn from an unbiased sample, which saves memory
 
 # Keep boilerplate and private text out of the tokens. `isotok audit out` shows what got in.
@@ -91,13 +90,17 @@ def schema() -> None:
 
 def _example(name: str | None) -> str:
     from isotok.config import load, presets, resolve
+    from isotok.text.specs import find
 
     default = presets.PRESET_FOR_FORMAT["BPE"]
     config = load(corpus="data", vocab_size=32768, preset=name or default)
     base = presets.preset(config.preset or default)
     choices = f"One of {', '.join(presets.PRESET_NAMES)}."
     recipe = resolve(config)
+    # `Prepend` would put a space after each added token, which training refuses.
+    added = '#added_tokens: ["<br>"]  # kept whole, but not special\n'
     return _EXAMPLE.format(
+        added="" if find("Prepend", recipe.normalizer) else added,
         splitting=_SPLITTING if recipe.byte_level else "",
         presets=textwrap.indent(textwrap.fill(choices, 78), "# "),
         name=config.preset,

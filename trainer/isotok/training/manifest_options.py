@@ -21,7 +21,7 @@ def described_options(recipe: Recipe, size: int) -> dict[str, Any]:
     """The resolved options that are not at their defaults. Equivalent configs give the same."""
     config = recipe.config
     given = recipe.given_tokens.tokens[: len(recipe.given_tokens.tokens) - config.reserved_tokens]
-    options = {
+    options: dict[str, Any] = {
         "model": recipe.model,
         "vocab_size": size,
         "normalizer": recipe.normalizer,
