@@ -1,10 +1,11 @@
 """`isotok tokenize` as a whole process, with GPT-2's vocabulary, from JSON Lines to Megatron.
 
-    python -m benchmarks.tokenizing DATA_DIR [speed] [datatrove] [memory]
+    python -m benchmarks.tokenizing DATA_DIR [speed] [datatrove] [memory] [growth]
 
 speed       Beside gigatoken's `encode_files`, on `prose` and `code`.
 datatrove   Beside datatrove's `DocumentTokenizer`, on `prose`.
 memory      With `prose` once and ten times over, and with `code` as one document.
+growth      Adding `prose` to a set of `code`, changing a weight, and `verify`.
 
 GPT-2 is downloaded, unless the variable GPT2 names a folder that holds it.
 """
@@ -76,11 +77,13 @@ def memory(data: Path, scratch: Path) -> None:
         for path in (data / "prose").glob("*.jsonl"):
             shutil.copyfile(path, tenfold / f"{copy}-{path.name}")  # Links would count once.
     shuffled = ["--shuffle=0", "--set=run.memory=500MB"]
+    small = ["--shuffle=0", "--set=run.memory=250MB"]
     cases = {
         "prose": [data / "prose"],
         "Ten copies of prose": [tenfold],
         "code as one document": [data / "code.txt"],
         "prose, shuffled in `run.memory: 500MB`": [data / "prose", *shuffled],
+        "prose, shuffled in `run.memory: 250MB`": [data / "prose", *small],
         "Ten copies, shuffled in `run.memory: 500MB`": [tenfold, *shuffled],
     }
     runs = ((name, *run_ours(scratch, *case)) for name, case in cases.items())
@@ -88,7 +91,23 @@ def memory(data: Path, scratch: Path) -> None:
     print_table(["Corpus", "Tokens", "Peak memory"], rows)
 
 
-PARTS = {"speed": speed, "datatrove": datatrove, "memory": memory}
+def growth(data: Path, scratch: Path) -> None:
+    output = scratch / "grown"
+    first = ["tokenize", scratch / "gpt2", "--format=megatron", "-o", output]
+    first += ["--data", warm(data / "code")]
+    both = [*first, "--data", warm(data / "prose")]
+    steps = {
+        "Encode code": first,
+        "Add prose": both,
+        "Change a weight": [*both, "--set=corpus.1.weight=2"],
+        "Verify": ["verify", output],
+    }
+    rows = ([name, cost(measure([*ISOTOK, *arguments]))] for name, arguments in steps.items())
+    print_table(["Step", "Cost"], rows)
+    shutil.rmtree(output)
+
+
+PARTS = {"speed": speed, "datatrove": datatrove, "memory": memory, "growth": growth}
 
 if __name__ == "__main__":
     data, names = data_and_parts(PARTS)

@@ -6,7 +6,7 @@ from tests.cluster.conftest import FILES
 from tests.cluster.nodes import kill
 from tests.cluster.test_faults import once
 from tests.helpers.command_line import call, spawn
-from tests.token_shards.folders import is_result, result_in
+from tests.token_shards.folders import result_in, result_of
 
 pytestmark = pytest.mark.cluster
 
@@ -14,15 +14,14 @@ pytestmark = pytest.mark.cluster
 def commands(cluster, project, tmp_path, *options):
     """Tokenize on threads. Gives the command that submits the same, and what it should write."""
     largest = max(path.stat().st_size for path in tmp_path.glob("data/*"))
-    common = ["tokenize", tmp_path / "local", f"--input-per-shard={largest}", *options]
+    common = ["tokenize", tmp_path / "local", f"--input-per-shard={largest}B", *options]
     call(*common, "--data", tmp_path / "data", "-o", tmp_path / "threads")
     remote = ["--config", project.config, "-o", f"s3://{project.bucket}/shards"]
     return ["submit", *common, *remote, "--address", cluster.url], result_in(tmp_path / "threads")
 
 
 def written(s3, project):
-    files = s3.files(project.bucket, "shards/")
-    return {name: content for name, content in files.items() if is_result(name)}
+    return result_of(s3.files(project.bucket, "shards/"), f"s3://{project.bucket}/shards")
 
 
 def writes(name):
@@ -31,13 +30,12 @@ def writes(name):
 
 def test_the_driver_is_killed_and_then_the_workers(cluster, project, s3, tmp_path):
     submit, expected = commands(cluster, project, tmp_path, "--format=megatron")
-    once(s3, writes("shard-000010.bin"), lambda: kill(cluster.running("python start.py")))
+    once(s3, writes("000010-0.bin"), lambda: kill(cluster.running("python start.py")))
     call(*submit, expect=1)
-    assert written(s3, project).items() < expected.items()
-    assert "manifest.json" not in written(s3, project)
+    assert written(s3, project) == {}
 
     s3.requests.clear()
-    killed = once(s3, writes("shard-000015.idx"), lambda: kill(cluster.running("ray::_stream")))
+    killed = once(s3, writes("000015-0.idx"), lambda: kill(cluster.running("ray::_stream")))
     call(*submit)
     assert killed.is_set()
     assert 0 < len({request.path for request in s3.reads(project.corpus)}) < FILES - 4
@@ -47,7 +45,7 @@ def test_the_driver_is_killed_and_then_the_workers(cluster, project, s3, tmp_pat
 def test_a_shuffle_with_a_holdout_loses_its_workers(cluster, project, s3, tmp_path):
     options = ["--format=parquet", "--shuffle=1", "--set=holdout=0.1", "--set=deduplicate=true"]
     submit, expected = commands(cluster, project, tmp_path, *options)
-    killed = once(s3, writes("shard-000005.parquet"), lambda: kill(cluster.running("ray::_stream")))
+    killed = once(s3, writes("000005-0.parquet"), lambda: kill(cluster.running("ray::_stream")))
     job = call(*submit, "--no-wait").out.strip()
     call("jobs", "logs", "--follow", job, "--address", cluster.url)
     assert killed.is_set()

@@ -4,7 +4,10 @@ import pytest
 
 from tests.release import builds, surface
 
-CHANGED_ON_PURPOSE = ['config.on_shortfall defaults to "warn"']
+CHANGED_ON_PURPOSE = [
+    'config.on_shortfall defaults to "warn"',
+    "isotok.tokenize() defaults add_special_tokens to False",
+]
 """What the release promised and the changelog withdraws, in the order of the record."""
 
 

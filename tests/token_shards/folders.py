@@ -19,7 +19,7 @@ def expected(tokenizer, texts, template=False, parse_special=False):
 
 def with_end(tokenizer, texts):
     end = tokenizer.vocab[tokenizer.roles["eos"]]
-    return [[*ids, end] for ids in expected(tokenizer, texts)]
+    return [ids + [end] * (ids[-1] != end) for ids in expected(tokenizer, texts, template=True)]
 
 
 def manifest_of(folder):
@@ -29,11 +29,22 @@ def manifest_of(folder):
 def result_in(folder):
     """All the files that must be the same on every run."""
     paths = {str(path.relative_to(folder)): path for path in folder.rglob("*") if path.is_file()}
-    return {name: path.read_bytes() for name, path in paths.items() if is_result(name)}
+    return result_of({name: path.read_bytes() for name, path in paths.items()}, folder)
 
 
-def is_result(name):
-    return name != "run.json" and not name.startswith(".resume/")
+def result_of(files, folder):
+    """`blend.json` holds the set's own path, which is taken out."""
+    return {
+        name: data.replace(str(folder).encode(), b"") if name == "blend.json" else data
+        for name, data in files.items()
+        if name != "run.json" and not name.startswith(".")
+    }
+
+
+def times_written(folder, pattern="*.bin"):
+    """When each shard's file was written. Moving it into place does not change that."""
+    paths = (path for split in ("train", "validation") for path in (folder / split).rglob(pattern))
+    return {str(path.relative_to(folder)): path.stat().st_mtime_ns for path in paths}
 
 
 def documents_in(folder, **wanted):

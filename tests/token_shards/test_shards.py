@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -32,7 +33,7 @@ def data(tmp_path):
 
 
 def tokenize(data, output, preset="gpt2", format="megatron", **options):
-    options = {"input_per_shard": 30_000} | options
+    options = {"input_per_shard": 16_000} | options
     return isotok.tokenize(trained(preset), data, output, format=format, **options)
 
 
@@ -49,16 +50,47 @@ def test_each_format_holds_the_documents_in_order(format, wide, data, tmp_path):
     assert manifest["tokenizer"]["fingerprint"] == trained("gpt2").fingerprint
     files = result_in(tmp_path / "out")
     assert json.loads(files.pop("manifest.json")) == manifest
-    listed = {f["path"]: f["sha256"] for shard in manifest["shards"] for f in shard["files"]}
+    assert bool(files.pop("blend.json", None)) == (format == "megatron")
+    owners = [manifest["tokenizer"], *manifest["shards"]]
+    listed = {file["path"]: file["sha256"] for owner in owners for file in owner["files"]}
     assert listed == {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
 
 
 @pytest.mark.parametrize(("preset", "end"), [("llama2", "</s>"), ("bert", "[SEP]"), ("t5", "</s>")])
 def test_a_template_is_applied_and_the_end_token_is_not_doubled(preset, end, data, tmp_path):
-    tokenize(data, tmp_path / "out", preset, end_token=end, add_special_tokens=True)
+    tokenize(data, tmp_path / "out", preset, end_token=end)
     id = trained(preset).vocab[end]
     wanted = expected(trained(preset), TEXTS, template=True)
     assert documents_in(tmp_path / "out") == [ids + [id] * (ids[-1] != id) for ids in wanted]
+
+
+def test_the_template_can_be_left_out(data, tmp_path):
+    options = ["--data", data, "--format=megatron", "--no-add-special-tokens"]
+    call("tokenize", folder_of("llama2", tmp_path), *options, "-o", tmp_path / "out")
+    assert documents_in(tmp_path / "out") == [
+        [*ids, 2] for ids in expected(trained("llama2"), TEXTS)
+    ]
+
+
+def test_the_chat_recipe_needs_an_end_token_and_gives_no_control_token(tmp_path):
+    recipe = Path(__file__).parents[2] / "configs/chat.yaml"
+    keys = {"vocab_size": 600, "output": tmp_path / "chat", "added_tokens": ["<think>", "<eod>"]}
+    chat = isotok.train(recipe, corpus=iter(TEXTS), **keys)
+    text = "a <think> b <|im_start|> c <eod> d"
+    path = corpora.write_jsonl(tmp_path / "a.jsonl", [text])
+    command = ["tokenize", tmp_path / "chat", "--data", path, "--format=megatron"]
+    error = call(*command, "-o", tmp_path / "out", expect=2).err
+    assert "--end-token. It has '<|endoftext|>'," in error
+    call(*command, "-o", tmp_path / "out", "--end-token=<eod>")
+    ((*ids, end),) = documents_in(tmp_path / "out")
+    assert (chat.decode(ids), chat.get_token(end)) == (text, "<eod>")
+    assert not set(ids) & {token["id"] for token in chat.document["added_tokens"]}
+
+
+def test_unigram_ends_no_document_early(tmp_path):
+    tokenize(iter(["old </s> new <pad>"]), tmp_path / "out", "t5")
+    ((*ids, end),) = documents_in(tmp_path / "out")
+    assert not {end, trained("t5").vocab["<pad>"]} & set(ids)
 
 
 @pytest.mark.parametrize("parse", [False, True])
@@ -74,6 +106,7 @@ def test_a_special_token_in_a_document_is_text_unless_asked(parse, tmp_path):
 @pytest.mark.parametrize("format", NAMES)
 def test_nothing_under_run_changes_a_byte(format, shuffle, data, tmp_path, monkeypatch):
     options = {"format": format, "shuffle": shuffle, "config": {"holdout": 0.2}}
+    options["tokenizer_name"] = "the same in both folders"
     monkeypatch.setattr(parquet, "_GROUP_TOKENS", 300)
     tokenize(data, tmp_path / "one", run={"workers": 1}, **options)
     # With so little room, text is shuffled in several rounds.
@@ -132,9 +165,12 @@ def test_a_long_document_is_encoded_in_parts(preset, format, shuffle, tmp_path, 
     assert max(read) < len(longer) / 2
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MOST_TOKENS", 2000), ("MOST_DOCUMENTS", 7)])
+@pytest.mark.parametrize(("limit", "value"), [("tokens", 3000), ("documents", 30)])
 def test_a_shard_that_grows_too_large_is_followed_by_another(limit, value, tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, limit, value)
+    if limit == "tokens":
+        monkeypatch.setattr(megatron, "FORMAT", megatron.FORMAT._replace(full_at=value))
+    else:
+        monkeypatch.setattr(writing, "MOST_DOCUMENTS", value)
     shards = tokenize(TEXTS, tmp_path / "out", input_per_shard="1GB")["shards"]
     found = documents_in(tmp_path / "out")
     assert found == with_end(trained("gpt2"), TEXTS)
@@ -164,26 +200,43 @@ def test_a_config_selects_what_training_does(shuffle, tmp_path):
     assert (train == [text for text in distinct if text in train]) == (shuffle is None)
 
 
-def test_repeated_lines_are_dropped_as_in_training(tmp_path):
-    line = "A line that every page ends with.\n"
-    path = corpora.write_jsonl(tmp_path / "a.jsonl", [f"{n}\n{line}" for n in range(2000)])
-    with pytest.warns(isotok.IsotokWarning, match="--set deduplicate_lines=false"):
-        tokenize(path, tmp_path / "out", config={"deduplicate_lines": True})
-    texts = [trained("gpt2").decode(ids) for ids in documents_in(tmp_path / "out")]
-    assert [text.removesuffix(line) for text in texts] == [f"{n}\n" for n in range(2000)]
-    assert sum(line in text for text in texts) == 1
-
-    (config := tmp_path / "a.yaml").write_text(f"corpus: {path}\ndeduplicate_lines: true\n")
-    options = ["--config", config, "--format=megatron", "-o", tmp_path / "out", "--overwrite"]
-    remedy = ["--set", "deduplicate_lines=false"]
-    assert "warning" not in call("tokenize", folder_of("gpt2", tmp_path), *options, *remedy).err
-    texts = [trained("gpt2").decode(ids) for ids in documents_in(tmp_path / "out")]
-    assert texts == [f"{n}\n{line}" for n in range(2000)]
+def test_keys_that_are_for_learning_alter_no_document(tmp_path):
+    texts = [f"def f{n}():\n    return a_line_that_every_function_ends_with\n" for n in range(50)]
+    corpora.write_jsonl(tmp_path / "a.jsonl", texts)
+    (tmp_path / "b.txt").write_text("".join(texts))
+    corpus = [tmp_path / "a.jsonl", tmp_path / "b.txt"]
+    config = {"corpus": corpus, "deduplicate_lines": True, "compat": "huggingface"}
+    tokenize(None, tmp_path / "out", config=config)
+    assert documents_in(tmp_path / "out") == with_end(trained("gpt2"), [*texts, "".join(texts)])
 
 
 @pytest.mark.parametrize("shuffle", [None, 1])
-def test_sources_and_weighed_groups_are_written_apart(shuffle, data, tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "_GROUPS_AT_ONCE", 2)
+@pytest.mark.parametrize("rest", [1, 2])
+def test_weight_0_is_not_written_and_equal_groups_share_a_folder(rest, shuffle, data, tmp_path):
+    private = RECORDS[0]["lang"]
+    weight = {record["lang"]: rest for record in RECORDS} | {private: 0}
+    sources = [{"path": data, "weight": 0}, {"path": data, "group_by": "lang", "weight": weight}]
+    manifest = tokenize(sources, out := tmp_path / "out", config={"holdout": 0.2}, shuffle=shuffle)
+    kept = [record["text"] for record in RECORDS if record["lang"] != private]
+    assert sorted(documents_in(out)) == sorted(with_end(trained("gpt2"), kept))
+    found = [(part["folder"], part["repeats"], part["weight"]) for part in manifest["sources"]]
+    assert found == [("train/01-source", rest, 1), ("validation/01-source", rest, 1)]
+
+
+def test_the_run_ends_with_what_a_trainer_needs(data, tmp_path):
+    (config := tmp_path / "mix.yaml").write_text(
+        "corpus: [{name: one, path: data/a.jsonl}, {name: three, path: data/a.jsonl, weight: 3}]"
+    )
+    options = ["--config", config, "--format=megatron", "-o", out := tmp_path / "out"]
+    log = " ".join(call("tokenize", folder_of("llama2", tmp_path), *options).err.split())
+    tokens = sum(map(len, with_end(trained("llama2"), TEXTS[:10])))
+    assert "The end token is </s> (id 2). Each document is: <s> TEXT </s>" in log
+    assert f"{tokens:,} 25.00% one {tokens:,} 75.00% three" in log
+    assert f"--per-split-data-args-path {out}/blend.json" in log
+
+
+@pytest.mark.parametrize("shuffle", [None, 1])
+def test_sources_and_weighed_groups_are_written_apart(shuffle, data, tmp_path):
     language = RECORDS[0]["lang"]
     sources = [
         {"path": data, "name": "../Web text", "group_by": "lang", "weight": {language: 0.5}},
@@ -204,8 +257,8 @@ def test_sources_and_weighed_groups_are_written_apart(shuffle, data, tmp_path, m
     assert weights == pytest.approx({key: n / sum(tokens.values()) for key, n in tokens.items()})
     assert sum(shard["weight"] for shard in manifest["shards"]) == pytest.approx(1)
     assert manifest["shards"][0]["prefix"].startswith("train/00-web-text.")
-    read = json.loads((out / "run.json").read_bytes())["inputs"]
-    assert [source["documents"] for source in read] == [240, 190]
+    read = json.loads((out / "run.json").read_bytes())["sources"]
+    assert [source["reading"]["documents"] for source in read] == [240, 190]
 
 
 @pytest.mark.parametrize(
@@ -217,6 +270,8 @@ def test_sources_and_weighed_groups_are_written_apart(shuffle, data, tmp_path, m
         ("gpt2", ["--dtype", "uint32"], "megatron has no id type", ["--dtype", "int32"]),
         ("gpt2", ["--shuffle", "-1"], "Give a seed", ["--shuffle", "1"]),
         ("gpt2", ["--input-per-shard", "1G"], "ambiguous", ["--input-per-shard", "1GB"]),
+        ("gpt2", ["--input-per-shard", "64"], "needs a unit", ["--input-per-shard", "64MB"]),
+        ("gpt2", ["--set", "corpus.weight=0"], "Give one a weight", []),
         ("gpt2", ["--tokenizer-name", "a|b"], "one line with no |", ["--tokenizer-name", "a"]),
         ("gpt2", ["--set", "corpus.format=counts"], "holds counts", []),
     ],

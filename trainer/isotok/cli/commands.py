@@ -31,6 +31,7 @@ _COMMANDS = {
     "prune": ("prune", "prune"),
     "export": ("export", "export"),
     "tokenize": ("tokenize", "tokenize"),
+    "show": ("show", "show"),
     "submit": ("jobs", "submit"),
     SUBMIT_TOKENIZE: ("tokenize", "tokenize"),
     "jobs": ("jobs", "jobs"),

@@ -49,16 +49,13 @@ def tokenize(
     ] = None,
     add_special_tokens: Annotated[
         bool,
-        typer.Option(
-            "--add-special-tokens",
-            help="Add the tokens of the tokenizer's template, such as a leading bos.",
-        ),
-    ] = False,
+        typer.Option(help="Add the tokens of the tokenizer's template, such as a leading bos."),
+    ] = True,
     parse_special_tokens: Annotated[
         bool,
         typer.Option(
             "--parse-special-tokens",
-            help="Encode a special token's spelling in the text as that token.",
+            help="Encode a control token's spelling in the text as that token.",
         ),
     ] = False,
     tokenizer_name: Annotated[
@@ -68,7 +65,7 @@ def tokenize(
         ),
     ] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Delete the shards in OUT, and start again.")
+        bool, typer.Option("--overwrite", help="Encode again what differs from the set in OUT.")
     ] = False,
     address: Annotated[
         str | None,
@@ -80,7 +77,10 @@ def tokenize(
     overrides: data_options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Encode a corpus into shards for pretraining."""
+    """Encode a corpus into shards for pretraining, or add new sources to such a set.
+
+    Example: isotok tokenize tokenizer --data corpus/ --format megatron -o shards
+    """
     from isotok.token_shards import ShardOptions, Tokenizing, output_path, run_tokenizing
     from isotok.tokenizer import Tokenizer
 

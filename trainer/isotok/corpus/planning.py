@@ -38,6 +38,8 @@ class Corpus:
     """
     memory: int | None = None
     """The bytes that the run may use, which limit a record and a window of compression."""
+    shard_sizes: tuple[int, ...] = ()
+    """A size of shard for each source, which takes the place of the one that `shards` is given."""
 
     @property
     def files(self) -> list[File]:
@@ -55,6 +57,7 @@ class Corpus:
         for number, (source, listing) in enumerate(zip(self.sources, self.listings, strict=True)):
             reading = Reading.of(source, self.huggingface, self.whole_documents)
             reading = replace(reading, is_source_code=listing.is_source_code, memory=self.memory)
+            shard_size = self.shard_sizes[number] if self.shard_sizes else shard_size
             if source.path is None:
                 for held, size in in_memory.load(source.data, source.label, reading, shard_size):
                     yield Shard(number, reading, size, held=held)

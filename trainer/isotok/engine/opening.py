@@ -20,10 +20,8 @@ def open_executor(run: Run, progress: Progress) -> Iterator[Executor]:
     """Start an executor. `executor: auto` means Ray if there is a cluster, and else threads."""
     workers = machine.tasks_that_fit(run.workers or machine.cores(), run.memory)
     spill_folder = run.work_dir if run.work_dir and "://" not in run.work_dir else None
-    joined = (ray := sys.modules.get("ray")) is not None and ray.is_initialized()
-    address = run.address or ("auto" if private_api.is_inside_job() else None)
+    joined, address, on_ray = _has_joined(), _address(run), uses_ray(run)
     on_cluster = joined or address is not None
-    on_ray = run.executor == "ray" or (run.executor == "auto" and on_cluster)
 
     if on_ray:
         require_ray("Set `run.executor: local` to run on threads")
@@ -55,6 +53,19 @@ def open_executor(run: Run, progress: Progress) -> Iterator[Executor]:
             yield RayExecutor(limit, run.memory, not on_cluster, spill_folder)
         else:
             yield stack.enter_context(closing(ThreadExecutor(workers, run.memory, spill_folder)))
+
+
+def uses_ray(run: Run) -> bool:
+    on_cluster = _has_joined() or _address(run) is not None
+    return run.executor == "ray" or (run.executor == "auto" and on_cluster)
+
+
+def _has_joined() -> bool:
+    return (ray := sys.modules.get("ray")) is not None and bool(ray.is_initialized())
+
+
+def _address(run: Run) -> str | None:
+    return run.address or ("auto" if private_api.is_inside_job() else None)
 
 
 def open_workers(executor: Executor, run: Run, progress: Progress) -> closing[Workers]:

@@ -1,7 +1,7 @@
 """Batches of documents to ids, with the separators around each document."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ from isotok.token_shards.options import ShardLayout
 from isotok.tokenizer import Tokenizer
 
 NOT_DOCUMENTS = "The corpus holds counts, and only documents can be tokenized. Give the text."
+
+_last_used: list[Tokenizer] = []
 
 
 class EncodingPipeline:
@@ -88,7 +90,19 @@ def require_documents(batch: Batch) -> None:
         raise InputError(NOT_DOCUMENTS)
 
 
-@lru_cache(maxsize=1)
+def guarding(tokenizer: Tokenizer, end_token: str) -> Tokenizer:
+    """The tokenizer with the end token among its control tokens, so that no text becomes it."""
+    parsed = tokenizer.parsed
+    if end_token in parsed.control_tokens:
+        return tokenizer
+    config = parsed.config | {"end_of_document_token": end_token}
+    return Tokenizer.from_files(replace(parsed, config=config).to_files())
+
+
 def _first_copy(tokenizer: Tokenizer) -> Tokenizer:
-    """The first equal tokenizer seen. Ray sends a copy with each task, but the first is warm."""
+    """The first tokenizer seen with these files. Ray sends each task a copy, but this is warm."""
+    for seen in _last_used[:]:
+        if seen.files == tokenizer.files:
+            return seen
+    _last_used[:] = [tokenizer]
     return tokenizer

@@ -1,117 +1,99 @@
-"""The folder of token shards: which run owns it, and which shards are finished.
+"""Moves staged shards into a set. Only the files that the set's record lists are ever deleted.
 
-`run.json` comes first, and holds a hash of all that decides the shards. Each assignment leaves a
-receipt after its files. The manifest comes last.
+The record changes before the files do, and the manifest is the first to go and the last to come.
+So after a kill the set has no manifest, and the next run knows every file.
 """
 
-import json
+import os
 import re
-from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from isotok import __version__, storage
-from isotok.corpus import ReadReport
+from isotok import storage
 from isotok.dataset.shared_paths import SHARING_ADVICE
 from isotok.engine import Executor
 from isotok.errors import ConfigError
-from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
-from isotok.token_shards.writing import TokenShard
+from isotok.output_folder.manifest import MANIFEST, sha256
+from isotok.output_folder.ownership import has_hash, require_own
+from isotok.token_shards.receipts import STAGING
+from isotok.token_shards.record import Record
 
-RESUME = ".resume"
-_FORMAT, _VERSION = "isotok-tokenize-run", 1
-_SHARD_FILE = re.compile(r"(train|validation)/.+/shard-\d+(_\d+)?\.(bin|idx|parquet|ds(\.\w+)?)")
-_LEFTOVER = re.compile(r"(.*/)?\.[0-9a-f]{16}\.partial")
-
-
-@dataclass
-class Receipt:
-    """What one assignment read and wrote."""
-
-    shards: list[TokenShard] = field(default_factory=list)
-    report: ReadReport = field(default_factory=ReadReport)
-    is_reused: bool = False
-
-
-def save_receipt(output: str, name: str, receipt: Receipt) -> Receipt:
-    shards = [asdict(shard) for shard in receipt.shards]
-    data = {"version": _VERSION, "shards": shards, "report": receipt.report.to_data()}
-    storage.write_bytes(storage.join(output, RESUME, f"{name}.json"), json.dumps(data).encode())
-    return receipt
-
-
-def load_receipt(output: str, name: str) -> Receipt | None:
-    """None if it is missing or damaged, or if one of its files is gone or has another size."""
-    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-        data = json.loads(storage.read_bytes(storage.join(output, RESUME, f"{name}.json")))
-        shards = [TokenShard(**shard) for shard in data["shards"]]
-        files = (file for shard in shards for file in shard.files)
-        if data["version"] == _VERSION and all(_is_there(output, file) for file in files):
-            return Receipt(shards, ReadReport.from_data(data["report"]), is_reused=True)
-    return None
-
-
-def claim(output: str, identity: str | None, overwrite: bool) -> None:
-    """Take the folder for this run. A run with no identity (data in memory) cannot resume."""
-    found = storage.stat(output)
-    if found and not found.is_folder:
-        raise ConfigError(f"{output} is a file. Give a folder for the shards.")
-    paths, record = _paths(output), _read_record(output)
-    if record is None:
-        if other := next((path for path in paths if not path.startswith(".")), None):
-            raise ConfigError(
-                f"{output} holds {other}, and is not a folder of token shards. Give a new folder."
-            )
-    elif identity is not None and record.get("identity") == identity and not overwrite:
-        return
-    elif any(map(_SHARD_FILE.fullmatch, paths)) and not overwrite:
-        raise ConfigError(
-            f"{output} holds shards of another tokenizer, other options or other data (a file that "
-            "was touched, or data in memory, counts as other). Give a new folder, or --overwrite "
-            "to delete them."
-        )
-    # In this order, a kill leaves nothing that vouches for a file which is gone.
-    for path in (MANIFEST, RESUME, *filter(_SHARD_FILE.fullmatch, paths)) if record else ():
-        storage.delete(storage.join(output, path))
-    write_record(output, identity, {})
+_LEFTOVER = re.compile(r"\.[0-9a-f]{16}\.partial")
 
 
 def check_shared(output: str, executor: Executor) -> None:
-    probe = partial(storage.stat, storage.join(output, RUN_RECORD))
-    for node, found in executor.on_other_nodes(probe).items():
+    storage.write_bytes(probe := storage.join(output, STAGING, os.urandom(8).hex()), b"")
+    seen = executor.on_other_nodes(partial(storage.stat, probe))
+    storage.delete(probe)
+    for node, found in seen.items():
         if not found:
             raise ConfigError(f"Node {node} does not share the output {output}. {SHARING_ADVICE}")
 
 
-def write_record(output: str, identity: str | None, details: dict[str, Any]) -> None:
-    head = {"format": _FORMAT, "version": _VERSION, "isotok": __version__, "identity": identity}
-    _write_json(storage.join(output, RUN_RECORD), head | details)
+def require_replaceable(output: str, record: Record, paths: Iterable[str]) -> None:
+    """Raise ConfigError unless each path is free, or holds a file of the set's own."""
+    listed, discarded = record.paths, set(record.discarded)
+
+    def check(path: str) -> None:
+        if path in record.small_files and path not in discarded:
+            require_own(output, path, has_hash(record.small_files[path]), "has been edited")
+        else:
+            require_own(output, path, lambda file: path in listed, "is not a file of this set")
+
+    _each(output, check, paths)
 
 
-def finish(output: str, manifest: dict[str, Any]) -> None:
-    """Remove what killed workers had half written, and declare the folder complete."""
-    for path in filter(_LEFTOVER.fullmatch, _paths(output)):
-        storage.delete(storage.join(output, path))
-    _write_json(storage.join(output, MANIFEST), manifest)
+def publish(
+    output: str, old: Record, new: Record, moves: Mapping[str, str], small: Mapping[str, bytes]
+) -> None:
+    """Turn the set of `old` into that of `new`.
+
+    `moves` has the staged path of each new file of a shard, and `small` the content of all others.
+    """
+    place = partial(storage.join, output)
+    new = replace(new, small_files={path: sha256(content) for path, content in small.items()})
+    found = storage.list_files(output, lambda folder: not os.path.islink(folder))
+    present = {file.path.removeprefix(output).lstrip("/") for file in found}
+    intact = present - set(old.discarded)
+    same = {p for p in intact & small.keys() if old.small_files.get(p) == new.small_files[p]}
+    changed = {*moves, *(small.keys() - same), *(old.paths - new.paths)}
+    changed |= {MANIFEST} if changed else set()
+    require_replaceable(output, old, changed)
+
+    if discarded := sorted(changed & present):
+        replace(new, discarded=discarded).save(output)
+        storage.delete(place(MANIFEST))
+        _each(output, lambda path: storage.delete(place(path)), discarded)
+    _tidy(output, changed)
+    new.save(output)
+    _each(output, lambda path: storage.move(place(moves[path]), place(path)), moves)
+    for paths in (changed & small.keys() - {MANIFEST}, changed & {MANIFEST}):
+        _each(output, lambda path: storage.write_bytes(place(path), small[path]), paths)
+
+    storage.delete(place(STAGING))
+    for path in present:
+        if _LEFTOVER.fullmatch(os.path.basename(path)):  # A killed run had half written it.
+            storage.delete(place(path))
 
 
-def _read_record(output: str) -> dict[str, Any] | None:
-    with suppress(FileNotFoundError, ValueError):
-        record = json.loads(storage.read_bytes(storage.join(output, RUN_RECORD)))
-        if isinstance(record, dict) and record.get("format") == _FORMAT:
-            return record
-    return None
+def _tidy(output: str, changed: set[str]) -> None:
+    """On a disk, set aside Megatron's caches of shards that are gone, and remove empty folders.
+
+    Megatron finds a cache by the shard's path alone, so it would use it for the next shard there.
+    """
+    for path in () if storage.is_remote(output) else changed:
+        cache = os.path.join(output, path.removesuffix(".idx"), "cache")
+        if path.endswith(".idx") and os.path.isdir(cache):
+            os.rename(cache, f"{cache}.stale-{os.urandom(4).hex()}")
+        while path := os.path.dirname(path):
+            try:
+                os.rmdir(os.path.join(output, path))
+            except OSError:
+                break
 
 
-def _paths(output: str) -> list[str]:
-    return [file.path.removeprefix(output).lstrip("/") for file in storage.list_files(output)]
-
-
-def _is_there(output: str, file: dict[str, Any]) -> bool:
-    found = storage.stat(storage.join(output, file["path"]))
-    return found is not None and found.size == file["bytes"]
-
-
-def _write_json(path: str, data: dict[str, Any]) -> None:
-    storage.write_bytes(path, (json.dumps(data, indent=2) + "\n").encode())
+def _each(output: str, action: Callable[[str], object], paths: Iterable[str]) -> None:
+    """Call `action` on paths within the output. In a bucket, the calls run in parallel."""
+    files = {storage.File(storage.join(output, path), 0, ""): path for path in sorted(paths)}
+    list(storage.for_each(lambda file: action(files[file]), list(files)))

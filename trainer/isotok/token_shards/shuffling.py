@@ -26,14 +26,15 @@ from isotok.dataset.key_shuffle import KeyRange, KeyShuffle, even_ranges, partit
 from isotok.dataset.scanning import ShardReader
 from isotok.engine import Yields
 from isotok.engine.shuffle import Parts, map_partitions
-from isotok.token_shards.assignments import Assignment, Receipts
+from isotok.token_shards.assignments import Assignment, Receipts, Target
 from isotok.token_shards.disk_thread import DiskThread
 from isotok.token_shards.encoding import require_documents
-from isotok.token_shards.folder import Receipt, load_receipt, save_receipt
+from isotok.token_shards.receipts import Receipt, load_receipt, save_receipt
 from isotok.token_shards.writing import ShardWriter
 
 Keys = NDArray[np.uint64]
 
+_READING = -1  # The number of the receipt that says what was read.
 _POSITION_BITS = 38  # The rest of a place is the number of the assignment.
 
 
@@ -72,7 +73,7 @@ TextRanges = list[tuple[KeyRange[str, KeyedTexts], LongFiles]]
 
 
 class ShuffledAssignment(NamedTuple):
-    name: str
+    number: int
     size: int
     ranges: TextRanges
 
@@ -80,29 +81,32 @@ class ShuffledAssignment(NamedTuple):
 def write_shuffled(
     dataset: Dataset, assignments: Iterable[Assignment], writer: ShardWriter, stage: str, seed: int
 ) -> Receipts:
-    """A source gets as many token shards as it has assignments."""
-    return [
-        (source, receipt)
+    """A source gets as many ranges of keys as it has assignments."""
+    return {
+        (source, number): receipt
         for source, own in groupby(assignments, lambda assignment: assignment.source)
-        for receipt in _write_source(dataset, list(own), writer, stage, seed)
-    ]
+        for number, receipt in _write_source(dataset, list(own), writer, stage, seed).items()
+    }
 
 
 def _write_source(
     dataset: Dataset, assignments: list[Assignment], writer: ShardWriter, stage: str, seed: int
-) -> list[Receipt]:
-    executor, source = dataset.executor, assignments[0].source
-    names = [*(assignment.name for assignment in assignments), f"{assignments[0].folder}/read"]
-    *found, reading = executor.map(partial(load_receipt, writer.output), names)
-    receipts = [receipt for receipt in found if receipt]
-    if reading and all(found):
-        return [*receipts, reading]
+) -> dict[int, Receipt]:
+    executor, source, target = dataset.executor, assignments[0].source, assignments[0].target
+    wanted = [_READING, *(one.number for one in assignments if target.wants(one.number))]
+    found = executor.map(partial(load_receipt, writer.output), map(target.name, wanted))
+    receipts = {number: receipt for number, receipt in zip(wanted, found, strict=True) if receipt}
+    if len(receipts) == len(wanted):
+        return receipts
 
     size, count = sum(assignment.size for assignment in assignments), map_partitions(executor)
     long_files: LongFiles = []
     task = partial(_key_documents, seed, Parts.all(count))
     scan = dataset.scan_items(assignments, size, task, "Reading", long_files.extend)
-    receipts.append(save_receipt(writer.output, names[-1], Receipt([], scan.reports[source])))
+    receipts[_READING] = reading = Receipt([], scan.reports[source])
+    save_receipt(writer.output, target.name(_READING), reading)
+    if target.is_by_group and not target.is_settled:
+        target = target._replace(is_by_group=target.grouping.differ(reading.report.bytes))
     shuffle = KeyShuffle[str, KeyedTexts](scan.shuffle, count, executor, dataset.progress)
 
     long_files.sort(key=lambda entry: entry[0])
@@ -112,14 +116,13 @@ def _write_source(
         ranges = shuffle.between(low, high)
         return [(one, long_files[_in(long_keys, one.low, one.high)]) for one in ranges]
 
-    bounds = even_ranges(0, KEYS, len(found))
     left = [
-        ShuffledAssignment(name, size // len(found), key_ranges(*bound))
-        for name, bound, receipt in zip(names[:-1], bounds, found, strict=True)
-        if not receipt
+        ShuffledAssignment(number, size // len(assignments), key_ranges(*bound))
+        for number, bound in enumerate(even_ranges(0, KEYS, len(assignments)))
+        if target.wants(number) and number not in receipts
     ]
-    size_left = sum(one.size for one in left)
-    dataset.scan_items(left, size_left, partial(_write_sorted, writer), stage, receipts.extend)
+    write = partial(_write_sorted, writer, target)
+    dataset.scan_items(left, sum(one.size for one in left), write, stage, receipts.update)
     return receipts
 
 
@@ -129,11 +132,11 @@ def _in(keys: Keys, low: int, high: int) -> slice:
     return slice(int(start), int(stop))
 
 
-def _keys(seed: int, folder: str, places: Keys) -> Keys:
+def _keys(seed: int, label: str, places: Keys) -> Keys:
     """Rounds of SplitMix64's finalizer, each step of which can be undone."""
     keys = places
     for round in range(2):
-        keys = keys + np.uint64(xxh3_64_intdigest(f"{seed} {folder} {round}".encode()))
+        keys = keys + np.uint64(xxh3_64_intdigest(f"{seed} {label} {round}".encode()))
         keys = (keys ^ keys >> 30) * np.uint64(0xBF58476D1CE4E5B9)
         keys = (keys ^ keys >> 27) * np.uint64(0x94D049BB133111EB)
         keys ^= keys >> 31
@@ -153,17 +156,15 @@ def _keyed(
 ) -> Iterator[tuple[str, KeyedTexts]]:
     """Give each document its key. Documents that are read in parts go to `long_files`."""
     for assignment in assignments:
-        # The folder's split and number tell sources apart. A name must not change the order.
-        label = assignment.folder.partition("-")[0]
-        place = assignment.number << _POSITION_BITS
+        target, place = assignment.target, assignment.number << _POSITION_BITS
         for found in chain.from_iterable(_documents(reader, one) for one in assignment.shards):
             count = 1 if isinstance(found, Shard) else len(found.documents)
-            keys = _keys(seed, label, np.arange(place, place + count, dtype=np.uint64))
+            keys = _keys(seed, target.label, np.arange(place, place + count, dtype=np.uint64))
             place += count
             if isinstance(found, Shard):
                 long_files.append((int(keys[0]), found))
-            else:
-                yield found.group, KeyedTexts(keys, found.documents)
+            elif target.grouping.keeps(found.group):
+                yield found.group if target.is_by_group else "", KeyedTexts(keys, found.documents)
 
 
 def _documents(reader: ShardReader, shard: Shard) -> Iterator[Batch | Shard]:
@@ -187,25 +188,30 @@ def _documents(reader: ShardReader, shard: Shard) -> Iterator[Batch | Shard]:
 
 
 def _write_sorted(
-    writer: ShardWriter, reader: ShardReader, assignments: Iterable[ShuffledAssignment]
-) -> Yields[Any, list[Receipt]]:
+    writer: ShardWriter,
+    target: Target,
+    reader: ShardReader,
+    assignments: Iterable[ShuffledAssignment],
+) -> Yields[Any, dict[int, Receipt]]:
     yield from ()
-    receipts = []
+    receipts = {}
     with DiskThread() as disk:
-        for name, _, ranges in assignments:
-            receipt = Receipt(writer.write(disk, name, partial(_in_key_order, reader, ranges)))
-            disk.later(save_receipt, writer.output, name, receipt)
-            receipts.append(receipt)
+        for number, _, ranges in assignments:
+            name, batches = target.name(number), _in_key_order(reader, ranges, target.is_by_group)
+            receipts[number] = Receipt(writer.write(disk, name, batches, target.is_by_group))
+            disk.later(save_receipt, writer.output, name, receipts[number])
     return receipts
 
 
-def _in_key_order(reader: ShardReader, ranges: TextRanges) -> Iterator[Batch]:
+def _in_key_order(reader: ShardReader, ranges: TextRanges, is_by_group: bool) -> Iterator[Batch]:
     for key_range, long_files in ranges:
         low, high, held = key_range.low, key_range.high, key_range.load()
+        if len(held) > 1 and not is_by_group:
+            held = {"": KeyedTexts.concat(list(held.values()))}
         groups = {group: held.pop(group).sorted() for group in list(held)}
         for stop, shard in [*long_files, (high, None)]:
-            if low < stop:
-                batches = (Batch(own.between(low, stop), g) for g, own in groups.items())
-                yield from interruptible(even_out(batches))
+            batches = (Batch(own.between(low, stop), g) for g, own in groups.items() if low < stop)
+            yield from interruptible(even_out(batches))
             yield from reader.read(shard) if shard else ()
             low = stop
+        del groups, batches  # The next range must not be loaded beside this one.

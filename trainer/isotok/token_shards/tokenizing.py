@@ -1,37 +1,48 @@
-"""A tokenizer and a corpus in, a folder of token shards out."""
+"""A tokenizer and a corpus in, a set of token shards out."""
 
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_64_hexdigest
 
 from isotok import storage
+from isotok.common import machine
 from isotok.config import ConfigLike
-from isotok.config.sources import Source
-from isotok.corpus import Corpus, ReadReport
-from isotok.dataset import DataConfig, Dataset, select
+from isotok.config.run import Run
+from isotok.corpus import Corpus
+from isotok.dataset import DataConfig
+from isotok.dataset.checks import check_selection
+from isotok.dataset.selection import fitted_run
 from isotok.engine import open_executor
+from isotok.engine.opening import uses_ray
 from isotok.errors import ConfigError, InputError
-from isotok.progress import Progress, warn
+from isotok.output_folder.locking import exclusive
+from isotok.progress import Progress
 from isotok.progress.lines import python_progress
 from isotok.storage.files import refuse_credentials
 from isotok.token_shards import folder, manifest
-from isotok.token_shards.assignments import Receipts, assign, write_in_order
-from isotok.token_shards.encoding import NOT_DOCUMENTS, EncodingPipeline
-from isotok.token_shards.options import ShardLayout, ShardOptions, input_size, layout_for
-from isotok.token_shards.shuffling import write_shuffled
+from isotok.token_shards.encoding import NOT_DOCUMENTS, guarding
+from isotok.token_shards.growth import Member, compare
+from isotok.token_shards.options import (
+    ShardLayout,
+    ShardOptions,
+    input_size,
+    layout_for,
+    tokenizer_name,
+)
+from isotok.token_shards.record import Record, load_record
+from isotok.token_shards.staging import Staging
+from isotok.token_shards.summary import summarize
 from isotok.token_shards.writing import ShardWriter
 from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
 
 DATA_CONFIG = TypeAdapter(DataConfig)
 
-_VALIDATION_INPUT = (
-    16  # A validation shard covers this many times the input, as little is held out.
-)
+# A task's cache of words and its buffers for the disk; and the least that it needs for text.
+_ENCODER_MEMORY, _TEXT_MEMORY = 100_000_000, 64_000_000
 
 
 class Tokenizing(NamedTuple):
@@ -44,6 +55,9 @@ class Tokenizing(NamedTuple):
     overwrite: bool
 
     def layout(self) -> ShardLayout:
+        """How documents will be stored. What cannot work is refused here, before text is read."""
+        if all(source.weight == 0 for source in self.data.sources):
+            raise ConfigError("Every part of the corpus has `weight: 0`. Give one a weight.")
         if any(source.format == "counts" for source in self.data.sources):
             raise InputError(NOT_DOCUMENTS)
         return layout_for(self.tokenizer, self.options)
@@ -61,7 +75,7 @@ def tokenize(
     end_token: str | None = None,
     dtype: str | None = None,
     input_per_shard: int | str | None = None,
-    add_special_tokens: bool = False,
+    add_special_tokens: bool = True,
     parse_special_tokens: bool = False,
     tokenizer_name: str | None = None,
     overwrite: bool = False,
@@ -69,7 +83,7 @@ def tokenize(
     """Encode a corpus into shards for pretraining, and return their manifest.
 
     The files are the same on every run. A run that was interrupted resumes when it is repeated,
-    unless its data is in memory.
+    unless its data is in memory. If `output` holds a set already, only new sources are encoded.
 
     Args:
         tokenizer: A `Tokenizer`, or a path or hub name that `Tokenizer.load` takes.
@@ -83,15 +97,16 @@ def tokenize(
         end_token: The token that separates documents. By default, the `eos` token.
         dtype: The integer type of the token ids. By default, the smallest that holds them.
         input_per_shard: The bytes of input, as stored, for each shard, such as `"256MB"`. By
-            default, about 1/64 of the corpus, from 16 MiB to 1 GiB.
+            default, about 1/64 of each source, from 16 MiB to 1 GiB.
         add_special_tokens: Add the tokens of the tokenizer's template, such as a leading `bos`.
-        parse_special_tokens: Encode a special token's spelling in the text as that token.
+        parse_special_tokens: Encode a control token's spelling in the text as that token.
         tokenizer_name: The tokenizer's name in the manifest and in datatrove's metadata. By
-            default, its fingerprint.
-        overwrite: Delete the shards in `output`, and start again.
+            default, the path of the set's copy for `datatrove`, and otherwise its fingerprint.
+        overwrite: Encode again what differs from the set in `output`, and delete the old shards.
 
     Raises:
-        ConfigError: An option is invalid, or `output` holds other files or another run's shards.
+        ConfigError: An option is invalid, or `output` is in use, holds other files or holds a
+            set that differs.
         InputError: The tokenizer or the text cannot be read.
 
     >>> tokenizer = isotok.train(corpus="data", vocab_size=500, preset="gpt2")
@@ -131,85 +146,80 @@ def output_path(output: str | os.PathLike[str] | None) -> str:
 
 
 def run_tokenizing(work: Tokenizing, progress: Progress) -> dict[str, Any]:
+    """Encode the sources that the set lacks, and then bring its other files up to date."""
     tokenizer, config, output, options, overwrite = work
-    writer = ShardWriter(output, tokenizer, work.layout())
-    config = replace(config, sources=tuple(_grouped_if_weighed(s, config) for s in config.sources))
-    corpus = replace(config.writing(output).plan(progress), whole_documents=True)
-    size = input_size(options, corpus.size)
-    settings = manifest.describe_settings(tokenizer, writer.layout, options.shuffle, size)
-    identity = _identity(settings, config, corpus)
-    folder.claim(output, identity, overwrite)
-    if config.deduplicate_lines:
-        warn(
-            "`deduplicate_lines` cuts repeated lines out of documents, which leaves gaps in the "
-            "text that a model learns from. To keep documents whole, give "
-            "--set deduplicate_lines=false, with --overwrite or a new folder."
+    layout, name = work.layout(), tokenizer_name(tokenizer, options, output)
+    config = _for_a_model(config, progress)
+    corpus = config.writing(output).plan(progress)
+    settings = _settings(work, layout)
+    if (found := storage.stat(output)) and not found.is_folder:
+        raise ConfigError(f"{output} is a file. Give a folder for the shards.")
+
+    with exclusive(output, wait=False) as confirm_lock:
+        old = load_record(output)
+        members = compare(old, settings, config, corpus, output, overwrite)
+        new = Record(settings, [member.stored for member in members])
+        writer = ShardWriter(output, guarding(tokenizer, layout.end_token), layout)
+        staging = Staging(members, settings, options, writer)
+        if kept := sum(len(member.stored.shards) - len(member.lost) for member in members):
+            progress.note(f"Kept {kept:,} shards from an earlier run")
+        if any(member.is_read for member in members):
+            folder.require_replaceable(output, old, old.paths - new.paths)  # Before the long work.
+            if not old.paths:
+                Record().save(output)  # This marks the folder as a set's.
+            with open_executor(_fitted(fitted_run(config.run, corpus)), progress) as executor:
+                folder.check_shared(output, executor)
+                staging.run(config, corpus, executor, progress)
+        _check_selection(members, config, corpus)
+        result = manifest.describe(tokenizer, name, settings, members, config.balance)
+        confirm_lock()
+        folder.publish(
+            output, old, new, staging.moves, manifest.small_files(output, result, tokenizer)
         )
-
-    def write(dataset: Dataset, split: str, size: int, stage: str) -> Receipts:
-        assignments = assign(dataset, split, size)
-        if options.shuffle is None:
-            return write_in_order(dataset, assignments, writer, stage)
-        return write_shuffled(dataset, assignments, writer, stage, options.shuffle)
-
-    with open_executor(config.run, progress) as executor:
-        folder.check_shared(output, executor)
-        # What de-duplication chose is saved beside the receipts, so that resuming skips that too.
-        reading = {"shard_size": size, "work_dir": storage.join(output, folder.RESUME)}
-        selection = replace(config, run=config.run.model_copy(update=reading))
-        dataset = select(selection, corpus, EncodingPipeline(tokenizer), executor, progress)
-        splits = {"train": write(dataset, "train", size, "Tokenizing")}
-        reports = _reports(splits["train"], len(config.sources))
-        mixture = dataset.mixture(reports)
-        if not mixture.parts:
-            raise InputError(
-                "The corpus holds no text. Check its paths, `field`, and any options that select."
-            )
-        if config.holdout:
-            rest = dataset.held_out()
-            stage = "Tokenizing the holdout"
-            splits["validation"] = write(rest, "validation", size * _VALIDATION_INPUT, stage)
-        folder.write_record(output, identity, dataset.describe(reports, mixture))
-
-    result = settings | manifest.describe_shards(splits, config.sources, mixture)
-    folder.finish(output, result)
-    _report_result(output, result, splits, progress)
+    summarize(output, result, tokenizer, [source.label for source in corpus.sources], progress)
     return result
 
 
-def _grouped_if_weighed(source: Source, config: DataConfig) -> Source:
-    """Drop `group_by` unless groups have weights, since grouping reorders the documents."""
-    is_weighed = config.balance or source.balance or isinstance(source.weight, dict)
-    return source if is_weighed else source.model_copy(update={"group_by": None})
+def _for_a_model(config: DataConfig, progress: Progress) -> DataConfig:
+    """The config without the keys that alter documents for the sake of learning a tokenizer."""
+    if config.deduplicate_lines:
+        progress.note("Documents are kept whole: `deduplicate_lines` is only for training.")
+    return replace(config, deduplicate_lines=False, huggingface=False)
 
 
-def _identity(settings: dict[str, Any], config: DataConfig, corpus: Corpus) -> str | None:
-    """A hash of all that decides the shards, or None if some data is in memory."""
-    if corpus.size is None:
-        return None
-    # Folders of shards store this hash, so a key that cannot change the shards must stay out of it.
-    no_effect = {"run", "outputs", "is_sampled", "whole_documents"}
-    keys = DATA_CONFIG.dump_python(config, mode="json", exclude_unset=True, exclude=no_effect)
-    files = [(file.path, file.size, file.version) for file in corpus.files]
-    return xxh3_128_hexdigest(json.dumps([settings, keys, files], sort_keys=True).encode())
+def _fitted(run: Run) -> Run:
+    """The run for threads, with the encoders' memory taken out of its budget."""
+    if uses_ray(run):
+        return run
+    usable = machine.usable_memory(run.memory)
+    fitting = max(usable // (_ENCODER_MEMORY + _TEXT_MEMORY), 1)
+    workers = min(run.workers or machine.cores(), fitting)
+    left = max(usable - workers * _ENCODER_MEMORY, usable // 8)
+    return run.model_copy(update={"workers": workers, "memory": int(machine.budget_for(left))})
 
 
-def _reports(receipts: Receipts, sources: int) -> list[ReadReport]:
-    reports = [ReadReport() for _ in range(sources)]
-    for source, receipt in receipts:
-        reports[source] += receipt.report
-    return reports
+def _check_selection(members: list[Member], config: DataConfig, corpus: Corpus) -> None:
+    """Check all sources, the stored ones too, so that a set that grows fares as a new one does."""
+    stored = [member.stored for member in sorted(members, key=lambda member: member.position)]
+    duplicates = {number: one.reading.get("duplicates", 0) for number, one in enumerate(stored)}
+    check_selection(corpus, config.holdout, [one.report for one in stored], duplicates)
 
 
-def _report_result(
-    output: str, result: dict[str, Any], splits: dict[str, Receipts], progress: Progress
-) -> None:
-    receipts = [receipt for own in splits.values() for _, receipt in own]
-    if reused := sum(len(receipt.shards) for receipt in receipts if receipt.is_reused):
-        progress.note(f"Kept {reused:,} of {len(result['shards']):,} shards from an earlier run")
-    for split, sizes in result["splits"].items():
-        if sizes["documents"]:
-            counts = "{tokens:,} tokens in {documents:,} documents".format(**sizes)
-            progress.note(f"Wrote {storage.join(output, split)}: {counts}")
-        else:
-            warn("`holdout` set nothing aside. Raise it, or set `unit` for plain text.")
+def _settings(work: Tokenizing, layout: ShardLayout) -> dict[str, Any]:
+    """All that a set's sources must have in common."""
+    tokenizer, config, _, options, _ = work
+    control = () if layout.parse_special_tokens else sorted(tokenizer.parsed.control_tokens)
+    return {
+        "tokenizer": tokenizer.fingerprint,
+        "control_tokens": xxh3_64_hexdigest(ascii(control).encode()),
+        "format": layout.format,
+        "dtype": layout.dtype,
+        "end_token": layout.end_token,
+        "ids_before": list(layout.before),
+        "ids_after": list(layout.after),
+        "parse_special_tokens": layout.parse_special_tokens,
+        "shuffle": options.shuffle,
+        "input_per_shard": options.input_per_shard and input_size(options, None),
+        "holdout": config.holdout and float(config.holdout),
+        "deduplicate": config.deduplicate,
+    }

@@ -1,40 +1,29 @@
-"""Writes the documents of one assignment as token shards, and hashes each file on the way."""
+"""Writes the documents of one assignment as pieces, and hashes each file on the way."""
 
 import hashlib
 import io
-import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
-from xxhash import xxh3_64_hexdigest
 
 from isotok import storage
 from isotok.corpus import Batch
+from isotok.token_shards import spool
 from isotok.token_shards.disk_thread import DiskThread
 from isotok.token_shards.encoding import DocumentEncoder
 from isotok.token_shards.formats import Append, ShardFiles, Tokens, format_named
 from isotok.token_shards.options import ShardLayout
+from isotok.token_shards.receipts import Piece
 from isotok.tokenizer import Tokenizer
 
-# Input can hold far more than its stored size suggests. A shard ends with the document that takes
-# it to either limit, so that its index fits in memory and its count in llm.c's header.
-MOST_TOKENS, MOST_DOCUMENTS = 2**30, 2**21
-_GROUPS_AT_ONCE = 32  # Each has open files. More groups take another pass over the text.
+# Input can hold far more than its stored size suggests, and an index must fit in memory.
+MOST_DOCUMENTS = 2**21
 
-
-@dataclass
-class TokenShard:
-    prefix: str
-    """Its path within the output, less the suffix."""
-    group: str
-    documents: int = 0
-    tokens: int = 0
-    files: list[dict[str, Any]] = field(default_factory=list)
-    """The path, bytes and sha256 of each."""
+_OpenPiece = Callable[[Piece], AbstractContextManager[Append]]
 
 
 @dataclass(frozen=True)
@@ -44,89 +33,85 @@ class ShardWriter:
     layout: ShardLayout
 
     def write(
-        self, disk: DiskThread, name: str, read: Callable[[], Iterable[Batch]]
-    ) -> list[TokenShard]:
-        """Encode the batches of `read` into a shard named `name`, or one for each group."""
-        written: list[TokenShard] = []
-        has_more = True
-        while has_more:
-            done, has_more = {shard.group for shard in written}, False
-            encoders: dict[str, DocumentEncoder] = {}
-            with ExitStack() as stack:
-                for batch in read():
-                    group = batch.group
-                    if group not in done and group not in encoders:
-                        if len(encoders) == _GROUPS_AT_ONCE:
-                            has_more = True
-                            continue
-                        series = stack.enter_context(_Series(self, disk, name, group, written))
-                        encoders[group] = DocumentEncoder(self.tokenizer, self.layout, series.add)
-                    if group in encoders:
-                        encoders[group].add(batch)
-                for encoder in encoders.values():
-                    encoder.finish()
-        return sorted(written, key=lambda shard: shard.prefix)
+        self, disk: DiskThread, name: str, batches: Iterable[Batch], is_by_group: bool
+    ) -> list[Piece]:
+        """Encode batches into a piece in the shards' format, or into a spool of each group's."""
+        if not is_by_group:
+            open_piece = partial(open_files, disk, self.output, self.layout)
+            return self._encode(name, (("", batch) for batch in batches), open_piece)
+        whole = Piece(name, "")
+        with _create(disk, self.output, whole, spool.SUFFIX) as sink:
+            shared = spool.Spool(sink)
+            pieces = self._encode(name, ((batch.group, batch) for batch in batches), shared.open)
+            shared.flush()
+        for piece in pieces:
+            piece.files = whole.files
+        return pieces
+
+    def _encode(
+        self, name: str, batches: Iterable[tuple[str, Batch]], open_piece: _OpenPiece
+    ) -> list[Piece]:
+        encoders: dict[str, DocumentEncoder] = {}
+        series: dict[str, _Series] = {}
+        full_at = format_named(self.layout.format).full_at
+        with ExitStack() as stack:
+            for group, batch in batches:
+                if group not in encoders:
+                    series[group] = stack.enter_context(_Series(name, group, open_piece, full_at))
+                    encoders[group] = DocumentEncoder(
+                        self.tokenizer, self.layout, series[group].add
+                    )
+                encoders[group].add(batch)
+            for encoder in encoders.values():
+                encoder.finish()
+        return [piece for group in sorted(series) for piece in series[group].pieces]
+
+
+def open_files(
+    disk: DiskThread, output: str, layout: ShardLayout, piece: Piece
+) -> AbstractContextManager[Append]:
+    """Open a piece in the shards' format. Its `files` are filled in as they close."""
+    files = ShardFiles(partial(_create, disk, output, piece), np.dtype(layout.dtype))
+    return format_named(layout.format).open(files)
 
 
 class _Series(ExitStack):
-    """The shards of one group: nearly always one. It holds the files of the one that is open."""
+    """The pieces of one group: nearly always one. It holds the files of the piece that is open."""
 
-    def __init__(
-        self,
-        writer: ShardWriter,
-        disk: DiskThread,
-        name: str,
-        group: str,
-        written: list[TokenShard],
-    ):
+    def __init__(self, name: str, group: str, open_piece: _OpenPiece, full_at: int) -> None:
         super().__init__()
-        folder, _, stem = name.rpartition("/")
-        self._prefix = f"{folder}/{folder_name(group)}/{stem}" if group else name
-        self._writer, self._disk, self._group, self._written = writer, disk, group, written
-        self._open: tuple[TokenShard, Append] | None = None
-        self._count = 0
+        self._name, self._group, self._open_piece, self._full_at = name, group, open_piece, full_at
+        self._append: Append | None = None
+        self.pieces: list[Piece] = []
 
     def add(self, tokens: Tokens) -> None:
         ids, ends = tokens
         while len(ids) or len(ends):
-            shard, append = self._open = self._open or self._start()
+            if self._append is None:
+                self.pieces.append(Piece(f"{self._name}-{len(self.pieces)}", self._group))
+                self._append = self.enter_context(self._open_piece(self.pieces[-1]))
+            piece = self.pieces[-1]
             last = min(
-                int(ends.searchsorted(MOST_TOKENS - shard.tokens)),
-                MOST_DOCUMENTS - shard.documents - 1,
+                int(ends.searchsorted(self._full_at - piece.tokens)),
+                MOST_DOCUMENTS - piece.documents - 1,
             )
             is_full = last < len(ends)
             cut = int(ends[last]) if is_full else len(ids)
-            append(Tokens(ids[:cut], ends[: last + 1]))
-            shard.tokens += cut
-            shard.documents += min(last + 1, len(ends))
+            self._append(Tokens(ids[:cut], ends[: last + 1]))
+            piece.tokens += cut
+            piece.documents += min(last + 1, len(ends))
             ids, ends = ids[cut:], ends[last + 1 :] - cut
             if is_full:
                 self.close()
-                self._open = None
-
-    def _start(self) -> tuple[TokenShard, Append]:
-        prefix = f"{self._prefix}_{self._count:04}" if self._count else self._prefix
-        shard = TokenShard(prefix, self._group)
-        self._count += 1
-        self._written.append(shard)
-        layout = self._writer.layout
-        create = partial(_create, self._disk, self._writer.output, shard)
-        files = ShardFiles(create, np.dtype(layout.dtype), layout.tokenizer_name)
-        return shard, self.enter_context(format_named(layout.format).open(files))
-
-
-def folder_name(text: str) -> str:
-    """A folder name that is unique to `text`, and safe on any filesystem and in a shell."""
-    plain = re.sub(r"[^a-z0-9_]+", "-", text.lower()).strip("-")[:40]
-    return text if plain == text else f"{plain or 'x'}.{xxh3_64_hexdigest(text.encode())}"
+                self._append = None
 
 
 @contextmanager
-def _create(disk: DiskThread, output: str, shard: TokenShard, suffix: str) -> Iterator["_Hashing"]:
-    path = shard.prefix + suffix
+def _create(disk: DiskThread, output: str, piece: Piece, suffix: str) -> Iterator["_Hashing"]:
+    path = piece.prefix + suffix
     with disk.create(storage.join(output, path)) as append:
         yield (sink := _Hashing(append))
-    shard.files.append({"path": path, "bytes": sink.size, "sha256": sink.hash.hexdigest()})
+    piece.files.append({"path": path, "bytes": sink.size, "sha256": sink.hash.hexdigest()})
 
 
 class _Hashing(io.RawIOBase):

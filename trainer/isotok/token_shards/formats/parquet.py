@@ -7,7 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from isotok.token_shards.formats import Append, ShardFiles, ShardFormat, Tokens
+from isotok import storage
+from isotok.errors import first_line
+from isotok.token_shards.formats import (
+    Append,
+    Manifest,
+    ShardFiles,
+    ShardFormat,
+    StoredShard,
+    Tokens,
+)
 
 _SCHEMA = pa.schema([("input_ids", pa.list_(pa.int32())), ("document", pa.int64())])
 _GROUP_TOKENS = 2**21
@@ -48,4 +57,25 @@ def _open(files: ShardFiles) -> Iterator[Append]:
         groups.write_while(1)
 
 
-FORMAT = ShardFormat(_open, {"int32": 2**31})
+def _read(shard: StoredShard) -> Iterator[Tokens]:
+    """A document ends where a row starts the next, since it may take several rows."""
+    previous = 0
+    with storage.open_input(f"{shard.prefix}.parquet") as stream:
+        try:
+            file = pq.ParquetFile(stream, page_checksum_verification=True)
+            for group in range(file.num_row_groups):
+                table = file.read_row_group(group, use_threads=False).cast(_SCHEMA)
+                rows, numbers = table["input_ids"].combine_chunks(), table["document"].to_numpy()
+                starts = rows.offsets.to_numpy()[:-1][np.diff(numbers, prepend=previous) != 0]
+                yield Tokens(rows.flatten().to_numpy(), starts.astype(np.int64))
+                previous = numbers[-1]
+        except (pa.ArrowException, OSError, ValueError) as error:
+            raise shard.fault(".parquet", first_line(error)) from None
+    yield Tokens(np.empty(0, shard.dtype), np.zeros(1, np.int64))
+
+
+def _usage(folder: str, manifest: Manifest) -> list[str]:
+    return [f"Read the column input_ids of the Parquet files in {storage.join(folder, 'train')}."]
+
+
+FORMAT = ShardFormat(_open, _read, {"int32": 2**31}, _usage)

@@ -1,0 +1,48 @@
+"""`isotok show`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from isotok.common.formatting import printable
+from isotok.errors import InputError
+
+SetTokenizer = Annotated[
+    str | None,
+    typer.Option(
+        "--tokenizer",
+        metavar="PATH",
+        help="The tokenizer of a set of token shards that holds no copy of it, as those of 0.2.0.",
+    ),
+]
+
+
+def show(
+    folder: Annotated[
+        str, typer.Argument(metavar="SHARDS", help="The folder or bucket that `tokenize` wrote.")
+    ],
+    document: Annotated[
+        int | None,
+        typer.Option(min=0, metavar="N", help="Print only this document. The first is 0."),
+    ] = None,
+    tokenizer: SetTokenizer = None,
+) -> None:
+    """Print the documents in token shards as text, with their special tokens.
+
+    Example: isotok show shards --document 0
+    """
+    from isotok.token_shards.stored import ShardSet
+
+    shards = ShardSet.open(folder)
+    decode = shards.tokenizer(tokenizer).decode
+    total = sum(shard.documents for shard in shards.manifest.shards)
+    if document is not None and document >= total:
+        raise InputError(f"{folder} has {total:,} documents. Give --document 0 to {total - 1}.")
+    for number, shard, ids in shards.documents(document or 0):
+        text = decode(ids, keep_special_tokens=True)
+        if document is None:
+            print(printable(f"--- Document {number}: {len(ids):,} tokens in {shard.prefix}"))
+        print(printable(text) if sys.stdout.isatty() else text)
+        if document is not None:
+            break
