@@ -95,6 +95,7 @@ CHOSEN = {
     "sizes-superwords": {"vocab_size": [700, 900], "superwords": {"after": 600, "max_words": 2}},
     "pad": {"vocab_size": 3000, "min_frequency": 9, "on_shortfall": "pad"},
     "shortfall": {"preset": "words", "vocab_size": 9000, "min_frequency": 2},
+    "no-shortfall": {"on_shortfall": "error"},
     "rare-words": {"min_word_count": 3, "max_token_length": 5},
     "alphabet": {"preset": "bert-cased", "limit_alphabet": 90, "initial_alphabet": ["ÿ€", "#"]},
     "prefix": {"pre_tokenizer": _step("Whitespace"), "continuing_subword_prefix": "@@"},

@@ -16,6 +16,20 @@ def test_its_output_is_reproduced(release, folder):
     assert "is reproduced" in call("reproduce", folder).out
 
 
+@pytest.mark.parametrize("name", ["shortfall", "no-shortfall", "pad", "junk"])
+def test_a_changed_default_does_not_keep_it_from_being_reproduced(latest, name):
+    assert "is reproduced" in call("reproduce", f"chosen/{name}").out
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "value"),
+    [("sizes-wordpiece", "preset", "bert"), ("scripts", "decoder", "null")],
+)
+def test_a_config_that_is_now_refused_is_reproduced_with_the_line_named(latest, name, key, value):
+    assert f"`{key}: {value}`" in call("reproduce", f"chosen/{name}", expect=2).err
+    assert "is reproduced" in call("reproduce", f"chosen/{name}", f"--set={key}={value}").out
+
+
 def test_a_file_that_changed_since_0_1_0_is_named(stored, monkeypatch):
     monkeypatch.chdir(stored("0.1.0")[0])
     said = call("reproduce", "chosen/roles", expect=1).out

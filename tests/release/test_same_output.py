@@ -10,16 +10,22 @@ from tests.release import builds, configs, following, user
 pytestmark = [pytest.mark.release, pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")]
 
 
-def assert_same_files(ours, released):
-    expected = hashes_in(Path(released))
+OTHER_MANIFEST = ("junk", "no-shortfall")
+"""The manifest now has only a hash of `forbidden_tokens`, and omits `on_shortfall: error`."""
+
+
+def assert_same_files(ours, released, has_other_manifest=False):
+    expected, found = hashes_in(Path(released)), hashes_in(ours)
     assert expected
-    assert hashes_in(ours) == expected
+    if has_other_manifest:
+        assert found.pop("manifest.json") != expected.pop("manifest.json")
+    assert found == expected
 
 
 @pytest.mark.parametrize("name", configs.ALL_CHOSEN)
 def test_a_chosen_config(latest, name, tmp_path):
     following.train(configs.ALL_CHOSEN[name], tmp_path)
-    assert_same_files(tmp_path, f"chosen/{name}")
+    assert_same_files(tmp_path, f"chosen/{name}", name in OTHER_MANIFEST)
 
 
 @pytest.mark.parametrize("number", range(configs.RANDOM_CONFIGS))

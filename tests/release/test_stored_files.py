@@ -132,7 +132,7 @@ def test_pickled_configs_equal_new_ones_and_train(latest, tmp_path):
     old = unpickle("configs")
     for name, keys in configs.ALL_CHOSEN.items():
         assert old[name] == user.load(configs.complete(keys)), name
-    for name in ("unimax", "roles", "parity-text", "extend-split", "sizes-superwords", "junk"):
+    for name in ("unimax", "roles", "parity-text", "extend-split", "sizes-superwords", "sampled"):
         isotok.train(old[name], output=tmp_path / name)
         assert hashes_in(tmp_path / name) == hashes_in(Path("chosen", name))
 

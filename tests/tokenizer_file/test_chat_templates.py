@@ -66,6 +66,13 @@ def test_verify_tries_the_template_of_any_folder(tmp_path, template):
     assert "chat_template" in checks(outcome, "failed" if template in BROKEN else "ok")
 
 
+def test_an_inherited_template_keeps_its_tokens():
+    keys = {"corpus": ["ab"], "vocab_size": 258, "like": with_template(CHATML)}
+    with pytest.raises(isotok.ConfigError, match=r"spells '<\|im_start\|>'"):
+        train(None, special_tokens=["<|im_end|>"], **keys)
+    assert train(None, special_tokens=["<|im_start|>", "<|im_end|>"], **keys).chat_template
+
+
 def test_the_tokens_that_a_template_spells():
     template = "{% for m in messages %}{{ '<|' + m.role + '|>' }}{% endfor %}{{ x and '<think>' }}"
     tokens = {"special_tokens": ["<|user|>", "<|other|>"], "added_tokens": ["<think>"]}

@@ -87,6 +87,10 @@ def test_a_token_that_would_decode_as_other_text_is_refused(keys, token):
     assert round_trip(train(**keys | accepted), token) != token
 
 
+def test_wordpiece_needs_a_split_into_words():
+    assert "as '<unk>'" in refusal(preset="gemma", model="wordpiece")
+
+
 def test_a_required_token_keeps_the_text_that_an_added_one_would_lose():
     assert "required_tokens" in refusal(added_tokens=["café"])
     tokenizer = train(required_tokens=["café"])

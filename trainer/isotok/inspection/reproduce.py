@@ -67,6 +67,8 @@ def _config(record: RecordedRun, path: str, overrides: Iterable[str]) -> Config:
     draft = record.draft(path)
     if record.format_version == 1 and not record.config.get("compat"):
         draft.put(("allow_private_tokens",), True, path)  # As it was before the key existed.
+    if record.format_version == 1 and "on_shortfall" not in record.config:
+        draft.put(("on_shortfall",), "warn", path)  # The default at that time.
     for override in overrides:
         draft.override(override)
     if isinstance(hashed := draft.data.get("forbidden_tokens"), dict) and "sha256" in hashed:
@@ -128,6 +130,8 @@ def _is_same_run(stored: Provenance, new: Provenance) -> bool:
     if not stored.record or stored.record.format_version > 1:
         return False
     options = {k: v for k, v in new.manifest["options"].items() if k != "allow_private_tokens"}
+    if stored.record.config.get("on_shortfall") == "error":  # They recorded this too.
+        options["on_shortfall"] = "error"
     return stored.manifest == new.manifest | {"options": options}
 
 

@@ -10,8 +10,8 @@ from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
 from isotok.output_folder.ownership import require_spared
 from isotok.output_folder.publishing import check_output, check_spares_base, size_folders
 from isotok.progress import Progress, warn
-from isotok.tokenizer_file import load_check
-from isotok.tokenizer_file.chat_templates import check_chat_templates
+from isotok.tokenizer_file import TokenizerFile, load_check
+from isotok.tokenizer_file.chat_templates import check_chat_templates, spelled_tokens
 from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER
 from isotok.training.building import assemble
 from isotok.training.holdout_file import check_holdout_file
@@ -30,12 +30,7 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
         check_spares_base(config.extend.base if config.extend else config.like, place)
         require_spared([config.chat_template or ""], [storage.join(place, CHAT_TEMPLATE)])
     stand_in = assemble(recipe, _smallest(recipe))
-    if recipe.config.chat_template:
-        try:
-            check_chat_templates(stand_in, is_new=True)
-        except InputError as error:
-            message = f"{error} `chat_template: null` trains without one."
-            raise recipe.config.error(("chat_template",), message) from None
+    _check_chat_template(recipe, stand_in)
     files = stand_in.to_files()
     for name in recipe.config.export:
         files |= exports.render(name, stand_in, progress)
@@ -57,6 +52,25 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
             raise ConfigError(f"This pipeline cannot be loaded: {refusal}. Change that step.")
         warn(f"This pipeline may load only in tokenizers 0.23: {refusal}.")
     check_round_trip(recipe)
+
+
+def _check_chat_template(recipe: Recipe, stand_in: TokenizerFile) -> None:
+    """Try a template that the config sets. An inherited one must keep the tokens that it spells."""
+    config, without = recipe.config, "`chat_template: null` trains without a template."
+    if config.chat_template:
+        try:
+            check_chat_templates(stand_in, is_new=True)
+        except InputError as error:
+            raise config.error(("chat_template",), f"{error} {without}") from None
+    elif recipe.original and stand_in.chat_template:
+        old_tokens = {token.content for token in recipe.original.added}
+        has_lost = not old_tokens <= stand_in.ids.keys()
+        if has_lost and (lost := spelled_tokens(recipe.original) - stand_in.ids.keys()):
+            raise config.error(
+                ("special_tokens" if config.special_tokens is not None else "added_tokens",),
+                f"The chat template of {recipe.original.origin} spells {min(lost)!r}, which this "
+                f"list leaves out. Add it, or set another template. {without}",
+            )
 
 
 def _smallest(recipe: Recipe) -> Numbering:

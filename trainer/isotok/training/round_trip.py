@@ -21,7 +21,12 @@ from isotok.training.building import assemble
 from isotok.training.numbering import Numbering
 
 _WORDS = "one two"
-_TEXTS = (_WORDS, "one, two\nthree  4", f"a{string.punctuation} éяक中😀\t{string.digits}")
+_TEXTS = (
+    _WORDS,
+    "one, two\nthree  4",
+    f"a{string.punctuation} éяक中😀\t{string.digits}",
+    " ".join([_WORDS] * 13),  # WordPiece gives up on over 100 characters that nothing splits.
+)
 _CAN_LOSE_TEXT = {
     "like", "model", "normalizer", "pre_tokenizer", "decoder", "byte_fallback", "added_tokens",
     "continuing_subword_prefix", "end_of_word_suffix", "special_tokens",
