@@ -1,7 +1,9 @@
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
 
 #include "python/buffers.hpp"
 #include "scan/automaton.hpp"
@@ -12,6 +14,7 @@
 #include "text/character_map.hpp"
 #include "text/edges.hpp"
 #include "text/grapheme_map.hpp"
+#include "text/long_runs.hpp"
 #include "text/normal_form.hpp"
 #include "text/token_matcher.hpp"
 
@@ -94,6 +97,16 @@ std::unique_ptr<Scanner> automaton_scanner(span<const uint8_t> classes,
   return make_automaton_scanner({classes, backward, forward, drops_text}, vector);
 }
 
+void construct_for_long_runs(LongRunScanner* self, const Scanner& fast, const Scanner& exact,
+                             const std::vector<std::pair<std::vector<uint32_t>, uint16_t>>& given) {
+  std::vector<LongRunScanner::Limit> limits;
+  for (const auto& [members, length] : given) {
+    if (length == 0) throw std::invalid_argument("a limit is at least 1");
+    limits.push_back({CharacterSet(members), length});
+  }
+  new (self) LongRunScanner(fast, exact, std::move(limits));
+}
+
 // TooManySteps may come out of any loop that is given a scanner, so it is translated for all.
 void blame_the_config(const std::exception_ptr& thrown, void*) {
   try {
@@ -151,6 +164,12 @@ void bind_splitters(nb::module_& module) {
   nb::class_<Scanner>(module, "Scanner").def_prop_ro("instruction_set", &Scanner::instruction_set);
   nb::class_<PatternScanner, Scanner>(module, "PatternScanner")
       .def(nb::init<const Matcher&, bool, bool>(), "matcher"_a, "keeps_matches"_a, "keeps_rest"_a);
+  nb::class_<ScannerPair, Scanner>(module, "ScannerPair")
+      .def(nb::init<const Scanner&, const Scanner&>(), "outer"_a, "inner"_a, nb::keep_alive<1, 2>(),
+           nb::keep_alive<1, 3>());
+  nb::class_<LongRunScanner, Scanner>(module, "LongRunScanner")
+      .def("__init__", &construct_for_long_runs, "fast"_a, "exact"_a, "limits"_a,
+           nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>());
   nb::enum_<Class>(module, "CharacterClass", nb::is_arithmetic())
       .value("LETTER", kLetter)
       .value("NUMBER", kNumber)

@@ -134,6 +134,8 @@ class AutomatonScanner final : public Scanner {
     Bytes at = block.next, marks = block.marks + (at - block.begin);
     size_t begins = begun, ends = ended;  // Local copies can stay in registers.
     for (const Bytes end = block.end; begins < WordBatch::kTarget && at < end; marks += 64) {
+      // The processor would not fetch the next block by itself, since no loop reads toward it.
+      __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(at) + kBlock + 128));
       begins += Windows::template write_marked<Mark::kBegins>(marks, at, batch.begins + begins);
       if (drops_text_) {
         ends += Windows::template write_marked<Mark::kEnds>(marks, at, batch.own_ends + ends);

@@ -2,12 +2,11 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 namespace isotok {
@@ -47,17 +46,17 @@ class Transducer {
 
   // Replaces the states with the distinct states that these bytes lead them to.
   void follow(std::vector<State>& states, const uint8_t* in, size_t size) const {
-    for (; size; --size, in += kStep) {
-      std::bitset<kMostStates> seen;
+    for (; size && states.size() > 1; --size, in += kStep) {
+      bool seen[kMostStates];
+      std::fill_n(seen, table_.size() / 256, false);
       size_t kept = 0;
       for (const State state : states) {
-        const size_t next = step(table_.data(), state, *in) / 256;
-        states[kept] = next * 256;
-        kept += !seen[next];
-        seen[next] = true;
+        states[kept] = step(table_.data(), state, *in) & kStateBits;
+        kept += !std::exchange(seen[states[kept] / 256], true);
       }
       states.resize(kept);
     }
+    for (; size; --size, in += kStep) states[0] = step(table_.data(), states[0], *in) & kStateBits;
   }
 
  private:

@@ -12,7 +12,7 @@ from isotok.text.split_options import SplitOptions
 from isotok.text.splits import LINE_PATTERNS
 from tests.helpers.published_splits import SPLITS, THREES_FROM_THE_RIGHT
 from tests.text import random_patterns, samples
-from tests.text.loader import counted, in_bulk, loader
+from tests.text.loader import assert_cuts_are_safe, counted, in_bulk, loader
 from tests.text.test_patterns import split
 from tests.text.test_scanners import random_texts
 
@@ -20,12 +20,13 @@ KNOWN = {
     **SPLITS,
     **{f"lines-{digits}": [pattern] for digits, pattern in LINE_PATTERNS.items()},
     "options": [SplitOptions(3, "right", case=True, max_run=16).pattern],
+    "long runs": [SplitOptions(max_run=120).pattern],
 }
 
 
 def is_compiled(pipeline):
     """Whether the pipeline ends with one automaton, and not with the matcher."""
-    return type(pipeline.segments(Strings.of([])).scanner).__name__ == "Scanner"
+    return type(pipeline.segments(Strings.of([])).scanner).__name__ in ("Scanner", "LongRunScanner")
 
 
 def assert_same_words(steps, texts, monkeypatch):
@@ -45,9 +46,23 @@ def test_known_splits_are_compiled_and_give_the_same_words(name, monkeypatch):
     steps = [split(pattern) for pattern in KNOWN[name]]
     pipeline = Pipeline(None, steps)
     assert is_compiled(pipeline)
-    assert len(pipeline.steps()) == (2 if name.startswith("510 digits") else 1)
+    assert len(pipeline.steps()) == 1
     texts = list(random_texts(3, 200))
     assert_same_words(steps, [*texts, "".join(texts[:60]), "1" * 1100 + "a"], monkeypatch)
+    assert assert_cuts_are_safe(pipeline, ["a 12", *(text[:40] for text in texts[:15])]) > 0
+
+
+@pytest.mark.parametrize("name", [name for name in SPLITS if name.startswith("Threes")])
+def test_a_look_ahead_over_digits_leaves_cuts_before_spaces(name):
+    pipeline = Pipeline(None, [split(pattern) for pattern in SPLITS[name]])
+    assert pipeline.find_cut(b"define LIMIT 1000", 1, 17) == len("define")
+
+
+@pytest.mark.parametrize("last", [[], ["Whitespace"]], ids=["alone", "in a chain"])
+def test_runs_around_a_large_count(last, monkeypatch):
+    runs = [c * length for c in "7٣" for length in (49, 50, 51, 99, 100, 101, 201)]
+    texts = ["é " * (place // 3) + "x" * (place % 3) + r for r in runs for place in (0, 1, 98, 101)]
+    assert_same_words([split(r"\p{N}{1,100}"), *last], [*texts, "", "a 1"], monkeypatch)
 
 
 def random_chains(count):
@@ -71,6 +86,7 @@ def test_random_chains_of_random_patterns(monkeypatch):
         compiled += is_compiled(pipeline) and len(pipeline.steps()) == 1
         texts = random_patterns.texts(seed, 40)
         assert_same_words(steps, [*texts, "".join(texts)], monkeypatch)
+        assert_cuts_are_safe(pipeline, texts[:3])
     assert compiled > 30
 
 

@@ -9,6 +9,7 @@
 #include "text/character_map.hpp"
 #include "text/edges.hpp"
 #include "text/grapheme_map.hpp"
+#include "text/long_runs.hpp"
 #include "text/normal_form.hpp"
 #include "text/token_matcher.hpp"
 
@@ -159,7 +160,7 @@ void check_token_matcher() {
 
 void check_text() {
   const bool one = below(2), other = below(2);
-  switch (below(9)) {
+  switch (below(10)) {
     case 0:
       return check_rewriter(Prefixer(random_text(kAlphabet, 2), random_ranges()));
     case 1:
@@ -180,6 +181,13 @@ void check_text() {
       return check_grapheme_map();
     case 7:
       return check_normal_form();
+    case 8: {
+      const PatternScanner first(random_matcher(false), one, true);
+      const PatternScanner second(random_matcher(false), true, other);
+      const ScannerPair both(first, second);
+      const LongRunScanner::Limit limit{CharacterSet(random_ranges()), ptrdiff_t(1 + below(9))};
+      return check_scanner(LongRunScanner(first, both, {limit}), one && other);
+    }
     default:
       return check_token_matcher();
   }

@@ -16,8 +16,10 @@ class SplitChain(Splitter):
         self._splitters = splitters
         self._automaton = automaton
 
-    @property
+    @cached_property
     def scanner(self) -> _core.Scanner:
+        if self._automaton.needs_fallback:
+            return self._automaton.with_fallback(filter(None, (s.scanner for s in self._splitters)))
         return self._automaton.scanner
 
     @cached_property
@@ -25,6 +27,7 @@ class SplitChain(Splitter):
         return [part for splitter in self._splitters for part in splitter.on_regex]
 
     def judge_cuts(self, gaps: Gaps) -> None:
+        gaps.split(self._automaton.splits_between(gaps.before, gaps.after))
         for splitter in self._splitters:
             splitter.judge_cuts(gaps)
 
@@ -44,6 +47,7 @@ def _joined(splitters: Sequence[Splitter]) -> Sequence[Splitter]:
         last = splitters[start:]
         if all(splitter.rules for splitter in last):
             rules = (rule for splitter in last for rule in splitter.rules)
-            if automaton := Automaton.of(*rules):
+            automaton = Automaton.of(*rules)
+            if automaton and (not automaton.needs_fallback or all(s.scanner for s in last)):
                 return [*splitters[:start], SplitChain(last, automaton)]
     return splitters

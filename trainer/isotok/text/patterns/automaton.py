@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 from isotok import _core
 from isotok.text.patterns.alphabet import Alphabet
 from isotok.text.patterns.bimachine import DROPPED, STARTS, Bimachine, Rule
+from isotok.text.patterns.long_runs import Limits, without_large_counts
 from isotok.text.patterns.transducer import NotCompilableError, Transducer
 from isotok.text.patterns.tree import OneOf, walk
+from isotok.text.unicode import Codes, Flags
 
 PORTABLE_VARIABLE = "ISOTOK_PORTABLE"
 """Set this environment variable to 1 to do without vector instructions."""
@@ -33,6 +35,8 @@ class Automaton:
     """Splits that are applied in turn, compiled into one scanner."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
+        self._limits: Limits = []
+        rules = [r._replace(tree=without_large_counts(r.tree, self._limits)) for r in rules]
         nodes = (node for rule in rules for node in walk(rule.tree))
         alphabet = Alphabet(node.members for node in nodes if isinstance(node, OneOf))
         if len(alphabet.examples) > _MOST_CLASSES:
@@ -57,11 +61,32 @@ class Automaton:
 
     @property
     def scanner(self) -> _core.Scanner:
+        """The scanner, which is right for all texts if `needs_fallback` is false."""
         if (vector := uses_vectors()) not in self._scanners:
             self._scanners[vector] = _core.automaton_scanner(
                 self._classes, self._backward, self._forward, self._drops_text, vector
             )
         return self._scanners[vector]
+
+    @property
+    def needs_fallback(self) -> bool:
+        """Whether the splits have large counts, which the automaton leaves out."""
+        return bool(self._limits)
+
+    def with_fallback(self, exact: Iterable[_core.Scanner]) -> _core.Scanner:
+        """A scanner that applies the `exact` ones in turn to a text that has a long run."""
+        limits = [(members.ravel().tolist(), length) for members, length in self._limits]
+        return _core.LongRunScanner(self.scanner, reduce(_core.ScannerPair, exact), limits)
+
+    def splits_between(self, before: Codes, after: Codes) -> Flags:
+        """Whether a word is sure to end between two characters, and a cut there changes none."""
+        if self.needs_fallback:
+            return np.zeros(len(before), np.bool_)
+        return self._safe_cuts[self._classes[before], self._classes[after]]
+
+    @cached_property
+    def _safe_cuts(self) -> Flags:
+        return self._machine.safe_cuts()
 
 
 def _backward_table(backward: Transducer, classes: NDArray[np.uint8]) -> NDArray[np.uint32]:

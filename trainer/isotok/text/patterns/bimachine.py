@@ -25,6 +25,7 @@ from isotok.text.patterns.transducer import (
     rows_as_bytes,
 )
 from isotok.text.patterns.tree import Node, can_be_empty
+from isotok.text.unicode import Flags
 
 STARTS, DROPPED = 1, 2
 """The forward transducer's outputs: a word or a dropped stretch starts here; this is dropped."""
@@ -68,6 +69,32 @@ class Bimachine(NamedTuple):
             NotCompilableError: If there is no such bimachine of a practical size.
         """
         return reduce(_compose, (_compile(rule, alphabet) for rule in rules))
+
+    def safe_cuts(self) -> Flags:
+        """For each two classes, whether a text may be cut between them with no word changed.
+
+        That is so if marking the second character as the start of a text changes no output, and no
+        state beyond the two characters, whatever states the transducers arrive in.
+        """
+        (states, notes), (targets, outputs) = self
+        classes = states.shape[1] // 2
+        safe = np.ones((classes, classes), np.bool_)
+        for kind in range(classes):
+            both = slice(2 * kind, 2 * kind + 2)
+            for row in {*map(tuple, np.hstack([states[:, both], notes[:, both]]).tolist())}:
+                uncut, cut = (
+                    np.vstack(
+                        [
+                            states[state],
+                            outputs[:, notes[state]],
+                            outputs[targets[:, notes[state]], note],
+                            targets[targets[:, notes[state]], note],
+                        ]
+                    )
+                    for state, note in (row[::2], row[1::2])
+                )
+                safe[:, kind] &= (uncut == cut).all(0).reshape(classes, 2).all(1)
+        return safe
 
     def minimized(self) -> Bimachine:
         """The same bimachine, with no two states and no two notes that mean the same."""

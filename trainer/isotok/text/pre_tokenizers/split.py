@@ -32,13 +32,19 @@ class Split(Splitter):
 
     @cached_property
     def scanner(self) -> _core.Scanner | None:
-        if automaton := Automaton.of(*self.rules):
+        automaton = self._automaton
+        if automaton and not automaton.needs_fallback:
             return automaton.scanner
         if self._pattern.can_be_empty or self._behavior not in ("Isolated", "Removed"):
             return None
         keeps_all = self._behavior == "Isolated"
         keeps_matches, keeps_rest = keeps_all or self._invert, keeps_all or not self._invert
-        return _core.PatternScanner(self._pattern.matcher, keeps_matches, keeps_rest)
+        matching = _core.PatternScanner(self._pattern.matcher, keeps_matches, keeps_rest)
+        return automaton.with_fallback([matching]) if automaton else matching
+
+    @cached_property
+    def _automaton(self) -> Automaton | None:
+        return Automaton.of(*self.rules)
 
     @property
     def on_regex(self) -> list[Step]:
@@ -74,6 +80,8 @@ class Split(Splitter):
         return pieces.split(bounds, owners[starts_word][kept])
 
     def judge_cuts(self, gaps: Gaps) -> None:
+        if self._automaton:
+            gaps.split(self._automaton.splits_between(gaps.before, gaps.after))
         gaps.pending &= ~self._pattern.reach.joins(gaps.before, gaps.after)
         gaps.split(self._always_splits(gaps.before, gaps.after))
         if self._behavior not in ("Isolated", "Removed"):
@@ -108,6 +116,8 @@ class Split(Splitter):
 
 
 class _OnRegex(Split):
+    _automaton = None
+
     def apply(self, pieces: Pieces) -> Pieces:
         return self._split_at(*self._pattern.on_regex.find(pieces.texts, pieces.is_token), pieces)
 
