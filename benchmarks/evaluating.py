@@ -1,8 +1,8 @@
 """The speed of `eval`, and what parity does to a mixture of many languages.
 
-    python -m benchmarks.evaluating DATA [speed|ratios]...
+    python -m benchmarks.evaluating DATA [speed|bulk|line_ends|ratios]...
 
-Both hold out one document in twenty of `prose`.
+`speed` and `ratios` hold out one document in twenty of `prose`.
 """
 
 import json
@@ -22,6 +22,8 @@ from isotok.evaluate.figures import figure
 from tests.release import builds
 
 OTHERS = ("bert", "t5", "llama2")
+TEXTS = {"prose": "prose/handbook.jsonl", "code": "code/part-00.jsonl"}
+BULK = [("multilingual", "code"), *((p, "prose") for p in ("multilingual", "qwen2", *OTHERS))]
 BOOSTS = {"km": 2.0, "el": 1.6, "ru": 1.4}
 
 
@@ -51,6 +53,32 @@ def speed(data: Path, scratch: Path) -> None:
         old, new = (run.seconds for run in in_turn(commands).values())
         rows.append((other, f"{old:.1f} s", f"{new:.1f} s", f"{old / new:.1f}"))
     print_table(("Beside the default preset", f"Time in {version}", "Time", "Times as fast"), rows)
+
+
+def bulk(data: Path, scratch: Path) -> None:
+    """The time of `eval` on enough text that start-up does not hide the cost of its figures."""
+    *_, version = builds.RELEASES
+    pythons = {"release": str(builds.interpreter(version)), "checkout": sys.executable}
+    rows = []
+    for preset, text in BULK:
+        path, output = data / TEXTS[text], scratch / f"{preset}-{text}"
+        corpus = {"path": path, "sample": 0.3}
+        isotok.train(corpus=corpus, preset=preset, vocab_size=16384, output=output)
+        arguments = ("-m", "isotok", "eval", output, "--data", path)
+        commands = {side: (python, *arguments) for side, python in pythons.items()}
+        old, new = (run.seconds for run in in_turn(commands).values())
+        rows.append((preset, text, f"{old:.2f} s", f"{new:.2f} s", f"{new / old:.2f}"))
+    print_table(("Preset", "Text", f"Time in {version}", "Time", "Ratio"), rows)
+
+
+def line_ends(data: Path, scratch: Path) -> None:
+    vary = {"split.newlines": ["joined", "apart"]}
+    keys = {"corpus": data / TEXTS["code"], "vocab_size": 32768, "holdout": 0.05}
+    rows = [
+        (one.name, figure(one.total, "broken_line_ends"), figure(one.total, "change"))
+        for one in isotok.sweep(keys, vary, output=scratch / "sweep").tokenizers
+    ]
+    print_table(("Split", "Broken line ends in code", "Change in tokens"), rows)
 
 
 def ratios(data: Path, scratch: Path) -> None:
@@ -89,7 +117,7 @@ def ratios(data: Path, scratch: Path) -> None:
     print("Bytes per token in plain training:", measured)
 
 
-PARTS = {part.__name__: part for part in (speed, ratios)}
+PARTS = {part.__name__: part for part in (speed, bulk, line_ends, ratios)}
 
 if __name__ == "__main__":
     run_parts(PARTS)

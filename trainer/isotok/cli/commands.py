@@ -12,7 +12,7 @@ import typer
 from typer.core import TyperGroup
 
 from isotok import __version__
-from isotok.cli.options import SUBMIT_TOKENIZE
+from isotok.cli.options import SUBMIT_SWEEP, SUBMIT_TOKENIZE
 
 # Each command's module and function, in the order of the work, which is the order of --help.
 _COMMANDS = {
@@ -23,6 +23,7 @@ _COMMANDS = {
     "count": ("count", "count"),
     "verify": ("verify", "verify"),
     "eval": ("eval", "evaluate"),
+    "sweep": ("sweep", "sweep"),
     "audit": ("audit", "audit"),
     "diff": ("diff", "diff"),
     "reproduce": ("reproduce", "reproduce"),
@@ -34,15 +35,21 @@ _COMMANDS = {
     "show": ("show", "show"),
     "submit": ("jobs", "submit"),
     SUBMIT_TOKENIZE: ("tokenize", "tokenize"),
+    SUBMIT_SWEEP: ("sweep", "sweep"),
     "jobs": ("jobs", "jobs"),
 }
+_SUBMITTED = {
+    SUBMIT_TOKENIZE: "Tokenize a corpus on a Ray cluster.",
+    SUBMIT_SWEEP: "Run a sweep on a Ray cluster, into a bucket or a shared folder.",
+}
+"""The help of the commands that run another command as a job."""
 
 
 class _Commands(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         """`submit tokenize` is one command, unless there is a config file of that name."""
-        if args[:2] == SUBMIT_TOKENIZE.split() and not os.path.isfile(args[1]):
-            args = [SUBMIT_TOKENIZE, *args[2:]]
+        if len(args) > 1 and (name := " ".join(args[:2])) in _SUBMITTED:
+            args = args if os.path.isfile(args[1]) else [name, *args[2:]]
         return super().resolve_command(ctx, args)
 
 
@@ -81,6 +88,5 @@ def make_app(first_argument: str = "") -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            help = "Tokenize a corpus on a Ray cluster." if name == SUBMIT_TOKENIZE else None
-            app.command(name, help=help)(command)
+            app.command(name, help=_SUBMITTED.get(name))(command)
     return app

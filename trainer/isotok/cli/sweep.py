@@ -1,0 +1,88 @@
+"""`isotok sweep`."""
+
+from typing import Annotated
+
+import typer
+
+from isotok.cli import data_options, options
+from isotok.cli.jobs import follow_submitted
+from isotok.errors import ConfigError
+from isotok.progress.terminal import open_progress
+
+
+def sweep(
+    context: typer.Context,
+    config: options.ConfigFile = None,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="'KEY=[A, B]'", help="The values to try for a config key; may repeat."
+        ),
+    ] = None,
+    output: options.Output = None,
+    overrides: options.Overrides = None,
+    corpus: options.CorpusPaths = None,
+    vocab_size: options.VocabSizes = None,
+    preset: options.PresetName = None,
+    data: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Evaluate on this text, not on the held-out text."),
+    ] = None,
+    group_by: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="Group --data by the values of this field.")
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The candidate to compare with. By default, the first."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    quote: Annotated[
+        bool, typer.Option("--quote", help="Put excerpts of the text in the report.")
+    ] = False,
+    address: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Run as a job on the Ray cluster with this dashboard."),
+    ] = None,
+    no_wait: Annotated[
+        bool, typer.Option("--no-wait", help="Print the job's id and exit.")
+    ] = False,
+    quiet: options.Quiet = False,
+) -> None:
+    """Train every combination of some options, and compare the results.
+
+    The output gets a folder for each candidate, and report.html. Run the command again after a
+    failure, and it trains only the candidates that are missing.
+
+    \b
+    Example:
+      isotok sweep config.yaml --set holdout=0.01 -o candidates \\
+        --vary 'preset=[multilingual, o200k]' --vary 'vocab_size=[32768, 65536]'
+    """
+    from isotok.evaluate.table import render_table
+    from isotok.training.sweeping import Sweep, run_sweep
+    from isotok.training.sweeping.candidates import parse_vary
+
+    is_job = address is not None or context.info_name == options.SUBMIT_SWEEP
+    if no_wait and not is_job:
+        raise ConfigError("--no-wait is for a job. Use `isotok submit sweep`.")
+    if as_json and is_job:
+        raise ConfigError("A job logs a table. For JSON, run `isotok eval --json` on its folders.")
+    if group_by and not data:
+        raise ConfigError("--group-by is for --data. For the corpus, set corpus.group_by.")
+    draft = options.draft_config(
+        config, overrides, corpus=corpus, vocab_size=vocab_size, preset=preset, output=output
+    )
+    text = data_options.data_config(None, data, None, group_by=group_by) if data else None
+    work = Sweep.of(draft.finish(needs_size=False), parse_vary(vary or ()), text, baseline, quote)
+    progress = open_progress(quiet)
+    if not is_job:
+        report = run_sweep(work, progress)
+        print(report.to_json() if as_json else render_table(report))
+        return
+    from isotok.jobs.client import send_sweep
+
+    job = send_sweep(work, address, progress)
+    if no_wait:
+        print(job.id)
+    else:
+        follow_submitted(job, progress)
