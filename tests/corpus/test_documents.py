@@ -191,6 +191,17 @@ def test_a_holdout_that_is_far_off_is_refused(tmp_path):
     assert 40 < len(count({"path": tmp_path, "unit": "line"}, holdout=0.1).held_out) < 80
 
 
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"max_bytes": 3}, "gives no text"), ({"weight": {"Private": 0}}, "no such group")],
+)
+def test_tokenize_checks_its_selection_as_training_does(tmp_path, tokenizer, options, cause):
+    path = save(tmp_path, "a.jsonl", as_jsonl([{"text": "a secret", "kind": "private"}]))
+    with pytest.raises(isotok.IsotokError, match=cause):
+        tokenized(tokenizer, {"path": path, "group_by": "kind", **options}, tmp_path / "out")
+    assert not list(tmp_path.glob("out/train/*/*"))
+
+
 def test_a_table_of_counts_is_never_held_out(tmp_path):
     words = {f"w{number}": 7 for number in range(50)}
     path = save(tmp_path, "a.tsv", "".join(f"{word}\t7\n" for word in words))

@@ -132,7 +132,6 @@ def test_a_file_with_several_names_counts_once(tmp_path):
     assert read(tmp_path).texts == ["a", "a", "b"]
 
 
-@pytest.mark.filterwarnings("ignore:.*both plain text")
 def test_beside_records_only_data_is_read(tmp_path):
     beside = dict.fromkeys(["README.md", "SHA256SUMS", "LICENSE.txt", "a.jsonl.md5"], "x" * 9000)
     fill(tmp_path, beside | {"a.jsonl": as_jsonl(ROWS[:8]), "fetch.py": "pass", "b.txt": "row 8"})

@@ -92,7 +92,6 @@ def test_only_a_split_of_equal_score_is_a_tie():
     assert not is_tie([2, 3, 1, 1], [1, 1, 3, 2], tokenizer)
 
 
-@pytest.mark.filterwarnings("ignore:.*both plain text")
 def test_samples_come_from_every_file_and_all_over_a_large_one(tmp_path):
     (folder := tmp_path / "texts").mkdir()
     corpora.write_jsonl(folder / "large.jsonl", [f"{row:06} " * 20 for row in range(5000)])

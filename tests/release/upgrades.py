@@ -40,7 +40,67 @@ _LLAMA = {
     ]
 }
 
+_MORE = "".join(f"more text, number {number}\n" for number in range(99))
+_RECORDS = '{"text": "one record"}\n'
+
+
+def _beside(*sources):
+    return {"corpus": ["docs.jsonl", *sources]}
+
+
 UPGRADES = {
+    "readme": Upgrade(
+        _beside("more"),
+        "list each as a source",
+        _beside("more/a.jsonl", "more/README.md"),
+        "43e161427dcf711d",
+        {"more/a.jsonl": _RECORDS, "more/README.md": _MORE},
+        is_refused=False,
+    ),
+    "splits": Upgrade(
+        _beside("more"),
+        "list each as a source",
+        _beside("more/train.txt", "more/test.txt"),
+        "8af175d056d1dbdb",
+        {"more/train.txt": "some text", "more/test.txt": _MORE},
+    ),
+    "json-as-text": Upgrade(
+        _beside("part-0"),
+        "`format",
+        _beside({"path": "part-0", "format": "text"}),
+        "642ea25d07818f3f",
+        {"part-0": '{"content": "a"}\n' * 99},
+    ),
+    "missing-field": Upgrade(
+        _beside("a.jsonl"),
+        "`on_error: skip`",
+        _beside({"path": "a.jsonl", "on_error": "skip"}),
+        "c38df3587851c963",
+        {"a.jsonl": _RECORDS * 99 + '{"content": "a"}\n'},
+    ),
+    "tsv-quotes": Upgrade(
+        _beside("a.tsv"),
+        "`quoting: true`",
+        _beside({"path": "a.tsv", "quoting": True}),
+        "a006f5840f588e1f",
+        {"a.tsv": "id\ttext\n" + '1\t"Hello."\n2\ta 5" nail\n' * 99},
+    ),
+    "empty-source": Upgrade(
+        _beside("a.txt"), "the source", _beside(), "8a69b1bcfb66e29d", {"a.txt": ""}
+    ),
+    "unknown-group": Upgrade(
+        {"corpus": {"path": "docs.jsonl", "group_by": "lang", "weight": {"none": 0}}},
+        "Remove the ",
+        {"corpus": {"path": "docs.jsonl", "group_by": "lang"}},
+        "8a69b1bcfb66e29d",
+    ),
+    "far-holdout": Upgrade(
+        {"corpus": "a.txt", "holdout": 0.001, "vocab_size": 270},
+        "remove `holdout`",
+        {"holdout": None},
+        "5b263a53ea99ab9f",
+        {"a.txt": _MORE},
+    ),
     "unigram": Upgrade(
         {"model": "unigram", "vocab_size": 600},
         "`preset: t5`",

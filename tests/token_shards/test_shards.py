@@ -156,8 +156,7 @@ def test_a_long_document_is_encoded_in_parts(preset, format, shuffle, tmp_path, 
         "encode_column",
         lambda self, text, **keys: encoded.append(len(text.content)) or encode(self, text, **keys),
     )
-    with pytest.warns(isotok.IsotokWarning, match="both plain text"):
-        tokenize(data, tmp_path / "out", preset, format, shuffle=shuffle)
+    tokenize(data, tmp_path / "out", preset, format, shuffle=shuffle)
     found = documents_in(tmp_path / "out")
     wanted = with_end(trained(preset), [TEXTS[0], longer, *TEXTS[1:3], long, TEXTS[3]])
     assert found == wanted if shuffle is None else sorted(found) == sorted(wanted)

@@ -121,8 +121,6 @@ def _warn_of_surprises(source: Source, listing: Listing, progress: Progress) -> 
         }
         for doubt in _unused_options(source, examples):
             warn(doubt)
-        if "text" in examples and len(examples) > 1:
-            warn(f"{source.label} holds both plain text and records, and all are read.")
 
 
 def _unused_options(source: Source, examples: dict[str, str]) -> Iterator[str]:
