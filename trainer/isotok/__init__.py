@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from isotok.jobs import list_jobs as list_jobs
     from isotok.jobs import submit as submit
     from isotok.progress import IsotokWarning as IsotokWarning
-    from isotok.pruning.prune import prune as prune
+    from isotok.pruning import prune as prune
     from isotok.token_shards import tokenize as tokenize
     from isotok.tokenizer import Tokenizer as Tokenizer
     from isotok.tokenizer.embeddings import transfer_embeddings as transfer_embeddings
