@@ -39,7 +39,12 @@ def test_a_set_is_replaced_only_when_asked_and_then_holds_the_same(
     step = {"add_special_tokens": False, "overwrite": True}
     monkeypatch.setitem(user.SHARD_SETS, name, step | user.SHARD_SETS[name])
     manifest = user.tokenize(name, copy)
-    assert manifest["sources"] == manifest_of(old)["sources"]
+    expected = manifest_of(old)["sources"]
+    if name == "llmc":  # Its groups are now folders beside each other, not inside the source's.
+        expected = [
+            row | {"folder": row["folder"].replace("source/", "source-")} for row in expected
+        ]
+    assert manifest["sources"] == expected
     listed = {file["path"] for shard in manifest["shards"] for file in shard["files"]}
     assert {path for path in result_in(copy) if path.startswith(("train", "valid"))} == listed
     arrange = sorted if manifest["shuffle"] else list
