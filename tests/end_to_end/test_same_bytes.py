@@ -16,6 +16,7 @@ import pytest
 import isotok
 from isotok.config.presets import PRESET_NAMES
 from isotok.text import scanners
+from isotok.text.patterns.automaton import Automaton
 from tests.helpers import corpora, golden
 
 each_config = pytest.mark.parametrize("name", golden.CONFIGS)
@@ -88,21 +89,24 @@ def test_golden_hashes(name, tmp_path):
     check(name, tmp_path, jsonl, {})
 
 
-def test_golden_hashes_come_from_the_vector_scanner(monkeypatch, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "owner"),
+    [("gpt2", scanners.Scanned), ("pattern", Automaton)],
+)
+def test_golden_hashes_come_from_the_vector_scanner(name, owner, monkeypatch, tmp_path):
     if platform.machine() in ("aarch64", "arm64"):
         expected = "neon"
     else:
         has_avx2 = pa.runtime_info().detected_simd_level in ("avx2", "avx512")
         expected = "avx2" if has_avx2 else "portable"
-    used = set()
-    named_scanner = scanners.named_scanner
+    used, scanner_of = set(), owner.scanner.fget
 
-    def noted(name):
-        used.add(named_scanner(name).instruction_set)
-        return named_scanner(name)
+    def noted(self):
+        used.add(scanner_of(self).instruction_set)
+        return scanner_of(self)
 
-    monkeypatch.setattr(scanners, "named_scanner", noted)
-    check("gpt2", tmp_path, jsonl, {})
+    monkeypatch.setattr(owner, "scanner", property(noted))
+    check(name, tmp_path, jsonl, {})
     assert used == {expected}
 
 
