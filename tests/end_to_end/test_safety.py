@@ -53,6 +53,9 @@ CASES = {
     "submit tokenize": [
         "submit tokenize BASE --data TEXT -o OUT --format llmc --end-token <end> --address ADDRESS"
     ],
+    "submit sweep": [
+        "submit sweep CONFIG --vary vocab_size=[420,440] --data TEXT -o OUT --address ADDRESS"
+    ],
     "jobs": ["jobs list --address ADDRESS"],
 }
 ASKED_FOR_TEXT = {

@@ -18,7 +18,6 @@ from isotok.progress import Progress, warn
 from isotok.storage import File
 
 _FILES_IN_SHARD = 2000
-_FILES_DESCRIBED = 1000
 
 
 @dataclass(frozen=True)
@@ -74,12 +73,7 @@ class Corpus:
                 **({"revision": listing.revision} if listing.revision else {}),
                 "file_count": len(listing.files),
                 "stored_bytes": sum(file.size for file in listing.files),
-                "files": [
-                    {"path": file.path, "bytes": file.size, "version": file.version}
-                    for file in listing.files[:_FILES_DESCRIBED]
-                ],
                 "skipped_file_count": len(listing.skipped),
-                "skipped_files": listing.skipped[:_FILES_DESCRIBED],
             }
             for source, listing in zip(self.sources, self.listings, strict=True)
         ]
