@@ -99,6 +99,11 @@ def test_splits_are_told_by_their_names(tmp_path, names):
         assert "several splits" in call(*command, "--corpus", tmp_path, expect=2).err
 
 
+def test_splits_are_found_among_other_records(tmp_path):
+    fill(tmp_path, {f"{name}.jsonl": as_jsonl(ROWS) for name in ("train", "test", "a", "b", "c")})
+    assert "several splits" in refusal(tmp_path)
+
+
 def test_titles_are_not_splits(tmp_path):
     names = ["the train.txt", "a test.txt", "train_robbery.txt", "test_pilot.txt", "other.txt"]
     assert read(fill(tmp_path, {name: name for name in names})).texts == sorted(names)

@@ -18,18 +18,19 @@ _PARTS_LISTED = 12
 
 
 def refuse_mixed(files: list[File], root: str) -> None:
-    """Refuse files that are mostly named for splits, if one split is for training and one not."""
+    """Refuse files that are named for splits, if one split is for training and another is not."""
     by_split = defaultdict(list)
     for file in files:
         # In a folder of articles, "train" and "test" are only words of their titles.
         if (match := _SPLIT.search(file.path, len(root))) and " " not in file.path[len(root) :]:
             by_split[match.lastgroup].append(file.path)
+    if "train" not in by_split or len(by_split) == 1:
+        return
+    named = [path for paths in by_split.values() for path in paths]
     data = [file for file in files if format_by_extension(file.path)] or files
-    if (
-        "train" in by_split
-        and len(by_split) > 1
-        and 2 * sum(map(len, by_split.values())) > len(data)
-    ):
+    # A text or JSON file may be one article, so such names count only if they are the rule.
+    are_tables = all(format_by_extension(path) not in (None, "text", "json") for path in named)
+    if are_tables or 2 * len(named) > len(data):
         order = [name for name in _SPLIT.groupindex if name in by_split]
         raise several_parts(root, "splits", [_glob_of(by_split[name], root) for name in order])
 
