@@ -75,6 +75,10 @@ def test_a_run_limited_to_a_prefix_lasts_through_passing_refusals(store, tmp_pat
     call("train", *options, "--vocab-size=300", "-o", f"{bucket}/team/out")
     store.on_request = None
     assert len(sent) > 20
+    written = [
+        file.path.rpartition("/team/out/")[2] for file in storage.list_files(f"{bucket}/team/out")
+    ]
+    assert written == sorted(os.listdir(tmp_path / "out"))
     for path in (tmp_path / "out").iterdir():
         if path.name != "run.json":
             assert storage.read_bytes(f"{bucket}/team/out/{path.name}") == path.read_bytes()

@@ -197,7 +197,6 @@ def test_34_mb_on_the_hub_take_at_most_20_requests(hub, monkeypatch, tmp_path, n
             "-o",
             tmp_path / "shards",
         )
-    print(len(hub.requests), "requests")
     assert len(content) > 34_000_000 and len(hub.requests) <= 20
 
 

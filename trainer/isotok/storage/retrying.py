@@ -30,7 +30,8 @@ def attempt(url: str, action: Callable[[stores.Store], T]) -> T:
         try:
             result = action(store)
         except PermissionError:
-            stores.discard(store)  # Its token may have expired or been revoked.
+            if not store.is_anonymous:
+                stores.discard(store)  # Its token may have expired or been revoked.
             raise
         _has_served.add(stores.root_of(url))
         return result

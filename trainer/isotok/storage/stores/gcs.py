@@ -42,7 +42,7 @@ _NO_CREDENTIALS = (
 class Gcs(Bucket):
     def __init__(self, bucket: str) -> None:
         credentials = _credentials()
-        self._is_anonymous = isinstance(credentials, AnonymousCredentials)
+        self.is_anonymous = isinstance(credentials, AnonymousCredentials)
         # The default session answers a 401 by refreshing, which anonymous credentials cannot do.
         session = AuthorizedSession(credentials, max_refresh_attempts=0)  # type: ignore[no-untyped-call]
         session.mount("https://", HTTPAdapter(pool_maxsize=_CONNECTIONS))
@@ -147,7 +147,7 @@ class Gcs(Bucket):
             if status == 404:
                 raise FileNotFoundError(url) from None
             if status in (401, 403):
-                if self._is_anonymous:
+                if self.is_anonymous:
                     raise denied(reason, _NO_CREDENTIALS) from None
                 raise denied(reason) from None
             if isinstance(error, RefreshError) and not (error.retryable or error.__cause__):

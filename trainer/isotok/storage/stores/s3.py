@@ -107,13 +107,19 @@ class S3(Bucket):
         self._call(lambda client: client.copy_file(_key(source), _key(destination)))
 
     def delete(self, url: str) -> None:
-        def remove(client: Any) -> None:
-            if client.get_file_info(_key(url)).type.name == "Directory":
-                client.delete_dir(_key(url))
-            else:
-                client.delete_file(_key(url))
+        def delete_file(key: str) -> None:
+            self._call(lambda client: client.delete_file(key))
 
-        self._call(remove)
+        if self._call(lambda client: client.get_file_info(_key(url))).type.name != "Directory":
+            delete_file(_key(url))
+            return
+        try:
+            self._call(lambda client: client.delete_dir(_key(url)))
+        except PermissionError:
+            # SeaweedFS lets only a key for the whole bucket delete many objects in one request.
+            for file in self.list_files(url, lambda _: True):
+                with suppress(FileNotFoundError):
+                    delete_file(_key(file.path))
 
     def _list(self, folder: str, recursive: bool) -> Any:
         from pyarrow.fs import FileSelector

@@ -18,6 +18,9 @@ class Store(ABC):
     and the remedy, and the next try gets a new client.
     """
 
+    is_anonymous = False
+    """Whether a search for credentials found none. It is slow, so the client is then kept."""
+
     @abstractmethod
     def stat(self, url: str) -> File | None: ...
 
