@@ -23,6 +23,15 @@ port=$((20000 + SLURM_JOB_ID % 10000))
 RAY_AUTH_TOKEN=$(python -c 'import secrets; print(secrets.token_hex(32))')
 export RAY_AUTH_TOKEN RAY_AUTH_MODE=token RAY_USAGE_STATS_ENABLED=0
 
+# Ray's own temporary folder belongs to whoever ran it first on a node, so each job gets another.
+# The paths of the sockets in it must be short. It stays after a failure, with Ray's logs.
+parent=${RAY_TMPDIR:-${TMPDIR:-/tmp}}
+((${#parent} <= 24)) || parent=/tmp
+RAY_TMPDIR=$(mktemp --dry-run "$parent/ray.XXXXXX")
+export RAY_TMPDIR
+on_every_node=(srun --overlap --mem=0 --nodes="$SLURM_JOB_NUM_NODES" --ntasks="$SLURM_JOB_NUM_NODES")
+"${on_every_node[@]}" mkdir --parents --mode=700 "$RAY_TMPDIR"
+
 # Ray and isotok are given the job's limits, or they would size themselves by the whole node.
 ray_options=(--block --num-cpus="$SLURM_CPUS_PER_TASK")
 train_options=(--set "run.address=$head:$port")
@@ -54,3 +63,4 @@ if ((others > 0)); then
 fi
 
 isotok train "$config" "${train_options[@]}" "${@:2}"
+timeout 60 "${on_every_node[@]}" rm -rf "$RAY_TMPDIR" || true # A node may have been lost.

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+import isotok
 from isotok.config import load
 from tests.cluster.nodes import (
     HeadPorts,
@@ -31,6 +33,7 @@ pytestmark = pytest.mark.infrastructure
 SCRIPT = Path(__file__).parents[2] / "jobs/slurm.sbatch"
 COMMANDS = Path(sys.executable).parent
 MIB = 1 << 20
+USERS = {"first": 61001, "second": 61002}  # They exist only on the test's hosts.
 
 # Slurm tracks processes by their parents, so it changes no control group of this machine.
 SLURM_CONF = """
@@ -66,6 +69,20 @@ exec {ray} "$@" --node-ip-address="$(hostname -i)" --resources='{{"TPU": 0}}' --
 """
 
 
+def open_to_users(host, scratch):
+    """On this host alone, let every user pass the folders above Python and isotok."""
+    needed = [sys.prefix, sys.base_prefix, os.path.realpath(sys.executable), isotok.__file__]
+    for folder in sorted({parent for path in needed for parent in Path(path).parents}):
+        if not folder.stat().st_mode & stat.S_IXOTH:
+            (view := Path(tempfile.mkdtemp(dir=scratch))).chmod(0o711)
+            for name in {
+                Path(p).relative_to(folder).parts[0] for p in needed if folder in Path(p).parents
+            }:
+                (view / name).mkdir()
+                host.run("mount", "--rbind", folder / name, view / name)
+            host.run("mount", "--rbind", view, folder)
+
+
 class Slurm:
     def __init__(self, s3):
         self.folder = Path(tempfile.mkdtemp(prefix="slurm", dir="/tmp"))  # Socket paths are short.
@@ -84,8 +101,13 @@ class Slurm:
         ports = " ".join(option for option in self.ports.options if "client" not in option)
         ray.write_text(RAY.format(ray=COMMANDS / "ray", ports=ports))
         ray.chmod(0o755)
+        self.folder.chmod(0o1777)  # It stands in for /tmp.
+        accounts = [f"{name}:x:{uid}:{uid}::{self.folder}:/bin/sh\n" for name, uid in USERS.items()]
+        (users := self.folder / "passwd").write_text("root:x:0:0::/:/bin/sh\n" + "".join(accounts))
         for number in (11, 12):
-            self.hosts.append(Host(number, self.folder, hidden=["/sys/fs/cgroup"]))
+            self.hosts.append(host := Host(number, self.folder, hidden=["/sys/fs/cgroup"]))
+            host.run("mount", "--bind", users, "/etc/passwd")
+            open_to_users(host, self.folder)
         for host, daemon in [(self.hosts[0], "slurmctld"), *((h, "slurmd") for h in self.hosts)]:
             self.daemons.append(subprocess.Popen([*host.enter, daemon, "-D"], env=self.environment))
         wait_until(self._is_idle, "Slurm to start")
@@ -127,10 +149,15 @@ def slurm(s3_server):
 
 
 @pytest.mark.parametrize(
-    ("nodes", "option", "limit"),
-    [(2, "--mem=4000", 4000 * MIB), (1, "--mem-per-cpu=3000", 3000 * MIB), (1, "--mem=0", None)],
+    ("user", "nodes", "option", "limit"),
+    [
+        ("first", 2, "--mem=4000", 4000 * MIB),
+        ("second", 1, "--mem-per-cpu=3000", 3000 * MIB),
+        ("first", 1, "--mem=0", None),
+    ],
 )
-def test_the_script_trains_inside_the_jobs_limit(slurm, project, s3, nodes, option, limit):
+def test_the_script_trains_inside_the_jobs_limit(slurm, project, s3, user, nodes, option, limit):
+    """The jobs follow each other on the same nodes, and their users take turns."""
     all_read, stores = threading.Event(), {}
 
     def wait_for_every_node(request):
@@ -148,14 +175,20 @@ def test_the_script_trains_inside_the_jobs_limit(slurm, project, s3, nodes, opti
         return not slurm.run("squeue", "--noheader")
 
     s3.on_request = wait_for_every_node
-    log = project.config.with_name("log")
+    log = slurm.folder / f"log{option}"
+    config = shutil.copy(project.config, slurm.folder)
+    as_user = ["setpriv", f"--reuid={USERS[user]}", f"--regid={USERS[user]}", "--clear-groups"]
     options = [f"--nodes={nodes}", "--cpus-per-task=1", option, f"--output={log}"]
-    job = slurm.run("sbatch", "--parsable", *options, SCRIPT, project.config).strip()
+    job = slurm.run(
+        *as_user, "sbatch", "--parsable", *options, shutil.copy(SCRIPT, slurm.folder), config
+    ).strip()
     try:
         wait_until(has_ended, "the job to end", 600)
     finally:
         all_read.set()
     assert "JobState=COMPLETED" in slurm.run("scontrol", "show", "job", job), log.read_text()
+    assert log.stat().st_uid == USERS[user]
+    assert not list(slurm.folder.glob("ray*/ray/session_*/sockets")), log.read_text()
     files, record = project.result(s3)
     assert files == project.expected
     assert len({request.sender for request in s3.requests if reads_corpus(request)}) == nodes
