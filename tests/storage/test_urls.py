@@ -242,7 +242,7 @@ def test_mirrors_that_give_a_file_different_versions(web, times):
 def test_a_private_or_unknown_dataset_is_named(hub, monkeypatch):
     hub.commit({"a.jsonl": CONTENT})
     assert "no such repository or revision" in refusal(f"{REPOSITORY}@none")
-    assert "must be 'namespace/name'" in refusal("hf://name")
+    assert "hf://name cannot be read: " in refusal("hf://name")
     hub.token = "secret"
     assert "set HF_TOKEN" in refusal(REPOSITORY)
     monkeypatch.setenv("HF_TOKEN", "secret")
