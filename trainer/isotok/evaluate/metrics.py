@@ -38,7 +38,7 @@ def text_figures(
         for name, row in rows.items()
     }
     spread = _ratio(max(costs.values()), min(costs.values())) if reference else None
-    total = _metrics(tally.total(), unit, spread, quote, baseline and baseline.total())
+    total = _metrics(tally.total(), unit, spread, quote, baseline.total() if baseline else None)
     # Translations of one text cost their tokens. Other texts differ in length, so go by the byte.
     sizes = {name: 1 if reference else row.whole[Count.BYTES] for name, row in rows.items()}
     gini = _gini([costs[name] / size for name, size in sizes.items() if size])

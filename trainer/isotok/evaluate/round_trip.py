@@ -55,10 +55,10 @@ class RoundTrip:
 
     def losses(self, batch: Batch, column: Column) -> list[Changed]:
         """The documents that do not come back as they were."""
-        found = []
+        found, lengths = [], np.diff(column.first).tolist()
         for row in self._doubtful(batch.documents, batch.continues, column):
             text = batch.documents[row].decode()
-            if column.first[row + 1] - column.first[row] > 2 * _FIRST_TOKENS:
+            if lengths[row] > 2 * _FIRST_TOKENS:
                 start = self._decode_row(batch, column, row, _FIRST_TOKENS).rstrip("\ufffd")
                 if not text.startswith(start[:-_CONTEXT]):
                     found.append(Changed(row, text, start, False))
@@ -79,13 +79,13 @@ class RoundTrip:
         decodings = self._normalized([loss.decoded for loss in losses], continues)
         rows = []
         for loss, text, normalized in zip(losses, texts, decodings, strict=True):
-            forms = loss.decoded.encode(), normalized
+            forms = [loss.decoded.encode(), normalized] if loss.is_whole else []
             # The end of a start is left out, since the text after it may normalize with it.
-            if not loss.is_whole and text.startswith(tuple(f[: -2 * _CONTEXT] for f in forms)):
+            if not forms and text.startswith(
+                (loss.decoded[:-_CONTEXT].encode(), normalized[: -2 * _CONTEXT])
+            ):
                 decoded = self._decode_row(batch, column, loss.row)
-                forms = decoded.encode(), *self._normalized([decoded], continues and not loss.row)
-            elif not loss.is_whole:
-                forms = ()
+                forms = [decoded.encode(), *self._normalized([decoded], continues and not loss.row)]
             if text not in forms:
                 rows.append(loss.row)
         return rows
@@ -93,7 +93,8 @@ class RoundTrip:
     def _normalized(self, texts: list[str], continues: bool) -> list[bytes]:
         assert self._normalizer is not None
         pieces, _, first, _ = self._normalizer.segments(Strings.of(texts), continues)
-        return [pieces.slice(*bounds).content.tobytes() for bounds in pairwise(first.tolist())]
+        data, bounds = pieces.data.tobytes(), pieces.offsets[first].tolist()
+        return [data[start:stop] for start, stop in pairwise(bounds)]
 
     def _decode_row(self, batch: Batch, column: Column, row: int, most: int | None = None) -> str:
         """Decode a document's ids, or only the first `most` of them."""

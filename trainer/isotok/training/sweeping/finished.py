@@ -9,7 +9,7 @@ from isotok.config.schema import is_template
 from isotok.corpus import Corpus
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, listed_files, sha256
 from isotok.progress import Progress
-from isotok.tokenizer import as_tokenizer
+from isotok.tokenizer import TokenizerLike, as_tokenizer
 from isotok.training.writing import Folders
 
 KEY = "inputs_sha256"
@@ -28,7 +28,7 @@ def hash_inputs(config: Config, corpus: Corpus) -> str | None:
         if text.size is None or not all(file.version for file in text.files):
             return None
         files += [(file.path, file.size, file.version) for file in text.files]
-    data = config.to_data() | {"run": None, "output": None}
+    data = {key: value for key, value in config.to_data().items() if key not in ("run", "output")}
     if config.like is not None:
         data["like"] = _hash_tokenizer(config.like)
     if config.extend:
@@ -38,7 +38,7 @@ def hash_inputs(config: Config, corpus: Corpus) -> str | None:
     return sha256(json.dumps([__version__, data, files]).encode())
 
 
-def _hash_tokenizer(source: object) -> dict[str, str]:
+def _hash_tokenizer(source: TokenizerLike) -> dict[str, str]:
     return {name: sha256(content) for name, content in as_tokenizer(source).files.items()}
 
 
