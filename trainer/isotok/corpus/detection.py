@@ -43,8 +43,8 @@ _WIDE_ASCII_BYTES = 4096
 _NULS = bytes(1024)
 _STRING = rb'"(?:[^"\\\r\n]|\\.)*+"'
 _JSON_START = re.compile(rb"\s*(?:(?:\[\s*)*\{\s*%s\s*:|\[\s*%s\s*[,\]])" % (_STRING, _STRING))
-_ARRAY_START = re.compile(rb"\s*\[\s*(?=\{)")
-_TWO_LINES = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
+_ARRAY_START = rb"\s*\[\s*(?=\{)"
+_TWO_LINES = rb"\s*\{[^\n]*\}\s*\n\s*\{"
 # An array, or an object whose first line leaves it open and whose second does not start another.
 _SPANS_LINES = re.compile(
     rb'\s*(?:\[\s*(?:[\[\]{"]|null|\Z)|\{[ \t]*[\r\n]'
@@ -87,14 +87,16 @@ def is_records(head: bytes) -> bool:
 
 def starts_as_table(head: bytes) -> bool:
     """Whether a file starts as JSON Lines or an array of objects does, and not as one object."""
-    return bool(_JSON_START.match(head) and (_ARRAY_START.match(head) or _TWO_LINES.match(head)))
+    return bool(
+        _JSON_START.match(head) and (re.match(_ARRAY_START, head) or re.match(_TWO_LINES, head))
+    )
 
 
 def starts_with_record(head: bytes, field: str) -> bool:
     """Whether a file starts with a JSON object that has the field, alone or in an array."""
     if not _JSON_START.match(head):
         return False
-    array, key = _ARRAY_START.match(head), field.partition(".")[0]
+    array, key = re.match(_ARRAY_START, head), field.partition(".")[0]
     text = head[array.end() if array else 0 :].decode(errors="replace").lstrip()
     try:
         return key in json.JSONDecoder().raw_decode(text)[0]
@@ -108,7 +110,7 @@ def _json_or_text(opened: InputFile, reading: Reading) -> str:
     """The format of a file that starts as JSON, though neither its name nor `format` says so."""
     path, head = opened.file.path, opened.head
     extension = extension_of(path)
-    if reading.is_source_code and extension and not _TWO_LINES.match(head):
+    if reading.is_source_code and extension and not re.match(_TWO_LINES, head):
         return "text"
     if extension in PROSE or extension in CODE:
         if not starts_with_record(head, reading.field) and not starts_as_table(head):

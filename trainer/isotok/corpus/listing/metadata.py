@@ -16,8 +16,9 @@ from isotok.corpus.listing.walking import Walk
 from isotok.errors import InputError
 from isotok.storage import File
 
-_DELTA_COMMIT = re.compile(r"\d{20}\.json")
-_FRONT_MATTER = re.compile(rb"\s*---\r?\n(.*?)\n---", re.DOTALL)
+# Few runs need these patterns, so they are not compiled at start-up.
+_DELTA_COMMIT = r"\d{20}\.json"
+_FRONT_MATTER = rb"(?s)\s*---\r?\n(.*?)\n---"
 _UNREAD_LOGS = {".hoodie": "a Hudi table", "_spark_metadata": "the output of a Spark stream"}
 _EXPORT = "Export its rows to Parquet in another folder, or pass them from Python."
 
@@ -73,7 +74,9 @@ def _parsing(path: str) -> Iterator[None]:
 def _delta_files(table: str) -> set[str]:
     """Replay the log of a Delta table, and return the files of its latest version."""
     log = storage.list_files(f"{table}/_delta_log", lambda folder: False)
-    commits = [file.path for file in log if _DELTA_COMMIT.fullmatch(os.path.basename(file.path))]
+    commits = [
+        file.path for file in log if re.fullmatch(_DELTA_COMMIT, os.path.basename(file.path))
+    ]
     if not commits or int(commits[-1][-25:-5]) != len(commits) - 1:
         raise _unread(table, "a Delta table whose log has been shortened")
     live: dict[str, Any] = {}
@@ -121,7 +124,7 @@ def _saved_split(path: str, files: list[File]) -> set[str]:
 
 def _by_dataset_card(card: str, files: list[File]) -> list[File]:
     """The files that the `configs` of a hub's dataset card name, which must be one split."""
-    header = _FRONT_MATTER.match(storage.read_bytes(card))
+    header = re.match(_FRONT_MATTER, storage.read_bytes(card))
     if not header or not re.search(rb"(?m)^configs:", header[1]):
         return files
     # Imported late, for a quick start on other folders.

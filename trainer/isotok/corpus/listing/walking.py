@@ -20,8 +20,8 @@ _CLUTTER = re.compile(
 )
 _DATASET_CLUTTER = re.compile(r"dataset_(info|dict)\.json|state\.json|cache-\w+\.arrow")
 # The marks of a folder that isotok has written to, and its files that are named like data.
-_OUTPUT_MARK = re.compile(r".*/(manifest\.json|tokenizer\.json|\.resume/.*|\.isotok-.*)")
-_OUTPUT_FILE = re.compile(r".*/((vocab|merges)\.txt|saved-counts-[^/]*|counts-v\d+/.*)")
+_OUTPUT_MARK = r".*/(manifest\.json|tokenizer\.json|\.resume/.*|\.isotok-.*)"
+_OUTPUT_FILE = r".*/((vocab|merges)\.txt|saved-counts-[^/]*|counts-v\d+/.*)"
 
 
 class Walk:
@@ -88,12 +88,12 @@ class Walk:
     def _refuse_text_in(self, output: str) -> None:
         """Refuse an output or work folder that would hide some of the corpus."""
         paths = [file.path for file in storage.list_files(output)]
-        is_used = any(map(_OUTPUT_MARK.fullmatch, paths))
+        is_used = any(re.fullmatch(_OUTPUT_MARK, path) for path in paths)
         for path in paths:
             extension = extension_of(path)
             is_data = format_by_extension(path) or extension in CODE or extension in PROSE
             is_hidden = "/." in path[len(output) :]
-            is_ours = _OUTPUT_FILE.fullmatch(path) or self._is_excluded(path)
+            is_ours = re.fullmatch(_OUTPUT_FILE, path) or self._is_excluded(path)
             is_text = extension == ".txt" if is_used else is_data
             is_wanted = _matches(self._pattern, self._names(path), is_folder=False)
             if is_text and is_wanted and not is_hidden and not is_ours:
