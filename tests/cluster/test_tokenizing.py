@@ -2,6 +2,7 @@
 
 import pytest
 
+import isotok
 from tests.cluster.conftest import FILES
 from tests.cluster.nodes import kill
 from tests.cluster.test_faults import once
@@ -51,6 +52,25 @@ def test_a_shuffle_with_a_holdout_loses_its_workers(cluster, project, s3, tmp_pa
     assert killed.is_set()
     assert written(s3, project) == expected
     assert "nothing to fetch" in call("jobs", "fetch", job, "--address", cluster.url, expect=2).err
+
+
+def test_a_set_in_a_bucket_grows_by_a_job_from_python(cluster, project, s3, tmp_path):
+    output, first = f"s3://{project.bucket}/shards", f"s3://{project.bucket}/corpus/00.jsonl"
+    second = {
+        "path": f"s3://{project.bucket}/corpus/01.jsonl",
+        "group_by": "lang",
+        "weight": {"de": 2},
+    }
+    options = {"format": "datatrove", "tokenizer_name": "team/model"}
+    isotok.tokenize(tmp_path / "local", [first], output, **options)
+    isotok.tokenize(tmp_path / "local", [first, second], tmp_path / "threads", **options)
+    s3.requests.clear()
+    options["tokenizer"] = tmp_path / "local"
+    keys = {"corpus": [first, second], "output": output, "address": cluster.url}
+    assert isotok.submit(tokenize=options, **keys).wait().state == "succeeded"
+    assert not [request for request in s3.reads(project.corpus) if "00.jsonl" in request.path]
+    assert written(s3, project) == result_in(tmp_path / "threads")
+    call("verify", output)
 
 
 def test_an_output_that_the_cluster_cannot_see_is_refused(cluster, project, tmp_path):

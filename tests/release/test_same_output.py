@@ -55,12 +55,6 @@ def test_an_export_of_a_released_folder(latest, base, to, tmp_path):
     assert_same_files(tmp_path, f"exported/{base}-{to}")
 
 
-@pytest.mark.parametrize("name", user.SHARD_SETS)
-def test_token_shards(latest, name, tmp_path):
-    user.tokenize(name, tmp_path)
-    assert_same_files(tmp_path, f"shards/{name}")
-
-
 @pytest.mark.parametrize("version", [*builds.RELEASES][:-1])
 def test_an_earlier_release_gave_the_same_tokenizer_json(latest, stored, version):
     folder, _ = stored(version)

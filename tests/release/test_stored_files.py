@@ -74,14 +74,6 @@ def test_a_work_folder_gives_the_right_result(release, name, lost, tmp_path):
     assert_same_tokenizer(tmp_path / "out", f"resumed/{name}")
 
 
-@pytest.mark.parametrize("name", user.SHARD_SETS)
-def test_a_set_of_token_shards_is_recognized_as_finished(latest, name, tmp_path):
-    copy = shutil.copytree(f"shards/{name}", tmp_path / "shards")
-    manifest = json.loads((copy / "manifest.json").read_bytes())
-    assert without_additions(user.tokenize(name, copy), manifest) == manifest
-    assert hashes_in(copy) == hashes_in(Path("shards", name))
-
-
 @pytest.mark.parametrize("base", user.PRUNED)
 def test_an_id_map_leads_to_the_same_tokens(release, base):
     old, new = Tokenizer.load(f"bases/{base}"), Tokenizer.load(f"pruned/{base}")

@@ -306,3 +306,18 @@ def test_the_id_type_follows_the_highest_id(size, format, dtype, tmp_path):
             run(dtype="uint16")
     assert run()["dtype"] == dtype
     assert sorted(*documents_in(tmp_path / "out")) == [1, size - 1]
+
+
+@pytest.mark.parametrize(
+    ("corpus", "options", "message"),
+    [
+        ("data", {"format": "llmc", "shufle": 1}, "Did you mean 'shuffle'"),
+        ("data", {}, "needs a `tokenizer` and a `format`"),
+        (iter(TEXTS), {"format": "llmc"}, "this process's memory"),
+    ],
+)
+def test_a_job_that_cannot_work_is_not_sent(corpus, options, message):
+    with pytest.raises(isotok.ConfigError, match=message):
+        isotok.submit(
+            corpus=corpus, output="out", tokenize=options | {"tokenizer": trained("gpt2")}
+        )

@@ -55,15 +55,17 @@ class DataConfig:
         )
 
     @classmethod
-    def load(cls, config: ConfigLike | None, data: Any, run: Mapping[str, Any] | None) -> Self:
-        """Build one from the arguments of a Python call. `data` and `run` override `config`."""
+    def load(
+        cls, config: ConfigLike | None, data: Any, run: Mapping[str, Any] | None, **keys: Any
+    ) -> Self:
+        """Build one from the arguments of a Python call. All the others override `config`."""
         if config is None and data is None:
             raise ConfigError("There is no text to read. Give `data`, or a `config`.")
         draft = Draft(config)
         if data is not None:
             draft.put(("corpus",), as_sources(data))
-        if run:
-            draft.put(("run",), run)
+        for key, value in (keys | ({"run": run} if run else {})).items():
+            draft.put((key,), value)
         return cls.of(draft.finish(needs_size=False))
 
     @property
