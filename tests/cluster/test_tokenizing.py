@@ -22,7 +22,9 @@ def commands(cluster, project, tmp_path, *options):
 
 
 def written(s3, project):
-    return result_of(s3.files(project.bucket, "shards/"), f"s3://{project.bucket}/shards")
+    files = s3.files(project.bucket, "shards/")
+    files.pop("", None)  # S3's client leaves an object that marks the folder.
+    return result_of(files, f"s3://{project.bucket}/shards")
 
 
 def writes(name):
