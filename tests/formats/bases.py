@@ -116,6 +116,14 @@ def llama3():
     return _folder(document("llama3"), "PreTrainedTokenizerFast", truncation_side="left", **roles)
 
 
+def deepseek():
+    """Only the config asks for a bos token, which Llama's class adds in transformers 4."""
+    tokenizer = document("deepseek-v3", post_processor={"type": "ByteLevel"})
+    bos, eos = (token["content"] for token in tokenizer["added_tokens"][:2])
+    keys = {"add_bos_token": True, "add_eos_token": False, "unk_token": None}
+    return _folder(tokenizer, "LlamaTokenizerFast", bos_token=bos, eos_token=eos, **keys)
+
+
 SMALL = {
     make.__name__: make for make in (llama, mistral, gemma, qwen2_vl, neox, electra, flan, llama3)
 }

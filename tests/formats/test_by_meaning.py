@@ -130,7 +130,7 @@ def test_the_space_that_metaspace_leaves_out_is_warned_of_and_counted(tmp_path):
     (tmp_path / "tokenizer.json").write_bytes(tokenizer.files["tokenizer.json"])
     (finding,) = (f for f in verify(str(tmp_path), [], 1000) if f.name == "sentencepiece")
     assert finding.status == "ok"
-    assert "other ids on 1 that start with a space" in finding.detail
+    assert "other ids on 1 (" in finding.detail and "that start with a space" in finding.detail
 
 
 def with_a_whole_word():
@@ -214,9 +214,9 @@ def test_gguf_of_the_default_preset_names_a_special_token_as_bos(tmp_path):
     assert not fields[keys.ADD_BOS].contents()
 
 
-def test_gguf_warns_where_no_token_can_be_bos():
+def test_gguf_is_refused_where_no_token_can_be_bos():
     plain = peers.ours_of(trained("gpt2").document | {"added_tokens": []})
-    with pytest.warns(isotok.IsotokWarning, match="takes id 11"):
+    with pytest.raises(isotok.ConfigError, match="takes id 11"):
         exports.render("gguf", plain.parsed, Progress())
 
 

@@ -148,6 +148,13 @@ def test_do_lower_case_overrules_the_normalizer(tmp_path):
     assert "do_lower_case" in said
 
 
+@each_way
+def test_a_bos_that_only_the_config_asks_for(way, tmp_path):
+    new, theirs, _ = derive(way, bases.deepseek(), tmp_path)
+    ids = list(new.encode("a").ids)
+    assert ids[0] == theirs.encode("a")[0] == new.get_id(new.roles["bos"])
+
+
 def test_an_object_of_transformers_is_its_whole_folder(tmp_path):
     base = AutoTokenizer.from_pretrained(bases.write(tmp_path, bases.qwen2_vl()))
     base.padding_side = "left"

@@ -7,6 +7,7 @@ import random
 
 import pytest
 import tiktoken
+import tiktoken.load
 import tokenizers
 
 import isotok
@@ -127,11 +128,55 @@ def test_bpe_files_that_tokenizers_wrote(name, options, tmp_path):
     peers.assert_same_text(ours, theirs, texts)
 
 
-def test_lost_merges_get_a_warning():
+def test_lost_merges_are_refused():
     vocab, merges = exports.render("vocab", trained("gpt2").parsed).values()
     half = b"".join(merges.splitlines(keepends=True)[:-400])
-    with pytest.warns(isotok.IsotokWarning, match="makes 400 of the tokens"):
+    with pytest.raises(isotok.InputError, match="never make 400 of the tokens"):
         Tokenizer.from_bpe(stream(vocab), stream(half))
+    assert len(Tokenizer.from_bpe(stream(vocab), stream(half), allow_unreachable=True)) == 1200
+
+
+def exported(preset):
+    return map(stream, exports.render("vocab", trained(preset).parsed).values())
+
+
+@pytest.mark.parametrize(
+    ("preset", "wrong"),
+    [("multilingual", {}), ("llama3", {}), ("o200k", {}), ("gpt2", {"pattern": "qwen2"})],
+)
+def test_a_wrong_split_is_refused_and_the_right_one_named(preset, wrong):
+    with pytest.raises(isotok.InputError, match=f"pattern='{preset}'"):
+        Tokenizer.from_bpe(*exported(preset), **wrong)
+    ours = Tokenizer.from_bpe(*exported(preset), pattern=preset)
+    theirs = peers.theirs_of(trained(preset))
+    for text in peers.texts():
+        assert list(ours.encode(text).ids) == theirs.encode(text, add_special_tokens=False).ids
+
+
+def test_marks_that_were_not_named_are_refused(tmp_path):
+    with pytest.raises(isotok.InputError, match="marks spaces"):
+        Tokenizer.from_bpe(*exported("gpt2"), pattern=None)
+    for name, said in (("prefix", "needs the token '##"), ("suffix", "prefix or suffix")):
+        with pytest.raises(isotok.InputError, match=said):
+            Tokenizer.from_bpe(*peers.pair(name)[1].model.save(str(tmp_path)), pattern=None)
+
+
+def test_a_cased_vocabulary_is_not_lower_cased():
+    with pytest.raises(isotok.InputError, match="lowercase=False fits"):
+        Tokenizer.from_wordpiece(*exported("bert-cased"))
+    ours = Tokenizer.from_wordpiece(*exported("bert-cased"), lowercase=False)
+    peers.assert_same_ids(ours, peers.theirs_of(trained("bert-cased")), peers.texts())
+
+
+def test_an_empty_token_keeps_its_rank(tmp_path, monkeypatch):
+    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")
+    ranks = {bytes([byte]): byte for byte in range(256)} | {b"ab": 256}
+    (path := tmp_path / "whisper.tiktoken").write_bytes(ranks_file(ranks).read() + b"= 257\n")
+    ours = Tokenizer.from_tiktoken(path, "gpt2", {"<|end|>": 258})
+    assert tiktoken.load.load_tiktoken_bpe(str(path))[ours.get_bytes(257)] == 257
+    assert ours.encode("ab<|end|>").ids == (256, 258) and ours.decode([256, 257]) == "ab"
+    assert peers.theirs_of(ours).encode("ab<|end|>").ids == [256, 258]
+    assert exports.render("tiktoken", ours.parsed)["tokenizer.tiktoken"] == path.read_bytes()
 
 
 def test_fallback_bytes_in_a_vocabulary_are_used():

@@ -7,6 +7,7 @@ import unicodedata
 
 import pytest
 import sentencepiece
+from transformers import AutoTokenizer
 
 import isotok
 from isotok.cli import main
@@ -108,6 +109,59 @@ def test_what_cannot_be_expressed_is_named(options, named, tmp_path):
         isotok.Tokenizer.load(tmp_path / "m.model")
 
 
+def with_appended(path, pieces):
+    """Writes a BPE model with more pieces, all of score 0, and returns SentencePiece's encoder."""
+    fields = [proto.field(*field) for field in proto.fields_of(model_bytes(**LLAMA))]
+    more = [proto.field(proto.PIECE, proto.message({proto.TEXT: piece})) for piece in pieces]
+    path.write_bytes(b"".join([*fields, *more]))
+    return sentencepiece.SentencePieceProcessor(str(path))
+
+
+def test_pieces_at_one_score_give_the_same_ids_or_are_refused(tmp_path):
+    path, dice, loaded = tmp_path / "m.model", random.Random(0), 0
+    theirs = with_appended(path, [*"ᚠᚢᚦ", "ᚢᚦ", "ᚠᚢ"])
+    assert theirs.encode("ᚠᚢᚦ", out_type=str)[1:] == ["ᚠᚢ", "ᚦ"]
+    with pytest.raises(isotok.InputError, match=r"leftmost.*tokenizer\.json cannot"):
+        isotok.Tokenizer.load(path)
+    for _ in range(30):
+        pieces = ["".join(dice.choices("ᚠᚢᚦᚨ", k=dice.randint(2, 3))) for _ in range(4)]
+        theirs = with_appended(path, [*"ᚠᚢᚦᚨ", *dict.fromkeys(pieces)])
+        try:
+            ours = isotok.Tokenizer.load(path)
+        except isotok.InputError as refusal:
+            assert "leftmost" in str(refusal)
+        else:
+            assert_same_ids(ours, theirs, ["".join(dice.choices("ᚠᚢᚦᚨ", k=2000))])
+            loaded += 1
+    assert loaded >= 5
+
+
+def test_denormalization_is_refused(tmp_path):
+    rules = rule_file(tmp_path, {"a": "b"})
+    write_model(tmp_path / "m.model", **IDENTITY, denormalization_rule_tsv=rules)
+    with pytest.raises(isotok.InputError, match="denormalization rules"):
+        isotok.Tokenizer.load(tmp_path / "m.model")
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "config"),
+    [
+        ("sentencepiece.bpe.model", "config.json", {"model_type": "xlm-roberta"}),
+        ("spiece.model", "config.json", {"model_type": "t5"}),
+        ("spiece.model", "tokenizer_config.json", {"tokenizer_class": "XLMRobertaTokenizer"}),
+    ],
+)
+def test_a_folder_whose_class_gives_other_ids_is_refused(name, file, config, tmp_path):
+    plain = write_model(tmp_path / name)
+    (tmp_path / file).write_text(json.dumps(config))
+    with pytest.raises(isotok.InputError, match="save_pretrained"):
+        isotok.Tokenizer.load(tmp_path)
+    theirs = AutoTokenizer.from_pretrained(tmp_path)
+    theirs.save_pretrained(tmp_path / "saved")
+    ids = list(isotok.Tokenizer.load(tmp_path / "saved").encode("to be").ids)
+    assert ids == theirs.encode("to be") != plain.encode("to be")
+
+
 def test_overlapping_rules_are_named(tmp_path):
     rules = rule_file(tmp_path, {"ab": "x", "bc": "y"})
     write_model(tmp_path / "m.model", normalization_rule_tsv=rules)
@@ -145,17 +199,17 @@ def test_every_command_takes_one(name, tmp_path):
     assert main(["export", str(path), "--to", "gguf", "-o", str(tmp_path / "m.gguf")]) == 0
 
 
-def test_a_folder_that_has_only_a_model(tmp_path):
+@pytest.mark.parametrize("flag", [{}, {"add_bos_token": True}, {"add_bos_token": False}])
+def test_a_folder_that_has_only_a_model(flag, tmp_path):
     theirs = write_model(tmp_path / "tokenizer.model", **LLAMA)
-    config = {"tokenizer_class": "LlamaTokenizer", "add_bos_token": True, "chat_template": "{{x}}"}
+    config = {"tokenizer_class": "LlamaTokenizer", "chat_template": "{{x}}"} | flag
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(config))
     ours = isotok.Tokenizer.load(tmp_path)
-    assert list(ours.encode(" to be").ids) == theirs.encode(" to be", add_bos=True)
+    assert list(ours.encode(" to be").ids) == theirs.encode(" to be", add_bos=all(flag.values()))
     assert ours.chat_template == "{{x}}"
 
 
 @pytest.mark.hub
-@pytest.mark.filterwarnings("ignore:.*is read with SentencePiece's ids")
 @pytest.mark.parametrize(
     "file",
     ["google-t5/t5-small/spiece.model", "FacebookAI/xlm-roberta-base/sentencepiece.bpe.model"],

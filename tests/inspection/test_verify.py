@@ -5,6 +5,7 @@ import json
 import pytest
 
 from isotok.config.sources import Source
+from isotok.formats import exports
 from isotok.inspection.verify.differences import is_tie
 from isotok.inspection.verify.samples import read_samples
 from tests.helpers import corpora, tokenizers_1
@@ -60,8 +61,8 @@ def test_damage_fails_the_manifest(name, content, message, tmp_path):
 
 def test_a_stale_export_shows_its_first_difference(tmp_path):
     folder = folder_of("gpt2", tmp_path)
-    train("gpt2", vocab_size=257, output=str(tmp_path / "bytes"))
-    call("export", tmp_path / "bytes", "--to", "tiktoken", "-o", folder)
+    for name, content in exports.render("tiktoken", train("gpt2", vocab_size=257).parsed).items():
+        (folder / name).write_bytes(content)
     (tmp_path / "a.txt").write_text("1.st")
     outcome = call("verify", folder, "--data", tmp_path / "a.txt", expect=1)
     assert checks(outcome, "failed") == ["tiktoken"]

@@ -133,3 +133,15 @@ def test_extending_and_pruning_keep_rows_to_the_bit(preset, tmp_path):
 def test_a_wrong_matrix_is_refused(matrix, message):
     with pytest.raises(InputError, match=message):
         transfer_embeddings(trained("gpt2"), trained("t5"), matrix)
+
+
+def test_a_last_added_token_may_lack_a_row():
+    old = trained("gemma")
+    document = old.document
+    document["added_tokens"].append({"id": len(old), "content": "<soft>", "special": True})
+    wider = ours_of(document)
+    matrix = np.random.default_rng(0).normal(size=(len(old), 4))
+    found = isotok.transfer_embeddings(wider, wider, matrix)
+    assert np.array_equal(found[:-1], matrix) and np.allclose(found[-1], matrix.mean(axis=0))
+    with pytest.raises(isotok.InputError, match="first 1,200 ids"):
+        isotok.transfer_embeddings(wider, wider, matrix[:-1])

@@ -9,10 +9,10 @@ from collections.abc import Callable
 
 from isotok import storage
 from isotok.errors import InputError
-from isotok.formats.transformers.classes import CLASSES
-from isotok.progress import warn
+from isotok.formats.transformers.classes import ADDS_BOS, ALTER_SENTENCEPIECE, CLASSES, class_for
 from isotok.storage.small_files import read_bytes, read_text
-from isotok.tokenizer_file.names import FAIRSEQ_MODEL, TOKENIZER
+from isotok.tokenizer_file.locating import MAX_BYTES, FoundFiles
+from isotok.tokenizer_file.names import FAIRSEQ_MODEL, MODEL_CONFIG, TOKENIZER
 from isotok.tokenizer_file.parsing import Json, parse_json
 from isotok.tokenizer_file.tokenizer_config import PLAIN_CLASS, family_of
 
@@ -86,15 +86,15 @@ _JSON_FORMATS: tuple[tuple[Callable[[Json], bool], str, str], ...] = (
 )
 
 
-def read(path: str, config: Json, limit: int) -> tuple[Json, Json]:
+def read(path: str, config: Json, folder: FoundFiles) -> tuple[Json, Json]:
     """The file as a `tokenizer.json`, and `config` with the roles that the file adds to it."""
     head = _head(path)
     if _SENTENCEPIECE.match(head) and head[4 + head[3] :][:1] in (b"\x15", b"\x18"):
-        return _from_sentencepiece(read_bytes(path, limit), path, config)
+        return _from_sentencepiece(path, config, folder)
     for start, name, remedy in _FORMATS:
         if re.match(start, head.removeprefix(codecs.BOM_UTF8), re.DOTALL):
             raise InputError(f"{path} is {name}. {remedy}")
-    data = parse_json(read_text(path, limit), path)
+    data = parse_json(read_text(path, MAX_BYTES), path)
     for fits, name, remedy in () if isinstance(data.get("model"), dict) else _JSON_FORMATS:
         if fits(data):
             raise InputError(f"{path} is {name}. {remedy}")
@@ -110,18 +110,26 @@ def _head(path: str) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
 
 
-def _from_sentencepiece(raw: bytes, path: str, config: Json) -> tuple[Json, Json]:
+def _from_sentencepiece(path: str, config: Json, folder: FoundFiles) -> tuple[Json, Json]:
     # Imported late, so that loading a tokenizer.json does not pay for it.
     from isotok.formats.sentencepiece.reading import convert
 
-    document, roles = convert(raw, path, config)
-    if path.endswith(FAIRSEQ_MODEL) or config.get("extra_ids"):
-        warn(
-            f"{path} is read with SentencePiece's ids. Classes in transformers such as XLM-R's and "
-            f"T5's shift them or add more. For those ids, name the model's {TOKENIZER}."
+    model = folder.json(MODEL_CONFIG)
+    classes = config.get("tokenizer_class"), model.get("tokenizer_class")
+    name = next(filter(None, classes), class_for(model.get("model_type")))
+    family = family_of({"tokenizer_class": name})
+    is_altered = family in ALTER_SENTENCEPIECE or path.endswith(FAIRSEQ_MODEL)
+    if path != folder.origin and (is_altered or config.get("extra_ids")):
+        raise InputError(
+            f"{path} has no {TOKENIZER} beside it, and the model's class in transformers gives "
+            "other ids than SentencePiece does. For the model's ids, load the folder with "
+            "`transformers.AutoTokenizer`, then `save_pretrained` the result and name that folder. "
+            "For SentencePiece's ids, name the file itself."
         )
+    adds_bos = {"add_bos_token": ADDS_BOS.get(family)}
+    document, roles = convert(read_bytes(path, MAX_BYTES), path, adds_bos | config)
     stated = {key: value for key, value in config.items() if value is not None}
     named = {f"{role}_token": token for role, token in roles.items()}
     # A model's own class would build another pipeline, so only what it decides is kept.
-    decided = known.decisions() if (known := CLASSES.get(family_of(config))) else {}
+    decided = known.decisions() if (known := CLASSES.get(family)) else {}
     return document, {**decided, **named, **stated, "tokenizer_class": PLAIN_CLASS}

@@ -1,6 +1,7 @@
 """A GGUF file for llama.cpp that holds a vocabulary and no tensors."""
 
 import struct
+from pathlib import Path
 from typing import Any
 
 from isotok.formats import requirements
@@ -62,11 +63,19 @@ def render(tokenizer: TokenizerFile) -> Rendered:
         "llama.cpp's model converter will not recognise a new vocabulary. "
         f'Have it set tokenizer.ggml.pre to "{_split_name(tokenizer)}".'
     )
-    warning = (
-        "With no special token, llama.cpp takes id 11 for bos and eos, and stops generating at it. "
-        "Add one to `special_tokens`."
-    )
-    return Rendered(files, note, None if "eos_token_id" in fields else warning)
+    if "eos_token_id" not in fields:
+        raise Refusal(
+            "with no special token, llama.cpp takes id 11 for bos and eos, and stops generating "
+            "at it. Add one to `special_tokens`."
+        )
+    return Rendered(files, note)
+
+
+def has_tokens(path: Path, tokenizer: TokenizerFile) -> bool:
+    """Whether a file that holds only a vocabulary lists exactly this tokenizer's tokens."""
+    tokens = list(tokenizer.tokens.values())
+    listing = _packed("Q", len(tokens)) + b"".join(_packed("text", token) for token in tokens)
+    return listing in path.read_bytes()
 
 
 def _split_name(tokenizer: TokenizerFile) -> str:

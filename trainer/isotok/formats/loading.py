@@ -14,7 +14,6 @@ from isotok.text import AddedToken
 from isotok.text.specs import Kind, complete
 from isotok.tokenizer_file import HubName, TokenizerFile, is_hub_name, tokenizer_config
 from isotok.tokenizer_file.locating import (
-    MAX_BYTES,
     FoundFiles,
     download_folder,
     is_tokenizer_file,
@@ -72,7 +71,7 @@ def _with_document(found: FoundFiles, path: str) -> FoundFiles:
     stated = {}
     if os.path.basename(path) != TOKENIZER:
         stated = found.json(SPECIAL_TOKENS_MAP) | found.json(TOKENIZER_CONFIG)
-    document, config = detection.read(path, stated, MAX_BYTES)
+    document, config = detection.read(path, stated, found)
     found = found._replace(document=document)
     return found if config == stated else found.with_config(config)
 

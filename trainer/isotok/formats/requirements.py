@@ -108,7 +108,7 @@ def _unmade(tokenizer: TokenizerFile) -> Iterator[tuple[str, list[str]]]:
     words = Strings.of((unspell(token) or b"") if byte_level else token for token in tokens)
     ids, first = Bpe(tokenizer).apply_merges(words)
     for (token, id), (start, stop) in zip(tokens.items(), pairwise(first.tolist()), strict=True):
-        if (parts := ids[start:stop].tolist()) != [id]:
+        if token and (parts := ids[start:stop].tolist()) != [id]:
             yield token, [tokenizer.tokens[part] for part in parts]
 
 

@@ -24,6 +24,8 @@ FORMAT_VERSION = 1
 _SMOLLM = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+|\s+(?![^\s\p{N}])|\s+"
 # How tiktoken writes the GPT-2 split, which has a native scanner.
 _R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
+_EMPTY = "="
+"""How a file of ranks writes the empty token, which Whisper's has."""
 _NO_RANK = float("inf")
 
 
@@ -53,7 +55,8 @@ def _read_ranks(file: File) -> dict[bytes, int]:
             continue
         try:
             encoded, digits = line.split()
-            token, rank = base64.b64decode(encoded, validate=True), int(digits)
+            token = b"" if encoded == _EMPTY else base64.b64decode(encoded, validate=True)
+            rank = int(digits)
         except ValueError:
             raise line_error(file, number, "expected a token in base64, then its rank.") from None
         add_once(ranks, token, rank, file, number)
@@ -120,11 +123,8 @@ def render(tokenizer: TokenizerFile) -> Rendered:
         "pattern": pattern,
         "special_tokens": {token.content: id for token, id in tokenizer.added.items()},
     }
-    files = {
-        RANKS: b"".join(b"%b %d\n" % (base64.b64encode(raw or b""), id) for id, raw in ranks),
-        SETTINGS: to_json(settings),
-    }
-    return Rendered(files)
+    lines = (f"{base64.b64encode(raw or b'').decode() or _EMPTY} {id}\n" for id, raw in ranks)
+    return Rendered({RANKS: "".join(lines).encode(), SETTINGS: to_json(settings)})
 
 
 def _pattern(tokenizer: TokenizerFile) -> str:

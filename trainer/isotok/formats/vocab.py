@@ -7,16 +7,17 @@ from typing import Any
 
 from isotok.common.byte_level import FALLBACK_TOKENS, spell, unspell
 from isotok.errors import InputError
-from isotok.formats import requirements
+from isotok.formats import reachability, requirements
 from isotok.formats.loading import from_vocabulary
 from isotok.formats.requirements import Refusal, Rendered
 from isotok.formats.text_files import File, add_once, line_error, name_of, read_lines, read_text
-from isotok.progress import warn
+from isotok.text import Pipeline
 from isotok.text.decoders.default import matching_decoder
 from isotok.text.model_formats import merged
-from isotok.text.splits import byte_level_split
+from isotok.text.splits import PATTERNS, byte_level_split
 from isotok.tokenizer_file import TokenizerFile
 from isotok.tokenizer_file.parsing import parse_json
+from isotok.tokenizer_file.token_graph import TokenGraph
 
 FILES = LINES, IDS, MERGES = "vocab.txt", "vocab.json", "merges.txt"
 
@@ -25,7 +26,8 @@ _NOTE = (
     "normalizer, split, special tokens and model options of tokenizer.json."
 )
 _BERT_ROLES = {"pad": "[PAD]", "cls": "[CLS]", "sep": "[SEP]", "mask": "[MASK]"}
-_FEW_UNMADE = 10
+_BRACKETED = re.compile(r"<[^<>]+>|\[\w+\]")
+_SPACE_MARKS = ("▁", spell(b" "))
 
 
 def read_wordpiece(
@@ -87,19 +89,45 @@ def read_bpe(
         raise InputError(f"{name_of(file)} is not a byte-level vocabulary. Pass pattern=None.")
     else:
         specs = {"pre_tokenizer": byte_level_split(pattern), "decoder": {"type": "ByteLevel"}}
-    bracketed = [t for t in ids if t not in made and re.fullmatch(r"<[^<>]+>|\[\w+\]", t)]
-    ordinary = ids.keys() - bracketed
     if special_tokens is None:
+        bracketed = (t for t in ids if t not in made and _BRACKETED.fullmatch(t))
         special_tokens = [token for token in bracketed if token not in FALLBACK_TOKENS]
-    tokenizer = from_vocabulary(model, specs, special_tokens, {"unk": unknown} if unknown else {})
-    # Published vocabularies have a few tokens that no merge makes. Many mean that merges are lost.
-    unmade = [t for t in ordinary - made if len(t.removeprefix(prefix).removesuffix(suffix)) > 1]
-    if len(unmade) > max(_FEW_UNMADE, len(ids) // 100):
-        warn(
-            f"No merge in {name_of(merges)} makes {len(unmade):,} of the tokens, such as "
-            f"{min(unmade)!r}. Check that the file is whole."
+    return from_vocabulary(model, specs, special_tokens, {"unk": unknown} if unknown else {})
+
+
+def check_wordpiece(tokenizer: TokenizerFile, file: File) -> None:
+    """Refuse a vocab.txt that was not made with the pipeline that it was given."""
+    graph = TokenGraph.of(tokenizer)
+    normalizer, split = tokenizer.document["normalizer"], tokenizer.document["pre_tokenizer"]
+    cased = {"lowercase=False": Pipeline(normalizer | {"lowercase": False}, split)}
+    reachability.require_fitting(graph, _learned(graph), name_of(file), cased)
+
+
+def check_bpe(tokenizer: TokenizerFile, file: File, merges: File) -> None:
+    """Refuse a vocab.json that was not made with these merges, or with the pipeline given."""
+    graph = TokenGraph.of(tokenizer)
+    learned = _learned(graph)
+    reachability.require_few(
+        graph,
+        set(graph.unreachable()).intersection(learned),
+        f"The merges in {name_of(merges)} never make",
+        "Check that the file is whole, and pass the vocabulary's prefix or suffix if it has one.",
+    )
+    if tokenizer.pipeline.byte_level:
+        splits = {f"pattern={name!r}": Pipeline(None, byte_level_split(name)) for name in PATTERNS}
+        reachability.require_fitting(graph, learned, name_of(file), splits)
+    else:
+        reachability.require_few(
+            graph,
+            (id for id in learned if graph.tokens[id].startswith(_SPACE_MARKS)),
+            f"{name_of(file)} marks spaces, which pattern=None drops. So text never gives",
+            "Pass its pattern if it is byte-level, or else load its tokenizer.json or .model file.",
         )
-    return tokenizer
+
+
+def _learned(graph: TokenGraph) -> list[int]:
+    """The ids of the learned tokens, without placeholders such as `[unused0]`."""
+    return [id for id in graph.learned if not _BRACKETED.fullmatch(graph.tokens[id])]
 
 
 def _read_lines_as_ids(file: File) -> dict[str, int]:

@@ -4,9 +4,13 @@ import operator
 from collections.abc import Iterable
 from functools import cached_property
 
+from isotok.common.byte_level import unspell
 from isotok.errors import InputError
 from isotok.text.decoders import build_decoder
 from isotok.tokenizer_file import TokenizerFile
+
+_NEIGHBOUR = "\U0010fffd"
+"""A stand-in for the tokens around another. No decoder changes this private-use character."""
 
 
 class Decoder:
@@ -23,6 +27,20 @@ class Decoder:
         except KeyError as id:
             raise InputError(f"No token has id {id}. The highest is {max(inputs)}.") from None
         return self._join(tokens)
+
+    def bytes_of(self, id: int) -> bytes:
+        """What a token adds to the decoded text when it stands between two others."""
+        file, token = self._tokenizer, self._tokenizer.tokens[id]
+        if id in file.fallback_bytes:
+            return bytes([file.fallback_bytes[id]])
+        if id in file.given_ids:
+            return token.encode()
+        if file.pipeline.byte_level:  # The decoder would turn part of a character into U+FFFD.
+            body = token.removeprefix(file.prefix) or token
+            return unspell(body.removesuffix(file.suffix) or body) or token.encode()
+        last = self._join([_NEIGHBOUR, _NEIGHBOUR]).removeprefix(_NEIGHBOUR)
+        text = self._join([_NEIGHBOUR, token, _NEIGHBOUR])
+        return text.removeprefix(_NEIGHBOUR).removesuffix(last).encode()
 
     @cached_property
     def _inputs(self) -> dict[int, str]:

@@ -38,8 +38,9 @@ def transfer_embeddings(
     Args:
         old_tokenizer: The tokenizer that `matrix` belongs to: a `Tokenizer`, a path or a hub name.
         new_tokenizer: The tokenizer that needs a matrix, in any of the same forms.
-        matrix: Floats, with a row for each old id. Rows after the last id are ignored. A bias,
-            with one dimension, works too.
+        matrix: Floats, with a row for each old id. Rows after the last id are ignored. Added
+            tokens at the end that have no role may lack a row. A bias, with one dimension, works
+            too.
 
     Returns:
         A NumPy array of the same type, with a row for each new id.
@@ -55,17 +56,21 @@ def transfer_embeddings(
     """
     old, new = (_TokenTexts(as_tokenizer(one)) for one in (old_tokenizer, new_tokenizer))
     rows = np.asarray(matrix)
-    if rows.ndim == 0 or len(rows) < old.file.size:
+    with_role = map(old.file.ids.__getitem__, old.file.roles.values())
+    optional = set(old.file.added.values()).difference(with_role)
+    needed = max(old.file.tokens.keys() - optional, default=0) + 1
+    if rows.ndim == 0 or len(rows) < needed:
         raise InputError(
             f"The matrix has shape {rows.shape}, and needs a row for each of the old tokenizer's "
-            f"{old.file.size:,} ids. Check the order of the tokenizers, or transpose it."
+            f"first {needed:,} ids. Check the order of the tokenizers, or transpose it."
         )
     if rows.dtype.kind in "biuOSU":
         raise InputError(
             f"The matrix holds {rows.dtype}, which has no means. Convert it to floats."
         )
 
-    sources = [_old_ids(old, new, id) for id in range(new.file.size)]
+    found = (_old_ids(old, new, id) for id in range(new.file.size))
+    sources = [[id for id in ids if id < len(rows)] for ids in found]
     result: NDArray[Any] = rows[[ids[0] if ids else 0 for ids in sources]]
     for id, ids in enumerate(sources):
         if len(ids) > 1:

@@ -17,7 +17,7 @@ from isotok.common.strings import Strings
 from isotok.errors import ConfigError, InputError, IsotokError
 from isotok.formats import tiktoken
 from isotok.formats.text_files import File, name_of
-from isotok.formats.vocab import read_bpe, read_wordpiece
+from isotok.formats.vocab import check_bpe, check_wordpiece, read_bpe, read_wordpiece
 from isotok.output_folder import publish, with_manifest
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
 from isotok.text import Pipeline
@@ -115,6 +115,7 @@ class Tokenizer:
         special_tokens: Iterable[str] | None = None,
         unk_token: str = "[UNK]",
         prefix: str = "##",
+        allow_unreachable: bool = False,
     ) -> Tokenizer:
         r"""Read a `vocab.txt` as a WordPiece tokenizer with BERT's normalizer, split and template.
 
@@ -125,6 +126,10 @@ class Tokenizer:
                 `[MASK]` the file has.
             unk_token: The token for a word that cannot be encoded. The file must have it.
             prefix: The mark of a token that continues a word.
+            allow_unreachable: Whether to accept tokens that no text would give.
+
+        Raises:
+            InputError: The file is damaged, or does not fit `lowercase` and BERT's split.
 
         >>> import io, isotok
         >>> vocab = io.BytesIO(b"[UNK]\n[CLS]\n[SEP]\nplay\n##ing\n")
@@ -132,7 +137,10 @@ class Tokenizer:
         (1, 3, 4, 2)
         """
         parsed = read_wordpiece(vocab, lowercase, special_tokens, unk_token, prefix)
-        return cls._imported(parsed, vocab)
+        tokenizer = cls._imported(parsed, vocab)
+        if not allow_unreachable:
+            check_wordpiece(tokenizer.parsed, vocab)
+        return tokenizer
 
     @classmethod
     def from_bpe(
@@ -145,6 +153,7 @@ class Tokenizer:
         unk_token: str | None = None,
         prefix: str = "",
         suffix: str = "",
+        allow_unreachable: bool = False,
     ) -> Tokenizer:
         """Read a `vocab.json` and its `merges.txt` as a BPE tokenizer.
 
@@ -157,6 +166,10 @@ class Tokenizer:
             unk_token: The token for a character that the vocabulary lacks.
             prefix: The mark of a token that continues a word, such as `##`.
             suffix: The mark of a token that ends a word, such as `</w>`.
+            allow_unreachable: Whether to accept tokens that no text would give.
+
+        Raises:
+            InputError: A file is damaged, or the tokens do not fit `pattern` or the merges.
 
         >>> import io, isotok
         >>> vocab, merges = io.BytesIO(b'{"a": 0, "b": 1, "ab": 2}'), io.BytesIO(b"a b")
@@ -164,7 +177,10 @@ class Tokenizer:
         (2, 0)
         """
         parsed = read_bpe(vocab, merges, pattern, special_tokens, unk_token, prefix, suffix)
-        return cls._imported(parsed, vocab)
+        tokenizer = cls._imported(parsed, vocab)
+        if not allow_unreachable:
+            check_bpe(tokenizer.parsed, vocab, merges)
+        return tokenizer
 
     @classmethod
     def _imported(cls, parsed: TokenizerFile, origin: File) -> Tokenizer:
@@ -416,6 +432,20 @@ class Tokenizer:
         ('Ġbe', None)
         """
         return self.parsed.tokens.get(id)
+
+    def get_bytes(self, id: int) -> bytes | None:
+        """The bytes that the token with this `id` stands for, or None if no token has it.
+
+        They are what the token adds in the middle of a decoded text, and may be part of a
+        character. So "Ġbe", "▁be" and WordPiece's "be" all give b" be", and "##ing" gives b"ing".
+        A special or added token gives its own text.
+
+        >>> import isotok
+        >>> tokenizer = isotok.train(corpus="data/*.txt", preset="llama3", vocab_size=1000)
+        >>> tokenizer.get_bytes(599), tokenizer.get_bytes(999)
+        (b' be', b'<|end_of_text|>')
+        """
+        return self._decoder.bytes_of(id) if id in self.parsed.tokens else None
 
     @property
     def vocab(self) -> Mapping[str, int]:

@@ -90,7 +90,7 @@ def is_tokenizer_file(name: str) -> bool:
 def download_folder(repository: str) -> str:
     """Download a model's tokenizer files, and return their folder in the hub's cache.
 
-    If the model's files cannot be listed, only the usual tokenizer files are fetched.
+    If the model's files cannot be listed, each name that a tokenizer file has is tried.
     """
     from huggingface_hub import constants, list_repo_files
 
@@ -106,10 +106,10 @@ def download_folder(repository: str) -> str:
     try:
         listed = [] if constants.HF_HUB_OFFLINE else list_repo_files(repository)
     except Exception as error:  # The hub's client raises those of its HTTP library too.
-        listed = []
+        listed = list(OTHER_FILES)
         warn(
-            f"The files of {repository} could not be listed ({first_line(error)}). Files "
-            f"other than {', '.join(usual)} are read only if they were downloaded before."
+            f"The files of {repository} could not be listed ({first_line(error)}). If it has "
+            f"{MORE_TEMPLATES}, download the model and give its path."
         )
     for name in listed:
         if is_tokenizer_file(name) and name not in (*usual, os.path.basename(main)):

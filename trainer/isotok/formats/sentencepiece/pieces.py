@@ -59,8 +59,9 @@ def caveat(tokenizer: TokenizerFile, settings: Settings) -> str | None:
     sentences = []
     if tokenizer.format == "Unigram":
         sentences.append(
-            "SentencePiece and llama.cpp round Unigram scores in their own way, so where two "
-            "splits of a word score the same (00 0 and 0 00) they may pick the other."
+            "SentencePiece and llama.cpp round the running sum of a text's Unigram scores. Where "
+            "two splits of a word score the same or nearly so, they may pick the other, above all "
+            "in long texts. `isotok verify --data` measures how often."
         )
     if settings.splits_at_whitespace:
         sentences.append(f"A {MARK} in the text will count as a space.")

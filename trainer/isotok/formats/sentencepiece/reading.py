@@ -1,6 +1,7 @@
 """Reads a SentencePiece `.model` file as the `tokenizer.json` that gives the same ids."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -9,8 +10,7 @@ from isotok.errors import InputError, IsotokError
 from isotok.formats.sentencepiece import proto, rules
 from isotok.formats.sentencepiece.proto import TokenType
 from isotok.formats.sentencepiece.spacing import BYTE_SPLIT, MARK, WORD_STARTS, Spacing
-from isotok.progress import warn
-from isotok.text import post_processors
+from isotok.formats.transformers.classes import bos_eos_template
 from isotok.text.patterns.parser import MAX_SIZE
 from isotok.text.specs import Spec
 from isotok.tokenizer_file.parsing import Json
@@ -28,7 +28,7 @@ class _Piece(NamedTuple):
 def convert(raw: bytes, origin: str, config: Mapping[str, Any]) -> tuple[Json, dict[str, str]]:
     """The `tokenizer.json`, and each role's token. `config` says whether to add bos and eos."""
     try:
-        return _convert(raw, origin, config)
+        return _convert(raw, config)
     except IsotokError as error:
         raise InputError(f"{origin} cannot be read with SentencePiece's ids: {error}") from None
     except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -37,7 +37,7 @@ def convert(raw: bytes, origin: str, config: Mapping[str, Any]) -> tuple[Json, d
         ) from None
 
 
-def _convert(raw: bytes, origin: str, config: Mapping[str, Any]) -> tuple[Json, dict[str, str]]:
+def _convert(raw: bytes, config: Mapping[str, Any]) -> tuple[Json, dict[str, str]]:
     fields = list(proto.fields_of(raw))
     pieces = [_piece(value) for number, value in fields if number == proto.PIECE]
     parts = dict(fields)
@@ -61,7 +61,10 @@ def _convert(raw: bytes, origin: str, config: Mapping[str, Any]) -> tuple[Json, 
     kind = {n: name for name, n in proto.MODEL_TYPES.items()}[trainer.get(proto.MODEL_TYPE, 1)]
     _refuse_inexpressible(kind, normalizer, texts[TokenType.UNUSED], spacing)
     if denormalizer.get(proto.CHARSMAP):
-        warn(f"{origin} has denormalization rules, which isotok does not apply when it decodes.")
+        raise InputError(
+            "it has denormalization rules, which tokenizer.json cannot apply when it decodes. "
+            "To decode without them, clear the model's denormalizer_spec."
+        )
 
     (unknown,) = texts[TokenType.UNKNOWN]
     added: list[Json] = [
@@ -91,7 +94,7 @@ def _convert(raw: bytes, origin: str, config: Mapping[str, Any]) -> tuple[Json, 
         "added_tokens": sorted(entries, key=lambda entry: entry["id"]),
         "normalizer": spacing.normalizers(),
         "pre_tokenizer": _splits(kind, spacing, texts) or None,
-        "post_processor": _template(roles, ids, config),
+        "post_processor": bos_eos_template(roles, ids, config),
         "decoder": _decoders(spacing, byte_fallback),
         "model": {"type": kind, **model, "byte_fallback": byte_fallback, **tables},
     }
@@ -145,7 +148,36 @@ def _merges(pieces: list[_Piece]) -> list[list[str]]:
                     f"its piece {text!r} is merged from {missing[0]!r}, which is no piece. "
                     "Add that character to the model."
                 )
-    return sorted(merges, key=lambda sides: (-scores["".join(sides)], -len(sides[0])))
+    merges.sort(key=lambda sides: (-scores["".join(sides)], -len(sides[0])))
+    if rivals := _rival_pieces(merges, scores):
+        raise InputError(
+            f"its pieces {rivals[0]!r} and {rivals[1]!r} have the same score. SentencePiece then "
+            "merges whichever is leftmost in the text, which tokenizer.json cannot do. To accept "
+            "other ids for some texts, give each piece a score of its own."
+        )
+    return merges
+
+
+def _rival_pieces(merges: list[list[str]], scores: Mapping[str, float]) -> tuple[str, str] | None:
+    """Two pieces of one score for which the order of `merges` may not give the leftmost first."""
+    tied: defaultdict[float, dict[str, None]] = defaultdict(dict)
+    for piece in map("".join, merges):
+        tied[scores[piece]][piece] = None
+    # Runs of one character grow from the left in both programs.
+    contested = {s for s, pieces in tied.items() if len(pieces) > 1 < len(set("".join(pieces)))}
+    starting_with: defaultdict[tuple[float, str], dict[str, None]] = defaultdict(dict)
+    for left, right in merges:
+        piece, score = left + right, scores[left + right]
+        for side in (left, right):
+            # This merge follows as soon as its side is made, and may take a rival's characters.
+            if scores[side] in contested and scores[side] <= score and side in tied[scores[side]]:
+                return side, next(other for other in tied[scores[side]] if other != side)
+        if score in contested:
+            for earlier in starting_with[score, right]:
+                if earlier != piece:
+                    return piece, earlier
+            starting_with[score, left][piece] = None
+    return None
 
 
 def _score(piece: _Piece) -> float:
@@ -170,22 +202,6 @@ def _splits(kind: str, spacing: Spacing, texts: Mapping[TokenType, list[str]]) -
     if MARK in matched and not any(MARK in text[1:] for text in matched):
         splits.append(WORD_STARTS)
     return splits
-
-
-def _template(
-    roles: Mapping[str, str], ids: Mapping[str, int], config: Mapping[str, Any]
-) -> Spec | None:
-    before, after = (
-        [roles[role]] if role in roles and config.get(f"add_{role}_token") else []
-        for role in ("bos", "eos")
-    )
-    if not before and not after:
-        return None
-    single = [*before, "$A", *after]
-    pair = [*single, *(f"{item}:1" for item in (*before, "$B", *after))]
-    slots = {t: {"id": t, "ids": [ids[t]], "tokens": [t]} for t in (*before, *after)}
-    spec = {"type": "TemplateProcessing", "single": single, "pair": pair}
-    return {**post_processors.expand(spec), "special_tokens": slots}
 
 
 def _decoders(spacing: Spacing, byte_fallback: bool) -> list[Spec]:

@@ -8,6 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from isotok.text import post_processors
+from isotok.text.specs import Spec
+
 
 @dataclass(frozen=True)
 class TokenizerClass:
@@ -81,8 +84,33 @@ CLASSES = {
     ),
 }
 
+ADDS_BOS = {"CodeLlama": True, "Cohere": True, "Gemma": True, "GPTNeoX": False, "Llama": True}
+"""The classes whose template follows `add_bos_token` and `add_eos_token` in transformers 4, each
+with its default for `add_bos_token`."""
+ALTER_SENTENCEPIECE = frozenset(CLASSES.keys() - ADDS_BOS.keys()) | {
+    "Barthez", "Bartpho", "BigBird", "M2M100", "Marian", "MBart50", "MT5", "Pegasus", "PLBart",
+    "RemBert", "SeamlessM4T", "Siglip", "Speech2Text", "XGLM",
+}  # fmt: skip
+"""The classes that shift a SentencePiece model's ids, add tokens to it or change the text."""
+
 
 def class_for(model_type: object) -> str | None:
     """The tokenizer class that `model_type` in a `config.json` selects, if isotok knows it."""
     names = (name for name, known in CLASSES.items() if model_type in known.model_types.split())
     return next((f"{name}Tokenizer" for name in names), None)
+
+
+def bos_eos_template(
+    roles: Mapping[str, str], ids: Mapping[str, int], config: Mapping[str, Any]
+) -> Spec | None:
+    """The post-processor that a config's `add_bos_token` and `add_eos_token` ask for."""
+    before, after = (
+        [roles[role]] if role in roles and config.get(f"add_{role}_token") else []
+        for role in ("bos", "eos")
+    )
+    if not before and not after:
+        return None
+    single = [*before, "$A", *after]
+    pair = [*single, *(f"{item}:1" for item in (*before, "$B", *after))]
+    spec = {"type": "TemplateProcessing", "single": single, "pair": pair}
+    return post_processors.with_ids(post_processors.expand(spec), ids)

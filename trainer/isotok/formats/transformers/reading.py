@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from isotok.errors import InputError, shown
-from isotok.formats.transformers.classes import CLASSES, class_for
+from isotok.formats.transformers.classes import ADDS_BOS, CLASSES, bos_eos_template, class_for
 from isotok.progress import warn
+from isotok.text.post_processors import Template
 from isotok.tokenizer_file import names, tokenizer_config
 from isotok.tokenizer_file.ids import assign_ids
 from isotok.tokenizer_file.locating import FoundFiles
@@ -62,6 +63,9 @@ def merge_folder(found: FoundFiles) -> tuple[Json, Json]:
             listed = _listed_apart(found.json(names.ADDED_TOKENS), document, config)
     document["added_tokens"] = _added_tokens(document, listed, entries, found.origin)
     _apply_settings(document, config, found.origin)
+    if family_of(config) in ADDS_BOS:
+        with faults_of(found.origin):
+            _apply_bos_and_eos(document, config)
     return document, config
 
 
@@ -222,3 +226,17 @@ def _apply_settings(document: Json, config: Json, origin: str) -> None:
         if applies and isinstance(value, bool) and step[option] != value:
             document[kind] = step | {option: value}
             warn(f"{origin}: {key} in {names.TOKENIZER_CONFIG} overrules its {kind}.")
+
+
+def _apply_bos_and_eos(document: Json, config: Json) -> None:
+    """Make the template follow `add_bos_token` and `add_eos_token`, as transformers 4 does.
+
+    A key that is absent changes nothing, since transformers 5 saves only the template.
+    """
+    ids, template = assign_ids(document), Template.read(document["post_processor"])
+    found = {"add_bos_token": bool(template.before), "add_eos_token": bool(template.after)}
+    wanted = found | {key: config[key] for key in found if isinstance(config.get(key), bool)}
+    if wanted != found:
+        named = {role: config.get(f"{role}_token") for role in ("bos", "eos")}
+        roles = {role: t for role, t in named.items() if isinstance(t, str) and t in ids}
+        document["post_processor"] = bos_eos_template(roles, ids, wanted)

@@ -1,15 +1,21 @@
 """`isotok verify`: is a folder intact, and does every inference library give isotok's ids?"""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from isotok.config.sources import Source
 from isotok.errors import InputError
-from isotok.inspection.verify.differences import describe, is_tie
+from isotok.inspection.verify.differences import ROUNDING, TIE, describe, is_tie
 from isotok.inspection.verify.libraries import LIBRARIES, Library, Subject, Unavailable
-from isotok.inspection.verify.samples import Sample, built_in_samples, read_samples
+from isotok.inspection.verify.samples import (
+    Sample,
+    added_token_samples,
+    built_in_samples,
+    read_samples,
+)
 from isotok.tokenizer import Tokenizer, folders
 from isotok.tokenizer_file.chat_templates import check_chat_templates
 
@@ -68,24 +74,33 @@ def _check_chat_templates(tokenizer: Tokenizer) -> Finding:
 
 
 def _compare(library: Library, tokenizer: Tokenizer, samples: list[Sample]) -> tuple[Status, str]:
-    chosen = [s for s in samples if not any(part in s.text for part in library.cannot_read)]
+    chosen = _readable(samples, library)
     chosen = chosen[:: max(1, -(-len(chosen) // library.max_texts))]
     if not chosen:
         raise Unavailable("it cannot be given any of these texts")
-    texts = [sample.text for sample in chosen]
+    tried = [*chosen, *_readable(added_token_samples(tokenizer), library)]
+    texts = [sample.text for sample in tried]
     results = tokenizer.encode_batch(texts, add_special_tokens=library.applies_template)
-    ties = excepted = 0
-    for sample, ours in zip(chosen, results, strict=True):
+    causes = []
+    for sample, ours in zip(tried, results, strict=True):
         theirs = tuple(library.encode(sample.text))
         if theirs == ours.ids:
-            continue
-        if library.is_excepted(sample.text):
-            excepted += 1
-            continue
-        if not (library.rounds_scores and is_tie(ours.ids, theirs, tokenizer)):
+            causes.append("")
+        elif library.is_excepted(sample.text):
+            causes.append("that start with a space or hold a special token")
+        elif not (library.rounds_scores and is_tie(ours.ids, theirs, tokenizer)):
             return "failed", f"{library.label} {describe(sample, ours, theirs, tokenizer)}"
-        ties += 1
-    detail = f"{library.label} gives the same ids on {len(chosen) - ties - excepted:,} texts"
-    if excepted:
-        detail += f", other ids on {excepted:,} that start with a space or hold a special token"
-    return "ok", detail + (f", and on {ties:,} picks another split of equal score" if ties else "")
+        elif is_tie(ours.ids, theirs, tokenizer, TIE):
+            causes.append("where it picks another split of equal score")
+        else:
+            causes.append(f"where its rounded sums pick a split that is worse by under {ROUNDING}")
+    if library.stale_token:
+        return "failed", f"{library.label} reads a stale export: {library.stale_token}"
+    counts = Counter(causes[: len(chosen)])
+    same = f"{library.label} gives the same ids on {counts.pop('', 0):,} texts"
+    others = (f"other ids on {n:,} ({n / len(chosen):.1%}) {why}" for why, n in counts.items())
+    return "ok", ", ".join([same, *others])
+
+
+def _readable(samples: Iterable[Sample], library: Library) -> list[Sample]:
+    return [s for s in samples if not any(part in s.text for part in library.cannot_read)]

@@ -1,6 +1,5 @@
-"""Where two lists of ids first differ, and whether that is only a tie between Unigram splits."""
+"""Where two lists of ids first differ, and whether rounding of Unigram scores explains it."""
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
@@ -10,7 +9,8 @@ from isotok.tokenizer import EncodingResult, Tokenizer
 _SHOWN_TOKENS = 5
 _SHOWN_CHARACTERS = 24
 # A float32 sum over a long document keeps about this much of a word's score.
-_SCORE_TOLERANCE = 0.01
+ROUNDING = 0.01
+TIE = 1e-9
 
 
 def describe(
@@ -33,8 +33,10 @@ def describe(
     )
 
 
-def is_tie(ours: Sequence[int], theirs: Sequence[int], tokenizer: Tokenizer) -> bool:
-    """Whether these are Unigram splits of one text that score the same wherever they differ."""
+def is_tie(
+    ours: Sequence[int], theirs: Sequence[int], tokenizer: Tokenizer, within: float = ROUNDING
+) -> bool:
+    """Whether these are Unigram splits of one text whose scores are close wherever they differ."""
     vocab = tokenizer.parsed.model["vocab"]
     if tokenizer.parsed.format != "Unigram" or max(*ours, *theirs, 0) >= len(vocab):
         return False
@@ -51,6 +53,6 @@ def is_tie(ours: Sequence[int], theirs: Sequence[int], tokenizer: Tokenizer) -> 
     for length, score in running(theirs):
         if length in our_scores:
             before, drift = drift, score - our_scores[length]
-            if not math.isclose(drift, before, abs_tol=_SCORE_TOLERANCE):
+            if abs(drift - before) > within:
                 return False
     return True

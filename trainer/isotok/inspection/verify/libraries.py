@@ -7,14 +7,15 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from isotok.common.byte_level import spell
 from isotok.errors import ConfigError, IsotokError
 from isotok.formats import exports, gguf, tiktoken
-from isotok.formats.requirements import Refusal
+from isotok.formats.requirements import Refusal, ordinary_tokens
 from isotok.formats.sentencepiece import writing
 from isotok.formats.sentencepiece.pipeline import Settings
 from isotok.formats.sentencepiece.spacing import MARK
@@ -41,6 +42,8 @@ class Library:
     max_texts: int = sys.maxsize
     is_excepted: Callable[[str], bool] = lambda text: False
     """Whether the ids of a text may differ, for a reason that the export warns of."""
+    stale_token: str | None = None
+    """How the vocabulary of the export departs from the tokenizer's, if it does."""
 
 
 @dataclass(frozen=True)
@@ -107,29 +110,35 @@ def _tiktoken(subject: Subject) -> Library:
     given = json.loads(settings.read_bytes())
     # tiktoken's own reader caches each path for ever, and would miss a change in the file.
     lines = map(bytes.split, ranks.read_bytes().splitlines())
+    by_bytes = {base64.b64decode(token): int(rank) for token, rank in lines}
+    ids = {spell(raw): rank for raw, rank in by_bytes.items()} | given["special_tokens"]
     encoding = module.Encoding(
         "isotok",
         pat_str=given["pattern"],
-        mergeable_ranks={base64.b64decode(token): int(rank) for token, rank in lines},
+        mergeable_ranks=by_bytes,
         special_tokens=given["special_tokens"],
     )
     return Library(
         module.__version__,
         lambda text: encoding.encode(text, allowed_special="all"),
         applies_template=False,
+        stale_token=_stale_token(ids, subject.tokenizer),
     )
 
 
 def _sentencepiece(subject: Subject) -> Library:
     module = _installed("sentencepiece")
     (model,) = subject.export("sentencepiece", writing.MODEL)
+    theirs = module.SentencePieceProcessor(model_file=str(model))
+    ids = {theirs.id_to_piece(id): id for id in range(len(theirs))}
     return Library(
         module.__version__,
-        module.SentencePieceProcessor(model_file=str(model)).encode,
+        theirs.encode,
         applies_template=False,
         rounds_scores=True,
         cannot_read=[token.content for token in subject.tokenizer.parsed.added if token.special],
         is_excepted=_gets_another_space(subject),
+        stale_token=_stale_token(ids, subject.tokenizer),
     )
 
 
@@ -151,8 +160,26 @@ def _llama(subject: Subject) -> Library:
 
     # llama-tokenize takes one text a process, and adds an eos token only with a bos token.
     adds_bos = bool(subject.tokenizer.parsed.template.before)
-    excepted = _gets_another_space(subject)
-    return Library("llama-tokenize", encode, adds_bos, True, max_texts=60, is_excepted=excepted)
+    # A model's own file may pad or respell the vocabulary, so only an export's is compared.
+    is_stale = model.name == gguf.MODEL and not gguf.has_tokens(model, subject.tokenizer.parsed)
+    return Library(
+        "llama-tokenize",
+        encode,
+        applies_template=adds_bos,
+        rounds_scores=True,
+        max_texts=60,
+        is_excepted=_gets_another_space(subject),
+        stale_token=f"{gguf.MODEL} lists other tokens" if is_stale else None,
+    )
+
+
+def _stale_token(exported: Mapping[str, int], tokenizer: Tokenizer) -> str | None:
+    """Describes the first token that an export has at another id, or learned one that it lacks."""
+    for token, id in exported.items():
+        if tokenizer.get_id(token) != id:
+            return f"its id {id} is {token!r}, and the tokenizer's is {tokenizer.get_token(id)!r}"
+    missing = (token for token in ordinary_tokens(tokenizer.parsed) if token not in exported)
+    return next((f"it lacks {token!r}" for token in missing), None)
 
 
 def _gets_another_space(subject: Subject) -> Callable[[str], bool]:

@@ -14,6 +14,7 @@ _PLACES = 200
 """About how many places in the data are read, so that no one language or file stands for all."""
 _SMALLEST_SHARD = 64 << 10
 _LONGEST_TEXT = 20_000
+_TOKENS_PER_TEXT = 2000
 
 _BUILT_IN = (
     "The committee's report, due on 3 March 2031, wasn't ready: 1,204 pages cost $98765.43!",
@@ -41,6 +42,15 @@ def built_in_samples(tokenizer: Tokenizer) -> list[Sample]:
     added = [token.content for token in tokenizer.parsed.added]
     around = [f"one{token}two {token} three" for token in dict.fromkeys(added[:8] + added[-8:])]
     return [Sample(text, "the built-in texts") for text in (*_BUILT_IN, *around)]
+
+
+def added_token_samples(tokenizer: Tokenizer) -> Iterator[Sample]:
+    """A few texts that hold every added token. Special tokens have texts of their own."""
+    for is_special in (True, False):
+        tokens = [token.content for token in tokenizer.parsed.added if token.special == is_special]
+        for start in range(0, len(tokens), _TOKENS_PER_TEXT):
+            text = "a".join(["", *tokens[start : start + _TOKENS_PER_TEXT], ""])
+            yield Sample(text, "the added tokens")
 
 
 def read_samples(sources: Sequence[Source], max_bytes: int, tokenizer: Tokenizer) -> list[Sample]:
