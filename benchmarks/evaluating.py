@@ -63,7 +63,7 @@ def bulk(data: Path, scratch: Path) -> None:
     for preset, text in BULK:
         path, output = data / TEXTS[text], scratch / f"{preset}-{text}"
         corpus = {"path": path, "sample": 0.3}
-        isotok.train(corpus=corpus, preset=preset, vocab_size=16384, output=output)
+        isotok.train(corpus=corpus, preset=preset, vocab_size=8192, output=output)
         arguments = ("-m", "isotok", "eval", output, "--data", path)
         commands = {side: (python, *arguments) for side, python in pythons.items()}
         old, new = (run.seconds for run in in_turn(commands).values())

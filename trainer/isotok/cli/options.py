@@ -63,6 +63,11 @@ TokenizerPath = Annotated[
 Output = Annotated[
     str | None, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")
 ]
+JobAddress = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="Run as a job on the Ray cluster with this dashboard."),
+]
+NoWait = Annotated[bool, typer.Option("--no-wait", help="Print the job's id and exit.")]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show only warnings and errors.")]
 
 

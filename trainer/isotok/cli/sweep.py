@@ -39,13 +39,8 @@ def sweep(
     quote: Annotated[
         bool, typer.Option("--quote", help="Put excerpts of the text in the report.")
     ] = False,
-    address: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="Run as a job on the Ray cluster with this dashboard."),
-    ] = None,
-    no_wait: Annotated[
-        bool, typer.Option("--no-wait", help="Print the job's id and exit.")
-    ] = False,
+    address: options.JobAddress = None,
+    no_wait: options.NoWait = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Train every combination of some options, and compare the results.

@@ -67,13 +67,8 @@ def tokenize(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Encode again what differs from the set in OUT.")
     ] = False,
-    address: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="Run as a job on the Ray cluster with this dashboard."),
-    ] = None,
-    no_wait: Annotated[
-        bool, typer.Option("--no-wait", help="Print the job's id and exit.")
-    ] = False,
+    address: options.JobAddress = None,
+    no_wait: options.NoWait = False,
     overrides: data_options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:
