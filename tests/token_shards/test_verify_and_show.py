@@ -80,6 +80,13 @@ def test_a_changed_file_is_named_and_the_remedy_works(name, tmp_path):
     call("verify", make(tmp_path, "megatron"))
 
 
+def test_a_blend_that_is_missing_or_names_another_folder_is_reported(tmp_path):
+    moved = make(tmp_path, "megatron").rename(tmp_path / "moved")
+    assert checks(call("verify", moved), "skipped") == ["blend.json"]
+    (moved / "blend.json").unlink()
+    assert "blend.json is missing" in call("verify", moved, expect=1).out
+
+
 def test_what_is_no_set_or_not_its_tokenizer_is_refused(tmp_path):
     out, other = make(tmp_path, "megatron"), folder_of("llama2", tmp_path)
     assert "not a set of token shards" in call("show", other, expect=2).err

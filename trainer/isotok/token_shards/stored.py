@@ -33,6 +33,8 @@ class ListedFile(BaseModel):
 
 class ListedShard(BaseModel):
     prefix: _Path
+    split: str
+    weight: float
     documents: int
     tokens: int
     files: list[ListedFile]

@@ -1,5 +1,6 @@
 """`isotok verify` on a set of token shards: its hashes, indexes and range of ids."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -9,7 +10,10 @@ from isotok import storage
 from isotok.common.machine import cores
 from isotok.errors import InputError
 from isotok.inspection.verify import Finding
+from isotok.output_folder.manifest import MANIFEST
 from isotok.output_folder.ownership import has_hash
+from isotok.token_shards.formats import format_named
+from isotok.token_shards.record import read_json
 from isotok.token_shards.stored import ListedFile, ListedShard, ShardSet
 
 T = TypeVar("T")
@@ -40,6 +44,19 @@ def verify_set(folder: str, tokenizer_path: str | None) -> Iterator[Finding]:
         if id is not None
     ]
     yield _result("ids", faults, f"every id that was read is under {size:,}")
+    if listed.version > 1:
+        yield from _check_set_metadata(folder, listed.shard_format)
+
+
+def _check_set_metadata(folder: str, format: str) -> Iterator[Finding]:
+    """Files such as blend.json have no hash in the manifest, since they hold the set's path."""
+    place = folder.rstrip("/") if storage.is_remote(folder) else os.path.abspath(folder)
+    manifest = read_json(storage.join(folder, MANIFEST))
+    for name, content in format_named(format).set_metadata(place, manifest).items():
+        if not storage.stat(path := storage.join(folder, name)):
+            yield _result(name, [f"{name} is missing"], "")
+        elif storage.read_bytes(path) != content:  # The set may be a copy, or be mounted elsewhere.
+            yield Finding(name, "skipped", f"it does not blend {place} as the manifest does")
 
 
 def _hash_fault(folder: str, listed: ListedFile) -> str | None:
