@@ -47,16 +47,19 @@ std::tuple<Output<int64_t>, Output<int32_t>, Output<int64_t>> split_at_tokens(
   return {to_numpy(std::move(offsets)), to_numpy(std::move(tokens)), to_numpy(std::move(rows))};
 }
 
-// Collects spans. `find(begin, end, is_exempt, add)` calls `add` with each span of one text.
+// Collects spans. `find(first, stop, is_exempt, add)` calls `add` with each span of those rows, and
+// its row. The rows are all exempt, or all not.
 Places locate(Strings texts, Flags exempt, auto find) {
   std::vector<int64_t> bounds, rows;
   without_gil([&, flags = flag_per_text(exempt, texts)] {
-    for (size_t row = 0; row < texts.size; ++row) {
-      find(texts.begin(row), texts.end(row), flags[row], [&](auto* begin, auto* end) {
-        bounds.push_back(begin - texts.begin(0));
-        bounds.push_back(end - texts.begin(0));
-        rows.push_back(static_cast<int64_t>(row));
-      });
+    const auto add = [&](size_t row, const uint8_t* begin, const uint8_t* end) {
+      bounds.push_back(begin - texts.begin(0));
+      bounds.push_back(end - texts.begin(0));
+      rows.push_back(static_cast<int64_t>(row));
+    };
+    for (size_t first = 0, stop = 0; first < texts.size; first = stop) {
+      while (stop < texts.size && flags[stop] == flags[first]) ++stop;
+      find(first, stop, flags[first], add);
     }
   });
   return {to_numpy(std::move(bounds)), to_numpy(std::move(rows))};
@@ -64,17 +67,26 @@ Places locate(Strings texts, Flags exempt, auto find) {
 
 // The spans of the words that a scanner finds. An exempt text is one word.
 Places locate_words(const Scanner& scanner, Strings texts, Flags exempt) {
-  return locate(texts, exempt, [&](auto* begin, auto* end, bool is_exempt, auto add) {
-    is_exempt ? add(begin, end) : scanner.for_each_word(begin, end, add);
+  WordBatch batch;
+  return locate(texts, exempt, [&](size_t row, size_t stop, bool is_exempt, auto add) {
+    for (; is_exempt && row < stop; ++row) add(row, texts.begin(row), texts.end(row));
+    for (Cursor cursor({texts.offsets + row, texts.data, stop - row}); cursor.more();) {
+      scanner.scan(cursor, batch);
+      for (size_t i = 0; i < batch.size; ++i) {
+        while (batch.begins[i] >= texts.end(row)) ++row;
+        add(row, batch.begins[i], batch.ends[i]);
+      }
+    }
   });
 }
 
 Places locate_matches(const Matcher& matcher, Strings texts, Flags exempt) {
   Matcher::Search search(matcher);
-  return locate(texts, exempt, [&](auto* begin, auto* end, bool is_exempt, auto add) {
-    if (is_exempt) return;
-    search.open(begin, end, begin);
-    while (const auto match = search.next()) add(match->begin, match->end);
+  return locate(texts, exempt, [&](size_t row, size_t stop, bool is_exempt, auto add) {
+    for (; !is_exempt && row < stop; ++row) {
+      search.open(texts.begin(row), texts.end(row), texts.begin(row));
+      while (const auto match = search.next()) add(row, match->begin, match->end);
+    }
   });
 }
 

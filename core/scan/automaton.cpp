@@ -109,8 +109,17 @@ class AutomatonScanner final : public Scanner {
   std::string_view instruction_set() const override { return Windows::kName; }
 
   void scan(Cursor& cursor, WordBatch& batch) const override {
+    // A short text fits one batch. Allocating its block would take longer than scanning it.
+    if (cursor.texts.bytes() < WordBatch::kTarget) {
+      Block block(cursor.at);
+      return fill(cursor, block, batch);
+    }
     if (!cursor.read_ahead) cursor.read_ahead = std::make_unique<Block>(cursor.at);
-    Block& block = static_cast<Block&>(*cursor.read_ahead);
+    fill(cursor, static_cast<Block&>(*cursor.read_ahead), batch);
+  }
+
+ private:
+  void fill(Cursor& cursor, Block& block, WordBatch& batch) const {
     const Bytes end = cursor.column_end();
     size_t begun = block.open_word != nullptr, ended = 0;
     batch.begins[0] = block.open_word;
@@ -129,7 +138,6 @@ class AutomatonScanner final : public Scanner {
     cursor.at = block.next;
   }
 
- private:
   void take_words(Block& block, WordBatch& batch, size_t& begun, size_t& ended) const {
     Bytes at = block.next, marks = block.marks + (at - block.begin);
     size_t begins = begun, ends = ended;  // Local copies can stay in registers.
@@ -154,9 +162,12 @@ class AutomatonScanner final : public Scanner {
     const ptrdiff_t size = std::min(kBlock, texts.begin(texts.size) - block.end);
     block.begin = block.end;
     block.end += size;
-    if (block.backward.empty()) find_backward_states(texts, block, symbols);
-    const State after = block.backward.back();
-    block.backward.pop_back();
+    State after = 0;
+    if (block.end < texts.begin(texts.size)) {
+      if (block.backward.empty()) find_backward_states(texts, block, symbols);
+      after = block.backward.back();
+      block.backward.pop_back();
+    }
     write_symbols(texts, block.begin, block.end, symbols);
     backward_.run(after, symbols + size - 1, notes + size - 1, size);
     block.forward = forward_.run(block.forward, notes, block.marks, size);
@@ -168,7 +179,6 @@ class AutomatonScanner final : public Scanner {
   // keeps the states that it passes at the ends of later blocks, which keeps the total work linear.
   void find_backward_states(Strings texts, Block& block, uint8_t* symbols) const {
     const ptrdiff_t left = texts.begin(texts.size) - block.end;
-    if (left == 0) block.backward.push_back(0);
     for (ptrdiff_t reach = 8; block.backward.empty(); reach *= 4) {
       std::vector<State> states = reach >= left ? std::vector<State>{0} : backward_.all_states();
       for (ptrdiff_t to = std::min(reach, left), from; to > 0; to = from) {

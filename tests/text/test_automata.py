@@ -36,7 +36,6 @@ def assert_same_words(steps, texts, monkeypatch):
         monkeypatch.setenv(PORTABLE_VARIABLE, portable)
         pipeline = Pipeline(None, steps)
         assert in_bulk(pipeline, texts) == expected, steps
-        # Here the texts are rows of one buffer, so blocks and streams span several of them.
         assert counted(pipeline, texts) == Counter(word for row in expected for word in row), steps
     assert [pipeline.words(text) for text in texts[:20]] == expected[:20], steps
 
