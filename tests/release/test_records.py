@@ -16,7 +16,7 @@ def test_its_output_is_reproduced(release, folder):
     assert "is reproduced" in call("reproduce", folder).out
 
 
-@pytest.mark.parametrize("name", ["shortfall", "no-shortfall", "pad", "junk"])
+@pytest.mark.parametrize("name", ["shortfall", "no-shortfall", "pad", "junk", "exports-pieces"])
 def test_a_changed_default_does_not_keep_it_from_being_reproduced(latest, name):
     assert "is reproduced" in call("reproduce", f"chosen/{name}").out
 

@@ -15,7 +15,7 @@ OTHER_MANIFEST = ("junk", "no-shortfall")
 
 
 def assert_same_files(ours, released, has_other_manifest=False):
-    expected, found = hashes_in(Path(released)), hashes_in(ours)
+    expected, found = hashes_in(Path(released)), following.hashes_as_released(ours, released)
     assert expected
     if has_other_manifest:
         assert found.pop("manifest.json") != expected.pop("manifest.json")

@@ -13,7 +13,7 @@ import isotok
 from isotok import Tokenizer
 from tests.helpers.command_line import call
 from tests.helpers.golden import hashes_in
-from tests.release import configs, user
+from tests.release import configs, following, user
 from tests.release.test_same_output import without_additions
 
 pytestmark = [pytest.mark.release, pytest.mark.filterwarnings("ignore::isotok.IsotokWarning")]
@@ -126,7 +126,8 @@ def test_pickled_configs_equal_new_ones_and_train(latest, tmp_path):
         assert old[name] == user.load(configs.complete(keys)), name
     for name in ("unimax", "roles", "parity-text", "extend-split", "sizes-superwords", "sampled"):
         isotok.train(old[name], output=tmp_path / name)
-        assert hashes_in(tmp_path / name) == hashes_in(Path("chosen", name))
+        released = Path("chosen", name)
+        assert following.hashes_as_released(tmp_path / name, released) == hashes_in(released)
 
 
 @pytest.mark.parametrize("base", configs.BASES)

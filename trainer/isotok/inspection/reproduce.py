@@ -1,5 +1,6 @@
 """`isotok reproduce`: trains again from a folder's run.json, and compares the bytes."""
 
+import json
 import os
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 from isotok import storage
 from isotok.config import Config
 from isotok.errors import ConfigError, InputError
+from isotok.formats import gguf_converter
 from isotok.inspection.diff.report import Diff
 from isotok.inspection.records import Provenance, RecordedRun, find_record
 from isotok.output_folder import manifest
@@ -15,7 +17,8 @@ from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, listed_files, sh
 from isotok.progress import Progress
 from isotok.tokenizer import folders
 from isotok.tokenizer_file import HubName
-from isotok.tokenizer_file.names import TOKENIZER
+from isotok.tokenizer_file.names import TOKENIZER, TOKENIZER_CONFIG
+from isotok.tokenizer_file.writing import to_json
 from isotok.training import run_training
 
 
@@ -114,6 +117,8 @@ def _require_spared(places: list[str], config: Config) -> None:
 def _compare(folder: str, stored: Provenance, files: Files) -> Reproduction:
     """Compare a stored folder with new files. Files that the user has added are ignored."""
     intact, faults = folders.read_listed(folder)
+    if stored.record and stored.record.format_version == 1:
+        files = _without_newer_settings(files, intact.get(TOKENIZER_CONFIG, b"{}"))
     added = [name for name in manifest.added_exports(intact.get(MANIFEST, b"")) if name in intact]
     if later := {name: intact[name] for name in added if name not in files}:
         files = files | later | {MANIFEST: manifest.with_exports(files[MANIFEST], later)}
@@ -123,6 +128,15 @@ def _compare(folder: str, stored: Provenance, files: Files) -> Reproduction:
     different = sorted(name for name in names if _read(folder, name) != files.get(name))
     difference = Diff.between(stored, Provenance.of(files)) if different else None
     return Reproduction(folder, different, sha256(files[TOKENIZER]), faults, difference)
+
+
+def _without_newer_settings(files: Files, stored_config: bytes) -> Files:
+    """The files less the keys for llama.cpp's converter that release 0.2.0 did not write."""
+    newer = set(gguf_converter.KEYS) - json.loads(stored_config).keys()
+    content = files[TOKENIZER_CONFIG]
+    older = to_json({key: value for key, value in json.loads(content).items() if key not in newer})
+    listing = files[MANIFEST].replace(sha256(content).encode(), sha256(older).encode())
+    return files | {TOKENIZER_CONFIG: older, MANIFEST: listing}
 
 
 def _is_same_run(stored: Provenance, new: Provenance) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from isotok.config import Recipe
-from isotok.formats import exports
+from isotok.formats import exports, gguf_converter
 from isotok.formats.transformers.inheriting import Warn, inherit, warn_of_copies
 from isotok.models.options import Vocabulary
 from isotok.output_folder.manifest import with_manifest
@@ -13,7 +13,7 @@ from isotok.progress import warn
 from isotok.text import post_processors
 from isotok.text.specs import flatten
 from isotok.tokenizer_file import TokenizerFile, tokenizer_config
-from isotok.tokenizer_file.tokenizer_config import MORE_SPECIAL
+from isotok.tokenizer_file.tokenizer_config import MORE_SPECIAL, PLAIN_CLASS
 from isotok.training.manifest_options import described_options
 from isotok.training.numbering import NEW_IDS, Numbering, new_ids, number_tokens
 
@@ -80,6 +80,8 @@ def _final_config(recipe: Recipe, tokenizer: TokenizerFile) -> dict[str, Any]:
     ):
         config["add_prefix_space"] = split["add_prefix_space"]
     given = recipe.config.tokenizer_config or {}
+    if (config | given).get("tokenizer_class") == PLAIN_CLASS:  # Other classes act on these keys.
+        config |= gguf_converter.settings(tokenizer)
     present = {
         *(token.content for token in recipe.tokens),
         *(recipe.base.ids if recipe.base else ()),
