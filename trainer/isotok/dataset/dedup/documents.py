@@ -59,10 +59,9 @@ def _choose_filters(
 ) -> Filters:
     """Mark the duplicates in each shard, and end each capped source's sample at its cap."""
     of_source = {entry.shard.source: entry.filter for entry in shards}
-    ranges = list(hash_into_ranges(dataset, shards, _document_entries, "Hashing"))
+    ranges, bitmaps = hash_into_ranges(dataset, shards, _document_entries, "Hashing")
     executor, progress = dataset.executor, dataset.progress
 
-    bitmaps: dict[int, bytearray] = {}
     budget = dict(caps)
     overflows = []
     with progress.stage("Choosing", len(ranges), "partitions") as advance:

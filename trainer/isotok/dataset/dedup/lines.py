@@ -42,8 +42,7 @@ def without_repeated_lines(dataset: Dataset) -> Dataset:
 
 def _mark_copies(dataset: Dataset, shards: list[NumberedShard]) -> Filters:
     """Mark all copies of each long line but one, among the documents that the filters keep."""
-    ranges = list(hash_into_ranges(dataset, shards, _line_entries, "Hashing lines"))
-    bitmaps: dict[int, bytearray] = {}
+    ranges, bitmaps = hash_into_ranges(dataset, shards, _line_entries, "Hashing lines")
     with dataset.progress.stage("Choosing lines", len(ranges), "partitions") as advance:
         for copies in dataset.executor.map(_copies_in, ranges):
             set_bits(bitmaps, copies)
