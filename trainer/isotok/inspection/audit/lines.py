@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.common.strings import Strings
+from isotok.common.strings import Strings, offsets_of
 from isotok.common.word_table import WordTable
 from isotok.corpus.repeated_lines import LongLines
 from isotok.counting import Counts
@@ -37,6 +37,7 @@ MANY_COPIES = 10
 _IS_ALPHANUMERIC = np.array([bytes([byte]).isalnum() for byte in range(256)])
 _CHUNK_BYTES = 1 << 20
 _EXAMPLE_BYTES = 120
+_SEARCHED_BYTES = 2048  # How far from its estimated place a token is looked for in a line.
 
 
 class LineQuery(NamedTuple):
@@ -72,22 +73,24 @@ class LineCounts:
         """Encode distinct lines, given in canonical order, and add their counts."""
         tokenizer, texts, wanted = query
         column, copies = tokenizer.encode_column(lines.words), lines.counts.view(np.int64)
-        rows, ids = distinct_tokens(column)
         self.total += len(lines)
-        np.add.at(self.distinct, ids, 1)
+        np.add.at(self.distinct, distinct_tokens(column)[1], 1)
         _add_uses(self.uses, column, copies)
         once = copies.copy()
         once[LongLines.of(lines.words).rows] = 1
         _add_uses(self.uses_without_copies, column, once)
-        is_telling = wanted[ids] | (copies[rows] >= MANY_COPIES)
-        self._add_examples(texts, lines, rows[is_telling], ids[is_telling])
+        is_telling = wanted[column.ids] | (copies >= MANY_COPIES).repeat(np.diff(column.first))
+        for id, row, share in _first_uses(column, np.flatnonzero(is_telling), texts):
+            line = lines.words.slice(row, row + 1).content.data
+            self._offer(id, _example(line, copies[row], texts[id], int(share * len(line))))
 
         if found := list(_addresses(lines.words)):
-            owners = np.array([row for row, _ in found])
-            column = tokenizer.encode_column(Strings.of(text for _, text in found))
-            _add_uses(self.uses_in_addresses, column, copies[owners])
-            rows, ids = distinct_tokens(column)
-            self._add_examples(texts, lines, owners[rows], ids)
+            column = tokenizer.encode_column(Strings.of(address.text for address in found))
+            _add_uses(self.uses_in_addresses, column, copies[[address.row for address in found]])
+            for id, number, _ in _first_uses(column, np.arange(len(column.ids)), texts):
+                row, place, _ = found[number]
+                line = lines.words.slice(row, row + 1).content.data
+                self._offer(id, _example(line, copies[row], texts[id], place))
 
     def add(self, other: LineCounts) -> None:
         self.total += other.total
@@ -97,15 +100,6 @@ class LineCounts:
         self.uses_in_addresses += other.uses_in_addresses
         for id, example in other.examples.items():
             self._offer(id, example)
-
-    def _add_examples(
-        self, texts: Strings, lines: WordTable, rows: NDArray[np.int64], ids: NDArray[np.int64]
-    ) -> None:
-        ids, firsts = np.unique(ids, return_index=True)
-        for id, row in zip(ids.tolist(), rows[firsts].tolist(), strict=True):
-            line = lines.words[row]
-            start = line[: 8 * _EXAMPLE_BYTES]
-            self._offer(id, Example(-lines.count_at(row), start, _excerpt(line, texts[id])))
 
     def _offer(self, id: int, example: Example) -> None:
         self.examples[id] = min(example, self.examples.get(id, example))
@@ -133,22 +127,41 @@ def _count_block(
     return counts
 
 
-def _excerpt(line: bytes, text: bytes) -> str:
+def _first_uses(
+    column: Column, uses: NDArray[np.int64], texts: Strings
+) -> Iterator[tuple[int, int, float]]:
+    """Each id among `uses`, with the row of its first use and the share of that row before it."""
+    ids, firsts = np.unique(column.ids[uses], return_index=True)
+    uses, offsets = uses[firsts], offsets_of(texts.lengths[column.ids])
+    rows = column.first.searchsorted(uses, "right") - 1
+    starts, stops = offsets[column.first[rows]], offsets[column.first[rows + 1]]
+    shares = (offsets[uses] - starts) / np.maximum(stops - starts, 1)
+    return zip(ids.tolist(), rows.tolist(), shares.tolist(), strict=True)
+
+
+def _example(line: memoryview, copies: int, text: bytes, place: int) -> Example:
+    """An excerpt around a token's text. Only near `place` is searched, as a line may be huge."""
+    near = bytes(line[max(place - _SEARCHED_BYTES, 0) : place + _SEARCHED_BYTES]).strip()
     start = 0
-    if len(line := line.strip()) > _EXAMPLE_BYTES:
-        start = max(line.find(text.strip()) - _EXAMPLE_BYTES // 4, 0)
-    return line[start : start + _EXAMPLE_BYTES].decode(errors="ignore")
+    if len(near) > _EXAMPLE_BYTES:
+        start = max(near.find(text.strip()) - _EXAMPLE_BYTES // 4, 0)
+    excerpt = near[start : start + _EXAMPLE_BYTES].decode(errors="ignore")
+    return Example(-int(copies), bytes(line[: 8 * _EXAMPLE_BYTES]), excerpt)
 
 
 def _add_uses(uses: NDArray[np.int64], column: Column, times: NDArray[np.int64]) -> None:
     np.add.at(uses, column.ids, times.repeat(np.diff(column.first)))
 
 
-def _addresses(lines: Strings) -> Iterator[tuple[int, bytes]]:
-    """Yield the row and text of each address or key.
+class _Address(NamedTuple):
+    row: int
+    place: int
+    text: bytes
+    """It includes the character before the address, which the first token may hold."""
 
-    The text includes the character before it, which the first token may hold.
-    """
+
+def _addresses(lines: Strings) -> Iterator[_Address]:
+    """Yield each address or key."""
     content, offsets = lines.content, lines.offsets - lines.offsets[0]
     # The pattern is slow, so it sees only the lines that have an @ or a long run.
     gaps = np.flatnonzero(np.concatenate([[True], ~_IS_ALPHANUMERIC[content], [True]]))
@@ -160,4 +173,4 @@ def _addresses(lines: Strings) -> Iterator[tuple[int, bytes]]:
     for row in sorted(set[int]().union(*map(range, starts.tolist(), stops.tolist()))):
         for match in ADDRESS.finditer(line := lines[row]):
             before = line[max(match.start() - 1, 0) : match.start()]
-            yield row, before + match[0] if before.isascii() else match[0]
+            yield _Address(row, match.start(), before + match[0] if before.isascii() else match[0])
