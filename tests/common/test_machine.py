@@ -1,6 +1,8 @@
 """Limits come from the process's own cgroup and those above it, as under Slurm or Docker."""
 
 import os
+import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -64,3 +66,10 @@ def test_the_tightest_limit_above_this_process(tmp_path, monkeypatch, own, mount
 def test_a_small_budget_runs_fewer_tasks_at_once(memory, workers):
     with closing(ThreadExecutor(32, memory)) as executor:
         assert executor.workers == workers
+
+
+@pytest.mark.parametrize("option", ["-v", "-d"])
+def test_the_default_budget_follows_ulimit(option):
+    code = "from isotok.common import machine; print(machine.total_memory())"
+    command = ["sh", "-c", f'ulimit {option} 1000000 && exec "$0" -c "$1"', sys.executable, code]
+    assert int(subprocess.check_output(command)) == 512_000_000

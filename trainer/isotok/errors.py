@@ -67,7 +67,7 @@ def _explained(error: BaseException) -> str:
         case KeyboardInterrupt():
             return "Interrupted."
         case MemoryError():
-            return "Out of memory. Set run.memory to a budget that fits, or set max_distinct_words."
+            return "Out of memory. Set run.memory to the memory that is really free."
         case ModuleNotFoundError(name=str(name)) if not name.startswith("isotok"):
             return f"The module {name} is missing. Install isotok's dependencies on every machine."
         case OSError(strerror=str(reason), filename=str(path)):

@@ -2,6 +2,7 @@
 
 import math
 import os
+import resource
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -31,10 +32,14 @@ def threads(workers: int | None) -> int:
 
 
 def total_memory() -> int:
-    """The bytes of memory that this machine has, or its cgroup's limit if that is lower."""
+    """The bytes of memory that this machine has, within the limits of its cgroup and `ulimit`."""
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     for group in _control_groups("memory"):
         limits += _numbers(group, "memory.max") + _numbers(group, "memory.limit_in_bytes")
+    for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
+        # These limits count addresses. Libraries, stacks and heaps reserve many that stay unused.
+        if (addresses := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
+            limits.append(addresses // 2)
     return min(limits)
 
 
