@@ -123,6 +123,8 @@ def test_pieces_at_one_score_give_the_same_ids_or_are_refused(tmp_path):
     assert theirs.encode("ᚠᚢᚦ", out_type=str)[1:] == ["ᚠᚢ", "ᚦ"]
     with pytest.raises(isotok.InputError, match=r"leftmost.*tokenizer\.json cannot"):
         isotok.Tokenizer.load(path)
+    theirs = with_appended(path, [*"ᚠᚢᚦᚨ", "ᚠᚢ", "ᚠᚢᚦ", "ᚠᚨ"])  # These never want one symbol.
+    assert_same_ids(isotok.Tokenizer.load(path), theirs, ["ᚠᚢᚦᚠᚨᚠᚢ"])
     for _ in range(30):
         pieces = ["".join(dice.choices("ᚠᚢᚦᚨ", k=dice.randint(2, 3))) for _ in range(4)]
         theirs = with_appended(path, [*"ᚠᚢᚦᚨ", *dict.fromkeys(pieces)])

@@ -1,13 +1,12 @@
 """Reads a SentencePiece `.model` file as the `tokenizer.json` that gives the same ids."""
 
 import math
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from isotok.errors import InputError, IsotokError
-from isotok.formats.sentencepiece import proto, rules
+from isotok.formats.sentencepiece import proto, rules, ties
 from isotok.formats.sentencepiece.proto import TokenType
 from isotok.formats.sentencepiece.spacing import BYTE_SPLIT, MARK, WORD_STARTS, Spacing
 from isotok.formats.transformers.classes import bos_eos_template
@@ -149,35 +148,13 @@ def _merges(pieces: list[_Piece]) -> list[list[str]]:
                     "Add that character to the model."
                 )
     merges.sort(key=lambda sides: (-scores["".join(sides)], -len(sides[0])))
-    if rivals := _rival_pieces(merges, scores):
+    if rivals := ties.find_rivals([(left, right) for left, right in merges], scores):
         raise InputError(
-            f"its pieces {rivals[0]!r} and {rivals[1]!r} have the same score. SentencePiece then "
+            f"its pieces {rivals[0]!r} and {rivals[1]!r} compete at one score. SentencePiece then "
             "merges whichever is leftmost in the text, which tokenizer.json cannot do. To accept "
             "other ids for some texts, give each piece a score of its own."
         )
     return merges
-
-
-def _rival_pieces(merges: list[list[str]], scores: Mapping[str, float]) -> tuple[str, str] | None:
-    """Two pieces of one score for which the order of `merges` may not give the leftmost first."""
-    tied: defaultdict[float, dict[str, None]] = defaultdict(dict)
-    for piece in map("".join, merges):
-        tied[scores[piece]][piece] = None
-    # Runs of one character grow from the left in both programs.
-    contested = {s for s, pieces in tied.items() if len(pieces) > 1 < len(set("".join(pieces)))}
-    starting_with: defaultdict[tuple[float, str], dict[str, None]] = defaultdict(dict)
-    for left, right in merges:
-        piece, score = left + right, scores[left + right]
-        for side in (left, right):
-            # This merge follows as soon as its side is made, and may take a rival's characters.
-            if scores[side] in contested and scores[side] <= score and side in tied[scores[side]]:
-                return side, next(other for other in tied[scores[side]] if other != side)
-        if score in contested:
-            for earlier in starting_with[score, right]:
-                if earlier != piece:
-                    return piece, earlier
-            starting_with[score, left][piece] = None
-    return None
 
 
 def _score(piece: _Piece) -> float:
