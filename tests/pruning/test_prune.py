@@ -200,3 +200,16 @@ def test_a_wordpiece_token_that_characters_cannot_spell_stays():
 def test_whole_words_are_refused():
     with pytest.raises(isotok.ConfigError, match="WordLevel cannot be pruned"):
         prune(peer_tokenizers.pair("wordlevel")[0], 100)
+
+
+@pytest.mark.parametrize("preset", ["llama3", "t5", "bert"])
+def test_required_tokens_stay_through_edits_and_prunings(preset):
+    texts, words = corpora.documents(60, languages=["en"]), ["zqxjk", "qqzzv"]
+    tokenizer = isotok.train(corpus=texts, preset=preset, vocab_size=700, required_tokens=words)
+    tokenizer = isotok.edit(tokenizer, tokenizer_config={"padding_side": "left"})
+    with pytest.raises(isotok.ConfigError, match="that required_tokens needs") as refusal:
+        isotok.prune(tokenizer, to=1, data=texts)
+    for size in (600, int(str(refusal.value).split("minimum is ")[1].split(",")[0])):
+        tokenizer = isotok.prune(tokenizer, to=size, data=texts)
+        assert len(tokenizer) == size
+        assert [len(tokenizer.encode(word, add_special_tokens=False)) for word in words] == [1, 1]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from isotok.config import Config as Config
+    from isotok.editing import edit as edit
     from isotok.errors import ConfigError as ConfigError
     from isotok.errors import InputError as InputError
     from isotok.errors import IsotokError as IsotokError
@@ -30,6 +31,7 @@ _HOME_OF = {
     "IsotokWarning": "isotok.progress",
     "Job": "isotok.jobs",
     "Tokenizer": "isotok.tokenizer",
+    "edit": "isotok.editing",
     "list_jobs": "isotok.jobs",
     "prune": "isotok.pruning",
     "submit": "isotok.jobs",

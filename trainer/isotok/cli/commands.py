@@ -29,6 +29,7 @@ _COMMANDS = {
     "reproduce": ("reproduce", "reproduce"),
     "encode": ("encode", "encode"),
     "decode": ("encode", "decode"),
+    "edit": ("edit", "edit"),
     "prune": ("prune", "prune"),
     "export": ("export", "export"),
     "tokenize": ("tokenize", "tokenize"),

@@ -14,7 +14,7 @@ def reproduce(
     overrides: options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Train again from run.json. Exits with 1 unless the bytes are the same, and says why."""
+    """Train or edit again from run.json. Exits with 1 unless the bytes are the same."""
     from isotok.inspection.reproduce import reproduce as train_again
     from isotok.tokenizer_file.names import TOKENIZER
 

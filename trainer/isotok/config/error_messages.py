@@ -85,11 +85,11 @@ def _remedy_for_key(key: KeyPath, schema: type[BaseModel]) -> str:
     if section is not schema and wrong in schema.model_fields:
         return "It belongs at the top level."
     if section is schema:
-        if wrong in _OTHER_TRAINERS_NAMES:
+        if _OTHER_TRAINERS_NAMES.get(wrong, "").partition(".")[0] in schema.model_fields:
             return f"Did you mean {_OTHER_TRAINERS_NAMES[wrong]!r}?"
         if wrong in USUAL_KEYS:
             return f"It belongs under 'tokenizer_config', as tokenizer_config.{wrong}."
-        for parent in ("run", "corpus", "roles"):
+        for parent in filter(schema.model_fields.__contains__, ("run", "corpus", "roles")):
             if wrong in next(_sections_in(schema.model_fields[parent].annotation)).model_fields:
                 return f"It belongs under {parent!r}."
     return suggest(wrong, (name for name, key in section.model_fields.items() if not key.exclude))

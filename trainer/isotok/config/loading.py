@@ -4,9 +4,9 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from isotok import storage
 from isotok.config import error_messages
@@ -19,6 +19,7 @@ from isotok.storage.small_files import read_text
 from isotok.text.specs import Kind
 
 ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str]
+Schema = TypeVar("Schema", bound=BaseModel)
 
 _EXCLUDE_EACH_OTHER = (
     ("preset", "like", "extend"),
@@ -98,13 +99,17 @@ class Draft:
 
     def finish(self, needs_size: bool = True) -> Config:
         """Check the draft and return it as a `Config`. `needs_size` requires `vocab_size`."""
-        try:
-            config = Config.model_validate(self.data)
-        except ValidationError as failure:
-            raise error_messages.explain(failure, Config, self._places) from None
+        config = self.validated(Config)
         config._places = self._places
         _check_choices(config, needs_size)
         return config
+
+    def validated(self, schema: type[Schema]) -> Schema:
+        """The draft as `schema`. Raises ConfigError with the place of the first fault."""
+        try:
+            return schema.model_validate(self.data)
+        except ValidationError as failure:
+            raise error_messages.explain(failure, schema, self._places) from None
 
     def _read(self, path: str) -> None:
         from isotok.config import yaml_text  # Waits for start-up's sake: it imports ruamel.

@@ -72,6 +72,12 @@ def require_rendered(
             )
 
 
+def held_in(files: Collection[str]) -> dict[str, list[str]]:
+    """The exports that have files among `files`, each with the names of those files."""
+    held = {name: [file for file in _writer(name).FILES if file in files] for name in EXPORTS}
+    return {name: names for name, names in held.items() if names}
+
+
 def file_names() -> set[str]:
     """The names of the files that any export may write."""
     return {file for name in EXPORTS for file in _writer(name).FILES}

@@ -6,6 +6,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -105,15 +106,24 @@ class RecordedRun(BaseModel):
 
 
 def find_record(folder: str) -> RecordedRun | None:
-    """The run.json of a folder, if any.
+    """The run.json of the training run that wrote a folder, if any.
 
     For one of several sizes, it may be in the parent folder, where isotok 0.1.0 kept it.
     """
     if storage.stat(path := storage.join(folder, RUN_RECORD)):
-        return RecordedRun.parse(small_files.read_bytes(path, _MAX_BYTES), path)
+        content = small_files.read_bytes(path, _MAX_BYTES)
+        return None if _is_of_an_edit(content) else RecordedRun.parse(content, path)
     parent, size = os.path.split(folder.rstrip("/") if "://" in folder else os.path.abspath(folder))
     above = find_record(parent) if size.isdecimal() and storage.stat(folder) else None
     return above if above and len(above.sizes) > 1 and size in above.sizes else None
+
+
+def _is_of_an_edit(record: bytes) -> bool:
+    with suppress(ValueError, RecursionError):
+        match json.loads(record):
+            case {"format": str(kind), "edit": dict()}:
+                return kind == RUN_FORMAT
+    return False
 
 
 @dataclass(frozen=True)
@@ -138,7 +148,7 @@ class Provenance:
 
     @classmethod
     def of(cls, files: Mapping[str, bytes]) -> Provenance:
-        record = RecordedRun.parse(files[RUN_RECORD], RUN_RECORD)
+        record = RecordedRun.parse(files[RUN_RECORD], RUN_RECORD) if RUN_RECORD in files else None
         return cls(Tokenizer.from_files(files), _manifest_in(files), record)
 
 

@@ -10,6 +10,7 @@ from isotok.config import Config
 from isotok.errors import ConfigError, InputError
 from isotok.formats import gguf_converter
 from isotok.inspection.diff.report import Diff
+from isotok.inspection.edits import repeat_edit
 from isotok.inspection.records import Provenance, RecordedRun, find_record
 from isotok.output_folder import manifest
 from isotok.output_folder.layout import Files
@@ -36,16 +37,18 @@ class Reproduction(NamedTuple):
 
 
 def reproduce(path: str, overrides: Iterable[str], progress: Progress) -> list[Reproduction]:
-    """Train again, and compare each size with what is stored at `path`.
+    """Train or edit again, and compare each size with what is stored at `path`.
 
     `overrides` are `KEY=VALUE` changes to the config. Nothing is written unless one sets `output`.
     """
     is_file = os.path.basename(path) in (RUN_RECORD, TOKENIZER)
     folder = (os.path.dirname(path) or ".") if is_file else path
+    if edited := repeat_edit(folder, overrides):
+        return [_compare(folder, Provenance.load(folder), edited)]
     record = find_record(folder)
     if record is None:
         fault = f"has no {RUN_RECORD}" if storage.stat(folder) else "does not exist"
-        raise InputError(f"{folder} {fault}. Name a folder that `isotok train` wrote.")
+        raise InputError(f"{folder} {fault}. Name a folder that `train` or `edit` wrote.")
     config = _config(record, storage.join(folder, RUN_RECORD), overrides)
     places = _tokenizer_folders(folder, record)
     _require_spared([folder, *places.values()], config)

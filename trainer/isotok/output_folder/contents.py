@@ -12,10 +12,9 @@ from isotok.formats import exports
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
 from isotok.tokenizer_file.names import CARRIED, CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
 
-_NAMES = {
-    TOKENIZER, TOKENIZER_CONFIG, CHAT_TEMPLATE, *CARRIED, MANIFEST, RUN_RECORD,
-    "id_map.json", "new_ids.json",
-}  # fmt: skip
+ID_FILES = ("id_map.json", "new_ids.json")
+"""How the ids relate to those of the tokenizer that `prune` or `extend` started from."""
+_NAMES = {TOKENIZER, TOKENIZER_CONFIG, CHAT_TEMPLATE, *CARRIED, MANIFEST, RUN_RECORD, *ID_FILES}
 
 
 def require_publishable(paths: Iterable[str], added: Iterable[str]) -> None:

@@ -18,10 +18,13 @@ IsOurs = Callable[[storage.File], bool]
 """A test of whether isotok wrote a file, by its content or by a list of what was written."""
 
 
-def require_own(folder: str, name: str, is_ours: IsOurs, fault: str) -> storage.File | None:
+def require_own(
+    folder: str, name: str, is_ours: IsOurs, fault: str, advice: str = ""
+) -> storage.File | None:
     """Raise ConfigError unless `name` within `folder` is free or is isotok's own. Return the file.
 
     `fault` says what is wrong with a file that fails `is_ours`, as in "is not a counts file".
+    `advice` ends the message.
     """
     path = storage.join(folder, name)
     found = storage.stat(path)
@@ -33,7 +36,7 @@ def require_own(folder: str, name: str, is_ours: IsOurs, fault: str) -> storage.
         fault = "is a folder"
     raise ConfigError(
         f"{path} exists and {fault}, so it will not be replaced. Move it away, or choose another "
-        "output."
+        f"output. {advice}".rstrip()
     )
 
 

@@ -14,10 +14,11 @@ from isotok.output_folder.locking import Confirm, exclusive, hidden_name
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, listed_files, sha256
 from isotok.output_folder.transaction import Transaction, unfinished
 from isotok.tokenizer_file import HubName, load_check
-from isotok.tokenizer_file.names import TOKENIZER
+from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER, TOKENIZER_CONFIG
 
 _RUN_RECORD_START = re.compile(rb'\{\s*"format": "%s"' % manifest.RUN_FORMAT.encode())
 _MAX_MANIFEST_BYTES = 64 << 20
+_USE_EDIT = "To change roles, the chat template or settings, use `isotok edit` or the config."
 
 
 def check_output(names: Collection[str], output: str) -> None:
@@ -141,7 +142,9 @@ def _earlier_files(files: Mapping[str, bytes | None], output: str) -> set[str]:
 def _own_file(output: str, name: str, digest: str | None) -> storage.File | None:
     if digest is not None:
         fault = "has changed since isotok wrote it"
-        return ownership.require_own(output, name, ownership.has_hash(digest), fault)
+        is_setting = posixpath.basename(name) in (TOKENIZER_CONFIG, CHAT_TEMPLATE)
+        advice = _USE_EDIT if is_setting else ""
+        return ownership.require_own(output, name, ownership.has_hash(digest), fault, advice)
     if posixpath.basename(name) == RUN_RECORD:  # No manifest lists it.
         return ownership.require_own(output, name, _is_run_record, "is not isotok's")
     return ownership.require_own(output, name, lambda file: False, "no isotok manifest lists it")

@@ -14,6 +14,7 @@ from isotok.progress import Progress, warn
 from isotok.progress.lines import python_progress
 from isotok.pruning import output_files
 from isotok.pruning.elimination import Elimination
+from isotok.pruning.required import required_ids
 from isotok.pruning.token_uses import count_uses
 from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
 from isotok.tokenizer_file.token_graph import TokenGraph
@@ -30,8 +31,8 @@ def prune(
 ) -> Tokenizer:
     """Shrink a tokenizer to the tokens that a text needs most, and return the result.
 
-    Special and added tokens and the alphabet always stay. The kept tokens keep their order but get
-    new ids, and the result's `id_map.json` maps between the old ids and the new.
+    Special and added tokens, the alphabet and `required_tokens` always stay. The kept tokens keep
+    their order but get new ids, and the result's `id_map.json` maps between the old and the new.
 
     Args:
         tokenizer: A `Tokenizer`, a path or a hub name. Its model is BPE, WordPiece or Unigram.
@@ -64,14 +65,15 @@ def run_pruning(
     """Run `prune`. The documents that `holdout` sets aside are not read, as in training."""
     base = as_tokenizer(source)
     graph = TokenGraph.of(base.parsed)
-    _check_size(graph, size)
+    required = required_ids(base, graph)
+    _check_size(graph, size, required)
     if output is not None:
         output = os.fspath(output)
         check_spares_base(source, output)
         check_output([*output_files.NAMES, MANIFEST], output)
 
     uses = count_uses(base, config.writing(output), progress).of_tokens(graph.tokens)
-    choice = Elimination(graph, uses)
+    choice = Elimination(graph, uses, required)
     with progress.stage("Pruning", len(uses) - size, "tokens") as advance:
         choice.shrink(size, advance)
     used = sum(count > 0 for count in uses.values())
@@ -90,7 +92,7 @@ def run_pruning(
     return pruned
 
 
-def _check_size(graph: TokenGraph, size: int) -> None:
+def _check_size(graph: TokenGraph, size: int, required: set[int]) -> None:
     if graph.file.format == "WordLevel":
         raise ConfigError(
             "WordLevel cannot be pruned, since a word that lost its token would be unknown. "
@@ -108,10 +110,12 @@ def _check_size(graph: TokenGraph, size: int) -> None:
             f"Cannot prune to {size} tokens: the model can never give {present - reachable} of its "
             f"{present}, and those all go. Prune to {reachable} or fewer."
         )
-    minimum = present - len(graph.droppable())
+    minimum = present - len(set(graph.droppable()) - required)
+    held = minimum - (present - len(graph.droppable()))
     if size < minimum:
         given = len(graph.file.given_ids)
         raise ConfigError(
             f"Cannot prune to {size} tokens: the minimum is {minimum}, for {given} "
-            f"special or added tokens and an alphabet of {minimum - given}."
+            f"special or added tokens and an alphabet of {minimum - given - held}"
+            + (f", and {held} that required_tokens needs." if held else ".")
         )

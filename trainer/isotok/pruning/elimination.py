@@ -6,20 +6,23 @@ that replace it. A token stays while another is merged from it. Ties drop the lo
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 from isotok.progress import Advance
 from isotok.tokenizer_file.token_graph import TokenGraph
 
 
 class Elimination:
-    """Drops tokens from a vocabulary, given how often the text uses each."""
+    """Drops tokens from a vocabulary, given how often the text uses each.
 
-    def __init__(self, graph: TokenGraph, uses: Mapping[int, int]) -> None:
+    The `required` tokens stay, and include every token that one of them is merged from.
+    """
+
+    def __init__(self, graph: TokenGraph, uses: Mapping[int, int], required: Set[int]) -> None:
         self._graph = graph
         self.kept = dict(uses)
         """The uses of each token that is left."""
-        self._order = sorted(graph.droppable(), key=graph.rank)[::-1]
+        self._order = sorted(set(graph.droppable()) - required, key=graph.rank)[::-1]
         self._places = {id: place for place, id in enumerate(self._order)}
         self._needed_by = Counter(part for id in self._order for part in graph.needs(id))
         self._costs: dict[int, int] = {}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from isotok.formats.transformers.inheriting import inherit, warn_of_copies
-from isotok.output_folder import with_manifest
+from isotok.output_folder.manifest import lasting_options, with_manifest
 from isotok.progress import warn
 from isotok.text.model_formats import merged
 from isotok.text.post_processors import with_ids
@@ -33,7 +33,8 @@ def pruned_files(base: Tokenizer, kept: Iterable[int]) -> dict[str, bytes]:
     pruned = replace(base.parsed, document=_document(base.parsed.document, ids, new_ids))
     files = inherit(pruned, base.parsed, warn).to_files() | {ID_MAP: to_json(id_map)}
     warn_of_copies(base.parsed, files, warn)
-    return with_manifest(files, {"pruned_from": base.fingerprint, "vocab_size": len(ids)}, None)
+    options = {"pruned_from": base.fingerprint, "vocab_size": len(ids)}
+    return with_manifest(files, options | lasting_options(base.files), None)
 
 
 def _document(base: dict[str, Any], ids: dict[str, int], new_ids: dict[int, int]) -> dict[str, Any]:

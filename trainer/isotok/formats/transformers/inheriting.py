@@ -18,10 +18,13 @@ from isotok.tokenizer_file.tokenizer_config import (
 Warn = Callable[[str], None]
 
 
-def inherit(new: TokenizerFile, base: TokenizerFile, warn: Warn) -> TokenizerFile:
+def inherit(
+    new: TokenizerFile, base: TokenizerFile, warn: Warn, is_edit: bool = False
+) -> TokenizerFile:
     """`new` with the base's settings and files. `warn` is told of each that cannot be kept.
 
     The base's config outranks that of `new`, except for a role that `new` has changed.
+    An edit keeps a class whose split already differed from the base's, so that no ids change.
     """
     config = dict(base.config) if "tokenizer_class" in base.config else new.config | base.config
     for role, key in zip(tokenizer_config.ROLES, tokenizer_config.ROLE_KEYS, strict=True):
@@ -29,7 +32,7 @@ def inherit(new: TokenizerFile, base: TokenizerFile, warn: Warn) -> TokenizerFil
             config.pop(key, None)
             config |= {key: new.roles[role]} if role in new.roles else {}
     config = _renumbered(_without_lost_tokens(config, new, base, warn), new, base, warn)
-    config = _with_class(config, new, base, warn)
+    config = _with_class(config, new, base, warn, is_edit)
     if family_of(config) == "Whisper" and new.tokens[new.size - 1] not in base.ids:
         warn(
             "Whisper's class takes every id after its special tokens for a timestamp, new ids "
@@ -90,11 +93,13 @@ def _renumbered(config: Json, new: TokenizerFile, base: TokenizerFile, warn: War
     return config
 
 
-def _with_class(config: Json, new: TokenizerFile, base: TokenizerFile, warn: Warn) -> Json:
+def _with_class(
+    config: Json, new: TokenizerFile, base: TokenizerFile, warn: Warn, is_edit: bool
+) -> Json:
     """The config with the base's class if that can load `new`, or else with its defaults."""
     config.pop("from_slow", None)
     name = config.get("tokenizer_class", PLAIN_CLASS)
-    if name != PLAIN_CLASS and (reason := next(_against_class(config, new, base), None)):
+    if name != PLAIN_CLASS and (reason := next(_against_class(config, new, base, is_edit), None)):
         known = CLASSES.get(family_of(config))
         kept = "Its settings are written out, but its own methods are lost"
         advice = "Give what it decided, such as padding_side, under `tokenizer_config`"
@@ -111,11 +116,14 @@ def _with_class(config: Json, new: TokenizerFile, base: TokenizerFile, warn: War
     return config
 
 
-def _against_class(config: Json, new: TokenizerFile, base: TokenizerFile) -> Iterator[str]:
+def _against_class(
+    config: Json, new: TokenizerFile, base: TokenizerFile, is_edit: bool
+) -> Iterator[str]:
     """The reasons why the base's class in transformers would load `new` wrongly."""
     known = CLASSES.get(family_of(config))
     splits = tuple(step["type"] for step in new.pre_tokenizers)
-    if _pipeline(new) != _pipeline(base) or (known and known.splits not in (None, splits)):
+    has_other_split = known and known.splits not in (None, splits) and not is_edit
+    if _pipeline(new) != _pipeline(base) or has_other_split:
         yield "transformers 5 would run the class's pipeline in place of this one"
     given = (base.tokens[id] for id in base.given_ids)
     if base.roles.keys() - new.roles.keys() or not all(token in new.ids for token in given):

@@ -126,7 +126,10 @@ def _vocabulary(change: VocabularyChange) -> Iterator[str]:
         (script, _some(change.gained.get(script, [])), _some(change.lost.get(script, [])))
         for script in change.gained | change.lost
     ]
-    yield from _cut(columns(rows, left=3).split("\n")) if gained or lost else ()
+    if change.renamed:
+        yield from _cut([f"Renamed id {one.id}: {one.a!r} -> {one.b!r}" for one in change.renamed])
+    elif gained or lost:
+        yield from _cut(columns(rows, left=3).split("\n"))
     if change.moved:
         moves = (f"{_quoted(move.token)} {move.a} -> {move.b}" for move in change.moved[:_EXAMPLES])
         yield f"The first to move: {', '.join(moves)}"

@@ -19,6 +19,13 @@ class Move:
 
 
 @dataclass(frozen=True)
+class Rename:
+    id: int
+    a: str
+    b: str
+
+
+@dataclass(frozen=True)
 class VocabularyChange:
     kept: int
     """The tokens that both have, whether or not they moved."""
@@ -31,6 +38,8 @@ class VocabularyChange:
     """The number of Unigram tokens that both have, but with different scores."""
     reflagged: list[str]
     """Tokens that both have, but that are added, special or stripped in only one."""
+    renamed: list[Rename]
+    """The added tokens with a new text at the same id, if no other token differs."""
 
 
 def compare_vocabularies(a: Tokenizer, b: Tokenizer) -> VocabularyChange:
@@ -46,7 +55,17 @@ def compare_vocabularies(a: Tokenizer, b: Tokenizer) -> VocabularyChange:
         first_different_merge=None if by_text else _first_different_merge(a, b),
         rescored=_rescored(a, b),
         reflagged=[x.text for x, y in kept if flags[0].get(x.id) != flags[1].get(y.id)],
+        renamed=_renamed(a, b),
     )
+
+
+def _renamed(a: Tokenizer, b: Tokenizer) -> list[Rename]:
+    ours, theirs = a.parsed.tokens, b.parsed.tokens
+    if ours.keys() != theirs.keys():
+        return []
+    changed = [Rename(id, token, theirs[id]) for id, token in ours.items() if token != theirs[id]]
+    added = {*a.parsed.added.values(), *b.parsed.added.values()}
+    return changed if all(one.id in added and one.a not in b.parsed.ids for one in changed) else []
 
 
 def _notation(tokenizer: Tokenizer) -> tuple[object, ...]:
