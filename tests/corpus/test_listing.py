@@ -81,9 +81,9 @@ def test_a_pipe_is_refused_and_not_waited_for(tmp_path):
 def test_a_name_that_is_not_utf8(tmp_path):
     save(tmp_path / "data", os.fsdecode(b"caf\xe9.txt"), b"good\n\xff")
     config = save(tmp_path, "c.yaml", "{corpus: {path: data, on_error: skip}, vocab_size: 259}")
-    call("train", config, "-o", tmp_path / "out")
+    assert "line 2" in call("train", config, "-o", tmp_path / "out").err
     call("count", config, "-o", tmp_path / "counts.parquet")
-    assert "line 2" in json.loads((tmp_path / "out/run.json").read_bytes())["warnings"][0]
+    assert "Skipped 1" in json.loads((tmp_path / "out/run.json").read_bytes())["warnings"][0]
 
 
 def test_small_files_share_shards_and_a_large_one_is_split(tmp_path):

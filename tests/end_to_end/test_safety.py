@@ -42,6 +42,7 @@ CASES = {
     "reproduce": ["reproduce BASE --set output=OUT --set corpus.0.path=TEXT --set FORBIDDEN"],
     "encode": ["encode BASE hello"],
     "decode": ["decode BASE 100 101"],
+    "edit": ["edit BASE -o OUT --rename <end>=<eot> --set roles.eos=<eot>"],
     "prune": ["prune BASE --to 425 --data TEXT -o OUT"],
     "export": ["export BASE --to vocab -o OUT"],
     "tokenize": [
@@ -90,7 +91,7 @@ class Project:
         )
         self.folder = folder
         rows = [{"text": text} for text in corpora.documents(30, seed, ["en"])]
-        # It is the longest document, and the first that BERT's pipeline cannot give back.
+        # It is the first document and the longest, and BERT's pipeline cannot give it back.
         rows.insert(0, {"text": f"A{self.in_text} " + " ".join(row["text"] for row in rows[:9])})
         config = {
             "corpus": str(corpora.write_jsonl(folder / "text.jsonl", rows)),
@@ -206,6 +207,45 @@ def test_the_search_finds_text_that_was_asked_for(case, place, project, new_fold
     with new_folder():
         leaks = project(0).leaks(*project(0).run(case)[1:])
     assert any(found.startswith(place) for _, found in leaks)
+
+
+def test_a_failed_verification_quotes_only_on_request(project, new_folder):
+    own = project(1)
+    with new_folder():
+        shutil.copytree(own.folder / "base", "stale")
+        isotok.train(own.folder / "config.json", vocab_size=260, output="small")
+        assert own.run("export small --to tiktoken -o stale/other")[0] == 0
+        for path in Path("stale/other").iterdir():
+            path.rename(f"stale/{path.name}")
+        for more, expected in (((), set()), (("--quote",), {("in_text", "stdout")})):
+            code, *said = own.run("verify stale --data TEXT", *more)
+            assert (code, own.leaks(*said)) == (1, expected), said
+
+
+def test_run_json_names_no_file_of_the_corpus(project, new_folder):
+    own = project(0)
+    with new_folder():
+        Path("data").mkdir()
+        text = (own.folder / "text.jsonl").read_bytes()
+        Path(f"data/{own.in_text}.jsonl").write_bytes(text + b"{broken\n")
+        source = "corpus={path: data, on_error: skip, unit: line}"
+        code, _, said = own.run("train CONFIG -o OUT --set", source)
+        assert (code, said.count(own.in_text.encode())) == (0, 2)
+        record = Path("out/run.json").read_text()
+    assert len(json.loads(record)["warnings"]) == 2
+    assert own.in_text not in record
+
+
+def test_an_edited_counts_file_is_not_replaced(project, new_folder):
+    with new_folder():
+        for _ in range(2):
+            assert project(0).run("count CONFIG -o counts.parquet")[0] == 0
+        table = pq.read_table("counts.parquet")
+        table = table.set_column(1, "count", table["count"][::-1])
+        pq.write_table(table, "counts.parquet")
+        code, _, said = project(0).run("count CONFIG -o counts.parquet")
+        assert code == 2 and b"changed since" in said
+        assert pq.read_table("counts.parquet")["count"] == table["count"]
 
 
 def plant(dice, other_result):

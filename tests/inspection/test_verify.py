@@ -65,6 +65,9 @@ def test_a_stale_export_shows_its_first_difference(tmp_path):
         (folder / name).write_bytes(content)
     (tmp_path / "a.txt").write_text("1.st")
     outcome = call("verify", folder, "--data", tmp_path / "a.txt", expect=1)
+    assert "a.txt, at token 2" in outcome.out
+    assert not any(part in outcome.out for part in ("'1.'", "'st'", "115 "))
+    outcome = call("verify", folder, "--data", tmp_path / "a.txt", "--quote", expect=1)
     assert checks(outcome, "failed") == ["tiktoken"]
     ours = f"isotok: {trained('gpt2').get_id('st')} 'st'"
     for part in ("a.txt, at token 2", "after:  '1.'", "text:   'st'", ours, "115 's'  116 't'"):

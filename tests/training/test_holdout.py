@@ -1,6 +1,8 @@
 """The end of a training run with `holdout`."""
 
+import errno
 import json
+import os
 from collections import Counter
 from pathlib import Path
 
@@ -80,6 +82,44 @@ def test_the_file_holds_what_training_did_not_see():
 def test_a_bad_file_is_refused_before_training(settings, complaint):
     assert complaint in train("vocab_size=400", *settings, expect=2)
     assert not Path("out").exists()
+
+
+@pytest.mark.parametrize("edit", [lambda rows: rows[:-1], lambda rows: [*rows, rows[0]]])
+def test_an_edited_file_is_not_replaced(edit):
+    settings = "vocab_size=400", "holdout=0.3", "run.holdout_file=held.jsonl"
+    train(*settings)
+    edited = b"".join(edit(Path("held.jsonl").read_bytes().splitlines(keepends=True)))
+    Path("held.jsonl").write_bytes(edited)
+    assert "changed since" in train(*settings, expect=2)
+    assert Path("held.jsonl").read_bytes() == edited
+
+
+def test_a_file_that_cannot_be_written_is_refused_before_training():
+    settings = "vocab_size=400", "holdout=0.3", "run.holdout_file=data/docs.jsonl/held.jsonl"
+    assert "Cannot write to" in train(*settings, expect=2)
+    assert not Path("out").exists()
+
+
+def test_a_full_disk_fails_the_run_but_keeps_the_tokenizer_and_the_earlier_file(monkeypatch):
+    settings = "vocab_size=400", "holdout=0.3", "run.holdout_file=held.jsonl"
+    train(*settings)
+    earlier, replace = Path("held.jsonl").read_bytes(), os.replace
+
+    def replace_unless_held(source, destination):
+        if str(destination).endswith("held.jsonl"):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        replace(source, destination)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", replace_unless_held)
+        said = train(*settings, "vocab_size=410", "holdout=0.2", expect=1)
+    assert "was not evaluated or written" in said and "No space left" in said
+    assert (
+        call("encode", "out", "a").out
+        and '"vocab_size": 410' in Path("out/manifest.json").read_text()
+    )
+    assert Path("held.jsonl").read_bytes() == earlier
+    train(*settings)
 
 
 def test_an_empty_holdout_does_not_fail_the_run():

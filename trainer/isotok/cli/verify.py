@@ -22,6 +22,9 @@ def verify(
         int, typer.Option(min=1, metavar="N", help="The bytes of --data to encode.")
     ] = 2_000_000,
     tokenizer: SetTokenizer = None,
+    quote: Annotated[
+        bool, typer.Option("--quote", help="Show the text of --data where the ids differ.")
+    ] = False,
 ) -> None:
     """Check a tokenizer's folder, or a set of token shards.
 
@@ -42,7 +45,9 @@ def verify(
     if data if is_shards else tokenizer:
         kind, flag = ("", "--data") if is_shards else ("not ", "--tokenizer")
         raise InputError(f"{path} is {kind}a set of token shards. Leave out {flag}.")
-    findings = verify_set(path, tokenizer) if is_shards else run_checks(path, sources, max_bytes)
+    findings = (
+        verify_set(path, tokenizer) if is_shards else run_checks(path, sources, max_bytes, quote)
+    )
     failed = []
     for finding in findings:
         detail = printable(finding.detail).replace("\n", "\n" + " " * (_NAME_WIDTH + _STATUS_WIDTH))

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import json
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -84,14 +84,22 @@ def is_ours(file: pq.ParquetFile) -> bool:
     return _KEY in (file.metadata.metadata or {})
 
 
-def is_at(path: str) -> bool:
-    """Whether a counts file is at this path."""
+def is_unedited(file: pq.ParquetFile) -> bool:
+    """Whether a counts file is still as `isotok count` wrote it.
+
+    A program that saves Parquet again either drops isotok's metadata or adds its own beside it.
+    """
+    return list(file.metadata.metadata or ()) == [_KEY]
+
+
+def is_at(path: str, test: Callable[[pq.ParquetFile], bool] = is_ours) -> bool:
+    """Whether the file at this path is Parquet and passes `test`: by default, a counts file."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
     try:
         with storage.open_input(path) as stream:
-            return is_ours(pq.ParquetFile(stream))
+            return test(pq.ParquetFile(stream))
     except (OSError, pa.ArrowException):
         return False
 

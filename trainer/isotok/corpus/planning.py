@@ -113,12 +113,11 @@ def _warn_of_surprises(source: Source, listing: Listing, progress: Progress) -> 
         examples = {
             format_by_extension(file.path) or "text": file.path for file in reversed(listing.files)
         }
-        for doubt in _unused_options(source, examples):
-            warn(doubt)
+        _warn_of_unused_options(source, examples)
 
 
-def _unused_options(source: Source, examples: dict[str, str]) -> Iterator[str]:
-    """Warnings for options that some files ignore. `examples` has a file of each format."""
+def _warn_of_unused_options(source: Source, examples: dict[str, str]) -> None:
+    """Warn of options that some files ignore. `examples` has a file of each format."""
     for key, is_set, names, kind in (
         ("unit", source.unit != "document", ("text",), "plain text"),
         ("separator", source.separator is not None, ("text",), "plain text"),
@@ -127,10 +126,9 @@ def _unused_options(source: Source, examples: dict[str, str]) -> Iterator[str]:
         ("quoting", source.quoting is False, ("csv", "tsv"), "CSV and TSV"),
     ):
         if is_set and (others := [path for name, path in examples.items() if name not in names]):
-            yield (
-                f"`{key}` is for {kind}, so it has no effect on {min(others)}. Remove it, or set "
-                f"`format: {names[0]}` if that is what the file holds."
-            )
+            fault = f"`{key}` is for {kind}, so it has no effect on"
+            remedy = f"Remove it, or set `format: {names[0]}` if that is what the file holds."
+            warn(f"{fault} {min(others)}. {remedy}", recorded=f"{fault} some files. {remedy}")
 
 
 def _file_shards(

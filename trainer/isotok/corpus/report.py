@@ -97,16 +97,16 @@ class ReadReport:
         sizes = {"documents": self.documents.total(), "bytes": self.bytes.total()}
         return sizes | totals | {"faults": faults}
 
-    def warnings(self) -> list[str]:
-        """One sentence for each kind of fault."""
+    def warnings(self) -> list[tuple[str, str]]:
+        """One sentence for each kind of fault, with its first place and without."""
         first = {(fault.action, fault.reason): fault for fault in self._placed_faults()[::-1]}
         sentences = []
         for (action, reason), count in sorted(self.totals.items()):
-            sentence = f"{action.capitalize()} {count:,}: {reason}"
+            sentence = unplaced = f"{action.capitalize()} {count:,}: {reason}"
             if fault := first.get((action, reason)):
                 place = "" if fault.unit == "file" else f", {fault.unit} {fault.number}"
                 sentence += f" ({'first in' if count > 1 else 'in'} {fault.path}{place})"
-            sentences.append(sentence + ".")
+            sentences.append((f"{sentence}.", f"{unplaced}."))
         return sentences
 
     def _list(self, faults: list[Fault]) -> None:

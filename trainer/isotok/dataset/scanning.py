@@ -139,8 +139,8 @@ class Dataset:
     def warn_of_faults(self, reports: list[ReadReport]) -> None:
         for source, report in zip(self.corpus.sources, reports, strict=True):
             check_groups(len(report.bytes), source.group_by)
-            for warning in report.warnings():
-                warn(warning)
+            for placed, unplaced in report.warnings():
+                warn(placed, recorded=unplaced)
 
     def check(self, reports: list[ReadReport]) -> None:
         """Warn of the faults that a scan met, and refuse a selection that misses its aim."""

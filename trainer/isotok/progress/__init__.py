@@ -30,11 +30,13 @@ class IsotokWarning(UserWarning):
     """
 
 
-def warn(message: str) -> None:
-    """Issue an `IsotokWarning`. A command prints it on stderr, and run.json lists it."""
-    message = redacted(message)
-    _recorded.get([]).append(message)
-    warnings.warn(message, IsotokWarning, stacklevel=2)
+def warn(message: str, *, recorded: str | None = None) -> None:
+    """Issue an `IsotokWarning`. A command prints it on stderr, and run.json lists it.
+
+    run.json may be published, so a message that names a corpus file gives `recorded` in its place.
+    """
+    _recorded.get([]).append(redacted(recorded or message))
+    warnings.warn(redacted(message), IsotokWarning, stacklevel=2)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from isotok.training.round_trip import require_pipeline
 def run_counting(config: Config, destination: str, progress: Progress) -> None:
     """Write the counts file, from which later runs can train without the corpus."""
     require_replaceable(destination, _is_counts_file, "is not a counts file")
+    require_replaceable(destination, _is_unedited, "has changed since isotok wrote it")
     _require_no_part_of_the_sum(config, destination)
     recipe = resolve(config)
     require_pipeline(recipe)
@@ -28,6 +29,10 @@ def run_counting(config: Config, destination: str, progress: Progress) -> None:
 
 def _is_counts_file(file: storage.File) -> bool:
     return counts_file.is_at(file.path)
+
+
+def _is_unedited(file: storage.File) -> bool:
+    return counts_file.is_at(file.path, counts_file.is_unedited)
 
 
 def _require_no_part_of_the_sum(config: Config, destination: str) -> None:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from isotok import storage
 from isotok.dataset import Dataset, Mixture
 from isotok.errors import InputError, IsotokError, explain
 from isotok.evaluate.metrics import shares, text_figures, worst_group
@@ -16,7 +14,7 @@ from isotok.evaluate.tally import Meter, Tallies
 from isotok.evaluate.trial_text import NoText, Stream, TrialText
 from isotok.progress import warn
 from isotok.tokenizer import Tokenizer
-from isotok.training.holdout_file import lines_of
+from isotok.training.holdout_file import lines_of, writing
 
 
 def evaluate_holdout(
@@ -35,7 +33,7 @@ def evaluate_holdout(
     if is_weighted:
         text.weigh_as(mixture)
     try:
-        with _writing(path) as write:
+        with writing(path) as write:
             work = _Work(Meter(tokenizers, 0 if baseline else None), path is not None)
             found = work(())
             text.each(work, tokenizers[0].pipeline, "Evaluating", found.taking(write))
@@ -64,15 +62,6 @@ def evaluate_holdout(
         for name, (total, groups) in figures.items()
     }
     return {"baseline": baseline, "shares": by_group, "weighted": is_weighted, "sizes": sizes}
-
-
-@contextmanager
-def _writing(path: str | None) -> Iterator[Callable[[bytes], object]]:
-    if path is None:
-        yield lambda lines: None
-    else:
-        with storage.open_output(path) as stream:
-            yield stream.write
 
 
 @dataclass

@@ -28,11 +28,15 @@ class Finding(NamedTuple):
     detail: str
 
 
-def verify(path: str, data: Sequence[Source], max_bytes: int) -> Iterator[Finding]:
+def verify(
+    path: str, data: Sequence[Source], max_bytes: int, quote: bool = False
+) -> Iterator[Finding]:
     """Check the manifest and then each library. Yields each result as soon as it is known.
 
     The libraries encode about `max_bytes` of `data`, or built-in texts if there is no data.
+    Only with `quote` does a result hold text of the data, or its tokens.
     """
+    quote = quote or not data
     manifest = _check_manifest(path)
     if manifest.status == "failed":
         yield manifest  # It may explain why the tokenizer does not load.
@@ -46,7 +50,7 @@ def verify(path: str, data: Sequence[Source], max_bytes: int) -> Iterator[Findin
         subject = Subject(tokenizer, path, Path(scratch))
         for name, start in LIBRARIES.items():
             try:
-                finding = Finding(name, *_compare(start(subject), tokenizer, samples))
+                finding = Finding(name, *_compare(start(subject), tokenizer, samples, quote))
             except Unavailable as reason:
                 finding = Finding(name, "skipped", str(reason))
             except (KeyboardInterrupt, SystemExit):
@@ -73,7 +77,9 @@ def _check_chat_templates(tokenizer: Tokenizer) -> Finding:
     return Finding("chat_template", "ok", "it is valid, and misspells no token")
 
 
-def _compare(library: Library, tokenizer: Tokenizer, samples: list[Sample]) -> tuple[Status, str]:
+def _compare(
+    library: Library, tokenizer: Tokenizer, samples: list[Sample], quote: bool
+) -> tuple[Status, str]:
     chosen = _readable(samples, library)
     chosen = chosen[:: max(1, -(-len(chosen) // library.max_texts))]
     if not chosen:
@@ -83,13 +89,19 @@ def _compare(library: Library, tokenizer: Tokenizer, samples: list[Sample]) -> t
     results = tokenizer.encode_batch(texts, add_special_tokens=library.applies_template)
     causes = []
     for sample, ours in zip(tried, results, strict=True):
-        theirs = tuple(library.encode(sample.text))
+        try:
+            theirs = tuple(library.encode(sample.text))
+        except BaseException as error:  # A library's message may repeat the text.
+            if quote or isinstance(error, KeyboardInterrupt | SystemExit | Unavailable):
+                raise
+            fault = f"raises {type(error).__name__} on a text of {sample.origin}"
+            return "failed", f"{library.label} {fault}. --quote shows its message"
         if theirs == ours.ids:
             causes.append("")
         elif library.is_excepted(sample.text):
             causes.append("that start with a space or hold a special token")
         elif not (library.rounds_scores and is_tie(ours.ids, theirs, tokenizer)):
-            return "failed", f"{library.label} {describe(sample, ours, theirs, tokenizer)}"
+            return "failed", f"{library.label} {describe(sample, ours, theirs, tokenizer, quote)}"
         elif is_tie(ours.ids, theirs, tokenizer, TIE):
             causes.append("where it picks another split of equal score")
         else:

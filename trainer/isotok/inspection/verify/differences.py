@@ -14,18 +14,22 @@ TIE = 1e-9
 
 
 def describe(
-    sample: Sample, ours: EncodingResult, theirs: Sequence[int], tokenizer: Tokenizer
+    sample: Sample, ours: EncodingResult, theirs: Sequence[int], tokenizer: Tokenizer, quote: bool
 ) -> str:
+    """The place of the first difference. `quote` adds the text and the tokens there."""
     agreeing = takewhile(lambda ids: ids[0] == ids[1], zip(ours.ids, theirs, strict=False))
     place = sum(1 for _ in agreeing)
     offset = ours.tokens[place].offset if place < len(ours) else len(sample.text)
+    where = f"differs in {sample.origin}, at token {place} of a text"
+    if not quote:
+        return f"{where}. --quote shows the text and both lists of tokens"
 
     def shown(ids: Sequence[int]) -> str:
         near = ids[place : place + _SHOWN_TOKENS]
         return "  ".join(f"{id} {tokenizer.get_token(id)!r}" for id in near) or "(nothing more)"
 
     return (
-        f"differs in {sample.origin}, at token {place} of a text\n"
+        f"{where}\n"
         f"after:  {sample.text[max(0, offset - _SHOWN_CHARACTERS) : offset]!r}\n"
         f"text:   {sample.text[offset : offset + _SHOWN_CHARACTERS]!r}\n"
         f"isotok: {shown(ours.ids)}\n"
