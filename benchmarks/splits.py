@@ -35,12 +35,14 @@ OPTIONS: dict[str, object] = {
         {"digits": "all", "newlines": "apart"},
         _APERTUS,
         {"digits": 3, "digits_from": "right", "case": True, "max_run": 64},
+        {"max_run": 128},
         {"max_run": 1000},
     ]
 }
 _NAMES = list(SPLITS)
 COMMON = {name: SPLITS[name] for name in _NAMES[:4]}
-MODELS = {name: SPLITS[name] for name in _NAMES[4:]}
+# SuperBPE's split is for a second stage. It keeps all text between two numbers as one word.
+MODELS = {name: SPLITS[name] for name in _NAMES[4:] if name != "SuperBPE"}
 
 
 def training_command(corpus: Path, split: object, output: Path) -> list[object]:
