@@ -28,7 +28,10 @@ def audit(
     overrides: data_options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """List the tokens that look like junk. By default, on the corpus that run.json names."""
+    """List the tokens that look like junk or private text.
+
+    By default, the audit reads the corpus that the folder's run.json names.
+    """
     from isotok.inspection.audit import run_audit
     from isotok.inspection.records import Provenance
 

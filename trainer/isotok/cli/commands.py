@@ -12,6 +12,7 @@ import typer
 from typer.core import TyperGroup
 
 from isotok import __version__
+from isotok.cli.help import Command
 from isotok.cli.options import SUBMIT_SWEEP, SUBMIT_TOKENIZE
 
 # Each command's module and function, in the order of the work, which is the order of --help.
@@ -66,7 +67,10 @@ def isotok(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Train tokenizers that come out byte-identical on every run."""
+    """Train tokenizers that come out byte-identical on every run.
+
+    Start with `isotok train --help`. Every command's help ends with an example.
+    """
 
 
 def make_app(first_argument: str = "") -> typer.Typer:
@@ -89,5 +93,5 @@ def make_app(first_argument: str = "") -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name, help=_SUBMITTED.get(name))(command)
+            app.command(name, cls=Command, help=_SUBMITTED.get(name))(command)
     return app

@@ -19,7 +19,10 @@ def count(
     preset: options.PresetName = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Count the words of a corpus, to train from later."""
+    """Count the words of a corpus into a file.
+
+    A later run trains from that file as a source with `format: counts`, and reads no text.
+    """
     from isotok import storage
     from isotok.training.count_only import run_counting
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 DataPaths = Annotated[
     list[str] | None,
-    typer.Option("--data", metavar="PATH", help="A file, folder or quoted glob; may repeat."),
+    typer.Option("--data", "--corpus", metavar="PATH", help=options.TEXT_HELP),
 ]
 ConfigFile = Annotated[
     str | None,

@@ -27,11 +27,7 @@ def edit(
     ] = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Rename reserved tokens, or change roles, the chat template or settings. No id moves.
-
-    Example: isotok edit base -o chat --rename '<|reserved_0|>=<|end|>' --set 'roles.eos=<|end|>'
-    --set chat_template=chat.jinja
-    """
+    """Rename reserved tokens, or change roles, the chat template or settings. No id moves."""
     from isotok.config.loading import Draft
     from isotok.editing import run_editing
     from isotok.editing.request import parse_renames

@@ -55,7 +55,7 @@ def decode(
     ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or - to read stdin.")],
     keep_special_tokens: Annotated[bool, typer.Option(help="Print special tokens too.")] = False,
 ) -> None:
-    """Print the text of some ids."""
+    """Print the text that token ids stand for."""
     words = re.findall(r"[^\s,\[\]()]+", _read_stdin() if ids == ["-"] else " ".join(ids))
     for word in words:
         if not re.fullmatch(r"[0-9]{1,20}", word):

@@ -19,7 +19,7 @@ def export(
         str,
         typer.Option("--output", "-o", metavar="PATH", help="A folder, or the main file's name."),
     ],
-    force: Annotated[bool, typer.Option("--force", help="Replace files that differ.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Replace existing files.")] = False,
 ) -> None:
     """Write a tokenizer in another program's format."""
     from isotok.output_folder.exporting import write

@@ -11,6 +11,7 @@ import typer
 
 import isotok
 from isotok.cli import options
+from isotok.cli.help import Command
 from isotok.cli.train import next_commands
 from isotok.common.formatting import columns, printable
 from isotok.errors import ConfigError, IsotokError
@@ -38,16 +39,19 @@ def submit(
     address: Address = None,
     output: options.Output = None,
     overrides: options.Overrides = None,
-    no_wait: Annotated[
-        bool, typer.Option("--no-wait", help="Print the job's id and exit.")
-    ] = False,
+    corpus: options.CorpusPaths = None,
+    vocab_size: options.VocabSizes = None,
+    preset: options.PresetName = None,
+    no_wait: options.NoWait = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Train on a Ray cluster."""
+    """Train a tokenizer as a job on a Ray cluster."""
     from isotok.jobs.client import send
 
-    settings = options.finish_with_output(options.draft_config(config, overrides, output=output))
-    progress = open_progress(quiet)
+    draft = options.draft_config(
+        config, overrides, corpus=corpus, vocab_size=vocab_size, preset=preset, output=output
+    )
+    settings, progress = options.finish_with_output(draft), open_progress(quiet)
     job = send(settings, address, progress)
     if no_wait:
         print(job.id)
@@ -59,22 +63,22 @@ def submit(
     progress.note(next_commands(settings))
 
 
-@jobs.command("list")
+@jobs.command("list", cls=Command)
 def list_(address: Address = None) -> None:
     """Show the cluster's isotok jobs."""
     _print_table(isotok.list_jobs(address))
 
 
-@jobs.command()
+@jobs.command(cls=Command)
 def status(job_id: JobId, address: Address = None) -> None:
-    """Show a job's state and, while it runs, how far it has come."""
+    """Show a job's state and progress."""
     job = isotok.Job(job_id, address)
     _print_table([found := job.status()])
     if not found.is_over and (line := job.progress()):
         print(printable(line))
 
 
-@jobs.command()
+@jobs.command(cls=Command)
 def logs(
     job_id: JobId,
     address: Address = None,
@@ -91,15 +95,15 @@ def logs(
         print(printable(job.logs()), end="")
 
 
-@jobs.command()
+@jobs.command(cls=Command)
 def stop(job_id: JobId, address: Address = None) -> None:
     """Stop a job. With run.work_dir, its finished counts are kept."""
     _print_table([isotok.Job(job_id, address).stop()])
 
 
-@jobs.command()
+@jobs.command(cls=Command)
 def fetch(job_id: JobId, address: Address = None, output: options.Output = None) -> None:
-    """Download a job's result, by default to the output that it was submitted with."""
+    """Download a job's result. By default, it goes to the job's own output folder."""
     job = isotok.Job(job_id, address)
     if not (place := output or job.status().output):
         raise ConfigError(f"Job {job_id} was submitted with no output. Give -o DIR.")

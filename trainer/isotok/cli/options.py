@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from pathlib import PurePath
+import os
+import re
+from pathlib import Path, PurePath
+from shlex import quote
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
     from isotok.config.loading import Draft
 
 SUBMIT_SWEEP, SUBMIT_TOKENIZE = "submit sweep", "submit tokenize"
+TEXT_HELP = "The text to read: a file, a folder, a URL or a quoted glob. May repeat."
 
 
 def _refuse_unquoted_glob(context: typer.Context, path: str | None) -> str | None:
@@ -31,7 +35,7 @@ def _refuse_unquoted_glob(context: typer.Context, path: str | None) -> str | Non
 
 ConfigFile = Annotated[
     str | None,
-    typer.Argument(metavar="[CONFIG]", help="A YAML config.", callback=_refuse_unquoted_glob),
+    typer.Argument(metavar="[CONFIG]", help="A YAML config file.", callback=_refuse_unquoted_glob),
 ]
 Overrides = Annotated[
     list[str] | None,
@@ -43,7 +47,7 @@ Overrides = Annotated[
 ]
 CorpusPaths = Annotated[
     list[str] | None,
-    typer.Option("--corpus", metavar="PATH", help="A file, folder or quoted glob; may repeat."),
+    typer.Option("--corpus", "--data", metavar="PATH", help=TEXT_HELP),
 ]
 VocabSizes = Annotated[
     list[str] | None,
@@ -55,7 +59,13 @@ VocabSizes = Annotated[
 ]
 PresetName = Annotated[
     str | None,
-    typer.Option("--preset", metavar="NAME", help="The preset to start from, such as gpt2."),
+    typer.Option(
+        "--preset",
+        metavar="NAME",
+        # The names are written out, since importing the presets would slow down --help.
+        help="The preset to start from: multilingual (the default), gpt2, o200k, llama3, qwen2, "
+        "deepseek-v3, llama2, gemma, bert, bert-cased, t5 or words.",
+    ),
 ]
 TokenizerPath = Annotated[
     str, typer.Argument(metavar="DIR", help="An output folder, a tokenizer.json or a hub name.")
@@ -75,7 +85,13 @@ def draft_config(path: str | None, overrides: list[str] | None, **flags: object)
     """The config file, changed by the flags that were given and then by `--set`."""
     from isotok.config.loading import Draft
 
-    draft = Draft(path)
+    try:
+        draft = Draft(path)
+    except ConfigError:
+        if path and _is_text(Path(path)):
+            message = f"{path} is not a config. To read it as text, give --corpus {quote(path)}."
+            raise ConfigError(message) from None
+        raise
     for key, value in flags.items():
         if value is not None:
             draft.put((key,), value, f"--{key.replace('_', '-')}")
@@ -84,6 +100,14 @@ def draft_config(path: str | None, overrides: list[str] | None, **flags: object)
     if path is None and "corpus" not in draft.data:
         raise ConfigError("Name a config file, or give --corpus. `isotok init` prints a config.")
     return draft
+
+
+def _is_text(path: Path) -> bool:
+    """Whether a path that failed as a config is more likely a corpus."""
+    if path.suffix in (".yaml", ".yml", ".json") or not os.path.isfile(path):
+        return os.path.isdir(path)
+    with path.open("rb") as file:
+        return not re.search(rb"(?m)^\W*(corpus|vocab_size|preset)\W*:", file.read(1 << 16))
 
 
 def finish_with_output(draft: Draft) -> Config:

@@ -28,10 +28,7 @@ def show(
     ] = None,
     tokenizer: SetTokenizer = None,
 ) -> None:
-    """Print the documents in token shards as text, with their special tokens.
-
-    Example: isotok show shards --document 0
-    """
+    """Print the documents in token shards as text, with their special tokens."""
     from isotok.token_shards.stored import ShardSet
 
     shards = ShardSet.open(folder)

@@ -21,7 +21,9 @@ def sweep(
     ] = None,
     output: options.Output = None,
     overrides: options.Overrides = None,
-    corpus: options.CorpusPaths = None,
+    corpus: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="The text to train on. May repeat.")
+    ] = None,
     vocab_size: options.VocabSizes = None,
     preset: options.PresetName = None,
     data: Annotated[
@@ -47,11 +49,6 @@ def sweep(
 
     The output gets a folder for each candidate, and report.html. Run the command again after a
     failure, and it trains only the candidates that are missing.
-
-    \b
-    Example:
-      isotok sweep config.yaml --set holdout=0.01 -o candidates \\
-        --vary 'preset=[multilingual, o200k]' --vary 'vocab_size=[32768, 65536]'
     """
     from isotok.evaluate.table import render_table
     from isotok.training.sweeping import Sweep, run_sweep

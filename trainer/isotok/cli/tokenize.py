@@ -72,10 +72,7 @@ def tokenize(
     overrides: data_options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Encode a corpus into shards for pretraining, or add new sources to such a set.
-
-    Example: isotok tokenize tokenizer --data corpus/ --format megatron -o shards
-    """
+    """Encode a corpus into shards for pretraining, or add new sources to such a set."""
     from isotok.token_shards import ShardOptions, Tokenizing, output_path, run_tokenizing
     from isotok.tokenizer import Tokenizer
 

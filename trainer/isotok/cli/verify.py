@@ -30,8 +30,6 @@ def verify(
 
     For a tokenizer, every installed inference library must give the same ids. For token shards,
     the hashes, the indexes and the range of ids are checked.
-
-    Example: isotok verify out
     """
     from isotok.config.sources import Source
     from isotok.inspection.verify import verify as run_checks
