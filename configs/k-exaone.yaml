@@ -1,7 +1,6 @@
 # After K-EXAONE: single digits, and superwords of letters and single spaces only.
 corpus: ../data
-split:
-  digits: 1
+split: k-exaone  # with `span: letters`, the one split with superwords that llama.cpp runs
 vocab_size: 150000
 superwords:
   after: 120000

@@ -83,6 +83,14 @@ def test_the_page_says_what_differs_and_which_class_makes_the_change(page, repor
         assert count == f"{wanted['tokens_by_class'][name]:,}"
 
 
+def test_the_page_says_where_each_tokenizer_runs(page):
+    headings = page.locator("#libraries th").all_text_contents()
+    assert column(page, "libraries", headings.index("tiktoken") + 1) == ["yes", "no"]
+    row = column(page, "refusals", 1).index("tiktoken")
+    assert column(page, "refusals", 3)[row] == "It runs only byte-level BPE."
+    assert "set preset: multilingual" in column(page, "refusals", 4)[row]
+
+
 @pytest.mark.parametrize(
     ("parts", "margin", "said"),
     [

@@ -29,7 +29,7 @@ def data(tmp_path):
     ("preset", "others"),
     [
         ("gpt2", ["tiktoken"]),
-        ("llama2", ["sentencepiece"]),
+        ("llama2", ["sentencepiece", "gigatoken"]),
         ("t5", ["sentencepiece"]),
         ("bert", []),
     ],

@@ -49,6 +49,7 @@ METHODS = {
         ["sentencepiece", "llama.cpp"],
     ),
 }
+NOT_IN_GIGATOKEN = ("extend with marks", "superwords", "prune unigram")
 
 
 @cache
@@ -74,6 +75,7 @@ def test_as_in_tokenizers(method):
 def test_in_every_run_time_in_python(method, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "")
     others = [name for name in METHODS[method][1] if name != "llama.cpp"]
+    others += ["gigatoken"] if method not in NOT_IN_GIGATOKEN else []
     assert verified(method, tmp_path, 100) == ["manifest", "tokenizers", "transformers", *others]
 
 

@@ -17,6 +17,7 @@ from isotok.progress.terminal import open_progress
 if TYPE_CHECKING:
     from isotok.config import Recipe
     from isotok.dataset.mixture import Mixture
+    from isotok.formats.runtimes import Verdict
     from isotok.training.check import Check, Forecast
 
 _TOKENS_SHOWN = 8
@@ -34,14 +35,16 @@ def check(
     ] = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Try a config without training. Shows its files, sample splits, forecast and mixture."""
+    """Try a config without training. Shows its files, splits, forecast and where it will run."""
     from isotok.training.check import Check
+    from isotok.training.where_it_runs import where_it_runs
 
     draft = options.draft_config(
         config, overrides, corpus=corpus, vocab_size=vocab_size, preset=preset
     )
     checked = Check(draft.finish(needs_size=False), open_progress(quiet))
     _show_model(checked.recipe)
+    _show_libraries(where_it_runs(checked.recipe.config))
     _show_sources(checked)
     if forecast := checked.forecast():
         _show_forecast(forecast)
@@ -62,6 +65,17 @@ def _show_model(recipe: Recipe) -> None:
         "output": recipe.config.output,
     }
     print(columns([(label, value) for label, value in rows.items() if value], left=2))
+
+
+def _show_libraries(verdicts: Sequence[Verdict]) -> None:
+    rows = []
+    for library, runs, reason, nearest in verdicts:
+        answer = "no" if not runs else "mostly" if reason else "yes"
+        rows.append((library, answer, reason or ""))
+        if nearest:
+            rows.append(("", "", nearest))
+    print("\nRuns with the same ids in:")
+    print(indent(columns(rows, left=3), "  "), flush=True)
 
 
 def _show_sources(checked: Check) -> None:

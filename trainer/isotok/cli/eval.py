@@ -91,12 +91,14 @@ def evaluate(
         config = config.writing(html)
 
     progress = open_progress(quiet)
-    report = run_evaluation(
-        by_name(paths), config, parity, per_file, progress, baseline, model, quote
-    )
+    tokenizers = by_name(paths)
+    report = run_evaluation(tokenizers, config, parity, per_file, progress, baseline, model, quote)
     try:
         if html is not None:
-            page.write_page(report, html)
+            # Only the page needs the trainer, whose import takes time.
+            from isotok.training.where_it_runs import where_trained_runs
+
+            page.write_page(report, html, list(map(where_trained_runs, tokenizers.values())))
             progress.note(f"Wrote {html}")
     finally:
         print(report.to_json() if as_json else render_table(report, metric), flush=True)

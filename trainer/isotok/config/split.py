@@ -9,8 +9,10 @@ from isotok.config.field_types import Positive, Section
 from isotok.errors import ConfigError, suggest
 from isotok.text.patterns import Pattern
 from isotok.text.specs import Spec, complete
-from isotok.text.split_options import SplitOptions
+from isotok.text.split_options import K_EXAONE_WORDS, SplitOptions
 from isotok.text.splits import PATTERNS, byte_level_split
+
+_NAMED = PATTERNS | {"k-exaone": K_EXAONE_WORDS}
 
 
 class Split(Section):
@@ -59,9 +61,9 @@ def patterns_of(split: AnySplit, other_names: Iterable[str] = ()) -> list[str]:
         return [SplitOptions(**split.given()).pattern]
     patterns: list[str] = []
     for text in [split] if isinstance(split, str) else split:
-        if text not in PATTERNS and text.replace("-", "").replace("_", "").isalnum():
-            raise ConfigError(f"{text!r} is no split. {suggest(text, [*other_names, *PATTERNS])}")
-        found = PATTERNS.get(text, text)
+        if text not in _NAMED and text.replace("-", "").replace("_", "").isalnum():
+            raise ConfigError(f"{text!r} is no split. {suggest(text, [*other_names, *_NAMED])}")
+        found = _NAMED.get(text, text)
         patterns += [found] if isinstance(found, str) else found
     for pattern in patterns:
         Pattern.of({"Regex": pattern})  # A bad pattern fails here, where its key is known.

@@ -24,6 +24,7 @@ _SPLITS = {
     "deepseek-v3": "deepseek-v3",
     "smollm": "smollm",
     "seed-coder": "seed-coder",
+    "k-exaone": "exaone-moe",
 }
 # The misspelling is the format's own.
 _ROLES = {"bos": "bos", "eos": "eos", "unk": "unknown", "pad": "padding", "sep": "seperator"}
@@ -59,16 +60,19 @@ def render(tokenizer: TokenizerFile) -> Rendered:
             "will be wrong. `isotok export --to sentencepiece` writes one."
         )
         return Rendered(files, note, caveat(tokenizer, Settings.of(tokenizer)))
+    split = _split_name(tokenizer)
     note = (
-        "llama.cpp's model converter will not recognise a new vocabulary. "
-        f'Have it set tokenizer.ggml.pre to "{_split_name(tokenizer)}".'
+        "llama.cpp's model converter will not recognise a new vocabulary. To convert a model, add "
+        f'`return "{split}"` as the first line of get_vocab_base_pre, which convert_hf_to_gguf.py '
+        "calls to set tokenizer.ggml.pre."
     )
     if "eos_token_id" not in fields:
         raise Refusal(
             "with no special token, llama.cpp takes id 11 for bos and eos, and stops generating "
             "at it. Add one to `special_tokens`."
         )
-    return Rendered(files, note)
+    warning = "llama.cpp's deepseek-v3 split takes ~ for no symbol, so text with ~ may differ."
+    return Rendered(files, note, warning if split == "deepseek-v3" else None)
 
 
 def has_tokens(path: Path, tokenizer: TokenizerFile) -> bool:
@@ -85,13 +89,14 @@ def _split_name(tokenizer: TokenizerFile) -> str:
         return _SPLITS[split]
     if split == "o200k":
         raise Refusal(
-            "llama.cpp's version of the o200k split treats combining marks differently. "
+            "llama.cpp's version of the o200k split treats case and combining marks differently. "
             "The multilingual preset also keeps them in words, and can be exported."
         )
     presets = ", ".join(name for name in _SPLITS if name in PATTERNS)
     raise Refusal(
         "llama.cpp has only the splits that are compiled into it. "
-        f"Use the pre_tokenizer of one of these presets: {presets}."
+        f"Use the pre_tokenizer of one of these presets: {presets}. "
+        "For superwords, use `split: k-exaone` with `span: letters`."
     )
 
 

@@ -7,7 +7,7 @@ from isotok.text.patterns import parser
 from isotok.text.patterns.tree import Alternation, Atomic, Chain, Look, Node, OneOf, Repeat
 from isotok.text.spec_values import PatternSpec
 from isotok.text.specs import Spec, flatten
-from isotok.text.split_options import SEED_CODER
+from isotok.text.split_options import K_EXAONE_SPANS, SEED_CODER
 from isotok.text.splits import LINE_PATTERNS, PATTERNS, byte_level_split
 
 _FEW_CHARACTERS, _FEW_TEXTS = 16, 512
@@ -15,8 +15,9 @@ _DIGIT = r"\p{N}"
 SPLITS = {name: flatten(byte_level_split(name)) for name in PATTERNS} | {
     "smollm": [*flatten(byte_level_split(_DIGIT))[:1], *flatten(byte_level_split("gpt2"))],
     "seed-coder": flatten(byte_level_split(SEED_CODER)),
+    "k-exaone": flatten(byte_level_split(K_EXAONE_SPANS)),
 }
-"""The splits of the presets, Seed-Coder's, and SmolLM's, which is GPT-2's with each digit apart."""
+"""The splits of the presets and of three models. SmolLM's is GPT-2's with each digit apart."""
 
 
 def same_pattern(spec: PatternSpec, regex: str) -> bool:

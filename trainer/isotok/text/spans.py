@@ -18,7 +18,7 @@ from isotok.text.patterns.alphabet import Alphabet
 from isotok.text.patterns.tree import OneOf, walk
 from isotok.text.pipeline import Pipeline
 from isotok.text.specs import Spec, flatten
-from isotok.text.split_options import SplitOptions
+from isotok.text.split_options import K_EXAONE_SPANS, K_EXAONE_WORDS, SplitOptions
 from isotok.text.splits import CONTRACTION, byte_level_split
 from isotok.text.steps import Pieces, run
 from isotok.text.unicode import Flags
@@ -94,6 +94,8 @@ def _steps_of(pre_tokenizer: Spec) -> list[Spec]:
 
 def _with_letters_joined(steps: Sequence[Spec]) -> Iterator[list[Spec]]:
     """Each way to put an alternative for several words before one pattern of the steps."""
+    if steps == _steps_of(byte_level_split(K_EXAONE_WORDS)):
+        yield _steps_of(byte_level_split(K_EXAONE_SPANS))
     for index, step in reversed(list(enumerate(steps))):
         if own := step.get("pattern", {}).get("Regex"):
             for word in _word_patterns():

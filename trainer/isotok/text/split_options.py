@@ -3,13 +3,26 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from isotok.text.splits import CONTRACTION, LEAD
+from isotok.text.splits import CONTRACTION, LEAD, PATTERNS
 
 SEED_CODER = (
     rf"{CONTRACTION}|{LEAD}\p{{L}}+|\p{{N}}{{1}}| ?[^\s\p{{L}}\p{{N}}\r\n]+"
     r"|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
 """Seed-Coder's split, as that model spells it. The presets' patterns need no such exception."""
+
+K_EXAONE_WORDS, K_EXAONE_SPANS = (
+    rf"{CONTRACTION}|{LEAD}(?:{letters})+|\p{{N}}| ?[^\s\p{{L}}\p{{N}}]+[\r\n/]?"
+    r"|\s*[\r\n]|\s+(?!\S)|\s+"
+    for letters in (r"\p{L}\p{M}*", r"\p{L}\p{M}*(?: \p{L}\p{M}*)*")
+)
+"""K-EXAONE's split without and with superwords. llama.cpp has the second, and no other such."""
+
+MISREAD_PATTERNS = {
+    str(PATTERNS["llama3"]).replace(r"\p{N}{1,3}", numbers): digits
+    for digits, numbers in ((2, r"\p{N}{1,2}"), ("all", r"\p{N}+"))
+}
+"""The patterns that `tokenizers` 1.0 runs as Llama 3's, with the `digits` that each one means."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +42,10 @@ class SplitOptions:
         """The regular expression. A well-known split is spelled as other programs know it."""
         if self == SplitOptions(marks=False, newlines="apart"):
             return SEED_CODER
-        return "|".join([*self._words(), self.numbers, self._punctuation(), self._white_space()])
+        pattern = "|".join([*self._words(), self.numbers, self._punctuation(), self._white_space()])
+        if pattern in MISREAD_PATTERNS:  # `tokenizers` reads any other spelling rightly.
+            return pattern.replace(self.numbers, f"(?:{self.numbers})")
+        return pattern
 
     @property
     def letters(self) -> list[str]:

@@ -29,8 +29,8 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
         config = recipe.config
         check_spares_base(config.extend.base if config.extend else config.like, place)
         require_spared([config.chat_template or ""], [storage.join(place, CHAT_TEMPLATE)])
-    stand_in = assemble(recipe, _smallest(recipe))
-    _check_chat_template(recipe, stand_in)
+    stand_in = untrained(recipe)
+    check_chat_template(recipe, stand_in)
     files = stand_in.to_files()
     for name in recipe.config.export:
         files |= exports.render(name, stand_in, progress)
@@ -54,7 +54,12 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
     check_round_trip(recipe)
 
 
-def _check_chat_template(recipe: Recipe, stand_in: TokenizerFile) -> None:
+def untrained(recipe: Recipe) -> TokenizerFile:
+    """The recipe's tokenizer with nothing learned."""
+    return assemble(recipe, _smallest(recipe))
+
+
+def check_chat_template(recipe: Recipe, stand_in: TokenizerFile) -> None:
     """Try a template that the config sets. An inherited one must keep the tokens that it spells."""
     config, without = recipe.config, "`chat_template: null` trains without a template."
     if config.chat_template:

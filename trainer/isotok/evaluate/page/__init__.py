@@ -1,6 +1,7 @@
 """A report as one HTML file that needs nothing else."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from importlib.resources import files
 from string import Template
@@ -13,6 +14,7 @@ from isotok.evaluate.metrics import FEWEST_DOCUMENTS
 from isotok.evaluate.page.listing import listings
 from isotok.evaluate.report import ModelShape, Report, TextMetrics
 from isotok.evaluate.thresholds import OF_TEXT, OF_TOTAL
+from isotok.formats.runtimes import Verdict
 from isotok.output_folder.manifest import sha256
 from isotok.output_folder.ownership import require_replaceable, start_of
 
@@ -20,7 +22,7 @@ _SEAL = b"<!-- isotok sha256 "
 """A page ends with the hash of the rest, which shows that it is isotok's and is unedited."""
 _UNSEALED_HEAD = b"""script-src 'unsafe-inline'">\n<title>Tokenizer report</title>"""
 """The mark of a page of release 0.2.0, which has no seal."""
-_SCRIPTS = ("elements.js", "charts.js", "sections.js", "comparison.js", "vocabulary.js")
+_SCRIPTS = ("elements", "charts", "sections", "comparison", "libraries", "vocabulary")
 _MOST_BYTES = 9_900_000
 """The budget for the page's data, so that the page stays under 10 MB and can be mailed."""
 _AS_THEY_ARE = ("documents", "bytes", "example_loss", "tokens_by_class", "change_by_class")
@@ -32,10 +34,12 @@ def check_destination(path: str) -> None:
     require_replaceable(path, _is_our_page, "is not a page as isotok wrote it")
 
 
-def write_page(report: Report, path: str) -> None:
+def write_page(report: Report, path: str, verdicts: Sequence[Sequence[Verdict]]) -> None:
+    """Write the page. `verdicts` says where each of the report's tokenizers runs."""
     check_destination(path)
+    page = render_page(report, verdicts)
     # The name of a file or folder need not be Unicode.
-    storage.write_bytes(path, _sealed(render_page(report).encode(errors="backslashreplace")))
+    storage.write_bytes(path, _sealed(page.encode(errors="backslashreplace")))
 
 
 def _sealed(page: bytes) -> bytes:
@@ -48,12 +52,13 @@ def _is_our_page(file: storage.File) -> bool:
     return content == _sealed(page) if seal else not content or _UNSEALED_HEAD in content[:400]
 
 
-def render_page(report: Report) -> str:
+def render_page(report: Report, verdicts: Sequence[Sequence[Verdict]]) -> str:
     data = report.to_data()
     # Groups are listed, since JavaScript reorders keys that are numbers.
     data["groups"] = list(data.pop("shares").items())
     data["sampleNames"] = list(report.tokenizers[0].samples)
     data["fewestDocuments"] = FEWEST_DOCUMENTS
+    data["verdicts"] = [[verdict._asdict() for verdict in row] for row in verdicts]
     data["model"] = asdict(report.model or _USUAL_MODEL)
     for shown, one in zip(data["tokenizers"], report.tokenizers, strict=True):
         shown["total"], shown["groups"] = _cells(one.total), list(map(_cells, one.groups.values()))
@@ -67,7 +72,7 @@ def render_page(report: Report) -> str:
     budget = max(_MOST_BYTES - len(_as_json(data).encode(errors="replace")), _MOST_BYTES // 4)
     for shown, listing in zip(data["tokenizers"], listings(report.tokenizers, budget), strict=True):
         shown["listing"] = listing
-    script = "\n".join(map(_read, _SCRIPTS))
+    script = "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
     return Template(_read("page.html")).substitute(
         style=_read("page.css"), data=_as_json(data), script=script
     )

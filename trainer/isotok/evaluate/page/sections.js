@@ -1,6 +1,6 @@
 const SCRIPTS_SHOWN = 10;
 
-const { tokenizers, groups, baseline, weighted, model, sampleNames, fewestDocuments } =
+const { tokenizers, groups, baseline, weighted, model, sampleNames, fewestDocuments, verdicts } =
   JSON.parse(byId("data").textContent);
 
 // A sweep names a folder like "preset=gpt2,split.digits=3", which reads better as "gpt2, digits 3".

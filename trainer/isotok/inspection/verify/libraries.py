@@ -1,7 +1,7 @@
 """The inference libraries that `verify` tries, each loaded as its users would load it."""
 
 import base64
-import importlib
+import importlib.metadata
 import json
 import os
 import shutil
@@ -14,7 +14,7 @@ from typing import Any
 
 from isotok.common.byte_level import spell
 from isotok.errors import ConfigError, IsotokError
-from isotok.formats import exports, gguf, tiktoken
+from isotok.formats import exports, gguf, runtimes, tiktoken
 from isotok.formats.requirements import Refusal, ordinary_tokens
 from isotok.formats.sentencepiece import writing
 from isotok.formats.sentencepiece.pipeline import Settings
@@ -173,6 +173,15 @@ def _llama(subject: Subject) -> Library:
     )
 
 
+def _gigatoken(subject: Subject) -> Library:
+    module = _installed("gigatoken")
+    if not (verdict := runtimes.judge("gigatoken", subject.tokenizer.parsed)).runs:
+        raise Unavailable(f"Cannot run in gigatoken with the same ids: {verdict.reason}")
+    theirs = module.Tokenizer.from_json((subject.folder() / TOKENIZER).read_bytes())
+    version = importlib.metadata.version("gigatoken")
+    return Library(version, lambda text: theirs.encode(text).tolist(), applies_template=False)
+
+
 def _stale_token(exported: Mapping[str, int], tokenizer: Tokenizer) -> str | None:
     """Describes the first token that an export has at another id, or learned one that it lacks."""
     for token, id in exported.items():
@@ -207,4 +216,5 @@ LIBRARIES: dict[str, Callable[[Subject], Library]] = {
     "tiktoken": _tiktoken,
     "sentencepiece": _sentencepiece,
     "llama.cpp": _llama,
+    "gigatoken": _gigatoken,
 }

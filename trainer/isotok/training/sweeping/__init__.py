@@ -19,6 +19,7 @@ from isotok.progress import Progress
 from isotok.progress.lines import python_progress
 from isotok.training.sweeping.candidates import Candidate, list_candidates
 from isotok.training.sweeping.loop import train_candidates
+from isotok.training.where_it_runs import where_trained_runs
 
 PAGE = "report.html"
 _CUT_DOCUMENTS = {"unit", "field", "format", "separator", "join"}
@@ -110,17 +111,18 @@ def run_sweep(work: Sweep, progress: Progress, given: Sequence[dict[str, Any]] =
     page.check_destination(path := storage.join(work.output, PAGE))
     work.text.plan(Progress())  # A mistyped path must not wait until all the training is done.
     trained = train_candidates(work.candidates, work.output, progress, given)
-    tokenizers, options = {}, {}
+    tokenizers, options, verdicts = {}, {}, []
     for candidate, sizes in zip(work.candidates, trained, strict=True):
         for name, tokenizer in zip(_names_of_sizes(candidate), sizes, strict=True):
             tokenizers[name], options[name] = tokenizer, candidate.options
+            verdicts.append(where_trained_runs(tokenizer, candidate.config))
     progress.plan_steps("evaluate")
     progress.step("evaluate")
     found = run_evaluation(
         tokenizers, work.text, None, False, progress, work.baseline, quote=work.quote
     )
     described = [replace(one, options=options[one.name]) for one in found.tokenizers]
-    page.write_page(report := replace(found, tokenizers=described), path)
+    page.write_page(report := replace(found, tokenizers=described), path, verdicts)
     progress.note(f"Wrote {path}")
     return report
 
