@@ -18,6 +18,12 @@ struct PairCount {
 
 using PairCounts = PairMap<PairCount>;
 
+// A band is a range of counts. There are sixteen between each power of two and the next.
+inline size_t band_of(uint64_t count) {
+  const int shift = std::max<int>(std::bit_width(count), 5) - 5;
+  return 16 * shift + (count >> shift);
+}
+
 // Most pairs are never popped. So only the top band of counts is a heap, and the rest is unsorted.
 class Candidates {
  public:
@@ -57,12 +63,6 @@ class Candidates {
 
  private:
   static constexpr size_t kLookAhead = 16;
-
-  // A band is a range of counts. There are sixteen between each power of two and the next.
-  static size_t band_of(uint64_t count) {
-    const int shift = std::max<int>(std::bit_width(count), 5) - 5;
-    return 16 * shift + (count >> shift);
-  }
 
   void open_next_band(const PairCounts& pairs) {
     const std::vector<Pair> band = std::move(waiting_.back());

@@ -20,7 +20,7 @@ class RoundMerger final : public Merger {
         sides_{Neighbours(setup.capacity + 1), Neighbours(setup.capacity + 1)} {}
 
   void index(uint64_t floor) override {
-    if (!waiting_.empty()) run_round();
+    flush();
     floor_ = std::max<uint64_t>(floor, 1);
     candidates_.clear();
     pairs_ = {};
@@ -71,6 +71,10 @@ class RoundMerger final : public Merger {
     pairs_.erase(entry);
     // Occurrences of a doubled pair overlap each other, so only the shards can tell the new total.
     if (!overlaps_ || pair.left == pair.right || is_full()) run_round();
+  }
+
+  void flush() override {
+    if (!waiting_.empty()) run_round();
   }
 
  private:

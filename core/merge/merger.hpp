@@ -51,10 +51,13 @@ class Merger {
   virtual void put_back() = 0;
   // Replaces an indexed pair, left to right, by a token that has not been used yet.
   virtual void merge(Pair pair, uint32_t token) = 0;
+  // Has the shards apply the merges that were held back.
+  virtual void flush() {}
   // The number of tokens in all words, weighted by each word's count.
   uint64_t total() const { return total_; }
 
  protected:
+  Merger() = default;  // for a merger that has no shards
   explicit Merger(Exchange exchange);
   // Sends a request. Returns a report from each thread of each shard, valid until the next request.
   std::span<Reader> ask(const Message& request);

@@ -17,13 +17,14 @@ class NameSet {
   // Adds a name, and returns whether it was new. For a new name, keep() must give a lasting copy.
   template <class Keep>
   bool insert(std::string_view name, Keep keep) {
-    const uint64_t hash = hash_of(name);
+    const uint32_t hash = hash_of(name);
     Slot& slot = slots_[place(name, hash)];
     if (slot.hash) return false;
-    slot = {hash, keep()};
-    if (4 * ++size_ > 3 * slots_.size()) {
+    names_.push_back(keep());
+    slot = {hash, uint32_t(names_.size() - 1)};
+    if (2 * names_.size() > slots_.size()) {
       for (const Slot& moving : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
-        if (moving.hash) slots_[place(moving.name, moving.hash)] = moving;
+        if (moving.hash) slots_[place(names_[moving.name], moving.hash)] = moving;
       }
     }
     return true;
@@ -31,21 +32,21 @@ class NameSet {
 
  private:
   struct Slot {
-    uint64_t hash = 0;  // zero only when empty
-    std::string_view name;
+    uint32_t hash = 0;  // zero only when empty
+    uint32_t name = 0;  // an index into `names_`
   };
 
-  static uint64_t hash_of(std::string_view name) { return std::hash<std::string_view>()(name) | 1; }
+  static uint32_t hash_of(std::string_view name) { return std::hash<std::string_view>()(name) | 1; }
 
-  size_t place(std::string_view name, uint64_t hash) const {
+  size_t place(std::string_view name, uint32_t hash) const {
     for (size_t at = hash / 2;; ++at) {
       const Slot& slot = slots_[at &= slots_.size() - 1];
-      if (!slot.hash || (slot.hash == hash && slot.name == name)) return at;
+      if (!slot.hash || (slot.hash == hash && names_[slot.name] == name)) return at;
     }
   }
 
   std::vector<Slot> slots_ = std::vector<Slot>(64);
-  size_t size_ = 0;
+  std::vector<std::string_view> names_;
 };
 
 }  // namespace isotok

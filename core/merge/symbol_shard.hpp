@@ -71,13 +71,18 @@ class alignas(64) SymbolShard {
     round_.clear();
   }
 
-  // Forgets all lists. The indexer lasts until the request to index.
-  Indexer<Symbol>& start_afresh(size_t tokens) {
+  // Forgets all lists, and returns the symbols, in which each token then takes one slot.
+  const Symbols<Symbol>& compacted() {
     round_.clear();
     beside_ = {};
     lists_.reset();
     if (std::exchange(merged_, false)) symbols_.compact();
-    return lists_.emplace(symbols_, tokens).indexer();
+    return symbols_;
+  }
+
+  // Forgets all lists. The indexer lasts until the request to index.
+  Indexer<Symbol>& start_afresh(size_t tokens) {
+    return lists_.emplace(compacted(), tokens).indexer();
   }
 
   size_t size() const { return symbols_.size; }

@@ -74,6 +74,20 @@ struct Symbols {
     weights.extend(size, count);
   }
 
+  // Adds the words of `other`, in which each token must take one slot.
+  template <class Other>
+  void append(const Symbols<Other>& other) {
+    const uint32_t before = size - 1;
+    std::replace_copy(other.slots.begin() + 1, other.slots.begin() + other.size,
+                      slots.begin() + size, Symbol{other.separator}, separator);
+    for (uint32_t at = 1; at < other.size;) {
+      const Weights::Run run = other.weights.run_at(at);
+      weights.extend(before + (at = run.end), run.weight);
+    }
+    size = before + other.size;
+    total += other.total;
+  }
+
   // Shrinks each token to one slot, as indexing needs.
   void compact() {
     constexpr uint32_t kBetweenChecks = 1 << 20;

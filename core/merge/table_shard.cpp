@@ -62,6 +62,15 @@ class ThreadedShard final : public TableShard {
     for (const Report& own : reports_) report.put(own.message);
   }
 
+  Symbols<uint32_t> take_words(uint32_t capacity) override {
+    crew_.run(parts_.size(), [&](size_t i) { parts_[i]->compacted(); });
+    size_t symbols = 0;
+    for (const auto& part : parts_) symbols += part->size();
+    Symbols<uint32_t> words(symbols, capacity);
+    for (auto& part : std::exchange(parts_, {})) words.append(std::exchange(part, {})->compacted());
+    return words;
+  }
+
  private:
   using Part = SymbolShard<Symbol>;
 

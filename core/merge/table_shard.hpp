@@ -6,6 +6,7 @@
 #include <span>
 
 #include "merge/message.hpp"
+#include "merge/symbols.hpp"
 #include "merge/units.hpp"
 
 namespace isotok {
@@ -33,6 +34,9 @@ class TableShard {
   virtual void replay(std::span<const Pair> merges) = 0;
   // Carries out a request. The report is one message for each thread, or just one for a survey.
   virtual void answer(Reader request, Message& report) = 0;
+  // Empties the shard, and returns its words with one slot for each token. `capacity` is above
+  // every id to come, and at least the shard's own.
+  virtual Symbols<uint32_t> take_words(uint32_t capacity) = 0;
 };
 
 // The exchange with a single shard in this process. The shard must outlive the exchange.

@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include "merge/text_store.hpp"
 
 namespace isotok {
 
@@ -17,11 +19,13 @@ class TieOrder {
     uint64_t start = 0;
     std::memcpy(&start, key.data(), std::min(key.size(), sizeof start));
     starts_.push_back(__builtin_bswap64(start));
-    keys_.emplace_back(key, tag);
+    keys_.emplace_back(texts_.keep(key), tag);
   }
 
-  const std::string& key(uint32_t token) const { return keys_.at(token).first; }
+  std::string_view key(uint32_t token) const { return keys_.at(token).first; }
   uint32_t tag(uint32_t token) const { return keys_.at(token).second; }
+  // The key's first 8 bytes, as a number. They settle most comparisons.
+  uint64_t start(uint32_t token) const { return starts_[token]; }
   size_t size() const { return keys_.size(); }
 
   bool before(uint32_t a, uint32_t b) const {
@@ -29,8 +33,9 @@ class TieOrder {
   }
 
  private:
-  std::vector<uint64_t> starts_;  // each key's first 8 bytes, which settle most comparisons
-  std::vector<std::pair<std::string, uint32_t>> keys_;
+  std::vector<uint64_t> starts_;
+  std::vector<std::pair<std::string_view, uint32_t>> keys_;
+  TextStore texts_;
 };
 
 }  // namespace isotok

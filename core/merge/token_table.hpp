@@ -1,13 +1,12 @@
 // The tokens that mergers know, by index, and the names that no new token may have.
 #pragma once
 
-#include <algorithm>
-#include <deque>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "merge/name_set.hpp"
+#include "merge/text_store.hpp"
 #include "merge/tie_order.hpp"
 #include "merge/units.hpp"
 
@@ -19,25 +18,25 @@ class TokenTable {
  public:
   // `prefix` is what starts the name of a token that continues a word.
   explicit TokenTable(std::string_view prefix) : prefix_size_(prefix.size()) {}
-  TokenTable(const TokenTable&) = delete;  // A copy's names would point into this table.
 
   // Adds a token, but does not take its name. `text` and `tag` settle ties between pairs.
   void add(std::string_view text, uint32_t tag, std::string_view name) {
     order_.add(text, tag);
-    names_.push_back(keep(name));
+    names_.push_back(texts_.keep(name));
   }
 
   // Reserves a name, so that no new token gets it. Returns false if the name was already taken.
   bool take(std::string_view name) {
-    return taken_.insert(name, [&] { return keep(name); });
+    return taken_.insert(name, [&] { return texts_.keep(name); });
   }
   bool is_taken(std::string_view name) const { return taken_.contains(name); }
 
   // Adds the token that two others make, unless its name is taken. A token's tag is its place in a
   // word, as in units.hpp.
   bool join(uint32_t left, uint32_t right) {
-    joined_.assign(names_.at(left)).append(names_.at(right), prefix_size_);
-    if (!taken_.insert(joined_, [&] { return names_.emplace_back(keep(joined_)); })) return false;
+    joined_.assign(names_.at(left)).append(names_.at(right).substr(prefix_size_));
+    if (!taken_.insert(joined_, [&] { return names_.emplace_back(texts_.keep(joined_)); }))
+      return false;
     order_.add(joined_.assign(order_.key(left)).append(order_.key(right)),
                (order_.tag(left) & kContinuesWord) | (order_.tag(right) & kEndsWord));
     return true;
@@ -48,20 +47,9 @@ class TokenTable {
   size_t size() const { return names_.size(); }
 
  private:
-  static constexpr size_t kBlockSize = 1 << 16;
-
-  // Copies a text into a block. A block never grows past its capacity, so the copy never moves.
-  std::string_view keep(std::string_view text) {
-    if (blocks_.empty() || text.size() > blocks_.back().capacity() - blocks_.back().size()) {
-      blocks_.emplace_back().reserve(std::max(text.size(), kBlockSize));
-    }
-    const std::string_view block = blocks_.back().append(text);
-    return block.substr(block.size() - text.size());
-  }
-
   size_t prefix_size_;
   TieOrder order_;
-  std::deque<std::string> blocks_;
+  TextStore texts_;
   std::vector<std::string_view> names_;
   NameSet taken_;
   std::string joined_;  // a buffer, kept to save allocations

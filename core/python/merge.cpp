@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "merge/merger.hpp"
+#include "merge/recounting.hpp"
 #include "merge/table_shard.hpp"
 #include "merge/token_table.hpp"
 #include "python/buffers.hpp"
@@ -60,6 +61,16 @@ nb::bytes answer(TableShard& shard, nb::bytes request) {
 std::unique_ptr<Merger> of_shard(const TokenTable& tokens, TableShard& shard, uint32_t capacity,
                                  bool reuses_tokens, bool batches) {
   return Merger::make(directly(shard), {tokens.order(), capacity, batches, reuses_tokens});
+}
+
+// Takes the words from the shard of an earlier merger. Neither may be used again.
+std::unique_ptr<Merger> recounting(const TokenTable& tokens, Merger& earlier, TableShard& shard,
+                                   uint32_t capacity) {
+  require(capacity >= tokens.size(), "a capacity for all tokens");
+  return without_gil([&] {
+    earlier.flush();
+    return make_recounting_merger(shard.take_words(capacity), tokens.order());
+  });
 }
 
 using Ask = nb::typed<nb::callable, std::vector<nb::bytes>(nb::bytes)>;
@@ -147,7 +158,7 @@ const Bindings bindings([](nb::module_& module) {
       .def(
           "text",
           [](const TokenTable& tokens, uint32_t token) {
-            const std::string& text = tokens.order().key(token);
+            const std::string_view text = tokens.order().key(token);
             return nb::bytes(text.data(), text.size());
           },
           "token"_a)
@@ -171,6 +182,8 @@ const Bindings bindings([](nb::module_& module) {
                   "batches"_a, keeps_tokens, nb::keep_alive<0, 2>())
       .def_static("of_shards", &of_shards, "tokens"_a, "ask"_a, "capacity"_a, "reuses_tokens"_a,
                   keeps_tokens)
+      .def_static("recounting", &recounting, "tokens"_a, "earlier"_a, "shard"_a, "capacity"_a,
+                  keeps_tokens)
       .def("index", &Merger::index, "floor"_a, released)
       .def("pop", &pop)
       .def("put_back", &Merger::put_back)
@@ -183,6 +196,7 @@ const Bindings bindings([](nb::module_& module) {
       .def("merge_best", &merge_best, "tokens"_a, "most"_a)
       .def_prop_ro("total", &Merger::total);
   module.def("count_units", &units, "words"_a, "counts"_a, "by_character"_a);
+  module.attr("MOST_TO_RECOUNT") = kMostToRecount;
   module.attr("BREAK") = UnitTokens::kBreak;
   module.attr("VANISH") = UnitTokens::kVanish;
   module.attr("CONTINUES") = kContinuesWord;

@@ -17,6 +17,7 @@
 #include "count/counter.hpp"
 #include "count/order.hpp"
 #include "merge/merger.hpp"
+#include "merge/recounting.hpp"
 #include "merge/table_shard.hpp"
 #include "scan/automaton.hpp"
 #include "scan/classes.hpp"
@@ -247,11 +248,21 @@ struct Sharded {
     merger = Merger::make(exchange, {order, setup.capacity, batches, setup.reuses_tokens});
   }
 
+  // Changes to a recounting merger, if there is just one shard. Returns whether it did.
+  bool hand_over(const TieOrder& order, uint32_t capacity) {
+    if (shards.size() != 1) return false;
+    merger->flush();
+    merger = make_recounting_merger(shards[0]->take_words(capacity), order);
+    shards.clear();
+    return true;
+  }
+
   std::vector<std::unique_ptr<TableShard>> shards;
   std::unique_ptr<Merger> merger;
 };
 
-// The fast merger against the plain one. Now and then it starts again from the merges so far.
+// The fast merger against the plain one. Now and then it starts again from the merges so far, or
+// hands its words over to a recounting merger.
 void check_merging(const WordCounts& table) {
   TieOrder order;
   for (uint32_t byte = 0; byte < 256; ++byte) order.add("", 1000 + byte);
@@ -265,7 +276,9 @@ void check_merging(const WordCounts& table) {
   for (uint32_t token = 256; token < 300; ++token) {
     const bool is_new = !fast || !below(60);
     if (is_new) fast.emplace(table, order, 1 + below(3), setup, merges);
-    if (is_new || !below(30)) fast->merger->index(floor);
+    const bool is_handed_over = !below(8) && fast->hand_over(order, setup.capacity + below(3));
+    if (is_new || is_handed_over || !below(30)) fast->merger->index(floor);
+    if (!below(8) && fast->merger->pop()) fast->merger->put_back();
     const auto best = fast->merger->pop(), expected = plain.merger->pop();
     expect(best.has_value() == expected.has_value(), "when pairs run out");
     if (!best) return;

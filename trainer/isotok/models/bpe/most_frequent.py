@@ -1,13 +1,17 @@
 """The usual chooser: the most frequent pair comes next."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 from isotok import _core
+from isotok.common.word_table import WordTable
 from isotok.models import alphabet
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.stages import Stage
 from isotok.models.private import is_public
-from isotok.models.tables import ReleasableTable, Table
+from isotok.models.tables import ReleasableTable, Table, loaded
 
 _PAIRS_TO_A_CALL = 1024
 # With n = 32,768 tokens learned from text of t symbols, the last pair merged counted t / (30 n) on
@@ -17,6 +21,8 @@ _FLOOR_STEP = 8
 _EARLY_FLOOR_DIVISOR = 1000
 _LARGE_TABLE = 2**26
 _FEW_TOKENS = 300
+# After one merge for each 1,024 bytes of distinct words, a merge has about a hundred positions.
+_BYTES_TO_AN_EARLY_MERGE = 1024
 _REPEATED = 2  # Most pairs occur only once. They are not indexed until no other pair is left.
 
 
@@ -30,13 +36,22 @@ class MostFrequent:
         candidates, builder = self._candidates, self._builder
         # The last token comes alone, so that its count is seen.
         if self._has_rules or builder.missing or most == 1:
-            return candidates.add_best([candidates.merger])
+            return candidates.add_best()
         # Python has nothing to decide, and a call for each merge would take longer than the merge.
         # `merge_best` stops before a token that may be private, and `add_best` then judges it.
-        most = min(most - 1, _PAIRS_TO_A_CALL)
+        most = candidates.prepare(min(most - 1, _PAIRS_TO_A_CALL))
         pairs, names = candidates.merger.merge_best(builder.tokens, most)
         builder.record(pairs, names)
-        return bool(names) or candidates.add_best([candidates.merger])
+        return bool(names) or candidates.add_best()
+
+
+class Handover(NamedTuple):
+    """The change from merging in rounds on all threads to recounting, which suits small merges."""
+
+    tokens: int
+    """How many tokens have an index when the change is made."""
+    merger: Callable[[], _core.Merger]
+    floor: int
 
 
 class Candidates:
@@ -55,8 +70,9 @@ class Candidates:
         builder: VocabularyBuilder,
         floors: Sequence[int],
         group: str | None = None,
+        handover: Handover | None = None,
     ) -> None:
-        self._group = group
+        self._group, self._handover = group, handover
         self.merger, self._rules, self._builder = merger, stage.rules, builder
         self._least = builder.options.least_count(stage.words)
         byte_level, prefix = builder.options.byte_level, builder.options.prefix
@@ -71,6 +87,17 @@ class Candidates:
         self._floor = floor
         self.merger.index(min(floor, 2**64 - 1))
 
+    def prepare(self, merges: int) -> int:
+        """Change `merger` if that is due, and return how many of these merges it can make."""
+        if handover := self._handover:
+            if (left := handover.tokens - len(self._builder.names)) > 0:
+                return min(merges, left)
+            self.merger, self._handover, self._floors = handover.merger(), None, []
+            floor = min(handover.floor, self._floor)
+            del handover  # The index needs the memory of the earlier merger.
+            self._index(floor)
+        return merges
+
     def lower_floor(self) -> bool:
         """Index again with a lower floor. False if no pair below the floor may be merged."""
         if self._floor <= self._least:
@@ -81,14 +108,18 @@ class Candidates:
 
     def pop(self) -> tuple[int, int, int] | None:
         """Take the best pair and its count. A pair that was passed over may come up again."""
+        self.prepare(1)
         while (best := self.merger.pop()) is None and self.lower_floor():
             pass
         count, seen = max(best[2] if best else 0, self._least), self._builder.least_counts
         seen[self._group] = min(count, seen.get(self._group, count))
         return best if best and best[2] >= self._least else None
 
-    def add_best(self, mergers: Sequence[_core.Merger]) -> bool:
-        """Add the most frequent candidate, if the rules allow it. False if there is none."""
+    def add_best(self, mergers: Sequence[_core.Merger] = ()) -> bool:
+        """Add the most frequent candidate, if the rules allow it. False if there is none.
+
+        A pair is merged in all of `mergers`, or by default in this table's own.
+        """
         best, builder, characters = self.pop(), self._builder, self._characters
         while characters and characters[-1][0] not in builder.missing:
             characters.pop()
@@ -103,19 +134,40 @@ class Candidates:
         left, right, _ = best
         text = builder.tokens.text(left) + builder.tokens.text(right)
         if all(rule(text) for rule in self._rules):
-            builder.merge(left, right, mergers)
+            builder.merge(left, right, mergers or [self.merger])
         return True
 
 
 def candidates_of(stage: Stage, builder: VocabularyBuilder) -> Candidates:
-    merger = stage.merger(stage.words, builder)
-    floors = [_guess_floor(merger, stage, builder)]
+    words, handover = loaded(stage.words), None
+    if isinstance(words, WordTable) and (until := _end_of_rounds(stage, builder)) < stage.until:
+        first = replace(stage, until=until)
+        shard = first.shard(words, builder, threaded=True, reuses_tokens=False)
+        merger = _core.Merger.of_shard(builder.tokens, shard, first.capacity(builder), False, True)
+        late = partial(
+            _core.Merger.recounting, builder.tokens, merger, shard, stage.capacity(builder)
+        )
+        tokens = len(builder.names) + until - builder.size
+        handover = Handover(tokens, late, _guess_floor(merger, stage, builder))
+    else:
+        first, merger = stage, stage.merger(words, builder)
+    del words  # `Candidates` releases the table.
+    floors = [_guess_floor(merger, first, builder)]
     # The first hundred merges shorten the words by a quarter. If their pairs are indexed alone, the
     # large index is that much smaller. Indexing twice is cheap only while there are few tokens.
     is_worth_it = stage.words.word_bytes > _LARGE_TABLE and len(builder.names) <= _FEW_TOKENS
     if is_worth_it and (early := merger.total // _EARLY_FLOOR_DIVISOR) > floors[0]:
         floors.insert(0, early)
-    return Candidates(merger, stage.words, stage, builder, floors)
+    return Candidates(merger, stage.words, stage, builder, floors, handover=handover)
+
+
+def _end_of_rounds(stage: Stage, builder: VocabularyBuilder) -> int:
+    """The size of the vocabulary from which merges are so small that recounting is faster."""
+    words = stage.words
+    until = max(stage.first_size + words.word_bytes // _BYTES_TO_AN_EARLY_MERGE, builder.size) + 1
+    fits = words.word_bytes + len(words) < _core.MOST_TO_RECOUNT
+    # The change costs an index, which only many small merges repay.
+    return until if fits and stage.until - until > until - stage.first_size else stage.until
 
 
 def _guess_floor(merger: _core.Merger, stage: Stage, builder: VocabularyBuilder) -> int:

@@ -47,17 +47,30 @@ class Stage:
         reuses_tokens: bool = False,
     ) -> _core.Merger:
         """A merger of the words, with the merges so far applied unless it reuses tokens."""
+        capacity, words = self.capacity(builder), loaded(words)
+        if isinstance(words, WordTable):
+            shard = self.shard(words, builder, threaded, reuses_tokens)
+            return _core.Merger.of_shard(builder.tokens, shard, capacity, reuses_tokens, threaded)
+        ask = words.hold(self._setup(builder, threaded, reuses_tokens))
+        return _core.Merger.of_shards(builder.tokens, ask, capacity, reuses_tokens)
+
+    def shard(
+        self, words: WordTable, builder: VocabularyBuilder, threaded: bool, reuses_tokens: bool
+    ) -> _core.TableShard:
+        """The words as one table shard in this process."""
+        setup = self._setup(builder, threaded, reuses_tokens)
+        return setup.load([words], words.word_bytes + len(words), builder.options.threads)
+
+    def capacity(self, builder: VocabularyBuilder) -> int:
+        """A number above the index of every token up to the end of the stage."""
         # Each merge uses up a symbol. A merge that makes a given token takes an index, but does not
         # count towards the vocabulary's size.
         capacity = len(builder.names) + min(self.until - builder.size, self.words.word_bytes)
-        capacity += len(builder.options.given_tokens) if builder.options.huggingface else 0
+        return capacity + (len(builder.options.given_tokens) if builder.options.huggingface else 0)
+
+    def _setup(self, builder: VocabularyBuilder, threaded: bool, reuses_tokens: bool) -> ShardSetup:
         pairs = [] if reuses_tokens else builder.pairs[self.start.pairs :]
-        setup = ShardSetup(self.start, pairs, capacity, threaded, reuses_tokens)
-        words = loaded(words)
-        if isinstance(words, WordTable):
-            shard = setup.load([words], words.word_bytes + len(words), builder.options.threads)
-            return _core.Merger.of_shard(builder.tokens, shard, capacity, reuses_tokens, threaded)
-        return _core.Merger.of_shards(builder.tokens, words.hold(setup), capacity, reuses_tokens)
+        return ShardSetup(self.start, pairs, self.capacity(builder), threaded, reuses_tokens)
 
 
 def run(
