@@ -151,3 +151,15 @@ def test_tsv_cells_may_hold_lines_and_tabs(tmp_path):
     texts = ["if a:\n\tb", "one\ntwo", "a\tb\nc\td"] * 100
     path = save(tmp_path, "a.tsv", as_csv([{"id": 1, "text": t} for t in texts], delimiter="\t"))
     assert read(path).texts == sorted(texts)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "word\nbook\nText\npage\n",
+        "id,label,body\n1,,first\n2,text,second\n3,image,third\n",
+        'id,body\n1,"first\n\ntext\nlast"\n',
+    ],
+)
+def test_rows_are_not_skipped_as_titles(tmp_path, content):
+    assert "has no field 'text'" in refusal(save(tmp_path, "a.csv", content))

@@ -2,16 +2,21 @@
 
 import glob
 import json
+import os
 import random
 import re
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
 import isotok
-from isotok.corpus import buffers, compression
+from isotok.config.run import Run
+from isotok.config.sources import Source
+from isotok.corpus import buffers, compression, plan
+from isotok.dataset.selection import fitted_run
 from isotok.errors import ConfigError, InputError
 from tests.corpus.files import CODECS, FORMATS, WHOLE, as_jsonl, read, refusal, save
 from tests.dataset.mixing import count
@@ -230,3 +235,53 @@ def test_the_memory_budget_limits_a_record_a_word_and_a_window(tmp_path):
     with pytest.raises(InputError, match=r"zstd window .* Raise `run\.memory`"):
         count(source, run={"memory": "200kB"})
     assert count(source).words == {"word": 500_000}
+
+
+def test_fewer_workers_run_if_their_zstd_windows_would_not_fit(tmp_path):
+    def workers(window_log, size):
+        header = b"\x28\xb5\x2f\xfd\0" + bytes([window_log - 10 << 3])
+        for number in range(8):
+            os.truncate(save(tmp_path, f"{number}.jsonl.zst", header), size)
+        listed = plan([Source(path=str(tmp_path))])
+        return fitted_run(Run(workers=8, memory="6GiB"), listed).workers
+
+    assert [workers(window_log, 2**28) for window_log in (31, 30, 27)] == [2, 4, 8]
+    assert workers(31, 2**20) == 8
+
+
+@pytest.mark.parametrize("empty", ["{}", "null"])
+def test_records_may_start_with_an_empty_one(tmp_path, empty):
+    path = save(tmp_path, "part-0", f'{empty}\n{{"text": "a"}}\n')
+    assert read(path, on_error="skip").texts == ["a"]
+
+
+@pytest.mark.parametrize("end", ["\n</s>", "\n<|endoftext|> \n", " <|endoftext|>\nnext"])
+def test_an_end_token_is_found_anywhere_in_a_file(tmp_path, monkeypatch, tokenizer, end):
+    monkeypatch.setattr(buffers, "BATCH_BYTES", 64)
+    for number, lines in enumerate([4000, 4001, 4002]):
+        source = {"path": save(tmp_path, "a.txt", "some words\n" * lines + "last" + end)}
+        with pytest.raises(InputError, match=rf"line {lines + 1 + (end[0] != ' ')} .* `separator"):
+            tokenized(tokenizer, source, tmp_path / str(number))
+
+
+def test_a_mistyped_separator_is_refused(tmp_path, tokenizer):
+    text = "the token <|endoftext|> ends it"
+    source = {"path": save(tmp_path, "a.txt", f"{text}\n<|endoftext|>\n")}
+    with pytest.raises(InputError, match=r'line 2 .* set `separator: "<\|endoftext\|>"`'):
+        tokenized(tokenizer, source | {"separator": "<|endoftxt|>"}, tmp_path / "a")
+    assert tokenized(tokenizer, source | {"separator": "<|endoftext|>"}, tmp_path / "b") == [text]
+    source |= {"separator": "---", "unit": "document"}
+    assert tokenized(tokenizer, source, tmp_path / "c") == [f"{text}\n<|endoftext|>"]
+
+
+def test_join_refuses_an_escape_that_yaml_did_not_read():
+    with pytest.raises(ConfigError, match="double quotes"):
+        count({"data": [{"text": ["a", "b"]}], "join": r"\n"})
+
+
+def test_a_column_of_file_names_is_never_the_text(tmp_path):
+    name = str(save(tmp_path, "a.txt", "some text"))
+    for corpus in (pd.Series([name]), np.array([name]), {1: name}.values(), tmp_path.glob("*")):
+        with pytest.raises(ConfigError, match="yields names of files"):
+            count(corpus)
+    assert count(pd.Series(["one", "two"])).words == {"one": 1, "two": 1}

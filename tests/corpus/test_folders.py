@@ -12,7 +12,7 @@ import pytest
 
 import isotok
 from isotok.errors import InputError
-from tests.corpus.files import as_jsonl, as_parquet, read, refusal, save
+from tests.corpus.files import CODECS, as_jsonl, as_parquet, read, refusal, save
 from tests.helpers.command_line import call
 
 ROWS = [{"text": f"row {number}", "lang": ("de", "e n")[number % 2]} for number in range(10)]
@@ -178,3 +178,27 @@ def test_an_output_folder_cannot_hide_text(tmp_path):
     with pytest.raises(InputError, match=r"holds part of the corpus .*b\.txt"):
         isotok.train(corpus=tmp_path, vocab_size=258, output=tmp_path / "books")
     isotok.train(corpus=f"{tmp_path}/*.txt", vocab_size=258, output=tmp_path / "books")
+
+
+def test_splits_are_told_in_any_letter_case(tmp_path):
+    for name in ("Train.csv", "Test.csv"):
+        save(tmp_path, name, "text\nsome words\n")
+    assert "several splits" in refusal(tmp_path)
+
+
+@pytest.mark.parametrize(("name", "count", "size"), [("a.py", 6, 10), ("a.md", 1, 70_000)])
+def test_many_texts_are_not_left_out_for_larger_records(tmp_path, name, count, size):
+    save(tmp_path, "rows.jsonl", '{"text": "%s"}\n' % ("a" * 3 * count * size))
+    for number in range(count):
+        save(tmp_path, f"{number}/{name}", "b" * size)
+    assert f"`**/*.jsonl` or `**/*{name[1:]}`" in refusal(tmp_path)
+    assert read(f"{tmp_path}/**/*{name[1:]}").texts == ["b" * size] * count
+
+
+def test_a_file_beside_its_compressed_copy_is_refused(tmp_path):
+    save(tmp_path, "a.txt.gz", CODECS[".gz"](b"one"))
+    save(tmp_path, "a.txt", "two")
+    assert read(tmp_path).texts == ["one", "two"]
+    save(tmp_path, "a.txt", "one")
+    assert "`**/*.gz`" in refusal(tmp_path)
+    assert read(f"{tmp_path}/**/*.gz").texts == ["one"]

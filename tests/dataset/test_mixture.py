@@ -157,3 +157,10 @@ def test_a_weighted_count_that_overflows_is_an_error(tmp_path):
 def test_an_option_with_no_effect_gets_a_warning(options, message):
     with pytest.warns(IsotokWarning, match=message):
         count(as_config([sized(en=1) | options, sized(de=1)]))
+
+
+def test_groups_with_names_alike_are_balanced_only_if_each_is_named():
+    source, keys = sized(en=1, EN=4), {"balance": {"temperature": 2}}
+    with pytest.raises(InputError, match="name each in the source's `weight`"):
+        count(as_config([source]), **keys)
+    assert column("group", [source | {"weight": {"en": 1, "EN": 1}}], **keys) == ["EN", "en"]

@@ -25,6 +25,8 @@ BROKEN = {
 UNFIT = {
     "<|user|>{{ messages[0].content }}": "not a token. Add it to the special tokens",
     "{{ bos_token }}{{ messages[0].content }}": "roles.bos is not set",
+    "{{ messages[0].contnet }}": "where a message has content",
+    "{{ messages[0].content | replace('<im_end>', '') }}": "spells '<im_end>'",
 }
 """Templates that a published model may have, but that hardly anyone means to set."""
 
@@ -33,7 +35,7 @@ def with_template(template, **keys):
     return train("qwen2", corpus=["ab"], vocab_size=260, chat_template=template, **keys)
 
 
-@pytest.mark.parametrize(("template", "fault"), (BROKEN | UNFIT).items(), ids=range(10))
+@pytest.mark.parametrize(("template", "fault"), (BROKEN | UNFIT).items(), ids=range(12))
 def test_a_faulty_template_is_refused_before_the_corpus_is_read(template, fault):
     with pytest.raises(isotok.ConfigError, match=fault):
         isotok.train(corpus="absent", preset="qwen2", vocab_size=260, chat_template=template)
@@ -56,7 +58,7 @@ def test_a_template_that_transformers_renders_is_accepted(tmp_path, template):
     assert AutoTokenizer.from_pretrained(tmp_path).apply_chat_template(CHAT, tokenize=False)
 
 
-@pytest.mark.parametrize("template", [*list(BROKEN)[::7], *UNFIT], ids=range(4))
+@pytest.mark.parametrize("template", [*list(BROKEN)[::7], *UNFIT], ids=range(6))
 def test_verify_tries_the_template_of_any_folder(tmp_path, template):
     for name, content in with_template(None).files.items():
         if name != "manifest.json":

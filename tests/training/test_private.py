@@ -99,7 +99,7 @@ def test_an_entry_that_can_match_nothing_stops_the_run(preset, entry):
 
 
 def test_hundreds_of_patterns_all_apply():
-    patterns = [{"pattern": f"{'x' * 40}{n}"} for n in range(300)] + [{"pattern": "(?i)AN+D"}]
+    patterns = [{"pattern": "x" * (40 + n)} for n in range(300)] + [{"pattern": "(?i)AN+D"}]
     assert held_by(train(), ["and"])
     assert not held_by(train(forbidden_tokens=patterns), ["and"])
 
@@ -124,3 +124,19 @@ def test_a_run_does_not_replace_what_it_starts_from(key):
     train(chat_template="{{ messages }}", output="out")
     with pytest.raises(isotok.ConfigError, match="one of this run's inputs"):
         train(**{key: "out" if key == "like" else "out/chat_template.jinja"}, output="out")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "fitting"),
+    [
+        (r"\w+@\w+\.org", {"split": r"\S+|\s+"}),
+        (r"\d{4}", {"preset": "gpt2"}),
+        ("(?i)jo (ann|lee)", {"superwords": {"after": 280}}),
+    ],
+)
+def test_a_pattern_that_the_split_always_cuts_stops_the_run(pattern, fitting):
+    keys = {"forbidden_tokens": [{"pattern": pattern}], "corpus": "missing.txt", "vocab_size": 300}
+    with pytest.raises(isotok.ConfigError, match="the pipeline splits"):
+        isotok.train(**keys)
+    with pytest.raises(isotok.InputError, match="no file"):
+        isotok.train(**keys, **fitting)

@@ -4,7 +4,7 @@ import glob
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, KeysView, Mapping, ValuesView
 from typing import Any
 
 from isotok.config.corpus_formats import format_by_extension
@@ -24,6 +24,8 @@ def as_sources(corpus: Any) -> Any:
     """Wrap documents, tables and datasets as source maps, and leave paths as they are."""
     if isinstance(corpus, Iterator | set | frozenset) and not hasattr(corpus, "schema"):
         return [{"data": _Texts(corpus)}]
+    if isinstance(corpus, KeysView | ValuesView) or getattr(corpus, "ndim", None) == 1:
+        next(iter(_Texts(corpus)), None)  # A column of names is refused by its first items.
     if not isinstance(corpus, list | tuple):
         return corpus if corpus is None or _is_source(corpus) else [{"data": corpus}]
     if all(isinstance(item, str | bytes) for item in corpus):
@@ -40,9 +42,10 @@ class _Texts:
         self._items = items
 
     def __iter__(self) -> Iterator[Any]:
-        items, names = iter(self._items), list[str]()
+        items, names = iter(self._items), list[Any]()
         for item in items:
-            if not (isinstance(item, str) and _may_be_path(item) and _names_files(item)):
+            is_name = isinstance(item, str) and _may_be_path(item) and _names_files(item)
+            if not is_name and not isinstance(item, os.PathLike):
                 yield from (*names, item)
                 yield from items
                 return
@@ -51,8 +54,8 @@ class _Texts:
                 break
         if names:
             raise ConfigError(
-                f"The corpus yields names of files, such as {shown(names[0])}. To read the files, "
-                'pass a list of them. If the names are the documents, pass {"data": ...}.'
+                f"The corpus yields names of files, such as {shown(str(names[0]))}. To read the "
+                'files, pass a list of them. If the names are the documents, pass {"data": ...}.'
             )
 
 

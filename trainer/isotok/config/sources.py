@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
@@ -127,6 +128,16 @@ class Source(Section):
                 f"{name!r} is not a text encoding. Common ones are utf-8, utf-16-le and cp1252"
             ) from None
         return known.removesuffix("-sig")
+
+    @field_validator("join")
+    @classmethod
+    def _check_join(cls, text: str | None) -> str | None:
+        if text and re.fullmatch(r"(?:\\[nrt])+", text):
+            raise ValueError(
+                f"{text} is read as backslashes and letters. YAML needs double quotes around it, "
+                f"as in --set 'corpus.join=\"{text}\"'"
+            )
+        return text
 
     @model_validator(mode="after")
     def _check_combination(self) -> Self:

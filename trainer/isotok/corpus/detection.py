@@ -42,7 +42,10 @@ _WIDE_ASCII_BYTES = 4096
 # A file that was allocated but not written, or a disk image, holds long runs of NULs.
 _NULS = bytes(1024)
 _STRING = rb'"(?:[^"\\\r\n]|\\.)*+"'
-_JSON_START = re.compile(rb"\s*(?:(?:\[\s*)*\{\s*%s\s*:|\[\s*%s\s*[,\]])" % (_STRING, _STRING))
+_EMPTY_RECORDS = rb"(?:(?:\{\}|null)\r?\n)*+"
+_JSON_START = re.compile(
+    rb"\s*%s(?:(?:\[\s*)*\{\s*%s\s*:|\[\s*%s\s*[,\]])" % (_EMPTY_RECORDS, _STRING, _STRING)
+)
 _ARRAY_START = rb"\s*\[\s*(?=\{)"
 _TWO_LINES = rb"\s*\{[^\n]*\}\s*\n\s*\{"
 # An array, or an object whose first line leaves it open and whose second does not start another.

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -90,8 +90,7 @@ def mix(
         raise ConfigError("Every part of the corpus has `weight: 0`. Give one a weight.")
     for number, source in enumerate(sources):
         groups = [group for owner, group in sizes if owner == number]
-        for warning in _warnings(source, groups):
-            warn(warning)
+        _check_groups(source, groups, is_balanced=bool(balance or source.balance))
         if source.balance:
             scale.balance(source.balance, scale.keys_of(number), lambda key: key[1])
     if balance:
@@ -200,14 +199,22 @@ def _given_weight(source: Source, group: str) -> Fraction:
     return _fraction(weight.get(group, 1) if isinstance(weight, dict) else weight)
 
 
-def _warnings(source: Source, groups: list[str]) -> Iterator[str]:
+def _check_groups(source: Source, groups: list[str], is_balanced: bool) -> None:
+    """Warn of groups with names alike. Refuse them where each would get a share of its own."""
     spellings = defaultdict(list)
     for group in groups:
         spellings[plain_name(group)].append(group)
-    if alike := next((names for names in spellings.values() if len(names) > 1), None):
-        yield f"{source.label} has the groups {alike[0]!a} and {alike[1]!a}, which count as two."
+    weighted = source.weight if isinstance(source.weight, dict) else {}
+    if alike := next((n for n in spellings.values() if n[1:] and n[0] not in weighted), None):
+        problem = f"{source.label} has the groups {alike[0]!a} and {alike[1]!a}, which count as two"
+        if is_balanced:
+            raise InputError(
+                f"{problem}, so `balance` would give each a share. Correct the names. If they do "
+                "differ, name each in the source's `weight`, with 1."
+            )
+        warn(f"{problem}.")
     if source.balance and len(groups) == 1:
-        yield (
+        warn(
             f"{source.label} has one group, so its `balance` has nothing to even out. Set "
             "`group_by`, or move `balance` to the top level to even out sources."
         )

@@ -66,6 +66,8 @@ def _faults(source: str, tokenizer: TokenizerFile, is_default: bool, is_new: boo
         for tag in _TAG.findall(text) if kind in ("data", "string") else ():
             if tag in tokenizer.ids or any(tag in token for token in added):
                 continue
+            if not is_new and f"<|{tag[1:-1]}|>" in added:
+                continue  # A published template may replace a plain <video> with its <|video|>.
             meant = get_close_matches(tag, added, 1, _MISSPELLING)
             if meant or (is_new and _CONTROL_TOKEN.fullmatch(tag)):
                 remedy = f"Write {meant[0]!r}, or add it" if meant else "Add it"
@@ -132,11 +134,13 @@ def _environment(needs_roles: bool) -> Environment:
             return nodes.Scope(parser.parse_statements(("name:endgeneration",), drop_needle=True))
 
     class MissingRole(Undefined):
-        """Fails where transformers would silently write nothing for a role with no token."""
+        """Fails where transformers would silently write nothing for a role or a mistyped key."""
 
         def __str__(self) -> str:
             if (name := self._undefined_name or "") in ROLE_KEYS:
                 fail(f"it writes {name}, but roles.{name.removesuffix('_token')} is not set")
+            if meant := get_close_matches(name, {"content"} - {name}, 1, _MISSPELLING):
+                fail(f"it writes {name}, where a message has {meant[0]}")
             return ""
 
     def fail(message: str) -> NoReturn:

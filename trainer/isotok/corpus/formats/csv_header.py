@@ -42,15 +42,15 @@ def find_header(head: bytes, path: str, reading: Reading, is_tsv: bool) -> Heade
     delimiters = reading.delimiter or ("\t" + _DELIMITERS if is_tsv else _DELIMITERS)
     first: list[str] = []
     titles: list[int] = []
-    line = ""
+    above: list[str] = []  # The titles since the last blank line.
     for number, match in enumerate(islice(_LINE.finditer(head), limits.TITLE_LINES + 1), 1):
-        above, line = line, match[1].decode(errors="replace")
+        line = match[1].decode(errors="replace")
         # The delimiter that gives the most cells is tried first.
         splits = [(d, _cells(line, d, reading)) for d in delimiters]
         splits.sort(key=lambda item: -len(item[1]))
         for delimiter, cells in splits:
             if _find(cells, reading.field):
-                if _is_row_like(_cells(above, delimiter, reading), cells):
+                if _may_be_data(cells, [_cells(text, delimiter, reading) for text in above], first):
                     error = no_such_field(path, "field", reading.field, first)
                     raise InputError(f"{error} If line {number} is the header, remove those above.")
                 columns = {
@@ -66,6 +66,9 @@ def find_header(head: bytes, path: str, reading: Reading, is_tsv: bool) -> Heade
         if any(map(str.strip, splits[0][1])) and not line.startswith("sep="):
             titles.append(number)
             first = first if len(first) > 1 else max(first, splits[0][1], key=len)
+            above.append(line)
+        else:
+            above = []
     raise no_such_field(path, "field", reading.field, first)
 
 
@@ -76,9 +79,11 @@ def _header_below(rest: bytes, reading: Reading) -> bool:
     return any(len(cells) > 1 and _find(cells, reading.field) for cells in rows)
 
 
-def _is_row_like(cells: list[str], below: list[str]) -> bool:
-    """Whether a line is full and as wide as the line below, which is then data, not a header."""
-    return len(cells) == len(below) > 1 and all(map(str.strip, cells))
+def _may_be_data(cells: list[str], above: list[list[str]], first: list[str]) -> bool:
+    """Whether a line that holds the field's name may be a row of a table that starts above it."""
+    if len(cells) == 1:  # A row of a single column, or a line of a wider table's quoted cell.
+        return bool(above) or len(first) > 1
+    return any(len(row) == len(cells) and all(map(str.strip, row)) for row in above)
 
 
 def _cells(line: str, delimiter: str, reading: Reading) -> list[str]:

@@ -9,6 +9,7 @@ from isotok import _core
 from isotok.common.strings import Strings
 from isotok.corpus.batches import Batch
 from isotok.corpus.buffers import as_chunk, as_document, as_lines, with_unix_newlines
+from isotok.corpus.formats import end_tokens
 from isotok.corpus.formats.text_document import read_cut, read_whole
 from isotok.corpus.range_reader import LINE_END, RangeReader, line_cuts
 from isotok.corpus.shards import HUGGINGFACE_LINE
@@ -16,11 +17,6 @@ from isotok.errors import InputError
 
 _BEFORE_EMPTY_LINE = re.compile(rb"\n(?=\r?\n)")
 _BEFORE_BLANK_LINE = re.compile(rb"\n(?=[ \t\r]*\n)")
-# A line that spells a token which usually ends documents. Only a file's start is searched.
-_END_TOKEN_LINE = re.compile(
-    rb"\n(<\|?(?:end_?of_?(?:text|doc\w*)|eo[sdt])\|?>|</s>|\[eos\])\r?(?:\n|\Z)", re.IGNORECASE
-)
-_SEARCHED_BYTES = 4 << 20
 
 cuts = line_cuts
 
@@ -32,28 +28,16 @@ def read(reader: RangeReader) -> Iterator[Batch]:
             f"{reader.path} is read as plain text, which has no field "
             f"{reading.group_by or reading.field!r}. Set `format`, or make it a source of its own."
         )
+    seeks_end_tokens = reading.needs_separator and not reading.is_source_code
     if reading.separator:
-        return _separated(reader, reading.separator)
-    if reading.needs_separator and not reading.is_source_code and not reader.span.start:
-        _refuse_end_tokens(reader)
+        return _separated(reader, reading.separator, seeks_end_tokens)
+    if reading.unit != "document":
+        return _READERS[reading.unit](reader)
     if (text := _small_document(reader)) is not None:
-        return iter([Batch(as_document(as_chunk(text)))])
-    if reading.unit == "document":
-        return read_whole(reader) if reader.filter else read_cut(reader)
-    return _READERS[reading.unit](reader)
-
-
-def _refuse_end_tokens(reader: RangeReader) -> None:
-    start = b""
-    for chunk in reader.opened.chunks():
-        if len(start := start + chunk) >= _SEARCHED_BYTES:
-            break
-    if match := _END_TOKEN_LINE.search(start, 0, _SEARCHED_BYTES):
-        line, token = start.count(b"\n", 0, match.end(1)) + 1, match[1].decode()
-        raise InputError(
-            f"{reader.place(line)} is {token}, which would be encoded as plain text. If such lines "
-            f'end documents, set `separator: "{token}"`. If they are text, set `unit: document`.'
-        )
+        batches = iter([Batch(as_document(as_chunk(text)))])
+    else:
+        batches = read_whole(reader) if reader.filter else read_cut(reader)
+    return end_tokens.checked(batches, reader) if seeks_end_tokens else batches
 
 
 def _small_document(reader: RangeReader) -> bytes | None:
@@ -91,7 +75,7 @@ def _paragraphs(reader: RangeReader) -> Iterator[Batch]:
         yield Batch(_core.split_paragraphs(reader.valid(chunk)))
 
 
-def _separated(reader: RangeReader, separator: str) -> Iterator[Batch]:
+def _separated(reader: RangeReader, separator: str, seeks_end_tokens: bool) -> Iterator[Batch]:
     """The texts between the lines that equal `separator`, each without its last line break."""
     line = re.escape(separator.encode())
     before = re.compile(rb"\n(?=%s\r?\n)" % line)
@@ -99,7 +83,10 @@ def _separated(reader: RangeReader, separator: str) -> Iterator[Batch]:
     whole_line = re.compile(rb"%s(?<![^\n]%s)(?:\r?\n|\Z)" % (line, line))
     reader.align(before)
     for chunk in reader.chunks(partial(_last_end, before)):
-        texts = whole_line.split(reader.valid(chunk).tobytes())
+        text = reader.valid(chunk).tobytes()
+        if seeks_end_tokens:
+            end_tokens.refuse(b"\n%s\n" % text, reader.lines, reader)
+        texts = whole_line.split(text)
         yield Batch(Strings.of(t[:-1].removesuffix(b"\r") if t[-1:] == b"\n" else t for t in texts))
 
 

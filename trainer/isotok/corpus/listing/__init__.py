@@ -51,6 +51,7 @@ def _list_source(source: Source, exclude: Sequence[str], commits: dict[str, str]
         files, is_source_code = kinds.choose(metadata.live_files(walk), source)
         if not is_source_code:
             splits.refuse_mixed(files, walk.root)
+            kinds.refuse_unpacked_copies(files, source)
         files = _each_once(files)
     left_out = {file.path for file in walk.files}.difference(file.path for file in files)
     skipped = sorted([*walk.skipped, *left_out])

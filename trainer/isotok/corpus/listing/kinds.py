@@ -7,6 +7,7 @@ from functools import partial
 from isotok import storage
 from isotok.config.corpus_formats import (
     CODE,
+    COMPRESSED,
     PROSE,
     extension_of,
     format_by_extension,
@@ -28,6 +29,8 @@ _COMPANION = re.compile(
 _PLAIN = CODE | PROSE | {".ipynb"}
 _FEW_BYTES = 1 << 20
 _FEW_FILES = 1000
+# The scripts and notes that come with a dataset are at most this many, and this large in all.
+_FEW_SCRIPTS, _FEW_SCRIPT_BYTES = 5, 1 << 16
 
 
 def choose(files: list[File], source: Source) -> tuple[list[File], bool]:
@@ -88,13 +91,35 @@ def _records_by_content(others: list[File], source: Source) -> list[File]:
 
 def _refuse_large(strays: list[File], records: list[File], source: Source) -> None:
     """Refuse to leave out so much that it may be the corpus itself."""
-    if _size(strays) > min(_size(records), max(_FEW_BYTES, _size(records) // 100)):
-        largest = max(strays, key=lambda file: file.size)
+    texts = [file for file in strays if extension_of(file.path) in _PLAIN]
+    are_many = len(texts) > _FEW_SCRIPTS or _size(texts) > _FEW_SCRIPT_BYTES
+    negligible = _size(records) // 100
+    is_text_lost = are_many and _size(texts) > negligible
+    if is_text_lost or _size(strays) > min(_size(records), max(_FEW_BYTES, negligible)):
+        largest = max(texts if is_text_lost else strays, key=lambda file: file.size)
+        globs = (os.path.splitext(file.path)[1] for file in (records[0], largest))
+        examples = " or ".join(f"`**/*{end}`" for end in globs if end) or "`part-*`"
+        remedy = f"To read one kind, give a glob such as {examples}, or make each kind a source."
+        if not any(format_by_extension(file.path) in ("parquet", "arrow") for file in records):
+            remedy += " To read every file as plain text, set `format: text`."
         raise InputError(
-            f"{source.label} holds records ({records[0].path}) and much else ({largest.path}). To "
-            f"read one kind, give a glob such as `**/*{os.path.splitext(records[0].path)[1]}`, or "
-            "make each kind a source. To read every file as plain text, set `format: text`."
+            f"{source.label} holds records ({records[0].path}) and much else ({largest.path}). "
+            f"{remedy}"
         )
+
+
+def refuse_unpacked_copies(files: list[File], source: Source) -> None:
+    """Refuse a compressed file beside its own content, as `gunzip --keep` and `unzstd` leave it."""
+    by_path = {file.path: file for file in files}
+    for file in files:
+        stem, extension = os.path.splitext(file.path)
+        if extension.lower() in COMPRESSED and stem in by_path:
+            packed, plain = _head(source, file), _head(source, by_path[stem])
+            if packed and plain and packed[: len(plain)] == plain[: len(packed)]:
+                raise InputError(
+                    f"{stem} starts as {file.path} does, so its text would count twice. Remove "
+                    f"one of them, or give a glob such as `**/*{extension}`."
+                )
 
 
 def _head(source: Source, file: File) -> bytes:

@@ -12,7 +12,8 @@ from isotok.storage import File
 # The words by which the hub tells splits apart, in the name of a file or a folder.
 _SPLIT = re.compile(
     r"(?<![a-z])(?:(?P<train>train(?:ing)?)|(?P<validation>validation|valid|val|dev)"
-    r"|(?P<test>test(?:ing)?|eval(?:uation)?))(?![a-z])"
+    r"|(?P<test>test(?:ing)?|eval(?:uation)?))(?![a-z])",
+    re.IGNORECASE,
 )
 _PARTS_LISTED = 12
 
