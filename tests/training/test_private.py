@@ -99,7 +99,8 @@ def test_an_entry_that_can_match_nothing_stops_the_run(preset, entry):
 
 
 def test_hundreds_of_patterns_all_apply():
-    patterns = [{"pattern": "x" * (40 + n)} for n in range(300)] + [{"pattern": "(?i)AN+D"}]
+    patterns = [{"pattern": "x" * 40 + chr(97 + n % 20) + chr(97 + n // 20)} for n in range(300)]
+    patterns.append({"pattern": "(?i)AN+D"})
     assert held_by(train(), ["and"])
     assert not held_by(train(forbidden_tokens=patterns), ["and"])
 
