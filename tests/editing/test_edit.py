@@ -195,6 +195,14 @@ def test_a_bad_edit_is_refused(argument, complaint):
     assert not Path("out").exists()
 
 
+def test_a_template_with_another_tokens_id_is_refused():
+    document = base_of("bert").document
+    text = json.dumps(document["post_processor"]).replace("[CLS]", "[MASK]")
+    Path("bad.json").write_text(json.dumps(document | {"post_processor": json.loads(text)}))
+    with pytest.raises(isotok.InputError, match="post_processor"):
+        isotok.edit("bad.json", rename=NAMES)
+
+
 def test_no_input_is_replaced():
     make_chat("gpt2")
     assert "inputs" in call("edit", "base", "-o", "base", *TO_CHAT, expect=2).err

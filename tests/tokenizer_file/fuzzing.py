@@ -87,6 +87,7 @@ def command_lines(folder, intact, data, output):
     """Read off each command's own parameters, so that a new command is fuzzed too."""
     values = {"--data": data, "--corpus": data, "--output": output, "TEXT": "a é<s> b", "ID...": 7}
     choices = {"export": {"--to": list(exports.EXPORTS)}, "prune": {"--to": [385]}}
+    values["--rename"] = "<s>=<|go|>"
     settings = [[f"like={folder}", "vocab_size=390"], [f"extend.base={folder}", "extend.add=9"]]
     for name, command in typer.main.get_command(make_app()).commands.items():
         lines, reads_one = [[name]], False

@@ -25,6 +25,7 @@ def test_every_command_works_or_refuses(tmp_path):
         "check",
         "encode",
         "decode",
+        "edit",
         "prune",
         "export",
         "verify",

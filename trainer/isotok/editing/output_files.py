@@ -5,15 +5,17 @@ from dataclasses import replace
 from isotok import __version__
 from isotok.editing import renaming, settings
 from isotok.editing.request import Edit
-from isotok.errors import ConfigError
+from isotok.errors import ConfigError, InputError
 from isotok.formats import exports, gguf_converter
 from isotok.formats.transformers.inheriting import inherit, warn_of_copies
 from isotok.output_folder import manifest
 from isotok.output_folder.contents import ID_FILES
 from isotok.progress import warn
+from isotok.text.post_processors import tokens_used, with_ids
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer_file import TokenizerFile
 from isotok.tokenizer_file.names import CARRIED
+from isotok.tokenizer_file.parsing import faults_of
 from isotok.tokenizer_file.tokenizer_config import PLAIN_CLASS
 from isotok.tokenizer_file.writing import to_json
 
@@ -41,6 +43,7 @@ def run_record(base: str | None) -> bytes:
 def _edited(base: TokenizerFile, edit: Edit) -> TokenizerFile:
     names, edited = edit.rename or {}, base
     if names or edit.roles:
+        _require_sound_template(base)
         renamed = renaming.renamed(base, names) if names else base
         roles = edit.roles.model_dump(exclude_unset=True) if edit.roles else {}
         edited = inherit(settings.with_roles(renamed, roles), renamed, warn, is_edit=True)
@@ -54,6 +57,16 @@ def _edited(base: TokenizerFile, edit: Edit) -> TokenizerFile:
     edited = settings.with_settings(edited, edit.tokenizer_config or {})
     settings.check_templates(edited, base, names, is_new=bool(edit.chat_template))
     return edited
+
+
+def _require_sound_template(base: TokenizerFile) -> None:
+    """Refuse a damaged post-processor. An edit takes its ids from the texts of its tokens."""
+    base.layout(2, add_special=True)
+    processor = base.document["post_processor"]
+    with faults_of(base.origin):
+        is_known = all(token in base.ids for token in tokens_used(processor))
+        if not is_known or with_ids(processor, base.ids) != processor:
+            raise InputError("the post_processor's tokens do not have the ids that it gives them.")
 
 
 def _exports(base: Tokenizer, edited: TokenizerFile, has_same_tokens: bool) -> dict[str, bytes]:
