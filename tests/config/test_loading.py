@@ -180,3 +180,10 @@ def test_loading_does_not_start_an_iterator():
 def test_a_set_of_tokens_is_refused_for_having_no_order():
     with pytest.raises(ConfigError, match="no fixed order"):
         load(BASE, special_tokens={"<a>", "<b>"})
+
+
+@pytest.mark.parametrize("text", ["<s>,</s>", "<|a|> <|b|>"])
+def test_several_tokens_in_one_string_are_refused(text):
+    with pytest.raises(ConfigError, match="would be one token"):
+        load(BASE | {"special_tokens": text})
+    assert load(BASE | {"special_tokens": [text]}).special_tokens[0].content == text

@@ -285,3 +285,8 @@ def test_a_column_of_file_names_is_never_the_text(tmp_path):
         with pytest.raises(ConfigError, match="yields names of files"):
             count(corpus)
     assert count(pd.Series(["one", "two"])).words == {"one": 1, "two": 1}
+
+
+def test_one_long_text_is_not_taken_for_a_path():
+    with pytest.raises(ConfigError, match="pass it in a list"):
+        count("some words " * 30)

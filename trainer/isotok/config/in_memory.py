@@ -11,7 +11,7 @@ from isotok.config.corpus_formats import format_by_extension
 from isotok.config.sources import Source
 from isotok.errors import ConfigError, shown
 
-_LONGEST_PATH = 4096
+_LONGEST_PATH, _LONGEST_NAME = 4096, 255
 _PATH = re.compile(r"[\w.~*-]*(?:/[\w.*=-]+)+/?|[\w.-]+/")
 _URL = re.compile(r"(?:s3|gs)://.*|(?!https?:)[a-z][\w+.:-]+://\S*", re.I)
 _NAME = re.compile(r"[\w.~*-]{3,}|https?://\S+", re.ASCII)
@@ -24,6 +24,8 @@ def as_sources(corpus: Any) -> Any:
     """Wrap documents, tables and datasets as source maps, and leave paths as they are."""
     if isinstance(corpus, Iterator | set | frozenset) and not hasattr(corpus, "schema"):
         return [{"data": _Texts(corpus)}]
+    if isinstance(corpus, str) and "://" not in corpus and _is_too_long_for_a_name(corpus):
+        raise ConfigError("A string as corpus is a path. To train on one text, pass it in a list.")
     if isinstance(corpus, KeysView | ValuesView) or getattr(corpus, "ndim", None) == 1:
         next(iter(_Texts(corpus)), None)  # A column of names is refused by its first items.
     if not isinstance(corpus, list | tuple):
@@ -103,6 +105,10 @@ def _are_paths(texts: list[Any] | tuple[Any, ...]) -> bool:
 
 def _may_be_path(text: str | bytes) -> bool:
     return isinstance(text, str) and len(text) <= _LONGEST_PATH and "\n" not in text
+
+
+def _is_too_long_for_a_name(text: str) -> bool:
+    return len(text) > _LONGEST_PATH or max(map(len, text.split("/"))) > _LONGEST_NAME
 
 
 def _are_mistyped(texts: list[str] | tuple[str, ...]) -> bool:

@@ -1,5 +1,6 @@
 """The sections of a config for tokens, roles, `extend`, `superwords` and `parity`."""
 
+import re
 import string
 from collections.abc import Iterator
 from decimal import Decimal
@@ -57,7 +58,13 @@ class Token(Section):
         return value if isinstance(value, dict | cls) else {"content": value}
 
 
-Tokens = OneOrMore[Annotated[Token, AlsoText()]]
+def _not_a_run_of_tokens(value: object) -> object:
+    if isinstance(value, str) and re.fullmatch(r"<[^<>]+>(?:[, ]+<[^<>]+>)+", value):
+        raise ValueError(f'{value!r} would be one token. Write a list, such as ["<s>", "</s>"]')
+    return value
+
+
+Tokens = Annotated[OneOrMore[Annotated[Token, AlsoText()]], BeforeValidator(_not_a_run_of_tokens)]
 
 
 class ForbiddenToken(Section):
