@@ -19,9 +19,13 @@ from benchmarks import web
 from benchmarks.arguments import run_parts
 from benchmarks.corpora import records, write_records
 from benchmarks.measure import ISOTOK, Measurement, measure, megabytes, print_table, warm
+from isotok.common import machine
 from isotok.config import load
+from isotok.corpus import limits
+from isotok.counting.word_blocks import TableSize
 from isotok.progress import Progress
 from isotok.training.check import Check
+from isotok.word_table.budget import memory_needed
 
 Keys = dict[str, object]
 Rows = Iterator[list[object]]
@@ -119,20 +123,46 @@ def superwords_budget(data: Path, scratch: Path) -> None:
     in_three_gigabytes(data, scratch, SUPERWORDS | {"max_distinct_words": 650_000})
 
 
+def longest_record(folder: Path) -> int:
+    """The bytes of the longest line in a folder of JSON Lines files."""
+    longest = 0
+    for path in folder.glob("*.jsonl"):
+        with path.open("rb") as file:
+            longest = max(longest, *map(len, file))
+    return longest
+
+
 def forecast(data: Path, scratch: Path) -> None:
+    """`check`'s forecast, and the least budget that a run accepts, beside the real peak."""
+    usual: Keys = {"vocab_size": 32768, "preset": "gpt2"}
+    cases: dict[str, tuple[str, Keys]] = {
+        "`prose`": ("prose", usual),
+        "`code`": ("code", usual),
+        "`code` as plain text": ("code.txt", usual),
+        "`web`": ("web.txt", usual | {"vocab_size": 65536}),
+        "Superwords on `prose`": ("prose", SUPERWORDS),
+    }
+
     def table() -> Rows:
-        for name in ("prose", "code", "web.txt"):
-            keys: Keys = {"corpus": str(warm(data / name)), "vocab_size": 65536, "preset": "gpt2"}
-            told = Check(load(keys), Progress()).forecast()
+        for title, (name, keys) in cases.items():
+            keys = keys | {"corpus": str(warm(data / name))}
+            checked = Check(load(keys), Progress())
+            told = checked.forecast()
             assert told
             run, record = train(scratch, keys)
+            size = TableSize(record["distinct_words"], record["word_bytes"])
+            needed = memory_needed(checked.recipe.options(threads=machine.cores()), size)
+            to_read = machine.budget_for(limits.RECORD_COPIES * longest_record(data / name))
+            figures = (told.memory, max(machine.budget_to_learn(needed), to_read))
             yield [
-                f"`{Path(name).stem}`",
-                f"{told.growth.table.words / 1e6:.2f} / {record['distinct_words'] / 1e6:.2f}",
-                f"{megabytes(told.memory)} / {megabytes(run.peak_bytes)}",
+                title,
+                f"{told.growth.table.words / 1e6:.2f} / {size.words / 1e6:.2f}",
+                megabytes(run.peak_bytes),
+                *(f"{megabytes(each)}, {each / run.peak_bytes:.2f}x" for each in figures),
             ]
 
-    print_table(["Forecast / run", "Million distinct words", "Memory"], table())
+    header = ["Corpus", "Million words, forecast / counted", "Peak", "Forecast", "Least budget"]
+    print_table(header, table())
 
 
 PARTS = {part.__name__: part for part in (words, superwords, budget, superwords_budget, forecast)}

@@ -56,10 +56,22 @@ def test_the_forecast_memory_is_a_budget_that_the_run_accepts(tmp_path):
     options = "--corpus", tmp_path / "text", "--vocab-size=300", "--set=model=bpe"
     options += ("--set=decoder=null",)
     options += "--set=pre_tokenizer=WhitespaceSplit", "--preset=words"
-    told = re.search(r"memory to learn +([\d.]+) MB", call("check", *options, "--quick").out)
+    told = re.search(r"memory needed +([\d.]+) MB", call("check", *options, "--quick").out)
     for share, status in ((1.05, 0), (0.9, 2)):
         budget = f"--set=run.memory={int(float(told[1]) * share * 1e6)}"
         call("train", *options, budget, "-o", tmp_path / "out", expect=status)
+
+
+def test_the_forecast_covers_a_long_record_that_starts_at_no_sampled_place(tmp_path, monkeypatch):
+    monkeypatch.setattr(forecast, "PLACES", 4)
+    texts = ["one two " * 100] * 400 + ["three four " * 300_000] + ["five six " * 100] * 2000
+    (tmp_path / "a.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in texts))
+    options = "--corpus", tmp_path / "a.jsonl", "--vocab-size=270"
+    checked = call("check", *options, "--quick", "--set=run.memory=40MB")
+    assert "would stop at a record of 3.3" in " ".join(checked.err.split())
+    call("train", *options, "--set=run.memory=40MB", "-o", tmp_path / "out", expect=2)
+    told = re.search(r"memory needed +([\d.]+) MB", checked.out)[1]
+    call("train", *options, f"--set=run.memory={told}MB", "-o", tmp_path / "out")
 
 
 def test_a_run_that_would_not_fit_is_told_a_sample_that_does(tmp_path):

@@ -17,6 +17,7 @@ from isotok.common.word_table import WordTable
 from isotok.engine.ray.tasks import RayExecutor
 from isotok.engine.threads import ThreadExecutor
 from isotok.models.learners import LEARNERS
+from isotok.output_folder.rescue import rescue_folder
 from isotok.word_table.planning import group_tables
 from tests.counting.runs import SPLIT, counted, in_order, rows, rows_of, write_words
 from tests.helpers.command_line import call
@@ -152,7 +153,7 @@ def test_a_table_too_large_to_learn_from_names_the_sample_that_fits(words, tmp_p
         isotok.train(keys, run=run, max_distinct_words=2 * most)
 
     saved = re.search(r"saved (?:as|in) (\S+)[:,] ", str(refusal.value))[1]
-    assert saved.startswith(str(run.get("work_dir", keys["output"])))
+    assert saved.startswith(str(run.get("work_dir", rescue_folder())))
     again = keys | ({"corpus": saved} if saved_in == "output" else {})
     unbounded = isotok.train(keys, run={"executor": "local"}, max_distinct_words=most)
     assert isotok.train(again, run=run, max_distinct_words=most).vocab == unbounded.vocab

@@ -101,7 +101,7 @@ def _show_forecast(forecast: Forecast) -> None:
     rows = [
         ("text", quantity(growth.text_bytes, "B")),
         ("distinct words", words),
-        ("memory to learn", quantity(forecast.memory, "B") if is_possible else "past the limit"),
+        ("memory needed", quantity(forecast.memory, "B") if is_possible else "past the limit"),
     ]
     print(f"\nForecast from {quantity(growth.sampled_bytes, 'B')} of text:")
     print(indent(columns(rows, left=2), "  "), flush=True)

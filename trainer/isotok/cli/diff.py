@@ -30,9 +30,8 @@ def diff(
     text = data_options.measured_text(config_file, data, overrides) if has_text else None
     progress = open_progress(quiet)
     a, b = Provenance.load(first), Provenance.load(second)
-    difference = Diff.between(a, b)
-    if text:
-        difference = replace(difference, data=compare_on(a.tokenizer, b.tokenizer, text, progress))
+    on_text = compare_on(a.tokenizer, b.tokenizer, text, progress) if text else None
+    difference = replace(Diff.between(a, b), data=on_text)
     verdict = f"{first} and {second} {'are equal' if difference.equal else 'differ'}."
     print(difference.to_json() if as_json else printable(verdict + difference.to_text()))
     if not difference.equal:

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 
 # Python, NumPy, pyarrow and the buffers of two readers, before any word is counted.
 _OVERHEAD = 160_000_000
+_LEARNING_OVERHEAD = 100_000_000  # The readers are gone by then.
 _SMALLEST_SHARE = 64_000_000  # Below this, a task's reader would outweigh its words.
 
 _PROCESS = Path("/proc/self")
@@ -52,6 +53,17 @@ def usable_memory(budget: int | None) -> int:
 def budget_for(usable: float) -> float:
     """The least `run.memory` for which `usable_memory` gives this many bytes."""
     return min(usable + _OVERHEAD, 2 * usable)
+
+
+def learning_memory(budget: int | None) -> int:
+    """Like `usable_memory`, for the time when no text is read."""
+    total = budget or total_memory()
+    return max(total - _LEARNING_OVERHEAD, total // 2)
+
+
+def budget_to_learn(needed: float) -> float:
+    """The least `run.memory` for which `learning_memory` gives this many bytes."""
+    return min(needed + _LEARNING_OVERHEAD, 2 * needed)
 
 
 def tasks_that_fit(workers: int, budget: int | None) -> int:

@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 from isotok import corpus, word_table
 from isotok.common import machine
+from isotok.common.formatting import quantity
 from isotok.common.strings import Strings
 from isotok.config import Config, resolve
+from isotok.corpus import limits
+from isotok.corpus.batches import BATCH_BYTES
 from isotok.corpus.sampling import shards_of
 from isotok.counting.word_blocks import TableSize
 from isotok.dataset import DataConfig, Mixture, open_dataset
@@ -19,6 +22,7 @@ from isotok.storage import File
 from isotok.text import Pipeline
 from isotok.training import forecast
 from isotok.training.preflight import preflight
+from isotok.training.selecting import data_config, tokenizer_memory
 from isotok.word_table import budget
 
 _SHARD_BYTES = 1 << 20
@@ -26,6 +30,7 @@ _FILES_SAMPLED = _DOCUMENTS_SHOWN = 3
 _CHARACTERS_SHOWN = 240
 _BYTES_PER_FILE, _DOCUMENTS_PER_FILE = 1 << 16, 100
 _USUAL_SIZE = 32768
+_STORED_PER_TEXT_BYTE = 1.1  # A record also holds escapes and other fields.
 
 
 class Preview(NamedTuple):
@@ -40,7 +45,7 @@ class Forecast(NamedTuple):
     kept: TableSize
     """What `max_distinct_words` leaves of the table."""
     memory: float
-    """The `run.memory` that learning needs. Infinite if no machine can take the table."""
+    """The `run.memory` that the run needs. Infinite if no machine can take the table."""
 
 
 class Check:
@@ -50,7 +55,7 @@ class Check:
         self.recipe = resolve(config)
         preflight(self.recipe, config.output, progress)
         self._parallel_text = word_table.plan_parallel_text(config, progress)
-        self.corpus = DataConfig.of(config).plan(progress)
+        self.corpus = data_config(self.recipe).plan(progress)
         self._pipeline = self.recipe.pipeline()
         self._progress = progress
 
@@ -80,22 +85,30 @@ class Check:
             return None
         options = self.recipe.options(threads=machine.threads(run.workers))
         options = replace(options, sizes=options.sizes or (_USUAL_SIZE,))
-        whole, free = found.table, machine.usable_memory(run.memory)
+        whole, free = found.table, machine.learning_memory(run.memory)
 
         def sample(words: int) -> TableSize:
             return TableSize(words, whole.word_bytes * words // whole.words)
 
-        def needed(words: int) -> float:
-            return budget.memory_needed(options, sample(words))
+        def needed(size: TableSize) -> float:
+            of_shards = budget.memory_of_asked_shards(config, options, size)
+            return budget.memory_needed(options, size) + of_shards
 
         kept = sample(min(config.max_distinct_words or whole.words, whole.words))
-        if needed(kept.words) > free:
-            most = bisect_right(range(1, kept.words), float(free), key=needed)
+        if needed(kept) > free:
+            most = bisect_right(range(1, kept.words), float(free), key=lambda n: needed(sample(n)))
             # The kept words may be longer than the average, so this leaves a margin.
             most = int(float(f"{0.9 * most:.2g}"))
-            problem = budget.too_large(config, kept.words, needed(kept.words), free, most)
+            problem = budget.too_large(config, options, kept, needed, free, most)
             warn(f"By the forecast, a run here would stop after counting. {problem}")
-        return Forecast(found, kept, machine.budget_for(needed(kept.words)))
+        to_read = _memory_to_read(found.longest_record)
+        if to_read > machine.usable_memory(run.memory):
+            warn(
+                f"By the forecast, a run here would stop at a record of "
+                f"{quantity(found.longest_record, 'B')}. Raise run.memory, or divide the text."
+            )
+        with_text = machine.budget_for(to_read + tokenizer_memory(self.recipe))
+        return Forecast(found, kept, max(machine.budget_to_learn(needed(kept)), with_text))
 
     def mixture(self) -> Mixture:
         """The size and weight of each source and group. This reads the whole corpus."""
@@ -120,6 +133,12 @@ class Check:
                 texts.append(document[:left].decode(errors="ignore"))
             left -= len(document)
         return texts, bool(batch.split)
+
+
+def _memory_to_read(text_bytes: int) -> float:
+    """The bytes needed to read a record with this much text. A short one needs none extra."""
+    stored = _STORED_PER_TEXT_BYTE * text_bytes
+    return limits.RECORD_COPIES * stored if text_bytes > 2 * BATCH_BYTES else 0
 
 
 def _compare_with_regex(pipeline: Pipeline, texts: list[str], source: str) -> None:

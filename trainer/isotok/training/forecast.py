@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import accumulate
 from statistics import fmean
@@ -31,6 +31,8 @@ class Growth:
     text_bytes: float
     """The text of the whole corpus, once it is decompressed, parsed and selected."""
     table: TableSize
+    longest_record: int
+    """The bytes of text in the longest record that holds one of the sampled places."""
 
 
 def estimate(corpus: Corpus, pipeline: Pipeline, advance: Advance) -> Growth | None:
@@ -50,7 +52,7 @@ def estimate(corpus: Corpus, pipeline: Pipeline, advance: Advance) -> Growth | N
     if not tally.text_bytes:
         return None
     scale = text_bytes / tally.text_bytes
-    return Growth(tally.text_bytes, text_bytes, tally.table_at(scale))
+    return Growth(tally.text_bytes, text_bytes, tally.table_at(scale), tally.longest_record)
 
 
 def _used_bytes(corpus: Corpus, number: int) -> float:
@@ -89,7 +91,7 @@ class _Tally:
         self._counters = [pipeline.counter(), pipeline.counter()]
         self._counted: list[list[WordTable]] = [[], []]
         self._turn = 0
-        self.text_bytes = 0
+        self.text_bytes = self.longest_record = 0
 
     def read(self, places: Sequence[tuple[Shard, float]], advance: Advance) -> float:
         """Count the start of each shard, and give the bytes of text in a stored byte."""
@@ -100,12 +102,15 @@ class _Tally:
             goes_on = shard.size <= 2 * wanted or (not ended and shard.size <= _LONGEST_READ)
             for batch in read(shard, self._pipeline, ReadReport()):
                 found += batch.nbytes
+                self._note_longest(batch)
                 if taken < wanted:
                     taken += self._add(batch, wanted - taken)
                 elif not goes_on:
                     break
             else:
                 ended.append((found, shard.size))
+            if not found and shard.reading.format_of(shard.ranges[0].file.path) == "jsonl":
+                self._find_record_around(shard)
             advance(1)
         if stored := sum(size for _, size in ended):
             return sum(found for found, _ in ended) / stored
@@ -128,6 +133,18 @@ class _Tally:
             return round(size(whole) * math.pow(factor, math.log2(scale)))
 
         return TableSize(extended(len), extended(lambda table: len(table.words.content)))
+
+    def _find_record_around(self, shard: Shard) -> None:
+        """Measure the record that covers a whole shard, by reading ever further before it."""
+        part, found = shard.ranges[0], False
+        while not found and part.start and 2 * (size := part.stop - part.start) <= _LONGEST_READ:
+            part = replace(part, start=max(part.start - 2 * size, 0), stop=part.start)
+            for batch in read(replace(shard, ranges=(part,)), self._pipeline, ReadReport()):
+                self._note_longest(batch)
+                found = True
+
+    def _note_longest(self, batch: Batch) -> None:
+        self.longest_record = max(self.longest_record, int(batch.documents.lengths.max(initial=0)))
 
     def _add(self, batch: Batch, most: float) -> int:
         offsets = batch.documents.offsets

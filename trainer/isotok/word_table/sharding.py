@@ -9,7 +9,7 @@ from isotok.dataset import Dataset
 from isotok.engine.workers import Workers
 from isotok.models.learners import LEARNERS
 from isotok.models.tables import MOST_SYMBOLS
-from isotok.word_table.table_shards import Sharding, fewest_shards
+from isotok.word_table.table_shards import Sharding, fewest_shards, memory_of_shards
 
 
 def choose_sharding(
@@ -34,7 +34,8 @@ def choose_sharding(
     needed = models.memory_needed(options, size.words, size.word_bytes)
     if run.learn_shards == "auto":
         counts = range(count, max(count, 2 * len(memories)) + 1)
-        fitting = (n for n in counts if sum(memory * n // needed for memory in memories) >= n)
+        totals = {n: needed + memory_of_shards(n, options, size.word_bytes) for n in counts}
+        fitting = (n for n in counts if sum(memory * n // totals[n] for memory in memories) >= n)
         count = next(fitting, max(count, len(memories)))
     else:
         count = max(count, run.learn_shards)

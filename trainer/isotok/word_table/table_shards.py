@@ -80,7 +80,11 @@ class Sharding:
         Table shards hold symbols and no text, so a character of several bytes needs less memory.
         Characters are counted only if the estimate by bytes exceeds the budget.
         """
-        needed = partial(models.memory_needed, options)
+
+        def needed(words: int, word_bytes: int) -> float:
+            extra = memory_of_shards(self.count, options, word_bytes)
+            return models.memory_needed(options, words, word_bytes) + extra
+
         if options.byte_level or needed(size.words, size.word_bytes) <= self.memory:
             return needed
         share = max(self.executor.map(_characters_per_byte, sums))
@@ -186,6 +190,11 @@ class ShardedWords:
 def fewest_shards(nbytes: int) -> int:
     """The fewest table shards that stay under `MOST_SYMBOLS`, with a margin for uneven chunks."""
     return nbytes // (MOST_SYMBOLS * 7 // 8) + 1
+
+
+def memory_of_shards(count: int, options: models.Options, word_bytes: int) -> int:
+    """The bytes that so many table shards take beyond a single one. Each has tables by token."""
+    return (count - 1) * (1_500_000 + 200 * min(options.sizes[-1], word_bytes))
 
 
 def _load(blocks: Iterable[BlockRef[B]]) -> Iterator[B]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from isotok.dataset import DataConfig, open_dataset
+from isotok.dataset.vocabulary_memory import with_vocabulary
 from isotok.evaluate.before_after import Comparer
 from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
@@ -19,6 +20,7 @@ class DocumentChange:
 
 
 def compare_on(a: Tokenizer, b: Tokenizer, data: DataConfig, progress: Progress) -> DocumentChange:
+    data = with_vocabulary(data, "diff", len(a) + len(b))
     # A place where one tokenizer can cut a document may not suit the other.
     with open_dataset(replace(data, whole_documents=True), a.pipeline, progress) as dataset:
         total = Comparer(a, b).compare(dataset).total()

@@ -32,6 +32,7 @@ from isotok.progress import Progress
 from isotok.text import Pipeline
 
 _BYTES_TO_A_TABLE = 1 << 19
+_FULLY_INDEXED = 1 << 25
 
 
 def learn(
@@ -59,22 +60,25 @@ def learn(
 
 
 def memory_needed(options: Options, words: int, word_bytes: int) -> int:
-    """The estimated bytes of memory for BPE.
+    """The estimated bytes of memory for BPE: its words with their index, and its tokens.
 
-    They cover the word table, a slot and up to two positions for each symbol, and each token with
-    its pairs.
+    The factors are measured. `python -m benchmarks.sampling DATA forecast` checks them.
     """
-    symbols = word_bytes + words
-    slot = 2 if options.sizes[-1] < 2**16 else 4
-    needed = word_bytes + 16 * words + (slot + 8) * symbols
-    if options.superwords:
-        # Encoded lines have far more distinct pairs than bytes do. Until the table is large enough
-        # for the floor to rule most of them out, their tallies and the encoder's caches weigh more.
-        with_low_floor = min(symbols, 1000 * max(options.sizes[-1] - options.superwords.after, 0))
-        needed = max(needed, 36 * with_low_floor + min(32 * symbols, 80_000_000))
-    needed += 1500 * min(options.sizes[-1], symbols)
-    # Each group has a table and a merger of its own, which keeps even the rarest pair.
-    return 3 * needed if options.parity else needed
+    symbols, size, given = word_bytes + words, options.sizes[-1], len(options.given_tokens)
+    slot = 2 if size - (0 if options.extension else given) < 2**16 else 4
+    # In a large table the floor keeps most positions out of the index. Parity keeps every pair.
+    indexed = symbols if options.parity else min(symbols, _FULLY_INDEXED)
+    needed = (slot + 2) * symbols + 4 * indexed + 20 * words
+    if options.superwords and not options.parity:
+        # Encoded lines are short, but have far more distinct pairs than bytes do. Those pairs
+        # weigh most until the table is large enough for the floor to rule them out.
+        with_low_floor = min(symbols, 400 * max(size - options.superwords.after, 0))
+        needed = max(3 * symbols + 20 * words, 64 * with_low_floor)
+    tokens = min(size, given + symbols)
+    needed += 1550 * tokens + (700 * given if options.extension else 0)
+    needed += min(170 * tokens * max(options.threads - 2, 0), 3 * symbols)  # More threads' tables.
+    # Each group has a table and a merger of its own.
+    return 4 * needed if options.parity else needed
 
 
 def _plan(

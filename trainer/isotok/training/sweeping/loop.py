@@ -16,7 +16,7 @@ from isotok.training import learn_from_counts
 from isotok.training.preflight import preflight
 from isotok.training.reporting import report
 from isotok.training.run_record import RunRecord, open_record
-from isotok.training.selecting import select
+from isotok.training.selecting import data_config, select
 from isotok.training.sweeping import finished
 from isotok.training.sweeping.candidates import Candidate
 from isotok.training.writing import Folders, write
@@ -67,6 +67,7 @@ def train_candidates(
 def _check(title: str, recipe: Recipe, output: str, recorded: dict[str, Any] | None) -> _Run:
     """Raise any error that shows before counting, and look for an earlier result."""
     config, data = recipe.config, DataConfig.of(recipe.config).writing(output)
+    data_config(recipe)  # This stops a candidate whose tokens do not fit in memory.
     preflight(recipe, config.output, Progress())
     corpus = data.plan(Progress())
     inputs = finished.hash_inputs(config, corpus)
