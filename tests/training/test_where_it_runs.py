@@ -276,7 +276,8 @@ def test_advice_on_a_trained_tokenizer_starts_from_like():
     refusals = [verdict for verdict in where_trained_runs(trained("qwen2")) if not verdict.runs]
     assert [verdict.library for verdict in refusals] == ["tiktoken", "SentencePiece", "llama.cpp"]
     for library, _, _, nearest in refusals:
-        then = following(nearest, config)
+        is_like = "`like`" in nearest
+        then = following(nearest, config if is_like else load(corpus="data", vocab_size=1000))
         assert resolve(then).normalizer != resolve(config).normalizer
         assert {one.library: one.runs for one in where_it_runs(then)}[library]
 

@@ -37,6 +37,12 @@ Metadata = dict[str, tuple[str, Any]]
 
 def render(tokenizer: TokenizerFile) -> Rendered:
     """The GGUF file. Raises Refusal if llama.cpp would give other ids."""
+    metadata, rendered = describe(tokenizer)
+    return rendered._replace(files={MODEL: _file(metadata)})
+
+
+def describe(tokenizer: TokenizerFile) -> tuple[Metadata, Rendered]:
+    """The file's metadata, and the messages of an export. This is quicker than packing the file."""
     byte_level = is_byte_level(tokenizer)
     if tokenizer.format == "WordPiece":
         raise Refusal("llama.cpp normalizes and splits text for WordPiece in a way of its own.")
@@ -53,13 +59,12 @@ def render(tokenizer: TokenizerFile) -> Rendered:
     metadata |= {f"tokenizer.ggml.{key}": value for key, value in fields.items()}
     if tokenizer.chat_template:
         metadata["tokenizer.chat_template"] = "text", tokenizer.chat_template
-    files = {MODEL: _file(metadata)}
     if not byte_level:
         note = (
             "llama.cpp's model converter needs a tokenizer.model in the model's folder, or its ids "
             "will be wrong. `isotok export --to sentencepiece` writes one."
         )
-        return Rendered(files, note, caveat(tokenizer, Settings.of(tokenizer)))
+        return metadata, Rendered({}, note, caveat(tokenizer, Settings.of(tokenizer)))
     split = _split_name(tokenizer)
     note = (
         "llama.cpp's model converter will not recognise a new vocabulary. To convert a model, add "
@@ -72,7 +77,7 @@ def render(tokenizer: TokenizerFile) -> Rendered:
             "at it. Add one to `special_tokens`."
         )
     warning = "llama.cpp's deepseek-v3 split takes ~ for no symbol, so text with ~ may differ."
-    return Rendered(files, note, warning if split == "deepseek-v3" else None)
+    return metadata, Rendered({}, note, warning if split == "deepseek-v3" else None)
 
 
 def has_tokens(path: Path, tokenizer: TokenizerFile) -> bool:

@@ -63,7 +63,7 @@ LIBRARIES: dict[str, Callable[[TokenizerFile], Rendered | None]] = {
     "tokenizers 1.x": _tokenizers_1,
     "tiktoken": tiktoken.render,
     "SentencePiece": writing.render,
-    "llama.cpp": gguf.render,
+    "llama.cpp": lambda tokenizer: gguf.describe(tokenizer)[1],
     "gigatoken": gigatoken.require_same_ids,
 }
 """Each function raises Refusal if its library would refuse the tokenizer, or give other ids."""

@@ -1,6 +1,7 @@
 """Compares patterns and byte-level splits by what they match, however they are written."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise, product
 
 from isotok.text.patterns import parser
@@ -58,7 +59,12 @@ def _matches_all(split: Spec) -> bool:
 
 def _of_pattern(spec: PatternSpec) -> Hashable:
     [(kind, source)] = spec.items()
-    return _of_node(parser.parse(source, kind == "Regex"))
+    return _of_source(source, kind == "Regex")
+
+
+@lru_cache(maxsize=64)
+def _of_source(source: str, is_regex: bool) -> Hashable:
+    return _of_node(parser.parse(source, is_regex))
 
 
 def _of_node(node: Node) -> Hashable:

@@ -6,7 +6,7 @@ untrained tokenizer, and the first that the library takes is the answer.
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple
 from itertools import product
 from typing import Any, NamedTuple
@@ -39,7 +39,6 @@ _SET_BY_A_PRESET = (
     "preset", "like", "model", "objective", "normalizer", "split", "pre_tokenizer", "decoder",
     "byte_fallback", "continuing_subword_prefix", "end_of_word_suffix", "superwords",
 )  # fmt: skip
-_IF_YOU = "It would if you {}."
 _ALWAYS_KEPT = ("corpus", "vocab_size", "run", "output")
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z`])")
 
@@ -60,25 +59,37 @@ class Change(NamedTuple):
 
 def where_it_runs(config: Config) -> list[Verdict]:
     """Each library's verdict on what a config will train."""
-    return _verdicts(untrained(resolve(config)), config, _IF_YOU)
+    return _verdicts(untrained(resolve(config)), config, _as_an_edit)
 
 
 def where_trained_runs(tokenizer: Tokenizer, config: Config | None = None) -> list[Verdict]:
     """Each library's verdict on a tokenizer. Without its config, changes start from `like`."""
     if config:
-        return _verdicts(tokenizer.parsed, config, _IF_YOU)
+        return _verdicts(tokenizer.parsed, config, _as_an_edit)
     like = Config.model_validate({"corpus": ".", "like": tokenizer})
-    return _verdicts(tokenizer.parsed, like, "From a config with `like` this tokenizer, {}.")
+    return _verdicts(tokenizer.parsed, like, _as_a_new_config)
 
 
-def _verdicts(tokenizer: TokenizerFile, config: Config, advice: str) -> list[Verdict]:
+def _as_an_edit(change: Change) -> str:
+    return f"It would if you {change}."
+
+
+def _as_a_new_config(change: Change) -> str:
+    if "like" in change.removes:
+        return f"In a new config, {Change(change.sets)}."
+    return f"In a config with `like` this tokenizer, {change}."
+
+
+def _verdicts(
+    tokenizer: TokenizerFile, config: Config, advise: Callable[[Change], str]
+) -> list[Verdict]:
     search, verdicts = _Search(config, tokenizer), []
     for library in LIBRARIES:
         verdict = judge(library, tokenizer)
         if not verdict.runs and (change := search.nearest(library)):
             # A refusal ends with general advice, which the change replaces.
             reason = _SENTENCE_END.split(verdict.reason or "")[0]
-            verdict = Verdict(library, False, reason, advice.format(change))
+            verdict = Verdict(library, False, reason, advise(change))
         verdicts.append(verdict)
     return verdicts
 
@@ -145,8 +156,9 @@ class _Search:
     def _another_preset(self, library: str) -> Change | None:
         """Start from a bare preset that the library runs, and put back each key that can stay."""
         presets = ["t5", "llama2"] if self._tokenizer.format == "Unigram" else ["llama2"]
+        presets.insert(0 if is_byte_level(self._tokenizer) else len(presets), "multilingual")
         optional = [key for key in self._given if key not in _ALWAYS_KEPT]
-        for preset in (*presets, "multilingual"):
+        for preset in presets:
             if not self._runs(library, change := self._set({"preset": preset}, *optional)):
                 continue
             for key in (key for key in optional if key not in _SET_BY_A_PRESET):
