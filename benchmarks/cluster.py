@@ -108,7 +108,7 @@ def autoscaling(data: Path, scratch: Path) -> str:
     from tests.cluster.nodes import Cluster
     from tests.helpers import ray_guard
 
-    ray_guard.pytest_configure()
+    ray_guard.keep_on_loopback()
     code = (data / "code.txt").resolve()
     (corpus := scratch / "corpus").mkdir()
     for copy in range(copies := _CORPUS_BYTES // code.stat().st_size):

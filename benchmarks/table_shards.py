@@ -1,9 +1,11 @@
 """Exact BPE over table shards.
 
-    python -m benchmarks.table_shards DATA [ray] [large]
+    python -m benchmarks.table_shards DATA [threads] [nodes] [ray] [large]
 
-`ray` trains on DATA/web.txt in four shards on an embedded Ray, beside the latest release on
-threads. `large` learns a table of more than 4 GB, and needs 13 GB of memory and 15 GB of disk.
+The first three train on DATA/web.txt, beside the latest release on threads. `threads` uses one
+table. `nodes` uses two table shards on two worker nodes of one core, with the driver on a third
+node, all on this machine. `ray` uses four table shards on an embedded Ray.
+`large` learns a table of more than 4 GB, and needs 13 GB of memory and 15 GB of disk.
 """
 
 import json
@@ -18,43 +20,55 @@ import numpy as np
 
 from benchmarks.arguments import run_parts
 from benchmarks.measure import ISOTOK, measure, megabytes, print_table, warm
+from tests.cluster.nodes import Cluster
+from tests.helpers import ray_guard
 from tests.reference.bpe import Bpe
 from tests.release import builds
 
 _LONG_WORDS, _CHARACTERS, _AT_ONCE = 44_000, 25_000, 1000
 _MERGES = 300
+_OBJECT_STORE = 2_000_000_000  # About what Ray gives a node with 8 GB of memory.
 
 
 def on_ray(data: Path, folder: Path) -> None:
-    train = ["train", "--corpus", warm(data / "web.txt"), "--preset=gpt2", "--vocab-size=65536"]
     runs = {
-        "The latest release, on threads": [
-            builds.interpreter([*builds.RELEASES][-1]),
-            "-m",
-            "isotok",
-            *train,
-        ],
-        "One table, on threads": [*ISOTOK, *train],
-        "Four table shards, on an embedded Ray": [
-            *ISOTOK,
-            *train,
-            "--set=run={executor: ray, learn_shards: 4}",
-        ],
+        "One table, on threads": [],
+        "Four table shards, on an embedded Ray": ["--set=run={executor: ray, learn_shards: 4}"],
     }
-    rows, manifests = [], set()
+    _race(data, folder, runs)
+
+
+def on_threads(data: Path, folder: Path) -> None:
+    _race(data, folder, {"One table, on threads": []})
+
+
+def on_nodes(data: Path, folder: Path) -> None:
+    ray_guard.keep_on_loopback()
+    with Cluster(_OBJECT_STORE).started() as cluster:
+        keys = f"--set=run={{address: '{cluster.with_two_workers().address}', learn_shards: 2}}"
+        _race(data, folder, {"Two table shards, on two worker nodes of one core": [keys]})
+
+
+def _race(data: Path, folder: Path, options: dict[str, list[str]]) -> None:
+    """Train with the latest release on threads, and then once with each list of options."""
+    train = ["train", "--corpus", warm(data / "web.txt"), "--preset=gpt2", "--vocab-size=65536"]
+    release = [builds.interpreter(builds.LATEST), "-m", "isotok"]
+    runs = {"The latest release, on threads": [*release, *train]}
+    runs |= {name: [*ISOTOK, *train, *own] for name, own in options.items()}
+    rows, tokenizers, times = [], set(), []
     for name, command in runs.items():
         seconds, private = _time_and_private_peak([*command, "--quiet", "-o", folder / name])
         record = json.loads((folder / name / "run.json").read_text())
-        manifests.add((folder / name / "manifest.json").read_bytes())
-        stages = ", ".join(f"{k} {v:.1f}" for k, v in record["seconds"].items() if v >= 0.5)
-        rows.append(
-            [name, f"{seconds:.1f} s", megabytes(private), record.get("rounds", ""), stages]
-        )
+        tokenizers.add((folder / name / "tokenizer.json").read_bytes())
+        times.append(seconds)
+        stages = ", ".join(f"{k} {v:.1f}" for k, v in record["seconds"].items() if v >= 0.2)
+        taken = f"{seconds:.1f} s ({seconds / times[0]:.2f} of the release's)"
+        rows.append([name, taken, megabytes(private), record.get("rounds", ""), stages])
     print_table(
         ["Run", "Time", "Driver's private memory", "Rounds of merges", "Seconds by stage"], rows
     )
-    if len(manifests) > 1:
-        sys.exit("The runs gave different files.")
+    if len(tokenizers) > 1:
+        sys.exit("The runs gave different tokenizers.")
 
 
 def _time_and_private_peak(command: list[object]) -> tuple[float, int]:
@@ -123,7 +137,7 @@ def large(data: Path, folder: Path) -> None:
     print_table(header, [[*row, megabytes(run.peak_bytes)]])
 
 
-PARTS = {"ray": on_ray, "large": large}
+PARTS = {"threads": on_threads, "nodes": on_nodes, "ray": on_ray, "large": large}
 
 if __name__ == "__main__":
     run_parts(PARTS)

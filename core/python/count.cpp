@@ -91,11 +91,11 @@ Table sort(Strings words, Input<uint64_t> counts) {
   return to_python(without_gil([&] { return sort_canonical(table); }));
 }
 
-Table merge(const std::vector<std::pair<Strings, Input<uint64_t>>>& given, size_t threads) {
+template <auto Join>
+Table join(const std::vector<std::pair<Strings, Input<uint64_t>>>& given, size_t threads) {
   std::vector<CountedWords> tables;
   for (const auto& [words, counts] : given) tables.push_back({words, one_per_row(counts, words)});
-  return to_python(
-      without_gil([&] { return merge_canonical(tables, std::max<size_t>(threads, 1)); }));
+  return to_python(without_gil([&] { return Join(tables, std::max<size_t>(threads, 1)); }));
 }
 
 const Bindings bindings([](nb::module_& module) {
@@ -109,7 +109,8 @@ const Bindings bindings([](nb::module_& module) {
              "factors"_a = nb::none());
   module.def("drain_groups", &drain_groups, "counters"_a, "first"_a, "count"_a, "total"_a);
   module.def("sort_canonical", &sort, "words"_a, "counts"_a);
-  module.def("merge_canonical", &merge, "tables"_a, "threads"_a);
+  module.def("merge_canonical", &join<merge_canonical>, "tables"_a, "threads"_a);
+  module.def("group_by_count", &join<group_by_count>, "tables"_a, "threads"_a);
 });
 
 }  // namespace

@@ -26,14 +26,14 @@ from ray._private import services
 from ray._private.node import Node
 from ray._private.parameter import RayParams
 
-_, head, folder, port, idle_agent = sys.argv
+_, head, folder, port, idle_agent, object_store = sys.argv
 services._build_python_executable_command_memory_profileable = lambda process, _: (
     [sys.executable, idle_agent] if process == "dashboard_agent" else [sys.executable]
 )
 options = RayParams(
     gcs_address=head, node_ip_address="127.0.0.1", num_cpus=1, num_gpus=0, resources={"TPU": 0},
-    object_store_memory=200_000_000, min_worker_port=0, max_worker_port=0, temp_dir=folder,
-    include_log_monitor=False, runtime_env_agent_port=int(port),
+    object_store_memory=int(object_store), min_worker_port=0, max_worker_port=0,
+    temp_dir=folder, include_log_monitor=False, runtime_env_agent_port=int(port),
 )
 node = Node(options, head=False)
 print("joined")
@@ -158,7 +158,9 @@ class HeadPorts:
 
 
 class Cluster:
-    def __init__(self):
+    def __init__(self, object_store=200_000_000):
+        self.object_store = object_store
+        """The bytes of each worker node's object store."""
         self.folder = Path(tempfile.mkdtemp(prefix="ray", dir="/tmp"))  # Socket paths are short.
         self.python = python_without_isotok(self.folder / "venv")
         self.port, self.jobs_port = free_port(), free_port()
@@ -196,6 +198,7 @@ class Cluster:
             self.folder / name,
             str(free_port()),
             private_api.__file__,
+            str(self.object_store),
         ]
         self._start(name, arguments, environment)
         self._wait(name, lambda: "joined" in self._log(name).read_text())

@@ -4,11 +4,13 @@ import random
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from isotok import _core
+from isotok.common import word_table
 from isotok.common.strings import Strings
 from isotok.common.word_table import WordTable
 from isotok.text.scanners import named_scanner
@@ -37,6 +39,30 @@ def test_counts_and_order_equal_those_of_a_dictionary(count):
         table = WordTable.merge([part.canonical() for part in parts], threads=threads)
         assert rows_of(table) == in_order(Counter(words))
     assert len(WordTable.drain(counter)[0]) == 0
+
+
+@pytest.mark.parametrize("count", [0, 1, 50, 40_000])
+@pytest.mark.parametrize("factor", [1, 10**9])
+def test_grouping_keeps_the_rows_and_orders_their_counts(count, factor):
+    words = [lead + word for word in random_words(count, count) for lead in (b" ", "▁".encode())]
+    counter = _core.Counter()
+    counter.add(Strings.of(words), None, factor)
+    parts = WordTable.drain(counter, 5)
+    table = WordTable.grouped(parts)
+    assert table.to_dict() == {word: n * factor for word, n in Counter(words).items()}
+    assert table.counts.tolist() == sorted(table.to_dict().values(), reverse=True)
+    assert rows_of(WordTable.grouped(parts, threads=3)) == rows_of(table)
+
+
+def test_the_fingerprint_tells_tables_apart_but_not_their_orders(monkeypatch):
+    monkeypatch.setattr(word_table, "_HASHED_AT_ONCE", 2)
+    table = WordTable.of({"ab": 3, "c": 2, "d": 1})
+    backwards = table.take(np.array([2, 1, 0]))
+    assert backwards.fingerprint(threads=2) == table.fingerprint()
+    assert backwards.canonical_hash() == table.canonical_hash()
+    others = [{"ab": 3, "c": 1, "d": 2}, {"a": 3, "bc": 2, "d": 1}, {"ab": 3, "c": 2, "d\0": 1}]
+    tables = [table, table.slice(0, 2), replace(table, unit=2), *map(WordTable.of, others)]
+    assert len({one.fingerprint() for one in tables}) == len(tables)
 
 
 MERGE_WITH_ROOM_FOR_ONE_THREAD = """

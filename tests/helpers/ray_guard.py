@@ -44,10 +44,14 @@ _OF_THE_DEVELOPER = (
 )
 
 
-def pytest_configure(config):
+def keep_on_loopback():
     for name in _OF_THE_DEVELOPER:
         os.environ.pop(name, None)
     os.environ.update(SETTINGS)
+
+
+def pytest_configure(config):
+    keep_on_loopback()
     # What failed runs save must not pile up in the developer's home.
     state = tempfile.TemporaryDirectory(prefix="isotok-state-")
     config.add_cleanup(state.cleanup)

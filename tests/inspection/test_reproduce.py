@@ -2,11 +2,14 @@
 
 import json
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
+from xxhash import xxh3_128_hexdigest
 
 import isotok
+from isotok.tokenizer_file.writing import to_json
 from tests.helpers import corpora
 from tests.helpers.command_line import call
 
@@ -43,6 +46,22 @@ def test_a_run_is_reproduced_from_elsewhere_and_nothing_is_written(keys, monkeyp
         patch.chdir("base")
         assert "is reproduced" in call("reproduce", "../out").out
     assert snapshot() == before
+
+
+def test_version_1_of_the_manifest_is_checked_by_its_own_hash():
+    Path("a.txt").write_text("low lower low low")
+    train(corpus="a.txt", vocab_size=260)
+    new = json.loads(Path("out/manifest.json").read_bytes())
+    assert new["format_version"] == 2
+    shutil.copytree("out", "new")
+    # The unit, then the lengths, the bytes and the counts of the words in canonical order.
+    table = struct.pack("<4q13s3q", 1, 4, 6, 3, b" low lowerlow", 2, 1, 1)
+    for content, status in ((table, 0), (table + b"!", 1)):
+        old = new | {"format_version": 1, "word_table_xxh3": xxh3_128_hexdigest(content)}
+        Path("out/manifest.json").write_bytes(to_json(old))
+        call("reproduce", "out", expect=status)
+        call("reproduce", "out", "--set=run.learn_shards=2", expect=status)
+    assert json.loads(call("diff", "out", "new", "--json").out)["same_words"] is None
 
 
 def test_what_the_run_wrote_inside_its_corpus_folder_is_not_read():

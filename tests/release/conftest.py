@@ -11,7 +11,19 @@ from pathlib import Path
 import pytest
 
 import isotok
-from tests.release import builds
+from isotok.word_table import building
+from tests.release import builds, following
+
+
+@pytest.fixture(autouse=True)
+def old_hashes(monkeypatch):
+    """Also hashes each word table as the releases did, so that manifests can be compared."""
+
+    def fingerprint(table, threads, original=building._fingerprint):
+        following.OLD_HASHES[found := original(table, threads)] = table.canonical_hash()
+        return found
+
+    monkeypatch.setattr(building, "_fingerprint", fingerprint)
 
 
 @pytest.fixture(scope="session")

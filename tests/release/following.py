@@ -42,20 +42,28 @@ def _with_line(keys, key, value):
     return keys | {key: json.loads(value) if re.match(r"null|true|false|[{\[]", value) else value}
 
 
+OLD_HASHES = {}
+"""By the fingerprint of each word table so far, its hash in version 1 of the manifest."""
+
+
 def hashes_as_released(ours, released):
-    """The hashes of our files, less the two keys that tokenizer_config.json has gained."""
+    """The hashes of our files, with each manifest put into version 1.
+
+    The two keys that tokenizer_config.json has gained are left out.
+    """
     hashes = hashes_in(ours)
-    for path in ours.rglob("tokenizer_config.json"):
-        name = path.relative_to(ours)
-        config, old = (json.loads(p.read_bytes()) for p in (path, Path(released, name)))
+    for path in ours.rglob("manifest.json"):
+        name, manifest = path.relative_to(ours), path.read_text("utf-8")
+        if fingerprint := json.loads(manifest)["word_table_xxh3"]:
+            manifest = manifest.replace('"format_version": 2', '"format_version": 1', 1)
+            manifest = manifest.replace(fingerprint, OLD_HASHES[fingerprint])
+        settings = name.with_name("tokenizer_config.json").as_posix()
+        config, old = (json.loads(Path(top, settings).read_bytes()) for top in (ours, released))
         gained = config.keys() - old.keys()
         if gained and gained <= {"add_bos_token", "add_prefix_space"}:
             assert {key: config[key] for key in old} == old
-            old_hash = hashlib.sha256(Path(released, name).read_bytes()).hexdigest()
-            manifest = path.with_name("manifest.json").read_text("utf-8")
-            manifest = manifest.replace(hashes[name.as_posix()], old_hash).encode()
-            hashes[name.as_posix()] = old_hash
-            hashes[name.with_name("manifest.json").as_posix()] = hashlib.sha256(
-                manifest
-            ).hexdigest()
+            old_hash = hashlib.sha256(Path(released, settings).read_bytes()).hexdigest()
+            manifest = manifest.replace(hashes[settings], old_hash)
+            hashes[settings] = old_hash
+        hashes[name.as_posix()] = hashlib.sha256(manifest.encode()).hexdigest()
     return hashes

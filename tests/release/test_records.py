@@ -43,6 +43,20 @@ def test_its_output_is_compared_with_a_new_one(release):
     assert "sample: (not set) ->" in said
 
 
+def test_its_hash_of_the_word_table_is_checked_in_table_shards_too(latest):
+    assert "is reproduced" in call("reproduce", "chosen/lines", "--set=run.learn_shards=3").out
+
+
+def test_its_hash_of_the_word_table_is_not_compared_with_a_new_one(latest, tmp_path):
+    def same_words(a, b, expect):
+        return json.loads(call("diff", a, b, "--json", expect=expect).out)["same_words"]
+
+    call("reproduce", "chosen/lines", f"--set=output={tmp_path}")
+    assert same_words("chosen/lines", tmp_path, 0) is None
+    assert same_words("chosen/sizes/700", "chosen/sizes/700", 0) is True
+    assert same_words("chosen/lines", "chosen/pad", 1) is False
+
+
 @pytest.mark.parametrize("name", user.RESUMED)
 def test_its_checkpoints_give_the_content_hashes_of_a_new_count(release, name, tmp_path):
     def hashes(work_dir):

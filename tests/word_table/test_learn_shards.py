@@ -182,9 +182,9 @@ def test_a_stage_is_on_show_during_every_pass_over_the_words(count, monkeypatch)
 
         monkeypatch.setattr(owner, name, watched)
 
-    names = ("count_units", "sort_canonical", "evict", "add")
+    names = ("count_units", "group_by_count", "evict", "add")
     watch(_core, "count_units")
-    watch(_core, "sort_canonical")
+    watch(_core, "group_by_count")
     watch(Counts, "evict")
     watch(ByEncoding, "add")
     corpus = [{"data": golden.RECORDS[:40], "group_by": "lang"}]

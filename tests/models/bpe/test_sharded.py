@@ -149,8 +149,9 @@ def test_counts_that_pass_64_bits_only_together_are_an_error(engine):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_the_streamed_fingerprint_is_that_of_the_table(seed, engine):
+def test_the_hashes_are_those_of_the_table(seed, engine):
     whole = WordTable.of(test_plain.random_counts(random.Random(seed), 300))
     table = sharded(WordTable(whole.words, whole.counts, unit=1 + seed), 1 + seed, engine)
     assert table.fingerprint() == WordTable(whole.words, whole.counts, 1 + seed).fingerprint()
+    assert table.canonical_hash() == WordTable(whole.words, whole.counts, 1 + seed).canonical_hash()
     assert [table.count_at(rank) for rank in range(len(table))] == whole.counts.tolist()

@@ -6,6 +6,7 @@ The package `isotok.word_table` builds the table. The type is here because lower
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _LENGTHS_AT_ONCE = 2**15
+_HASHED_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,15 @@ class WordTable:
         return cls.of_arrays(*_core.merge_canonical(columns, threads), unit)
 
     @classmethod
+    def grouped(cls, tables: Iterable[WordTable], unit: int = 1, threads: int = 1) -> WordTable:
+        """Join tables that share no word, by count descending. It is far cheaper than sorting.
+
+        Words of equal count are in no particular order.
+        """
+        columns = [(table.words, table.counts) for table in tables]
+        return cls.of_arrays(*_core.group_by_count(columns, threads), unit)
+
+    @classmethod
     def from_arrow(cls, table: pa.Table | pa.RecordBatch, unit: int = 1) -> WordTable:
         column = table["count"]
         counts = [
@@ -97,14 +108,30 @@ class WordTable:
     def filter(self, keep: NDArray[np.bool_]) -> WordTable:
         return self if keep.all() else self.take(np.flatnonzero(keep))
 
-    def fingerprint(self) -> str:
-        return fingerprint_of(self.unit, [self.words], [self.words], [self.counts])
+    def fingerprint(self, threads: int = 1) -> str:
+        """A hash of the words and their counts, whatever their order."""
+        starts = range(0, len(self), _HASHED_AT_ONCE)
+        slices = [self.slice(start, min(start + _HASHED_AT_ONCE, len(self))) for start in starts]
+        with ThreadPoolExecutor(threads) as pool:
+            return fingerprint_of(self.unit, sum(pool.map(WordTable.sum_of_hashes, slices)))
+
+    def sum_of_hashes(self) -> int:
+        """The sum of each word's hash times its count. It adds up over the parts of a table."""
+        bounds = np.array([0, len(self)], np.int64)
+        ((high, low),) = _core.sums_of_hashes(self.words, self.counts, bounds)
+        return high << 64 | low
+
+    def canonical_hash(self) -> str:
+        """A hash of the table in canonical order. It costs a sort, unlike `fingerprint`."""
+        table = self.canonical()
+        return canonical_hash_of(self.unit, [table.words], [table.words], [table.counts])
 
     def checksum(self) -> int:
         """The sum of all counts."""
         return int(self.counts.sum())
 
     def count_at(self, rank: int) -> int:
+        """The count of the word at this rank. The table must be canonical, or grouped."""
         return int(self.counts[rank])
 
     def to_dict(self) -> dict[bytes, int]:
@@ -122,14 +149,20 @@ class WordTable:
         return len(self.counts)
 
 
-def fingerprint_of(
+def fingerprint_of(unit: int, sum_of_hashes: int) -> str:
+    """The hash of a word table in version 2 of the manifest."""
+    return xxhash.xxh3_128_hexdigest(f"{unit} {sum_of_hashes % 2**128}".encode())
+
+
+def canonical_hash_of(
     unit: int,
     words: Iterable[Strings],
     words_again: Iterable[Strings],
     counts: Iterable[NDArray[np.uint64]],
 ) -> str:
-    """The hash of a table that comes in parts: all lengths, then all bytes, then all counts.
+    """The hash of a canonical table that comes in parts: all lengths, all bytes, all counts.
 
+    Version 1 of the manifest has this hash, and it breaks ties in `parity`, so it can never change.
     `words` and `words_again` are two passes over the same words.
     """
     digest = xxhash.xxh3_128(unit.to_bytes(8, "little"))

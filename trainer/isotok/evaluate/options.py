@@ -22,8 +22,12 @@ def differing_options(tokenizers: Sequence[Tokenizer]) -> list[dict[str, str]]:
     manifests = list(map(_manifest, tokenizers))
     found = list(map(_options, tokenizers, manifests))
     # Where the words are cut alike, different word counts mean another corpus or other weights.
+    # Each version of the manifest has a hash of its own.
     tables = {
-        (tokenizer.pipeline.fingerprint, str(manifest["word_table_xxh3"]))
+        (
+            (tokenizer.pipeline.fingerprint, manifest.get("format_version") == 1),
+            str(manifest["word_table_xxh3"]),
+        )
         for tokenizer, manifest in zip(tokenizers, manifests, strict=True)
         if manifest.get("word_table_xxh3")
     }

@@ -12,6 +12,7 @@ from isotok.formats import gguf_converter
 from isotok.inspection.diff.report import Diff
 from isotok.inspection.edits import repeat_edit
 from isotok.inspection.records import Provenance, RecordedRun, find_record
+from isotok.models.tables import Table
 from isotok.output_folder import manifest
 from isotok.output_folder.layout import Files
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, listed_files, sha256
@@ -54,9 +55,18 @@ def reproduce(path: str, overrides: Iterable[str], progress: Progress) -> list[R
     _require_spared([folder, *places.values()], config)
     # Read first, so that a folder that cannot be loaded fails before hours of training.
     stored = {size: Provenance.load(place) for size, place in places.items()}
+    old = [size for size in stored if stored[size].manifest.get("format_version") == 1]
     output: Files = {}
+    old_hashes: dict[str, str] = {}
+
+    def hash_as_version_1(table: Table) -> None:
+        if old:
+            with progress.stage("Sorting for the manifest's version 1"):
+                old_hashes.update(dict.fromkeys(old, table.canonical_hash()))
+
+    unread = [*record.written, folder]
     try:
-        largest = run_training(config, progress, output.update, unread=[*record.written, folder])
+        largest = run_training(config, progress, output.update, None, unread, hash_as_version_1)
     except InputError as error:
         advice = "If an input has moved, set its key, as in --set corpus.0.path=PATH."
         raise InputError(f"{error} {advice}") from None
@@ -65,6 +75,8 @@ def reproduce(path: str, overrides: Iterable[str], progress: Progress) -> list[R
         prefix = f"{size}/"
         files = {n.removeprefix(prefix): output[n] for n in output if n.startswith(prefix)}
         files = files or largest | {RUN_RECORD: output[RUN_RECORD]}
+        if size in old:
+            files[MANIFEST] = manifest.as_version_1(files[MANIFEST], old_hashes[size])
         outcomes.append(_compare(place, stored[size], files))
     return outcomes
 

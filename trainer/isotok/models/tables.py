@@ -35,8 +35,11 @@ class ShardedTable(Protocol):
     def fingerprint(self) -> str:
         """The fingerprint that a `WordTable` with the same words would have."""
 
+    def canonical_hash(self) -> str:
+        """As for a `WordTable`. The whole table is sorted, and passes through this process."""
+
     def map(self, task: Callable[[WordTable], R]) -> Iterable[R]:
-        """Run the task on each chunk, and return the results."""
+        """Run the task on each chunk, and return the results. A chunk is in no order."""
 
     def recount(self, count: Callable[[_core.Counter, WordTable], None]) -> Self:
         """The table of all that `count` adds to a counter, over all the chunks."""
@@ -78,6 +81,9 @@ class ReleasableTable:
     def fingerprint(self) -> str:
         return self.load().fingerprint()
 
+    def canonical_hash(self) -> str:
+        return self.load().canonical_hash()
+
 
 Table = WordTable | ReleasableTable | ShardedTable
 
@@ -97,4 +103,4 @@ def recount(count: Callable[[_core.Counter, WordTable], None], table: Table) -> 
         return table.recount(count)
     counter = _core.Counter()
     count(counter, table)
-    return WordTable.merge([WordTable.drain(counter)[0].canonical()], table.unit)
+    return WordTable.grouped(WordTable.drain(counter), table.unit)

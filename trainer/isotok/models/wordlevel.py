@@ -6,8 +6,6 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-
 from isotok.common.byte_level import spell
 from isotok.common.strings import Strings
 from isotok.common.word_table import WordTable
@@ -54,8 +52,7 @@ def memory_needed(options: Options, words: int, word_bytes: int) -> int:
 
 def _best(options: Options, least: int, chunk: WordTable) -> list[_Word]:
     """The chunk's best candidates, in order, among the words counted at least `least` times."""
-    rows = int(np.count_nonzero(chunk.counts >= least))
-    frequent = WordTable(chunk.words.slice(0, rows), chunk.counts[:rows])
+    frequent = chunk.filter(chunk.counts >= least).canonical()
     return list(islice(_candidates(frequent, options), options.sizes[-1]))
 
 

@@ -13,7 +13,8 @@ from isotok.tokenizer_file.writing import to_json
 MANIFEST = "manifest.json"
 RUN_RECORD = "run.json"
 FORMAT = "isotok-manifest"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 differs only in `word_table_xxh3`, which there is the table's `canonical_hash`."""
 RUN_FORMAT = "isotok-run"
 
 _ADDED = "added_exports"
@@ -26,12 +27,18 @@ def with_manifest(
     listed = {name: files[name] for name in sorted(files) if name not in (MANIFEST, RUN_RECORD)}
     manifest = {
         "format": FORMAT,
-        "format_version": FORMAT_VERSION,
+        # Without a word table, the versions are the same, and more releases read the first.
+        "format_version": FORMAT_VERSION if table_fingerprint else 1,
         "options": with_forbidden_hashed(options),
         "word_table_xxh3": table_fingerprint,
         "files": {name: sha256(content) for name, content in listed.items()},
     }
     return listed | {MANIFEST: to_json(manifest)}
+
+
+def as_version_1(manifest: bytes, canonical_hash: str) -> bytes:
+    """The manifest as releases up to 0.2.0 wrote it, given the hash that they took of its table."""
+    return to_json(json.loads(manifest) | {"format_version": 1, "word_table_xxh3": canonical_hash})
 
 
 def with_forbidden_hashed(options: Mapping[str, Any]) -> dict[str, Any]:

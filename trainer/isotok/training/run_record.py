@@ -63,7 +63,7 @@ class RunRecord(Forwarding):
         if recipe.base:
             others["extend.base"] = xxh3_64_hexdigest(json.dumps(recipe.base.document).encode())
         for name, table in (groups.parallel or {}).items() if groups else ():
-            others[f"parity.text of {name}"] = table.fingerprint()
+            others[f"parity.text of {name}"] = table.canonical_hash()
         self.add(other_inputs=others)
 
     def files(self) -> dict[str, bytes]:

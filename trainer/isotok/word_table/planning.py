@@ -43,13 +43,14 @@ class TablePlan:
         return self.histogram.characters or None if self.histogram else None
 
     @overflow_errors()
-    def gather(self, executor: Executor) -> WordTable:
-        """Make the table in this process."""
+    def gather(self, executor: Executor, canonical: bool = True) -> WordTable:
+        """Make the table in this process: in canonical order, or else only grouped by count."""
         # The sums are kept in case learning fails, but a large table is not worth holding thrice.
-        task = partial(_weigh, self.weighing, self.size.nbytes > _BYTES_WORTH_EVICTING)
+        task = partial(_weigh, self.weighing, canonical, self.size.nbytes > _BYTES_WORTH_EVICTING)
         parts = list(executor.map(task, self.sums))
         machine.release_freed_memory()
-        return WordTable.merge(parts, self.weighing.unit, machine.threads(executor.workers))
+        join = WordTable.merge if canonical else WordTable.grouped
+        return join(parts, self.weighing.unit, machine.threads(executor.workers))
 
 
 @overflow_errors()
@@ -110,7 +111,7 @@ def group_tables(
         tables = sharding.tables(counts.sums, weighings)
     else:
         by_group = zip(*executor.map(partial(_weigh_each, weighings), counts.sums), strict=True)
-        tables = [WordTable.merge(parts, mixture.unit) for parts in by_group]
+        tables = [WordTable.grouped(parts, mixture.unit) for parts in by_group]
     thresholds = {name: weighing.threshold for name, weighing in zip(names, weighings, strict=True)}
     return Groups(dict(zip(names, tables, strict=True)), thresholds=thresholds)
 
@@ -120,8 +121,10 @@ def _weighing(mixture: Mixture, config: Config) -> Weighing:
     return Weighing(factors, mixture.unit, config.min_word_count)
 
 
-def _weigh(weighing: Weighing, evicts: bool, block: BlockRef[WordBlock]) -> WordTable:
-    part = weighing(block)
+def _weigh(weighing: Weighing, sorts: bool, evicts: bool, block: BlockRef[WordBlock]) -> WordTable:
+    part = weighing.apply(block.load())
+    if sorts:
+        part = part.canonical()
     if evicts:
         block.evict()
     return part
@@ -129,7 +132,7 @@ def _weigh(weighing: Weighing, evicts: bool, block: BlockRef[WordBlock]) -> Word
 
 def _weigh_each(weighings: Sequence[Weighing], block: BlockRef[WordBlock]) -> list[WordTable]:
     sums = block.load()
-    return [weighing.apply(sums).canonical() for weighing in weighings]
+    return [weighing.apply(sums) for weighing in weighings]
 
 
 def _equal_share(wanted: Sequence[int], total: int) -> int:

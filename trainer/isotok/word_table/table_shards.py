@@ -1,8 +1,7 @@
 """A word table that is never gathered: it stays in blocks, and table shards are made of those.
 
-Tasks sort the sums into a few runs, each in canonical order and cut into chunks. A table shard is
-any set of chunks, since a pair's count is a sum over words. Only the fingerprint needs the order
-of the whole, and the driver streams it from the runs.
+Tasks weigh the sums into chunks, and sum up what the driver needs to know of them. A table shard is
+any set of chunks, since a pair's count is a sum over words.
 """
 
 from __future__ import annotations
@@ -10,9 +9,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from itertools import accumulate, chain
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +19,7 @@ from numpy.typing import NDArray
 from isotok import _core, models
 from isotok.common.stopping import interruptible
 from isotok.common.strings import Strings
-from isotok.common.word_table import WordTable, fingerprint_of
+from isotok.common.word_table import WordTable, canonical_hash_of, fingerprint_of
 from isotok.counting.counts import overflow_errors
 from isotok.counting.sorted_runs import chunks_of, merge_runs
 from isotok.counting.word_blocks import TableSize, WordBlock
@@ -33,33 +32,34 @@ from isotok.word_table.weighing import Weighing
 
 R = TypeVar("R")
 
-_STREAMED_BYTES = 2**24  # The driver holds a few times this much of all runs together.
-_SMALLEST_CHUNK = 2**18
-_MOST_SHORT_RUNS = 32
-_LONGEST_RUN = 2**29
+Chunk = BlockRef[WordTable] | BlockRef[WordBlock]
+"""Some words of a table, in no order. A block of sums serves if weighing leaves it as it is."""
+
+_LARGEST_CHUNK = 2**28
+_MOST_SMALL_BATCHES = 32
+_LARGEST_BATCH = 2**29
 _COPIES_IN_A_TASK = 6
+_STREAMED_BYTES = 2**24  # The driver holds a few times this much of all sorted runs together.
+_SMALLEST_STREAMED = 2**18
 _COUNTS_AT_ONCE = 2**20
 
 
 @dataclass
-class RunSummary:
+class Summary:
+    """What a task reports of the words that it gives to one table."""
+
     words: Counter[int] = field(default_factory=Counter)
     """A histogram: for each count, the number of words that have it."""
     word_bytes: int = 0
+    sum_of_hashes: int = 0
+    is_the_input: bool = False
+    """Whether the task yielded no chunk, because its only block of sums is that chunk."""
 
-
-def yield_run(number: int, table: WordTable, chunk_bytes: int) -> Yields[WordTable, RunSummary]:
-    """Yield a canonical table in chunks, all under one number."""
-    summary = RunSummary(word_bytes=table.word_bytes)
-    for chunk in chunks_of(table, chunk_bytes):
-        counts, words = chunk.counts, chunk.words
-        ends = np.append(np.flatnonzero(counts[1:] != counts[:-1]), len(counts) - 1)
-        with_count = zip(counts[ends].tolist(), np.diff(ends, prepend=-1).tolist(), strict=True)
-        summary.words.update(dict(with_count))
-        # A copy, since a slice would keep the whole run in memory.
-        copied = Strings(words.offsets - words.offsets[0], words.content.copy())
-        yield number, WordTable(copied, counts.copy(), table.unit)
-    return summary
+    @classmethod
+    def of(cls, table: WordTable, is_the_input: bool = False) -> Summary:
+        counts, words = np.unique(table.counts, return_counts=True)
+        histogram = Counter(dict(zip(counts.tolist(), words.tolist(), strict=True)))
+        return cls(histogram, table.word_bytes, table.sum_of_hashes(), is_the_input)
 
 
 @dataclass(frozen=True)
@@ -96,49 +96,62 @@ class Sharding:
     ) -> list[ShardedWords]:
         """One table for each weighing."""
         self.workers.prepare(self.count)
-        batches = self.batches(sums)
-        task = partial(_sort_sums, weighings, self.chunk_bytes(batches))
+        # A task for one block runs where the block is. Many tables would give it too many chunks.
+        batches = self.batches(sums) if len(weighings) > 1 else [[block] for block in sums]
+        task = partial(_weigh, weighings, self.chunk_bytes(batches))
         outputs = list(self.executor.produce(task, batches))
-        return [ShardedWords.of(outputs, n, each.unit, self) for n, each in enumerate(weighings)]
+        return [
+            ShardedWords.of(batches, outputs, number, weighing.unit, self)
+            for number, weighing in enumerate(weighings)
+        ]
 
     def batches(self, blocks: Sequence[BlockRef[B]]) -> list[list[BlockRef[B]]]:
         """Group blocks into the fewest batches that keep the workers busy and fit in a task."""
         nbytes = sum(block.nbytes for block in blocks)
         fitting = (
-            nbytes // min(self.executor.task_memory // _COPIES_IN_A_TASK + 1, _LONGEST_RUN) + 1
+            nbytes // min(self.executor.task_memory // _COPIES_IN_A_TASK + 1, _LARGEST_BATCH) + 1
         )
-        return share_out(blocks, max(fitting, min(self.executor.workers, _MOST_SHORT_RUNS)))
+        return share_out(blocks, max(fitting, min(self.executor.workers, _MOST_SMALL_BATCHES)))
 
     def chunk_bytes(self, batches: Sequence[Sequence[BlockRef[B]]]) -> int:
         """The size of a chunk. Even a small table gets a few chunks for each table shard."""
         nbytes = sum(block.nbytes for batch in batches for block in batch)
-        streamed = max(_STREAMED_BYTES // len(batches), _SMALLEST_CHUNK)
-        return min(streamed, nbytes // (4 * self.count) + 1)
+        return min(nbytes // (3 * self.count) + 1, _LARGEST_CHUNK)
 
 
 @dataclass(frozen=True, eq=False)
 class ShardedWords:
-    """A word table in sorted runs of chunks. It implements the learners' `ShardedTable`."""
+    """A word table in chunks. It implements the learners' `ShardedTable`."""
 
-    runs: list[list[BlockRef[WordTable]]]
+    chunks: list[BlockRef[Any]]
+    """Each is a `Chunk`."""
     words_by_count: list[tuple[int, int]]
     """Each count, from the highest, with the number of words that have it."""
     word_bytes: int
+    sum_of_hashes: int
     unit: int
     sharding: Sharding
 
     @classmethod
     def of(
-        cls, outputs: list[Output[list[RunSummary]]], number: int, unit: int, sharding: Sharding
+        cls,
+        inputs: Sequence[Sequence[Chunk]],
+        outputs: list[Output[list[Summary]]],
+        number: int,
+        unit: int,
+        sharding: Sharding,
     ) -> ShardedWords:
         """The table made of the chunks that tasks yielded under `number`."""
-        runs = [[chunk for n, chunk in output.blocks if n == number] for output in outputs]
-        summaries = [output.result[number] for output in outputs]
+        chunks: list[BlockRef[Any]] = []
         words: Counter[int] = Counter()
-        for summary in summaries:
+        summaries = [output.result[number] for output in outputs]
+        for blocks, output, summary in zip(inputs, outputs, summaries, strict=True):
+            yielded = (chunk for n, chunk in output.blocks if n == number)
+            chunks += blocks if summary.is_the_input else yielded
             words.update(summary.words)
         word_bytes = sum(summary.word_bytes for summary in summaries)
-        return cls(runs, sorted(words.items(), reverse=True), word_bytes, unit, sharding)
+        hashes = sum(summary.sum_of_hashes for summary in summaries)
+        return cls(chunks, sorted(words.items(), reverse=True), word_bytes, hashes, unit, sharding)
 
     def __len__(self) -> int:
         return sum(words for _, words in self.words_by_count)
@@ -148,38 +161,37 @@ class ShardedWords:
         return next(n for (n, _), end in zip(self.words_by_count, ends, strict=True) if end > rank)
 
     def fingerprint(self) -> str:
-        return self._fingerprint
+        return fingerprint_of(self.unit, self.sum_of_hashes)
+
+    def canonical_hash(self) -> str:
+        batches = self.sharding.batches(self.chunks)
+        task = partial(_sort, max(_STREAMED_BYTES // len(batches), _SMALLEST_STREAMED))
+        outputs = self.sharding.executor.produce(task, batches)
+        runs = [[chunk for _, chunk in output.blocks] for output in outputs]
+
+        def words() -> Iterator[Strings]:
+            return (table.words for table in merge_runs(map(_load, runs)))
+
+        return canonical_hash_of(self.unit, words(), words(), self._counts())
 
     def map(self, task: Callable[[WordTable], R]) -> Iterable[R]:
-        batches = self.sharding.batches(self._chunks)
+        batches = self.sharding.batches(self.chunks)
         return chain.from_iterable(self.sharding.executor.map(partial(_map, task), batches))
 
     def recount(self, count: Callable[[_core.Counter, WordTable], None]) -> ShardedWords:
         sharding, shuffle = self.sharding, Shuffle()
-        batches = sharding.batches(self._chunks)
+        batches = sharding.batches(self.chunks)
         for output in sharding.executor.produce(partial(_count, count, len(batches)), batches):
             shuffle.add(output.blocks)
         partitions = [partition.blocks for partition in shuffle.partitions()] or [[]]
-        task = partial(_sum_and_sort, sharding.chunk_bytes(partitions))
+        task = partial(_sum, sharding.chunk_bytes(partitions))
         outputs = list(sharding.executor.produce(task, partitions))
-        return ShardedWords.of(outputs, 0, self.unit, sharding)
+        return ShardedWords.of(partitions, outputs, 0, self.unit, sharding)
 
     def hold(self, make: MakeShard) -> AskAll:
-        count = max(self.sharding.count, fewest_shards(sum(c.nbytes for c in self._chunks)))
-        shards = share_out(self._chunks, count)
+        count = max(self.sharding.count, fewest_shards(sum(c.nbytes for c in self.chunks)))
+        shards = share_out(self.chunks, count)
         return self.sharding.workers.hold([partial(_make_shard, make, own) for own in shards])
-
-    @property
-    def _chunks(self) -> list[BlockRef[WordTable]]:
-        return [chunk for run in self.runs for chunk in run]
-
-    @cached_property
-    def _fingerprint(self) -> str:
-        return fingerprint_of(self.unit, self._words(), self._words(), self._counts())
-
-    def _words(self) -> Iterator[Strings]:
-        for table in merge_runs(_load(run) for run in self.runs):
-            yield table.words
 
     def _counts(self) -> Iterator[NDArray[np.uint64]]:
         for count, words in self.words_by_count:
@@ -197,8 +209,19 @@ def memory_of_shards(count: int, options: models.Options, word_bytes: int) -> in
     return (count - 1) * (1_500_000 + 200 * min(options.sizes[-1], word_bytes))
 
 
-def _load(blocks: Iterable[BlockRef[B]]) -> Iterator[B]:
-    return (block.load() for block in interruptible(blocks))
+def _load(chunks: Iterable[Chunk]) -> Iterator[WordTable]:
+    for chunk in interruptible(chunks):
+        block = chunk.load()
+        yield WordTable(block.words, block.counts)
+
+
+def _yield_chunks(number: int, table: WordTable, chunk_bytes: int) -> Yields[WordTable, None]:
+    for chunk in chunks_of(table, chunk_bytes):
+        if len(chunk) < len(table):  # A copy, since a slice would keep the whole table in memory.
+            words = chunk.words
+            copied = Strings(words.offsets - words.offsets[0], words.content.copy())
+            chunk = WordTable(copied, chunk.counts.copy())
+        yield number, chunk
 
 
 def _characters_per_byte(sums: BlockRef[WordBlock]) -> float:
@@ -206,45 +229,61 @@ def _characters_per_byte(sums: BlockRef[WordBlock]) -> float:
     return int(np.count_nonzero(starts_character(text))) / max(len(text), 1)
 
 
-def _sort_sums(
+def _weigh(
     weighings: Sequence[Weighing], chunk_bytes: int, sums: list[BlockRef[WordBlock]]
-) -> Yields[WordTable, list[RunSummary]]:
-    """Yield a run for each weighing, under its number."""
+) -> Yields[WordTable, list[Summary]]:
+    """Yield the chunks of each weighing, under its number."""
     parts: list[list[WordTable]] = [[] for _ in weighings]
-    for block in _load(sums):
+    for stored in interruptible(sums):
+        block = stored.load()
         for own, weighing in zip(parts, weighings, strict=True):
-            own.append(weighing.apply(block).canonical())
+            own.append(weighing.apply(block))
     summaries = []
     for number in range(len(weighings)):
-        summaries.append((yield from yield_run(number, WordTable.merge(parts.pop(0)), chunk_bytes)))
+        own = parts.pop(0)
+        table = own[0] if len(own) == 1 else WordTable.grouped(own)
+        is_the_input = table.counts is block.counts and table.nbytes <= chunk_bytes
+        if not is_the_input:
+            yield from _yield_chunks(number, table, chunk_bytes)
+        summaries.append(Summary.of(table, is_the_input))
     return summaries
 
 
-def _sum_and_sort(
-    chunk_bytes: int, tables: list[BlockRef[WordTable]]
-) -> Yields[WordTable, list[RunSummary]]:
-    return [(yield from yield_run(0, WordTable.sum(_load(tables)).canonical(), chunk_bytes))]
+def _sum(chunk_bytes: int, tables: list[BlockRef[WordTable]]) -> Yields[WordTable, list[Summary]]:
+    table = WordTable.sum(_load(tables))
+    yield from _yield_chunks(0, table, chunk_bytes)
+    return [Summary.of(table)]
 
 
-def _map(task: Callable[[WordTable], R], chunks: list[BlockRef[WordTable]]) -> list[R]:
+def _sort(chunk_bytes: int, chunks: Sequence[Chunk]) -> Yields[WordTable, None]:
+    """Yield the chunks' words as one run in canonical order."""
+    run = WordTable.merge([table.canonical() for table in _load(chunks)])
+    yield from _yield_chunks(0, run, chunk_bytes)
+
+
+def _map(task: Callable[[WordTable], R], chunks: Sequence[Chunk]) -> list[R]:
     return [task(chunk) for chunk in _load(chunks)]
 
 
 def _count(
-    count: Callable[[_core.Counter, WordTable], None],
-    partitions: int,
-    chunks: list[BlockRef[WordTable]],
+    count: Callable[[_core.Counter, WordTable], None], partitions: int, chunks: Sequence[Chunk]
 ) -> Yields[WordTable, None]:
     counter = _core.Counter()
     for chunk in _load(chunks):
-        count(counter, chunk)
+        # In the order of their hashes, words would pile up in a counter that has to grow.
+        count(counter, WordTable.grouped([chunk]))
     yield from enumerate(WordTable.drain(counter, partitions))
 
 
-def _make_shard(make: MakeShard, chunks: list[BlockRef[WordTable]], threads: int) -> Answer:
-    def tables() -> Iterator[WordTable]:
-        for chunk in chunks:
-            yield chunk.load()
-            chunk.evict()  # The table shard needs the memory.
+def _make_shard(make: MakeShard, chunks: list[BlockRef[Any]], threads: int) -> Answer:
+    nbytes = sum(chunk.nbytes for chunk in chunks)
 
-    return make(tables(), sum(chunk.nbytes for chunk in chunks), threads)
+    def tables() -> Iterator[WordTable]:
+        for batch in share_out(chunks, nbytes // _LARGEST_BATCH + 1):
+            table = WordTable.grouped(_load(batch), threads=threads)
+            for chunk in batch:
+                chunk.evict()  # The table shard needs the memory.
+            yield table
+            del table
+
+    return make(tables(), nbytes, threads)

@@ -15,7 +15,6 @@ from isotok import _core
 from isotok.common.word_table import WordTable
 from isotok.counting.word_blocks import WordBlock
 from isotok.dataset.mixture import GroupId
-from isotok.engine import BlockRef
 
 
 @dataclass(frozen=True)
@@ -31,11 +30,8 @@ class Weighing:
     threshold: int = 1
     """The weighted count below which words are sampled. At 1, every word is kept."""
 
-    def __call__(self, sums: BlockRef[WordBlock]) -> WordTable:
-        """The block's part of the table, in canonical order."""
-        return self.apply(sums.load()).canonical()
-
     def apply(self, sums: WordBlock) -> WordTable:
+        """The block's part of the table, in no particular order."""
         return sample(self.frequent(self.mix(sums)), self.threshold)
 
     def mix(self, sums: WordBlock) -> WordTable:

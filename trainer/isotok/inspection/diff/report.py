@@ -30,7 +30,10 @@ class Diff:
     sources: list[SourceChange] | None
     """None unless both folders have a run.json."""
     same_words: bool | None
-    """Whether both were learned from the same word table. None unless isotok trained both."""
+    """Whether both were learned from the same word table.
+
+    None unless isotok trained both, and their manifests are of one version.
+    """
     notes: list[str]
     vocabulary: VocabularyChange
     data: DocumentChange | None = None
@@ -39,11 +42,12 @@ class Diff:
     def between(cls, a: Provenance, b: Provenance) -> Self:
         said = [(s.tokenizer.parsed.document, s.tokenizer.parsed.roles) for s in (a, b)]
         tables = [side.manifest.get("word_table_xxh3") for side in (a, b)]
+        are_comparable = all(tables) and not _versions_differ(a, b)
         return cls(
             equal=said[0] == said[1] and a.tokenizer.chat_template == b.tokenizer.chat_template,
             options=changed_options(a, b),
             sources=changed_sources(a.record, b.record) if a.record and b.record else None,
-            same_words=tables[0] == tables[1] if all(tables) else None,
+            same_words=tables[0] == tables[1] if are_comparable else None,
             notes=list(_notes(a, b)),
             vocabulary=compare_vocabularies(a.tokenizer, b.tokenizer),
         )
@@ -74,7 +78,13 @@ class Diff:
         )
 
 
+def _versions_differ(a: Provenance, b: Provenance) -> bool:
+    return len({side.manifest["format_version"] for side in (a, b) if side.manifest}) > 1
+
+
 def _notes(a: Provenance, b: Provenance) -> Iterator[str]:
+    if _versions_differ(a, b):
+        yield "Their word tables are not compared: releases up to 0.2.0 took another hash of them."
     if not (a.record and b.record):
         yield "Sources are compared only if both folders have a run.json."
     elif not (a.record.pipeline and b.record.pipeline):

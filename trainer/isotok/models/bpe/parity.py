@@ -57,7 +57,7 @@ class WorstGroupFirst:
         # Equal costs go to the larger group, and then by a hash of the group's words. The name
         # cannot decide, since it may be a path.
         tied = Counter(lengths.values())
-        hashes = {n: tables[n].fingerprint() if tied[lengths[n]] > 1 else "" for n in tables}
+        hashes = {n: tables[n].canonical_hash() if tied[lengths[n]] > 1 else "" for n in tables}
         for rank, name in enumerate(sorted(tables, key=lambda n: (-lengths[n], hashes[n]))):
             if rank in builder.notes.get("exhausted", ()):
                 continue
