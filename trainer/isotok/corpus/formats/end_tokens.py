@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from isotok import _core
 from isotok.corpus.batches import Batch
+from isotok.corpus.buffers import as_chunk
 from isotok.corpus.range_reader import RangeReader
 from isotok.errors import InputError
 
@@ -23,7 +24,7 @@ def checked(batches: Iterator[Batch], reader: RangeReader) -> Iterator[Batch]:
         text = b"".join([tail, *batch.documents])
         refuse(text, line, reader)
         tail = text[-_LONGEST_MATCH:]
-        line += _core.count_line_feeds(memoryview(text)[: len(text) - len(tail)])
+        line += _core.count_line_feeds(as_chunk(text)[: len(text) - len(tail)])
         yield batch
     refuse(tail + b"\n", line, reader)
 
