@@ -24,14 +24,23 @@ def test_agreement_is_reported(arguments):
 def test_a_faulty_scanner_is_caught_beyond_the_words_shown(arguments, monkeypatch):
     one_digit_at_a_time = scanners.named_scanner("qwen2")
     monkeypatch.setattr(scanners, "named_scanner", lambda name: one_digit_at_a_time)
-    error = " ".join(call(*arguments, expect=1).err.split())
+    error = " ".join(call(*arguments, "--quote", expect=1).err.split())
     assert "training gives ['1', '9', '9'] where regex gives ['199', '9']" in error
+    error = " ".join(call(*arguments, expect=1).err.split())
+    assert "at word 203 of document 1" in error and "'199'" not in error
 
 
 def test_a_faulty_counter_is_caught(arguments, monkeypatch):
     add = WordCounter.add
     monkeypatch.setattr(WordCounter, "add", lambda self, texts: [add(self, texts) for _ in "12"])
-    assert "the counts of" in call(*arguments, expect=1).err
+    assert "the counts of" in call(*arguments, "--quote", expect=1).err
+    assert "' words'" not in call(*arguments, expect=1).err
+
+
+def test_built_in_texts_stand_in_for_the_corpus(arguments):
+    assert "It | 's | · | 123 | 456 | 7 | ·km" in call(*arguments).out
+    assert "some | ·words" not in call(*arguments).out
+    assert "some | ·words" in call(*arguments, "--quote").out
 
 
 def forecast_words(output):

@@ -84,7 +84,7 @@ def test_check_shows_files_splits_and_shares_and_writes_nothing():
         "vocab_size: 300\noutput: out"
     )
     before = sorted(Path().rglob("*"))
-    lines = [" ".join(line.split()) for line in call("check", "c.yaml").out.splitlines()]
+    lines = [" ".join(line.split()) for line in call("check", "c.yaml", "--quote").out.splitlines()]
     assert lines[:2] == ["model byte-level bpe", "vocab_size 300"]
     assert r"It | 's | · | 4 | 2 | \n | \x1b" in lines
     assert "books: 1 file, 13 B" in lines

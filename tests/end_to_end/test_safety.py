@@ -60,7 +60,6 @@ CASES = {
     "jobs": ["jobs list --address ADDRESS"],
 }
 ASKED_FOR_TEXT = {
-    "check": "stdout",
     "show": "stdout",
     "count": "out/counts.parquet",
     "tokenize": "out/train/",
@@ -199,6 +198,7 @@ def test_no_secret_is_in_any_output(command, seed, project, new_folder):
     [
         ("eval BASE --data TEXT --html index.html --quote", "index.html"),
         ("eval BASE --data TEXT --json --quote", "stdout"),
+        ("check CONFIG --quote", "stdout"),
         (CASES["count"][0], ASKED_FOR_TEXT["count"]),
         (CASES["tokenize"][0], ASKED_FOR_TEXT["tokenize"]),
     ],

@@ -33,6 +33,9 @@ def check(
     quick: Annotated[
         bool, typer.Option("--quick", help="Read only a sample, and show no mixture.")
     ] = False,
+    quote: Annotated[
+        bool, typer.Option("--quote", help="Show the splits of your text, not of built-in texts.")
+    ] = False,
     quiet: options.Quiet = False,
 ) -> None:
     """Try a config without training. Shows its files, splits, forecast and where it will run."""
@@ -42,9 +45,12 @@ def check(
     draft = options.draft_config(
         config, overrides, corpus=corpus, vocab_size=vocab_size, preset=preset
     )
-    checked = Check(draft.finish(needs_size=False), open_progress(quiet))
+    checked = Check(draft.finish(needs_size=False), open_progress(quiet), quote)
     _show_model(checked.recipe)
     _show_libraries(where_it_runs(checked.recipe.config))
+    if not quote:
+        print("\nThe words of built-in texts (--quote shows those of the corpus):")
+        _show_splits(checked.built_in_splits())
     _show_sources(checked)
     if forecast := checked.forecast():
         _show_forecast(forecast)
@@ -85,11 +91,15 @@ def _show_sources(checked: Check) -> None:
         files = "1 file" if count == 1 else f"{count:,} files"
         print(f"\n{visible(source.label)}: {files}, {quantity(size, 'B')}", flush=True)
         preview = checked.preview(number)
-        for words in preview.splits:
-            spaced = [word.replace(" ", "·") for word in words]
-            print(f"  {visible(_first_of(spaced, _WORDS_SHOWN, ' | '))}", flush=True)
+        _show_splits(preview.splits)
         if preview.compared_bytes:
             print(f"  (regex splits the first {preview.compared_bytes:,} bytes the same way)")
+
+
+def _show_splits(splits: list[list[str]]) -> None:
+    for words in splits:
+        spaced = [word.replace(" ", "·") for word in words]
+        print(f"  {visible(_first_of(spaced, _WORDS_SHOWN, ' | '))}", flush=True)
 
 
 def _show_forecast(forecast: Forecast) -> None:

@@ -31,11 +31,12 @@ _CHARACTERS_SHOWN = 240
 _BYTES_PER_FILE, _DOCUMENTS_PER_FILE = 1 << 16, 100
 _USUAL_SIZE = 32768
 _STORED_PER_TEXT_BYTE = 1.1  # A record also holds escapes and other fields.
+_BUILT_IN = ("It's 1234567 km, isn't it?\n", "    if getName(x):\n\treturn", "Größe: नमस्ते 今天 👍")
 
 
 class Preview(NamedTuple):
     splits: list[list[str]]
-    """The words that the first few documents start with."""
+    """The words that the first few documents start with. Empty without `quote`."""
     compared_bytes: int
     """How much text was found to be split alike by training's matchers and by `regex`."""
 
@@ -49,15 +50,23 @@ class Forecast(NamedTuple):
 
 
 class Check:
-    """A dry run of a config. Making it raises whatever a run would raise before it counts."""
+    """A dry run of a config. Making it raises whatever a run would raise before it counts.
 
-    def __init__(self, config: Config, progress: Progress) -> None:
+    Only with `quote` do its previews and errors hold text of the corpus.
+    """
+
+    def __init__(self, config: Config, progress: Progress, quote: bool = False) -> None:
+        self._quote = quote
         self.recipe = resolve(config)
         preflight(self.recipe, config.output, progress)
         self._parallel_text = word_table.plan_parallel_text(config, progress)
         self.corpus = data_config(self.recipe).plan(progress)
         self._pipeline = self.recipe.pipeline()
         self._progress = progress
+
+    def built_in_splits(self) -> list[list[str]]:
+        """The words of a few texts that stand in for the corpus."""
+        return [_as_text(self._pipeline.native_words(text)) for text in _BUILT_IN]
 
     def preview(self, source: int) -> Preview:
         """Split the start of a source. Raises IsotokError if `regex` splits it differently."""
@@ -71,10 +80,10 @@ class Check:
             if are_words:
                 splits.append(starts)
                 continue
-            _compare_with_regex(self._pipeline, texts, self.corpus.sources[source].label)
+            _compare_with_regex(self._pipeline, texts, file.path, self._quote)
             compared += sum(len(text.encode()) for text in texts)
             splits += [_as_text(self._pipeline.native_words(s)) for s in starts[:_DOCUMENTS_SHOWN]]
-        return Preview(splits[:_DOCUMENTS_SHOWN], compared)
+        return Preview(splits[:_DOCUMENTS_SHOWN] if self._quote else [], compared)
 
     def forecast(self) -> Forecast | None:
         """Estimate the word table from a sample, and warn if learning would exceed the budget."""
@@ -141,27 +150,31 @@ def _memory_to_read(text_bytes: int) -> float:
     return limits.RECORD_COPIES * stored if text_bytes > 2 * BATCH_BYTES else 0
 
 
-def _compare_with_regex(pipeline: Pipeline, texts: list[str], source: str) -> None:
-    def mismatch(detail: str) -> IsotokError:
+def _compare_with_regex(pipeline: Pipeline, texts: list[str], path: str, quote: bool) -> None:
+    def mismatch(place: str, words: str) -> IsotokError:
+        detail = f"{place}: {words}" if quote else f"{place} (--quote shows the words)"
         return IsotokError(
-            f"Training would split {source} differently from the regex package: {detail}. This is "
+            f"Training would split {path} differently from the regex package, {detail}. This is "
             "a bug in isotok. Please report it, and do not train with this pipeline."
         )
 
     expected_counts: Counter[bytes] = Counter()
-    for text in texts:
+    for number, text in enumerate(texts, 1):
         native, expected = pipeline.native_words(text), pipeline.words(text)
         if native != expected:
             at = next(i for i, (a, b) in enumerate(zip_longest(native, expected)) if a != b)
             ours, theirs = _as_text(native[at : at + 3]), _as_text(expected[at : at + 3])
-            raise mismatch(f"training gives {ours!r:.200} where regex gives {theirs!r:.200}")
+            raise mismatch(
+                f"at word {at + 1} of document {number}",
+                f"training gives {ours!r:.200} where regex gives {theirs!r:.200}",
+            )
         expected_counts.update(expected)
     # Counting takes shortcuts of its own, so its result is compared too.
     counter = pipeline.counter()
     counter.add(Strings.of(texts))
     counts = Counter(counter.drain()[0].to_dict())
     if wrong := (counts - expected_counts) + (expected_counts - counts):
-        raise mismatch(f"the counts of {_as_text(sorted(wrong)[:3])!r:.200} differ")
+        raise mismatch("in counting", f"the counts of {_as_text(sorted(wrong)[:3])!r:.200} differ")
 
 
 def _as_text(words: list[bytes]) -> list[str]:
