@@ -92,9 +92,9 @@ def test_check_shows_files_splits_and_shares_and_writes_nothing():
     assert sorted(Path().rglob("*")) == before
 
 
-def test_a_quick_check_only_warns_of_bad_input_past_the_start():
+def test_even_a_quick_check_stops_at_bad_input_past_the_start():
     Path("data/z.jsonl").write_text("{broken\n" * 200_000)
-    quick = call("check", "--corpus", "data", "--quick")
+    quick = call("check", "--corpus", "data", "--quick", expect=2)
     assert "2 files" in quick.out
     assert "z.jsonl" in quick.err
     assert "z.jsonl" in call("check", "--corpus", "data", expect=2).err
