@@ -77,7 +77,7 @@ def test_a_weight_of_three_is_the_source_listed_three_times(tmp_path):
 def test_thresholds_are_in_occurrences_at_weight_one(model):
     def vocabulary(documents, weight):
         keys = {"model": model, "min_frequency": 3, "min_word_count": 2, "vocab_size": 5000}
-        keys |= {"on_shortfall": "warn"}
+        keys |= {"on_shortfall": "warn", "preset": "bert" if model == "wordpiece" else None}
         with pytest.warns(IsotokWarning):
             return isotok.train(corpus={"data": documents, "weight": weight}, **keys).vocab
 
