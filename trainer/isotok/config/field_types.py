@@ -1,7 +1,11 @@
 """The types of a config's values, with messages for common mistakes in writing them."""
 
+import ast
+import inspect
 import re
+from collections.abc import Iterator
 from decimal import Decimal
+from itertools import pairwise
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -27,9 +31,20 @@ class Section(BaseModel):
     in the schema changes no existing config, pickled or not.
     """
 
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core_schema: Any, handler: Any) -> Any:
+        """Describe each key by its docstring.
+
+        Pydantic's `use_attribute_docstrings` would parse the source at every start-up.
+        """
+        schema = handler(core_schema)
+        keys = handler.resolve_ref_schema(schema)["properties"]
+        for section in cls.__mro__[: cls.__mro__.index(Section)]:
+            for name, docstring in _docstrings(section):
+                keys.get(name, {}).setdefault("description", docstring)
+        return schema
 
     def given(self) -> dict[str, Any]:
         """The keys that were given, in the schema's order, with their values."""
@@ -63,6 +78,16 @@ class Section(BaseModel):
         return {
             name: value for name, value in keys.items() if value is not None or name not in reset
         }
+
+
+def _docstrings(section: type) -> Iterator[tuple[str, str]]:
+    """The name and the docstring of each key that a class of isotok declares."""
+    if section.__module__.startswith("isotok."):  # A user's subclass may have no source.
+        (declaration,) = ast.parse(inspect.getsource(section)).body
+        for statements in pairwise(ast.iter_child_nodes(declaration)):
+            match statements:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(docstring))):
+                    yield name, inspect.cleandoc(docstring)
 
 
 def _is_default(value: object, default: object) -> bool:
