@@ -47,6 +47,8 @@ class Merger {
   virtual void index(uint64_t floor) = 0;
   // The best pair not yet popped: by count, then by the order of its left and right tokens.
   virtual std::optional<Candidate> pop() = 0;
+  // A guess at a pair that is popped about this many pops later, so that it can be prefetched.
+  virtual std::optional<Pair> coming(size_t /*pops*/) const { return std::nullopt; }
   // Undoes the last pop, which gave a pair. No merge may have come between.
   virtual void put_back() = 0;
   // Replaces an indexed pair, left to right, by a token that has not been used yet.

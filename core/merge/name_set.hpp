@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "pages.hpp"
+
 namespace isotok {
 
 // The set keeps only views of its texts, so the texts must outlive it.
@@ -23,7 +25,7 @@ class NameSet {
     names_.push_back(keep());
     slot = {hash, uint32_t(names_.size() - 1)};
     if (2 * names_.size() > slots_.size()) {
-      for (const Slot& moving : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+      for (const Slot& moving : std::exchange(slots_, Pages<Slot>(2 * slots_.size()))) {
         if (moving.hash) slots_[place(names_[moving.name], moving.hash)] = moving;
       }
     }
@@ -32,8 +34,8 @@ class NameSet {
 
  private:
   struct Slot {
-    uint32_t hash = 0;  // zero only when empty
-    uint32_t name = 0;  // an index into `names_`
+    uint32_t hash;  // zero only when empty
+    uint32_t name;  // an index into `names_`
   };
 
   static uint32_t hash_of(std::string_view name) { return std::hash<std::string_view>()(name) | 1; }
@@ -45,7 +47,7 @@ class NameSet {
     }
   }
 
-  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  Pages<Slot> slots_ = Pages<Slot>(64);
   std::vector<std::string_view> names_;
 };
 

@@ -45,6 +45,10 @@ class RecountingMerger final : public Merger {
     return std::nullopt;
   }
 
+  std::optional<Pair> coming(size_t pops) const override {
+    return pops < sorted_.size() ? std::optional(sorted_.rbegin()[pops].pair) : std::nullopt;
+  }
+
   void put_back() override { file(std::exchange(popped_, std::nullopt).value()); }
 
   void merge(Pair pair, uint32_t token) override {

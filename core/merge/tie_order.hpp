@@ -28,6 +28,8 @@ class TieOrder {
   uint64_t start(uint32_t token) const { return starts_[token]; }
   size_t size() const { return keys_.size(); }
 
+  [[gnu::always_inline]] void prefetch(uint32_t token) const { __builtin_prefetch(&keys_[token]); }
+
   bool before(uint32_t a, uint32_t b) const {
     return starts_[a] != starts_[b] ? starts_[a] < starts_[b] : keys_[a] < keys_[b];
   }

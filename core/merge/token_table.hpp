@@ -42,6 +42,16 @@ class TokenTable {
     return true;
   }
 
+  // Fetch what `join` reads of a token, in two steps: where its texts are, and later the texts.
+  [[gnu::always_inline]] void prefetch_places(uint32_t token) const {
+    order_.prefetch(token);
+    __builtin_prefetch(&names_[token]);
+  }
+  [[gnu::always_inline]] void prefetch_texts(uint32_t token) const {
+    __builtin_prefetch(order_.key(token).data());
+    __builtin_prefetch(names_[token].data());
+  }
+
   const TieOrder& order() const { return order_; }
   std::string_view name(uint32_t token) const { return names_.at(token); }
   size_t size() const { return names_.size(); }

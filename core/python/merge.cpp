@@ -122,6 +122,12 @@ std::tuple<std::vector<uint32_t>, std::vector<std::string_view>> merge_best(Merg
       const auto best = merger.pop();
       if (!best) return;
       if (best->count >= kMayTakeLong) StopFlag::check();
+      if (const auto later = merger.coming(8)) {
+        for (const uint32_t token : {later->left, later->right}) tokens.prefetch_places(token);
+      }
+      if (const auto soon = merger.coming(3)) {
+        for (const uint32_t token : {soon->left, soon->right}) tokens.prefetch_texts(token);
+      }
       const auto [left, right] = best->pair;
       if (may_be_private(tokens.order().key(left), tokens.order().key(right))) {
         return merger.put_back();

@@ -29,6 +29,11 @@ def test_awkward_tokens_survive_the_json_writer(tables):
     assert json.loads(tokenizer_json(document)) == json.loads(json.dumps(document))
 
 
+def test_a_lone_surrogate_is_not_written():
+    with pytest.raises(UnicodeEncodeError):
+        tokenizer_json({"model": {"type": "BPE", "vocab": {"a\ud800": 0}}})
+
+
 def test_every_character_is_escaped_as_the_standard_library_does():
     token = "".join(map(chr, [*range(0xD800), *range(0xE000, 0x110000)]))
     text = tokenizer_json({"model": {"type": "BPE", "vocab": {token: 0}, "merges": [(token, "")]}})

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Mapping
-from json.encoder import encode_basestring as quoted
 from typing import Any
+
+from isotok import _core
 
 _TABLES = ("vocab", "merges")
 _ROW_BREAK = ",\n      "
@@ -21,7 +22,7 @@ def tokenizer_json(document: Mapping[str, Any]) -> bytes:
     parts = [_indented(rest | {"model": settings}).removesuffix(b"\n  }\n}")]
     for name in filter(model.__contains__, _TABLES):
         start, end = (b"{", b"}") if isinstance(model[name], dict) else (b"[", b"]")
-        rows = [b"\n      ", _rows(name, model[name]).encode(), b"\n    "] if model[name] else []
+        rows = [b"\n      ", _rows(name, model[name]), b"\n    "] if model[name] else []
         parts += [b',\n    "%s": ' % name.encode(), start, *rows, end]
     return b"".join([*parts, b"\n  }\n}\n"])
 
@@ -30,13 +31,13 @@ def _indented(value: Any) -> bytes:
     return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False).encode()
 
 
-def _rows(name: str, table: Any) -> str:
+def _rows(name: str, table: Any) -> bytes:
     """The lines of the merges, of a mapping of tokens to ids, or of Unigram's tokens and scores."""
     if name == "merges":
-        return _ROW_BREAK.join([f"[{quoted(left)}, {quoted(right)}]" for left, right in table])
+        return _core.merge_rows(list(table), _ROW_BREAK)
     if isinstance(table, dict):
-        return _ROW_BREAK.join([f"{quoted(token)}: {id}" for token, id in table.items()])
+        return _core.vocab_rows(table, _ROW_BREAK)
     # `json` writes the floats. It breaks the line at every comma, so the breaks inside pairs are
     # undone. That cannot change a token, since a line break in a string is escaped.
     text = json.dumps(table, separators=(_ROW_BREAK, ": "), ensure_ascii=False, allow_nan=False)
-    return text[1:-1].replace('"' + _ROW_BREAK, '", ')
+    return text[1:-1].replace('"' + _ROW_BREAK, '", ').encode()

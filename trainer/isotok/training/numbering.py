@@ -37,7 +37,7 @@ class Numbering:
             return old | dict(zip(self._after(self.base), count(self.base.size)))
         tokens = [token.content for token in self.given.before] + self.learned.tokens
         tokens += [token.content for token in self.given.after]
-        ids = {token: id for id, token in enumerate(tokens)}
+        ids = dict(zip(tokens, count()))
         if len(ids) < len(tokens):
             twice = next(token for id, token in enumerate(tokens) if ids[token] != id)
             raise IsotokError(f"The token {twice!r} came out twice. This is a fault in isotok.")

@@ -1,6 +1,7 @@
 """The vocabulary while it is being learned."""
 
 from collections.abc import Iterable
+from operator import itemgetter
 from typing import Any
 
 from isotok import _core
@@ -102,7 +103,8 @@ class VocabularyBuilder:
     def merges(self) -> list[tuple[str, str]]:
         """Each merge as the names of its two tokens. The base tokenizer's merges come first."""
         base = self.options.extension.model.get("merges", ()) if self.options.extension else ()
-        names = map(self.names.__getitem__, self.pairs)
+        # One call fetches all the names, so that their cache misses overlap.
+        names = iter(itemgetter(*self.pairs)(self.names) if self.pairs else ())
         return [*map(tuple, base), *zip(names, names, strict=True)]
 
     def vocabulary(self) -> Vocabulary:
