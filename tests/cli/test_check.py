@@ -113,3 +113,8 @@ def test_check_and_train_agree_on_groups_that_lack_parallel_text(tmp_path, trans
     config.write_text(json.dumps({"corpus": corpus, "parity": {"text": text}, "vocab_size": 260}))
     for command in (["check"], ["train", "-o", tmp_path / "out"]):
         assert ("has no parallel text" in call(*command, config, expect=status).err) == bool(status)
+
+
+def test_a_split_map_is_shown_with_the_options_that_it_leaves_out(arguments):
+    shown = call(*arguments, "--set", "split.case=true").out
+    assert re.search(r"split +digits=1 .*case=true .*in place of the whole split of llama3", shown)

@@ -65,12 +65,23 @@ def _show_model(recipe: Recipe) -> None:
     tokens = [token.content for token in recipe.tokens]
     rows = {
         "model": kind,
+        "split": _split_options(recipe),
         "vocab_size": ", ".join(map(str, recipe.sizes)),
         "given tokens": _first_of(tokens, _TOKENS_SHOWN, " "),
         "roles": " ".join(f"{role}={token}" for role, token in recipe.roles.items()),
         "output": recipe.config.output,
     }
     print(columns([(label, value) for label, value in rows.items() if value], left=2))
+
+
+def _split_options(recipe: Recipe) -> str:
+    """Every option of a `split` map, since those that are left out do not follow the preset."""
+    split = recipe.config.split
+    if split is None or isinstance(split, str | tuple):
+        return ""
+    values = " ".join(f"{key}={str(value).lower()}" for key, value in split if value is not None)
+    preset = recipe.config.preset
+    return f"{values} (in place of the whole split of {preset})" if preset else values
 
 
 def _show_libraries(verdicts: Sequence[Verdict]) -> None:
