@@ -67,7 +67,7 @@ def within(name: str, memory: str, command: Sequence[object], runs: int = 1) -> 
     try:
         done = typical([*command, f"--set=run.memory={memory}"], runs)
     except RuntimeError as error:
-        message = str(error).rpartition("error: ")[2]
+        message = str(error).partition("\nerror: ")[2]
         if not re.search(r"run\.memory|limit", message):
             raise
         yield name, memory, "", "", "Refused"
@@ -157,6 +157,7 @@ def vocabulary(data: Path, scratch: Path) -> Iterator[Row]:
         ("audit", large),
         ("prune", large, "--to=200000", "-o", scratch / "pruned"),
         ("diff", large, large),
+        ("tokenize", large, "--format=megatron", "-o", scratch / "shards"),
     ):
         name = f"`{command}`, 250,000 tokens"
         yield from within(name, "500MB", [*ISOTOK, command, *arguments, "--data", text])
@@ -179,7 +180,7 @@ def tokenize(data: Path, scratch: Path) -> Iterator[Row]:
     text = start_of(data / "prose.txt", 100_000_000, scratch)
     measure(training(scratch, corpus=text))
     command = [*ISOTOK, "tokenize", scratch / "out", "--format=megatron", "-o"]
-    shuffled = [*command, scratch / "shuffled", "--data", text, "--shuffle"]
+    shuffled = [*command, scratch / "shuffled", "--data", text, "--shuffle=1"]
     yield from within("`tokenize --shuffle`", "250MB", shuffled)
     path = write_jsonl(scratch / "a.jsonl", texts(data / "code.txt", 280, 20_000), 1000)
     grouped = [*command, scratch / "grouped", "--data", path, "--set=corpus.group_by=group"]

@@ -26,6 +26,7 @@ def folder(tmp_path_factory):
         ("audit", "audit ./base --data"),
         ("diff", "diff ./base ./base --data"),
         ("prune", "prune ./base --to=400 -o pruned --data"),
+        ("tokenize", "tokenize ./base --format=megatron -o shards --data"),
         ("extend", "train --set=extend.base=./base --set=extend.add=9 -o longer --corpus"),
         ("min_documents", "train --vocab-size=300 --set=min_documents=2 -o common --corpus"),
         ("min_documents", "check --vocab-size=300 --set=min_documents=2 --corpus"),

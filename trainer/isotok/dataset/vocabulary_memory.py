@@ -16,6 +16,7 @@ BYTES_PER_TOKEN = {
     "holdout": 2400,
     "min_documents": 3600,
     "prune": 2700,
+    "tokenize": 1100,
 }
 """The most memory that a command or a key of training takes for each token that it loads.
 

@@ -16,6 +16,7 @@ from isotok.corpus import Corpus
 from isotok.dataset import DataConfig
 from isotok.dataset.checks import check_selection
 from isotok.dataset.selection import fitted_run
+from isotok.dataset.vocabulary_memory import with_vocabulary
 from isotok.engine import open_executor
 from isotok.engine.opening import uses_ray
 from isotok.errors import ConfigError, InputError
@@ -149,7 +150,7 @@ def run_tokenizing(work: Tokenizing, progress: Progress) -> dict[str, Any]:
     """Encode the sources that the set lacks, and then bring its other files up to date."""
     tokenizer, config, output, options, overwrite = work
     layout, name = work.layout(), tokenizer_name(tokenizer, options, output)
-    config = _for_a_model(config, progress)
+    config = with_vocabulary(_for_a_model(config, progress), "tokenize", len(tokenizer))
     corpus = config.writing(output).plan(progress)
     settings = _settings(work, layout)
     if (found := storage.stat(output)) and not found.is_folder:
