@@ -100,3 +100,12 @@ def test_an_unquoted_token_gets_one_message():
     said = call("train", "--corpus", "data", "--set", "special_tokens=[[UNK]]", expect=2).err
     advice = '[UNK] is read as a list. Put a token in quotes: "[UNK]".'
     assert said == f"error: --set special_tokens=[[UNK]]: {advice}\n"
+
+
+def test_diff_does_not_blame_the_split_for_other_special_tokens():
+    flags = ["--corpus", "data", "--vocab-size", 300]
+    call("train", *flags, "-o", "a")
+    call("train", *flags, "-o", "b", "--set", 'special_tokens=["<a>", "<b>"]')
+    call("train", *flags, "-o", "c", "--preset", "gpt2")
+    assert "Their special tokens differ" in call("diff", "a", "b", expect=1).out
+    assert "They split text differently" in call("diff", "a", "c", expect=1).out

@@ -90,7 +90,14 @@ def _notes(a: Provenance, b: Provenance) -> Iterator[str]:
     elif not (a.record.pipeline and b.record.pipeline):
         yield "A run.json of isotok 0.1.0 has no content hashes, so only sizes are compared."
     elif a.record.pipeline != b.record.pipeline:
-        yield "They split text differently, so only the sizes of the sources are compared."
+        splits = [
+            [side.tokenizer.parsed.document.get(key) for key in ("normalizer", "pre_tokenizer")]
+            for side in (a, b)
+        ]
+        added = [side.tokenizer.parsed.document.get("added_tokens") for side in (a, b)]
+        only_added = splits[0] == splits[1] and added[0] != added[1]
+        cause = "Their special tokens differ" if only_added else "They split text differently"
+        yield f"{cause}, so only the sizes of the sources are compared."
 
 
 def _option(change: OptionChange) -> str:
