@@ -170,7 +170,7 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Report:
-    """The results of `evaluate`. docs/reference/metrics.md defines each metric.
+    """The results of `evaluate`. docs/guides/evaluating.md defines each metric.
 
     Attributes:
         tokenizers: The results for each tokenizer, in the order given. Each result has `total`

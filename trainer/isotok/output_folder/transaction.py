@@ -5,7 +5,7 @@
 3. The plan is emptied, which commits the new result.
 
 While the plan is not empty, `finish` puts the old files back. The steps are the same on disk and
-in a bucket. docs/internals/publishing.md says what a reader of the folder can see meanwhile.
+in a bucket. docs/reference/output-folder.md says what a reader can see meanwhile.
 """
 
 import json
