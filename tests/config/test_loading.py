@@ -149,6 +149,13 @@ def test_the_json_schema_rejects_mistakes(keys):
         jsonschema.validate(BASE | keys, Config.model_json_schema())
 
 
+def test_the_json_schema_describes_keys_by_their_docstrings():
+    schema = Config.model_json_schema()
+    assert schema["properties"]["deduplicate"]["description"].startswith("Count each distinct")
+    for section in (schema, schema["$defs"]["Run"]):
+        assert all(key["description"] for key in section["properties"].values())
+
+
 def test_a_list_of_strings_is_files_or_documents(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "data").mkdir()
