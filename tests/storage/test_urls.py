@@ -239,6 +239,21 @@ def test_mirrors_that_give_a_file_different_versions(web, times):
 
 
 @uses_a_server
+@pytest.mark.parametrize("command", ["train", "sweep"])
+def test_nothing_is_reused_for_a_file_with_no_version(web, tmp_path, command):
+    options = {"vocab_size": 258, "preset": "gpt2", "deduplicate": True, "output": tmp_path / "out"}
+    options |= {"corpus": {"path": f"{web.url}/a.txt"}, "run": {"work_dir": tmp_path / "work"}}
+    for word in ("ab", "cd"):
+        web.on_request = lambda request, word=word: ranged(request, f"{word}\n".encode() * 9)
+        if command == "train":
+            tokenizer = isotok.train(**options)
+        else:
+            isotok.sweep(vary={"min_frequency": [2]}, data=["x y", "z"], **options)
+            tokenizer = isotok.Tokenizer.load(tmp_path / "out/min_frequency=2")
+        assert word in tokenizer.vocab
+
+
+@uses_a_server
 def test_a_private_or_unknown_dataset_is_named(hub, monkeypatch):
     hub.commit({"a.jsonl": CONTENT})
     assert "no such repository or revision" in refusal(f"{REPOSITORY}@none")

@@ -139,9 +139,9 @@ class Shard:
     def identity(self) -> str | None:
         """A hash of all that decides the shard's documents, by which checkpoints are found.
 
-        Data in memory has no identity.
+        Data in memory has no identity. Nor has a file with no version, which can change unnoticed.
         """
-        if self.held is not None:
+        if self.held is not None or not all(r.file.version for r in self.ranges):
             return None
         ranges = [(r.file.path, r.file.size, r.file.version, r.start, r.stop) for r in self.ranges]
         parts = (_READING_VERSION, self.reading, ranges, self.filter)

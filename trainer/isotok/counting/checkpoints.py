@@ -25,22 +25,22 @@ Saved = tuple[int, CountsCheckpoint]
 def count_with_checkpoints(dataset: Dataset, partitions: int, work_dir: str) -> Scan:
     """Count the shards that no checkpoint covers, and return the blocks of all shards.
 
-    Data in memory cannot be recognized in a later run, so its counts are not saved.
+    A shard with no identity cannot be recognized in a later run, so its counts are not saved.
     """
     with work_dir_errors(work_dir):
         check_work_dir(work_dir, dataset.executor)
     stored: list[Shard] = []
 
-    def in_memory() -> Iterator[Shard]:
+    def without_identity() -> Iterator[Shard]:
         for shard in dataset.shards:
-            if shard.held is None:
+            if shard.identity:
                 stored.append(shard)
             else:
                 yield shard
 
-    if dataset.size is None:
+    if dataset.size is None or not all(file.version for file in dataset.corpus.files):
         task = partial(count_shards, partitions)
-        scan = dataset.scan_items(in_memory(), None, task, "Counting")
+        scan = dataset.scan_items(without_identity(), None, task, "Counting")
     else:
         scan = Scan([ReadReport() for _ in dataset.corpus.sources])
         stored += dataset.shards

@@ -44,7 +44,8 @@ def _first_problem(files: list[storage.File]) -> str | None:
             found = storage.stat(file.path)
         except OSError as error:
             return f"cannot read {file.path}: {error.strerror}"
-        if found is None and file.version:  # A broken link has no version. Reading it fails.
+        # A broken link has no version. Reading it fails.
+        if found is None and (file.version or storage.is_remote(file.path)):
             return f"cannot see {file.path}"
         if found not in (None, file):
             return f"has another file at {file.path}, or the file is changing"

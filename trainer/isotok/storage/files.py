@@ -16,7 +16,10 @@ class File:
     path: str
     size: int
     version: str
-    """An ETag, a generation or a time, which changes when the file is rewritten."""
+    """An ETag, a generation or a time, which changes when the file is rewritten.
+
+    It is empty if the store gives none. Nothing is then reused from an earlier run on the file.
+    """
     is_folder: bool = False
 
 

@@ -82,7 +82,7 @@ class Fsspec(Store):
         if entry["size"] is None:
             raise InputError(f"The server does not give the size of {url}. Download it first.")
         given = {name.lower(): value for name, value in entry.items()}
-        version = next((given[name] for name in _VERSIONS if given.get(name)), entry["size"])
+        version = next((given[name] for name in _VERSIONS if given.get(name)), "")
         return File(url, entry["size"], str(version))
 
 

@@ -50,5 +50,6 @@ class Web(Fsspec):
             raise InputError(
                 f"{url} is a web page, such as an index or a login. Give the URL of each file."
             )
-        version = f"{entry.get('Last-Modified', '')}|{entry.get('ETag', '')}"
+        stamps = entry.get("Last-Modified", ""), entry.get("ETag", "")
+        version = "|".join(stamps) if any(stamps) else ""
         return replace(super()._describe(url, entry), version=version)
