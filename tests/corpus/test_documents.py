@@ -237,16 +237,19 @@ def test_the_memory_budget_limits_a_record_a_word_and_a_window(tmp_path):
     assert count(source).words == {"word": 500_000}
 
 
-def test_fewer_workers_run_if_their_zstd_windows_would_not_fit(tmp_path):
-    def workers(window_log, size):
+def test_fewer_workers_run_if_their_zstd_windows_would_not_fit(tmp_path, monkeypatch):
+    def workers(window_log, size, **run):
         header = b"\x28\xb5\x2f\xfd\0" + bytes([window_log - 10 << 3])
         for number in range(8):
             os.truncate(save(tmp_path, f"{number}.jsonl.zst", header), size)
         listed = plan([Source(path=str(tmp_path))])
-        return fitted_run(Run(workers=8, memory="6GiB"), listed).workers
+        return fitted_run(Run(workers=8, memory="6GiB", **run), listed).workers
 
     assert [workers(window_log, 2**28) for window_log in (31, 30, 27)] == [2, 4, 8]
     assert workers(31, 2**20) == 8
+    assert workers(31, 2**28, address="127.0.0.1:1") == 8
+    monkeypatch.setenv("RAY_ADDRESS", "127.0.0.1:1")
+    assert workers(31, 2**28, executor="local") == 2
 
 
 @pytest.mark.parametrize("empty", ["{}", "null"])

@@ -3,7 +3,6 @@
 Each step goes by a hash of the document's content, and ends up as a filter on its shard.
 """
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -22,6 +21,7 @@ from isotok.dataset.excerpts import Excerpt, HeldOut, ShardStream, SourceSamples
 from isotok.dataset.scanning import Dataset
 from isotok.dataset.shared_paths import check_corpus
 from isotok.engine import Executor, open_executor
+from isotok.engine.opening import uses_cluster
 from isotok.progress import Progress
 from isotok.text import ReadingPipeline
 
@@ -46,7 +46,7 @@ def fitted_run(run: Run, corpus: Corpus) -> Run:
     """The run, with fewer workers if their zstd windows would not fit in memory together."""
     files = [file for file in corpus.files if file.path.lower().endswith((".zst", ".zstd"))]
     # On a cluster `workers` counts the tasks of all nodes, so it cannot limit those of one node.
-    if len(files) < 2 or run.address or "RAY_ADDRESS" in os.environ:
+    if len(files) < 2 or uses_cluster(run):
         return run
     with storage.open_input(largest := max(files, key=lambda file: file.size)) as stream:
         window = min(zstd_window(stream.read(_FRAME_HEADER)), _USUAL_EXPANSION * largest.size)

@@ -21,7 +21,7 @@ def open_executor(run: Run, progress: Progress) -> Iterator[Executor]:
     workers = machine.tasks_that_fit(run.workers or machine.cores(), run.memory)
     spill_folder = run.work_dir if run.work_dir and "://" not in run.work_dir else None
     joined, address, on_ray = _has_joined(), _address(run), uses_ray(run)
-    on_cluster = joined or address is not None
+    on_cluster = uses_cluster(run)
 
     if on_ray:
         require_ray("Set `run.executor: local` to run on threads")
@@ -56,8 +56,12 @@ def open_executor(run: Run, progress: Progress) -> Iterator[Executor]:
 
 
 def uses_ray(run: Run) -> bool:
-    on_cluster = _has_joined() or _address(run) is not None
-    return run.executor == "ray" or (run.executor == "auto" and on_cluster)
+    return run.executor == "ray" or uses_cluster(run)
+
+
+def uses_cluster(run: Run) -> bool:
+    """Whether the tasks go to a Ray that is already running, and so perhaps to other machines."""
+    return run.executor != "local" and (_has_joined() or _address(run) is not None)
 
 
 def _has_joined() -> bool:
