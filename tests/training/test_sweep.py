@@ -143,6 +143,22 @@ def test_mistakes_stop_it_before_any_work(arguments, said):
     assert not files_in("out")
 
 
+@pytest.mark.parametrize(
+    "vary",
+    [
+        "compat=[null, huggingface]",
+        "corpus.0.newlines=[keep, lf]",
+        "corpus.0.encoding=[utf-8, latin-1]",
+        "corpus=[prose, {path: prose/a.txt, unit: line}]",
+    ],
+)
+def test_no_candidate_trains_on_held_out_text(vary):
+    Path("prose").mkdir()
+    Path("prose/a.txt").write_text("One line.\r\nAnother.\r\n")
+    refused = call(*COMMAND, "--corpus=prose", "--preset=gpt2", "--vary", vary, expect=2)
+    assert "would train on held-out text" in refused.err
+
+
 def test_a_page_of_the_user_is_kept():
     Path("out").mkdir()
     Path("out/report.html").write_text("<!DOCTYPE html>Mine")

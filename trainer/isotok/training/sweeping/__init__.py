@@ -10,7 +10,6 @@ from isotok import storage
 from isotok.config import Config, ConfigLike, resolve
 from isotok.config.in_memory import as_sources
 from isotok.config.loading import Draft
-from isotok.config.places import key_path
 from isotok.dataset import DataConfig
 from isotok.errors import ConfigError
 from isotok.evaluate import Report, page
@@ -22,8 +21,6 @@ from isotok.training.sweeping.loop import train_candidates
 from isotok.training.where_it_runs import where_trained_runs
 
 PAGE = "report.html"
-_CUT_DOCUMENTS = {"unit", "field", "format", "separator", "join"}
-"""The keys of a source that change what a document is, and so which text `holdout` sets aside."""
 
 
 def sweep(
@@ -96,8 +93,11 @@ class Sweep:
         candidates = list_candidates(base, vary)
         for config in (base, *(candidate.config for candidate in candidates)):
             _require_rereadable(config)
-        if text is None:
-            _require_held_out_text(base, vary)
+        if text is None and not base.holdout:
+            raise ConfigError(
+                "A sweep compares its candidates on text that they were not trained on. Add "
+                "`holdout: 0.01` to the config, or give --data PATH."
+            )
         text = replace(text or DataConfig.of(base), run=base.run).writing(base.output)
         names = [name for candidate in candidates for name in _names_of_sizes(candidate)]
         return cls(candidates, text, base.output, one_of(names, baseline or names[0]), quote)
@@ -109,8 +109,9 @@ def run_sweep(work: Sweep, progress: Progress, given: Sequence[dict[str, Any]] =
     `given` has each candidate's config for run.json, where a job's own names copies of files.
     """
     page.check_destination(path := storage.join(work.output, PAGE))
-    work.text.plan(Progress())  # A mistyped path must not wait until all the training is done.
-    trained = train_candidates(work.candidates, work.output, progress, given)
+    text = work.text.plan(Progress())  # A mistyped path must not wait until the training is done.
+    held_out_from = text if work.text.holdout else None
+    trained = train_candidates(work.candidates, held_out_from, work.output, progress, given)
     tokenizers, options, verdicts = {}, {}, []
     for candidate, sizes in zip(work.candidates, trained, strict=True):
         for name, tokenizer in zip(_names_of_sizes(candidate), sizes, strict=True):
@@ -138,17 +139,3 @@ def _require_rereadable(config: Config) -> None:
     for source in (*config.corpus, *((config.parity and config.parity.text) or ())):
         if source.path is None and not isinstance(source.data, Sized):
             raise ConfigError("A sweep reads its text more than once. Pass a list, or files.")
-
-
-def _require_held_out_text(base: Config, vary: Mapping[str, Any]) -> None:
-    if not base.holdout:
-        raise ConfigError(
-            "A sweep compares its candidates on text that they were not trained on. Add "
-            "`holdout: 0.01` to the config, or give --data PATH."
-        )
-    for key in vary:
-        if key_path(key)[0] == "corpus" and key_path(key)[-1] in _CUT_DOCUMENTS:
-            raise ConfigError(
-                f"--vary {key} changes the documents, so `holdout` would set different text aside "
-                "for each candidate. Give --data PATH, with text that is not in the corpus."
-            )

@@ -7,9 +7,10 @@ from isotok import __version__, storage, word_table
 from isotok.config import Config, Recipe
 from isotok.config.schema import is_template
 from isotok.corpus import Corpus
-from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, listed_files, sha256
+from isotok.output_folder.manifest import RUN_RECORD, sha256
 from isotok.progress import Progress
 from isotok.tokenizer import TokenizerLike, as_tokenizer
+from isotok.tokenizer.folders import read_listed
 from isotok.training.writing import Folders
 
 KEY = "inputs_sha256"
@@ -47,22 +48,14 @@ def read_finished(recipe: Recipe, inputs: str | None) -> Folders | None:
     folders, output = {}, str(recipe.config.output)
     for size in recipe.sizes:
         folder = storage.join(output, str(size)) if len(recipe.sizes) > 1 else output
-        record, manifest = _read(folder, RUN_RECORD), _read(folder, MANIFEST)
-        if inputs is None or _inputs_in(record) != inputs or not (listed := listed_files(manifest)):
+        files, faults = read_listed(folder)
+        if inputs is None or faults or not files or _inputs_in(folder) != inputs:
             return None
-        files = {name: _read(folder, name) for name in listed}
-        if listed != {name: sha256(content) for name, content in files.items()}:
-            return None
-        folders[size] = files | {MANIFEST: manifest}
+        folders[size] = files
     return folders
 
 
-def _read(folder: str, name: str) -> bytes:
-    found = storage.stat(storage.join(folder, name))
-    return storage.read_bytes(found.path) if found and not found.is_folder else b""
-
-
-def _inputs_in(record: bytes) -> object:
-    with suppress(ValueError, TypeError, KeyError, RecursionError):
-        return json.loads(record)[KEY]
+def _inputs_in(folder: str) -> object:
+    with suppress(OSError, ValueError, TypeError, KeyError, RecursionError):
+        return json.loads(storage.read_bytes(storage.join(folder, RUN_RECORD)))[KEY]
     return None

@@ -19,6 +19,7 @@ from isotok.training.run_record import RunRecord, open_record
 from isotok.training.selecting import data_config, select
 from isotok.training.sweeping import finished
 from isotok.training.sweeping.candidates import Candidate
+from isotok.training.sweeping.held_out import require_same_documents
 from isotok.training.writing import Folders, write
 
 _NO_WEIGHT = {"weight": 1, "share": None, "balance": None}
@@ -47,15 +48,21 @@ class _Run:
 
 def train_candidates(
     candidates: Sequence[Candidate],
+    held_out_from: Corpus | None,
     output: str,
     progress: Progress,
     given: Sequence[dict[str, Any]],
 ) -> list[list[Tokenizer]]:
-    """Train the candidates that are not finished, and return each one's tokenizers by size."""
+    """Train the candidates that are not finished, and return each one's tokenizers by size.
+
+    `held_out_from` is the corpus whose held-out text the candidates will be evaluated on, if any.
+    """
     runs = []
     for number, (name, _, config) in enumerate(candidates):
         title = f"Candidate {number + 1} of {len(candidates)}: {name}"
         runs.append(_check(title, resolve(config), output, given[number] if given else None))
+        if held_out_from:
+            require_same_documents(name, runs[-1].corpus, held_out_from)
         if runs[-1].folders:
             progress.note(f"{title} is already finished.")
     while left := [run for run in runs if not run.folders]:
