@@ -121,10 +121,12 @@ def test_only_a_hash_of_the_list_is_written_and_reproduce_asks_for_the_list():
 
 
 @pytest.mark.parametrize("key", ["like", "chat_template"])
-def test_a_run_does_not_replace_what_it_starts_from(key):
-    train(chat_template="{{ messages }}", output="out")
+@pytest.mark.parametrize(("sizes", "folder"), [([300], "out"), ([300, 310], "out/300")])
+def test_a_run_does_not_replace_what_it_starts_from(key, sizes, folder):
+    train(chat_template="{{ messages }}", vocab_size=sizes, output="out")
+    start = {key: folder if key == "like" else f"{folder}/chat_template.jinja"}
     with pytest.raises(isotok.ConfigError, match="one of this run's inputs"):
-        train(**{key: "out" if key == "like" else "out/chat_template.jinja"}, output="out")
+        train(**start, vocab_size=sizes, output="out")
 
 
 @pytest.mark.parametrize(

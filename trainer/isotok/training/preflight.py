@@ -1,11 +1,9 @@
 """What a run can check before it counts anything."""
 
 from isotok import storage
-from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS
 from isotok.config import Recipe
 from isotok.errors import ConfigError, InputError
 from isotok.formats import exports
-from isotok.models.options import Vocabulary
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD
 from isotok.output_folder.ownership import require_spared
 from isotok.output_folder.publishing import check_output, check_spares_base, size_folders
@@ -13,10 +11,10 @@ from isotok.progress import Progress, warn
 from isotok.tokenizer_file import TokenizerFile, load_check
 from isotok.tokenizer_file.chat_templates import check_chat_templates, spelled_tokens
 from isotok.tokenizer_file.names import CHAT_TEMPLATE, TOKENIZER
-from isotok.training.building import assemble
 from isotok.training.holdout_file import check_holdout_file
-from isotok.training.numbering import NEW_IDS, Numbering
+from isotok.training.numbering import NEW_IDS
 from isotok.training.round_trip import check_round_trip
+from isotok.training.untrained import untrained
 
 
 def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
@@ -27,8 +25,10 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
     # `submit` passes no `output` for a bucket, but that job must not overwrite its base either.
     if place := output or recipe.config.output:
         config = recipe.config
-        check_spares_base(config.extend.base if config.extend else config.like, place)
-        require_spared([config.chat_template or ""], [storage.join(place, CHAT_TEMPLATE)])
+        by_size = [storage.join(place, str(size)) for size in recipe.sizes if recipe.sizes[1:]]
+        for folder in (place, *by_size):
+            check_spares_base(config.extend.base if config.extend else config.like, folder)
+            require_spared([config.chat_template or ""], [storage.join(folder, CHAT_TEMPLATE)])
     stand_in = untrained(recipe)
     check_chat_template(recipe, stand_in)
     files = stand_in.to_files()
@@ -54,11 +54,6 @@ def preflight(recipe: Recipe, output: str | None, progress: Progress) -> None:
     check_round_trip(recipe)
 
 
-def untrained(recipe: Recipe) -> TokenizerFile:
-    """The recipe's tokenizer with nothing learned."""
-    return assemble(recipe, _smallest(recipe))
-
-
 def check_chat_template(recipe: Recipe, stand_in: TokenizerFile) -> None:
     """Try a template that the config sets. An inherited one must keep the tokens that it spells."""
     config, without = recipe.config, "`chat_template: null` trains without a template."
@@ -76,14 +71,3 @@ def check_chat_template(recipe: Recipe, stand_in: TokenizerFile) -> None:
                 f"The chat template of {recipe.original.origin} spells {min(lost)!r}, which this "
                 f"list leaves out. Add it, or set another template. {without}",
             )
-
-
-def _smallest(recipe: Recipe) -> Numbering:
-    """A vocabulary with nothing learned, which is enough to load and export the pipeline."""
-    if recipe.base:
-        unchanged = Vocabulary([], recipe.base.model.get("merges"))
-        return Numbering(recipe.given_tokens, unchanged, recipe.base)
-    taken = {token.content for token in recipe.tokens}
-    byte_tokens = FALLBACK_TOKENS if recipe.byte_fallback else ALPHABET
-    tokens = [token for token in byte_tokens if token not in taken]
-    return Numbering(recipe.given_tokens, Vocabulary(tokens, [], [0.0] * len(tokens)))

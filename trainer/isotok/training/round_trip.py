@@ -12,13 +12,11 @@ from typing import Any, NamedTuple
 from isotok.common.byte_level import FALLBACK_TOKENS, spell
 from isotok.config import Recipe, resolve
 from isotok.errors import ConfigError, shown
-from isotok.models.options import Vocabulary
 from isotok.progress import warn
 from isotok.text import AddedToken, Pipeline
 from isotok.text.decoders.default import drops_separators, space_mark
 from isotok.text.specs import Spec, complete, flatten
-from isotok.training.building import assemble
-from isotok.training.numbering import Numbering
+from isotok.training.untrained import untrained
 
 _WORDS = "one two"
 _TEXTS = (
@@ -117,13 +115,13 @@ def _first_loss(recipe: Recipe) -> Loss | None:
         if not token.special
     ]
     texts = [] if recipe.base else [*_TEXTS, *(text for pair in in_context for text in pair)]
-    numbering = Numbering(recipe.given_tokens, _alphabet(recipe, texts), recipe.base)
-    tokenizer = Tokenizer.from_files(assemble(recipe, numbering).to_files())
+    trial = untrained(recipe, _alphabet(recipe, texts))
+    tokenizer = Tokenizer.from_files(trial.to_files())
     normalizer = Pipeline(
         [s for s in flatten(recipe.normalizer) if not _only_marks(s, recipe)], None
     )
 
-    ids = [[numbering.ids[token.content]] for token in given]
+    ids = [[trial.ids[token.content]] for token in given]
     decoded = tokenizer.decode_batch(ids, keep_special_tokens=True)
     for token, found in zip(given, decoded, strict=True):
         if found.strip() not in (
@@ -159,10 +157,8 @@ def _only_marks(step: Spec, recipe: Recipe) -> bool:
     return step["type"] == "ByteLevel" or (mark is not None and written == mark)
 
 
-def _alphabet(recipe: Recipe, texts: list[str]) -> Vocabulary:
+def _alphabet(recipe: Recipe, texts: list[str]) -> list[str]:
     """The fewest tokens that encode the texts. With byte fallback, some characters need that."""
-    if recipe.base:
-        return Vocabulary([], recipe.base.model.get("merges"))
     pipeline = Pipeline(recipe.normalizer, recipe.pre_tokenizer, recipe.tokens)
     raw = {word for text in texts for word in pipeline.native_words(text)}
     words = set(map(spell if recipe.byte_level else bytes.decode, raw))
@@ -172,8 +168,7 @@ def _alphabet(recipe: Recipe, texts: list[str]) -> Vocabulary:
     }
     if recipe.byte_fallback:
         tokens = tokens - {"😀"} | set(FALLBACK_TOKENS)
-    ordered = sorted(tokens - {token.content for token in recipe.tokens})
-    return Vocabulary(ordered, [], [-1.0] * len(ordered))
+    return sorted(tokens)
 
 
 def _remedy(recipe: Recipe) -> str:

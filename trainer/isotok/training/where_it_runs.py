@@ -22,7 +22,8 @@ from isotok.formats.split_meaning import known_split
 from isotok.text.split_options import SplitOptions
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer_file import TokenizerFile
-from isotok.training.preflight import check_chat_template, untrained
+from isotok.training.preflight import check_chat_template
+from isotok.training.untrained import untrained
 
 _SPLITS: dict[str, tuple[Any, SplitOptions]] = {
     "multilingual": ("multilingual", SplitOptions()),
