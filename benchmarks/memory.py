@@ -18,8 +18,9 @@ import re
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from itertools import cycle, islice, repeat
+from itertools import cycle, islice, product, repeat
 from pathlib import Path
+from string import ascii_lowercase
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -171,7 +172,7 @@ def vocabulary(data: Path, scratch: Path) -> Iterator[Row]:
 
 def shards(data: Path, scratch: Path) -> Iterator[Row]:
     command = training(scratch, corpus=start_of(data / "web.txt", 20_000_000, scratch))
-    for count, memory in ((256, "500MB"), (256, "1GB"), (64, "500MB")):
+    for count, memory in ((256, "500MB"), (256, "1100MB"), (64, "500MB")):
         name = f"20 MB of `web`, `run.learn_shards: {count}`"
         yield from within(name, memory, [*command, f"--set=run.learn_shards={count}"])
 
@@ -189,7 +190,8 @@ def tokenize(data: Path, scratch: Path) -> Iterator[Row]:
 
 def extremes(data: Path, scratch: Path) -> Iterator[Row]:
     text = start_of(data / "code.txt", 4_900_000, scratch)
-    patterns = [{"pattern": rf"secret{n}\w+"} for n in range(300)]
+    stems = islice(map("".join, product(ascii_lowercase, repeat=2)), 300)
+    patterns = [{"pattern": rf"secret{stem}\w+"} for stem in stems]
     name = "300 forbidden patterns"
     yield from train(name, scratch, "400MB", corpus=text, forbidden_tokens=patterns)
     lines = next(texts(data / "code.txt", 4_900_000, 1))
