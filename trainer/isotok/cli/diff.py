@@ -21,7 +21,10 @@ def diff(
     overrides: data_options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Say how and why two tokenizers differ. Exits with 0 if they are equal, and 1 if not."""
+    """Say how and why two tokenizers differ.
+
+    The exit code is 0 if they are equal, and 1 if they differ.
+    """
     from isotok.inspection.diff.documents import compare_on
     from isotok.inspection.diff.report import Diff
     from isotok.inspection.records import Provenance

@@ -79,7 +79,7 @@ def too_large(
     remedy = f"{'Remove compat and set' if config.compat else 'Set'} max_distinct_words: {most}"
     if math.isinf(needed(size)):
         return (
-            f"The {size.words:,} distinct words take more than the 4 GiB that this model takes. "
+            f"The {size.words:,} distinct words exceed the 4 GiB that this model takes. "
             f"{remedy if most else 'Set `sample` or `max_bytes`'}."
         )
     # A sample with fewer bytes than there are tokens could not fill the vocabulary.
