@@ -1,5 +1,6 @@
 """Run a command, and turn however it ends into a message and an exit code."""
 
+import atexit
 import gc
 import io
 import os
@@ -8,7 +9,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Sequence
-from contextlib import ExitStack, redirect_stderr
+from contextlib import ExitStack, redirect_stderr, suppress
 from typing import Any, TextIO, cast
 
 from isotok.common.stopping import calls_end_within
@@ -41,15 +42,24 @@ def program() -> int:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Imports and vocabularies make many lasting objects and few cycles, so collect rarely.
     gc.set_threshold(500_000)
+    code: int | None = None
+
+    @atexit.register  # It is registered before the handlers of Ray and others, so it runs last.
+    def exit_at_once() -> None:
+        """Skip the freeing of every module and object, which is a twentieth of a small run."""
+        if code is not None:
+            for stream in (sys.stdout, sys.stderr):
+                with suppress(OSError, AttributeError):  # A stream may be full, closed or None.
+                    stream.flush()
+            os._exit(code)
+
     try:
         code = main()
     finally:
         sys.stderr = _Redacting(sys.stderr)  # For the traceback that ISOTOK_TRACEBACK asks for.
     if not calls_end_within(0):
         # At a normal exit, Arrow would wait for its requests to a store that hangs.
-        sys.stdout.flush()
-        os._exit(code)
-    gc.freeze()  # This skips the last collection, at exit.
+        exit_at_once()
     return code
 
 
