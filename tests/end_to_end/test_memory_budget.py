@@ -57,5 +57,5 @@ def test_too_many_table_shards_are_named_as_the_cause(folder, tmp_path):
 
 def test_a_vocabulary_over_the_budget_is_not_advised_a_sample(folder, tmp_path):
     options = "train", "--corpus", folder / "a.jsonl", "--set=run.memory=2MB", "-o", tmp_path
-    assert "Lower vocab_size" in " ".join(call(*options, "--vocab-size=900", expect=2).err.split())
+    assert "Lower vocab_size" in " ".join(call(*options, "--vocab-size=1500", expect=2).err.split())
     call(*options, "--vocab-size=300")

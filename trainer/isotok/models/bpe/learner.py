@@ -75,7 +75,8 @@ def memory_needed(options: Options, words: int, word_bytes: int) -> int:
         with_low_floor = min(symbols, 400 * max(size - options.superwords.after, 0))
         needed = max(3 * symbols + 20 * words, 64 * with_low_floor)
     tokens = min(size, given + symbols)
-    needed += 1550 * tokens + (700 * given if options.extension else 0)
+    per_token = 1550 if options.parity or options.huggingface else 750
+    needed += per_token * tokens + (700 * given if options.extension else 0)
     needed += min(170 * tokens * max(options.threads - 2, 0), 3 * symbols)  # More threads' tables.
     # Each group has a table and a merger of its own.
     return 4 * needed if options.parity else needed
