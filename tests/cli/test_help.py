@@ -63,6 +63,11 @@ def test_the_help_explains_each_parameter_and_shows_no_python_type(name):
     assert all(parameter.help for parameter in COMMANDS[name].params)
 
 
+@pytest.mark.parametrize("group", [[], ["jobs"]])
+def test_no_summary_is_cut_short(group):
+    assert "..." not in call(*group, "--help").out.partition("Commands:")[2]
+
+
 def test_the_help_lists_the_presets():
     (flag,) = (each for each in COMMANDS["train"].params if each.name == "preset")
     listed = flag.help.partition(": ")[2].replace(" (the default)", "").rstrip(".")

@@ -42,7 +42,7 @@ _COMMANDS = {
 }
 _SUBMITTED = {
     SUBMIT_TOKENIZE: "Tokenize a corpus on a Ray cluster.",
-    SUBMIT_SWEEP: "Run a sweep on a Ray cluster, into a bucket or a shared folder.",
+    SUBMIT_SWEEP: "Run a sweep on a Ray cluster. Write to a bucket or a shared folder.",
 }
 """The help of the commands that run another command as a job."""
 

@@ -27,7 +27,9 @@ def edit(
     ] = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Rename reserved tokens, or change roles, the chat template or settings. No id moves."""
+    """Rename tokens, or change roles and settings.
+
+    The chat template can change too. No id moves, so a model's weights still fit."""
     from isotok.config.loading import Draft
     from isotok.editing import run_editing
     from isotok.editing.request import parse_renames

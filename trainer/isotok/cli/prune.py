@@ -22,7 +22,7 @@ def prune(
     overrides: data_options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Shrink a tokenizer to the tokens that your text needs most."""
+    """Keep only the tokens that your text needs most."""
     from isotok.pruning import run_pruning
 
     config = data_options.data_config(config_file, data, overrides)

@@ -28,7 +28,9 @@ def show(
     ] = None,
     tokenizer: SetTokenizer = None,
 ) -> None:
-    """Print the documents in token shards as text, with their special tokens."""
+    """Print the documents in token shards as text.
+
+    Special tokens are printed too."""
     from isotok.token_shards.stored import ShardSet
 
     shards = ShardSet.open(folder)

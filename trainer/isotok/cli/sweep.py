@@ -45,7 +45,7 @@ def sweep(
     no_wait: options.NoWait = False,
     quiet: options.Quiet = False,
 ) -> None:
-    """Train every combination of some options, and compare the results.
+    """Train and compare every combination of some options.
 
     The output gets a folder for each candidate, and report.html. Run the command again after a
     failure, and it trains only the candidates that are missing.

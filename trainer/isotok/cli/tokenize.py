@@ -72,7 +72,9 @@ def tokenize(
     overrides: data_options.Overrides = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Encode a corpus into shards for pretraining, or add new sources to such a set."""
+    """Encode a corpus into token shards for pretraining.
+
+    If OUT already holds a set of shards, only the new sources are encoded."""
     from isotok.token_shards import ShardOptions, Tokenizing, output_path, run_tokenizing
     from isotok.tokenizer import Tokenizer
 

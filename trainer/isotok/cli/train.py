@@ -19,7 +19,7 @@ def train(
     preset: options.PresetName = None,
     quiet: options.Quiet = False,
 ) -> None:
-    """Train a tokenizer, from a config file or from flags alone."""
+    """Train a tokenizer from a config file or flags."""
     from isotok.training import run_training
 
     draft = options.draft_config(
