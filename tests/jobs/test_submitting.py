@@ -15,7 +15,7 @@ from ruamel.yaml import YAML
 
 import isotok
 from isotok.config import load
-from isotok.jobs import client, driver, job_entry, markers, results, upload
+from isotok.jobs import driver, job_entry, markers, results, upload
 from isotok.jobs.jobs_api import JobServer, JobStatus
 from isotok.progress import Progress
 from tests.cluster.nodes import NOWHERE
@@ -132,7 +132,7 @@ def failed_job(tmp_path, monkeypatch):
         logs=lambda id: "error: A line of the corpus that was quoted in the log.",
         download=lambda *name: path(*name).read_bytes() if path(*name).exists() else None,
     )
-    monkeypatch.setattr(client, "JobServer", lambda address: server)
+    monkeypatch.setattr("isotok.jobs.job.JobServer", lambda address: server)
     monkeypatch.setattr(driver, "attached_ray", lambda *arguments: nullcontext())
     monkeypatch.setattr(job_entry, "download_path", path)
     return isotok.Job("name")

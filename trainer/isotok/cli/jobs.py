@@ -121,7 +121,7 @@ def run(folder: Path) -> None:
 
 def follow_submitted(job: Job, progress: Progress) -> None:
     """Show a new job's log until the job ends, and raise its error if it fails."""
-    from isotok.jobs.client import relay
+    from isotok.jobs.job import relay
 
     progress.note(f"Submitted {job.id}")
     _follow(job, partial(relay, progress))
