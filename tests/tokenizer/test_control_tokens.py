@@ -43,6 +43,13 @@ def test_no_model_finds_a_special_token_in_its_own_vocabulary(model, pieces, tmp
     assert tokenizer.encode("<s>").ids == (5,)
 
 
+@pytest.mark.parametrize("tag", ["{{ '<|' + m.role + '|>' }}", "<|{{ m.role }}|>"])
+def test_a_tag_that_the_template_builds_from_parts_is_text(tag):
+    template = "{% for m in messages %}" + tag + "{{ m.content }}{% endfor %}"
+    tokenizer = train("gpt2", added_tokens=["<|system|>"], chat_template=template)
+    assert tokenizer.vocab["<|system|>"] not in tokenizer.encode("a <|system|>", **PLAIN).ids
+
+
 def test_the_tags_of_a_chat_are_text_and_other_added_tokens_stay_whole():
     tags, others = ["<think>", "<tool_call>", "[TURN]"], ["<table>", "messages", "%}", "\n\n"]
     template = "{% for m in messages %}[TURN]{{ m.content }}\n\n{% endfor %}"

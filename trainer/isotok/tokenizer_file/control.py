@@ -12,13 +12,17 @@ from isotok.tokenizer_file.parsing import Json
 _CHAT_TAG = re.compile(r"</?(think|tool_call|tool_response)>")
 # A template also spells line breaks, plain words and Jinja's brackets, which may be added tokens.
 _MARKUP = re.compile(r"(?=.*\w)(?=.*[^\w\s])", re.S)
+# A template may build its tags from parts, as in '<|' + role + '|>' or <|{{ role }}|>.
+_BUILDS_TAGS = re.compile(r"""<\|(['"]\s*[+~]|\{\{)""")
+_BUILT_TAG = re.compile(r"<\|\w+\|>")
 
 
 def chat_tokens(added: Iterable[str], templates: list[str]) -> list[str]:
     """The added tokens that mark the parts of a chat."""
     source = "\n".join(templates)
     tags = (token for token in added if source and _MARKUP.match(token))
-    return [token for token in tags if token in source or _CHAT_TAG.fullmatch(token)]
+    kinds = [_CHAT_TAG, _BUILT_TAG] if _BUILDS_TAGS.search(source) else [_CHAT_TAG]
+    return [tag for tag in tags if tag in source or any(kind.fullmatch(tag) for kind in kinds)]
 
 
 def encoder_without(

@@ -44,7 +44,7 @@ def verify(
     samples = read_samples(data, max_bytes, tokenizer) if data else built_in_samples(tokenizer)
     if manifest.status != "failed":
         yield manifest
-    if tokenizer.chat_template or tokenizer.parsed.more_templates:
+    if tokenizer.parsed.chat_templates:
         yield _check_chat_templates(tokenizer)
     with tempfile.TemporaryDirectory() as scratch:
         subject = Subject(tokenizer, path, Path(scratch))
