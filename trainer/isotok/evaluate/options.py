@@ -2,10 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
-from isotok.output_folder.manifest import MANIFEST
+from isotok.output_folder.manifest import MANIFEST, parsed
 from isotok.text.specs import Spec, flatten, split_name
 from isotok.tokenizer import Tokenizer
 
@@ -19,7 +18,7 @@ _LEFT_OUT = {
 
 def differing_options(tokenizers: Sequence[Tokenizer]) -> list[dict[str, str]]:
     """Each tokenizer's value of every option on which they do not all agree."""
-    manifests = list(map(_manifest, tokenizers))
+    manifests = [parsed(tokenizer.files.get(MANIFEST, b"")) for tokenizer in tokenizers]
     found = list(map(_options, tokenizers, manifests))
     # Where the words are cut alike, different word counts mean another corpus or other weights.
     # Each version of the manifest has a hash of its own.
@@ -37,13 +36,6 @@ def differing_options(tokenizers: Sequence[Tokenizer]) -> list[dict[str, str]]:
     keys = dict.fromkeys(key for options in found for key in options)
     differing = [key for key in keys if len({options.get(key, UNSET) for options in found}) > 1]
     return [{key: options.get(key, UNSET) for key in differing} for options in found]
-
-
-def _manifest(tokenizer: Tokenizer) -> dict[str, Any]:
-    with suppress(KeyError, ValueError, TypeError, RecursionError):
-        if isinstance((manifest := json.loads(tokenizer.files[MANIFEST]))["options"], dict):
-            return dict(manifest)
-    return {"options": {}}
 
 
 def _options(tokenizer: Tokenizer, manifest: dict[str, Any]) -> dict[str, str]:

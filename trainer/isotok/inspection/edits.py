@@ -1,8 +1,6 @@
 """Repeats the edit that made a folder, for `isotok reproduce`."""
 
-import json
 from collections.abc import Iterable
-from typing import Any
 
 from pydantic import ValidationError
 
@@ -13,14 +11,12 @@ from isotok.editing import publish_edit
 from isotok.editing.output_files import edited_files
 from isotok.editing.request import Edit
 from isotok.errors import ConfigError, InputError
-from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, options_in
+from isotok.inspection.records import base_of_edit
+from isotok.output_folder.manifest import MANIFEST, parsed
 from isotok.output_folder.ownership import require_spared
 from isotok.output_folder.publishing import manifest_in
-from isotok.storage.small_files import read_bytes
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer_file import is_hub_name
-
-_MAX_RECORD_BYTES = 1 << 20
 
 
 class _Places(Section):
@@ -32,7 +28,7 @@ class _Places(Section):
 
 def repeat_edit(folder: str, overrides: Iterable[str]) -> dict[str, bytes] | None:
     """The files that the folder's edit gives now, or None if `edit` did not make the folder."""
-    options = options_in(manifest_in(folder) or b"")
+    options = parsed(manifest_in(folder) or b"")["options"]
     if "edit" not in options:
         return None
     try:
@@ -45,7 +41,7 @@ def repeat_edit(folder: str, overrides: Iterable[str]) -> dict[str, bytes] | Non
     for override in overrides:
         draft.override(override)
     places = draft.validated(_Places)
-    base = places.base or _recorded_base(folder)
+    base = places.base or base_of_edit(folder)
     if not (base and (storage.stat(base) or is_hub_name(base))):
         fault = f"{base} does not exist" if base else "Its place was not recorded"
         raise ConfigError(
@@ -56,14 +52,3 @@ def repeat_edit(folder: str, overrides: Iterable[str]) -> dict[str, bytes] | Non
         require_spared([folder], [places.output])
         publish_edit(files, base, places.output, [])
     return files
-
-
-def _recorded_base(folder: str) -> str | None:
-    try:
-        record: Any = json.loads(read_bytes(storage.join(folder, RUN_RECORD), _MAX_RECORD_BYTES))
-    except (InputError, ValueError, RecursionError):
-        return None
-    match record:
-        case {"edit": {"base": str(base)}}:
-            return base
-    return None

@@ -19,7 +19,7 @@ from isotok.output_folder.manifest import (
     MANIFEST,
     RUN_FORMAT,
     RUN_RECORD,
-    listed_files,
+    parsed,
     with_forbidden_hashed,
 )
 from isotok.progress import warn
@@ -112,18 +112,27 @@ def find_record(folder: str) -> RecordedRun | None:
     """
     if storage.stat(path := storage.join(folder, RUN_RECORD)):
         content = small_files.read_bytes(path, _MAX_BYTES)
-        return None if _is_of_an_edit(content) else RecordedRun.parse(content, path)
+        return RecordedRun.parse(content, path) if _edit_in(content) is None else None
     parent, size = os.path.split(folder.rstrip("/") if "://" in folder else os.path.abspath(folder))
     above = find_record(parent) if size.isdecimal() and storage.stat(folder) else None
     return above if above and len(above.sizes) > 1 and size in above.sizes else None
 
 
-def _is_of_an_edit(record: bytes) -> bool:
+def base_of_edit(folder: str) -> str | None:
+    """The place of the tokenizer that `edit` made a folder from, if its run.json has that."""
+    with suppress(InputError):
+        match _edit_in(small_files.read_bytes(storage.join(folder, RUN_RECORD), _MAX_BYTES)):
+            case {"base": str(base)}:
+                return base
+    return None
+
+
+def _edit_in(record: bytes) -> dict[str, Any] | None:
     with suppress(ValueError, RecursionError):
         match json.loads(record):
-            case {"format": str(kind), "edit": dict()}:
-                return kind == RUN_FORMAT
-    return False
+            case {"format": str(kind), "edit": dict(edit)} if kind == RUN_FORMAT:
+                return edit
+    return None
 
 
 @dataclass(frozen=True)
@@ -153,6 +162,7 @@ class Provenance:
 
 
 def _manifest_in(files: Mapping[str, bytes]) -> dict[str, Any]:
-    manifest = json.loads(files[MANIFEST]) if listed_files(files.get(MANIFEST, b"")) else {}
-    is_trained = manifest.get("word_table_xxh3") and isinstance(manifest.get("options"), dict)
-    return manifest | {"options": with_forbidden_hashed(manifest["options"])} if is_trained else {}
+    manifest = parsed(files.get(MANIFEST, b""))
+    if not manifest.get("word_table_xxh3"):
+        return {}
+    return manifest | {"options": with_forbidden_hashed(manifest["options"])}

@@ -70,15 +70,15 @@ def added_exports(manifest: bytes) -> list[str]:
     return [name for name in listed if isinstance(added, list) and name in added]
 
 
-def options_in(manifest: bytes) -> dict[str, Any]:
-    """The options that a manifest records. There are none if this release cannot read it."""
-    options = json.loads(manifest).get("options") if listed_files(manifest) else None
-    return options if isinstance(options, dict) else {}
+def parsed(manifest: bytes) -> dict[str, Any]:
+    """A manifest's content. If this release cannot read it, that is only empty `options`."""
+    data = json.loads(manifest) if listed_files(manifest) else {}
+    return data if isinstance(data.get("options"), dict) else {"options": {}}
 
 
 def lasting_options(files: Mapping[str, bytes]) -> dict[str, Any]:
     """The options of a folder's manifest that still hold once it is edited or pruned."""
-    required = options_in(files.get(MANIFEST, b"")).get("required_tokens")
+    required = parsed(files.get(MANIFEST, b""))["options"].get("required_tokens")
     return {"required_tokens": required} if required else {}
 
 

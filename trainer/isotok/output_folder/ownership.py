@@ -43,7 +43,7 @@ def require_own(
 def require_replaceable(path: str, is_ours: IsOurs, fault: str) -> None:
     """Raise ConfigError unless a single output file can be written at `path`."""
     folder, name = os.path.split(path)
-    require_writable(folder)
+    require_writable_folder(folder)
     require_own(folder, name, is_ours, fault)
 
 
@@ -57,7 +57,7 @@ def require_spared(inputs: Iterable[str], outputs: Iterable[str | None]) -> None
             )
 
 
-def require_writable(folder: str) -> None:
+def require_writable_folder(folder: str) -> None:
     """Raise ConfigError unless a file can be written in the folder, which need not exist yet."""
     try:
         if storage.is_remote(folder):

@@ -32,7 +32,7 @@ def check_output(names: Collection[str], output: str) -> None:
             with _taken_over(output):
                 _earlier_files(dict.fromkeys(names), output)
         else:
-            ownership.require_writable(output)
+            ownership.require_writable_folder(output)
     except OSError as error:
         raise ownership.unwritable(output, error) from None
 

@@ -45,8 +45,12 @@ class Rule(NamedTuple):
     behavior: str
     invert: bool = False
 
-    def joins(self, left_matched: bool, right_matched: bool) -> bool:
-        """Whether two neighbouring stretches are in one word, given which of them are matches."""
+    @property
+    def joins(self) -> Flags:
+        """Whether two neighbouring stretches are in one word, by whether each is a match."""
+        return np.array([[self._joins(a, b) for b in (False, True)] for a in (False, True)])
+
+    def _joins(self, left_matched: bool, right_matched: bool) -> bool:
         left, right = left_matched != self.invert, right_matched != self.invert
         return {
             "MergedWithPrevious": right and not left,
@@ -125,7 +129,7 @@ def _forward(rule: Rule, graph: Graph, notes: Sequence[_Note]) -> Transducer:
     """A state is the vertex that a match has reached, or `ENDED` between matches, and a context."""
     _, contexts, starts = zip(*notes, strict=True)
     starts_text = np.array(starts)
-    joins = np.array([[rule.joins(a, b) for b in (False, True)] for a in (False, True)])
+    joins = rule.joins
     drops = np.array(
         [rule.behavior == "Removed" and is_match != rule.invert for is_match in (0, 1)]
     )

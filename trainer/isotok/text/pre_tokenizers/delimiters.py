@@ -31,8 +31,7 @@ class Delimiters(Splitter):
 
     def judge_cuts(self, gaps: Gaps) -> None:
         before, after = unicode.within(self._members, np.stack([gaps.before, gaps.after]))
-        joins = np.array([[self._rule.joins(a, b) for b in (False, True)] for a in (False, True)])
-        gaps.split((before | after) & ~joins[before.astype(int), after.astype(int)])
+        gaps.split((before | after) & ~self._rule.joins[before.astype(int), after.astype(int)])
 
 
 def whitespace_split() -> list[Step]:
