@@ -1,4 +1,7 @@
-"""A client for Ray's Jobs API, which retries requests and explains their failures."""
+"""A client for Ray's Jobs API, which retries requests and explains their failures.
+
+Ray and requests are imported only where needed, to keep start-up fast.
+"""
 
 import os
 import re

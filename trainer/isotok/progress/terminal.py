@@ -1,4 +1,7 @@
-"""Progress on stderr: bars on a terminal, plain periodic lines in a log."""
+"""Progress on stderr: bars on a terminal, plain periodic lines in a log.
+
+Rich is imported only where needed, to keep start-up fast.
+"""
 
 import sys
 from collections.abc import Iterator

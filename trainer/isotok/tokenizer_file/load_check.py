@@ -1,4 +1,7 @@
-"""Checks that the installed `tokenizers`, 0.23 or 1.x, loads a `tokenizer.json`."""
+"""Checks that the installed `tokenizers`, 0.23 or 1.x, loads a `tokenizer.json`.
+
+That package is imported only where needed, to keep start-up fast.
+"""
 
 from typing import Any
 

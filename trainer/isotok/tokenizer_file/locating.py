@@ -1,4 +1,7 @@
-"""Finds a tokenizer's files in a folder or on the Hugging Face hub."""
+"""Finds a tokenizer's files in a folder or on the Hugging Face hub.
+
+The hub's client is imported only where needed, to keep start-up fast.
+"""
 
 import json
 import os

@@ -1,4 +1,7 @@
-"""Attaches to a running Ray cluster, and checks that its nodes can run this build."""
+"""Attaches to a running Ray cluster, and checks that its nodes can run this build.
+
+Ray is imported only where needed, to keep start-up fast.
+"""
 
 import os
 import socket

@@ -1,4 +1,7 @@
-"""Ray Data datasets as sources. Their tables stay on the cluster until a task reads them."""
+"""Ray Data datasets as sources. Their tables stay on the cluster until a task reads them.
+
+Ray is imported only where needed, to keep start-up fast.
+"""
 
 import sys
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,7 @@
-"""Connects this process to Ray for a while, and leaves the process as it was."""
+"""Connects this process to Ray for a while, and leaves the process as it was.
+
+Ray is imported only where needed, to keep start-up fast.
+"""
 
 import logging
 import os

@@ -1,4 +1,7 @@
-"""Repositories of the Hugging Face hub, each read at one commit."""
+"""Repositories of the Hugging Face hub, each read at one commit.
+
+The hub's client is imported only where needed, to keep start-up fast.
+"""
 
 import re
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""Amazon S3 and the stores that speak its protocol, through pyarrow.fs."""
+"""Amazon S3 and the stores that speak its protocol, through pyarrow.fs.
+
+pyarrow and requests are imported only where needed, to keep start-up fast.
+"""
 
 import configparser
 import os

@@ -1,4 +1,7 @@
-"""Any store that an installed fsspec package serves, such as az:// with adlfs."""
+"""Any store that an installed fsspec package serves, such as az:// with adlfs.
+
+fsspec is imported only where needed, to keep start-up fast.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
