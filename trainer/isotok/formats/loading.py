@@ -25,6 +25,8 @@ from isotok.tokenizer_file.parsing import parse_json
 
 def read_tokenizer(source: object) -> TokenizerFile:
     """Read and check the tokenizer at a path, under a hub name or in an object."""
+    if isinstance(source, TokenizerFile):
+        return source
     found = find_files(source)
     return TokenizerFile.from_parts(*merge_folder(found), found.beside, found.origin)
 

@@ -1,14 +1,17 @@
 """The checks that several exports share, and the types of an export's result."""
 
 from collections.abc import Collection, Iterator, Sequence
-from itertools import pairwise
+from itertools import filterfalse
 from typing import NamedTuple
 
-from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS, unspell
+import numpy as np
+
+from isotok.common.byte_level import ALPHABET, FALLBACK_TOKENS
 from isotok.common.strings import Strings
 from isotok.text.model_formats import merged
 from isotok.text.specs import Spec
 from isotok.tokenizer_file import TokenizerFile
+from isotok.tokenizer_file.spellings import spelled_bytes
 from isotok.tokenizer_file.token_graph import Bpe
 
 
@@ -65,7 +68,10 @@ def ordinary_tokens(tokenizer: TokenizerFile) -> dict[str, int]:
     """The ids of the tokens that are not added, unknown or byte fallback tokens."""
     others = {token.content for token in tokenizer.added} | {tokenizer.unknown}
     others.update(FALLBACK_TOKENS if tokenizer.byte_fallback else ())
-    return {token: id for token, id in tokenizer.ids.items() if token not in others}
+    ordinary = tokenizer.ids.copy()
+    for token in others & ordinary.keys():
+        del ordinary[token]
+    return ordinary
 
 
 def require_all_bytes(tokenizer: TokenizerFile) -> None:
@@ -78,10 +84,10 @@ def require_all_bytes(tokenizer: TokenizerFile) -> None:
 def merge_order(tokenizer: TokenizerFile) -> list[str]:
     """The tokens that merges make, in order, for a program that ranks tokens and has no merges."""
     ordinary = ordinary_tokens(tokenizer)
-    for token in merged(tokenizer.model):
-        if token not in ordinary:
-            raise Refusal(f"it cannot reach the added token {token!r} by merging.")
-    return Bpe(tokenizer).merge_order()
+    results = merged(tokenizer.model)
+    for token in filterfalse(ordinary.__contains__, results):
+        raise Refusal(f"it cannot reach the added token {token!r} by merging.")
+    return results if len(set(results)) == len(results) else Bpe(tokenizer).merge_order()
 
 
 def require_reachable(tokenizer: TokenizerFile, exempt: Collection[str] = ()) -> None:
@@ -103,13 +109,15 @@ def require_no_unlisted_merges(tokenizer: TokenizerFile) -> None:
 
 def _unmade(tokenizer: TokenizerFile) -> Iterator[tuple[str, list[str]]]:
     """Each token that the merges never make, with the tokens that they give for its text."""
-    byte_level = tokenizer.pipeline.byte_level
-    tokens = ordinary_tokens(tokenizer)
-    words = Strings.of((unspell(token) or b"") if byte_level else token for token in tokens)
-    ids, first = Bpe(tokenizer).apply_merges(words)
-    for (token, id), (start, stop) in zip(tokens.items(), pairwise(first.tolist()), strict=True):
-        if token and (parts := ids[start:stop].tolist()) != [id]:
-            yield token, [tokenizer.tokens[part] for part in parts]
+    ordinary = ordinary_tokens(tokenizer)
+    tokens, ids = list(ordinary), np.fromiter(ordinary.values(), np.int64)
+    words = spelled_bytes(tokens) if tokenizer.pipeline.byte_level else Strings.of(tokens)
+    found, first = Bpe(tokenizer).apply_merges(words)
+    is_made = (np.diff(first) == 1) & (np.append(found, 0)[first[:-1]] == ids)
+    for row in np.flatnonzero(~is_made).tolist():
+        if tokens[row]:
+            parts = found[first[row] : first[row + 1]].tolist()
+            yield tokens[row], [tokenizer.tokens[part] for part in parts]
 
 
 def _never_made(token: str) -> Refusal:

@@ -1,6 +1,6 @@
 """Whether each inference library would run a tokenizer with the same ids.
 
-A library that needs an export is judged by that export, so the two cannot disagree.
+A library that needs an export is judged by that export's checks, so the two cannot disagree.
 """
 
 from collections.abc import Callable
@@ -61,8 +61,8 @@ def misread_digits(tokenizer: TokenizerFile) -> object:
 LIBRARIES: dict[str, Callable[[TokenizerFile], Rendered | None]] = {
     "tokenizers 0.23": _tokenizers_0,
     "tokenizers 1.x": _tokenizers_1,
-    "tiktoken": tiktoken.render,
-    "SentencePiece": writing.render,
+    "tiktoken": tiktoken.require_same_ids,
+    "SentencePiece": lambda tokenizer: writing.describe(tokenizer)[1],
     "llama.cpp": lambda tokenizer: gguf.describe(tokenizer)[1],
     "gigatoken": gigatoken.require_same_ids,
 }

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
-from isotok.common.byte_level import spell, unspell
+from isotok.common.byte_level import ALPHABET, spell, unspell
 from isotok.errors import ConfigError, InputError
 from isotok.formats import requirements
 from isotok.formats.loading import from_vocabulary
@@ -93,6 +93,21 @@ def _tiktoken_split(pattern: str) -> dict[str, Any]:
 
 def render(tokenizer: TokenizerFile) -> Rendered:
     """The ranks and the settings. Raises Refusal if tiktoken would give other ids."""
+    require_same_ids(tokenizer)
+    ranks = sorted(
+        (id, unspell(token)) for token, id in requirements.ordinary_tokens(tokenizer).items()
+    )
+    settings = {
+        "format_version": FORMAT_VERSION,
+        "pattern": _pattern(tokenizer),
+        "special_tokens": {token.content: id for token, id in tokenizer.added.items()},
+    }
+    lines = (f"{base64.b64encode(raw or b'').decode() or _EMPTY} {id}\n" for id, raw in ranks)
+    return Rendered({RANKS: "".join(lines).encode(), SETTINGS: to_json(settings)})
+
+
+def require_same_ids(tokenizer: TokenizerFile) -> None:
+    """Raise Refusal if tiktoken would give other ids."""
     if tokenizer.format != "BPE" or not is_byte_level(tokenizer):
         raise Refusal("it runs only byte-level BPE.")
     requirements.require_no_affixes(tokenizer)
@@ -101,7 +116,7 @@ def render(tokenizer: TokenizerFile) -> Rendered:
     for shorter, longer in pairwise(sorted(token.content for token in tokenizer.added)):
         if longer.startswith(shorter):
             raise Refusal(f"it may match {shorter!r} where the text has {longer!r}. Rename one.")
-    pattern = _pattern(tokenizer)
+    _pattern(tokenizer)
     requirements.require_all_bytes(tokenizer)
     for first, second in pairwise(requirements.merge_order(tokenizer)):
         if tokenizer.ids[first] > tokenizer.ids[second]:
@@ -113,18 +128,8 @@ def render(tokenizer: TokenizerFile) -> Rendered:
         requirements.require_no_unlisted_merges(tokenizer)  # It looks whole words up too.
     else:
         requirements.require_reachable(tokenizer)
-    ranks = sorted(
-        (id, unspell(token)) for token, id in requirements.ordinary_tokens(tokenizer).items()
-    )
-    if sum(len(raw or b"") == 1 for _, raw in ranks) < 256:
+    if not requirements.ordinary_tokens(tokenizer).keys() >= set(ALPHABET):
         raise Refusal("it cannot give a single byte and an added token the same id.")
-    settings = {
-        "format_version": FORMAT_VERSION,
-        "pattern": pattern,
-        "special_tokens": {token.content: id for token, id in tokenizer.added.items()},
-    }
-    lines = (f"{base64.b64encode(raw or b'').decode() or _EMPTY} {id}\n" for id, raw in ranks)
-    return Rendered({RANKS: "".join(lines).encode(), SETTINGS: to_json(settings)})
 
 
 def _pattern(tokenizer: TokenizerFile) -> str:

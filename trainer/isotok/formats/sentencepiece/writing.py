@@ -14,20 +14,26 @@ FILES = (MODEL,)
 
 def render(tokenizer: TokenizerFile) -> Rendered:
     """The `.model` file. Raises Refusal if SentencePiece would give other ids."""
-    settings = _check(tokenizer)
-    tokens = requirements.tokens_in_id_order(tokenizer)
-    for token in tokens:
-        if "\0" in token:
-            raise Refusal(f"it rejects the NUL in {token!r}. Remove NULs from the corpus.")
+    token_scores, rendered = describe(tokenizer)
+    settings, tokens = Settings.of(tokenizer), requirements.tokens_in_id_order(tokenizer)
     types = token_types(tokenizer, settings.spacing.symbols)
     pieces = (
         proto.message({proto.TEXT: token, proto.SCORE: float(score), proto.TYPE: kind})
-        for token, score, kind in zip(tokens, scores(tokenizer, settings), types, strict=True)
+        for token, score, kind in zip(tokens, token_scores, types, strict=True)
     )
     body = b"".join(proto.field(proto.PIECE, piece) for piece in pieces)
     body += proto.field(proto.TRAINER, _trainer_spec(tokenizer, settings))
     body += proto.field(proto.NORMALIZER, _normalizer_spec(settings))
-    return Rendered({MODEL: body}, warning=caveat(tokenizer, settings))
+    return rendered._replace(files={MODEL: body})
+
+
+def describe(tokenizer: TokenizerFile) -> tuple[list[float], Rendered]:
+    """The tokens' scores, and the messages of an export. This is quicker than packing the file."""
+    settings = _check(tokenizer)
+    for token in requirements.tokens_in_id_order(tokenizer):
+        if "\0" in token:
+            raise Refusal(f"it rejects the NUL in {token!r}. Remove NULs from the corpus.")
+    return scores(tokenizer, settings), Rendered({}, warning=caveat(tokenizer, settings))
 
 
 def _check(tokenizer: TokenizerFile) -> Settings:
