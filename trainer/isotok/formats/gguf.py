@@ -32,6 +32,7 @@ _VERSION, _ALIGNMENT, _ARRAY = 3, 32, 9
 _TYPES = {"B": 0, "I": 4, "i": 5, "f": 6, "?": 7, "text": 8}
 
 # Each value has its type: "text" or a `struct` code. Bytes and lists are arrays of that type.
+# A function stands for a value that is slow to make and causes no refusal. Only `_file` calls it.
 Metadata = dict[str, tuple[str, Any]]
 
 
@@ -52,7 +53,7 @@ def describe(tokenizer: TokenizerFile) -> tuple[Metadata, Rendered]:
     fields: Metadata = {
         **(_byte_level(tokenizer) if byte_level else _scored(tokenizer)),
         "tokens": ("text", requirements.tokens_in_id_order(tokenizer)),
-        "token_type": ("i", token_types(tokenizer)),
+        "token_type": ("i", lambda: token_types(tokenizer)),
         **_roles(tokenizer),
     }
     metadata: Metadata = {"general.architecture": ("text", "llama")}
@@ -114,8 +115,11 @@ def _byte_level(tokenizer: TokenizerFile) -> Metadata:
     looks_up_whole_words = split == "llama-bpe"
     if looks_up_whole_words != bool(model.get("ignore_merges")):
         requirements.require_reachable(tokenizer)
-    merges = [" ".join(merge) for merge in model["merges"]]
-    return {"model": ("text", "gpt2"), "pre": ("text", split), "merges": ("text", merges)}
+    return {
+        "model": ("text", "gpt2"),
+        "pre": ("text", split),
+        "merges": ("text", lambda: [" ".join(merge) for merge in model["merges"]]),
+    }
 
 
 def _scored(tokenizer: TokenizerFile) -> Metadata:
@@ -141,8 +145,8 @@ def _scored(tokenizer: TokenizerFile) -> Metadata:
         "add_space_prefix": ("?", spacing.adds_space),
         "remove_extra_whitespaces": ("?", spacing.removes_extra_spaces),
     }
-    if charsmap := settings.charsmap():
-        fields["precompiled_charsmap"] = "B", charsmap
+    if settings.has_charsmap:
+        fields["precompiled_charsmap"] = "B", settings.charsmap
     return fields
 
 
@@ -162,7 +166,8 @@ def _roles(tokenizer: TokenizerFile) -> Metadata:
 
 def _file(metadata: Metadata) -> bytes:
     parts = [b"GGUF", struct.pack("<IQQ", _VERSION, 0, len(metadata))]
-    for key, (kind, value) in metadata.items():
+    for key, (kind, given) in metadata.items():
+        value = given() if callable(given) else given
         parts.append(_packed("text", key))
         if isinstance(value, list | bytes):
             parts.append(struct.pack("<IIQ", _ARRAY, _TYPES[kind], len(value)))

@@ -27,6 +27,9 @@ def same_pattern(spec: PatternSpec, regex: str) -> bool:
 
 def known_split(pre_tokenizers: Sequence[Spec]) -> str | None:
     """The name in `SPLITS` of the split that gives the same words."""
+    for name, chain in SPLITS.items():
+        if chain == pre_tokenizers:  # This spares parsing the patterns.
+            return name
     ours = _of_chain(pre_tokenizers)
     return next((name for name, chain in SPLITS.items() if _of_chain(chain) == ours), None)
 

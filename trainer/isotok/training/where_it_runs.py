@@ -67,7 +67,7 @@ def where_trained_runs(tokenizer: Tokenizer, config: Config | None = None) -> li
     """Each library's verdict on a tokenizer. Without its config, changes start from `like`."""
     if config:
         return _verdicts(tokenizer.parsed, config, _as_an_edit)
-    like = Config.model_validate({"corpus": ".", "like": tokenizer})
+    like = Config.model_validate({"corpus": ".", "like": tokenizer.parsed})
     return _verdicts(tokenizer.parsed, like, _as_a_new_config)
 
 

@@ -47,11 +47,17 @@ class Settings:
             )
         return self
 
+    @property
+    def has_charsmap(self) -> bool:
+        if self.form and self.form["type"] == "Precompiled":
+            return bool(self.form["precompiled_charsmap"])
+        return bool(self.form or self.splits_at_whitespace)
+
     def charsmap(self) -> bytes:
+        if not self.has_charsmap:
+            return b""
         if self.form and self.form["type"] == "Precompiled":
             return base64.b64decode(self.form["precompiled_charsmap"])
-        if not self.form and not self.splits_at_whitespace:
-            return b""
         return compile_charsmap(self.form["type"] if self.form else None, self.splits_at_whitespace)
 
     def _read(self, step: Spec, tokenizer: TokenizerFile) -> bool:
