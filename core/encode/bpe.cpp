@@ -10,6 +10,7 @@ namespace isotok::encode {
 Bpe::Bpe(Trie vocabulary, uint32_t unknown, std::span<const uint32_t> fallback,
          std::span<const uint32_t> merges, std::span<const uint32_t> seams, Options options)
     : Model(std::move(vocabulary), unknown, fallback), options_(std::move(options)) {
+  if (merges.size() / 3 > kMostMerges) throw std::domain_error("there are over 2^26 merges");
   for (size_t i = 0; i + 2 < merges.size(); i += 3) {
     const Pair pair{merges[i], merges[i + 1]};
     merges_.find_or_add(pair) = {pair, static_cast<uint32_t>(i / 3 + 1), merges[i + 2]};
@@ -44,6 +45,10 @@ void Bpe::encode(std::string_view word, Tokens& tokens) const {
     }
   }
   split(word, tokens);
+  merge(tokens);
+}
+
+void Bpe::merge(Tokens& tokens) const {
   if (tokens.size() < 2) return;
   const auto first_merge = [&](size_t i) { return merge_of(tokens[i], tokens[i + 1]); };
   tokens.resize(tokens.size() <= kShort ? merge_by_scanning(tokens, first_merge)
@@ -69,15 +74,19 @@ bool Bpe::take_bytes(std::span<const std::string> characters) {
   return true;
 }
 
+uint32_t Bpe::find_bytes(std::string_view word) const {
+  Trie::Node node = Trie::kRoot;
+  for (const uint8_t byte : word) node = vocabulary_.walk(bytes_->characters[byte], node);
+  return vocabulary_.find("", node);
+}
+
 // Cuts the word between any two bytes that no merge joins, and merges each part alone. In a script
 // that the vocabulary hardly knows, words are long and such parts are short.
 void Bpe::encode_bytes(std::string_view word, Tokens& tokens) const {
   const auto* const text = reinterpret_cast<const uint8_t*>(word.data());
   const auto size = static_cast<uint32_t>(word.size());
   if (options_.whole_words) {
-    Trie::Node node = Trie::kRoot;
-    for (const uint8_t byte : word) node = vocabulary_.walk(bytes_->characters[byte], node);
-    if (const uint32_t id = vocabulary_.find("", node); id != kNoToken) {
+    if (const uint32_t id = find_bytes(word); id != kNoToken) {
       return tokens.push_back({id, 0, size});
     }
   }

@@ -25,10 +25,12 @@ class Bpe final : public Model {
       std::span<const uint32_t> merges, std::span<const uint32_t> seams, Options options);
 
   void encode(std::string_view word, Tokens& tokens) const override;
+  size_t encode_together(Words words, IdList& ids, size_t* ends) const override;
   size_t independent_prefix(std::string_view word) const override;
   bool take_bytes(std::span<const std::string> characters) override;
 
  private:
+  class Lockstep;
   struct Merge {
     uint32_t rank = kNoToken, result = kNoToken;
   };
@@ -41,6 +43,7 @@ class Bpe final : public Model {
     bool is_merged;
   };
   static constexpr size_t kShort = 64;
+  static constexpr size_t kMostMerges = 1 << 26;  // Lockstep packs a rank and a lane in 31 bits.
   static constexpr int kFilterBits = 20;
   // The common characters are ASCII, and the one that SentencePiece writes for a space.
   static constexpr uint32_t kCommon = 129, kSpaceMark = 0x2581;
@@ -48,13 +51,17 @@ class Bpe final : public Model {
     return code < 128 ? code : kCommon - (code == kSpaceMark);
   }
 
+  bool may_merge(Pair pair) const { return may_merge_[hash_of(pair, 64 - kFilterBits)]; }
   Merge merge_of(const Token& left, const Token& right) const {
     const Pair pair{left.id, right.id};
-    const Rule* rule = may_merge_[hash_of(pair, 64 - kFilterBits)] ? merges_.find(pair) : nullptr;
+    const Rule* rule = may_merge(pair) ? merges_.find(pair) : nullptr;
     return rule ? Merge{rule->rank, rule->result} : Merge{};
   }
   bool can_cut(uint32_t left, uint32_t right) const;
   void split(std::string_view word, Tokens& tokens) const;
+  void merge(Tokens& tokens) const;
+  // The token that is spelled by these raw bytes, or kNoToken.
+  uint32_t find_bytes(std::string_view word) const;
   void encode_bytes(std::string_view word, Tokens& tokens) const;
   // Both leave the merged tokens at the front, and return how many there are.
   size_t merge_by_scanning(std::span<Token> tokens, auto first_merge) const;

@@ -35,8 +35,8 @@ Encoded<uint32_t> Encoder::encode(Strings texts, std::span<const int32_t> fixed,
   Encoded<uint32_t> encoded;
   IdList& ids = encoded.items;
   ids.reserve(texts.bytes() + 64);  // Pages that stay untouched cost nothing.
-  const WordCache::Encode encode_word = [&](std::string_view word) -> const Tokens& {
-    return tokens_of(word, *workspace);
+  const WordCache::Encode encode_words = [&](Words words, IdList& list, size_t* ends) {
+    append_ids(words, list, ends, *workspace);
   };
   WordBatch batch;
   const size_t rows = groups.empty() ? texts.size : groups.size() - 1;
@@ -47,7 +47,7 @@ Encoded<uint32_t> Encoder::encode(Strings texts, std::span<const int32_t> fixed,
       while (at < stop && fixed[at] < 0) ++at;
       for (Cursor cursor({texts.offsets + start, texts.data, at - start}); cursor.more();) {
         scanner ? scanner->scan(cursor, batch) : cut_into_parts(cursor, batch);
-        workspace->cache.append_ids(batch, texts.begin(texts.size), encode_word, ids);
+        workspace->cache.append_ids(batch, texts.begin(texts.size), encode_words, ids);
       }
       if (at < stop) ids.push_back(fixed[at++]);
     }
@@ -84,6 +84,17 @@ void Encoder::cut_into_parts(Cursor& cursor, WordBatch& batch) const {
     const bool cut = word.size() >= kWorthCutting && byte_map_.empty();
     cursor.at += cut ? model_->independent_prefix(rest) : rest.size();
     batch.begins[++batch.size] = cursor.at;
+  }
+}
+
+void Encoder::append_ids(Words words, IdList& ids, size_t* ends, Workspace& workspace) const {
+  for (size_t done = 0; done < words.size();) {
+    const size_t taken =
+        takes_bytes_ ? model_->encode_together(words.subspan(done), ids, ends + done) : 0;
+    done += taken;
+    if (taken > 0) continue;
+    for (const Token& token : tokens_of(words[done], workspace)) ids.push_back(token.id);
+    ends[done++] = ids.size();
   }
 }
 

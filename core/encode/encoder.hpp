@@ -46,6 +46,7 @@ class Encoder {
   std::unique_ptr<Workspace> borrow() const;
   void give_back(std::unique_ptr<Workspace> workspace) const;
   void cut_into_parts(Cursor& cursor, WordBatch& batch) const;
+  void append_ids(Words words, IdList& ids, size_t* ends, Workspace& workspace) const;
   const Tokens& tokens_of(std::string_view word, Workspace& workspace) const;
 
   std::unique_ptr<Model> model_;

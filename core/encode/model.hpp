@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "encode/id_list.hpp"
 #include "trie.hpp"
 
 namespace isotok::encode {
@@ -12,6 +13,7 @@ struct Token {
   uint32_t id, begin, end;
 };
 using Tokens = std::vector<Token>;
+using Words = std::span<const std::string_view>;
 
 // A vocabulary and its way of encoding. It is immutable, so threads may share one.
 class Model {
@@ -27,6 +29,11 @@ class Model {
 
   // Writes the word's tokens to `tokens`, which must be empty. The word must not be empty.
   virtual void encode(std::string_view word, Tokens& tokens) const = 0;
+
+  // Appends the ids of some leading words, for a model that takes raw bytes and gains by encoding
+  // words together. Returns how many words it took, and writes where each word's ids end in the
+  // list.
+  virtual size_t encode_together(Words, IdList&, size_t* /*ends*/) const { return 0; }
 
   // The length of a first part of the word whose tokens do not depend on the rest.
   virtual size_t independent_prefix(std::string_view word) const { return word.size(); }

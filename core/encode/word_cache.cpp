@@ -1,6 +1,14 @@
 #include "encode/word_cache.hpp"
 
 namespace isotok::encode {
+namespace {
+
+std::string_view word_at(const WordBatch& batch, size_t row) {
+  const auto* const begin = reinterpret_cast<const char*>(batch.begins[row]);
+  return std::string_view(begin, batch.ends[row] - batch.begins[row]);
+}
+
+}  // namespace
 
 // The key of a word of up to 15 bytes. A longer word gets a key that no slot has.
 inline WordCache::Key WordCache::short_key(const uint8_t* sixteen, size_t length) {
@@ -30,48 +38,60 @@ inline WordCache::Key WordCache::key_of(std::string_view word, const uint8_t* re
 // several passes, so that the table's memory can be prefetched.
 void WordCache::append_ids(const WordBatch& batch, const uint8_t* readable_end,
                            const Encode& encode, IdList& ids) {
+  make_room(batch.size);
   Draft draft;
   draft_of(batch, readable_end, draft);
-  const size_t gaps = draft.gap_count;
-  const auto word_at = [&](size_t gap) {
-    const size_t row = draft.gap_rows[gap];
-    const auto* const begin = reinterpret_cast<const char*>(batch.begins[row]);
-    return std::string_view(begin, batch.ends[row] - batch.begins[row]);
-  };
-  make_room(gaps);
-
-  Key keys[WordBatch::kRoom];
-  uint32_t homes[WordBatch::kRoom];
-  for (size_t gap = 0; gap < gaps; ++gap) {
-    keys[gap] = key_of(word_at(gap), readable_end);
-    homes[gap] = home(keys[gap]);
-    __builtin_prefetch(&slots_[homes[gap]]);
-  }
-  for (size_t gap = 0; gap < gaps; ++gap) {
-    const Value& value = slots_[homes[gap]].value;
-    __builtin_prefetch(records_.data() + value.record() * value.has_record());
-  }
+  const std::span gaps(draft.gaps, draft.gap_count);
+  const Slot* slots[WordBatch::kRoom];
+  find_slots(batch, gaps, encode, slots);
 
   size_t copied = 0;
-  for (size_t gap = 0; gap < gaps; ++gap) {
-    const size_t place = draft.gap_places[gap];
-    append_widened(draft.ids + copied, place - copied, ids);
-    copied = place;
-    const std::string_view word = word_at(gap);
-    Slot& slot = find(keys[gap], word, homes[gap]);
-    if (slot.key.high) {
-      append_from(slot, ids);
-      continue;
-    }
-    const Tokens& tokens = encode(word);
-    if (word.size() <= kLongestWord && tokens.size() < Value::kHasRecord) {
-      remember(slot, keys[gap], word, tokens);
-      append_from(slot, ids);
+  for (size_t i = 0; i < gaps.size(); ++i) {
+    append_widened(draft.ids + copied, gaps[i].place - copied, ids);
+    copied = gaps[i].place;
+    if (slots[i]) {
+      append_from(*slots[i], ids);
     } else {
-      for (const Token& token : tokens) ids.push_back(token.id);
+      const std::string_view word = word_at(batch, gaps[i].row);
+      size_t end;
+      encode({&word, 1}, ids, &end);
     }
   }
   append_widened(draft.ids + copied, draft.size - copied, ids);
+}
+
+// Finds the slot of each gap's word, or null if it is too long to keep. New words are encoded in
+// one call, and added to the table.
+void WordCache::find_slots(const WordBatch& batch, std::span<const Gap> gaps, const Encode& encode,
+                           const Slot** found) {
+  for (const Gap& gap : gaps) {
+    const Value& value = slots_[gap.home].value;
+    __builtin_prefetch(records_.data() + value.record() * value.has_record());
+  }
+  new_words_.clear();
+  uint16_t new_gaps[WordBatch::kRoom];
+  for (size_t i = 0; i < gaps.size(); ++i) {
+    const std::string_view word = word_at(batch, gaps[i].row);
+    found[i] = &find(gaps[i].key, word, gaps[i].home);
+    if (found[i]->key.high) continue;
+    found[i] = nullptr;
+    if (word.size() > kLongestWord) continue;
+    new_gaps[new_words_.size()] = static_cast<uint16_t>(i);
+    new_words_.push_back(word);
+  }
+
+  size_t bounds[WordBatch::kRoom + 1];
+  bounds[0] = 0;
+  new_ids_.clear();
+  encode(new_words_, new_ids_, bounds + 1);
+  for (size_t i = 0; i < new_words_.size(); ++i) {
+    const std::span ids(new_ids_.data() + bounds[i], new_ids_.data() + bounds[i + 1]);
+    if (ids.size() >= Value::kHasRecord) continue;
+    const Gap& gap = gaps[new_gaps[i]];
+    Slot& slot = find(gap.key, new_words_[i], gap.home);  // A batch may have a new word twice.
+    if (!slot.key.high) remember(slot, gap.key, new_words_[i], ids);
+    found[new_gaps[i]] = &slot;
+  }
 }
 
 // Looks a batch up among the recent words. Each value is copied whole, and overwrites the unused
@@ -86,8 +106,9 @@ void WordCache::draft_of(const WordBatch& batch, const uint8_t* readable_end, Dr
   size_t padded = batch.size, row = 0, size = 0, gaps = 0;
   while (padded && readable_end - begins[padded - 1] < 16) --padded;
   const auto leave_out = [&](size_t at) {
-    draft.gap_rows[gaps] = static_cast<uint16_t>(at);
-    draft.gap_places[gaps++] = static_cast<uint16_t>(size);
+    const Key key = key_of(word_at(batch, at), readable_end);
+    draft.gaps[gaps] = {key, home(key), static_cast<uint16_t>(at), static_cast<uint16_t>(size)};
+    __builtin_prefetch(&slots_[draft.gaps[gaps++].home]);
   };
   for (; row + kAtOnce <= padded; row += kAtOnce) {
     Vector values[kAtOnce];
@@ -138,17 +159,18 @@ inline WordCache::Slot& WordCache::find(Key key, std::string_view word, size_t h
   }
 }
 
-void WordCache::remember(Slot& slot, Key key, std::string_view word, const Tokens& tokens) {
+void WordCache::remember(Slot& slot, Key key, std::string_view word,
+                         std::span<const uint32_t> ids) {
   const bool is_long = word.size() > kInKey;
-  const auto is_narrow = [](const Token& token) { return token.id <= UINT16_MAX; };
-  Value value{{}, static_cast<uint16_t>(tokens.size())};
-  if (!is_long && tokens.size() <= kInSlot && std::ranges::all_of(tokens, is_narrow)) {
-    std::ranges::transform(tokens, value.ids, &Token::id);
+  const auto is_narrow = [](uint32_t id) { return id <= UINT16_MAX; };
+  Value value{{}, static_cast<uint16_t>(ids.size())};
+  if (!is_long && ids.size() <= kInSlot && std::ranges::all_of(ids, is_narrow)) {
+    std::ranges::copy(ids, value.ids);
   } else {
     const size_t place = records_.size();
-    records_.resize(place + tokens.size() + (is_long ? (word.size() + 3) / 4 : 0));
-    std::ranges::transform(tokens, records_.data() + place, &Token::id);
-    if (is_long) std::memcpy(records_.data() + place + tokens.size(), word.data(), word.size());
+    records_.resize(place + ids.size() + (is_long ? (word.size() + 3) / 4 : 0));
+    std::ranges::copy(ids, records_.data() + place);
+    if (is_long) std::memcpy(records_.data() + place + ids.size(), word.data(), word.size());
     value.ids[0] = static_cast<uint16_t>(place);
     value.ids[1] = static_cast<uint16_t>(place >> 16);
     value.count_and_flag |= Value::kHasRecord;

@@ -17,7 +17,8 @@ namespace isotok::encode {
 
 class WordCache {
  public:
-  using Encode = std::function<const Tokens&(std::string_view word)>;
+  // Appends the ids of words to a list, and writes where each word's ids end in the list.
+  using Encode = std::function<void(Words words, IdList& ids, size_t* ends)>;
 
   // Appends the ids of each word, and calls `encode` for those that are not here already.
   // Bytes after a word may be read, up to `readable_end`.
@@ -56,27 +57,39 @@ class WordCache {
     Value value;
   };
 
+  // A word of a batch that is left out of the draft, and the place there where its ids belong.
+  struct Gap {
+    Key key;
+    uint32_t home;
+    uint16_t row, place;
+  };
+
   // The ids of a batch, with a gap for each word that is not among the recent words.
   struct Draft {
     uint16_t ids[kInSlot * WordBatch::kRoom + kWidenedAtOnce];
     size_t size;
-    // The words that are left out, and the place in `ids` where the ids of each belong.
-    uint16_t gap_rows[WordBatch::kRoom], gap_places[WordBatch::kRoom];
+    Gap gaps[WordBatch::kRoom];
     size_t gap_count;
   };
 
   static Key short_key(const uint8_t* sixteen, size_t length);
   static Key key_of(std::string_view word, const uint8_t* readable_end);
-  size_t home(Key key) const { return mix(key.low, key.high) & (slots_.size() - 1); }
+  // A home is even, so that the first two slots to try share a line of the processor's cache.
+  uint32_t home(Key key) const { return mix(key.low, key.high) & (slots_.size() - 2); }
   void draft_of(const WordBatch& batch, const uint8_t* readable_end, Draft& draft) const;
+  void find_slots(const WordBatch& batch, std::span<const Gap> gaps, const Encode& encode,
+                  const Slot** found);
   void append_from(const Slot& slot, IdList& ids);
   Slot& find(Key key, std::string_view word, size_t home) const;
-  void remember(Slot& slot, Key key, std::string_view word, const Tokens& tokens);
+  void remember(Slot& slot, Key key, std::string_view word, std::span<const uint32_t> ids);
   void make_room(size_t words);
 
   Pages<Slot> recent_{size_t{1} << kRecentBits};
   Pages<Slot> slots_{kFirstSlots};
   IdList records_;
+  // The words of one batch that the table lacks, and their ids.
+  std::vector<std::string_view> new_words_;
+  IdList new_ids_;
   size_t words_ = 0;
 };
 
