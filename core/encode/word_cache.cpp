@@ -182,14 +182,18 @@ void WordCache::remember(Slot& slot, Key key, std::string_view word,
 // Grows the table, or empties it if its slots or records are at their limit. The recent words stay.
 void WordCache::make_room(size_t words) {
   const size_t size = slots_.size();
-  const bool has_slots = 2 * (words_ + words) <= size;
+  const bool has_slots = 4 * (words_ + words) <= 3 * size;
   if (has_slots && records_.size() < kRecordRoom) return;
-  if (has_slots || size == kMostSlots) {
+  const size_t most = times_emptied_ < kEmptiedBeforeLargest ? kMostSlots / 4 : kMostSlots;
+  if (has_slots || size == most) {
+    ++times_emptied_;
     std::ranges::fill(slots_, Slot{});
     records_.clear();
     words_ = 0;
     return;
   }
+  // Untouched pages cost nothing, whereas a list that grows is copied to fresh ones.
+  if (size * 4 == most) records_.reserve(kRecordRoom + kRecordRoom / 8);
   const auto old = std::exchange(slots_, Pages<Slot>(size * 4));
   for (const Slot& slot : old) {
     if (!slot.key.high) continue;

@@ -30,6 +30,9 @@ class WordCache {
   static constexpr int kRecentBits = 13;
   // At most 32 MiB of slots, and about as much of records.
   static constexpr size_t kFirstSlots = 1 << 12, kMostSlots = 1 << 20, kRecordRoom = 7 << 20;
+  // Fresh memory costs more than encoding some words again, unless the text is long. So the table
+  // takes its largest size only after it has been emptied this often.
+  static constexpr size_t kEmptiedBeforeLargest = 8;
 
   // A word of up to 15 bytes is its own key, with its length in the lowest byte of `high`. The key
   // of a longer word has the word's hash, and its length above that byte. `high` is zero only in an
@@ -90,7 +93,7 @@ class WordCache {
   // The words of one batch that the table lacks, and their ids.
   std::vector<std::string_view> new_words_;
   IdList new_ids_;
-  size_t words_ = 0;
+  size_t words_ = 0, times_emptied_ = 0;
 };
 
 }  // namespace isotok::encode

@@ -83,6 +83,26 @@ def test_random_merge_lists(seed):
     peers.assert_same_ids(*both(model), texts + tokens)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_byte_level_words_of_every_length_in_one_batch(seed):
+    """New words are merged together, but those with long stretches, or very long, are not."""
+    rng = random.Random(seed)
+    vocab, made, merges = {token: id for id, token in enumerate(ALPHABET)}, list("abcĠ"), []
+    while len(merges) < 60:
+        left, right = rng.choices(made, k=2)
+        if len(left + right) < 8 and left + right not in vocab:
+            vocab[left + right] = len(vocab)
+            made.append(left + right)
+            merges.append([left, right])
+    model = {"type": "BPE", "vocab": vocab, "merges": merges, "ignore_merges": seed % 2 == 1}
+    split = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}
+    ours, theirs = both(model, pre_tokenizer=split)
+    lengths = [*range(1, 40)] * 20 + [64, 65, 1022, 1023, 1024, 2047, 2048, 5000]
+    words = ["".join(rng.choices("abcé", [9, 9, 9, 1], k=length)) for length in lengths]
+    text = " ".join(rng.sample(words * 2, 2 * len(words)))
+    assert ours.encode_column(Strings.of([text])).ids.tolist() == theirs.encode(text).ids
+
+
 def test_unigram_settles_near_ties_as_tokenizers_does():
     dice = random.Random(0)
     for _ in range(30):
@@ -98,7 +118,7 @@ def test_a_huge_word(name):
     peers.assert_same_ids(*peers.pair(name), [word])
 
 
-@pytest.mark.parametrize(("count", "length"), [(700_000, 7), (30_000, 300)])
+@pytest.mark.parametrize(("count", "length"), [(2_800_000, 7), (30_000, 300)])
 def test_more_words_than_the_cache_holds(count, length):
     """Short words use up its slots, and long ones its records. Each byte is its own id here."""
     vocab = {character: byte for byte, character in enumerate(ALPHABET)}
