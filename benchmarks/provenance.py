@@ -2,28 +2,49 @@
 
     python -m benchmarks.provenance DATA [CORPUS...]
 
-The run times that pass itself, and nothing else runs beside it. The whole is the run's own total,
-which leaves out starting Python and writing the output.
+A run hashes each block as it is summed. Here the blocks are hashed alone, on as many threads. The
+whole is a run's own total, which leaves out starting Python and writing the output.
 """
 
 import json
 import sys
 import tempfile
+import time
+from contextlib import closing
 from pathlib import Path
+from statistics import median
 
 from benchmarks.measure import ISOTOK, measure, print_table, warm
+from isotok.common import machine
+from isotok.config import load, resolve
+from isotok.counting import count
+from isotok.dataset import DataConfig, select
+from isotok.engine.threads import ThreadExecutor
+from isotok.progress import Progress
 
 CORPORA = ("prose", "code")
 RUNS = 3
 
 
+def _seconds_to_hash(corpus: Path) -> float:
+    config = load(corpus=corpus, vocab_size=32768)
+    data, pipeline, times = DataConfig.of(config), resolve(config).pipeline(), []
+    with closing(ThreadExecutor(machine.cores())) as executor:
+        sums = count(select(data, data.plan(Progress()), pipeline, executor, Progress())).sums
+        for _ in range(RUNS):
+            start = time.perf_counter()
+            list(executor.map(lambda block: block.load().sums_of_hashes(), sums))
+            times.append(time.perf_counter() - start)
+    return median(times)
+
+
 def row(corpus: Path, output: Path) -> tuple[str, ...]:
-    runs = []
+    totals = []
     for _ in range(RUNS):
         measure([*ISOTOK, "train", "--corpus", warm(corpus), "--vocab-size", 32768, "-o", output])
         record = json.loads((output / "run.json").read_bytes())
-        runs.append((record["seconds"]["content hashes"], record["seconds"]["total"]))
-    hashing, total = sorted(runs, key=lambda run: run[0] / run[1])[RUNS // 2]
+        totals.append(record["seconds"]["total"])
+    hashing, total = _seconds_to_hash(corpus), median(totals)
     figures = f"{hashing * 1000:.0f} ms", f"{total:.2f} s", f"{hashing / total:.1%}"
     return corpus.stem, f"{record['distinct_words']:,}", *figures
 

@@ -21,6 +21,14 @@ inline uint64_t word_hash(Strings words, size_t row) {
   const uint8_t* const word = words.begin(row);
   const size_t length = words.length(row), readable = words.begin(words.size) - word;
   uint64_t hash = split_mix(length);
+  // A loop would mispredict its end for most words.
+  if (length - 1 < 16 && readable >= 16) [[likely]] {
+    const size_t first = std::min<size_t>(length, 8);
+    const uint64_t one = split_mix(hash ^ __builtin_bswap64(leading_bytes(word, first, 8)));
+    const uint64_t two =
+        split_mix(one ^ __builtin_bswap64(leading_bytes(word + 8, length - first, 8)));
+    return one ^ ((one ^ two) & -uint64_t{length > 8});
+  }
   for (size_t at = 0; at < length; at += 8) {
     const uint64_t eight =
         leading_bytes(word + at, std::min<size_t>(length - at, 8), readable - at);

@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 from isotok import _core
-from isotok.common import word_table
 from isotok.common.strings import Strings
 from isotok.common.word_table import WordTable
 from isotok.text.scanners import named_scanner
@@ -54,11 +53,10 @@ def test_grouping_keeps_the_rows_and_orders_their_counts(count, factor):
     assert rows_of(WordTable.grouped(parts, threads=3)) == rows_of(table)
 
 
-def test_the_fingerprint_tells_tables_apart_but_not_their_orders(monkeypatch):
-    monkeypatch.setattr(word_table, "_HASHED_AT_ONCE", 2)
+def test_the_fingerprint_tells_tables_apart_but_not_their_orders():
     table = WordTable.of({"ab": 3, "c": 2, "d": 1})
     backwards = table.take(np.array([2, 1, 0]))
-    assert backwards.fingerprint(threads=2) == table.fingerprint()
+    assert backwards.fingerprint() == table.fingerprint()
     assert backwards.canonical_hash() == table.canonical_hash()
     others = [{"ab": 3, "c": 1, "d": 2}, {"a": 3, "bc": 2, "d": 1}, {"ab": 3, "c": 2, "d\0": 1}]
     tables = [table, table.slice(0, 2), replace(table, unit=2), *map(WordTable.of, others)]

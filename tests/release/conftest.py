@@ -19,8 +19,8 @@ from tests.release import builds, following
 def old_hashes(monkeypatch):
     """Also hashes each word table as the releases did, so that manifests can be compared."""
 
-    def fingerprint(table, threads, original=building._fingerprint):
-        following.OLD_HASHES[found := original(table, threads)] = table.canonical_hash()
+    def fingerprint(plan, table, original=building._fingerprint):
+        following.OLD_HASHES[found := original(plan, table)] = table.canonical_hash()
         return found
 
     monkeypatch.setattr(building, "_fingerprint", fingerprint)

@@ -6,7 +6,6 @@ The package `isotok.word_table` builds the table. The type is here because lower
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _LENGTHS_AT_ONCE = 2**15
-_HASHED_AT_ONCE = 2**20
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,12 +106,9 @@ class WordTable:
     def filter(self, keep: NDArray[np.bool_]) -> WordTable:
         return self if keep.all() else self.take(np.flatnonzero(keep))
 
-    def fingerprint(self, threads: int = 1) -> str:
+    def fingerprint(self) -> str:
         """A hash of the words and their counts, whatever their order."""
-        starts = range(0, len(self), _HASHED_AT_ONCE)
-        slices = [self.slice(start, min(start + _HASHED_AT_ONCE, len(self))) for start in starts]
-        with ThreadPoolExecutor(threads) as pool:
-            return fingerprint_of(self.unit, sum(pool.map(WordTable.sum_of_hashes, slices)))
+        return fingerprint_of(self.unit, self.sum_of_hashes())
 
     def sum_of_hashes(self) -> int:
         """The sum of each word's hash times its count. It adds up over the parts of a table."""

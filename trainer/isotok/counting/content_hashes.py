@@ -1,6 +1,6 @@
 """A hash of what each source and group holds: its words, their counts, and its sizes.
 
-The hash is taken from the summed counts, so it costs one pass over the distinct words. It does not
+The hash is taken from the summed counts, as they are made. It does not
 depend on how the text was stored, ordered or cut, nor on whether the counts came from a checkpoint.
 """
 
@@ -9,11 +9,7 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
-from isotok import _core
 from isotok.counting.counts import Counts
-from isotok.counting.word_blocks import WordBlock
-from isotok.dataset.mixture import GroupId
-from isotok.engine import BlockRef, Executor
 
 
 class ContentHashes(NamedTuple):
@@ -22,11 +18,9 @@ class ContentHashes(NamedTuple):
     """A hash for each group, in the order of `Mixture.parts`."""
 
 
-def content_hashes(counts: Counts, executor: Executor) -> ContentHashes:
+def content_hashes(counts: Counts) -> ContentHashes:
     """Hash each source and group. A source is hashed as one group, whatever its `group_by`."""
-    of_group: Counter[GroupId] = Counter()
-    for sums in executor.map(_sums_of_hashes, counts.sums):
-        of_group.update(sums)
+    of_group = counts.sums_of_hashes
     of_source: Counter[int] = Counter()
     for (source, _), total in of_group.items():
         of_source[source] += total
@@ -37,12 +31,6 @@ def content_hashes(counts: Counts, executor: Executor) -> ContentHashes:
         ],
         [_digest(g.documents, g.size, of_group[key]) for key, g in counts.mixture.parts.items()],
     )
-
-
-def _sums_of_hashes(stored: BlockRef[WordBlock]) -> dict[GroupId, int]:
-    block = stored.load()
-    halves = _core.sums_of_hashes(block.words, block.counts, block.bounds)
-    return {g: high << 64 | low for g, (high, low) in zip(block.groups, halves, strict=True)}
 
 
 def _digest(documents: int, size: int, sum_of_hashes: int) -> str:

@@ -1,5 +1,6 @@
 """`Counts`: the result of counting."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from isotok.common import machine
 from isotok.corpus import ReadReport
 from isotok.counting.word_blocks import TableSize, WordBlock
-from isotok.dataset.mixture import Mixture
+from isotok.dataset.mixture import GroupId, Mixture
 from isotok.engine import BlockRef
 from isotok.errors import InputError
 
@@ -38,6 +39,8 @@ class Counts:
     """The unweighted counts, by source and group. No word is in two blocks."""
     size: TableSize
     """The size of `sums`. A word counts once for each group, so no word table is larger."""
+    sums_of_hashes: Counter[GroupId]
+    """For each group, the sum of each word's hash times its count."""
     mixture: Mixture
     reports: list[ReadReport]
     """What was read from each source."""

@@ -1,5 +1,6 @@
 """`count`: map tasks count shards and partition the words by hash; reduce tasks sum them."""
 
+from collections import Counter
 from functools import partial
 
 from isotok.common import machine
@@ -8,6 +9,7 @@ from isotok.counting.counts import Counts, overflow_errors
 from isotok.counting.tasks import count_shards, divide_blocks, sum_partition
 from isotok.counting.word_blocks import TableSize
 from isotok.dataset import Dataset
+from isotok.dataset.mixture import GroupId
 from isotok.engine.shuffle import map_partitions
 from isotok.errors import InputError
 
@@ -30,16 +32,18 @@ def count(dataset: Dataset) -> Counts:
     )
 
     sums, size = [], TableSize()
+    hashes: Counter[GroupId] = Counter()
     memory = machine.usable_memory(dataset.config.run.memory)
     with dataset.progress.stage("Summing", len(scan.shuffle), "partitions") as advance:
         task = partial(sum_partition, partitions, executor.spill_folder, memory=memory)
-        for of_partition, blocks in executor.produce(task, scan.shuffle.partitions()):
+        for (own_size, own_hashes), blocks in executor.produce(task, scan.shuffle.partitions()):
             sums += [block for _, block in blocks]
-            size += of_partition
+            size += own_size
+            hashes.update(own_hashes)
             advance(1)
     if not sums:
         raise InputError(_why_empty(dataset.corpus, scan.reports))
-    return Counts(sums, size, mixture, scan.reports, memory)
+    return Counts(sums, size, hashes, mixture, scan.reports, memory)
 
 
 def _why_empty(corpus: Corpus, reports: list[ReadReport]) -> str:

@@ -3,6 +3,7 @@
 Each task is pure, and integer sums commute, so neither scheduling nor spilling can change a count.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
 
@@ -11,6 +12,7 @@ from isotok.common.stopping import interruptible
 from isotok.corpus import Shard, limits
 from isotok.counting.lanes import count_in_lanes, lanes_for
 from isotok.counting.word_blocks import Counters, TableSize, WordBlock
+from isotok.dataset.mixture import GroupId
 from isotok.dataset.scanning import ShardReader
 from isotok.engine import Partition, Shuffle, Yields
 from isotok.engine.executor import TASK_MEMORY
@@ -61,15 +63,17 @@ def divide_blocks(division: Division) -> Yields[WordBlock, None]:
 
 def sum_partition(
     partitions: int, spill_folder: str | None, partition: Partition, memory: int | None = None
-) -> Yields[WordBlock, TableSize]:
-    """Reduce: yield the partition's sums, in blocks that share no word, and return their size.
+) -> Yields[WordBlock, tuple[TableSize, Counter[GroupId]]]:
+    """Reduce: yield the partition's sums, in blocks that share no word.
 
+    Returns their size, and each group's sum of hashes.
     If they do not fit in memory, they are shuffled again on disk and summed piece by piece.
     A word that is too long to learn from in `memory` bytes is refused.
     """
     whole, limit = Parts(partition.number, 1, partitions), _counter_limit()
     finer = whole.divided(_COUNTER_PER_TABLE_BYTE * partition.nbytes // max(limit, 2**16) + 1)
     counters, spilled, size = Counters(), Shuffle(), TableSize()
+    hashes: Counter[GroupId] = Counter()
 
     def spill() -> None:
         spilled.add((n, store.put(block)) for n, block in counters.drain(finer) if block.nbytes)
@@ -88,9 +92,10 @@ def sum_partition(
                 if memory:
                     _refuse_long_word(int(sums.words.lengths.max(initial=0)), memory)
                 size += sums.size
+                hashes.update(sums.sums_of_hashes())
                 yield partition.number, sums
                 del sums
-    return size
+    return size, hashes
 
 
 def _refuse_long_word(length: int, memory: int) -> None:

@@ -94,6 +94,11 @@ class WordBlock:
     def nbytes(self) -> int:
         return self.size.nbytes
 
+    def sums_of_hashes(self) -> dict[GroupId, int]:
+        """For each group, the sum of each word's hash times its count."""
+        halves = _core.sums_of_hashes(self.words, self.counts, self.bounds)
+        return {g: high << 64 | low for g, (high, low) in zip(self.groups, halves, strict=True)}
+
     def checksum(self) -> int:
         return int(self.counts.sum())
 

@@ -35,6 +35,10 @@ class Workers(ABC):
     def prepare(self, count: int) -> None:  # noqa: B027
         """Say early how many workers will be needed, if they are slow to start."""
 
+    def places(self, count: int) -> list[str]:
+        """The machine of each of so many workers, or nothing if all are in this process."""
+        return []
+
     @abstractmethod
     def hold(self, makers: Sequence[MakeState]) -> AskAll:
         """Build one state for each maker. The states live as long as the returned function."""
@@ -54,6 +58,8 @@ class StatePool:
     def hold(self, makers: Sequence[MakeState]) -> AskAll:
         threads = max(self._threads // len(makers), 1)
         states = list(self._pool.map(lambda make: make(threads), makers))
+        if len(states) == 1:  # Waking a thread takes longer than most answers do.
+            return lambda request: [states[0](request)]
         return lambda request: list(self._pool.map(lambda answer: answer(request), states))
 
     def close(self) -> None:

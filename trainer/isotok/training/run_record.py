@@ -50,8 +50,7 @@ class RunRecord(Forwarding):
     def add_inputs(self, dataset: Dataset, counts: Counts) -> None:
         """Record the corpus that the run has read, with a hash of each source and group."""
         facts = dataset.describe(counts.reports, counts.mixture)
-        with self._timing("content hashes"):
-            hashes = content_hashes(counts, dataset.executor)
+        hashes = content_hashes(counts)
         for rows, digests in ((facts["inputs"], hashes.sources), (facts["groups"], hashes.groups)):
             for row, digest in zip(rows, digests, strict=True):
                 row["content_hash"] = digest

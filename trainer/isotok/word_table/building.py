@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from isotok.common import machine
-from isotok.common.word_table import WordTable
 from isotok.config import Config, Recipe
 from isotok.corpus import Corpus
 from isotok.counting import Counts, overflow_errors
@@ -15,7 +14,7 @@ from isotok.engine import Executor, open_workers
 from isotok.errors import ConfigError
 from isotok.models import Groups, Options
 from isotok.models.learners import LEARNERS
-from isotok.models.tables import ReleasableTable, Table, loaded
+from isotok.models.tables import ReleasableTable, Table
 from isotok.word_table import budget
 from isotok.word_table.parity import parity_groups
 from isotok.word_table.planning import TablePlan, plan_table
@@ -55,7 +54,7 @@ def open_table(
             table = _table(plan, options, sharding, executor)
             if not len(table):
                 raise _no_word_left(plan, config)
-            fingerprint = _fingerprint(table, options.threads)
+            fingerprint = _fingerprint(plan, table)
             groups = parity_groups(config, counts, dataset, parallel_text, sharding)
             counts.evict()  # Learning needs the memory.
         yield LearnerInput(table, fingerprint, groups, options, sharding)
@@ -71,9 +70,8 @@ def _table(
     return plan.gather(executor, canonical=options.learner != "wordlevel")
 
 
-def _fingerprint(table: Table, threads: int) -> str:
-    words = loaded(table)
-    return words.fingerprint(threads) if isinstance(words, WordTable) else words.fingerprint()
+def _fingerprint(plan: TablePlan, table: Table) -> str:
+    return plan.fingerprint or table.fingerprint()
 
 
 def _no_word_left(plan: TablePlan, config: Config) -> ConfigError:

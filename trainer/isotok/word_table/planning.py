@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from isotok.common import machine
-from isotok.common.word_table import WordTable
+from isotok.common.word_table import WordTable, fingerprint_of
 from isotok.config import Config
 from isotok.counting.counts import Counts, overflow_errors
 from isotok.counting.word_blocks import TableSize, WordBlock
@@ -36,6 +36,8 @@ class TablePlan:
     size: TableSize
     """Exact if there is a histogram, and otherwise an upper bound."""
     histogram: Histogram | None = None
+    fingerprint: str | None = None
+    """The table's fingerprint, if no word is dropped. It then follows from the counts' hashes."""
 
     @property
     def characters(self) -> Mapping[str, Seen] | None:
@@ -59,7 +61,9 @@ def plan_table(counts: Counts, dataset: Dataset, config: Config, byte_level: boo
     most, mixture, progress = config.max_distinct_words, counts.mixture, dataset.progress
     weighing = _weighing(mixture, config)
     if config.min_word_count == 1 and (most is None or counts.size.words <= most):
-        return TablePlan(counts.sums, weighing, counts.size)
+        hashes = sum(counts.sums_of_hashes[key] * n for key, n in weighing.factors.items())
+        fingerprint = fingerprint_of(mixture.unit, hashes)
+        return TablePlan(counts.sums, weighing, counts.size, fingerprint=fingerprint)
 
     with progress.stage("Sampling", len(counts.sums), "blocks") as advance:
         characters = most is not None and not byte_level

@@ -51,7 +51,6 @@ class Summary:
     words: Counter[int] = field(default_factory=Counter)
     """A histogram: for each count, the number of words that have it."""
     word_bytes: int = 0
-    sum_of_hashes: int = 0
     is_the_input: bool = False
     """Whether the task yielded no chunk, because its only block of sums is that chunk."""
 
@@ -59,7 +58,7 @@ class Summary:
     def of(cls, table: WordTable, is_the_input: bool = False) -> Summary:
         counts, words = np.unique(table.counts, return_counts=True)
         histogram = Counter(dict(zip(counts.tolist(), words.tolist(), strict=True)))
-        return cls(histogram, table.word_bytes, table.sum_of_hashes(), is_the_input)
+        return cls(histogram, table.word_bytes, is_the_input)
 
 
 @dataclass(frozen=True)
@@ -128,7 +127,6 @@ class ShardedWords:
     words_by_count: list[tuple[int, int]]
     """Each count, from the highest, with the number of words that have it."""
     word_bytes: int
-    sum_of_hashes: int
     unit: int
     sharding: Sharding
 
@@ -150,8 +148,7 @@ class ShardedWords:
             chunks += blocks if summary.is_the_input else yielded
             words.update(summary.words)
         word_bytes = sum(summary.word_bytes for summary in summaries)
-        hashes = sum(summary.sum_of_hashes for summary in summaries)
-        return cls(chunks, sorted(words.items(), reverse=True), word_bytes, hashes, unit, sharding)
+        return cls(chunks, sorted(words.items(), reverse=True), word_bytes, unit, sharding)
 
     def __len__(self) -> int:
         return sum(words for _, words in self.words_by_count)
@@ -161,7 +158,7 @@ class ShardedWords:
         return next(n for (n, _), end in zip(self.words_by_count, ends, strict=True) if end > rank)
 
     def fingerprint(self) -> str:
-        return fingerprint_of(self.unit, self.sum_of_hashes)
+        return fingerprint_of(self.unit, sum(self.map(WordTable.sum_of_hashes)))
 
     def canonical_hash(self) -> str:
         batches = self.sharding.batches(self.chunks)
@@ -190,7 +187,7 @@ class ShardedWords:
 
     def hold(self, make: MakeShard) -> AskAll:
         count = max(self.sharding.count, fewest_shards(sum(c.nbytes for c in self.chunks)))
-        shards = share_out(self.chunks, count)
+        shards = share_out(self.chunks, count, self.sharding.workers.places(count))
         return self.sharding.workers.hold([partial(_make_shard, make, own) for own in shards])
 
     def _counts(self) -> Iterator[NDArray[np.uint64]]:

@@ -1,8 +1,10 @@
 """Stateful workers as Ray actors. The driver keeps every request, so it can rebuild a lost state.
 
 The workers of one node are threads of one actor, since a call costs more than most answers do.
+A round's arguments and result are plain bytes, the only type that Ray does not serialize.
 """
 
+import pickle
 import weakref
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -28,22 +30,23 @@ _TRIES = 8  # Attempts at one request, before a lost worker ends the run.
 class _Actor:
     def __init__(self, threads: int) -> None:
         self._pool = StatePool(threads)
-        self._states: dict[int, AskAll] = {}
+        self._states: dict[bytes, AskAll] = {}
 
     def make(
-        self, build: str | None, key: int, makers: list[MakeState], requests: list[bytes]
-    ) -> list[bytes]:
+        self, build: str | None, key: bytes, makers: list[MakeState], requests: list[bytes]
+    ) -> bytes:
         """Build some states and replay the requests. Returns the answers to the last request."""
         shipping.require(build)
         ask = self._states[key] = self._pool.hold(makers)
         for request in requests[:-1]:
             ask(request)
-        return ask(requests[-1])
+        return pickle.dumps(ask(requests[-1]))
 
-    def ask(self, key: int, request: bytes) -> list[bytes]:
-        return self._states[key](request)
+    def ask(self, key: bytes, request: bytes) -> bytes:
+        """The answers to a request, as a pickled list."""
+        return pickle.dumps(self._states[key](request))
 
-    def forget(self, key: int) -> None:
+    def forget(self, key: bytes) -> None:
         self._states.pop(key, None)
 
 
@@ -64,7 +67,7 @@ class _Host:
 
 @dataclass(eq=False)
 class _States:
-    key: int
+    key: bytes
     makers: Sequence[MakeState]
     requests: list[bytes] = field(default_factory=list)
     hosts: set[_Host] = field(default_factory=set)
@@ -78,7 +81,7 @@ class RayWorkers(Workers):
         self._actor_class: Any = ray.remote(num_cpus=0)(_Actor)
         self._hosts: list[_Host] = []
         self._keys = count()
-        self._released: list[int] = []
+        self._released: list[bytes] = []
 
     @property
     def are_here(self) -> bool:
@@ -104,13 +107,18 @@ class RayWorkers(Workers):
             threads = max(node.cores * len(numbers) // taken[node.id], 1)
             self._hosts.append(self._start(node, numbers, threads))
 
+    def places(self, count: int) -> list[str]:
+        self.prepare(count)
+        placed = {number: host.node.id for host in self._hosts for number in host.numbers}
+        return [placed[number] for number in range(count)]
+
     def hold(self, makers: Sequence[MakeState]) -> AskAll:
         self.prepare(len(makers))
         while self._released:
             key = self._released.pop()
             for host in self._hosts:
                 host.actor.forget.remote(key)
-        states = _States(next(self._keys), makers)
+        states = _States(b"%d" % next(self._keys), makers)
         weakref.finalize(states, self._released.append, states.key)
         return lambda request: self._ask(states, request)
 
@@ -123,8 +131,8 @@ class RayWorkers(Workers):
             "scheduling_strategy": NodeAffinitySchedulingStrategy(node.id, soft=False),
             "enable_task_events": False,
         }
-        # An embedded Ray cannot set up a runtime environment, and has only the driver's node.
-        if node.id != ray.get_runtime_context().get_node_id():
+        # An embedded Ray cannot set up a runtime environment, and has only one node.
+        if len(live_nodes()) > 1:
             options["runtime_env"] = {"env_vars": private_api.ACTOR_VARIABLES}
         return _Host(self._actor_class.options(**options).remote(threads), node, numbers)
 
@@ -174,7 +182,7 @@ class RayWorkers(Workers):
         lost = None
         for host, call in calls.items():
             try:
-                answers.update(zip(host.numbers, ray.get(call), strict=False))
+                answers.update(zip(host.numbers, pickle.loads(ray.get(call)), strict=False))
             except RayTaskError as error:
                 raise unwrap(error) from None
             except RayError as error:

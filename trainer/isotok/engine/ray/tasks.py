@@ -246,6 +246,11 @@ class _RayRef(BlockRef[B]):
             )
         return block
 
+    def places(self) -> Sequence[str]:
+        require_connection()
+        known = ray.experimental.get_local_object_locations([self.reference])
+        return [node for location in known.values() for node in location["node_ids"]]
+
 
 @dataclass(frozen=True, eq=False)
 class _Call:
