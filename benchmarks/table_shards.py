@@ -1,10 +1,11 @@
 """Exact BPE over table shards.
 
-    python -m benchmarks.table_shards DATA [threads] [nodes] [ray] [large]
+    python -m benchmarks.table_shards DATA [threads] [nodes] [bare] [ray] [large]
 
-The first three train on DATA/web.txt, beside the latest release on threads. `threads` uses one
+The first four train on DATA/web.txt, beside the latest release on threads. `threads` uses one
 table. `nodes` uses two table shards on two worker nodes of one core, with the driver on a third
-node, all on this machine. `ray` uses four table shards on an embedded Ray.
+node, all on this machine. `bare` is the same with nodes that lack isotok, so that it is sent to
+them. `ray` uses four table shards on an embedded Ray.
 `large` learns a table of more than 4 GB, and needs 13 GB of memory and 15 GB of disk.
 """
 
@@ -14,6 +15,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -42,9 +44,12 @@ def on_threads(data: Path, folder: Path) -> None:
     _race(data, folder, {"One table, on threads": []})
 
 
-def on_nodes(data: Path, folder: Path) -> None:
+def on_nodes(data: Path, folder: Path, installed: bool = True) -> None:
     ray_guard.keep_on_loopback()
-    with Cluster(_OBJECT_STORE).started() as cluster:
+    cluster = Cluster(_OBJECT_STORE)
+    if installed:
+        cluster.python = Path(sys.executable)
+    with cluster.started():
         keys = f"--set=run={{address: '{cluster.with_two_workers().address}', learn_shards: 2}}"
         _race(data, folder, {"Two table shards, on two worker nodes of one core": [keys]})
 
@@ -137,7 +142,13 @@ def large(data: Path, folder: Path) -> None:
     print_table(header, [[*row, megabytes(run.peak_bytes)]])
 
 
-PARTS = {"threads": on_threads, "nodes": on_nodes, "ray": on_ray, "large": large}
+PARTS = {
+    "threads": on_threads,
+    "nodes": on_nodes,
+    "bare": partial(on_nodes, installed=False),
+    "ray": on_ray,
+    "large": large,
+}
 
 if __name__ == "__main__":
     run_parts(PARTS)

@@ -38,7 +38,8 @@ inline uint64_t word_hash(Strings words, size_t row) {
 }
 
 // The sum of each word's hash times its count, modulo 2^128. It adds up over parts of a table.
-inline unsigned __int128 sum_of_hashes(CountedWords table) {
+// The bindings are compiled for size, so the hash is inlined only on request.
+[[gnu::flatten]] inline unsigned __int128 sum_of_hashes(CountedWords table) {
   unsigned __int128 sum = 0;
   for (size_t row = 0; row < table.words.size; ++row) {
     sum += static_cast<unsigned __int128>(word_hash(table.words, row)) * table.counts[row];

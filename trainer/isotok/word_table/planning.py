@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -48,11 +49,15 @@ class TablePlan:
     def gather(self, executor: Executor, canonical: bool = True) -> WordTable:
         """Make the table in this process: in canonical order, or else only grouped by count."""
         # The sums are kept in case learning fails, but a large table is not worth holding thrice.
-        task = partial(_weigh, self.weighing, canonical, self.size.nbytes > _BYTES_WORTH_EVICTING)
-        parts = list(executor.map(task, self.sums))
+        evicts = self.size.nbytes > _BYTES_WORTH_EVICTING
+        parts = list(executor.map(partial(_weigh, self.weighing, canonical, evicts), self.sums))
         machine.release_freed_memory()
         join = WordTable.merge if canonical else WordTable.grouped
-        return join(parts, self.weighing.unit, machine.threads(executor.workers))
+        with ThreadPoolExecutor(1) as pool:
+            # Blocks that are parts as they are can be written out while the parts are joined.
+            for block in self.sums if evicts else ():
+                pool.submit(block.evict)
+            return join(parts, self.weighing.unit, machine.threads(executor.workers))
 
 
 @overflow_errors()
@@ -126,10 +131,11 @@ def _weighing(mixture: Mixture, config: Config) -> Weighing:
 
 
 def _weigh(weighing: Weighing, sorts: bool, evicts: bool, block: BlockRef[WordBlock]) -> WordTable:
-    part = weighing.apply(block.load())
+    sums = block.load()
+    part = weighing.apply(sums)
     if sorts:
         part = part.canonical()
-    if evicts:
+    if evicts and part.counts is not sums.counts:
         block.evict()
     return part
 
