@@ -69,7 +69,7 @@ def ordinary_tokens(tokenizer: TokenizerFile) -> dict[str, int]:
     others = {token.content for token in tokenizer.added} | {tokenizer.unknown}
     others.update(FALLBACK_TOKENS if tokenizer.byte_fallback else ())
     ordinary = tokenizer.ids.copy()
-    for token in others & ordinary.keys():
+    for token in ordinary.keys() & others:
         del ordinary[token]
     return ordinary
 
