@@ -1,4 +1,4 @@
-"""Time encoding in isotok, tiktoken and tokenizers.
+"""Time encoding in isotok, gigatoken, tiktoken and tokenizers.
 
     python -m benchmarks.encoding DATA_DIR [batch|short]
 
@@ -22,12 +22,14 @@ import timeit
 from array import array
 from collections import defaultdict
 from importlib.metadata import version
-from itertools import product
+from itertools import accumulate, pairwise, product
 from pathlib import Path
 
 from benchmarks.measure import print_table
 from tests.helpers import tokenizers_1
 
+TEXTS = {"prose": ("prose", "*"), "code": ("code", "*"), "Chinese": ("prose", "*zh*")}
+"""The folder of each text, and the names of its files."""
 SHORT_TEXTS = ("Hello, world", "The quick brown fox jumps over the lazy dog.")
 
 
@@ -65,7 +67,27 @@ def start_tokenizers(folder, threads):
     return lambda texts: [encoding.ids for encoding in encode(texts)]
 
 
-STARTERS = {"isotok": start_isotok, "tiktoken": start_tiktoken, "tokenizers": start_tokenizers}
+def start_gigatoken(folder, threads):
+    os.environ["RAYON_NUM_THREADS"] = str(threads)
+    import awkward
+    import gigatoken
+
+    tokenizer = gigatoken.Tokenizer.from_json((folder / "tokenizer.json").read_bytes())
+
+    def encode(texts):
+        rows = tokenizer.encode_batch(texts)
+        ids, ends = awkward.to_numpy(awkward.flatten(rows)), accumulate(awkward.num(rows).tolist())
+        return [ids[start:end].tolist() for start, end in pairwise([0, *ends])]
+
+    return encode
+
+
+STARTERS = {
+    "isotok": start_isotok,
+    "gigatoken": start_gigatoken,
+    "tiktoken": start_tiktoken,
+    "tokenizers": start_tokenizers,
+}
 
 
 def time_one(library, folder, threads):
@@ -80,13 +102,13 @@ def time_one(library, folder, threads):
     digest = hashlib.sha256()
     for ids in results:
         digest.update(array("I", [len(ids), *ids]))
-    name = f"{library} {sys.modules[library].__version__}"
+    name = f"{library} {getattr(sys.modules[library], '__version__', None) or version(library)}"
     print(json.dumps({"name": name, "seconds": seconds, "ids": digest.hexdigest()}))
 
 
-def sample(corpus, size):
+def sample(corpus, size, pattern="*.jsonl"):
     """Documents spread evenly over the corpus, about `size` bytes of them."""
-    paths = sorted(corpus.glob("*.jsonl"))
+    paths = sorted(corpus.glob(pattern))
     if not paths:
         sys.exit(f"{corpus} has no .jsonl files. Build it with benchmarks/corpora.py.")
     share = size / sum(path.stat().st_size for path in paths)
@@ -101,10 +123,9 @@ def sample(corpus, size):
     return texts
 
 
-def compare(corpus, folder, options):
+def compare(title, texts, folder, options):
     import isotok
 
-    texts = sample(corpus, options.megabytes * 1e6)
     (folder / "texts.json").write_text(json.dumps(texts))
     isotok.train(
         corpus=texts,
@@ -127,11 +148,11 @@ def compare(corpus, folder, options):
         rates[threads] = max(rates.get(threads, 0), megabytes / run["seconds"])
         digests.add(run["ids"])
     if len(digests) > 1:
-        sys.exit(f"The libraries gave different ids on {corpus.name}.")
+        sys.exit(f"The libraries gave different ids on {title}.")
     baseline = best[f"tiktoken {version('tiktoken')}"]
     for name, rates in best.items():
         cells = (f"{rate:.1f} ({rate / baseline[threads]:.2f}x)" for threads, rate in rates.items())
-        yield f"{corpus.name}, {megabytes:.0f} MB", name, *cells
+        yield f"{title}, {megabytes:.0f} MB", name, *cells
 
 
 def thread_counts():
@@ -141,9 +162,10 @@ def thread_counts():
 
 
 def rows(options):
-    for name in ("prose", "code"):
+    for title, (name, pattern) in TEXTS.items():
+        texts = sample(options.data / name, options.megabytes * 1e6, pattern)
         with tempfile.TemporaryDirectory() as folder:
-            yield from compare(options.data / name, Path(folder), options)
+            yield from compare(title, texts, Path(folder), options)
 
 
 def batch(options):
@@ -189,7 +211,7 @@ def main():
     parser.add_argument("data", type=Path, metavar="DATA_DIR")
     parser.add_argument("part", nargs="?", choices=PARTS, help="by default, all")
     parser.add_argument("--megabytes", type=float, default=20, help="of each corpus")
-    parser.add_argument("--preset", default="gpt2")
+    parser.add_argument("--preset", default="multilingual")
     parser.add_argument("--vocab-size", type=int, default=32768)
     parser.add_argument("--repeats", type=int, default=2, help="the best of these is shown")
     options = parser.parse_args()
