@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from isotok.training.sweeping import sweep as sweep
     from isotok.training.train import train as train
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each name is imported when first used, so that `isotok --help` pays for none of them.
 _HOME_OF = {
