@@ -254,6 +254,19 @@ def test_nothing_is_reused_for_a_file_with_no_version(web, tmp_path, command):
 
 
 @uses_a_server
+def test_a_set_does_not_keep_the_shards_of_a_file_with_no_version(web, tmp_path):
+    tokenizer = isotok.train(corpus=["ab ab"], vocab_size=258, preset="gpt2")
+    arguments = (tokenizer, f"{web.url}/a.txt", tmp_path / "out")
+    web.on_request = lambda request: ranged(request, b"ab" * 9)
+    assert isotok.tokenize(*arguments, format="megatron")["splits"]["train"]["tokens"] == 10
+    web.on_request = lambda request: ranged(request, b"cd" * 9)
+    with pytest.raises(ConfigError, match="no ETag or time"):
+        isotok.tokenize(*arguments, format="megatron")
+    again = isotok.tokenize(*arguments, format="megatron", overwrite=True)
+    assert again["splits"]["train"]["tokens"] == 19
+
+
+@uses_a_server
 def test_a_private_or_unknown_dataset_is_named(hub, monkeypatch):
     hub.commit({"a.jsonl": CONTENT})
     assert "no such repository or revision" in refusal(f"{REPOSITORY}@none")

@@ -188,3 +188,11 @@ def test_a_folder_with_other_content_is_never_written(command, tmp_path):
     before = result_in(tokenizer := command[1])
     assert "Give a new folder" in call(*command, "-o", tokenizer, "--overwrite", expect=2).err
     assert result_in(tokenizer) == before
+
+
+def test_a_users_file_in_the_staging_folder_stays(command, tmp_path):
+    (mine := tmp_path / "out/.resume/mine.txt").parent.mkdir(parents=True)
+    mine.write_text("Mine.")
+    call(*command, "-o", tmp_path / "out", "--set=deduplicate=true")
+    assert list(mine.parent.iterdir()) == [mine]
+    assert mine.read_text() == "Mine."

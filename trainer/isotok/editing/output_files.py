@@ -19,8 +19,6 @@ from isotok.tokenizer_file.parsing import faults_of
 from isotok.tokenizer_file.tokenizer_config import PLAIN_CLASS
 from isotok.tokenizer_file.writing import to_json
 
-RECORD_VERSION = 2
-
 
 def edited_files(base: Tokenizer, edit: Edit) -> dict[str, bytes]:
     """The files of `base` after the edit. They depend on nothing else."""
@@ -36,7 +34,7 @@ def edited_files(base: Tokenizer, edit: Edit) -> dict[str, bytes]:
 
 def run_record(base: str | None) -> bytes:
     """The run.json of an edit. It has the base's place, which no manifest may hold."""
-    head = {"format": manifest.RUN_FORMAT, "format_version": RECORD_VERSION}
+    head = {"format": manifest.RUN_FORMAT, "format_version": manifest.RUN_VERSION}
     return to_json(head | {"versions": {"isotok": __version__}, "edit": {"base": base}})
 
 

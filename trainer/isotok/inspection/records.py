@@ -19,13 +19,13 @@ from isotok.output_folder.manifest import (
     MANIFEST,
     RUN_FORMAT,
     RUN_RECORD,
+    RUN_VERSION,
     parsed,
     with_forbidden_hashed,
 )
 from isotok.progress import warn
 from isotok.storage import small_files
 from isotok.tokenizer import Tokenizer, folders
-from isotok.training import run_record
 
 _MAX_BYTES = 256 << 20
 _REPOSITORY = re.compile(
@@ -61,7 +61,7 @@ class RecordedRun(BaseModel):
         try:
             data = json.loads(content)
             if data["format"] == RUN_FORMAT:
-                if data["format_version"] > run_record.FORMAT_VERSION:
+                if data["format_version"] > RUN_VERSION:
                     raise InputError(f"{path} is from a newer isotok. Upgrade isotok.")
                 return cls.model_validate(data)
         except InputError:

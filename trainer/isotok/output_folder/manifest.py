@@ -16,6 +16,8 @@ FORMAT = "isotok-manifest"
 FORMAT_VERSION = 2
 """Version 1 differs only in `word_table_xxh3`, which there is the table's `canonical_hash`."""
 RUN_FORMAT = "isotok-run"
+RUN_VERSION = 2
+"""In version 1, `forbidden_tokens` is a list, and tokens could be private by default."""
 
 _ADDED = "added_exports"
 

@@ -20,6 +20,9 @@ from isotok.token_shards.receipts import STAGING
 from isotok.token_shards.record import Record
 
 _LEFTOVER = re.compile(r"\.[0-9a-f]{16}\.partial")
+# What runs put in the staging folder: sources by their identity, probes, and saved copies.
+# Release 0.2.0 kept its receipts there by split.
+_STAGED = re.compile(r"(\.probe-)?[0-9a-f]{16,32}|choices-v\d+|train|validation")
 
 
 def check_shared(output: str, executor: Executor) -> None:
@@ -71,10 +74,18 @@ def publish(
     for paths in (changed & small.keys() - {MANIFEST}, changed & {MANIFEST}):
         _each(output, lambda path: storage.write_bytes(place(path), small[path]), paths)
 
-    storage.delete(place(STAGING))
+    _clear_staging(output, present)
     for path in present:
         if _LEFTOVER.fullmatch(os.path.basename(path)):  # A killed run had half written it.
             storage.delete(place(path))
+
+
+def _clear_staging(output: str, present: set[str]) -> None:
+    """Delete what runs have staged. The staging folder goes too, unless it has a user's file."""
+    names = {path.split("/")[1] for path in present if path.startswith(f"{STAGING}/")}
+    own = {name for name in names if _STAGED.fullmatch(name) or _LEFTOVER.fullmatch(name)}
+    for path in [STAGING] if own == names else [f"{STAGING}/{name}" for name in own]:
+        storage.delete(storage.join(output, path))
 
 
 def _tidy(output: str, changed: set[str]) -> None:

@@ -127,8 +127,12 @@ def _changes(member: Member, old: StoredSource, is_exact: bool) -> Iterator[str]
     yield from _changed_keys(old.origin.keys, origin.keys)
     if origin.files != old.origin.files:
         for file in member.listing.files:
-            if (state := old.origin.files.get(_name_of(file))) != _state_of(file):
-                yield f"{file.path} {'has been changed or touched' if state else 'is new'}"
+            if not (state := old.origin.files.get(_name_of(file))):
+                yield f"{file.path} is new"
+            elif not file.version:
+                yield f"{file.path} has no ETag or time, so it may have changed"
+            elif state != _state_of(file):
+                yield f"{file.path} has been changed or touched"
         yield f"{len(old.origin.files) - len(origin.files):,} of the files are gone"
     if origin.after != old.origin.after:
         yield "the copies to drop depend on an earlier source that has changed"
@@ -197,7 +201,8 @@ def _name_of(file: storage.File) -> str:
 
 
 def _state_of(file: storage.File) -> str:
-    return xxh3_64_hexdigest(f"{file.size} {file.version}".encode())
+    """A file with no version can change unnoticed, so its state is like no other."""
+    return xxh3_64_hexdigest(f"{file.size} {file.version or os.urandom(8).hex()}".encode())
 
 
 def _digest(value: object) -> str:

@@ -16,11 +16,8 @@ from isotok.counting import Counts
 from isotok.counting.content_hashes import content_hashes
 from isotok.dataset import Dataset
 from isotok.models import Groups
-from isotok.output_folder.manifest import RUN_FORMAT, RUN_RECORD, with_forbidden_hashed
+from isotok.output_folder.manifest import RUN_FORMAT, RUN_RECORD, RUN_VERSION, with_forbidden_hashed
 from isotok.progress import Advance, Forwarding, Progress, recording_warnings
-
-FORMAT_VERSION = 2
-"""In version 1, `forbidden_tokens` is a list, and tokens could be private by default."""
 
 
 class RunRecord(Forwarding):
@@ -33,7 +30,7 @@ class RunRecord(Forwarding):
         self._warnings = warnings
         self._facts: dict[str, Any] = {
             "format": RUN_FORMAT,
-            "format_version": FORMAT_VERSION,
+            "format_version": RUN_VERSION,
             "started": datetime.now(UTC).isoformat(timespec="seconds"),
             "versions": {"isotok": __version__, "python": platform.python_version()},
             "config": _publishable(config),
