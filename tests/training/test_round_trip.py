@@ -130,7 +130,7 @@ def test_a_decoder_that_causes_the_loss_is_warned_of(preset, decoder):
         {"pre_tokenizer": "Whitespace", "model": "wordlevel"},
         {"pre_tokenizer": "Metaspace", "model": "unigram"},
         {"pre_tokenizer": None},
-        {"initial_alphabet": pre_tokenizers.ByteLevel.alphabet()},
+        {"initial_alphabet": sorted(pre_tokenizers.ByteLevel.alphabet())},
     ],
     ids=lambda keys: str(keys)[:50],
 )
