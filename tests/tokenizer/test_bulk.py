@@ -45,7 +45,8 @@ def test_one_native_call_equals_the_steps_run_in_turn(name, parse_special):
 
 
 def test_a_pipeline_that_cannot_be_one_call():
-    split = {"type": "Split", "pattern": {"Regex": "[aeiou]+"}, "behavior": "MergedWithNext"}
+    pattern = {"Regex": "(?<=[a-z]{2})[aeiou]+"}  # No automaton looks that far back.
+    split = {"type": "Split", "pattern": pattern, "behavior": "MergedWithNext"}
     ours = peers.ours_of(trained("llama2").document | {"pre_tokenizer": split | {"invert": False}})
     assert not BulkEncoder(ours.parsed, True).native
     peers.assert_same_offsets(ours, peers.theirs_of(ours), peers.AWKWARD)
