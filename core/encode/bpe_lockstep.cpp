@@ -81,11 +81,17 @@ class Bpe::Lockstep {
     std::fill_n(ranks_ + size_, kLanes, kNoMerge);
     size_t count = 0;
     for (const Stretch stretch : std::span(stretches_, stretch_count_)) {
-      if (stretch.size <= kLanes) {
-        stretches_[count++] = stretch;
-      } else {
+      if (stretch.size > kLanes) {
         merge_alone(stretch);
+        continue;
       }
+      // Stretches of two bytes need no rounds. They abound in scripts that a vocabulary lacks.
+      const uint32_t result = results_[stretch.begin];
+      const uint32_t is_one = -uint32_t{stretch.size == 2} & -uint32_t{result != kNoToken};
+      ids_[stretch.begin] ^= (ids_[stretch.begin] ^ result) & is_one;
+      ids_[stretch.begin + 1] |= is_one;
+      stretches_[count] = stretch;
+      count += stretch.size > 2;
     }
     while ((count = choose_merges(count))) look_up(make_merges(count));
   }
