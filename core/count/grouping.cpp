@@ -127,7 +127,9 @@ WordCounts group_by_count(std::span<const CountedWords> tables, size_t threads) 
     }
   }
   in_parallel(writers, [&](auto& own, auto& table, size_t row) {
-    own[buckets.of(table, row)].put(table.words, row, table.counts[row]);
+    WordWriter& writer = own[buckets.of(table, row)];
+    writer.put(table.words, row, table.counts[row]);
+    writer.prefetch();
   });
   return grouped;
 }

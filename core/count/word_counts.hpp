@@ -63,6 +63,16 @@ class WordWriter {
     put(words[row], words.offsets[words.size] - words.offsets[row], count);
   }
 
+  // Fetches the memory of later rows. The processor cannot do so for thousands of writers at once.
+  [[gnu::always_inline]] void prefetch() const {
+    const auto past = [](const void* place, uintptr_t bytes) {
+      return reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(place) + bytes);
+    };
+    __builtin_prefetch(past(end_offset_, 16), 1);
+    __builtin_prefetch(past(count_, 16), 1);
+    __builtin_prefetch(past(data_ + at_, 2 * kUsualCopy), 1);
+  }
+
  private:
   int64_t* end_offset_;
   uint64_t* count_;
