@@ -163,7 +163,7 @@ def test_a_table_too_large_to_learn_from_names_the_sample_that_fits(words, tmp_p
 def test_a_table_past_a_models_limit_is_refused_the_same_way(tmp_path, monkeypatch, model):
     monkeypatch.setitem(LEARNERS, model, replace(LEARNERS[model], max_symbols=10))
     keys = SPLIT | {"model": model, "output": tmp_path / "out"}
-    with pytest.raises(isotok.ConfigError, match=r"4 GB .* max_distinct_words: \d\. .* saved as"):
+    with pytest.raises(isotok.ConfigError, match=r"4 GiB .* max_distinct_words: \d\. .* saved as"):
         isotok.train(keys, corpus=iter(["one two two three three three"]))
 
 

@@ -39,7 +39,7 @@ vocab_size: 32768  # the total, special tokens included
 #deduplicate: true  # each distinct document counts once
 #deduplicate_lines: true  # and so does each long line, such as a banner
 #min_documents: 3  # no token from a document or two; encodes the corpus a few times
-#forbidden_tokens: [{{pattern: '@\\w'}}]  # texts or patterns that no token may contain
+#forbidden_tokens: [{{pattern: '[0-9a-f]{{12}}'}}]  # texts or patterns that no token may contain
 #max_token_length: 32
 #holdout: 0.01  # documents to keep out of training, and to evaluate on
 

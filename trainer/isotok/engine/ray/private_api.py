@@ -57,6 +57,13 @@ def is_client() -> bool:
     return client is not None and bool(client.ray.is_connected())
 
 
+def nodes_holding(reference: Any) -> list[str]:
+    """The ids of the nodes that hold an object, or none if this Ray cannot tell."""
+    locate = getattr(sys.modules.get("ray.experimental"), "get_local_object_locations", None)
+    known = locate([reference]) if locate and not is_client() else {}
+    return [node for location in known.values() for node in location["node_ids"]]
+
+
 def jobs_client(url: str, timeout: tuple[float, float]) -> Any:
     """Ray's Jobs API client, with a timeout on every request and no log line for each upload."""
     from ray.job_submission import JobSubmissionClient

@@ -24,6 +24,7 @@ from isotok.engine.executor import (
     T,
 )
 from isotok.engine.ray import shipping
+from isotok.engine.ray.private_api import nodes_holding
 from isotok.errors import IsotokError, first_line
 from isotok.progress import Advance, Progress
 
@@ -248,8 +249,7 @@ class _RayRef(BlockRef[B]):
 
     def places(self) -> Sequence[str]:
         require_connection()
-        known = ray.experimental.get_local_object_locations([self.reference])
-        return [node for location in known.values() for node in location["node_ids"]]
+        return nodes_holding(self.reference)
 
 
 @dataclass(frozen=True, eq=False)
