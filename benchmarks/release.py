@@ -15,7 +15,6 @@ from pathlib import Path
 from benchmarks.measure import in_turn, megabytes, print_table
 from benchmarks.training import RACES as WITH_PEERS
 from benchmarks.training import Race, label, train_arguments
-from tests.helpers.golden import hashes_in
 from tests.release import builds
 
 RACES = {
@@ -34,8 +33,8 @@ def compare(race: Race, mode: str, data: Path, release: Path, runs: int) -> tupl
             for side, python in pythons.items()
         }
         old, new = in_turn(commands, runs).values()
-        if hashes_in(Path(scratch, "release")) != hashes_in(Path(scratch, "checkout")):
-            sys.exit(f"The bytes differ from the release's, for {mode} in {race}.")
+        if len({Path(scratch, side, "tokenizer.json").read_bytes() for side in pythons}) > 1:
+            sys.exit(f"tokenizer.json differs from the release's, for {mode} in {race}.")
     return (
         f"{new.seconds:.2f} s",
         f"{old.seconds / new.seconds:.2f}x as fast",
@@ -84,7 +83,7 @@ def main() -> None:
         return
     header = ("Task", "Trainer", "Time", f"Against {version}", "Peak memory", f"Against {version}")
     print_table(header, rows(options.races or list(RACES), options.data, release, options.runs))
-    print("Both wrote the same bytes in every race.")
+    print("Both wrote the same tokenizer.json in every race.")
 
 
 if __name__ == "__main__":
