@@ -1,4 +1,7 @@
-"""How large a corpus's word table will be, estimated from short reads all over the corpus."""
+"""How large a corpus's word table will be, estimated from short reads all over the corpus.
+
+`training.check` turns that size into the forecast of memory, with `word_table.budget`.
+"""
 
 import math
 from bisect import bisect_right

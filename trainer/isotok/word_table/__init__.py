@@ -1,6 +1,7 @@
 """The word table: summed counts become the weighted, ordered words that a learner sees.
 
 Start at `building.open_table`. The table's type is in `common`, since the learners need it too.
+For `max_distinct_words`, `planning` chooses a threshold and `weighing` draws the sample.
 """
 
 from isotok.word_table.building import LearnerInput, open_table
