@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import warnings
@@ -35,6 +36,15 @@ VERSION_4 = ("transformers==4.57.6", "tokenizers==0.22.2", "huggingface-hub==0.3
 CORPUS = [*bases.CORPUS, behaviour.LONG, *corpora.documents(30, languages=("ru",))]
 
 
+def pruned(base, output):
+    """Less 20 tokens, or less all that the model never gives, such as BERT's `[unused1]`."""
+    try:
+        return isotok.prune(base, to=len(base) - 20, data=CORPUS, output=output)
+    except isotok.ConfigError as refusal:
+        size = re.search(r"Prune to (\d+) or fewer", str(refusal))[1]
+        return isotok.prune(base, to=int(size), data=CORPUS, output=output)
+
+
 def derive(source, folder):
     """The size of each derived tokenizer, and its ids for some texts."""
     keys = {"corpus": CORPUS, "run": {"executor": "local"}}
@@ -48,7 +58,7 @@ def derive(source, folder):
         "extended": isotok.train(
             extend={"base": source, "add": 50}, output=folder / "extended", **keys
         ),
-        "pruned": isotok.prune(base, to=len(base) - 20, data=CORPUS, output=folder / "pruned"),
+        "pruned": pruned(base, folder / "pruned"),
     }
     return {
         way: (

@@ -29,7 +29,7 @@ def check_selection(
         if source.weight == 0:
             continue
         if holdout:
-            _check_excess(corpus, number, float(holdout), report)
+            _check_excess(corpus, number, float(holdout), reports)
         if report.bytes.total():
             _check_weights(source, sorted({*report.bytes, *report.filtered_groups}))
         elif source.sample or source.max_bytes:
@@ -49,19 +49,28 @@ def check_selection(
         _check_shortage(corpus, float(holdout), reports)
 
 
-def _check_excess(corpus: Corpus, source: int, asked: float, report: ReadReport) -> None:
-    held, kept = report.sides["held out"], report.sides["kept"]
+def _check_excess(corpus: Corpus, source: int, asked: float, reports: Sequence[ReadReport]) -> None:
+    held, kept = _sides([reports[source]])
+    if held and kept and not _is_file_by_file(corpus, source):
+        # A source of a few records is ordinary in a mixture, and chance decides its own share.
+        held, kept = min((held, kept), _sides(reports), key=lambda sides: sides[0] / sum(sides))
     is_far = held * (1 - asked) > _MOST_TOO_LARGE * asked * kept
     if held and (not kept or (is_far and held > (asked + _HARMLESS_EXCESS) * (held + kept))):
         raise _far_off(corpus, source, asked, held / (held + kept))
 
 
 def _check_shortage(corpus: Corpus, asked: float, reports: Sequence[ReadReport]) -> None:
-    held, kept = (sum(report.sides[side] for report in reports) for side in ("held out", "kept"))
+    held, kept = _sides(reports)
     largest = max(range(len(reports)), key=lambda number: reports[number].sides.total())
     is_far = _MOST_TOO_SMALL * held * (1 - asked) < asked * kept
     if is_far and _is_file_by_file(corpus, largest):
         raise _far_off(corpus, largest, asked, held / (held + kept))
+
+
+def _sides(reports: Sequence[ReadReport]) -> tuple[int, int]:
+    """The bytes that are held out, and the bytes that are kept."""
+    held, kept = (sum(report.sides[side] for report in reports) for side in ("held out", "kept"))
+    return held, kept
 
 
 def _far_off(corpus: Corpus, source: int, asked: float, share: float) -> InputError:
