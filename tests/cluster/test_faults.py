@@ -81,7 +81,7 @@ def test_the_driver_is_killed_at_several_points(cluster, project, s3, tmp_path):
 
     def files_read_until(is_the_moment):
         s3.requests.clear()
-        happened = once(s3, is_the_moment, lambda: kill(cluster.running("python start.py")))
+        happened = once(s3, is_the_moment, lambda: kill(cluster.running("isotok jobs run")))
         assert "submitting it again" in submit(cluster, project, *options, expect=1)
         assert happened.is_set()
         return {request.path for request in s3.reads(project.corpus)}

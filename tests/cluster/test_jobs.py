@@ -88,7 +88,11 @@ def test_a_releases_jobs_are_listed_and_fetched(version, cluster, project, tmp_p
     assert {good, bad} <= {job.id for job in isotok.list_jobs()}
     isotok.Job(good).wait()
     call("jobs", "fetch", good, "-o", tmp_path / "fetched")
-    assert result_in(tmp_path / "fetched") == project.expected
+    # The release's manifest has another version, so the release makes what is expected.
+    train = [*submit[:3], "train", project.config, "-q", "--set=run={executor: local}"]
+    local = ["--corpus", tmp_path / "data", "-o", tmp_path / "released"]
+    subprocess.run([*train, *local], check=True)
+    assert result_in(tmp_path / "fetched") == result_in(tmp_path / "released")
     call("jobs", "logs", "--follow", bad, expect=2)
     assert f"Job {bad} failed." in call("jobs", "fetch", bad, expect=2).err
 

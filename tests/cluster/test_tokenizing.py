@@ -33,7 +33,7 @@ def writes(name):
 
 def test_the_driver_is_killed_and_then_the_workers(cluster, project, s3, tmp_path):
     submit, expected = commands(cluster, project, tmp_path, "--format=megatron")
-    once(s3, writes("000010-0.bin"), lambda: kill(cluster.running("python start.py")))
+    once(s3, writes("000010-0.bin"), lambda: kill(cluster.running("isotok jobs run")))
     call(*submit, expect=1)
     assert written(s3, project) == {}
 
