@@ -11,7 +11,7 @@ import matplotlib.pyplot as plt
 from benchmarks.training import RACES
 
 DOCS = Path(__file__).parents[1] / "docs"
-TITLES = {"prose": "204 MB of prose", "code": "1.19 GB of code"}
+TITLES = {"prose-262144": "204 MB of prose", "code-262144": "1.19 GB of code"}
 
 
 def seconds_in(race: str) -> dict[str, float]:
@@ -23,7 +23,7 @@ def seconds_in(race: str) -> dict[str, float]:
 
 def draw() -> None:
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "isotok", "font.size": 11})
-    figure, panels = plt.subplots(1, len(TITLES), figsize=(9, 2.4), layout="constrained")
+    figure, panels = plt.subplots(1, len(TITLES), figsize=(9, 1.5), layout="constrained")
     for panel, (race, title) in zip(panels, TITLES.items(), strict=True):
         seconds = seconds_in(race)
         colours = ["#1f6feb" if name == "isotok" else "#afb8c1" for name in seconds]
