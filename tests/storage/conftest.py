@@ -42,3 +42,8 @@ def s3(s3_server, monkeypatch, quick_retries):
 @pytest.fixture
 def gs(gs_server, monkeypatch, quick_retries):
     yield from in_use(gs_server, "CLOUD_STORAGE_EMULATOR_ENDPOINT", monkeypatch)
+
+
+@pytest.fixture(params=["s3", "gs"])
+def store(request):
+    return request.getfixturevalue(request.param)

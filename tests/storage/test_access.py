@@ -10,26 +10,13 @@ import pytest
 from google.oauth2.credentials import Credentials
 
 from isotok import storage
-from tests.corpus.files import as_jsonl, read, refusal
-from tests.helpers import corpora
+from tests.corpus.files import read, refusal
 from tests.helpers.command_line import call
 from tests.helpers.http_server import Reply
 from tests.infrastructure.seaweed import TEAM_BUCKET, TEAM_KEY
+from tests.storage.objects import CONTENT, TEXTS, is_download
 
 pytestmark = pytest.mark.infrastructure
-
-RECORDS = corpora.records(60)
-TEXTS = sorted(record["text"] for record in RECORDS)
-CONTENT = as_jsonl(RECORDS)
-
-
-@pytest.fixture(params=["s3", "gs"])
-def store(request):
-    return request.getfixturevalue(request.param)
-
-
-def is_download(request):
-    return request.verb == "GET" and "Range" in request.headers
 
 
 def s3_error(status, code, message):

@@ -21,21 +21,9 @@ from tests.corpus.files import FORMATS, as_jsonl, read, refusal
 from tests.helpers import corpora
 from tests.helpers.command_line import call, spawn
 from tests.helpers.http_server import Reply, Server
+from tests.storage.objects import CONTENT, RECORDS, TEXTS, is_download
 
 pytestmark = pytest.mark.infrastructure
-
-RECORDS = corpora.records(60)
-TEXTS = sorted(record["text"] for record in RECORDS)
-CONTENT = as_jsonl(RECORDS)
-
-
-@pytest.fixture(params=["s3", "gs"])
-def store(request):
-    return request.getfixturevalue(request.param)
-
-
-def is_download(request):
-    return request.verb == "GET" and "Range" in request.headers
 
 
 def crc32c(content):
