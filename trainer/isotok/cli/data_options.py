@@ -45,7 +45,7 @@ def data_config(
 def measured_text(
     config: str | None, paths: list[str] | None, overrides: list[str] | None, **flags: str | None
 ) -> DataConfig:
-    """As `data_config`, but a config's `holdout` divides only its own corpus, and not `--data`."""
+    """The text to measure on. A config's `holdout` divides its own corpus, and never `--data`."""
     whole = ["holdout=null"] if config and paths else []
     return data_config(config, paths, [*whole, *(overrides or ())], **flags)
 

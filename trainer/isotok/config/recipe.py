@@ -28,7 +28,7 @@ class Recipe:
     normalizer: Spec | None
     pre_tokenizer: Spec | None
     post_processor: Spec | None
-    """Its ids are all zero until the vocabulary is known."""
+    """The post-processor. Its token ids are all zero until the vocabulary is known."""
     decoder: Spec | None
     byte_fallback: bool
     prefix: str

@@ -90,9 +90,9 @@ class Config(Section):
     pre_tokenizer: Component = None
     """How text is split into words, written as in tokenizer.json. A list means Sequence."""
     post_processor: Component = None
-    """As in tokenizer.json, without ids. A template may be text, such as "<s> $A </s>"."""
+    """The post-processor as in tokenizer.json, without ids, or a template such as "<s> $A </s>"."""
     decoder: Component = None
-    """As in tokenizer.json. By default, one that undoes as much of the pipeline as it can."""
+    """The decoder as in tokenizer.json. The default undoes as much of the pipeline as it can."""
     byte_fallback: bool | None = None
     """Spell unknown characters with 256 byte tokens."""
     continuing_subword_prefix: Marker | None = None

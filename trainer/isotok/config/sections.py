@@ -46,11 +46,11 @@ class Token(Section):
     normalized: bool = False
     """Look for it after normalization, not before."""
     lstrip: bool = False
-    """It takes in the white space before it."""
+    """The token takes in the white space before it."""
     rstrip: bool = False
-    """It takes in the white space after it."""
+    """The token takes in the white space after it."""
     single_word: bool = False
-    """It does not match inside a word."""
+    """The token does not match inside a word."""
 
     @model_validator(mode="before")
     @classmethod

@@ -41,7 +41,7 @@ class GroupCounts(NamedTuple):
     size: int
     """The bytes of the text."""
     chunks: Iterable[WordTable]
-    """Its words, in canonical order."""
+    """The words and their counts, in canonical order."""
 
 
 def write(path: str, fingerprint: str, parts: Iterable[GroupCounts]) -> None:

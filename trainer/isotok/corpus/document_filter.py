@@ -22,7 +22,7 @@ _WIDEST_CHARACTER = 4
 
 
 def keys_of(documents: Strings) -> NDArray[np.uint64]:
-    """One row of two keys for each document."""
+    """The hash keys of the documents, as a row of two for each."""
     return keys_between(documents.data, documents.offsets[:-1], documents.offsets[1:])
 
 
