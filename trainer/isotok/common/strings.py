@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -11,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.frozen import frozen
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Strings:
     """The two buffers of an Arrow `large_binary` array.
 

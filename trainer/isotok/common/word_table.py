@@ -6,7 +6,6 @@ The package `isotok.word_table` builds the table. The type is here because lower
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +13,7 @@ import xxhash
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.frozen import frozen
 from isotok.common.strings import Strings
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _LENGTHS_AT_ONCE = 2**15
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class WordTable:
     """Distinct words, as raw UTF-8, with their counts."""
 

@@ -1,10 +1,11 @@
 """The tokens that a config or preset gives rather than learns, with their order and roles."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count, islice
 from typing import Literal
 
+from isotok.common.frozen import frozen_value
 from isotok.config.presets import Preset
 from isotok.config.schema import Config
 from isotok.config.sections import Token
@@ -12,7 +13,7 @@ from isotok.text import AddedToken
 from isotok.tokenizer_file.tokenizer_config import UNKNOWN_TOKENS
 
 
-@dataclass(frozen=True)
+@frozen_value
 class GivenTokens:
     """The tokens that are not learned, and where they stand among the learned ones."""
 

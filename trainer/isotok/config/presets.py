@@ -1,9 +1,10 @@
 """Ready-made pipelines, which the other keys of a config override."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, Literal, get_args
 
+from isotok.common.frozen import frozen_value
 from isotok.text import AddedToken
 from isotok.text.model_formats import Format
 from isotok.text.specs import Spec
@@ -23,7 +24,7 @@ PRESET_FOR_FORMAT: dict[Format, PresetName] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Preset:
     """All of a tokenizer that is not learned. `like:` makes one from an existing tokenizer."""
 

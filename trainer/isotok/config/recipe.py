@@ -1,9 +1,9 @@
 """A config with its preset or `like:` applied: all that shapes the result, spelled out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
+from isotok.common.frozen import frozen_value
 from isotok.config.forbidden import fitted
 from isotok.config.given_tokens import GivenTokens
 from isotok.config.schema import Config
@@ -17,7 +17,7 @@ from isotok.text.specs import Spec, find
 from isotok.tokenizer_file import TokenizerFile
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Recipe:
     """What to train: the pipeline, the given tokens and the model's options."""
 

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
+from isotok.common.frozen import frozen
 from isotok.common.strings import Strings
 
 BATCH_BYTES = 960 << 10
 _SMALL_BYTES = 32 << 10
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Batch:
     """Documents in valid UTF-8. Their buffers may be reused for the next batch."""
 

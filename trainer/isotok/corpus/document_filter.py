@@ -1,13 +1,14 @@
 """Keeps or drops documents by a hash of their text, so that order and sharding cannot matter."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
+from isotok.common.frozen import frozen_value
 from isotok.common.strings import Strings
 from isotok.corpus.batches import Batch
 from isotok.corpus.repeated_lines import LongLines
@@ -35,7 +36,7 @@ def keys_between(
     return np.frombuffer(digests, ">u8").astype(np.uint64).reshape(-1, 2)
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Filter:
     """Which of a shard's documents are read. With any filter, documents are read whole."""
 

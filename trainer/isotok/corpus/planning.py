@@ -1,12 +1,13 @@
 """Lists the files of each source, and groups or cuts them into shards."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from isotok import storage
+from isotok.common.frozen import frozen_value
 from isotok.config.corpus_formats import COMPRESSED, format_by_extension
 from isotok.config.sources import Source
 from isotok.corpus import formats, in_memory
@@ -20,7 +21,7 @@ from isotok.storage import File
 _FILES_IN_SHARD = 2000
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Corpus:
     """The sources of a run and their files. No file has been read yet."""
 

@@ -1,13 +1,14 @@
 """The lines of documents that `deduplicate_lines` looks at, and their removal."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.frozen import frozen
 from isotok.common.strings import Strings, offsets_of
 from isotok.corpus.batches import Batch
 
@@ -15,7 +16,7 @@ SHORTEST_LINE = 16
 """In bytes, without the line break. Shorter lines, such as `}` or `else:`, repeat by nature."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class LongLines:
     """The lines of at least `SHORTEST_LINE` bytes, as offsets into the `content` of documents."""
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import xxhash
 
+from isotok.common.frozen import frozen, frozen_value
 from isotok.config.corpus_formats import format_by_extension
 from isotok.config.sources import Source
 from isotok.corpus.batches import Batch
@@ -27,7 +28,7 @@ HUGGINGFACE_LINE = "huggingface line"
 """The unit in which `tokenizers` reads plain text: a line with its terminator and any BOM."""
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Reading:
     """The options of a source that decide which documents its files hold."""
 
@@ -87,7 +88,7 @@ class FileRange:
         return self.start == 0 and self.stop >= self.file.size
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class HeldDocuments:
     """Documents that were taken from a Python object, and the faults found in them."""
 
@@ -95,7 +96,7 @@ class HeldDocuments:
     report: ReadReport
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class RemoteTable:
     """An Arrow table on a cluster, which only the task that reads it fetches."""
 
@@ -104,7 +105,7 @@ class RemoteTable:
     first_row: int
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Shard:
     """Ranges of files, or data from Python, with the options for reading them."""
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_128_hexdigest as digest_of
 
 from isotok import storage
+from isotok.common.frozen import frozen, frozen_value
 from isotok.common.stopping import interruptible
 from isotok.common.word_table import WordTable
 from isotok.counting.word_blocks import TableSize, WordBlock
@@ -42,7 +43,7 @@ _ENTRY = np.dtype(
 )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class SavedBlocks:
     """Blocks of consecutive partitions, which lie end to end in one file."""
 
@@ -61,7 +62,7 @@ class SavedBlocks:
             yield None
 
 
-@dataclass(frozen=True)
+@frozen_value
 class CountsCheckpoint:
     """The counts of some shards of one source."""
 

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 from isotok.common import machine
+from isotok.common.frozen import frozen
 from isotok.corpus import ReadReport
 from isotok.counting.word_blocks import TableSize, WordBlock
 from isotok.dataset.mixture import GroupId, Mixture
@@ -31,7 +31,7 @@ def overflow_errors() -> Iterator[None]:
         ) from None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Counts:
     """The total count of every word. The executor holds the blocks, so it must still be open."""
 

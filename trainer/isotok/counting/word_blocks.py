@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.frozen import frozen
 from isotok.common.strings import Strings, offsets_of
 from isotok.common.word_table import WordTable
 from isotok.corpus.batches import BATCH_BYTES, Batch
@@ -38,7 +39,7 @@ class TableSize:
         return TableSize(self.words + other.words, self.word_bytes + other.word_bytes)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class WordBlock:
     """Unweighted counts of some words, kept apart by source and group.
 

@@ -1,11 +1,12 @@
 """The keys of a config that say which documents to read and how much each one counts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, Self
 
 from isotok import corpus
+from isotok.common.frozen import frozen_value
 from isotok.config import Config, ConfigLike
 from isotok.config.in_memory import as_sources
 from isotok.config.loading import Draft
@@ -18,7 +19,7 @@ from isotok.output_folder.ownership import require_spared
 from isotok.progress import Progress
 
 
-@dataclass(frozen=True)
+@frozen_value
 class DataConfig:
     """What a command needs in order to read text, whether or not it trains."""
 

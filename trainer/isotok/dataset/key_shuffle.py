@@ -6,13 +6,13 @@ one of several equal ranges of keys. Rows keep their group, and have no order wi
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from isotok.common.frozen import frozen_value
 from isotok.common.stopping import interruptible
 from isotok.corpus.batches import rows_by_label
 from isotok.corpus.document_filter import KEYS
@@ -46,7 +46,7 @@ G = TypeVar("G")
 R = TypeVar("R", bound=Rows)
 
 
-@dataclass(frozen=True)
+@frozen_value
 class KeyedBlock(Generic[G, R]):
     groups: dict[G, R]
 

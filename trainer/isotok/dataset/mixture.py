@@ -3,11 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from isotok.common.frozen import frozen_value
 from isotok.config.sources import Balance, Source
 from isotok.corpus import ReadReport
 from isotok.dataset.balancing import balanced
@@ -26,7 +26,7 @@ _NOTICEABLE = Fraction(1, 20)  # Rounding a weight by more than this share gives
 _fraction = lru_cache(Fraction)  # Fractions are slow, and thousands of groups share a few weights.
 
 
-@dataclass(frozen=True)
+@frozen_value
 class WeightedGroup:
     """One group of one source: its size, and the whole number its counts are multiplied by."""
 
@@ -42,7 +42,7 @@ class WeightedGroup:
         return self.group or self.source
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Mixture:
     """The size and weight of every group that was read."""
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, Self, TypeVar
 
 from isotok import corpus
+from isotok.common.frozen import frozen
 from isotok.common.stopping import interruptible
 from isotok.corpus import Batch, Corpus, ReadReport, Shard
 from isotok.corpus.reading import check_groups
@@ -52,7 +53,7 @@ class Scan:
     shuffle: Shuffle = field(default_factory=Shuffle)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Dataset:
     """The documents that a config selects, as shards with filters. `select` makes it.
 

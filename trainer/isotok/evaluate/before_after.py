@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from isotok.common.frozen import frozen_value
 from isotok.corpus import Batch
 from isotok.dataset import Dataset
 from isotok.evaluate.trial_text import Stream, TrialText
@@ -34,7 +34,7 @@ class Changes:
         return sum(self.groups.values(), Counter[str]())
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Comparer:
     """Two tokenizers to compare. No template is put around the ids."""
 

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from operator import attrgetter
 from typing import Any
 
+from isotok.common.frozen import frozen_value
 from isotok.evaluate.report import Entry
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Entries(Sequence[Entry]):
     """A list for each field of `Entry`, in the same order."""
 

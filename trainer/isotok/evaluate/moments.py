@@ -6,11 +6,13 @@ The sums are integers, so no result depends on the order in which documents were
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
+
+from isotok.common.frozen import frozen
 
 _STUDENT = (1.959964, 2.372271, 2.822499, 2.555849, 1.589534, 0.732898)
 """The 97.5th percentile of Student's t, as a series in 1 over the degrees of freedom."""
@@ -43,7 +45,7 @@ _WITH_INTERVALS = Count.LETTERS
 """Only the counts before this one get intervals, and so need the sums of their products."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Moments:
     """The sums of each `Count` over some documents, and the sums of their products."""
 

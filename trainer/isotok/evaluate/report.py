@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field, replace
 from html import escape
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+from isotok.common.frozen import frozen_value
 from isotok.evaluate.figures import class_cells, text_cells
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ class Difference:
     decoded: str
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Margins:
     """Half the width of each ratio's 95% interval. None when too few documents hold the text."""
 
@@ -44,7 +45,7 @@ class Margins:
     broken_line_ends: float | None = None
 
 
-@dataclass(frozen=True)
+@frozen_value
 class ByClass(Generic[T]):
     """A figure for each class of token. A token has the first class that it holds any of."""
 
@@ -54,7 +55,7 @@ class ByClass(Generic[T]):
     whitespace: T
 
 
-@dataclass(frozen=True)
+@frozen_value
 class TextMetrics:
     """The metrics of one tokenizer on some text. A ratio is None if its divisor is 0."""
 
@@ -86,7 +87,7 @@ class TextMetrics:
     """How unequal the groups' costs are, from 0 towards 1. Only the total has it."""
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Entry:
     """One token of a vocabulary, and how often the text used it."""
 
@@ -100,7 +101,7 @@ class Entry:
     flags: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen_value
 class ScriptShare:
     script: str
     tokens: int
@@ -108,19 +109,19 @@ class ScriptShare:
     share_of_uses: float
 
 
-@dataclass(frozen=True)
+@frozen_value
 class SizePoint:
     size: int
     bytes_per_token: float
 
 
-@dataclass(frozen=True)
+@frozen_value
 class ModelShape:
     width: int
     layers: int
 
 
-@dataclass(frozen=True)
+@frozen_value
 class SizeCost:
     """What a model would pay for a tokenizer that is cut to a size.
 
@@ -134,7 +135,7 @@ class SizeCost:
     compute_change: float
 
 
-@dataclass(frozen=True)
+@frozen_value
 class VocabularyMetrics:
     size: int
     unused: int
@@ -148,7 +149,7 @@ class VocabularyMetrics:
     partial_utf8_ids: list[int]
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Evaluation:
     """The results for one tokenizer."""
 
@@ -168,7 +169,7 @@ class Evaluation:
     """The tokenizer's value of each option on which the report's tokenizers differ."""
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Report:
     """The results of `evaluate`. docs/guides/evaluating.md defines each metric.
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
+from isotok.common.frozen import frozen_value
 from isotok.errors import ConfigError, suggest
 from isotok.evaluate.report import Evaluation, Report
 
@@ -28,7 +28,7 @@ OF_VOCABULARY = ("size", "unused", "unreachable", "partial_utf8", "renyi_efficie
 EVERY_GROUP = "*"
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Threshold:
     side: Literal["min", "max"]
     metric: str

@@ -7,12 +7,12 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from isotok import storage
+from isotok.common.frozen import frozen_value
 from isotok.config.loading import Draft
 from isotok.errors import InputError
 from isotok.output_folder.manifest import (
@@ -135,7 +135,7 @@ def _edit_in(record: bytes) -> dict[str, Any] | None:
     return None
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Provenance:
     """A tokenizer, with what its folder says of how it was made."""
 

@@ -7,13 +7,13 @@ import os
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, TypeVar
 
+from isotok.common.frozen import frozen_value
 from isotok.engine.ray import private_api
 from isotok.engine.ray.session import access_refused, environment, require_ray, token_file
 from isotok.errors import ConfigError, InputError, IsotokError
@@ -29,7 +29,7 @@ _TRANSIENT_STATUSES = (429, 502, 503, 504)
 _STATUS = re.compile(r"(?:status code |returned |^)(\d{3})\b")  # As Ray's client quotes it.
 
 
-@dataclass(frozen=True)
+@frozen_value
 class JobStatus:
     """The state of a job at the moment when the cluster was asked.
 

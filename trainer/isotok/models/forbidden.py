@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
+from isotok.common.frozen import frozen_value
 from isotok.common.strings import Strings
 from isotok.text.patterns import Pattern, parser
 from isotok.text.patterns.tree import Alternation
@@ -13,7 +13,7 @@ from isotok.text.patterns.tree import Alternation
 _SPACE_MARK = "▁".encode()
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Forbidden:
     texts: tuple[str, ...]
     patterns: tuple[str, ...]

@@ -3,10 +3,10 @@
 To add one, write a module with the two functions of `Implementation` and give it a row here.
 """
 
-from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, Protocol, cast
 
+from isotok.common.frozen import frozen_value
 from isotok.models.options import Groups, Options, Vocabulary
 from isotok.models.tables import MOST_SYMBOLS, Table
 from isotok.progress import Progress
@@ -22,7 +22,7 @@ class Implementation(Protocol):
     def memory_needed(self, options: Options, words: int, word_bytes: int) -> int: ...
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Learner:
     module: str
     format: Format

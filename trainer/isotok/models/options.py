@@ -1,16 +1,17 @@
 """What a learner is told, and what it gives back."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from decimal import Decimal
 from typing import Any
 
 from isotok.common.byte_level import spell
+from isotok.common.frozen import frozen_value
 from isotok.models.forbidden import Forbidden
 from isotok.models.tables import Table
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Extension:
     """Options to extend a base tokenizer, whose tokens are among the `given_tokens`."""
 
@@ -19,7 +20,7 @@ class Extension:
     scripts: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Superwords:
     """Options for tokens that span words. The table holds spans of words, such as lines."""
 
@@ -29,7 +30,7 @@ class Superwords:
     max_words: int
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Parity:
     """Options for parity, with which each merge serves the group that is compressed worst."""
 
@@ -39,7 +40,7 @@ class Parity:
     max_share: Decimal | None = None
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Groups:
     """The word tables that parity compares, by the name of the group."""
 
@@ -52,7 +53,7 @@ class Groups:
     """Whether the corpus also has groups that take no turns."""
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Seen:
     """How a character occurs in a word table."""
 
@@ -61,7 +62,7 @@ class Seen:
     """One bit for each place in a word, as `_core.CONTINUES` and `_core.ENDS` number them."""
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Options:
     learner: str
     """A name in `LEARNERS`."""
@@ -107,7 +108,7 @@ class Options:
         return max(1, self.min_frequency * table.unit)
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Vocabulary:
     """The tokens that were not given, in id order and written as in `tokenizer.json`.
 

@@ -14,9 +14,9 @@ import posixpath
 import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 
 from isotok import storage
+from isotok.common.frozen import frozen_value
 from isotok.errors import IsotokError
 from isotok.output_folder.locking import HIDDEN, Confirm, hidden_files
 from isotok.output_folder.manifest import MANIFEST, is_plain_name
@@ -31,7 +31,7 @@ _STAGING = re.compile(re.escape(HIDDEN) + "[0-9a-f]{16}")
 _ARRIVAL = {TOKENIZER_CONFIG: -1, CHAT_TEMPLATE: -2, TOKENIZER: 1, MANIFEST: 2}
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Transaction:
     """One replacement of files in `output`. The caller must hold the folder's lock."""
 
@@ -123,7 +123,7 @@ def set_aside(folder: str) -> str | None:
     return None
 
 
-@dataclass(frozen=True)
+@frozen_value
 class _Plan:
     names: list[str]
     """The files that are written or removed, in order of arrival."""

@@ -7,13 +7,13 @@ chunks are counted, and the remaining steps run only once on each distinct chunk
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.frozen import frozen_value
 from isotok.common.strings import Strings
 from isotok.common.word_table import WordTable
 from isotok.text.steps import Gaps, Pieces, Splitter, Step, run
@@ -22,7 +22,7 @@ from isotok.text.unicode import code_points
 _BATCH_BYTES = 1 << 19
 
 
-@dataclass(frozen=True)
+@frozen_value
 class CountingPlan:
     """A pipeline's steps, divided into those for the whole text and those for distinct chunks.
 

@@ -6,9 +6,9 @@ in a slot are always derived from the text of its tokens.
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+from isotok.common.frozen import frozen_value
 from isotok.errors import ConfigError, InputError
 from isotok.text.specs import Spec, flatten
 
@@ -29,7 +29,7 @@ class Part(NamedTuple):
 Layout = tuple[Part, ...]
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Template:
     """What a post-processor does to a single text: the ids that it puts before and after it."""
 

@@ -1,7 +1,6 @@
 """The hand-written scanners for well-known splits, and the character classes that they need."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, cached_property
 
 import numpy as np
@@ -9,13 +8,14 @@ from numpy.typing import NDArray
 
 from isotok import _core
 from isotok._core import CharacterClass as Class
+from isotok.common.frozen import frozen_value
 from isotok.text import unicode
 from isotok.text.patterns.automaton import uses_vectors
 from isotok.text.patterns.bimachine import Rule
 from isotok.text.steps import Gaps, Splitter, Step
 
 
-@dataclass(frozen=True)
+@frozen_value
 class _Split:
     rule: str
     classes: tuple[tuple[str, Class], ...] = ()

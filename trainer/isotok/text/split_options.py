@@ -1,8 +1,8 @@
 """Builds a split pattern from named options. Every such pattern takes linear time."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from isotok.common.frozen import frozen_value
 from isotok.text.splits import CONTRACTION, LEAD, PATTERNS
 
 SEED_CODER = (
@@ -25,7 +25,7 @@ MISREAD_PATTERNS = {
 """The patterns that `tokenizers` 1.0 runs as Llama 3's, with the `digits` that each one means."""
 
 
-@dataclass(frozen=True)
+@frozen_value
 class SplitOptions:
     """The options of the config's `split`. The defaults give the `multilingual` preset's split."""
 

@@ -1,12 +1,12 @@
 """The options that shape the shards, and the layout that they give for a tokenizer."""
 
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from isotok import storage
+from isotok.common.frozen import frozen_value
 from isotok.config.run import parse_size
 from isotok.errors import ConfigError, shown, suggest
 from isotok.token_shards.formats import NAMES, TOKENIZER_COPY, ShardFormat, format_named
@@ -20,7 +20,7 @@ _ENDS_TEXT = re.compile(r"end.?of.?(text|doc|sentence)|^</s>$|^<\|?eo[sd]\|?>$",
 _ENDS_TURN = re.compile(r"im_end|eot|end.?of.?turn|^<\|(end|return)\|>$", re.I)
 
 
-@dataclass(frozen=True)
+@frozen_value
 class ShardOptions:
     """The arguments of `isotok.tokenize` that shape its result."""
 

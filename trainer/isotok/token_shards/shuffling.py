@@ -7,7 +7,7 @@ not ids, so that a run which resumes encodes nothing twice.
 
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, groupby
 from typing import Any, NamedTuple, Self
@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from isotok.common.frozen import frozen_value
 from isotok.common.stopping import interruptible
 from isotok.common.strings import Strings
 from isotok.corpus import Batch, Shard
@@ -38,7 +39,7 @@ _READING = -1  # The number of the receipt that says what was read.
 _POSITION_BITS = 38  # The rest of a place is the number of the assignment.
 
 
-@dataclass(frozen=True)
+@frozen_value
 class KeyedTexts:
     keys: Keys
     texts: Strings

@@ -1,7 +1,6 @@
 """Reads a finished set of token shards, of this release or an earlier one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from isotok import storage
+from isotok.common.frozen import frozen_value
 from isotok.errors import ConfigError, InputError
 from isotok.output_folder.manifest import MANIFEST, RUN_RECORD, is_plain_name
 from isotok.token_shards import manifest, record
@@ -70,7 +70,7 @@ def is_set(folder: str) -> bool:
     return is_begun or any(format in (manifest.FORMAT, record.FORMAT) for format in formats)
 
 
-@dataclass(frozen=True)
+@frozen_value
 class ShardSet:
     folder: str
     manifest: _Manifest

@@ -4,13 +4,13 @@ import hashlib
 import io
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from isotok import storage
+from isotok.common.frozen import frozen_value
 from isotok.corpus import Batch
 from isotok.token_shards import spool
 from isotok.token_shards.disk_thread import DiskThread
@@ -26,7 +26,7 @@ MOST_DOCUMENTS = 2**21
 _OpenPiece = Callable[[Piece], AbstractContextManager[Append]]
 
 
-@dataclass(frozen=True)
+@frozen_value
 class ShardWriter:
     output: str
     tokenizer: Tokenizer

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
+from isotok.common.frozen import frozen
+
 
 @dataclass(frozen=True, slots=True)
 class Token:
@@ -30,7 +32,7 @@ class Token:
     length: int
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class EncodingResult:
     """An encoded text or pair of texts. It never changes, and `len` gives its number of ids.
 

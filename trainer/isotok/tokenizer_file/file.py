@@ -1,12 +1,13 @@
 """The one in-memory form of a tokenizer, whether it was trained here or read from elsewhere."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from functools import cached_property
 from typing import Self, cast
 
 from isotok import _core
 from isotok.common.byte_level import FALLBACK_TOKENS
+from isotok.common.frozen import frozen_value
 from isotok.errors import InputError
 from isotok.storage.small_files import decode_text
 from isotok.text import AddedToken, Pipeline
@@ -20,7 +21,7 @@ from isotok.tokenizer_file.parsing import Json, added_entry, canonical, faults_o
 from isotok.tokenizer_file.writing import to_json, tokenizer_json
 
 
-@dataclass(frozen=True)
+@frozen_value
 class TokenizerFile:
     """A tokenizer's parsed files. They must not be changed, since derived values are cached."""
 

@@ -6,11 +6,12 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import accumulate
 from statistics import fmean
 
+from isotok.common.frozen import frozen_value
 from isotok.common.word_table import WordTable
 from isotok.config.corpus_formats import COMPRESSED
 from isotok.corpus import Batch, Corpus, ReadReport, Shard, read
@@ -26,7 +27,7 @@ _LONGEST_READ = 1 << 27
 _USUAL_COMPRESSION = 3
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Growth:
     """The estimated size of a corpus's text and of its word table."""
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+from isotok.common.frozen import frozen_value
 from isotok.dataset import Dataset, Mixture
 from isotok.errors import InputError, IsotokError, explain
 from isotok.evaluate.metrics import shares, text_figures, worst_group
@@ -85,7 +86,7 @@ class _Found:
         return take
 
 
-@dataclass(frozen=True)
+@frozen_value
 class _Work:
     """The task for one shard: measure it, and copy its documents if `copies` is set."""
 

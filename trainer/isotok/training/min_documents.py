@@ -6,8 +6,9 @@ with exactly the vocabulary that is returned.
 """
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from isotok.common.frozen import frozen_value
 from isotok.config import Recipe
 from isotok.dataset import Dataset, Mixture
 from isotok.evaluate.document_counts import count_documents, rare_tokens
@@ -24,7 +25,7 @@ GROWTH = 4
 Learn = Callable[[Options], list[Vocabulary]]
 
 
-@dataclass(frozen=True)
+@frozen_value
 class MinDocuments:
     """Keeps the tokens that at least `least` documents of the dataset use."""
 

@@ -1,11 +1,11 @@
 """Which id each token of a newly trained vocabulary gets, and how new ids relate to old."""
 
 import json
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
 from isotok.common.byte_level import FALLBACK_TOKENS
+from isotok.common.frozen import frozen_value
 from isotok.config import Recipe
 from isotok.config.given_tokens import GivenTokens
 from isotok.errors import InputError, IsotokError
@@ -18,7 +18,7 @@ _NEW_IDS_FORMAT = '"format": "isotok-new-ids", "format_version": 1'
 _LIMIT_THE_TOKENS = ("min_frequency", "min_word_count", "min_documents", "max_token_length")
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Numbering:
     """The ids of the given tokens, such as special ones, and of the learned tokens."""
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from isotok.common import machine
+from isotok.common.frozen import frozen_value
 from isotok.config import Config, Recipe
 from isotok.corpus import Corpus
 from isotok.counting import Counts, overflow_errors
@@ -22,7 +23,7 @@ from isotok.word_table.sharding import choose_sharding
 from isotok.word_table.table_shards import Sharding
 
 
-@dataclass(frozen=True)
+@frozen_value
 class LearnerInput:
     """A word table, with all else that a learner takes."""
 

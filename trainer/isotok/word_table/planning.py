@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from isotok.common import machine
+from isotok.common.frozen import frozen
 from isotok.common.word_table import WordTable, fingerprint_of
 from isotok.config import Config
 from isotok.counting.counts import Counts, overflow_errors
@@ -28,7 +29,7 @@ _GROUPS_LISTED = 5
 _BYTES_WORTH_EVICTING = 2**22
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class TablePlan:
     """How to make a word table: apply `weighing` to each block of `sums`, and merge the parts."""
 

@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core, models
+from isotok.common.frozen import frozen, frozen_value
 from isotok.common.stopping import interruptible
 from isotok.common.strings import Strings
 from isotok.common.word_table import WordTable, canonical_hash_of, fingerprint_of
@@ -61,7 +62,7 @@ class Summary:
         return cls(histogram, table.word_bytes, is_the_input)
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Sharding:
     """How many table shards to make, and the workers that hold them."""
 
@@ -118,7 +119,7 @@ class Sharding:
         return min(nbytes // (3 * self.count) + 1, _LARGEST_CHUNK)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class ShardedWords:
     """A word table in chunks. It implements the learners' `ShardedTable`."""
 

@@ -6,18 +6,18 @@ The word's hash stands in for chance, so that every run draws the same sample.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.frozen import frozen_value
 from isotok.common.word_table import WordTable
 from isotok.counting.word_blocks import WordBlock
 from isotok.dataset.mixture import GroupId
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Weighing:
     """The weights, minimum count and sampling threshold that turn sums into a word table.
 

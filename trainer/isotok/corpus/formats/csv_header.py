@@ -3,9 +3,9 @@
 import csv
 import re
 import unicodedata
-from dataclasses import dataclass
 from itertools import islice
 
+from isotok.common.frozen import frozen_value
 from isotok.corpus import limits
 from isotok.corpus.records import no_such_field
 from isotok.corpus.shards import Reading
@@ -17,7 +17,7 @@ _NO_DELIMITER = "\x1f"  # One column has no delimiter to find, so its commas nee
 _LINES_BELOW_TITLE = 3
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Header:
     """The header of a table, and what it tells about the rows below."""
 

@@ -10,7 +10,6 @@ entries, and passes on one entry for it.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, groupby
 from typing import Any, NamedTuple, Self
@@ -18,6 +17,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from isotok.common.frozen import frozen_value
 from isotok.corpus import Shard
 from isotok.corpus.batches import rows_by_label
 from isotok.corpus.document_filter import HOLDOUT_KEY, KEYS, SAMPLE_KEY, Filter
@@ -60,7 +60,7 @@ MakeEntries = Callable[[ShardReader, NumberedShard], Iterator[tuple[str, Entries
 """Reads a shard, and gives the group and the entries of each batch."""
 
 
-@dataclass(frozen=True)
+@frozen_value
 class EntryRows:
     """Entries as rows to shuffle by their sample key."""
 

@@ -17,6 +17,7 @@ from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from isotok.common import machine
+from isotok.common.frozen import frozen
 from isotok.config.run import Run
 from isotok.engine.ray import private_api, shipping
 from isotok.engine.ray.tasks import await_a_node, live_nodes, require_connection, unwrap
@@ -56,7 +57,7 @@ class _Node(NamedTuple):
     memory: int
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Host:
     """An actor, and the numbers of the workers in it."""
 

@@ -5,10 +5,10 @@ Ray is imported only where needed, to keep start-up fast.
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from isotok.common.frozen import frozen_value
 from isotok.config.sources import Source
 from isotok.errors import InputError
 
@@ -33,7 +33,7 @@ def _wrapped(source: Source) -> Source:
     return source.model_copy(update={"data": _RayDataset(source.data)})
 
 
-@dataclass(frozen=True)
+@frozen_value
 class _RayDataset:
     dataset: Any
 

@@ -12,6 +12,7 @@ from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from isotok.common import machine
+from isotok.common.frozen import frozen
 from isotok.engine.blocks import B, BlockRef, Output, Yields
 from isotok.engine.executor import (
     LARGEST_BATCH,
@@ -252,7 +253,7 @@ class _RayRef(BlockRef[B]):
         return nodes_holding(self.reference)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Call:
     done: Any
 
@@ -264,7 +265,7 @@ class _Call:
             ray.cancel(self.done, force=True)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class _Stream(_Call):
     stream: Any
     on_done: Callable[[], None] = lambda: None

@@ -1,7 +1,6 @@
 """How SentencePiece normalizes and spaces text, and the pipeline steps that do the same."""
 
-from dataclasses import dataclass
-
+from isotok.common.frozen import frozen_value
 from isotok.formats.sentencepiece import rules
 from isotok.formats.sentencepiece.rules import replace
 from isotok.text.specs import Spec
@@ -20,7 +19,7 @@ TRIM = replace("", Regex=rf"\A |[ {MARK}]+\z")
 APPEND = replace(MARK, Regex=r"(?<=[\s\S])\z")
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Spacing:
     charsmap: bytes = b""
     adds_space: bool = False

@@ -5,14 +5,15 @@ keeps its class only with that pipeline. Otherwise the class's defaults go into 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
+from isotok.common.frozen import frozen_value
 from isotok.text import post_processors
 from isotok.text.specs import Spec
 
 
-@dataclass(frozen=True)
+@frozen_value
 class TokenizerClass:
     model_types: str
     """The values of `model_type` in `config.json` that select it, between spaces."""

@@ -2,11 +2,11 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import Any, Literal, NamedTuple
 
 from isotok.common.formatting import visible
+from isotok.common.frozen import frozen_value
 
 FORMAT = "isotok-audit"
 FORMAT_VERSION = 1
@@ -34,7 +34,7 @@ class Suspect(NamedTuple):
     """An excerpt of the most repeated line that uses the token."""
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Audit:
     documents: int
     distinct_lines: int

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
+from isotok.common.frozen import frozen_value
 from isotok.config import Config
 from isotok.config.sources import Source
 from isotok.inspection.records import Provenance, RecordedRun, SourceContent
@@ -20,7 +20,7 @@ _NOT_OPTIONS = {
 _PLACES = {"extend.base", "parity.text"}
 
 
-@dataclass(frozen=True)
+@frozen_value
 class OptionChange:
     key: str
     a: Any
@@ -28,7 +28,7 @@ class OptionChange:
     b: Any
 
 
-@dataclass(frozen=True)
+@frozen_value
 class SourceChange:
     source: str
     group: str

@@ -1,7 +1,8 @@
 """How many documents get other ids from one tokenizer than from another."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from isotok.common.frozen import frozen_value
 from isotok.dataset import DataConfig, open_dataset
 from isotok.dataset.vocabulary_memory import with_vocabulary
 from isotok.evaluate.before_after import Comparer
@@ -9,7 +10,7 @@ from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
 
 
-@dataclass(frozen=True)
+@frozen_value
 class DocumentChange:
     """The documents whose ids change, and the tokens on each side. No template is applied."""
 

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any, Self
 
 from isotok.common.formatting import columns, quantity, visible
+from isotok.common.frozen import frozen_value
 from isotok.inspection.diff.causes import (
     OptionChange,
     SourceChange,
@@ -22,7 +23,7 @@ FORMAT_VERSION = 1
 _ROWS, _EXAMPLES, _WIDTH = 25, 3, 48
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Diff:
     equal: bool
     """Whether tokenizer.json, the roles and the chat template say the same."""

@@ -2,30 +2,31 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from itertools import zip_longest
 
+from isotok.common.frozen import frozen_value
 from isotok.evaluate.report import Entry
 from isotok.evaluate.vocabulary import describe_tokens
 from isotok.tokenizer import Tokenizer
 from isotok.tokenizer_file.token_graph import TokenGraph
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Move:
     token: str
     a: int
     b: int
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Rename:
     id: int
     a: str
     b: str
 
 
-@dataclass(frozen=True)
+@frozen_value
 class VocabularyChange:
     kept: int
     """The tokens that both have, whether or not they moved."""

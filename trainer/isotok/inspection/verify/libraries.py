@@ -8,11 +8,11 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from isotok.common.byte_level import spell
+from isotok.common.frozen import frozen_value
 from isotok.errors import ConfigError, IsotokError
 from isotok.formats import exports, gguf, runtimes, tiktoken
 from isotok.formats.requirements import Refusal, ordinary_tokens
@@ -29,7 +29,7 @@ class Unavailable(Exception):
     """A library cannot be tried. The message says why."""
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Library:
     """An inference library that has loaded the tokenizer."""
 
@@ -46,7 +46,7 @@ class Library:
     """How the vocabulary of the export departs from the tokenizer's, if it does."""
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Subject:
     """The tokenizer being verified, and a temporary folder for files that it lacks."""
 

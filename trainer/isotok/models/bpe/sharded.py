@@ -5,14 +5,14 @@ spreads a larger table over workers, and `core/merge/` has the rounds of merges.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 from isotok import _core
+from isotok.common.frozen import frozen_value
 from isotok.common.word_table import WordTable
 from isotok.models.bpe.starts import Start
 
 
-@dataclass(frozen=True)
+@frozen_value
 class ShardSetup:
     """All that a table shard is made of, beside its words."""
 

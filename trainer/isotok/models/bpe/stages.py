@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Protocol
 
 from isotok import _core
+from isotok.common.frozen import frozen_value
 from isotok.common.word_table import WordTable
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.resuming import Checkpoint, Replay, SavedStage, latest_stage
@@ -27,7 +27,7 @@ class Chooser(Protocol):
         """Add up to `most` tokens, or pass over a pair. False when nothing is left to try."""
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Stage:
     """A part of BPE's run, with its own words, first segmentation, chooser and rules."""
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from isotok.common.frozen import frozen
 from isotok.models.unigram.lattice import Lattice
 from isotok.models.unigram.seeds import highest
 
@@ -21,7 +21,7 @@ _ROOT_HALF = 0.7071067811865476
 _TERMS = 10
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Estimate:
     """A set of pieces, and how often each is expected to be used."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
@@ -10,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.frozen import frozen
 from isotok.common.word_table import WordTable
 
 _TOTAL_WEIGHT_BITS = 53
 """The bits of the total weight. Any count times a piece's length then fits in 63 bits."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class FlatWords:
     symbols: NDArray[np.uint32]
     """Numbers in the alphabet, from 1. A 0 ends each word, and stands for an unknown character."""

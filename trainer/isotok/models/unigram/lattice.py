@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
+from isotok.common.frozen import frozen
 from isotok.common.strings import offsets_of
 from isotok.models.unigram import threads
 from isotok.models.unigram.flat_words import FlatWords
 from isotok.models.unigram.seeds import Substrings
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class Lattice:
     """The pieces that occur at each position of the words.
 

@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
+from isotok.common.frozen import frozen, frozen_value
 from isotok.text.unicode import Ranges
 
 
-@dataclass(frozen=True, eq=False)
+@frozen
 class OneOf:
     members: Ranges
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Chain:
     parts: tuple[Node, ...]
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Alternation:
     parts: tuple[Node, ...]
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Repeat:
     body: Node
     least: int
@@ -32,14 +32,14 @@ class Repeat:
     lazy: bool = False
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Atomic:
     """Once its body has matched, no other way of matching it is tried."""
 
     body: Node
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Look:
     body: Node
     direction: Literal["ahead", "behind"]

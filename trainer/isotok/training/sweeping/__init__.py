@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence, Sized
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from isotok import storage
+from isotok.common.frozen import frozen_value
 from isotok.config import Config, ConfigLike, resolve
 from isotok.config.in_memory import as_sources
 from isotok.config.loading import Draft
@@ -67,7 +68,7 @@ def sweep(
     return with_listed_entries(run_sweep(work, python_progress()))
 
 
-@dataclass(frozen=True)
+@frozen_value
 class Sweep:
     """All that a sweep is asked to do."""
 
