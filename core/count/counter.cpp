@@ -120,23 +120,28 @@ void Counter::add_wide(const WordBatch& batch, std::span<const uint16_t> rows, W
     keys[i] = WideSlot::of(batch.begins[inner_rows[i]], word_at(inner_rows[i]).size());
     homes[i] = home_of(mix(keys[i].low, keys[i].high));
     __builtin_prefetch(homes[i]);
-    // A new word goes past a few slots before it finds an empty one.
-    __builtin_prefetch(&homes[i][std::min<ptrdiff_t>(2, wide_.end() - homes[i] - 1)].count);
+    __builtin_prefetch(&homes[i]->count);
   }
   for (size_t i = 0; i < longs; ++i) {
-    if (const WideSlot* home = home_of(hashes[i]); home->low == hashes[i])
-      __builtin_prefetch(home->kept());
+    const WideSlot* const home = home_of(hashes[i]);
+    home->low == hashes[i] ? __builtin_prefetch(home->kept()) : wide_.prefetch_after(home);
   }
+  // Words that are at home are counted first, with no branch. The others go past a few slots.
+  uint16_t away[WordBatch::kRoom];
+  size_t aways = 0;
   for (size_t i = 0; i < inner; ++i) {
+    const bool is_home = (homes[i]->low == keys[i].low) & (homes[i]->high == keys[i].high);
+    increase(homes[i]->count, weight_of(inner_rows[i]) & -uint64_t{is_home});
+    away[aways] = i;
+    aways += !is_home;
+  }
+  for (const uint16_t i : std::span(away, aways)) wide_.prefetch_after(homes[i]);
+  for (const uint16_t i : std::span(away, aways)) {
     const WideSlot& key = keys[i];
     const auto matches = [&](const WideSlot& slot) {
       return slot.low == key.low && slot.high == key.high;
     };
-    if (matches(*homes[i])) [[likely]] {
-      increase(homes[i]->count, weight_of(inner_rows[i]));
-    } else {
-      wide_.add(homes[i], weight_of(inner_rows[i]), matches, [&] { return key; });
-    }
+    wide_.add(homes[i], weight_of(inner_rows[i]), matches, [&] { return key; });
   }
   for (size_t i = 0; i < longs; ++i) {
     const std::string_view word = word_at(long_rows[i]);

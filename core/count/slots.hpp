@@ -30,7 +30,13 @@ class Slots {
   };
 
   size_t bytes() const { return slots_.bytes(); }
-  const Slot* end() const { return slots_.end(); }
+
+  // Fetches the slots that a probe is likely to pass after `home`. They may lie past the end.
+  [[gnu::always_inline]] static void prefetch_after(const Slot* home) {
+    for (size_t line = 1; line <= 4; ++line) {
+      __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(home) + 64 * line));
+    }
+  }
 
   // Grows the table for `more` new words. The result is valid until more than that have been added.
   Homes reserve(size_t more) {

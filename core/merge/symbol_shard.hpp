@@ -101,7 +101,8 @@ class alignas(64) SymbolShard {
   }
 
  private:
-  static constexpr size_t kLookAhead = 32, kAtOnce = 16;
+  static constexpr size_t kLookAhead = 64, kAtOnce = 16;
+  static constexpr int kSecondLevel = 2;  // More fetches into that cache can be under way at once.
 
   using Beside = std::array<Symbol, 2>;
 
@@ -209,8 +210,8 @@ class alignas(64) SymbolShard {
       uint64_t fresh = 0;
       for (size_t i = start; i < stop; ++i) {
         const uint32_t coming = positions[std::min(i + kLookAhead, positions.size() - 1)];
-        __builtin_prefetch(slots + coming - 1);
-        __builtin_prefetch(slots + coming + length);
+        __builtin_prefetch(slots + coming - 1, 0, kSecondLevel);
+        __builtin_prefetch(slots + coming + length, 0, kSecondLevel);
         fresh |= uint64_t{holds_pair(positions[i])} << (i - start);
       }
       for (; fresh; fresh &= fresh - 1) {

@@ -24,18 +24,24 @@ class Weights {
     if (runs_.empty() || runs_.back().weight != weight) runs_.push_back({end, weight});
     runs_.back().end = end;
     while (signposts_.size() << kSignpostBits < end) signposts_.push_back(runs_.size() - 1);
+    while (milestones_.size() << kMilestoneBits < end) milestones_.push_back(runs_.size() - 1);
   }
 
   Run run_at(uint32_t position) const {
-    const Run* run = &runs_[signposts_[position >> kSignpostBits]];
+    // Most positions lie in long runs, which the few milestones find with no cache miss.
+    const Run* run = &runs_[milestones_[position >> kMilestoneBits]];
+    if (run->end > position) [[likely]]
+      return *run;
+    run = &runs_[signposts_[position >> kSignpostBits]];
     while (run->end <= position) ++run;
     return *run;
   }
 
  private:
-  static constexpr int kSignpostBits = 7;
+  static constexpr int kSignpostBits = 7, kMilestoneBits = 14;
   std::vector<Run> runs_;
-  std::vector<uint32_t> signposts_;  // the run at every 128th position
+  std::vector<uint32_t> signposts_;   // the run at every 128th position
+  std::vector<uint32_t> milestones_;  // the run at every 16,384th position
 };
 
 // A token covers one slot for each symbol that went into it, and its id stands in its first and its

@@ -5,7 +5,9 @@ The package `isotok.word_table` builds the table. The type is here because lower
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -129,6 +131,11 @@ class WordTable:
         """The count of the word at this rank. The table must be canonical, or grouped."""
         return int(self.counts[rank])
 
+    def words_by_count(self) -> Counter[int]:
+        """A histogram: for each count, the number of words that have it."""
+        counts, words = np.unique(self.counts, return_counts=True)
+        return Counter(dict(zip(counts.tolist(), words.tolist(), strict=True)))
+
     def to_dict(self) -> dict[bytes, int]:
         return dict(zip(self.words, self.counts.tolist(), strict=True))
 
@@ -142,6 +149,13 @@ class WordTable:
 
     def __len__(self) -> int:
         return len(self.counts)
+
+
+def count_at_rank(words_by_count: Counter[int], rank: int) -> int:
+    """The count of the word at this rank, given how many words have each count."""
+    counts = sorted(words_by_count, reverse=True)
+    ends = accumulate(words_by_count[count] for count in counts)
+    return next(count for count, end in zip(counts, ends, strict=True) if end > rank)
 
 
 def fingerprint_of(unit: int, sum_of_hashes: int) -> str:

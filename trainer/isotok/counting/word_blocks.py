@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from isotok import _core
 from isotok.common.frozen import frozen
+from isotok.common.small_numbers import SmallNumbers
 from isotok.common.strings import Strings, offsets_of
 from isotok.common.word_table import WordTable
 from isotok.corpus.batches import BATCH_BYTES, Batch
@@ -102,6 +103,21 @@ class WordBlock:
 
     def checksum(self) -> int:
         return int(self.counts.sum())
+
+    def __reduce__(self) -> tuple[object, ...]:
+        # Offsets and counts are half of a block. Narrowed, they cost little to spill or to send.
+        lengths, counts = SmallNumbers.of(self.words.lengths), SmallNumbers.of(self.counts)
+        return _unpickle, (self.groups, self.bounds, lengths, self.words.content, counts)
+
+
+def _unpickle(
+    groups: list[GroupId],
+    bounds: NDArray[np.int64],
+    lengths: SmallNumbers,
+    text: NDArray[np.uint8],
+    counts: SmallNumbers,
+) -> WordBlock:
+    return WordBlock(groups, bounds, Strings(offsets_of(lengths.widened()), text), counts.widened())
 
 
 class Counters:

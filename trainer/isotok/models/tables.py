@@ -1,15 +1,20 @@
-"""The forms in which a learner gets a word table: whole, releasable or sharded."""
+"""The forms in which a learner gets a word table: whole, in parts or sharded."""
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Protocol, Self, TypeVar
 
 from isotok import _core
-from isotok.common.word_table import WordTable
+from isotok.common.word_table import WordTable, count_at_rank, fingerprint_of
 
 R = TypeVar("R")
 
 MOST_SYMBOLS = 2**32 - 2
 """The most bytes plus words in one table or shard, since native loops use 32-bit positions."""
+
+GROUPED_BYTES = 2**26
+"""How much of a table is grouped by count at once. More takes memory, and merges no faster."""
 
 MakeShard = Callable[[Iterable[WordTable], int, int], Callable[[bytes], bytes]]
 """Builds a table shard, and returns the function that answers the shard's requests.
@@ -51,56 +56,61 @@ class ShardedTable(Protocol):
         """
 
 
-class ReleasableTable:
-    """A word table whose memory can be freed, since `gather` can make it again.
+class TableInParts:
+    """A word table in this process, in parts that share no word and are in no order.
 
-    BPE holds the words as symbols, and seldom needs their text again.
+    BPE holds the words as symbols, and seldom needs their text again. So each part is freed once
+    it has been taken, and `gather` makes the parts again if they are needed.
     """
 
-    def __init__(self, gather: Callable[[], WordTable]) -> None:
-        table = gather()
-        self._gather = gather
-        self._table: WordTable | None = table
-        self.unit, self.word_bytes, self._length = table.unit, table.word_bytes, len(table)
-
-    def load(self) -> WordTable:
-        """The table. After `release`, this runs the tasks that gather it."""
-        if self._table is None:
-            self._table = self._gather()
-        return self._table
-
-    def release(self) -> None:
-        self._table = None
+    def __init__(self, gather: Callable[[], list[WordTable]], unit: int) -> None:
+        self._gather, self._parts, self.unit = gather, gather(), unit
+        self.word_bytes = sum(part.word_bytes for part in self._parts)
+        self._words_by_count: Counter[int] = Counter()
+        for part in self._parts:
+            self._words_by_count.update(part.words_by_count())
 
     def __len__(self) -> int:
-        return self._length
+        return self._words_by_count.total()
 
     def count_at(self, rank: int) -> int:
-        return self.load().count_at(rank)
+        return count_at_rank(self._words_by_count, rank)
 
     def fingerprint(self) -> str:
-        return self.load().fingerprint()
+        return fingerprint_of(self.unit, sum(self.map(WordTable.sum_of_hashes)))
 
     def canonical_hash(self) -> str:
-        return self.load().canonical_hash()
+        return WordTable.grouped(self._loaded(), self.unit).canonical_hash()
+
+    def map(self, task: Callable[[WordTable], R]) -> Iterable[R]:
+        return [task(part) for part in self._loaded()]
+
+    def take(self, threads: int) -> Iterator[WordTable]:
+        """Yield all the words, in tables that are each grouped by count, and free the parts."""
+        parts, self._parts = self._loaded(), []
+        while parts:
+            batch = [parts.pop()]
+            while parts and sum(part.nbytes for part in (*batch, parts[-1])) < GROUPED_BYTES:
+                batch.append(parts.pop())
+            yield WordTable.grouped(batch, self.unit, threads)
+
+    def _loaded(self) -> list[WordTable]:
+        self._parts = self._parts or self._gather()
+        return self._parts
 
 
-Table = WordTable | ReleasableTable | ShardedTable
-
-
-def loaded(table: Table) -> WordTable | ShardedTable:
-    return table.load() if isinstance(table, ReleasableTable) else table
+LocalTable = WordTable | TableInParts
+Table = LocalTable | ShardedTable
 
 
 def map_chunks(task: Callable[[WordTable], R], table: Table) -> Iterable[R]:
-    table = loaded(table)
     return [task(table)] if isinstance(table, WordTable) else table.map(task)
 
 
 def recount(count: Callable[[_core.Counter, WordTable], None], table: Table) -> Table:
-    table = loaded(table)
-    if not isinstance(table, WordTable):
+    """The table of all that `count` adds to a counter, over all the chunks."""
+    if not isinstance(table, LocalTable):
         return table.recount(count)
     counter = _core.Counter()
-    count(counter, table)
+    map_chunks(partial(count, counter), table)
     return WordTable.grouped(WordTable.drain(counter), table.unit)

@@ -15,7 +15,7 @@ from isotok.engine import Executor, open_workers
 from isotok.errors import ConfigError
 from isotok.models import Groups, Options
 from isotok.models.learners import LEARNERS
-from isotok.models.tables import ReleasableTable, Table
+from isotok.models.tables import Table, TableInParts
 from isotok.word_table import budget
 from isotok.word_table.parity import parity_groups
 from isotok.word_table.planning import TablePlan, plan_table
@@ -67,7 +67,7 @@ def _table(
     if sharding:
         return sharding.tables(plan.sums, [plan.weighing])[0]
     if LEARNERS[options.learner].merges:
-        return ReleasableTable(partial(plan.gather, executor, canonical=False))
+        return TableInParts(partial(plan.parts, executor), plan.weighing.unit)
     return plan.gather(executor, canonical=options.learner != "wordlevel")
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
@@ -46,19 +45,20 @@ class TablePlan:
         """The characters of the table before sampling. None if unsampled, or on the byte level."""
         return self.histogram.characters or None if self.histogram else None
 
-    @overflow_errors()
     def gather(self, executor: Executor, canonical: bool = True) -> WordTable:
         """Make the table in this process: in canonical order, or else only grouped by count."""
-        # The sums are kept in case learning fails, but a large table is not worth holding thrice.
-        evicts = self.size.nbytes > _BYTES_WORTH_EVICTING
-        parts = list(executor.map(partial(_weigh, self.weighing, canonical, evicts), self.sums))
-        machine.release_freed_memory()
         join = WordTable.merge if canonical else WordTable.grouped
-        with ThreadPoolExecutor(1) as pool:
-            # Blocks that are parts as they are can be written out while the parts are joined.
-            for block in self.sums if evicts else ():
-                pool.submit(block.evict)
-            return join(parts, self.weighing.unit, machine.threads(executor.workers))
+        threads = machine.threads(executor.workers)
+        return join(self.parts(executor, canonical), self.weighing.unit, threads)
+
+    @overflow_errors()
+    def parts(self, executor: Executor, sorts: bool = False) -> list[WordTable]:
+        """Make the table's parts in this process, one for each block of sums."""
+        # The sums are kept in case learning fails, but a large table is not worth holding twice.
+        evicts = self.size.nbytes > _BYTES_WORTH_EVICTING
+        parts = list(executor.map(partial(_weigh, self.weighing, sorts, evicts), self.sums))
+        machine.release_freed_memory()
+        return parts
 
 
 @overflow_errors()
@@ -132,13 +132,10 @@ def _weighing(mixture: Mixture, config: Config) -> Weighing:
 
 
 def _weigh(weighing: Weighing, sorts: bool, evicts: bool, block: BlockRef[WordBlock]) -> WordTable:
-    sums = block.load()
-    part = weighing.apply(sums)
-    if sorts:
-        part = part.canonical()
-    if evicts and part.counts is not sums.counts:
+    part = weighing.apply(block.load())
+    if evicts:
         block.evict()
-    return part
+    return part.canonical() if sorts else part
 
 
 def _weigh_each(weighings: Sequence[Weighing], block: BlockRef[WordBlock]) -> list[WordTable]:

@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import accumulate, chain
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,14 +20,14 @@ from isotok import _core, models
 from isotok.common.frozen import frozen, frozen_value
 from isotok.common.stopping import interruptible
 from isotok.common.strings import Strings
-from isotok.common.word_table import WordTable, canonical_hash_of, fingerprint_of
+from isotok.common.word_table import WordTable, canonical_hash_of, count_at_rank, fingerprint_of
 from isotok.counting.counts import overflow_errors
 from isotok.counting.sorted_runs import chunks_of, merge_runs
 from isotok.counting.word_blocks import TableSize, WordBlock
 from isotok.engine import BlockRef, Executor, Shuffle, Yields
 from isotok.engine.blocks import B, Output, share_out
 from isotok.engine.workers import Answer, AskAll, Workers
-from isotok.models.tables import MOST_SYMBOLS, MakeShard
+from isotok.models.tables import GROUPED_BYTES, MOST_SYMBOLS, MakeShard
 from isotok.text.unicode import starts_character
 from isotok.word_table.weighing import Weighing
 
@@ -57,9 +57,7 @@ class Summary:
 
     @classmethod
     def of(cls, table: WordTable, is_the_input: bool = False) -> Summary:
-        counts, words = np.unique(table.counts, return_counts=True)
-        histogram = Counter(dict(zip(counts.tolist(), words.tolist(), strict=True)))
-        return cls(histogram, table.word_bytes, is_the_input)
+        return cls(table.words_by_count(), table.word_bytes, is_the_input)
 
 
 @frozen_value
@@ -125,8 +123,7 @@ class ShardedWords:
 
     chunks: list[BlockRef[Any]]
     """Each is a `Chunk`."""
-    words_by_count: list[tuple[int, int]]
-    """Each count, from the highest, with the number of words that have it."""
+    words_by_count: Counter[int]
     word_bytes: int
     unit: int
     sharding: Sharding
@@ -149,14 +146,13 @@ class ShardedWords:
             chunks += blocks if summary.is_the_input else yielded
             words.update(summary.words)
         word_bytes = sum(summary.word_bytes for summary in summaries)
-        return cls(chunks, sorted(words.items(), reverse=True), word_bytes, unit, sharding)
+        return cls(chunks, words, word_bytes, unit, sharding)
 
     def __len__(self) -> int:
-        return sum(words for _, words in self.words_by_count)
+        return self.words_by_count.total()
 
     def count_at(self, rank: int) -> int:
-        ends = accumulate(words for _, words in self.words_by_count)
-        return next(n for (n, _), end in zip(self.words_by_count, ends, strict=True) if end > rank)
+        return count_at_rank(self.words_by_count, rank)
 
     def fingerprint(self) -> str:
         return fingerprint_of(self.unit, sum(self.map(WordTable.sum_of_hashes)))
@@ -192,7 +188,7 @@ class ShardedWords:
         return self.sharding.workers.hold([partial(_make_shard, make, own) for own in shards])
 
     def _counts(self) -> Iterator[NDArray[np.uint64]]:
-        for count, words in self.words_by_count:
+        for count, words in sorted(self.words_by_count.items(), reverse=True):
             for start in range(0, words, _COUNTS_AT_ONCE):
                 yield np.full(min(words - start, _COUNTS_AT_ONCE), count, np.uint64)
 
@@ -277,7 +273,7 @@ def _make_shard(make: MakeShard, chunks: list[BlockRef[Any]], threads: int) -> A
     nbytes = sum(chunk.nbytes for chunk in chunks)
 
     def tables() -> Iterator[WordTable]:
-        for batch in share_out(chunks, nbytes // _LARGEST_BATCH + 1):
+        for batch in share_out(chunks, nbytes // GROUPED_BYTES + 1):
             table = WordTable.grouped(_load(batch), threads=threads)
             for chunk in batch:
                 chunk.evict()  # The table shard needs the memory.

@@ -91,7 +91,7 @@ class HuggingFaceChooser:
         stage, builder = self._stage, self._builder
         merger = stage.merger(stage.words, builder, threaded=False, reuses_tokens=True)
         least = builder.options.least_count(stage.words)
-        candidates = Candidates(merger, stage.words, stage, builder, [least])
+        candidates = Candidates(merger, stage, builder, [least], {})
         for left, right in zip(builder.pairs[::2], builder.pairs[1::2], strict=True):
             while (best := merger.pop()) and best[:2] != (left, right):
                 pass

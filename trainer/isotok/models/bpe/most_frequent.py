@@ -1,17 +1,16 @@
 """The usual chooser: the most frequent pair comes next."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from isotok import _core
-from isotok.common.word_table import WordTable
 from isotok.models import alphabet
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.stages import Stage
 from isotok.models.private import is_public
-from isotok.models.tables import ReleasableTable, Table, loaded
+from isotok.models.tables import LocalTable, Table
 
 _PAIRS_TO_A_CALL = 1024
 # With n = 32,768 tokens learned from text of t symbols, the last pair merged counted t / (30 n) on
@@ -65,21 +64,17 @@ class Candidates:
     def __init__(
         self,
         merger: _core.Merger,
-        words: Table,
         stage: Stage,
         builder: VocabularyBuilder,
         floors: Sequence[int],
+        characters: Mapping[str, int],
         group: str | None = None,
         handover: Handover | None = None,
     ) -> None:
         self._group, self._handover = group, handover
         self.merger, self._rules, self._builder = merger, stage.rules, builder
         self._least = builder.options.least_count(stage.words)
-        byte_level, prefix = builder.options.byte_level, builder.options.prefix
-        counts = alphabet.unit_counts(words, byte_level, prefix) if builder.missing else {}
-        self._characters = [(name, n) for name, n in reversed(counts.items()) if n >= self._least]
-        if isinstance(words, ReleasableTable):
-            words.release()  # The index needs the memory.
+        self._characters = [(c, n) for c, n in reversed(characters.items()) if n >= self._least]
         self._floors = list(floors)
         self._index(self._floors.pop(0))
 
@@ -138,9 +133,18 @@ class Candidates:
         return True
 
 
+def characters_to_add(words: Table, builder: VocabularyBuilder) -> dict[str, int]:
+    """The count of each character or byte, most frequent first. Empty if the base lacks none."""
+    options = builder.options
+    return (
+        alphabet.unit_counts(words, options.byte_level, options.prefix) if builder.missing else {}
+    )
+
+
 def candidates_of(stage: Stage, builder: VocabularyBuilder) -> Candidates:
-    words, handover = loaded(stage.words), None
-    if isinstance(words, WordTable) and (until := _end_of_rounds(stage, builder)) < stage.until:
+    words, handover = stage.words, None
+    characters = characters_to_add(words, builder)  # First, since a merger takes the words' text.
+    if isinstance(words, LocalTable) and (until := _end_of_rounds(stage, builder)) < stage.until:
         first = replace(stage, until=until)
         shard = first.shard(words, builder, threaded=True, reuses_tokens=False)
         merger = _core.Merger.of_shard(builder.tokens, shard, first.capacity(builder), False, True)
@@ -151,14 +155,13 @@ def candidates_of(stage: Stage, builder: VocabularyBuilder) -> Candidates:
         handover = Handover(tokens, late, _guess_floor(merger, stage, builder))
     else:
         first, merger = stage, stage.merger(words, builder)
-    del words  # `Candidates` releases the table.
     floors = [_guess_floor(merger, first, builder)]
     # The first hundred merges shorten the words by a quarter. If their pairs are indexed alone, the
     # large index is that much smaller. Indexing twice is cheap only while there are few tokens.
     is_worth_it = stage.words.word_bytes > _LARGE_TABLE and len(builder.names) <= _FEW_TOKENS
     if is_worth_it and (early := merger.total // _EARLY_FLOOR_DIVISOR) > floors[0]:
         floors.insert(0, early)
-    return Candidates(merger, stage.words, stage, builder, floors, handover=handover)
+    return Candidates(merger, stage, builder, floors, characters, handover=handover)
 
 
 def _end_of_rounds(stage: Stage, builder: VocabularyBuilder) -> int:

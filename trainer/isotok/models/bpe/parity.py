@@ -10,7 +10,7 @@ from isotok import _core
 from isotok.common.formatting import visible
 from isotok.models import alphabet
 from isotok.models.bpe.builder import VocabularyBuilder
-from isotok.models.bpe.most_frequent import Candidates
+from isotok.models.bpe.most_frequent import Candidates, characters_to_add
 from isotok.models.bpe.stages import Stage
 from isotok.models.options import Groups, Options
 from isotok.models.tables import Table
@@ -62,8 +62,8 @@ class WorstGroupFirst:
             if rank in builder.notes.get("exhausted", ()):
                 continue
             text, scale = tables[name], int(scales[name] * common)
-            measured = self._follow(text)
-            candidates = Candidates(measured, text, stage, builder, floors=[1], group=name)
+            characters, measured = characters_to_add(text, builder), self._follow(text)
+            candidates = Candidates(measured, stage, builder, [1], characters, group=name)
             if groups.parallel:
                 text, scale = groups.parallel[name], 1
                 measured = self._follow(text)

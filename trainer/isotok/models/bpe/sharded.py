@@ -29,6 +29,7 @@ class ShardSetup:
         )
         for chunk in chunks:
             self.start.add(chunk, shard, threads)
+            del chunk  # The next chunk needs the memory.
         shard.replay(self.pairs)
         return shard
 

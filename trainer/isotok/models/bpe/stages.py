@@ -14,7 +14,7 @@ from isotok.models.bpe.rules import Rule
 from isotok.models.bpe.sharded import ShardSetup
 from isotok.models.bpe.starts import Start
 from isotok.models.options import Vocabulary
-from isotok.models.tables import Table, loaded
+from isotok.models.tables import LocalTable, Table
 from isotok.progress import Progress
 
 _REPORT_EVERY = 256
@@ -47,19 +47,20 @@ class Stage:
         reuses_tokens: bool = False,
     ) -> _core.Merger:
         """A merger of the words, with the merges so far applied unless it reuses tokens."""
-        capacity, words = self.capacity(builder), loaded(words)
-        if isinstance(words, WordTable):
+        capacity = self.capacity(builder)
+        if isinstance(words, LocalTable):
             shard = self.shard(words, builder, threaded, reuses_tokens)
             return _core.Merger.of_shard(builder.tokens, shard, capacity, reuses_tokens, threaded)
         ask = words.hold(self._setup(builder, threaded, reuses_tokens))
         return _core.Merger.of_shards(builder.tokens, ask, capacity, reuses_tokens)
 
     def shard(
-        self, words: WordTable, builder: VocabularyBuilder, threaded: bool, reuses_tokens: bool
+        self, words: LocalTable, builder: VocabularyBuilder, threaded: bool, reuses_tokens: bool
     ) -> _core.TableShard:
         """The words as one table shard in this process."""
-        setup = self._setup(builder, threaded, reuses_tokens)
-        return setup.load([words], words.word_bytes + len(words), builder.options.threads)
+        setup, threads = self._setup(builder, threaded, reuses_tokens), builder.options.threads
+        chunks = [words] if isinstance(words, WordTable) else words.take(threads)
+        return setup.load(chunks, words.word_bytes + len(words), threads)
 
     def capacity(self, builder: VocabularyBuilder) -> int:
         """A number above the index of every token up to the end of the stage."""
