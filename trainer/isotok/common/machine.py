@@ -3,7 +3,7 @@
 import math
 import os
 import resource
-from collections.abc import Iterator
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 # Python, NumPy, pyarrow and the buffers of two readers, before any word is counted.
@@ -19,7 +19,7 @@ def cores() -> int:
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     quotas = (
         _numbers(group, "cpu.max") or _numbers(group, "cpu.cfs_quota_us", "cpu.cfs_period_us")
-        for group in _control_groups("cpu")
+        for group in _control_groups(_PROCESS, "cpu")
     )
     return min([count or 1, *(math.ceil(quota / period) for quota, period in filter(None, quotas))])
 
@@ -35,7 +35,7 @@ def threads(workers: int | None) -> int:
 def total_memory() -> int:
     """The bytes of memory that this machine has, within the limits of its cgroup and `ulimit`."""
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    for group in _control_groups("memory"):
+    for group in _control_groups(_PROCESS, "memory"):
         limits += _numbers(group, "memory.max") + _numbers(group, "memory.limit_in_bytes")
     for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
         # These limits count addresses. Libraries, stacks and heaps reserve many that stay unused.
@@ -82,18 +82,20 @@ def release_freed_memory() -> None:
         trim(0)
 
 
-def _control_groups(controller: str) -> Iterator[Path]:
-    """The folders of this process's cgroup and of its ancestors. The limits of all apply."""
+@cache
+def _control_groups(process: Path, controller: str) -> list[Path]:
+    """The folders of a process's cgroup and of its ancestors. The limits of all apply."""
     try:
-        groups, mounts = (os.fsdecode((_PROCESS / n).read_bytes()) for n in ("cgroup", "mountinfo"))
+        groups, mounts = (os.fsdecode((process / n).read_bytes()) for n in ("cgroup", "mountinfo"))
     except OSError:
-        return
+        return []
     # Version 1 has a tree for each controller. Version 2 has one, with no controller named.
     own = {
         name: PurePosixPath(path)
         for _, names, path in (line.split(":", 2) for line in groups.splitlines())
         for name in names.split(",")
     }
+    folders: list[Path] = []
     for fields in (line.split(" ") for line in mounts.splitlines()):
         root, folder, kind, options = *fields[3:5], fields[-3], fields[-1].split(",")
         if kind == "cgroup2" or (kind == "cgroup" and controller in options):
@@ -101,7 +103,8 @@ def _control_groups(controller: str) -> Iterator[Path]:
             # A container's mount may show only a part of the tree.
             if path and path.is_relative_to(root):
                 inside = path.relative_to(root)
-                yield from (Path(folder, each) for each in (inside, *inside.parents))
+                folders += (Path(folder, each) for each in (inside, *inside.parents))
+    return folders
 
 
 def _numbers(group: Path, *names: str) -> list[int]:

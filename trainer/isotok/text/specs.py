@@ -202,11 +202,15 @@ def _model(kind: Kind, name: str) -> type[BaseModel]:
     """The pydantic model of one type of spec. It is built on first use, for start-up's sake."""
     keys = {_MEMBERS[kind]: _LIST} if name == "Sequence" else _TYPES[kind][name]
     if isinstance(keys, str):
-        parameters = inspect.signature(
-            pkgutil.resolve_name(keys), eval_str=True
-        ).parameters.values()
-        keys = {
-            p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
-        }
+        return _model_of_builder(name, keys)
     fields: _Keys = keys
+    return create_model(name, __config__=_STRICT, **fields)
+
+
+@cache
+def _model_of_builder(name: str, path: str) -> type[BaseModel]:
+    parameters = inspect.signature(pkgutil.resolve_name(path), eval_str=True).parameters.values()
+    fields: _Keys = {
+        p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
+    }
     return create_model(name, __config__=_STRICT, **fields)
