@@ -13,7 +13,8 @@ namespace isotok {
 struct PairCount {
   Pair pair;
   uint64_t count;
-  uint32_t list;  // the number under which each shard keeps the pair's positions
+  uint32_t list;       // the number under which each shard keeps the pair's positions
+  uint32_t early = 0;  // the pair's token if it was merged before its turn. Its count then stays.
 };
 
 using PairCounts = PairMap<PairCount>;
@@ -43,7 +44,7 @@ class Candidates {
   }
 
   // Removes the best pair. `pairs` has the true counts, and lacks the pairs that no longer occur.
-  const PairCount* pop(const PairCounts& pairs) {
+  PairCount* pop(const PairCounts& pairs) {
     while (!heap_.empty() || !waiting_.empty()) {
       if (heap_.empty()) {
         open_next_band(pairs);
@@ -53,7 +54,7 @@ class Candidates {
       const Candidate best = heap_.back();
       heap_.pop_back();
       if (!heap_.empty()) pairs.prefetch(heap_[0].pair);
-      const auto* entry = pairs.find(best.pair);
+      PairCount* const entry = pairs.find(best.pair);
       if (!entry) continue;
       if (entry->count == best.count) return entry;
       push({entry->count, best.pair});

@@ -4,23 +4,31 @@
 #include "merge/neighbours.hpp"
 #include "merge/overlaps.hpp"
 #include "merge/reusing.hpp"
+#include "merge/shard_tokens.hpp"
 
 namespace isotok {
 namespace {
 
 constexpr size_t kMostInARound = 512;
 constexpr uint64_t kSmallRound = 1 << 20;
+constexpr size_t kMostAhead = 512, kFreeIdsPerPairAhead = 8, kMostMisses = 32;
 
+// A pair that counts more than every pair that overlaps it keeps all its occurrences until its turn
+// comes. So a round may merge such a pair early. The pair then stays among the candidates, and
+// choosing it costs nothing. If the caller passes it over, all early merges are taken back.
 class RoundMerger final : public Merger {
  public:
   RoundMerger(Exchange exchange, const Setup& setup)
       : Merger(std::move(exchange)),
         setup_(setup),
-        candidates_(setup.order),
+        tokens_(setup.accepts ? std::make_unique<ShardTokens>(setup.order, setup.capacity)
+                              : nullptr),
+        candidates_(order()),
         sides_{Neighbours(setup.capacity + 1), Neighbours(setup.capacity + 1)} {}
 
   void index(uint64_t floor) override {
     flush();
+    take_back_early_merges();
     floor_ = std::max<uint64_t>(floor, 1);
     candidates_.clear();
     pairs_ = {};
@@ -43,6 +51,7 @@ class RoundMerger final : public Merger {
   }
 
   std::optional<Candidate> pop() override {
+    if (is_early_popped_) retreat();
     const PairCount* best = candidates_.pop(pairs_);
     if (!waiting_.empty() && (!best || best->count <= in_doubt_)) {
       if (best) candidates_.push({best->count, best->pair});
@@ -50,20 +59,30 @@ class RoundMerger final : public Merger {
       best = candidates_.pop(pairs_);
     }
     if (!best) return std::nullopt;
-    return popped_ = {best->count, best->pair};
+    popped_ = {best->count, best->pair};
+    is_early_popped_ = best->early;
+    return Candidate{best->count, tokens_ ? tokens_->indices_of(best->pair) : best->pair};
   }
 
-  void put_back() override { candidates_.push(popped_); }
+  void put_back() override {
+    candidates_.push(popped_);
+    is_early_popped_ = false;
+  }
 
   void merge(Pair pair, uint32_t token) override {
     if (token >= setup_.capacity || token >= setup_.order.size()) {
       throw std::out_of_range("no such token");
     }
-    if (std::ranges::any_of(waiting_, [&](const Merge& other) { return other.affects(pair); })) {
-      run_round();
-    }
+    if (tokens_) pair = tokens_->ids_of(pair);
+    if (std::exchange(is_early_popped_, false)) return choose_early(pair, token);
+    if (tokens_ && !tokens_->free_ids()) retreat();
+    if (is_affected(pair)) send_round();
     PairCount* const entry = pairs_.find(pair);
     if (!entry) return;
+    if (tokens_) {
+      const uint32_t index = std::exchange(token, tokens_->make(pair));
+      tokens_->choose(token, index);
+    }
     if (overlaps_) in_doubt_ = std::max(in_doubt_, overlaps_->highest(pair, pairs_));
     waiting_.push_back({*entry, token});
     total_ -= entry->count;
@@ -74,7 +93,7 @@ class RoundMerger final : public Merger {
   }
 
   void flush() override {
-    if (!waiting_.empty()) run_round();
+    if (!waiting_.empty()) send_round();
   }
 
  private:
@@ -87,6 +106,62 @@ class RoundMerger final : public Merger {
     }
   };
 
+  const TieOrder& order() const { return tokens_ ? tokens_->order() : setup_.order; }
+
+  bool is_affected(Pair pair) const {
+    return std::ranges::any_of(waiting_, [&](const Merge& merge) { return merge.affects(pair); });
+  }
+
+  // Adds to the round those of the next candidates that are sure to keep their occurrences.
+  void merge_early() {
+    // Near the end, a pair that is far ahead might hold the id that an earlier one needs.
+    const size_t most = std::min(ahead_, tokens_->free_ids() / kFreeIdsPerPairAhead);
+    std::vector<Candidate> seen;
+    // The search ends where few pairs lead their neighbours, as among rare pairs, which often tie.
+    for (size_t misses = 0; misses < kMostMisses && seen.size() < most && !is_full();) {
+      PairCount* const next = candidates_.pop(pairs_);
+      if (!next) break;
+      const Pair pair = next->pair;
+      seen.push_back({next->count, pair});
+      if (next->early || overlaps_->highest(pair, pairs_) >= next->count || is_affected(pair) ||
+          !setup_.accepts(std::string(order().key(pair.left)).append(order().key(pair.right)))) {
+        misses += !next->early;
+        continue;
+      }
+      misses = 0;
+      next->early = tokens_->make(pair);
+      waiting_.push_back({*next, next->early});
+      waiting_count_ += next->count;
+    }
+    for (const Candidate& candidate : seen) candidates_.push(candidate);
+  }
+
+  void choose_early(Pair pair, uint32_t index) {
+    if (pair != popped_.pair) throw std::invalid_argument("not the last pair popped");
+    PairCount* const entry = pairs_.find(pair);
+    tokens_->choose(entry->early, index);
+    total_ -= entry->count;
+    pairs_.erase(entry);
+  }
+
+  // Starts again with only the merges that were chosen, and from now on looks half as far ahead.
+  void retreat() {
+    ahead_ /= 2;
+    index(floor_);
+  }
+
+  void take_back_early_merges() {
+    is_early_popped_ = false;
+    Message request{{kSplit}};
+    pairs_.for_each([&](const PairCount& entry) {
+      if (!entry.early) return;
+      request.put(entry.pair);
+      request.put(entry.early);
+      tokens_->unmake(entry.early);
+    });
+    if (request.words.size() > 1) ask(request);
+  }
+
   // Whether the round must be sent now. Its size is bounded, since the shards hold all its
   // positions and their neighbours at once.
   bool is_full() const {
@@ -98,7 +173,7 @@ class RoundMerger final : public Merger {
   Message survey() {
     Message request, nominated;
     request.put(kSurvey);
-    request.put(setup_.order.size());
+    request.put(order().size());
     request.put((floor_ - 1) / shards() + 1);
     nominated.put(kIndex);
     PairCounts seen;
@@ -117,8 +192,13 @@ class RoundMerger final : public Merger {
     if (overlaps_) overlaps_->add(entry.pair, entry.count);
   }
 
-  // Has the shards apply the waiting merges, and brings the counts up to date.
   void run_round() {
+    if (tokens_) merge_early();
+    send_round();
+  }
+
+  // Has the shards apply the waiting merges, and brings the counts up to date.
+  void send_round() {
     const std::span<Reader> reports = ask(round_request());
     verdicts_.words.clear();
     for (const Merge& merge : waiting_) {
@@ -204,10 +284,13 @@ class RoundMerger final : public Merger {
   }
 
   Setup setup_;
+  std::unique_ptr<ShardTokens> tokens_;  // With none, a token's index is its shard id.
+  size_t ahead_ = kMostAhead;
   uint64_t floor_ = 1;
   PairCounts pairs_;
   Candidates candidates_;
   Candidate popped_{};
+  bool is_early_popped_ = false;  // whether `popped_` was merged early, and awaits its choice
 
   std::vector<Merge> waiting_;
   uint64_t waiting_count_ = 0;

@@ -38,6 +38,11 @@ class Merger {
     // change the next pair. Batching saves round trips, and costs some memory.
     bool batches;
     bool reuses_tokens = false;  // the same as in the shards' setup
+    // If given, a batch also takes pairs before their turn, which saves most round trips. This
+    // predicts from a token's key whether the caller will merge its pair. A wrong "yes" costs an
+    // index. The caller must merge only pairs that it has just popped, into the next new token, and
+    // `order` must describe that token by `set_joined`.
+    std::function<bool(std::string_view)> accepts = nullptr;
   };
 
   static std::unique_ptr<Merger> make(Exchange exchange, const Setup& setup);

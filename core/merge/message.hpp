@@ -29,6 +29,8 @@ enum Request : uint32_t {
   // The report has, for each merge, the occurrences that the merge replaced, and for each side a
   // sequence of neighbours with their counts.
   kMerge,
+  // Has merges to take back, each as its pair and token. The report is empty. A survey must follow.
+  kSplit,
 };
 
 class Message {

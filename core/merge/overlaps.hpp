@@ -55,7 +55,8 @@ class Overlaps {
       for (size_t i = 1; i < std::min<size_t>(heap.size(), 3); ++i) {
         pairs.prefetch(on(side, heap[i].neighbour, token));
       }
-      const PairCount* const entry = pairs.find(on(side, first.neighbour, token));
+      const PairCount* entry = pairs.find(on(side, first.neighbour, token));
+      if (entry && entry->early) entry = nullptr;  // It no longer occurs.
       if (entry && bound_of(entry->count) == first.bound) return first.bound;
       std::pop_heap(heap.begin(), heap.end());
       heap.pop_back();

@@ -93,6 +93,7 @@ class alignas(64) SymbolShard {
     if (kind == kTotal) return report.put(symbols_.total);
     if (setup_.reuses_tokens) return reusing().answer(kind, request, report);
     if (kind == kMerge) return run_round(request, report);
+    if (kind == kSplit) return split(request);
     std::vector<Pair> pairs;
     while (!request.done()) pairs.push_back(request.pair());
     for (const Occurrences& found : lists_.value().index(pairs)) {
@@ -137,6 +138,15 @@ class alignas(64) SymbolShard {
       symbols_.slots = {};
     }
     return *reusing_;
+  }
+
+  void split(Reader& request) {
+    std::vector<std::optional<Pair>> halves(symbols_.separator + 1);
+    while (!request.done()) {
+      const Pair pair = request.pair();
+      halves.at(request.number()) = pair;
+    }
+    symbols_.split(halves);
   }
 
   void run_round(Reader& request, Message& report) {

@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <stdexcept>
 #include <vector>
 
 #include "in_groups.hpp"
 #include "pages.hpp"
+#include "pair_map.hpp"
 #include "stop.hpp"
 
 namespace isotok {
@@ -92,6 +94,22 @@ struct Symbols {
     }
     size = before + other.size;
     total += other.total;
+  }
+
+  // Takes back merges that were made since the last `compact`. `halves` has their pairs by token.
+  void split(const std::vector<std::optional<Pair>>& halves) {
+    for (uint32_t at = 1; at < size;) {
+      const uint32_t token = slots[at], end = at + lengths[token];
+      if (!halves[token]) {
+        if (at >> 20 != end >> 20) StopFlag::check();
+        at = end;
+        continue;
+      }
+      const auto [left, right] = *halves[token];
+      slots[at] = slots[at + lengths[left] - 1] = left;
+      slots[at + lengths[left]] = slots[end - 1] = right;
+      total += weights.run_at(at).weight;
+    }
   }
 
   // Shrinks each token to one slot, as indexing needs.

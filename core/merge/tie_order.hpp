@@ -4,22 +4,26 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "merge/text_store.hpp"
+#include "merge/units.hpp"
 
 namespace isotok {
 
 // Tokens are compared by key, then by tag. Python sets the tie rule by what it gives for these.
 class TieOrder {
  public:
-  void add(std::string_view key, uint32_t tag) {
-    uint64_t start = 0;
-    std::memcpy(&start, key.data(), std::min(key.size(), sizeof start));
-    starts_.push_back(__builtin_bswap64(start));
-    keys_.emplace_back(texts_.keep(key), tag);
+  void add(std::string_view key, uint32_t tag) { set(size(), key, tag); }
+
+  // Describes the token that two others make. A tag is a place in a word, as in units.hpp. `token`
+  // may be in use, or may be the next new one.
+  void set_joined(uint32_t token, uint32_t left, uint32_t right) {
+    set(token, joined_.assign(key(left)).append(key(right)),
+        (tag(left) & kContinuesWord) | (tag(right) & kEndsWord));
   }
 
   std::string_view key(uint32_t token) const { return keys_.at(token).first; }
@@ -35,9 +39,18 @@ class TieOrder {
   }
 
  private:
+  void set(size_t token, std::string_view key, uint32_t tag) {
+    if (token == size()) starts_.emplace_back(), keys_.emplace_back();
+    uint64_t start = 0;
+    std::memcpy(&start, key.data(), std::min(key.size(), sizeof start));
+    starts_.at(token) = __builtin_bswap64(start);
+    keys_[token] = {texts_.keep(key), tag};
+  }
+
   std::vector<uint64_t> starts_;
   std::vector<std::pair<std::string_view, uint32_t>> keys_;
   TextStore texts_;
+  std::string joined_;  // a buffer, kept to save allocations
 };
 
 }  // namespace isotok

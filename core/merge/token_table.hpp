@@ -8,7 +8,6 @@
 #include "merge/name_set.hpp"
 #include "merge/text_store.hpp"
 #include "merge/tie_order.hpp"
-#include "merge/units.hpp"
 
 namespace isotok {
 
@@ -31,14 +30,12 @@ class TokenTable {
   }
   bool is_taken(std::string_view name) const { return taken_.contains(name); }
 
-  // Adds the token that two others make, unless its name is taken. A token's tag is its place in a
-  // word, as in units.hpp.
+  // Adds the token that two others make, unless its name is taken.
   bool join(uint32_t left, uint32_t right) {
     joined_.assign(names_.at(left)).append(names_.at(right).substr(prefix_size_));
     if (!taken_.insert(joined_, [&] { return names_.emplace_back(texts_.keep(joined_)); }))
       return false;
-    order_.add(joined_.assign(order_.key(left)).append(order_.key(right)),
-               (order_.tag(left) & kContinuesWord) | (order_.tag(right) & kEndsWord));
+    order_.set_joined(order_.size(), left, right);
     return true;
   }
 

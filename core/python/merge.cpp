@@ -74,9 +74,10 @@ std::unique_ptr<Merger> recounting(const TokenTable& tokens, Merger& earlier, Ta
 }
 
 using Ask = nb::typed<nb::callable, std::vector<nb::bytes>(nb::bytes)>;
+using Accepts = nb::typed<nb::callable, bool(nb::bytes)>;
 
 std::unique_ptr<Merger> of_shards(const TokenTable& tokens, Ask ask, uint32_t capacity,
-                                  bool reuses_tokens) {
+                                  bool reuses_tokens, std::optional<Accepts> accepts) {
   const auto exchange = [ask](const Message& request, std::vector<Message>& reports) {
     nb::gil_scoped_acquire held;
     const auto given = nb::cast<std::vector<nb::bytes>>(ask(to_bytes(request)));
@@ -87,7 +88,14 @@ std::unique_ptr<Merger> of_shards(const TokenTable& tokens, Ask ask, uint32_t ca
       reports[i].words.assign(words.begin(), words.end());
     }
   };
-  return Merger::make(exchange, {tokens.order(), capacity, true, reuses_tokens});
+  Merger::Setup setup{tokens.order(), capacity, true, reuses_tokens};
+  if (accepts) {
+    setup.accepts = [accepts](std::string_view text) {
+      nb::gil_scoped_acquire held;
+      return nb::cast<bool>((*accepts)(nb::bytes(text.data(), text.size())));
+    };
+  }
+  return Merger::make(exchange, setup);
 }
 
 std::optional<std::tuple<uint32_t, uint32_t, uint64_t>> pop(Merger& merger) {
@@ -187,7 +195,7 @@ const Bindings bindings([](nb::module_& module) {
       .def_static("of_shard", &of_shard, "tokens"_a, "shard"_a, "capacity"_a, "reuses_tokens"_a,
                   "batches"_a, keeps_tokens, nb::keep_alive<0, 2>())
       .def_static("of_shards", &of_shards, "tokens"_a, "ask"_a, "capacity"_a, "reuses_tokens"_a,
-                  keeps_tokens)
+                  "accepts"_a.none(), keeps_tokens)
       .def_static("recounting", &recounting, "tokens"_a, "earlier"_a, "shard"_a, "capacity"_a,
                   keeps_tokens)
       .def("index", &Merger::index, "floor"_a, released)

@@ -5,20 +5,13 @@
 // Buffers have exactly the size of their text, so that reading one byte too far is caught.
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <map>
-#include <random>
 #include <string>
 #include <utility>
 
-#include "corpus/json.hpp"
-#include "corpus/lines.hpp"
-#include "corpus/validate.hpp"
 #include "count/counter.hpp"
 #include "count/order.hpp"
-#include "merge/merger.hpp"
-#include "merge/recounting.hpp"
-#include "merge/table_shard.hpp"
+#include "fuzz.hpp"
 #include "scan/automaton.hpp"
 #include "scan/classes.hpp"
 #include "scan/scanners.hpp"
@@ -27,19 +20,7 @@
 namespace isotok {
 namespace {
 
-using Words = std::vector<std::string>;
 using Counts = std::map<std::string, uint64_t>;
-
-uint64_t seed;
-std::mt19937_64 dice;
-
-size_t below(size_t limit) { return dice() % limit; }
-
-void expect(bool holds, const char* what) {
-  if (holds) return;
-  std::fprintf(stderr, "seed %llu: %s\n", static_cast<unsigned long long>(seed), what);
-  std::exit(1);
-}
 
 OwnedStrings random_texts(bool valid) {
   static const Words kPieces = {"a",  "s",      "Z",      "ll",     "7",   " ", " ", "\n",
@@ -210,7 +191,10 @@ WordCounts table_of(Counter& counter) {
   for (size_t part = 0; part < count; ++part) {
     views.push_back(sorted.emplace_back(sort_canonical({words[part].view(), counts[part]})).view());
   }
-  return merge_canonical(views, 1 + below(3));
+  if (below(2)) return merge_canonical(views, 1 + below(3));
+  const WordCounts grouped = group_by_count(views, 1 + below(3));
+  expect(std::ranges::is_sorted(grouped.counts, std::greater()), "the order of grouped counts");
+  return sort_canonical(grouped.view());
 }
 
 void check_table(const WordCounts& table, const Counts& counts) {
@@ -223,159 +207,13 @@ void check_table(const WordCounts& table, const Counts& counts) {
   }
 }
 
-// A merger over table shards that each have a random range of the words.
-struct Sharded {
-  Sharded(const WordCounts& table, const TieOrder& order, size_t count, TableShard::Setup setup,
-          std::span<const Pair> known = {}) {
-    const std::vector<uint32_t> ids(table.data.begin(), table.data.end());
-    const size_t rows = table.counts.size();
-    for (size_t left = count, start = 0; left; --left) {
-      const size_t size = left > 1 ? below(rows - start + 1) : rows - start;
-      const auto first = std::span(table.offsets).subspan(start, size + 1);
-      setup.most_symbols = first.back() - first.front() + size;
-      shards.push_back(TableShard::make(setup));
-      shards.back()->add_ids(ids, first, std::span(table.counts).subspan(start, size));
-      shards.back()->replay(known);
-      start += size;
-    }
-    const auto exchange = [this](const Message& request, std::vector<Message>& reports) {
-      reports.assign(shards.size(), {});
-      for (size_t i = 0; i < shards.size(); ++i) {
-        shards[i]->answer(Reader(request.words), reports[i]);
-      }
-    };
-    const bool batches = count > 1 || below(2);
-    merger = Merger::make(exchange, {order, setup.capacity, batches, setup.reuses_tokens});
-  }
-
-  // Changes to a recounting merger, if there is just one shard. Returns whether it did.
-  bool hand_over(const TieOrder& order, uint32_t capacity) {
-    if (shards.size() != 1) return false;
-    merger->flush();
-    merger = make_recounting_merger(shards[0]->take_words(capacity), order);
-    shards.clear();
-    return true;
-  }
-
-  std::vector<std::unique_ptr<TableShard>> shards;
-  std::unique_ptr<Merger> merger;
-};
-
-// The fast merger against the plain one. Now and then it starts again from the merges so far, or
-// hands its words over to a recounting merger.
-void check_merging(const WordCounts& table) {
-  TieOrder order;
-  for (uint32_t byte = 0; byte < 256; ++byte) order.add("", 1000 + byte);
-  TableShard::Setup setup{0, 256, below(8) ? 300u : 70'000u, 1 + below(3)};
-  setup.symbols_per_thread = 1 + below(200);
-  const Sharded plain(table, order, 1 + below(2), {0, 256, 300, 1, true});
-  const uint64_t floor = 1 + below(5);
-  plain.merger->index(floor);
-  std::optional<Sharded> fast;
-  std::vector<Pair> merges;
-  for (uint32_t token = 256; token < 300; ++token) {
-    const bool is_new = !fast || !below(60);
-    if (is_new) fast.emplace(table, order, 1 + below(3), setup, merges);
-    const bool is_handed_over = !below(8) && fast->hand_over(order, setup.capacity + below(3));
-    if (is_new || is_handed_over || !below(30)) fast->merger->index(floor);
-    if (!below(8) && fast->merger->pop()) fast->merger->put_back();
-    const auto best = fast->merger->pop(), expected = plain.merger->pop();
-    expect(best.has_value() == expected.has_value(), "when pairs run out");
-    if (!best) return;
-    expect(best->pair == expected->pair && best->count == expected->count, "the best pair");
-    order.add("", below(2) ? token : 2000 + token);  // A new token may win ties or lose them.
-    merges.push_back(best->pair);
-    fast->merger->merge(best->pair, token);
-    plain.merger->merge(best->pair, token);
-    expect(fast->merger->total() == plain.merger->total(), "the number of tokens");
-  }
-}
-
-// Short words of few letters, with repeats such as "abab", and with many pairs near the floor.
-WordCounts crowded_table() {
-  const size_t letters = 2 + below(24);
-  Words syllables(1 + below(20));
-  for (std::string& syllable : syllables) {
-    for (size_t size = below(4) ? 2 : 1 + below(3); size; --size) syllable += 'a' + below(letters);
-  }
-  OwnedStrings words;
-  // A large table spans several blocks of PackedLists, and some of its pairs are in only one.
-  const bool is_large = !below(100);
-  for (size_t row = 0, rows = 1 + below(is_large ? 60'000 : 3 * syllables.size()); row < rows;
-       ++row) {
-    const std::string& first =
-        syllables[is_large ? row * syllables.size() / rows : below(syllables.size())];
-    words.push(first + (below(4) ? first : syllables[below(syllables.size())]));
-  }
-  WordCounts table(words.view().size, words.data.size());
-  std::ranges::copy(words.offsets, table.offsets.begin());
-  std::ranges::copy(words.data, table.data.begin());
-  for (uint64_t& count : table.counts) count = below(8) ? 1 : 2;
-  return table;
-}
-
-// A sequence is well-formed if it is the shortest form of a character that is no surrogate.
-bool is_utf8(std::span<const uint8_t> text) {
-  for (const uint8_t *at = text.data(), *end = at + text.size(); at < end;) {
-    const uint32_t code = read_character(at, end).code;
-    uint8_t form[4];
-    const ptrdiff_t length = write_character(code, form);
-    if (code >> 11 == 0xD800 >> 11 || end - at < length || !std::equal(form, form + length, at)) {
-      return false;
-    }
-    at += length;
-  }
-  return true;
-}
-
-void check_reading(const OwnedStrings& texts, bool valid) {
-  std::vector<uint8_t> text = texts.data;
-  if (valid && !text.empty() && below(2)) text[below(text.size())] = below(256);
-  expect(find_bad_bytes(text).empty() == is_utf8(text), "whether text is valid");
-  std::vector<int64_t> offsets{0};
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '\n') offsets.push_back(at + 1);
-  }
-  expect(count_line_feeds(text) == offsets.size() - 1, "the number of line feeds");
-  expect(std::cmp_equal(end_of_lines(text), offsets.back()), "the end of the last line");
-  if (offsets.back() < std::ssize(text)) offsets.push_back(text.size());
-  expect(line_offsets(text) == offsets, "the offsets of lines");
-  expect(find_bad_rows(texts.view()).empty() || !valid, "valid rows pass");
-  expect(split_lines(texts.data).size() <= count_line_feeds(texts.data) + 1, "the lines");
-  expect(split_paragraphs(texts.data).data.size() <= texts.data.size(), "the paragraphs");
-  expect(std::ranges::count(unify_newlines(texts.view()).data, '\r') == 0, "no CR is left");
-}
-
-void check_json() {
-  static const Words kUsual = {"plain", "é",    "!",    " ",   "\\n",
-                               "\\t",   "\\\\", "\\\"", "\\b", "\\u00e9"};
-  static const Words kOdd = {"\"",      "\\", "\\u",  "\\ud83d",
-                             "\\ude00", "\t", "\xff", "\",\"b\":[-1.5"};
-  std::string joined = "{\"a\":\"";
-  for (size_t left = below(100); left; --left) {
-    const Words& scraps = below(60) ? kUsual : kOdd;
-    joined += scraps[below(scraps.size())];
-  }
-  if (below(4)) joined += "\"}";
-  OwnedStrings lines, path;
-  lines.push(joined);
-  path.push("a");
-  const auto field = [&, literals = below(2)](bool vector) {
-    std::vector<uint8_t> room(joined.size());
-    const JsonStrings found =
-        json_strings(lines.view(), path.view(), 3, literals, room.data(), vector);
-    room.resize(found.offsets.back());
-    return std::pair(room, found.rows);
-  };
-  expect(field(true) == field(false), "vector and portable JSON");
-}
-
 void one_round(const Twins& scanners) {
   const bool valid = below(4);
   const OwnedStrings texts = random_texts(valid);
   check_reading(texts, valid);
   check_json();
   if (!below(4)) check_merging(crowded_table());
+  if (!below(2)) check_early_merges(crowded_table());
   if (!below(4)) check_automaton(texts.view(), valid);
   // Bad bytes never reach a scanner in a run. Here they must only do no harm.
   const Words words = split(*scanners.vector, texts.view());
@@ -389,6 +227,7 @@ void one_round(const Twins& scanners) {
   for (const std::string& word : words) ++counts[word];
   check_table(table, counts);
   if (!below(4)) check_merging(table);
+  if (!below(8)) check_early_merges(table);
 }
 
 }  // namespace

@@ -5,22 +5,21 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-_LARGE = 255
-
 
 class SmallNumbers(NamedTuple):
-    """A column at one byte for each number. The numbers from 255 up are listed apart, in order."""
+    """A column at one byte for each number. Numbers that need more are listed with their rows."""
 
-    capped: NDArray[np.uint8]
+    low_bytes: NDArray[np.uint8]
+    large_rows: NDArray[np.intp]
     large: NDArray[Any]
 
     @classmethod
     def of(cls, numbers: NDArray[Any]) -> Self:
-        capped = np.minimum(numbers, _LARGE, np.empty(len(numbers), np.uint8), casting="unsafe")
-        return cls(capped, numbers[capped == _LARGE])
+        rows = np.flatnonzero(numbers > 255)
+        return cls(numbers.astype(np.uint8), rows, numbers[rows])
 
     def widened(self) -> NDArray[Any]:
         """The column as it was given to `of`."""
-        numbers = self.capped.astype(self.large.dtype)
-        numbers[self.capped == _LARGE] = self.large
+        numbers = self.low_bytes.astype(self.large.dtype)
+        numbers[self.large_rows] = self.large
         return numbers

@@ -72,7 +72,7 @@ class Candidates:
         handover: Handover | None = None,
     ) -> None:
         self._group, self._handover = group, handover
-        self.merger, self._rules, self._builder = merger, stage.rules, builder
+        self.merger, self._allows, self._builder = merger, stage.allows, builder
         self._least = builder.options.least_count(stage.words)
         self._characters = [(c, n) for c, n in reversed(characters.items()) if n >= self._least]
         self._floors = list(floors)
@@ -127,8 +127,7 @@ class Candidates:
         if best is None:
             return False
         left, right, _ = best
-        text = builder.tokens.text(left) + builder.tokens.text(right)
-        if all(rule(text) for rule in self._rules):
+        if self._allows(builder.tokens.text(left) + builder.tokens.text(right)):
             builder.merge(left, right, mergers or [self.merger])
         return True
 

@@ -46,13 +46,23 @@ class Stage:
         threaded: bool = True,
         reuses_tokens: bool = False,
     ) -> _core.Merger:
-        """A merger of the words, with the merges so far applied unless it reuses tokens."""
+        """A merger of the words, with the merges so far applied unless it reuses tokens.
+
+        A `threaded` merger must be the only one that chooses pairs.
+        """
         capacity = self.capacity(builder)
         if isinstance(words, LocalTable):
             shard = self.shard(words, builder, threaded, reuses_tokens)
             return _core.Merger.of_shard(builder.tokens, shard, capacity, reuses_tokens, threaded)
         ask = words.hold(self._setup(builder, threaded, reuses_tokens))
-        return _core.Merger.of_shards(builder.tokens, ask, capacity, reuses_tokens)
+        # A round trip is slow, so pairs are merged early. With `compat`, ties go by a token's id,
+        # which is not known early.
+        accepts = self.allows if threaded and not builder.options.huggingface else None
+        return _core.Merger.of_shards(builder.tokens, ask, capacity, reuses_tokens, accepts)
+
+    def allows(self, text: bytes) -> bool:
+        """Whether the rules allow a token of this raw text."""
+        return all(rule(text) for rule in self.rules)
 
     def shard(
         self, words: LocalTable, builder: VocabularyBuilder, threaded: bool, reuses_tokens: bool
