@@ -28,9 +28,9 @@ class Pages {
       if (!items_) throw std::bad_alloc();
       return;
     }
-    void* memory = map_aligned(bytes());
+    void* memory = map_aligned(mapped_bytes());
 #ifdef MADV_HUGEPAGE
-    madvise(memory, bytes(), MADV_HUGEPAGE);
+    madvise(memory, mapped_bytes(), MADV_HUGEPAGE);
 #endif
     items_ = static_cast<T*>(memory);
   }
@@ -44,7 +44,7 @@ class Pages {
     if (bytes() < kLarge) {
       std::free(items_);
     } else {
-      munmap(items_, bytes());
+      munmap(items_, mapped_bytes());
     }
   }
 
@@ -68,6 +68,11 @@ class Pages {
   static constexpr size_t kLarge = kHugePage;
 
   static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+  // One huge page costs less than the faults of half as many bytes in small pages.
+  size_t mapped_bytes() const {
+    return bytes() % kHugePage < kHugePage / 2 ? bytes() : round_up(bytes(), kHugePage);
+  }
 
   // The system gives huge pages only at multiples of their size.
   static void* map_aligned(size_t bytes) {

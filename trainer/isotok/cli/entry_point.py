@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, redirect_stderr, suppress
 from typing import Any, TextIO, cast
 
+from isotok.common import machine
 from isotok.common.stopping import calls_end_within
 from isotok.errors import IsotokError, explain, redacted
 from isotok.progress import IsotokWarning
@@ -42,6 +43,7 @@ def program() -> int:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Imports and vocabularies make many lasting objects and few cycles, so collect rarely.
     gc.set_threshold(500_000)
+    machine.reuse_freed_memory()
     code: int | None = None
 
     @atexit.register  # It is registered before the handlers of Ray and others, so it runs last.

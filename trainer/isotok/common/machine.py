@@ -11,6 +11,7 @@ _OVERHEAD = 160_000_000
 _LEARNING_OVERHEAD = 100_000_000  # The readers are gone by then.
 _SMALLEST_SHARE = 64_000_000  # Below this, a task's reader would outweigh its words.
 
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3  # From malloc.h.
 _PROCESS = Path("/proc/self")
 
 
@@ -76,10 +77,24 @@ def release_freed_memory() -> None:
 
     The native tables map new pages, so they could not reuse that memory.
     """
+    _call_glibc("malloc_trim", 0)
+
+
+def reuse_freed_memory() -> None:
+    """Have glibc keep a few megabytes of freed memory for each thread, for the rest of the process.
+
+    By default it gives the memory of each small table back, and the next table faults it in again.
+    """
+    for parameter, value in ((_M_TRIM_THRESHOLD, 8), (_M_MMAP_THRESHOLD, 4), (_M_TOP_PAD, 2)):
+        _call_glibc("mallopt", parameter, value << 20)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    """Call a function of the C library, if the library has it."""
     import ctypes  # Not at the top, for start-up's sake.
 
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)
+    if function := getattr(ctypes.CDLL(None), name, None):
+        function(*arguments)
 
 
 @cache

@@ -15,7 +15,6 @@ from isotok.config.required_tokens import with_required_tokens
 from isotok.config.schema import Config, is_template
 from isotok.config.split import pre_tokenizer_of
 from isotok.errors import ConfigError, InputError
-from isotok.formats.loading import read_tokenizer
 from isotok.models.learners import LEARNERS
 from isotok.storage.small_files import read_text
 from isotok.text import post_processors
@@ -54,6 +53,8 @@ def _existing(config: Config) -> TokenizerFile | None:
     source = config.extend.base if config.extend else config.like
     if source is None and not config.extend:
         return None
+    from isotok.formats.loading import read_tokenizer  # Late, for start-up's sake.
+
     try:
         return read_tokenizer(source)
     except InputError as error:

@@ -9,11 +9,12 @@ from isotok.corpus.buffers import as_chunk
 from isotok.corpus.range_reader import RangeReader
 from isotok.errors import InputError
 
-_ON_ITS_OWN_LINE = re.compile(
-    rb"\n(<\|?(?:end_?of_?(?:text|doc\w{0,9})|eo[sdt])\|?>|</s>|\[eos\])(?=\r?\n)", re.IGNORECASE
+# These are compiled when first used, since only `tokenize` needs them.
+_ON_ITS_OWN_LINE = (
+    rb"(?i)\n(<\|?(?:end_?of_?(?:text|doc\w{0,9})|eo[sdt])\|?>|</s>|\[eos\])(?=\r?\n)"
 )
 # In the middle of a line, the text is more likely to be about the token.
-_AT_A_LINE_EDGE = re.compile(rb"(<\|endoftext\|>)(?:(?<=\n.{13})|(?=[ \t]{0,9}\r?\n))")
+_AT_A_LINE_EDGE = rb"(<\|endoftext\|>)(?:(?<=\n.{13})|(?=[ \t]{0,9}\r?\n))"
 _LONGEST_MATCH = 32
 
 
@@ -32,10 +33,10 @@ def checked(batches: Iterator[Batch], reader: RangeReader) -> Iterator[Batch]:
 def refuse(text: bytes, first_line: int, reader: RangeReader) -> None:
     """Raise InputError if the text has an end token that is not a line of the `separator`."""
     separator = reader.reading.separator
-    whole = list(_ON_ITS_OWN_LINE.finditer(text))
+    whole = list(re.finditer(_ON_ITS_OWN_LINE, text))
     others = (match for match in whole if match[1].decode() != separator)
     starts = {match.start(1) for match in whole}
-    shared = (match for match in _AT_A_LINE_EDGE.finditer(text) if match.start() not in starts)
+    shared = (match for match in re.finditer(_AT_A_LINE_EDGE, text) if match.start() not in starts)
     if found := list(filter(None, (next(others, None), next(shared, None)))):
         match = min(found, key=lambda match: match.start(1))
         place = reader.place(first_line + text.count(b"\n", 0, match.start(1)))
