@@ -1,4 +1,5 @@
-// Writes the long tables of tokenizer.json. Text is escaped as by Python's `json`, and stays UTF-8.
+// Writes and checks the long tables of tokenizer.json. Text is escaped as by Python's `json`, and
+// stays UTF-8.
 
 #include <nanobind/stl/string_view.h>
 
@@ -6,6 +7,7 @@
 #include <string>
 
 #include "python/buffers.hpp"
+#include "tokenizer_file/bpe_tables.hpp"
 #include "utf8.hpp"
 
 namespace isotok::python {
@@ -76,7 +78,15 @@ nb::bytes merge_rows(nb::list merges, std::string_view row_break) {
   return nb::bytes(json.data(), json.size());
 }
 
+bool are_sound(Input<uint8_t> vocab, Input<uint8_t> merges, std::string_view row_break) {
+  const auto text_of = [](const Input<uint8_t>& bytes) {
+    return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  };
+  return are_sound_bpe_tables(text_of(vocab), text_of(merges), row_break);
+}
+
 const Bindings bindings([](nb::module_& module) {
+  module.def("are_sound_bpe_tables", &are_sound, "vocab"_a, "merges"_a, "row_break"_a);
   module.def("vocab_rows", &vocab_rows, "ids"_a, "row_break"_a,
              nb::sig("def vocab_rows(ids: dict[str, int], row_break: str) -> bytes"));
   module.def("merge_rows", &merge_rows, "merges"_a, "row_break"_a,

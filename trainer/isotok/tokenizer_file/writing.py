@@ -7,7 +7,7 @@ from typing import Any
 from isotok import _core
 
 _TABLES = ("vocab", "merges")
-_ROW_BREAK = ",\n      "
+ROW_BREAK = ",\n      "
 
 
 def to_json(value: Any) -> bytes:
@@ -34,10 +34,10 @@ def _indented(value: Any) -> bytes:
 def _rows(name: str, table: Any) -> bytes:
     """The lines of the merges, of a mapping of tokens to ids, or of Unigram's tokens and scores."""
     if name == "merges":
-        return _core.merge_rows(list(table), _ROW_BREAK)
+        return _core.merge_rows(list(table), ROW_BREAK)
     if isinstance(table, dict):
-        return _core.vocab_rows(table, _ROW_BREAK)
+        return _core.vocab_rows(table, ROW_BREAK)
     # `json` writes the floats. It breaks the line at every comma, so the breaks inside pairs are
     # undone. That cannot change a token, since a line break in a string is escaped.
-    text = json.dumps(table, separators=(_ROW_BREAK, ": "), ensure_ascii=False, allow_nan=False)
-    return text[1:-1].replace('"' + _ROW_BREAK, '", ').encode()
+    text = json.dumps(table, separators=(ROW_BREAK, ": "), ensure_ascii=False, allow_nan=False)
+    return text[1:-1].replace('"' + ROW_BREAK, '", ').encode()
