@@ -54,11 +54,11 @@ class Pages {
   T* end() const { return items_ + size_; }
   T& operator[](size_t i) const { return items_[i]; }
 
-  // Gives the memory of some items back to the system, in whole units. Their values are lost.
-  void release(const T* from, const T* to, size_t unit = kHugePage) {
+  // Gives the memory of some items back to the system, in huge pages. Their values are lost.
+  void release(const T* from, const T* to) {
     if (bytes() < kLarge) return;
-    const uintptr_t start = round_up(reinterpret_cast<uintptr_t>(from), unit);
-    const uintptr_t stop = reinterpret_cast<uintptr_t>(to) / unit * unit;
+    const uintptr_t start = round_up(reinterpret_cast<uintptr_t>(from), kHugePage);
+    const uintptr_t stop = reinterpret_cast<uintptr_t>(to) / kHugePage * kHugePage;
     if (start < stop) madvise(reinterpret_cast<void*>(start), stop - start, MADV_DONTNEED);
   }
 

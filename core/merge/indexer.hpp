@@ -76,10 +76,9 @@ class Indexer {
     return *std::visit([&](const auto& tallies) { return tallies.cursor(pair); }, tallies_);
   }
 
-  // Writes the positions in [begin, end), less `begin`, at the cursors of their pairs.
-  template <class Position>
-  void write_positions(size_t begin, size_t end) {
-    std::visit([&](const auto& tallies) { fill<Position>(tallies, begin, end); }, tallies_);
+  // Writes each position at the cursor of its pair.
+  void write_positions() {
+    std::visit([&](const auto& tallies) { fill(tallies); }, tallies_);
   }
 
  private:
@@ -93,12 +92,12 @@ class Indexer {
   // Walks over the positions, and calls visit(position, weight, coming, pairs...). `pairs` are a
   // few pairs of equal weight from that position on. `coming` has as many later pairs, to prefetch.
   template <class Visit>
-  void walk(Visit visit, size_t begin = 0, size_t limit = SIZE_MAX) const {
+  void walk(Visit visit) const {
     const Symbol* const slots = symbols_.slots.begin();
-    const uint32_t stop = symbols_.size - 1, last = std::min<size_t>(stop, limit);
-    for (uint32_t at = std::max<size_t>(begin, 1); at < last;) {
+    const uint32_t stop = symbols_.size - 1;
+    for (uint32_t at = 1; at < stop;) {
       const Weights::Run run = symbols_.weights.run_at(at);
-      const uint32_t end = at + std::min(std::min(last, run.end) - at, kBetweenChecks);
+      const uint32_t end = at + std::min(std::min(stop, run.end) - at, kBetweenChecks);
       if (at / kBetweenChecks != end / kBetweenChecks) StopFlag::check();
       in_groups<8>(at, end, [&]<size_t... i>(size_t first, std::index_sequence<i...>) {
         const size_t ahead = std::min(first + kLookAhead, stop - sizeof...(i));
@@ -120,9 +119,9 @@ class Indexer {
     tallies_ = std::move(tallies);
   }
 
-  template <class Position, class Tallies>
-  void fill(const Tallies& tallies, size_t begin, size_t end) const {
-    Position unwanted;
+  template <class Tallies>
+  void fill(const Tallies& tallies) const {
+    uint32_t unwanted;
     const auto write = [&](uint32_t at, uint64_t, auto coming, auto... pairs) {
       for (const Pair pair : coming) tallies.prefetch(pair);
       const auto place_of = [&](Pair pair) {
@@ -130,14 +129,13 @@ class Indexer {
         return Tallies::kHasAll || cursor ? advance(*cursor, unwanted) : &unwanted;
       };
       const std::array places{place_of(pairs)...};
-      Position offset = at - begin;
 #pragma GCC unroll 8
-      for (Position* const place : places) {
-        *place = offset++;
+      for (uint32_t* const place : places) {
+        *place = at++;
         __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(place) + 64), 1);
       }
     };
-    walk(write, begin, end);
+    walk(write);
   }
 
   const Symbols<Symbol>& symbols_;

@@ -5,7 +5,6 @@
 
 #include "merge/indexer.hpp"
 #include "merge/listed_pairs.hpp"
-#include "merge/packed_lists.hpp"
 
 namespace isotok {
 
@@ -15,9 +14,7 @@ class PositionLists {
  public:
   // Each token must take one slot, and have an id below `tokens`.
   PositionLists(const Symbols<Symbol>& symbols, size_t tokens)
-      : blocks_(PackedLists::blocks_of(symbols.size)),
-        indexer_(std::in_place, symbols, tokens),
-        listed_(symbols.separator + 1, symbols.size) {}
+      : indexer_(std::in_place, symbols, tokens), listed_(symbols.separator + 1, symbols.size) {}
 
   // The indexer, which exists only until `index` is called.
   Indexer<Symbol>& indexer() { return indexer_.value(); }
@@ -25,27 +22,23 @@ class PositionLists {
   // Numbers the pairs from 0, and returns their counts. It can be called only once.
   std::vector<Occurrences> index(std::span<const Pair> pairs) {
     std::vector<Occurrences> found = indexer_.value().count(pairs);
-    size_t positions = 0;
-    for (const Occurrences& own : found) positions += own.positions;
     lists_.resize(pairs.size());
-    if (const size_t marks = pairs.size() * blocks_; kPositionsPerMark * marks < positions) {
-      packed_ = PackedLists(blocks_, pairs.size(), positions);
-      fill_packed(pairs, found);
-    } else if (positions) {
-      fill_plain(pairs, found);
+    for (size_t list = 0; list < pairs.size(); ++list) {
+      if (const size_t size = found[list].positions) {
+        lists_[list] = {pool_.take(size), size};
+        indexer_->cursor(pairs[list]) = lists_[list].data();
+      }
     }
+    if (!pairs.empty()) indexer_->write_positions();
     indexer_.reset();
     for (const Pair pair : pairs) listed_.add(pair);
     return found;
   }
 
   // Removes a list, and returns its positions. They stay valid until the caller gives them back.
-  std::span<uint32_t> take(uint32_t list) {
-    return packed_.has(list) ? packed_.unpack(list, pool_) : std::exchange(lists_.at(list), {});
-  }
+  std::span<uint32_t> take(uint32_t list) { return std::exchange(lists_.at(list), {}); }
   void give_back(std::span<uint32_t> positions) { pool_.give_back(positions); }
   void drop(uint32_t list) {
-    if (packed_.has(list)) packed_.drop(list);
     if (list < lists_.size()) give_back(take(list));
   }
 
@@ -63,38 +56,8 @@ class PositionLists {
   const ListedPairs& listed() const { return listed_; }
 
  private:
-  static constexpr size_t kPositionsPerMark = 8;
-
-  void fill_plain(std::span<const Pair> pairs, std::span<const Occurrences> found) {
-    for (size_t list = 0; list < pairs.size(); ++list) {
-      if (const size_t size = found[list].positions) {
-        lists_[list] = {pool_.take(size), size};
-        indexer_->cursor(pairs[list]) = lists_[list].data();
-      }
-    }
-    indexer_->template write_positions<uint32_t>(0, SIZE_MAX);
-  }
-
-  void fill_packed(std::span<const Pair> pairs, std::span<const Occurrences> found) {
-    constexpr size_t kBlock = PackedLists::kBlock;
-    std::vector<void**> cursors;
-    for (size_t list = 0; list < pairs.size(); ++list) {
-      if (const size_t size = found[list].positions) {
-        cursors.push_back(&indexer_->cursor(pairs[list]));
-        *cursors.back() = packed_.make(list, size);
-      }
-    }
-    uint16_t unwanted;
-    for (size_t block = 0; block < blocks_; ++block) {
-      indexer_->template write_positions<uint16_t>(block * kBlock, (block + 1) * kBlock);
-      for (void** const cursor : cursors) *advance(*cursor, unwanted) = PackedLists::kMark;
-    }
-  }
-
-  size_t blocks_;
   std::optional<Indexer<Symbol>> indexer_;
   std::vector<std::span<uint32_t>> lists_;
-  PackedLists packed_;
   ListPool pool_;
   ListedPairs listed_;
 };

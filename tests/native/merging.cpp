@@ -128,7 +128,7 @@ WordCounts crowded_table() {
     for (size_t size = below(4) ? 2 : 1 + below(3); size; --size) syllable += 'a' + below(letters);
   }
   OwnedStrings words;
-  // A large table spans several blocks of PackedLists, and some of its pairs are in only one.
+  // A large table has long runs of one count, and pairs that occur in only one stretch of it.
   const bool is_large = !below(100);
   for (size_t row = 0, rows = 1 + below(is_large ? 60'000 : 3 * syllables.size()); row < rows;
        ++row) {
