@@ -15,6 +15,7 @@ from isotok.config.run import Run
 from isotok.engine.threads import ThreadExecutor
 from isotok.engine.workers import ThreadWorkers
 from isotok.models import Groups, Options
+from isotok.models.tables import TableInParts
 from isotok.progress import Progress
 from isotok.word_table.table_shards import Sharding
 from tests.models.bpe import test_huggingface, test_methods, test_plain
@@ -87,8 +88,23 @@ class Dying:
 @pytest.mark.parametrize("count", [1, 2, 3, 7])
 def test_any_number_of_shards(name, count, engine, monkeypatch):
     monkeypatch.setattr(models, "learn", over_shards(count, engine))
-    for seed in range(20 if name == "plain" else 2):
+    for seed in range(40 if name == "plain" else 4):
         COMPARISONS[name](100 * count + seed, monkeypatch)
+
+
+@pytest.mark.parametrize("name", COMPARISONS)
+def test_a_table_in_parts(name, monkeypatch):
+    monkeypatch.setattr("isotok.models.tables.GROUPED_BYTES", 400)
+
+    def learn(table, *others):
+        def gather():
+            return [table.take(np.arange(first, len(table), 5)[::-1]) for first in range(5)]
+
+        return LEARN(TableInParts(gather, table.unit), *others)
+
+    monkeypatch.setattr(models, "learn", learn)
+    for seed in range(5):
+        COMPARISONS[name](seed, monkeypatch)
 
 
 @pytest.mark.parametrize("name", COMPARISONS)
@@ -131,6 +147,28 @@ def test_pairs_that_do_not_overlap_share_a_round(engine):
     (found,) = over_shards(3, engine)(table, Options("bpe", (768,)), Progress())
     assert len(found.merges) == 256
     assert engine[1].rounds - before < 10
+
+
+def test_pairs_that_lead_their_neighbours_are_merged_early(engine):
+    """In each word, the second pair comes straight after the first, which it overlaps."""
+    words = ["".join(map(chr, range(first, first + 3))) for first in range(0x400, 0x700, 3)]
+    counts = {word.encode(): 1000 - 2 * n for n, word in enumerate(words)}
+    counts |= {word[:2].encode(): 1 for word in words}
+    before = engine[1].rounds
+    (found,) = over_shards(3, engine)(WordTable.of(counts), Options("bpe", (1280,)), Progress())
+    assert found.merges == Bpe().train(counts, 1280).merges
+    assert engine[1].rounds - before < len(words) / 4
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_an_early_merge_whose_name_is_taken_is_taken_back(seed, engine):
+    dice = random.Random(seed)
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    counts = {"".join(dice.sample(letters, 4)).encode(): dice.randint(2, 10**6) for _ in range(99)}
+    taken = tuple("".join(pair) for pair in Bpe().train(counts, 200).merges[seed + 3 :: 15])
+    options = Options("bpe", (300,), given_tokens=taken)
+    (found,) = over_shards(2, engine)(WordTable.of(counts), options, Progress())
+    assert found.merges == Bpe(given_tokens=taken).train(counts, 300).merges
 
 
 def test_a_pair_that_is_rare_in_each_shard_and_frequent_in_all(engine):

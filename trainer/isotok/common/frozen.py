@@ -15,7 +15,7 @@ def frozen(cls: type[T]) -> type[T]:
     Here only `__init__` is compiled, and all classes share the other methods.
     """
     _add(cls, __setattr__=_set_once, __delattr__=_refuse, __repr__=_repr)
-    return dataclass(cls, eq=False, repr=False)  # type: ignore[call-overload, no-any-return]
+    return dataclass(cls, eq=False, repr=False)
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))

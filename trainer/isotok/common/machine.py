@@ -3,7 +3,7 @@
 import math
 import os
 import resource
-from functools import cache
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 # Python, NumPy, pyarrow and the buffers of two readers, before any word is counted.
@@ -20,7 +20,7 @@ def cores() -> int:
     count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     quotas = (
         _numbers(group, "cpu.max") or _numbers(group, "cpu.cfs_quota_us", "cpu.cfs_period_us")
-        for group in _control_groups(_PROCESS, "cpu")
+        for group in _control_groups("cpu")
     )
     return min([count or 1, *(math.ceil(quota / period) for quota, period in filter(None, quotas))])
 
@@ -36,7 +36,7 @@ def threads(workers: int | None) -> int:
 def total_memory() -> int:
     """The bytes of memory that this machine has, within the limits of its cgroup and `ulimit`."""
     limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    for group in _control_groups(_PROCESS, "memory"):
+    for group in _control_groups("memory"):
         limits += _numbers(group, "memory.max") + _numbers(group, "memory.limit_in_bytes")
     for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA):
         # These limits count addresses. Libraries, stacks and heaps reserve many that stay unused.
@@ -97,13 +97,17 @@ def _call_glibc(name: str, *arguments: int) -> None:
         function(*arguments)
 
 
-@cache
-def _control_groups(process: Path, controller: str) -> list[Path]:
-    """The folders of a process's cgroup and of its ancestors. The limits of all apply."""
+def _control_groups(controller: str) -> list[Path]:
+    """The folders of this process's cgroup and of its ancestors. The limits of all apply."""
     try:
-        groups, mounts = (os.fsdecode((process / n).read_bytes()) for n in ("cgroup", "mountinfo"))
+        groups, mounts = (os.fsdecode((_PROCESS / n).read_bytes()) for n in ("cgroup", "mountinfo"))
     except OSError:
         return []
+    return _folders_of(groups, mounts, controller)
+
+
+@lru_cache(maxsize=2)
+def _folders_of(groups: str, mounts: str, controller: str) -> list[Path]:
     # Version 1 has a tree for each controller. Version 2 has one, with no controller named.
     own = {
         name: PurePosixPath(path)

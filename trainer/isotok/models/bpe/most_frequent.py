@@ -1,6 +1,6 @@
 """The usual chooser: the most frequent pair comes next."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -67,7 +67,7 @@ class Candidates:
         stage: Stage,
         builder: VocabularyBuilder,
         floors: Sequence[int],
-        characters: Mapping[str, int],
+        characters: dict[str, int],
         group: str | None = None,
         handover: Handover | None = None,
     ) -> None:
