@@ -82,6 +82,8 @@ lint: install $(VENV)/.group-test $(VENV)/.group-lint
 benchmark-%: install $(VENV)/.group-benchmark
 	$(BIN)/python -m benchmarks.$* $(DATA) $(ARGS)
 
+benchmark-training: $(BIN)/spm_train
+
 ## Record today's output as the golden hashes. For an existing config, that is a breaking change.
 golden: install $(VENV)/.group-test
 	$(BIN)/python -m tests.helpers.golden
@@ -178,6 +180,22 @@ $(BIN)/weed: | $(VENV)/.uv
 	micromamba create --quiet --yes --prefix $(abspath $(VENV))/seaweedfs \
 		--override-channels --channel conda-forge seaweedfs=4.18
 	ln -sf ../seaweedfs/bin/weed $@
+
+SPM := $(abspath $(VENV))/sentencepiece
+
+# Only this program has SentencePiece's faster Unigram trainer. The Python package refuses its flag.
+$(BIN)/spm_train: | $(VENV)/.dependencies
+	micromamba create --quiet --yes --prefix $(SPM) --override-channels --channel conda-forge \
+		flatbuffers libabseil libprotobuf
+	$(BIN)/python -m pip download --quiet --no-deps --no-binary sentencepiece --dest $(SPM) \
+		--constraint $(CONSTRAINTS) sentencepiece
+	tar -xf $(SPM)/sentencepiece-*.tar.gz -C $(SPM) --strip-components 1
+	$(BIN)/cmake -S $(SPM)/sentencepiece -B $(SPM)/build -G Ninja -DCMAKE_BUILD_TYPE=Release \
+		-DCMAKE_PREFIX_PATH=$(SPM) -DSPM_ABSL_PROVIDER=package -DSPM_PROTOBUF_PROVIDER=package \
+		-DSPM_ENABLE_LITE=OFF -DSPM_ENABLE_SHARED=OFF -DSPM_FLATC_EXECUTABLE=$(SPM)/bin/flatc \
+		-DFETCHCONTENT_FULLY_DISCONNECTED=ON -DFETCHCONTENT_SOURCE_DIR_FLATBUFFERS=$(SPM)/include
+	$(BIN)/cmake --build $(SPM)/build --target spm_train
+	ln -sf $(SPM)/build/src/spm_train $@
 
 $(VENV)/.dependencies: $(VENV)/.uv pyproject.toml $(CONSTRAINTS)
 	@echo "Installing dependencies"

@@ -75,6 +75,13 @@ def with_sentencepiece(model: str, corpus: str, size: int, output: str) -> None:
     )
 
 
+def with_sparse_pruning(corpus: str, size: int, output: str) -> None:
+    """`make benchmark-training` builds spm_train, since the Python package refuses this flag."""
+    flags = [f"--input={corpus}", f"--model_prefix={output}", f"--vocab_size={size}"]
+    flags += [f"--num_threads={os.cpu_count()}", "--use_sparse_pruning=true"]
+    os.execvp("spm_train", ["spm_train", *flags])
+
+
 PEERS: dict[str, Callable[[str, int, str], None]] = {
     "gigabpe": with_gigabpe,
     "gigatoken": with_gigatoken,
@@ -84,6 +91,7 @@ PEERS: dict[str, Callable[[str, int, str], None]] = {
     "tokenizers WordLevel": partial(with_tokenizers, "WordLevel"),
     "SentencePiece BPE": partial(with_sentencepiece, "bpe"),
     "SentencePiece Unigram": partial(with_sentencepiece, "unigram"),
+    "SentencePiece Unigram, sparse pruning": with_sparse_pruning,
 }
 
 if __name__ == "__main__":

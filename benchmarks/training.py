@@ -63,7 +63,7 @@ RACES = {
     "bert": Race("prose", ("tokenizers WordPiece",), "bert"),
     "words": Race("prose", ("tokenizers WordLevel",), "words"),
     "llama2": Race("prose", ("SentencePiece BPE",), "llama2"),
-    "t5": Race("prose", ("SentencePiece Unigram",), "t5"),
+    "t5": Race("prose", ("SentencePiece Unigram", "SentencePiece Unigram, sparse pruning"), "t5"),
 }
 
 
