@@ -29,7 +29,7 @@ class Weights {
     while (milestones_.size() << kMilestoneBits < end) milestones_.push_back(runs_.size() - 1);
   }
 
-  Run run_at(uint32_t position) const {
+  [[gnu::always_inline]] Run run_at(uint32_t position) const {
     // Most positions lie in long runs, which the few milestones find with no cache miss.
     const Run* run = &runs_[milestones_[position >> kMilestoneBits]];
     if (run->end > position) [[likely]]
@@ -116,24 +116,29 @@ struct Symbols {
   void compact() {
     constexpr uint32_t kBetweenChecks = 1 << 20;
     Weights moved;
-    uint32_t kept = 1;
+    Symbol* out = slots.begin() + 1;
     // Every slot is read, since stepping from token to token would wait for two loads each time.
-    for (uint32_t at = 1, next_token = 1; at < size;) {
+    int64_t inside = -1;  // how many slots after this one its token covers, or -1 where one starts
+    const auto take = [&](Symbol symbol, uint32_t length) {
+      const int64_t if_start = inside >> 63;  // A mask, since a choice would become a branch.
+      *out = symbol;
+      out -= if_start;
+      inside += (length & if_start) - 1;
+    };
+    for (uint32_t at = 1; at < size;) {
       const Weights::Run run = weights.run_at(at);
       const uint32_t end = at + std::min<uint32_t>(run.end - at, kBetweenChecks);
       if (at / kBetweenChecks != end / kBetweenChecks) StopFlag::check();
       in_groups<8>(at, end, [&]<size_t... i>(size_t first, std::index_sequence<i...>) {
         const std::array symbols{slots[first + i]...};
-        const std::array ends{uint32_t(first + i + lengths[symbols[i]])...};
-        ((slots[kept] = symbols[i], kept += next_token == first + i,
-          next_token = next_token == first + i ? ends[i] : next_token),
-         ...);
+        const std::array own{lengths[symbols[i]]...};
+        (take(symbols[i], own[i]), ...);
       });
-      moved.extend(kept, run.weight);
+      moved.extend(out - slots.begin(), run.weight);
       at = end;
     }
-    slots.release(slots.begin() + kept, slots.end());
-    size = kept;
+    slots.release(out, slots.end());
+    size = out - slots.begin();
     weights = std::move(moved);
     std::fill(lengths.begin(), lengths.end(), 1);
   }
