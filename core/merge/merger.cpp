@@ -21,8 +21,8 @@ class RoundMerger final : public Merger {
   RoundMerger(Exchange exchange, const Setup& setup)
       : Merger(std::move(exchange)),
         setup_(setup),
-        tokens_(setup.accepts ? std::make_unique<ShardTokens>(setup.order, setup.capacity)
-                              : nullptr),
+        shard_tokens_(setup.accepts ? std::make_unique<ShardTokens>(setup.order, setup.capacity)
+                                    : nullptr),
         candidates_(order()),
         sides_{Neighbours(setup.capacity + 1), Neighbours(setup.capacity + 1)} {}
 
@@ -55,13 +55,14 @@ class RoundMerger final : public Merger {
     const PairCount* best = candidates_.pop(pairs_);
     if (!waiting_.empty() && (!best || best->count <= in_doubt_)) {
       if (best) candidates_.push({best->count, best->pair});
-      run_round();
+      fill_and_send_round();
       best = candidates_.pop(pairs_);
     }
     if (!best) return std::nullopt;
     popped_ = {best->count, best->pair};
     is_early_popped_ = best->early;
-    return Candidate{best->count, tokens_ ? tokens_->indices_of(best->pair) : best->pair};
+    return Candidate{best->count,
+                     shard_tokens_ ? shard_tokens_->indices_of(best->pair) : best->pair};
   }
 
   void put_back() override {
@@ -69,27 +70,25 @@ class RoundMerger final : public Merger {
     is_early_popped_ = false;
   }
 
-  void merge(Pair pair, uint32_t token) override {
-    if (token >= setup_.capacity || token >= setup_.order.size()) {
+  void merge(Pair indices, uint32_t index) override {
+    if (index >= setup_.capacity || index >= setup_.order.size()) {
       throw std::out_of_range("no such token");
     }
-    if (tokens_) pair = tokens_->ids_of(pair);
-    if (std::exchange(is_early_popped_, false)) return choose_early(pair, token);
-    if (tokens_ && !tokens_->free_ids()) retreat();
+    const Pair pair = shard_tokens_ ? shard_tokens_->ids_of(indices) : indices;
+    if (std::exchange(is_early_popped_, false)) return choose_early(pair, index);
+    if (shard_tokens_ && !shard_tokens_->free_ids()) retreat();
     if (is_affected(pair)) send_round();
     PairCount* const entry = pairs_.find(pair);
     if (!entry) return;
-    if (tokens_) {
-      const uint32_t index = std::exchange(token, tokens_->make(pair));
-      tokens_->choose(token, index);
-    }
+    const uint32_t token = shard_tokens_ ? shard_tokens_->make(pair) : index;
+    if (shard_tokens_) shard_tokens_->choose(token, index);
     if (overlaps_) in_doubt_ = std::max(in_doubt_, overlaps_->highest(pair, pairs_));
     waiting_.push_back({*entry, token});
     total_ -= entry->count;
     waiting_count_ += entry->count;
     pairs_.erase(entry);
     // Occurrences of a doubled pair overlap each other, so only the shards can tell the new total.
-    if (!overlaps_ || pair.left == pair.right || is_full()) run_round();
+    if (!overlaps_ || pair.left == pair.right || is_full()) fill_and_send_round();
   }
 
   void flush() override {
@@ -106,7 +105,7 @@ class RoundMerger final : public Merger {
     }
   };
 
-  const TieOrder& order() const { return tokens_ ? tokens_->order() : setup_.order; }
+  const TieOrder& order() const { return shard_tokens_ ? shard_tokens_->order() : setup_.order; }
 
   bool is_affected(Pair pair) const {
     return std::ranges::any_of(waiting_, [&](const Merge& merge) { return merge.affects(pair); });
@@ -115,7 +114,7 @@ class RoundMerger final : public Merger {
   // Adds to the round those of the next candidates that are sure to keep their occurrences.
   void merge_early() {
     // Near the end, a pair that is far ahead might hold the id that an earlier one needs.
-    const size_t most = std::min(ahead_, tokens_->free_ids() / kFreeIdsPerPairAhead);
+    const size_t most = std::min(ahead_, shard_tokens_->free_ids() / kFreeIdsPerPairAhead);
     std::vector<Candidate> seen;
     // The search ends where few pairs lead their neighbours, as among rare pairs, which often tie.
     for (size_t misses = 0; misses < kMostMisses && seen.size() < most && !is_full();) {
@@ -129,7 +128,7 @@ class RoundMerger final : public Merger {
         continue;
       }
       misses = 0;
-      next->early = tokens_->make(pair);
+      next->early = shard_tokens_->make(pair);
       waiting_.push_back({*next, next->early});
       waiting_count_ += next->count;
     }
@@ -139,7 +138,7 @@ class RoundMerger final : public Merger {
   void choose_early(Pair pair, uint32_t index) {
     if (pair != popped_.pair) throw std::invalid_argument("not the last pair popped");
     PairCount* const entry = pairs_.find(pair);
-    tokens_->choose(entry->early, index);
+    shard_tokens_->choose(entry->early, index);
     total_ -= entry->count;
     pairs_.erase(entry);
   }
@@ -157,7 +156,7 @@ class RoundMerger final : public Merger {
       if (!entry.early) return;
       request.put(entry.pair);
       request.put(entry.early);
-      tokens_->unmake(entry.early);
+      shard_tokens_->unmake(entry.early);
     });
     if (request.words.size() > 1) ask(request);
   }
@@ -192,8 +191,8 @@ class RoundMerger final : public Merger {
     if (overlaps_) overlaps_->add(entry.pair, entry.count);
   }
 
-  void run_round() {
-    if (tokens_) merge_early();
+  void fill_and_send_round() {
+    if (shard_tokens_) merge_early();
     send_round();
   }
 
@@ -284,7 +283,7 @@ class RoundMerger final : public Merger {
   }
 
   Setup setup_;
-  std::unique_ptr<ShardTokens> tokens_;  // With none, a token's index is its shard id.
+  std::unique_ptr<ShardTokens> shard_tokens_;  // With none, a token's index is its shard id.
   size_t ahead_ = kMostAhead;
   uint64_t floor_ = 1;
   PairCounts pairs_;

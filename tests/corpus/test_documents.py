@@ -16,7 +16,7 @@ import isotok
 from isotok.config.run import Run
 from isotok.config.sources import Source
 from isotok.corpus import buffers, compression, plan
-from isotok.dataset.selection import fitted_run
+from isotok.dataset.selection import fit_zstd_windows
 from isotok.errors import ConfigError, InputError
 from tests.corpus.files import CODECS, FORMATS, WHOLE, as_jsonl, read, refusal, save
 from tests.dataset.mixing import count
@@ -243,7 +243,7 @@ def test_fewer_workers_run_if_their_zstd_windows_would_not_fit(tmp_path, monkeyp
         for number in range(8):
             os.truncate(save(tmp_path, f"{number}.jsonl.zst", header), size)
         listed = plan([Source(path=str(tmp_path))])
-        return fitted_run(Run(workers=8, memory="6GiB", **run), listed).workers
+        return fit_zstd_windows(Run(workers=8, memory="6GiB", **run), listed).workers
 
     assert [workers(window_log, 2**28) for window_log in (31, 30, 27)] == [2, 4, 8]
     assert workers(31, 2**20) == 8

@@ -165,10 +165,12 @@ def test_an_early_merge_whose_name_is_taken_is_taken_back(seed, engine):
     dice = random.Random(seed)
     letters = "abcdefghijklmnopqrstuvwxyz"
     counts = {"".join(dice.sample(letters, 4)).encode(): dice.randint(2, 10**6) for _ in range(99)}
-    taken = tuple("".join(pair) for pair in Bpe().train(counts, 200).merges[seed + 3 :: 15])
-    options = Options("bpe", (300,), given_tokens=taken)
+    # The prediction does not know which tokens end a word, and so get the suffix.
+    merges = Bpe(suffix="/").train(counts, 200).merges
+    settings = {"suffix": "/", "given_tokens": tuple(map("".join, merges[seed + 3 :: 7]))}
+    options = Options("bpe", (300,), **settings)
     (found,) = over_shards(2, engine)(WordTable.of(counts), options, Progress())
-    assert found.merges == Bpe(given_tokens=taken).train(counts, 300).merges
+    assert found.merges == Bpe(**settings).train(counts, 300).merges
 
 
 def test_a_pair_that_is_rare_in_each_shard_and_frequent_in_all(engine):

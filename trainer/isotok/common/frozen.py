@@ -12,7 +12,8 @@ def frozen(cls: type[T]) -> type[T]:
     """Like `dataclass(frozen=True, eq=False)`: an instance equals only itself.
 
     `dataclass` compiles up to six methods for each class, which took a tenth of a small run.
-    Here only `__init__` is compiled, and all classes share the other methods.
+    Here only `__init__` is compiled, and all classes share the other methods. Public classes keep
+    `dataclass`, whose instances are quicker to make and which users may subclass.
     """
     _add(cls, __setattr__=_set_once, __delattr__=_refuse, __repr__=_repr)
     return dataclass(cls, eq=False, repr=False)

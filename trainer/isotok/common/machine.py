@@ -3,6 +3,7 @@
 import math
 import os
 import resource
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
@@ -91,10 +92,10 @@ def reuse_freed_memory() -> None:
 
 def _call_glibc(name: str, *arguments: int) -> None:
     """Call a function of the C library, if the library has it."""
-    import ctypes  # Not at the top, for start-up's sake.
+    with suppress(ImportError, AttributeError):  # Python can be built without ctypes.
+        import ctypes
 
-    if function := getattr(ctypes.CDLL(None), name, None):
-        function(*arguments)
+        getattr(ctypes.CDLL(None), name)(*arguments)
 
 
 def _control_groups(controller: str) -> list[Path]:

@@ -33,6 +33,11 @@ class Split(Section):
     max_run: Annotated[Positive, Field(le=1000)] | None = None
     """The longest run of punctuation, or of white space, in one word."""
 
+    @property
+    def options(self) -> SplitOptions:
+        """The same options for `text/`, which builds their pattern and cannot import `config/`."""
+        return SplitOptions(**dict(self))
+
     @model_validator(mode="after")
     def _has_groups_to_align(self) -> Self:
         if self.digits_from == "right" and self.digits in (1, "all"):
@@ -58,7 +63,7 @@ AnySplit = Annotated[
 def patterns_of(split: AnySplit, other_names: Iterable[str] = ()) -> list[str]:
     """The patterns that a split applies in turn. `other_names` are suggested for a mistyped one."""
     if isinstance(split, Split):
-        return [SplitOptions(**split.given()).pattern]
+        return [split.options.pattern]
     patterns: list[str] = []
     for text in [split] if isinstance(split, str) else split:
         if text not in _NAMED and text.replace("-", "").replace("_", "").isalnum():

@@ -38,11 +38,11 @@ def open_dataset(
 ) -> Iterator[Dataset]:
     """List the files (unless `corpus` has them), start the executor and select the documents."""
     corpus = corpus or config.plan(progress)
-    with open_executor(fitted_run(config.run, corpus), progress) as executor:
+    with open_executor(fit_zstd_windows(config.run, corpus), progress) as executor:
         yield select(config, corpus, pipeline, executor, progress)
 
 
-def fitted_run(run: Run, corpus: Corpus) -> Run:
+def fit_zstd_windows(run: Run, corpus: Corpus) -> Run:
     """The run, with fewer workers if their zstd windows would not fit in memory together."""
     files = [file for file in corpus.files if file.path.lower().endswith((".zst", ".zstd"))]
     # On a cluster `workers` counts the tasks of all nodes, so it cannot limit those of one node.

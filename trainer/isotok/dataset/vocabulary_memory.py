@@ -26,7 +26,9 @@ BYTES_PER_TOKEN = {
 _TASK_MEMORY = 128_000_000  # An encoder's cache of words takes half of it.
 
 
-def with_vocabulary(config: DataConfig, purpose: str, tokens: int, remedy: str = "") -> DataConfig:
+def reserve_vocabulary(
+    config: DataConfig, purpose: str, tokens: int, remedy: str = ""
+) -> DataConfig:
     """The config with the budget that is left for reading text, beside so many tokens.
 
     Raises ConfigError if the tokens do not fit. `remedy` is a way out other than more memory.

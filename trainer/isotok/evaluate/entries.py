@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from operator import attrgetter
 from typing import Any
 
-from isotok.common.frozen import frozen_value
 from isotok.evaluate.report import Entry
 
 
-@frozen_value
+@dataclass(frozen=True)
 class Entries(Sequence[Entry]):
     """A list for each field of `Entry`, in the same order."""
 

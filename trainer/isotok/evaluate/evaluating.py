@@ -11,7 +11,7 @@ from typing import Any
 
 from isotok.config import ConfigLike
 from isotok.dataset import DataConfig, open_dataset
-from isotok.dataset.vocabulary_memory import with_vocabulary
+from isotok.dataset.vocabulary_memory import reserve_vocabulary
 from isotok.errors import ConfigError, suggest
 from isotok.evaluate import vocabulary
 from isotok.evaluate.costs import model_shape, size_costs
@@ -122,7 +122,9 @@ def run_evaluation(
     baseline = None if baseline is None else one_of(names, os.fspath(baseline))
     place = None if baseline is None else names.index(baseline)
     tokens = sum(map(len, tokenizers.values()))
-    config = with_vocabulary(config, "eval", tokens, "measure fewer at once" if names[1:] else "")
+    config = reserve_vocabulary(
+        config, "eval", tokens, "measure fewer at once" if names[1:] else ""
+    )
     graphs = [TokenGraph.of(tokenizer.parsed) for tokenizer in tokenizers.values()]
     pipeline = cutting_for(tokenizer.pipeline for tokenizer in tokenizers.values())
     with ThreadPoolExecutor(1) as beside, open_dataset(config, pipeline, progress) as dataset:

@@ -9,7 +9,6 @@ from dataclasses import asdict, dataclass, field, replace
 from html import escape
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from isotok.common.frozen import frozen_value
 from isotok.evaluate.figures import class_cells, text_cells
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ class Difference:
     decoded: str
 
 
-@frozen_value
+@dataclass(frozen=True)
 class Margins:
     """Half the width of each ratio's 95% interval. None when too few documents hold the text."""
 
@@ -45,7 +44,7 @@ class Margins:
     broken_line_ends: float | None = None
 
 
-@frozen_value
+@dataclass(frozen=True)
 class ByClass(Generic[T]):
     """A figure for each class of token. A token has the first class that it holds any of."""
 
@@ -55,7 +54,7 @@ class ByClass(Generic[T]):
     whitespace: T
 
 
-@frozen_value
+@dataclass(frozen=True)
 class TextMetrics:
     """The metrics of one tokenizer on some text. A ratio is None if its divisor is 0."""
 
@@ -87,7 +86,7 @@ class TextMetrics:
     """How unequal the groups' costs are, from 0 towards 1. Only the total has it."""
 
 
-@frozen_value
+@dataclass(frozen=True)
 class Entry:
     """One token of a vocabulary, and how often the text used it."""
 
@@ -101,7 +100,7 @@ class Entry:
     flags: tuple[str, ...]
 
 
-@frozen_value
+@dataclass(frozen=True)
 class ScriptShare:
     script: str
     tokens: int
@@ -109,19 +108,19 @@ class ScriptShare:
     share_of_uses: float
 
 
-@frozen_value
+@dataclass(frozen=True)
 class SizePoint:
     size: int
     bytes_per_token: float
 
 
-@frozen_value
+@dataclass(frozen=True)
 class ModelShape:
     width: int
     layers: int
 
 
-@frozen_value
+@dataclass(frozen=True)
 class SizeCost:
     """What a model would pay for a tokenizer that is cut to a size.
 
@@ -135,7 +134,7 @@ class SizeCost:
     compute_change: float
 
 
-@frozen_value
+@dataclass(frozen=True)
 class VocabularyMetrics:
     size: int
     unused: int
@@ -149,7 +148,7 @@ class VocabularyMetrics:
     partial_utf8_ids: list[int]
 
 
-@frozen_value
+@dataclass(frozen=True)
 class Evaluation:
     """The results for one tokenizer."""
 
@@ -169,7 +168,7 @@ class Evaluation:
     """The tokenizer's value of each option on which the report's tokenizers differ."""
 
 
-@frozen_value
+@dataclass(frozen=True)
 class Report:
     """The results of `evaluate`. docs/guides/evaluating.md defines each metric.
 

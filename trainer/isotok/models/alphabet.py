@@ -31,9 +31,10 @@ def combine(parts: Iterable[Mapping[str, Seen]]) -> dict[str, Seen]:
     total: dict[str, Seen] = {}
     for part in parts:
         for character, seen in part.items():
-            before = total.get(character, Seen(0, 0))
-            total[character] = Seen(before.count + seen.count, before.places | seen.places)
-    return dict(sorted(total.items(), key=lambda item: (-item[1].count, item[0])))
+            if before := total.get(character):
+                seen = Seen(before.uses + seen.uses, before.places | seen.places)
+            total[character] = seen
+    return dict(sorted(total.items(), key=lambda item: (-item[1].uses, item[0])))
 
 
 def unit_counts(table: Table, byte_level: bool, prefix: str = "") -> dict[str, int]:
@@ -45,9 +46,9 @@ def unit_counts(table: Table, byte_level: bool, prefix: str = "") -> dict[str, i
     counts = {}
     for unit, seen in combine(map_chunks(partial(_units, byte_level), table)).items():
         name = ALPHABET[ord(unit)] if byte_level else unit
-        counts[name] = seen.count
+        counts[name] = seen.uses
         if seen.places & _INSIDE_A_WORD:
-            counts[prefix + name] = seen.count
+            counts[prefix + name] = seen.uses
     return counts
 
 
@@ -59,16 +60,16 @@ def choose(table: WordTable, options: Options) -> list[str]:
 def choose_among(seen: Mapping[str, Seen], options: Options) -> list[str]:
     """The characters to keep, by `initial_alphabet`, `limit_alphabet` and `character_coverage`."""
     kept = {character for entry in options.initial_alphabet for character in entry}
-    total = sum(entry.count for entry in seen.values())
+    total = sum(entry.uses for entry in seen.values())
     coverage = 1 if options.character_coverage is None else options.character_coverage
-    uncovered = Fraction(coverage) * total - sum(seen[c].count for c in kept if c in seen)
+    uncovered = Fraction(coverage) * total - sum(seen[c].uses for c in kept if c in seen)
     for character, entry in seen.items():
         full = options.limit_alphabet is not None and len(kept) >= options.limit_alphabet
         if full or uncovered <= 0:
             break
         if character not in kept:
             kept.add(character)
-            uncovered -= entry.count
+            uncovered -= entry.uses
     return sorted(kept)
 
 

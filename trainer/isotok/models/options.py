@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import field
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from isotok.common.byte_level import spell
 from isotok.common.frozen import frozen_value
@@ -53,11 +53,10 @@ class Groups:
     """Whether the corpus also has groups that take no turns."""
 
 
-@frozen_value
-class Seen:
+class Seen(NamedTuple):
     """How a character occurs in a word table."""
 
-    count: int
+    uses: int
     places: int
     """One bit for each place in a word, as `_core.CONTINUES` and `_core.ENDS` number them."""
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Protocol, Self, TypeVar
 
 from isotok import _core
+from isotok.common import machine
 from isotok.common.word_table import WordTable, count_at_rank, fingerprint_of
 
 R = TypeVar("R")
@@ -80,7 +81,8 @@ class TableInParts:
         return fingerprint_of(self.unit, sum(self.map(WordTable.sum_of_hashes)))
 
     def canonical_hash(self) -> str:
-        return WordTable.grouped(self._loaded(), self.unit).canonical_hash()
+        self._parts = [WordTable.grouped(self._loaded(), self.unit)]  # Sorting needs the memory.
+        return self._parts[0].canonical_hash()
 
     def map(self, task: Callable[[WordTable], R]) -> Iterable[R]:
         return [task(part) for part in self._loaded()]
@@ -93,6 +95,8 @@ class TableInParts:
             while parts and sum(part.nbytes for part in (*batch, parts[-1])) < GROUPED_BYTES:
                 batch.append(parts.pop())
             yield WordTable.grouped(batch, self.unit, threads)
+            del batch
+        machine.release_freed_memory()
 
     def _loaded(self) -> list[WordTable]:
         self._parts = self._parts or self._gather()

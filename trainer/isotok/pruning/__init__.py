@@ -7,7 +7,7 @@ from typing import Any
 from isotok import output_folder
 from isotok.config import ConfigLike
 from isotok.dataset import DataConfig
-from isotok.dataset.vocabulary_memory import with_vocabulary
+from isotok.dataset.vocabulary_memory import reserve_vocabulary
 from isotok.errors import ConfigError
 from isotok.output_folder.manifest import MANIFEST
 from isotok.output_folder.publishing import check_output, check_spares_base
@@ -65,7 +65,7 @@ def run_pruning(
 ) -> Tokenizer:
     """Run `prune`. The documents that `holdout` sets aside are not read, as in training."""
     base = as_tokenizer(source)
-    config = with_vocabulary(config, "prune", len(base))
+    config = reserve_vocabulary(config, "prune", len(base))
     graph = TokenGraph.of(base.parsed)
     required = required_ids(base, graph)
     _check_size(graph, size, required)

@@ -1,20 +1,20 @@
 """Added and special tokens, which are taken out of the text before anything can change them."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
 from isotok import _core
-from isotok.common.frozen import frozen_value
 from isotok.common.strings import Strings
 from isotok.text import unicode
 from isotok.text.steps import PLAIN, Gaps, Pieces, Step
 from isotok.text.unicode import code_points
 
 
-@frozen_value
+@dataclass(frozen=True)
 class AddedToken:
     """A token that is found in the text before the text is split, and so always stays whole.
 

@@ -15,8 +15,8 @@ from isotok.config.run import Run
 from isotok.corpus import Corpus
 from isotok.dataset import DataConfig
 from isotok.dataset.checks import check_selection
-from isotok.dataset.selection import fitted_run
-from isotok.dataset.vocabulary_memory import with_vocabulary
+from isotok.dataset.selection import fit_zstd_windows
+from isotok.dataset.vocabulary_memory import reserve_vocabulary
 from isotok.engine import open_executor
 from isotok.engine.opening import uses_ray
 from isotok.errors import ConfigError, InputError
@@ -150,7 +150,7 @@ def run_tokenizing(work: Tokenizing, progress: Progress) -> dict[str, Any]:
     """Encode the sources that the set lacks, and then bring its other files up to date."""
     tokenizer, config, output, options, overwrite = work
     layout, name = work.layout(), tokenizer_name(tokenizer, options, output)
-    config = with_vocabulary(_for_a_model(config, progress), "tokenize", len(tokenizer))
+    config = reserve_vocabulary(_for_a_model(config, progress), "tokenize", len(tokenizer))
     corpus = config.writing(output).plan(progress)
     settings = _settings(work, layout)
     if (found := storage.stat(output)) and not found.is_folder:
@@ -168,7 +168,9 @@ def run_tokenizing(work: Tokenizing, progress: Progress) -> dict[str, Any]:
             folder.require_replaceable(output, old, old.paths - new.paths)  # Before the long work.
             if not old.paths:
                 Record().save(output)  # This marks the folder as a set's.
-            with open_executor(_fitted(fitted_run(config.run, corpus)), progress) as executor:
+            with open_executor(
+                _reserve_encoders(fit_zstd_windows(config.run, corpus)), progress
+            ) as executor:
                 folder.check_shared(output, executor)
                 staging.run(config, corpus, executor, progress)
         _check_selection(members, config, corpus)
@@ -188,7 +190,7 @@ def _for_a_model(config: DataConfig, progress: Progress) -> DataConfig:
     return replace(config, deduplicate_lines=False, huggingface=False)
 
 
-def _fitted(run: Run) -> Run:
+def _reserve_encoders(run: Run) -> Run:
     """The run for threads, with the encoders' memory taken out of its budget."""
     if uses_ray(run):
         return run

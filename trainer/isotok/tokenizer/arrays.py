@@ -1,13 +1,13 @@
 """A batch as the arrays that a model takes: truncated, put in the template, and padded."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from isotok.common.frozen import frozen_value
 from isotok.common.strings import offsets_of
 from isotok.errors import ConfigError, InputError
 from isotok.text.post_processors import Layout
@@ -42,7 +42,7 @@ class EncodedArrays(NamedTuple):
     type_ids: NDArray[Any]
 
 
-@frozen_value
+@dataclass(frozen=True)
 class Truncation:
     """The checked options of `encode_arrays` for cutting rows."""
 
@@ -93,7 +93,7 @@ class Truncation:
         return (cut, whole) if self.strategy == "only_first" else (whole, cut)
 
 
-@frozen_value
+@dataclass(frozen=True)
 class Padding:
     """The checked options of `encode_arrays` for padding rows."""
 

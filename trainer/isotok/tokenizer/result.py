@@ -6,8 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from isotok.common.frozen import frozen
-
 
 @dataclass(frozen=True, slots=True)
 class Token:
@@ -32,7 +30,7 @@ class Token:
     length: int
 
 
-@frozen
+@dataclass(frozen=True, eq=False)
 class EncodingResult:
     """An encoded text or pair of texts. It never changes, and `len` gives its number of ids.
 

@@ -48,11 +48,8 @@ def _without_sound_tables(content: bytes) -> bytes:
     with suppress(ValueError, LookupError):
         *_, (key, model) = json.loads(emptied).items()
         # A prefix changes what a merge makes.
-        is_plain = (key, model["type"], model["continuing_subword_prefix"]) == (
-            "model",
-            "BPE",
-            None,
-        )
+        has_prefix = model["continuing_subword_prefix"]
+        is_plain = (key, model["type"]) == ("model", "BPE") and not has_prefix
         is_text = not len(_core.find_bad_bytes(text))
         if is_plain and is_text and _core.are_sound_bpe_tables(*tables, ROW_BREAK):
             return emptied

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from isotok.config import Recipe
 from isotok.dataset import DataConfig, Dataset, open_dataset
-from isotok.dataset.vocabulary_memory import BYTES_PER_TOKEN, with_vocabulary
+from isotok.dataset.vocabulary_memory import BYTES_PER_TOKEN, reserve_vocabulary
 from isotok.progress import Progress
 
 
@@ -30,7 +30,7 @@ def data_config(recipe: Recipe) -> DataConfig:
     if not (loaded := _loaded_tokens(recipe)):
         return data
     key = max(loaded, key=lambda key: BYTES_PER_TOKEN[key] * loaded[key])
-    return with_vocabulary(data, key, loaded[key], "" if key == "extend" else f"remove `{key}`")
+    return reserve_vocabulary(data, key, loaded[key], "" if key == "extend" else f"remove `{key}`")
 
 
 def tokenizer_memory(recipe: Recipe) -> int:

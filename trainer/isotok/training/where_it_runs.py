@@ -142,7 +142,7 @@ class _Search:
         if self._config.superwords:
             yield self._set({"split": "k-exaone", "superwords.span": "letters"}, "pre_tokenizer")
         if isinstance(split, Split):
-            own = SplitOptions(**split.given())
+            own = split.options
         elif name in _SPLITS:
             own = _SPLITS[name][1]
         else:

@@ -23,7 +23,7 @@ def memory_needed(options: models.Options, size: TableSize) -> float:
 
 
 def _peak(to_learn: Callable[[int, int], float], size: TableSize) -> float:
-    # While the table is gathered, it is held twice.
+    # While the table is weighed or sorted, it may be held twice.
     return max(to_learn(size.words, size.word_bytes), 2 * size.nbytes)
 
 

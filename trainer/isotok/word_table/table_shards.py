@@ -38,7 +38,7 @@ Chunk = BlockRef[WordTable] | BlockRef[WordBlock]
 
 _LARGEST_CHUNK = 2**28
 _MOST_SMALL_BATCHES = 32
-_LARGEST_BATCH = 2**29
+_LARGEST_TASK = 2**29
 _COPIES_IN_A_TASK = 6
 _STREAMED_BYTES = 2**24  # The driver holds a few times this much of all sorted runs together.
 _SMALLEST_STREAMED = 2**18
@@ -107,7 +107,7 @@ class Sharding:
         """Group blocks into the fewest batches that keep the workers busy and fit in a task."""
         nbytes = sum(block.nbytes for block in blocks)
         fitting = (
-            nbytes // min(self.executor.task_memory // _COPIES_IN_A_TASK + 1, _LARGEST_BATCH) + 1
+            nbytes // min(self.executor.task_memory // _COPIES_IN_A_TASK + 1, _LARGEST_TASK) + 1
         )
         return share_out(blocks, max(fitting, min(self.executor.workers, _MOST_SMALL_BATCHES)))
 

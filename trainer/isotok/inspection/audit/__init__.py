@@ -9,7 +9,7 @@ import numpy as np
 from isotok import counting
 from isotok.common.strings import Strings
 from isotok.dataset import DataConfig, open_dataset
-from isotok.dataset.vocabulary_memory import with_vocabulary
+from isotok.dataset.vocabulary_memory import reserve_vocabulary
 from isotok.evaluate.document_counts import count_documents, require_documents
 from isotok.inspection.audit import suspects
 from isotok.inspection.audit.lines import LINES, LineQuery, count_lines
@@ -29,7 +29,7 @@ def run_audit(
 
     `options` come from the tokenizer's manifest. The suggested config builds on them.
     """
-    config = with_vocabulary(config, "audit", len(tokenizer))
+    config = reserve_vocabulary(config, "audit", len(tokenizer))
     graph, corpus = TokenGraph.of(tokenizer.parsed), config.plan(progress)
     texts = [graph.meanings.get(id, b"") for id in range(graph.file.size)]
     require_documents(corpus, "Give the text itself with --data PATH.")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from isotok.common.frozen import frozen_value
 from isotok.dataset import DataConfig, open_dataset
-from isotok.dataset.vocabulary_memory import with_vocabulary
+from isotok.dataset.vocabulary_memory import reserve_vocabulary
 from isotok.evaluate.before_after import Comparer
 from isotok.progress import Progress
 from isotok.tokenizer import Tokenizer
@@ -21,7 +21,7 @@ class DocumentChange:
 
 
 def compare_on(a: Tokenizer, b: Tokenizer, data: DataConfig, progress: Progress) -> DocumentChange:
-    data = with_vocabulary(data, "diff", len(a) + len(b))
+    data = reserve_vocabulary(data, "diff", len(a) + len(b))
     # A place where one tokenizer can cut a document may not suit the other.
     with open_dataset(replace(data, whole_documents=True), a.pipeline, progress) as dataset:
         total = Comparer(a, b).compare(dataset).total()

@@ -89,7 +89,7 @@ class HuggingFaceChooser:
         can make it necessary.
         """
         stage, builder = self._stage, self._builder
-        merger = stage.merger(stage.words, builder, threaded=False, reuses_tokens=True)
+        merger = stage.merger(stage.words, builder, is_alone=False, reuses_tokens=True)
         least = builder.options.least_count(stage.words)
         candidates = Candidates(merger, stage, builder, [least], {})
         for left, right in zip(builder.pairs[::2], builder.pairs[1::2], strict=True):

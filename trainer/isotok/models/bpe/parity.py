@@ -104,7 +104,7 @@ class WorstGroupFirst:
 
         The caller must index all its pairs, since another group may choose any of them.
         """
-        self._mergers.append(self._stage.merger(words, self._builder, threaded=False))
+        self._mergers.append(self._stage.merger(words, self._builder, is_alone=False))
         return self._mergers[-1]
 
     def _fallback_tokens(self, words: Table) -> dict[str, int]:

@@ -24,7 +24,7 @@ def add_required(builder: VocabularyBuilder, start: Callable[[], Start]) -> None
         _add_characters(builder, words)
     until = builder.size + words.word_bytes
     stage = Stage(words, start(), MostFrequent, [], builder.size, until)
-    merger = stage.merger(words, builder, threaded=False)
+    merger = stage.merger(words, builder, is_alone=False)
     merger.index(1)
     # `extend.scripts` and the rule on private tokens limit only what the corpus teaches.
     allowing = rules.of(replace(options, extension=None, private=True))
@@ -56,7 +56,7 @@ def _add_characters(builder: VocabularyBuilder, words: WordTable) -> None:
 def _unreachable(builder: VocabularyBuilder, stage: Stage, words: WordTable) -> ConfigError:
     """The error for the first word that is still several tokens."""
     alone = (words.slice(row, row + 1) for row in range(len(words)))
-    word = next(one for one in alone if stage.merger(one, builder, threaded=False).total > 1)
+    word = next(one for one in alone if stage.merger(one, builder, is_alone=False).total > 1)
     return ConfigError(
         f"No merges can make {word.words[0].decode()!r} one token: it, or a part that it needs, is "
         "forbidden or is spelled like another token. Remove it from required_tokens."

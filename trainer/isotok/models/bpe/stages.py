@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Protocol
 
 from isotok import _core
+from isotok.common.byte_level import spell
 from isotok.common.frozen import frozen_value
 from isotok.common.word_table import WordTable
 from isotok.models.bpe.builder import VocabularyBuilder
@@ -43,26 +45,33 @@ class Stage:
         self,
         words: Table,
         builder: VocabularyBuilder,
-        threaded: bool = True,
+        is_alone: bool = True,
         reuses_tokens: bool = False,
     ) -> _core.Merger:
         """A merger of the words, with the merges so far applied unless it reuses tokens.
 
-        A `threaded` merger must be the only one that chooses pairs.
+        A merger that `is_alone` chooses every pair itself, so it may use threads and long rounds.
         """
         capacity = self.capacity(builder)
         if isinstance(words, LocalTable):
-            shard = self.shard(words, builder, threaded, reuses_tokens)
-            return _core.Merger.of_shard(builder.tokens, shard, capacity, reuses_tokens, threaded)
-        ask = words.hold(self._setup(builder, threaded, reuses_tokens))
+            shard = self.shard(words, builder, is_alone, reuses_tokens)
+            return _core.Merger.of_shard(builder.tokens, shard, capacity, reuses_tokens, is_alone)
+        ask = words.hold(self._setup(builder, is_alone, reuses_tokens))
         # A round trip is slow, so pairs are merged early. With `compat`, ties go by a token's id,
         # which is not known early.
-        accepts = self.allows if threaded and not builder.options.huggingface else None
+        merges_early = is_alone and not builder.options.huggingface
+        accepts = partial(self._would_add, builder) if merges_early else None
         return _core.Merger.of_shards(builder.tokens, ask, capacity, reuses_tokens, accepts)
 
     def allows(self, text: bytes) -> bool:
         """Whether the rules allow a token of this raw text."""
         return all(rule(text) for rule in self.rules)
+
+    def _would_add(self, builder: VocabularyBuilder, text: bytes) -> bool:
+        """Whether a token of this raw text is likely to be added when its pair comes up."""
+        name = spell(text) if builder.options.byte_level else text.decode(errors="replace")
+        names = {name, builder.options.prefix + name}
+        return self.allows(text) and not any(map(builder.tokens.is_taken, names))
 
     def shard(
         self, words: LocalTable, builder: VocabularyBuilder, threaded: bool, reuses_tokens: bool

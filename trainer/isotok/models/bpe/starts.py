@@ -133,7 +133,7 @@ class ByEncoding:
             lowest = min(scores.values())
             model["vocab"] = [(name, scores.get(name, lowest)) for name in builder.names]
         self._model, self._byte_level = model, options.byte_level
-        self._joined_bytes = None
+        self._chunks_seen, self._joined_bytes = 0, None
         if options.byte_level and base["type"] == "BPE" and not base.get("ignore_merges"):
             self._joined_bytes = np.zeros(2**16, np.bool_)
             text = builder.tokens.text
@@ -149,7 +149,8 @@ class ByEncoding:
         chunks = [words.slice(*rows) for rows in pairwise([*(cuts or [0]), len(words)])]
         encode = partial(self._encode, self._encoder)
         # Each thread fills a cache of about 40 MB, so a small table gets only a few.
-        with ThreadPoolExecutor(min(threads, 2 + len(chunks) // 8)) as pool:
+        self._chunks_seen += len(chunks)
+        with ThreadPoolExecutor(min(threads, 2 + self._chunks_seen // 8)) as pool:
             for chunk, (ids, first) in zip(chunks, pool.map(encode, chunks), strict=True):
                 shard.add_ids(ids, first, chunk.counts)
 
