@@ -17,7 +17,7 @@ _PAIRS_TO_A_CALL = 1024
 # prose and t / (110 n) on code. A floor that proves too high costs time, never the result.
 _FLOOR_DIVISOR = 160
 _FLOOR_STEP = 8
-_EARLY_FLOOR_DIVISOR = 1000
+_EARLY_FLOOR_DIVISOR = 4000
 _LARGE_TABLE = 2**26
 _FEW_TOKENS = 300
 # After one merge for each 1,024 bytes of distinct words, a merge has about a hundred positions.
@@ -155,8 +155,8 @@ def candidates_of(stage: Stage, builder: VocabularyBuilder) -> Candidates:
     else:
         first, merger = stage, stage.merger(words, builder)
     floors = [_guess_floor(merger, first, builder)]
-    # The first hundred merges shorten the words by a quarter. If their pairs are indexed alone, the
-    # large index is that much smaller. Indexing twice is cheap only while there are few tokens.
+    # The first 400 merges shorten the words by a third. If their pairs are indexed alone, the
+    # second index is that much smaller. Indexing twice is cheap only while there are few tokens.
     is_worth_it = stage.words.word_bytes > _LARGE_TABLE and len(builder.names) <= _FEW_TOKENS
     if is_worth_it and (early := merger.total // _EARLY_FLOOR_DIVISOR) > floors[0]:
         floors.insert(0, early)
