@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from typing import Protocol, Self, TypeVar
 
 from isotok import _core
@@ -116,5 +115,6 @@ def recount(count: Callable[[_core.Counter, WordTable], None], table: Table) -> 
     if not isinstance(table, LocalTable):
         return table.recount(count)
     counter = _core.Counter()
-    map_chunks(partial(count, counter), table)
+    # In the order of their hashes, words would pile up in a counter that has to grow.
+    map_chunks(lambda chunk: count(counter, WordTable.grouped([chunk])), table)
     return WordTable.grouped(WordTable.drain(counter), table.unit)
