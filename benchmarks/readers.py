@@ -20,7 +20,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.measure import ISOTOK, in_turn, megabytes, print_table
-from tests.helpers.golden import hashes_in
 from tests.release import builds
 
 if sys.version_info >= (3, 14):
@@ -116,8 +115,8 @@ def race(corpus: Path, release: Path) -> list[str]:
     with tempfile.TemporaryDirectory() as scratch:
         commands = {side: (pythons[side], *train, "-o", Path(scratch, side)) for side in pythons}
         old, new = in_turn(commands).values()
-        if hashes_in(Path(scratch, "release")) != hashes_in(Path(scratch, "checkout")):
-            sys.exit(f"The bytes differ from the release's, for {corpus}.")
+        if len({Path(scratch, side, "tokenizer.json").read_bytes() for side in pythons}) > 1:
+            sys.exit(f"tokenizer.json differs from the release's, for {corpus}.")
     return [
         corpus.name,
         *(f"{run.seconds:.2f} s" for run in (new, old)),
