@@ -115,10 +115,10 @@ def test_the_version_is_that_of_the_package():
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
-        ("--help", {"numpy", "pydantic", "rich", "tokenizers"}),
+        ("--help", {"numpy", "pydantic_core", "rich", "tokenizers"}),
         (
             "train --corpus a.txt --vocab-size 258 -o out",
-            {"pyarrow", "ray", "huggingface_hub", "rich", "ruamel", "regex"},
+            {"pyarrow", "pydantic", "ray", "huggingface_hub", "rich", "ruamel", "regex"},
         ),
     ],
 )
@@ -127,7 +127,7 @@ def test_heavy_libraries_are_not_loaded_without_need(arguments, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "isotok", *arguments.split()]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     imported = set(re.findall(r"\| +(\w+)", log))
-    assert "typer" in imported
+    assert "click" in imported
     assert not imported & unwanted
 
 

@@ -5,7 +5,6 @@ import shlex
 from pathlib import Path
 
 import pytest
-import typer
 
 from isotok.cli.commands import make_app
 from isotok.config.presets import PRESET_NAMES
@@ -21,7 +20,7 @@ def commands_of(group, prefix=()):
             yield " ".join([*prefix, name]), command
 
 
-COMMANDS = dict(commands_of(typer.main.get_command(make_app())))
+COMMANDS = dict(commands_of(make_app()))
 ON_A_CLUSTER = [name for name in COMMANDS if name.startswith(("submit", "jobs"))]
 
 
@@ -60,7 +59,7 @@ def test_the_examples_for_a_cluster_parse(name):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_help_explains_each_parameter_and_shows_no_python_type(name):
     assert not re.search(r"\[\[|[{}]|<(str|int|list|path)", call(*name.split(), "--help").out)
-    assert all(parameter.help for parameter in COMMANDS[name].params)
+    assert all(each.help or each.description for each in COMMANDS[name].params)
 
 
 @pytest.mark.parametrize("group", [[], ["jobs"]])

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 
 from isotok import Config, ConfigError
 from isotok.config import load
+from isotok.config.json_schema import config_schema
 from isotok.config.run import Run
 from isotok.config.sources import Source
 
@@ -76,13 +77,13 @@ def test_a_bad_set_is_named(override, message):
 @pytest.mark.parametrize(
     "key",
     [
-        *(key for key in Config.model_fields if key not in ("corpus", "vocab_size")),
-        *(f"run.{key}" for key in Run.model_fields),
-        *(f"corpus.{key}" for key in Source.model_fields if key != "path"),
+        *(key for key in Config.annotations() if key not in ("corpus", "vocab_size")),
+        *(f"run.{key}" for key in Run.annotations()),
+        *(f"corpus.{key}" for key in Source.annotations() if key != "path"),
     ],
 )
 def test_null_is_the_default(key):
-    assert load(BASE, [f"{key}=null"]).model_dump() == load(BASE).model_dump()
+    assert load(BASE, [f"{key}=null"]).values() == load(BASE).values()
 
 
 @pytest.mark.parametrize(
@@ -140,17 +141,17 @@ def test_arguments_are_neither_changed_nor_kept():
 def test_a_config_survives_json_and_fits_the_json_schema(path):
     config = load(path)
     assert load(json.loads(json.dumps(config.to_data()))) == config
-    jsonschema.validate(YAML(typ="safe").load(path), Config.model_json_schema())
+    jsonschema.validate(YAML(typ="safe").load(path), config_schema())
 
 
 @pytest.mark.parametrize("keys", [{"vocab_sise": 1}, {"preset": "x"}, {"run": {"workers": []}}])
 def test_the_json_schema_rejects_mistakes(keys):
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate(BASE | keys, Config.model_json_schema())
+        jsonschema.validate(BASE | keys, config_schema())
 
 
 def test_the_json_schema_describes_keys_by_their_docstrings():
-    schema = Config.model_json_schema()
+    schema = config_schema()
     assert schema["properties"]["deduplicate"]["description"].startswith("Count each distinct")
     for section in (schema, schema["$defs"]["Run"]):
         assert all(key["description"] for key in section["properties"].values())

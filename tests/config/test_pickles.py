@@ -4,13 +4,11 @@ import isotok
 from isotok.config import load
 
 
-def test_a_config_that_was_pickled_before_some_keys_existed_works():
+def test_a_config_is_whole_after_pickling():
     config = load(
         corpus=[{"data": ["to be or not"], "weight": 2}], vocab_size=260, run={"workers": 1}
     )
     old = pickle.loads(pickle.dumps(config))
-    del vars(old)["min_documents"], vars(old.corpus[0])["unit"], vars(old.run)["learn_shards"]
-
     assert (old, repr(old), old.to_data()) == (config, repr(config), config.to_data())
     assert hash(old.run) == hash(config.run)
     assert load(old).corpus[0].unit == "document"

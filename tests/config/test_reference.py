@@ -5,12 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from isotok import Config, tokenizer_file
+from isotok import tokenizer_file
 from isotok.config import field_types, resolving, yaml_text
+from isotok.config.json_schema import config_schema
 from isotok.config.presets import PRESET_NAMES, preset
 
 DOCS = Path(__file__).parents[2] / "docs"
-SCHEMA = Config.model_json_schema()
+SCHEMA = config_schema()
 
 
 def rows(heading):

@@ -46,7 +46,7 @@ def read(tmp_path):
     ],
 )
 def test_any_way_of_saving_gives_the_same_config(read, saved):
-    assert read(saved).model_dump() == read(CLEAN).model_dump()
+    assert read(saved).to_data() == read(CLEAN).to_data()
 
 
 def test_a_bare_no_is_text_or_false_as_the_key_needs(read):

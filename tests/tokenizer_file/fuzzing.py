@@ -17,8 +17,6 @@ from collections import Counter, defaultdict
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 
-import typer
-
 from isotok import IsotokError
 from isotok.cli import main
 from isotok.cli.commands import make_app
@@ -89,7 +87,7 @@ def command_lines(folder, intact, data, output):
     choices = {"export": {"--to": list(exports.EXPORTS)}, "prune": {"--to": [385]}}
     values["--rename"] = "<s>=<|go|>"
     settings = [[f"like={folder}", "vocab_size=390"], [f"extend.base={folder}", "extend.add=9"]]
-    for name, command in typer.main.get_command(make_app()).commands.items():
+    for name, command in make_app().commands.items():
         lines, reads_one = [[name]], False
         for parameter in command.params:
             is_option = parameter.param_type_name == "option"

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from isotok.cli import data_options, options
+from isotok.cli.help import Command
 from isotok.errors import ConfigError, InputError
 from isotok.progress.terminal import open_progress
 
@@ -17,16 +19,22 @@ if TYPE_CHECKING:
 _RECORDED_KEYS = ("corpus", "holdout", "deduplicate", "deduplicate_lines", "compat")
 
 
+@click.command(cls=Command)
+@options.TOKENIZER_PATH
+@data_options.DATA_PATHS
+@data_options.CONFIG_FILE
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every token.")
+@click.option("--quote", is_flag=True, help="Show an excerpt of a line that uses each suspect.")
+@data_options.OVERRIDES
+@options.QUIET
 def audit(
-    path: options.TokenizerPath,
-    data: data_options.DataPaths = None,
-    config_file: data_options.ConfigFile = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every token.")] = False,
-    quote: Annotated[
-        bool, typer.Option("--quote", help="Show an excerpt of a line that uses each suspect.")
-    ] = False,
-    overrides: data_options.Overrides = None,
-    quiet: options.Quiet = False,
+    path: str,
+    data: tuple[str, ...],
+    config_file: str | None,
+    as_json: bool,
+    quote: bool,
+    overrides: tuple[str, ...],
+    quiet: bool,
 ) -> None:
     """List the tokens that look like junk or private text.
 
@@ -54,9 +62,7 @@ def audit(
     print(result.to_json(quote) if as_json else result.to_text(quote))
 
 
-def _recorded_data(
-    path: str, record: RecordedRun | None, overrides: list[str] | None
-) -> DataConfig:
+def _recorded_data(path: str, record: RecordedRun | None, overrides: Sequence[str]) -> DataConfig:
     """The corpus and selection that the tokenizer's run.json records."""
     if record is None:
         raise ConfigError(f"{path} has no run.json that names a corpus. Give --data PATH.")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from textwrap import indent
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from isotok.cli import options
+from isotok.cli.help import Command
 from isotok.common.formatting import columns, quantity, visible
 from isotok.errors import InputError
 from isotok.progress.terminal import open_progress
@@ -24,19 +25,24 @@ _TOKENS_SHOWN = 8
 _WORDS_SHOWN = 14
 
 
+@click.command(cls=Command)
+@options.CONFIG_FILE
+@options.OVERRIDES
+@options.CORPUS_PATHS
+@options.VOCAB_SIZES
+@options.PRESET_NAME
+@click.option("--quick", is_flag=True, help="Read only a sample, and show no mixture.")
+@click.option("--quote", is_flag=True, help="Show the splits of your text, not of built-in texts.")
+@options.QUIET
 def check(
-    config: options.ConfigFile = None,
-    overrides: options.Overrides = None,
-    corpus: options.CorpusPaths = None,
-    vocab_size: options.VocabSizes = None,
-    preset: options.PresetName = None,
-    quick: Annotated[
-        bool, typer.Option("--quick", help="Read only a sample, and show no mixture.")
-    ] = False,
-    quote: Annotated[
-        bool, typer.Option("--quote", help="Show the splits of your text, not of built-in texts.")
-    ] = False,
-    quiet: options.Quiet = False,
+    config: str | None,
+    overrides: tuple[str, ...],
+    corpus: tuple[str, ...],
+    vocab_size: tuple[str, ...],
+    preset: str | None,
+    quick: bool,
+    quote: bool,
+    quiet: bool,
 ) -> None:
     """Try a config without training. Shows its files, splits, forecast and where it will run."""
     from isotok.training.check import Check
@@ -79,7 +85,8 @@ def _split_options(recipe: Recipe) -> str:
     split = recipe.config.split
     if split is None or isinstance(split, str | tuple):
         return ""
-    values = " ".join(f"{key}={str(value).lower()}" for key, value in split if value is not None)
+    keys = split.values().items()
+    values = " ".join(f"{key}={str(value).lower()}" for key, value in keys if value is not None)
     preset = recipe.config.preset
     return f"{values} (in place of the whole split of {preset})" if preset else values
 

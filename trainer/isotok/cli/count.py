@@ -1,23 +1,28 @@
 """`isotok count`."""
 
 import os
-from typing import Annotated
 
-import typer
+import click
 
 from isotok.cli import options
+from isotok.cli.help import Command
 from isotok.progress.terminal import open_progress
 
 
+@click.command(cls=Command)
+@click.option("--output", "-o", required=True, metavar="FILE", help="The Parquet file to write.")
+@options.CONFIG_FILE
+@options.OVERRIDES
+@options.CORPUS_PATHS
+@options.PRESET_NAME
+@options.QUIET
 def count(
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="FILE", help="The Parquet file to write.")
-    ],
-    config: options.ConfigFile = None,
-    overrides: options.Overrides = None,
-    corpus: options.CorpusPaths = None,
-    preset: options.PresetName = None,
-    quiet: options.Quiet = False,
+    output: str,
+    config: str | None,
+    overrides: tuple[str, ...],
+    corpus: tuple[str, ...],
+    preset: str | None,
+    quiet: bool,
 ) -> None:
     """Count the words of a corpus into a file.
 

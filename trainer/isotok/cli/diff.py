@@ -1,25 +1,33 @@
 """`isotok diff`."""
 
 from dataclasses import replace
-from typing import Annotated
 
-import typer
+import click
 
 from isotok.cli import data_options, options
+from isotok.cli.help import Command, argument
 from isotok.common.formatting import printable
 from isotok.progress.terminal import open_progress
 
 _HELP = "An output folder, a tokenizer.json or a hub name."
 
 
+@click.command(cls=Command)
+@argument("first", metavar="A", help=_HELP)
+@argument("second", metavar="B", help=_HELP)
+@data_options.DATA_PATHS
+@data_options.CONFIG_FILE
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every token.")
+@data_options.OVERRIDES
+@options.QUIET
 def diff(
-    first: Annotated[str, typer.Argument(metavar="A", help=_HELP)],
-    second: Annotated[str, typer.Argument(metavar="B", help=_HELP)],
-    data: data_options.DataPaths = None,
-    config_file: data_options.ConfigFile = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with every token.")] = False,
-    overrides: data_options.Overrides = None,
-    quiet: options.Quiet = False,
+    first: str,
+    second: str,
+    data: tuple[str, ...],
+    config_file: str | None,
+    as_json: bool,
+    overrides: tuple[str, ...],
+    quiet: bool,
 ) -> None:
     """Say how and why two tokenizers differ.
 
@@ -38,4 +46,4 @@ def diff(
     verdict = f"{first} and {second} {'are equal' if difference.equal else 'differ'}."
     print(difference.to_json() if as_json else printable(verdict + difference.to_text()))
     if not difference.equal:
-        raise typer.Exit(1)
+        raise click.exceptions.Exit(1)

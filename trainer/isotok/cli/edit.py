@@ -1,31 +1,32 @@
 """`isotok edit`."""
 
-from typing import Annotated
-
-import typer
+import click
 
 from isotok.cli import options
+from isotok.cli.help import Command
 from isotok.progress.terminal import open_progress
 
 
+@click.command(cls=Command)
+@options.TOKENIZER_PATH
+@click.option("--output", "-o", required=True, metavar="DIR", help="The folder to write.")
+@click.option(
+    "--rename",
+    "renames",
+    multiple=True,
+    metavar="OLD=NEW",
+    help="Give a token a new text; may repeat.",
+)
+@click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Set roles.ROLE, chat_template or tokenizer_config.KEY. null removes one.",
+)
+@options.QUIET
 def edit(
-    path: options.TokenizerPath,
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")
-    ],
-    renames: Annotated[
-        list[str] | None,
-        typer.Option("--rename", metavar="OLD=NEW", help="Give a token a new text; may repeat."),
-    ] = None,
-    overrides: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--set",
-            metavar="KEY=VALUE",
-            help="Set roles.ROLE, chat_template or tokenizer_config.KEY. null removes one.",
-        ),
-    ] = None,
-    quiet: options.Quiet = False,
+    path: str, output: str, renames: tuple[str, ...], overrides: tuple[str, ...], quiet: bool
 ) -> None:
     """Rename tokens, or change roles and settings.
 
@@ -39,7 +40,7 @@ def edit(
     progress, base, draft = open_progress(quiet), Tokenizer.load(path), Draft()
     if renames:
         draft.put(("rename",), parse_renames(renames, base.parsed.ids), "--rename")
-    for override in overrides or ():
+    for override in overrides:
         draft.override(override)
     edited = run_editing(path, base, draft, output)
     progress.note(summary(dict(edited.files), output))

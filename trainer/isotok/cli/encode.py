@@ -5,12 +5,12 @@ import re
 import sys
 from dataclasses import asdict
 from itertools import cycle
-from typing import Annotated
 
-import typer
+import click
 
 import isotok
 from isotok.cli import options
+from isotok.cli.help import Command, argument
 from isotok.common.byte_level import unspell
 from isotok.common.formatting import printable, visible
 from isotok.errors import InputError
@@ -18,18 +18,30 @@ from isotok.errors import InputError
 _COLOURS = ("cyan", "yellow", "green", "magenta")
 
 
+@click.command(cls=Command)
+@options.TOKENIZER_PATH
+@argument("text", metavar="TEXT", help="The text, or - to read stdin.")
+@click.option(
+    "--add-special-tokens/--no-add-special-tokens",
+    default=True,
+    show_default=True,
+    help="Add the tokens of the tokenizer's template, such as a leading bos.",
+)
+@click.option(
+    "--parse-special-tokens/--no-parse-special-tokens",
+    default=True,
+    show_default=True,
+    help="Encode a special token's spelling in the text as that token.",
+)
+@click.option("--ids", "only_ids", is_flag=True, help="Print only the ids.")
+@click.option("--json", "as_json", is_flag=True, help="Print tokens with offsets.")
 def encode(
-    path: options.TokenizerPath,
-    text: Annotated[str, typer.Argument(metavar="TEXT", help="The text, or - to read stdin.")],
-    add_special_tokens: Annotated[
-        bool,
-        typer.Option(help="Add the tokens of the tokenizer's template, such as a leading bos."),
-    ] = True,
-    parse_special_tokens: Annotated[
-        bool, typer.Option(help="Encode a special token's spelling in the text as that token.")
-    ] = True,
-    only_ids: Annotated[bool, typer.Option("--ids", help="Print only the ids.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print tokens with offsets.")] = False,
+    path: str,
+    text: str,
+    add_special_tokens: bool,
+    parse_special_tokens: bool,
+    only_ids: bool,
+    as_json: bool,
 ) -> None:
     """Show the tokens of a text, with their ids."""
     if only_ids and as_json:
@@ -50,13 +62,18 @@ def encode(
         _show(result.ids, tokenizer)
 
 
-def decode(
-    path: options.TokenizerPath,
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Ids, or - to read stdin.")],
-    keep_special_tokens: Annotated[bool, typer.Option(help="Print special tokens too.")] = False,
-) -> None:
+@click.command(cls=Command)
+@options.TOKENIZER_PATH
+@argument("ids", nargs=-1, required=True, metavar="ID...", help="Ids, or - to read stdin.")
+@click.option(
+    "--keep-special-tokens/--no-keep-special-tokens",
+    default=False,
+    show_default=True,
+    help="Print special tokens too.",
+)
+def decode(path: str, ids: tuple[str, ...], keep_special_tokens: bool) -> None:
     """Print the text that token ids stand for."""
-    words = re.findall(r"[^\s,\[\]()]+", _read_stdin() if ids == ["-"] else " ".join(ids))
+    words = re.findall(r"[^\s,\[\]()]+", _read_stdin() if ids == ("-",) else " ".join(ids))
     for word in words:
         if not re.fullmatch(r"[0-9]{1,20}", word):
             raise InputError(f"{word[:40]!r} is not an id. Give whole numbers, as --ids prints.")

@@ -39,8 +39,6 @@ def program() -> int:
     """The `isotok` executable: `main`, with tuning that would be wrong in a caller's process."""
     # NumPy's BLAS starts a spinning thread per core when imported, and we never call it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Looking for plugins reads the metadata of every installed package.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # Imports and vocabularies make many lasting objects and few cycles, so collect rarely.
     gc.set_threshold(500_000)
     machine.reuse_freed_memory()
@@ -108,14 +106,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str] | None) -> int:
-    from isotok.cli.commands import make_app  # Late, so that `main` handles Ctrl-C during it.
+    # These imports are late, so that `main` handles Ctrl-C during them.
+    import click
 
-    app = make_app(*(sys.argv[1:] if arguments is None else arguments)[:1])
+    from isotok.cli.commands import make_app
+
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    app, code = make_app(*words[:1]), 0
     try:
-        app(args=arguments, prog_name="isotok")
-    except SystemExit as stop:
-        if stop.code == 128 + signal.SIGINT:  # This is how typer reports an interrupt.
-            raise KeyboardInterrupt from None
-        sys.stdout.flush()
-        return int(stop.code or 0)
-    return 0
+        with app.make_context("isotok", words) as context:
+            app.invoke(context)
+    except click.ClickException as mistake:
+        mistake.show()
+        code = mistake.exit_code
+    except click.exceptions.Exit as stop:
+        code = stop.exit_code
+    sys.stdout.flush()
+    return code

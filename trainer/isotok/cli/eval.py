@@ -1,70 +1,82 @@
 """`isotok eval`."""
 
-from typing import Annotated
-
-import typer
+import click
 
 from isotok.cli import data_options, options
+from isotok.cli.help import Command, argument
 from isotok.errors import ConfigError, IsotokError, suggest
 from isotok.progress.terminal import open_progress
 
 _THRESHOLD = "[GROUP:]METRIC=N"
 
 
+@click.command(cls=Command)
+@argument(
+    "paths",
+    nargs=-1,
+    required=True,
+    metavar="DIR...",
+    help="Output folders, tokenizer.json files or hub names.",
+)
+@data_options.DATA_PATHS
+@data_options.CONFIG_FILE
+@click.option("--group-by", metavar="FIELD", help="Show a row for each value of this field.")
+@click.option("--per-file", is_flag=True, help="Show a row for each file.")
+@click.option(
+    "--parity",
+    metavar="GROUP",
+    help="Measure parity against this group, which the other groups translate.",
+)
+@click.option("--baseline", metavar="NAME", help="Compare the others with this tokenizer.")
+@click.option("--metric", metavar="NAME", help="The metric to show by group and tokenizer.")
+@click.option(
+    "--width",
+    type=int,
+    metavar="N",
+    help="Estimate each vocabulary's cost in a language model of this width.",
+)
+@click.option(
+    "--layers", type=int, metavar="N", help="The layers of that model. By default, width / 128."
+)
+@click.option(
+    "--min",
+    "minimums",
+    multiple=True,
+    metavar=_THRESHOLD,
+    help="Exit with 1 if the metric is below N.",
+)
+@click.option(
+    "--max",
+    "maximums",
+    multiple=True,
+    metavar=_THRESHOLD,
+    help="Exit with 1 if the metric is above N.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
+@click.option("--html", metavar="FILE", help="Also write a page with charts.")
+@click.option(
+    "--quote", is_flag=True, help="Put excerpts of the text in the table, the JSON and the page."
+)
+@data_options.OVERRIDES
+@options.QUIET
 def evaluate(
-    paths: Annotated[
-        list[str],
-        typer.Argument(metavar="DIR...", help="Output folders, tokenizer.json files or hub names."),
-    ],
-    data: data_options.DataPaths = None,
-    config_file: data_options.ConfigFile = None,
-    group_by: Annotated[
-        str | None, typer.Option(metavar="FIELD", help="Show a row for each value of this field.")
-    ] = None,
-    per_file: Annotated[bool, typer.Option("--per-file", help="Show a row for each file.")] = False,
-    parity: Annotated[
-        str | None,
-        typer.Option(
-            metavar="GROUP",
-            help="Measure parity against this group, which the other groups translate.",
-        ),
-    ] = None,
-    baseline: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Compare the others with this tokenizer.")
-    ] = None,
-    metric: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The metric to show by group and tokenizer.")
-    ] = None,
-    width: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", help="Estimate each vocabulary's cost in a language model of this width."
-        ),
-    ] = None,
-    layers: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="The layers of that model. By default, width / 128."),
-    ] = None,
-    minimums: Annotated[
-        list[str] | None,
-        typer.Option("--min", metavar=_THRESHOLD, help="Exit with 1 if the metric is below N."),
-    ] = None,
-    maximums: Annotated[
-        list[str] | None,
-        typer.Option("--max", metavar=_THRESHOLD, help="Exit with 1 if the metric is above N."),
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
-    html: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Also write a page with charts.")
-    ] = None,
-    quote: Annotated[
-        bool,
-        typer.Option(
-            "--quote", help="Put excerpts of the text in the table, the JSON and the page."
-        ),
-    ] = False,
-    overrides: data_options.Overrides = None,
-    quiet: options.Quiet = False,
+    paths: tuple[str, ...],
+    data: tuple[str, ...],
+    config_file: str | None,
+    group_by: str | None,
+    per_file: bool,
+    parity: str | None,
+    baseline: str | None,
+    metric: str | None,
+    width: int | None,
+    layers: int | None,
+    minimums: tuple[str, ...],
+    maximums: tuple[str, ...],
+    as_json: bool,
+    html: str | None,
+    quote: bool,
+    overrides: tuple[str, ...],
+    quiet: bool,
 ) -> None:
     """Measure tokenizers on some text, side by side."""
     from isotok.evaluate import page
@@ -73,8 +85,8 @@ def evaluate(
     from isotok.evaluate.table import render_table
     from isotok.evaluate.thresholds import OF_TEXT, Threshold
 
-    thresholds = [Threshold.parse("min", text) for text in minimums or ()]
-    thresholds += [Threshold.parse("max", text) for text in maximums or ()]
+    thresholds = [Threshold.parse("min", text) for text in minimums]
+    thresholds += [Threshold.parse("max", text) for text in maximums]
     if metric is not None and metric not in OF_TEXT:
         raise ConfigError(f"--metric {metric} is not measured by group. {suggest(metric, OF_TEXT)}")
     wanted = {metric, *(threshold.metric for threshold in thresholds)}

@@ -1,8 +1,9 @@
 """The layout of a command's `--help`, and the example that ends it."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from typer.core import TyperArgument, TyperCommand
+import click
 
 EXAMPLES = {
     "init": "isotok init --preset llama3 -o new.yaml",
@@ -39,26 +40,44 @@ EXAMPLES = {
 }
 
 
-class Command(TyperCommand):
-    """A command whose help shows each argument by its metavar alone, with no Python type."""
+_Function = TypeVar("_Function", bound=Callable[..., object])
 
-    def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return ["[OPTIONS]", *(str(argument.metavar) for argument in self._arguments())]
 
-    def format_options(self, ctx: Any, formatter: Any) -> None:
-        arguments = [(str(each.metavar).strip("[]"), each.help or "") for each in self._arguments()]
-        flags = (each for each in self.get_params(ctx) if not isinstance(each, TyperArgument))
-        options = [row for flag in flags if (row := flag.get_help_record(ctx))]
-        for title, rows in (("Arguments", arguments), ("Options", options)):
+class Argument(click.Argument):
+    """A positional argument with a line of help, which click takes only from 8.5 on."""
+
+    def __init__(self, *declarations: Any, help: str, **settings: Any) -> None:
+        super().__init__(*declarations, **settings)
+        self.description = help
+
+
+def argument(name: str, **settings: Any) -> Callable[[_Function], _Function]:
+    return click.argument(name, cls=Argument, **settings)
+
+
+class Command(click.Command):
+    """A command whose help lists its arguments, and ends with an example."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        arguments = (each for each in self.params if isinstance(each, Argument))
+        flags = (each for each in self.get_params(ctx) if isinstance(each, click.Option))
+        for title, rows in {
+            "Arguments": [(str(each.metavar).strip("[]"), each.description) for each in arguments],
+            "Options": [row for flag in flags if (row := flag.get_help_record(ctx))],
+        }.items():
             if rows:
                 with formatter.section(title):
                     formatter.write_dl(rows)
 
-    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Example"):
             # The lines are written as they are, since wrapping would break a shell command.
             for line in EXAMPLES[ctx.command_path.removeprefix("isotok ")].splitlines():
                 formatter.write(f"  {line}\n")
 
-    def _arguments(self) -> list[TyperArgument]:
-        return [each for each in self.params if isinstance(each, TyperArgument)]
+
+class Group(click.Group):
+    """Commands that help lists in the order of the work, not of the alphabet."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)

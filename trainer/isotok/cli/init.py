@@ -3,11 +3,11 @@
 import json
 import sys
 import textwrap
-from typing import Annotated
 
-import typer
+import click
 
 from isotok.cli import options
+from isotok.cli.help import Command
 from isotok.errors import ConfigError
 
 # A line that starts with "#" and no space is a setting, and works once the "#" is removed.
@@ -60,15 +60,10 @@ _SPLITTING = """
 """The settings that only a byte-level preset takes."""
 
 
-def init(
-    preset: options.PresetName = None,
-    output: Annotated[
-        str | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="Write a new file, in place of stdout."
-        ),
-    ] = None,
-) -> None:
+@click.command(cls=Command)
+@options.PRESET_NAME
+@click.option("--output", "-o", metavar="FILE", help="Write a new file, in place of stdout.")
+def init(preset: str | None, output: str | None) -> None:
     """Print a commented config to start from."""
     text = _example(preset)
     if output is None:
@@ -81,11 +76,12 @@ def init(
         raise ConfigError(f"{output} exists. Move it away, or choose another name.") from None
 
 
+@click.command(cls=Command)
 def schema() -> None:
     """Print the JSON Schema of a config, for editors."""
-    from isotok.config import Config
+    from isotok.config.json_schema import config_schema
 
-    print(json.dumps(Config.model_json_schema(), indent=2))
+    print(json.dumps(config_schema(), indent=2))
 
 
 def _example(name: str | None) -> str:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 import isotok
 from isotok.cli import options
-from isotok.cli.help import Command
+from isotok.cli.help import Command, Group, argument
 from isotok.cli.train import next_commands
 from isotok.common.formatting import columns, printable
 from isotok.errors import ConfigError, IsotokError
@@ -21,29 +21,34 @@ from isotok.progress.terminal import open_progress, say
 if TYPE_CHECKING:
     from isotok.jobs import Job, JobStatus
 
-jobs = typer.Typer(no_args_is_help=True, help="List, follow, stop and fetch submitted jobs.")
+jobs = Group("jobs", help="List, follow, stop and fetch submitted jobs.")
 
-Address = Annotated[
-    str | None,
-    typer.Option(
-        "--address", metavar="URL", help="The cluster's dashboard. By default, $RAY_ADDRESS."
-    ),
-]
-JobId = Annotated[
-    str, typer.Argument(metavar="ID", help="The job's id, from `submit` or `jobs list`.")
-]
+ADDRESS = click.option(
+    "--address", metavar="URL", help="The cluster's dashboard. By default, $RAY_ADDRESS."
+)
+JOB_ID = argument("job_id", metavar="ID", help="The job's id, from `submit` or `jobs list`.")
 
 
+@click.command(cls=Command)
+@options.CONFIG_FILE
+@ADDRESS
+@options.OUTPUT
+@options.OVERRIDES
+@options.CORPUS_PATHS
+@options.VOCAB_SIZES
+@options.PRESET_NAME
+@options.NO_WAIT
+@options.QUIET
 def submit(
-    config: options.ConfigFile = None,
-    address: Address = None,
-    output: options.Output = None,
-    overrides: options.Overrides = None,
-    corpus: options.CorpusPaths = None,
-    vocab_size: options.VocabSizes = None,
-    preset: options.PresetName = None,
-    no_wait: options.NoWait = False,
-    quiet: options.Quiet = False,
+    config: str | None,
+    address: str | None,
+    output: str | None,
+    overrides: tuple[str, ...],
+    corpus: tuple[str, ...],
+    vocab_size: tuple[str, ...],
+    preset: str | None,
+    no_wait: bool,
+    quiet: bool,
 ) -> None:
     """Train a tokenizer as a job on a Ray cluster."""
     from isotok.jobs.client import send
@@ -64,13 +69,16 @@ def submit(
 
 
 @jobs.command("list", cls=Command)
-def list_(address: Address = None) -> None:
+@ADDRESS
+def list_(address: str | None) -> None:
     """Show the cluster's isotok jobs."""
     _print_table(isotok.list_jobs(address))
 
 
 @jobs.command(cls=Command)
-def status(job_id: JobId, address: Address = None) -> None:
+@JOB_ID
+@ADDRESS
+def status(job_id: str, address: str | None) -> None:
     """Show a job's state and progress."""
     job = isotok.Job(job_id, address)
     _print_table([found := job.status()])
@@ -79,14 +87,12 @@ def status(job_id: JobId, address: Address = None) -> None:
 
 
 @jobs.command(cls=Command)
-def logs(
-    job_id: JobId,
-    address: Address = None,
-    follow: Annotated[
-        bool,
-        typer.Option("--follow", "-f", help="Print until the job ends, and exit with its code."),
-    ] = False,
-) -> None:
+@JOB_ID
+@ADDRESS
+@click.option(
+    "--follow", "-f", is_flag=True, help="Print until the job ends, and exit with its code."
+)
+def logs(job_id: str, address: str | None, follow: bool) -> None:
     """Print a job's log."""
     job = isotok.Job(job_id, address)
     if follow:
@@ -96,13 +102,18 @@ def logs(
 
 
 @jobs.command(cls=Command)
-def stop(job_id: JobId, address: Address = None) -> None:
+@JOB_ID
+@ADDRESS
+def stop(job_id: str, address: str | None) -> None:
     """Stop a job. With run.work_dir, its finished counts are kept."""
     _print_table([isotok.Job(job_id, address).stop()])
 
 
 @jobs.command(cls=Command)
-def fetch(job_id: JobId, address: Address = None, output: options.Output = None) -> None:
+@JOB_ID
+@ADDRESS
+@options.OUTPUT
+def fetch(job_id: str, address: str | None, output: str | None) -> None:
     """Download a job's result. By default, it goes to the job's own output folder."""
     job = isotok.Job(job_id, address)
     if not (place := output or job.status().output):
@@ -112,6 +123,7 @@ def fetch(job_id: JobId, address: Address = None, output: options.Output = None)
 
 
 @jobs.command(hidden=True)
+@click.argument("folder", type=Path)
 def run(folder: Path) -> None:
     """Do a submitted job's work. Ray calls this on the cluster."""
     from isotok.jobs.driver import run_job

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path, PurePath
 from shlex import quote
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
+from isotok.cli.help import argument
 from isotok.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ SUBMIT_SWEEP, SUBMIT_TOKENIZE = "submit sweep", "submit tokenize"
 TEXT_HELP = "The text to read: a file, a folder, a URL or a quoted glob. May repeat."
 
 
-def _refuse_unquoted_glob(context: typer.Context, path: str | None) -> str | None:
+def _refuse_unquoted_glob(context: click.Context, _: object, path: str | None) -> str | None:
     """Refuse `--corpus *.txt`, whose second file the shell would pass as the config."""
     if path and context.params.get("corpus"):
         given, last = PurePath(path), PurePath(context.params["corpus"][-1])
@@ -33,55 +35,45 @@ def _refuse_unquoted_glob(context: typer.Context, path: str | None) -> str | Non
     return path
 
 
-ConfigFile = Annotated[
-    str | None,
-    typer.Argument(metavar="[CONFIG]", help="A YAML config file.", callback=_refuse_unquoted_glob),
-]
-Overrides = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--set",
-        metavar="KEY=VALUE",
-        help="Set a config key to a YAML value, such as run.workers=4.",
-    ),
-]
-CorpusPaths = Annotated[
-    list[str] | None,
-    typer.Option("--corpus", "--data", metavar="PATH", help=TEXT_HELP),
-]
-VocabSizes = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--vocab-size",
-        metavar="N",
-        help="The vocabulary size, with special tokens. Repeat it for several sizes.",
-    ),
-]
-PresetName = Annotated[
-    str | None,
-    typer.Option(
-        "--preset",
-        metavar="NAME",
-        # The names are written out, since importing the presets would slow down --help.
-        help="The preset to start from: multilingual (the default), gpt2, o200k, llama3, qwen2, "
-        "deepseek-v3, llama2, gemma, bert, bert-cased, t5 or words.",
-    ),
-]
-TokenizerPath = Annotated[
-    str, typer.Argument(metavar="DIR", help="An output folder, a tokenizer.json or a hub name.")
-]
-Output = Annotated[
-    str | None, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")
-]
-JobAddress = Annotated[
-    str | None,
-    typer.Option(metavar="URL", help="Run as a job on the Ray cluster with this dashboard."),
-]
-NoWait = Annotated[bool, typer.Option("--no-wait", help="Print the job's id and exit.")]
-Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show only warnings and errors.")]
+CONFIG_FILE = argument(
+    "config",
+    required=False,
+    metavar="[CONFIG]",
+    help="A YAML config file.",
+    callback=_refuse_unquoted_glob,
+)
+OVERRIDES = click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Set a config key to a YAML value, such as run.workers=4.",
+)
+CORPUS_PATHS = click.option("--corpus", "--data", multiple=True, metavar="PATH", help=TEXT_HELP)
+VOCAB_SIZES = click.option(
+    "--vocab-size",
+    multiple=True,
+    metavar="N",
+    help="The vocabulary size, with special tokens. Repeat it for several sizes.",
+)
+PRESET_NAME = click.option(
+    "--preset",
+    metavar="NAME",
+    help="The preset to start from: multilingual (the default), gpt2, o200k, llama3, qwen2, "
+    "deepseek-v3, llama2, gemma, bert, bert-cased, t5 or words.",
+)
+TOKENIZER_PATH = argument(
+    "path", metavar="DIR", help="An output folder, a tokenizer.json or a hub name."
+)
+OUTPUT = click.option("--output", "-o", metavar="DIR", help="The folder to write.")
+JOB_ADDRESS = click.option(
+    "--address", metavar="URL", help="Run as a job on the Ray cluster with this dashboard."
+)
+NO_WAIT = click.option("--no-wait", is_flag=True, help="Print the job's id and exit.")
+QUIET = click.option("--quiet", "-q", is_flag=True, help="Show only warnings and errors.")
 
 
-def draft_config(path: str | None, overrides: list[str] | None, **flags: object) -> Draft:
+def draft_config(path: str | None, overrides: Sequence[str], **flags: object) -> Draft:
     """The config file, changed by the flags that were given and then by `--set`."""
     from isotok.config.loading import Draft
 
@@ -93,9 +85,9 @@ def draft_config(path: str | None, overrides: list[str] | None, **flags: object)
             raise ConfigError(message) from None
         raise
     for key, value in flags.items():
-        if value is not None:
+        if value not in (None, ()):
             draft.put((key,), value, f"--{key.replace('_', '-')}")
-    for override in overrides or ():
+    for override in overrides:
         draft.override(override)
     if path is None and "corpus" not in draft.data:
         raise ConfigError("Name a config file, or give --corpus. `isotok init` prints a config.")

@@ -1,33 +1,30 @@
 """`isotok show`."""
 
 import sys
-from typing import Annotated
 
-import typer
+import click
 
+from isotok.cli.help import Command, argument
 from isotok.common.formatting import printable
 from isotok.errors import InputError
 
-SetTokenizer = Annotated[
-    str | None,
-    typer.Option(
-        "--tokenizer",
-        metavar="PATH",
-        help="The tokenizer of a set of token shards that holds no copy of it, as those of 0.2.0.",
-    ),
-]
+SET_TOKENIZER = click.option(
+    "--tokenizer",
+    metavar="PATH",
+    help="The tokenizer of a set of token shards that holds no copy of it, as those of 0.2.0.",
+)
 
 
-def show(
-    folder: Annotated[
-        str, typer.Argument(metavar="SHARDS", help="The folder or bucket that `tokenize` wrote.")
-    ],
-    document: Annotated[
-        int | None,
-        typer.Option(min=0, metavar="N", help="Print only this document. The first is 0."),
-    ] = None,
-    tokenizer: SetTokenizer = None,
-) -> None:
+@click.command(cls=Command)
+@argument("folder", metavar="SHARDS", help="The folder or bucket that `tokenize` wrote.")
+@click.option(
+    "--document",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Print only this document. The first is 0.",
+)
+@SET_TOKENIZER
+def show(folder: str, document: int | None, tokenizer: str | None) -> None:
     """Print the documents in token shards as text.
 
     Special tokens are printed too."""

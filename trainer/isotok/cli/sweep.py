@@ -1,49 +1,57 @@
 """`isotok sweep`."""
 
-from typing import Annotated
-
-import typer
+import click
 
 from isotok.cli import data_options, options
+from isotok.cli.help import Command
 from isotok.cli.jobs import follow_submitted
 from isotok.errors import ConfigError
 from isotok.progress.terminal import open_progress
 
 
+@click.command(cls=Command)
+@options.CONFIG_FILE
+@click.option(
+    "--vary",
+    multiple=True,
+    metavar="'KEY=[A, B]'",
+    help="The values to try for a config key; may repeat.",
+)
+@options.OUTPUT
+@options.OVERRIDES
+@click.option("--corpus", multiple=True, metavar="PATH", help="The text to train on. May repeat.")
+@options.VOCAB_SIZES
+@options.PRESET_NAME
+@click.option(
+    "--data", multiple=True, metavar="PATH", help="Evaluate on this text, not on the held-out text."
+)
+@click.option("--group-by", metavar="FIELD", help="Group --data by the values of this field.")
+@click.option(
+    "--baseline", metavar="NAME", help="The candidate to compare with. By default, the first."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
+@click.option("--quote", is_flag=True, help="Put excerpts of the text in the report.")
+@options.JOB_ADDRESS
+@options.NO_WAIT
+@options.QUIET
+@click.pass_context
 def sweep(
-    context: typer.Context,
-    config: options.ConfigFile = None,
-    vary: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="'KEY=[A, B]'", help="The values to try for a config key; may repeat."
-        ),
-    ] = None,
-    output: options.Output = None,
-    overrides: options.Overrides = None,
-    corpus: Annotated[
-        list[str] | None, typer.Option(metavar="PATH", help="The text to train on. May repeat.")
-    ] = None,
-    vocab_size: options.VocabSizes = None,
-    preset: options.PresetName = None,
-    data: Annotated[
-        list[str] | None,
-        typer.Option(metavar="PATH", help="Evaluate on this text, not on the held-out text."),
-    ] = None,
-    group_by: Annotated[
-        str | None, typer.Option(metavar="FIELD", help="Group --data by the values of this field.")
-    ] = None,
-    baseline: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="The candidate to compare with. By default, the first."),
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
-    quote: Annotated[
-        bool, typer.Option("--quote", help="Put excerpts of the text in the report.")
-    ] = False,
-    address: options.JobAddress = None,
-    no_wait: options.NoWait = False,
-    quiet: options.Quiet = False,
+    context: click.Context,
+    config: str | None,
+    vary: tuple[str, ...],
+    output: str | None,
+    overrides: tuple[str, ...],
+    corpus: tuple[str, ...],
+    vocab_size: tuple[str, ...],
+    preset: str | None,
+    data: tuple[str, ...],
+    group_by: str | None,
+    baseline: str | None,
+    as_json: bool,
+    quote: bool,
+    address: str | None,
+    no_wait: bool,
+    quiet: bool,
 ) -> None:
     """Train and compare every combination of some options.
 
@@ -64,8 +72,8 @@ def sweep(
     draft = options.draft_config(
         config, overrides, corpus=corpus, vocab_size=vocab_size, preset=preset, output=output
     )
-    text = data_options.data_config(None, data, None, group_by=group_by) if data else None
-    work = Sweep.of(draft.finish(needs_size=False), parse_vary(vary or ()), text, baseline, quote)
+    text = data_options.data_config(None, data, (), group_by=group_by) if data else None
+    work = Sweep.of(draft.finish(needs_size=False), parse_vary(vary), text, baseline, quote)
     progress = open_progress(quiet)
     if not is_job:
         report = run_sweep(work, progress)

@@ -1,76 +1,84 @@
 """`isotok tokenize` and `isotok submit tokenize`."""
 
-from typing import Annotated
-
-import typer
+import click
 
 from isotok.cli import data_options, options
+from isotok.cli.help import Command
 from isotok.cli.jobs import follow_submitted
 from isotok.errors import ConfigError
 from isotok.progress.terminal import open_progress
 
 
+@click.command(cls=Command)
+@options.TOKENIZER_PATH
+@click.option("--output", "-o", required=True, metavar="OUT", help="The folder or bucket to write.")
+@click.option(
+    "--format",
+    required=True,
+    metavar="NAME",
+    help="The format of the shards: megatron, datatrove, llmc or parquet.",
+)
+@data_options.DATA_PATHS
+@data_options.CONFIG_FILE
+@click.option(
+    "--shuffle", type=int, metavar="SEED", help="Shuffle each source's documents with this seed."
+)
+@click.option(
+    "--end-token",
+    metavar="TOKEN",
+    help="The token that separates documents. By default, the eos token.",
+)
+@click.option(
+    "--dtype",
+    metavar="TYPE",
+    help="The integer type of the token ids. By default, the smallest that holds them.",
+)
+@click.option(
+    "--input-per-shard",
+    metavar="SIZE",
+    help="The bytes of input, as stored, for each shard, such as 256MB.",
+)
+@click.option(
+    "--add-special-tokens/--no-add-special-tokens",
+    default=True,
+    show_default=True,
+    help="Add the tokens of the tokenizer's template, such as a leading bos.",
+)
+@click.option(
+    "--parse-special-tokens",
+    is_flag=True,
+    help="Encode a control token's spelling in the text as that token.",
+)
+@click.option(
+    "--tokenizer-name",
+    metavar="NAME",
+    help="The tokenizer's name in the manifest and in datatrove's metadata.",
+)
+@click.option("--overwrite", is_flag=True, help="Encode again what differs from the set in OUT.")
+@options.JOB_ADDRESS
+@options.NO_WAIT
+@data_options.OVERRIDES
+@options.QUIET
+@click.pass_context
 def tokenize(
-    context: typer.Context,
-    path: options.TokenizerPath,
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="OUT", help="The folder or bucket to write.")
-    ],
-    format: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME", help="The format of the shards: megatron, datatrove, llmc or parquet."
-        ),
-    ],
-    data: data_options.DataPaths = None,
-    config_file: data_options.ConfigFile = None,
-    shuffle: Annotated[
-        int | None,
-        typer.Option(metavar="SEED", help="Shuffle each source's documents with this seed."),
-    ] = None,
-    end_token: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TOKEN", help="The token that separates documents. By default, the eos token."
-        ),
-    ] = None,
-    dtype: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TYPE",
-            help="The integer type of the token ids. By default, the smallest that holds them.",
-        ),
-    ] = None,
-    input_per_shard: Annotated[
-        str | None,
-        typer.Option(
-            metavar="SIZE", help="The bytes of input, as stored, for each shard, such as 256MB."
-        ),
-    ] = None,
-    add_special_tokens: Annotated[
-        bool,
-        typer.Option(help="Add the tokens of the tokenizer's template, such as a leading bos."),
-    ] = True,
-    parse_special_tokens: Annotated[
-        bool,
-        typer.Option(
-            "--parse-special-tokens",
-            help="Encode a control token's spelling in the text as that token.",
-        ),
-    ] = False,
-    tokenizer_name: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME", help="The tokenizer's name in the manifest and in datatrove's metadata."
-        ),
-    ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Encode again what differs from the set in OUT.")
-    ] = False,
-    address: options.JobAddress = None,
-    no_wait: options.NoWait = False,
-    overrides: data_options.Overrides = None,
-    quiet: options.Quiet = False,
+    context: click.Context,
+    path: str,
+    output: str,
+    format: str,
+    data: tuple[str, ...],
+    config_file: str | None,
+    shuffle: int | None,
+    end_token: str | None,
+    dtype: str | None,
+    input_per_shard: str | None,
+    add_special_tokens: bool,
+    parse_special_tokens: bool,
+    tokenizer_name: str | None,
+    overwrite: bool,
+    address: str | None,
+    no_wait: bool,
+    overrides: tuple[str, ...],
+    quiet: bool,
 ) -> None:
     """Encode a corpus into token shards for pretraining.
 

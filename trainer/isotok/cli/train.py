@@ -3,21 +3,32 @@
 import shlex
 from typing import TYPE_CHECKING
 
+import click
+
 from isotok.cli import options
+from isotok.cli.help import Command
 from isotok.progress.terminal import open_progress
 
 if TYPE_CHECKING:
     from isotok.config import Config
 
 
+@click.command(cls=Command)
+@options.CONFIG_FILE
+@options.OUTPUT
+@options.OVERRIDES
+@options.CORPUS_PATHS
+@options.VOCAB_SIZES
+@options.PRESET_NAME
+@options.QUIET
 def train(
-    config: options.ConfigFile = None,
-    output: options.Output = None,
-    overrides: options.Overrides = None,
-    corpus: options.CorpusPaths = None,
-    vocab_size: options.VocabSizes = None,
-    preset: options.PresetName = None,
-    quiet: options.Quiet = False,
+    config: str | None,
+    output: str | None,
+    overrides: tuple[str, ...],
+    corpus: tuple[str, ...],
+    vocab_size: tuple[str, ...],
+    preset: str | None,
+    quiet: bool,
 ) -> None:
     """Train a tokenizer from a config file or flags."""
     from isotok.training import run_training

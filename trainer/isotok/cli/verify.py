@@ -1,30 +1,38 @@
 """`isotok verify`."""
 
-from typing import Annotated
-
-import typer
+import click
 
 from isotok.cli import data_options, options
-from isotok.cli.show import SetTokenizer
+from isotok.cli.help import Command
+from isotok.cli.show import SET_TOKENIZER
 from isotok.common.formatting import printable
 from isotok.errors import InputError, IsotokError
 
 _NAME_WIDTH, _STATUS_WIDTH = 15, 9
 
 
+@click.command(cls=Command)
+@options.TOKENIZER_PATH
+@data_options.DATA_PATHS
+@click.option(
+    "--field",
+    default="text",
+    show_default=True,
+    metavar="NAME",
+    help="The field or column that holds the text.",
+)
+@click.option(
+    "--max-bytes",
+    type=click.IntRange(min=1),
+    default=2_000_000,
+    show_default=True,
+    metavar="N",
+    help="The bytes of --data to encode.",
+)
+@SET_TOKENIZER
+@click.option("--quote", is_flag=True, help="Show the text of --data where the ids differ.")
 def verify(
-    path: options.TokenizerPath,
-    data: data_options.DataPaths = None,
-    field: Annotated[
-        str, typer.Option(metavar="NAME", help="The field or column that holds the text.")
-    ] = "text",
-    max_bytes: Annotated[
-        int, typer.Option(min=1, metavar="N", help="The bytes of --data to encode.")
-    ] = 2_000_000,
-    tokenizer: SetTokenizer = None,
-    quote: Annotated[
-        bool, typer.Option("--quote", help="Show the text of --data where the ids differ.")
-    ] = False,
+    path: str, data: tuple[str, ...], field: str, max_bytes: int, tokenizer: str | None, quote: bool
 ) -> None:
     """Check a tokenizer's folder, or a set of token shards.
 
@@ -36,9 +44,9 @@ def verify(
     from isotok.inspection.verify.token_shards import verify_set
     from isotok.token_shards.stored import is_set
 
-    if not field or "" in (data or ()):
+    if not field or "" in data:
         raise InputError("--data and --field cannot be empty. Give a value, or leave them out.")
-    sources = [Source(path=each, field=field) for each in data or ()]
+    sources = [Source(path=each, field=field) for each in data]
     is_shards = is_set(path)
     if data if is_shards else tokenizer:
         kind, flag = ("", "--data") if is_shards else ("not ", "--tokenizer")

@@ -30,7 +30,7 @@ def refuse_conflicts(recipe: Recipe) -> None:
 
 def _is_used(config: Config, key: str) -> bool:
     value = getattr(config, key)
-    return bool(value) and value != Config.model_fields[key].default
+    return bool(value) and value != Config.default(key)
 
 
 def _with_objective(recipe: Recipe) -> Conflicts:
@@ -55,7 +55,7 @@ def _with_objective(recipe: Recipe) -> Conflicts:
 
 def _with_model(recipe: Recipe) -> Conflicts:
     taken = LEARNERS[recipe.learner].keys
-    for key in Config.model_fields:
+    for key in Config.annotations():
         models = [name for name in MODELS if key in LEARNERS[name].keys]
         if models and key not in taken and _is_used(recipe.config, key):
             yield key, f"{key} is for {' and '.join(models)} models, not {recipe.model}. Remove it."

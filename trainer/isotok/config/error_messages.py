@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, get_args
 
-from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, ValidationError
 
 from isotok.config.places import KeyPath, Places, dotted
+from isotok.config.section import Section
 from isotok.config.tokenizer_config import USUAL_KEYS
 from isotok.errors import ConfigError, shown, suggest
 
@@ -35,14 +35,12 @@ _EXPECTED = {
     "string_type": "text, in quotes if need be",
     "string_pattern_mismatch": "text with no NUL",
     "string_too_short": "at least one character",
-    "too_short": "one entry or more",
     "tuple_type": "a list",
     "dict_type": "a mapping of keys to values",
-    "model_type": "a mapping of keys to values",
 }
 
 
-def explain(failure: ValidationError, schema: type[BaseModel], places: Places) -> ConfigError:
+def explain(failure: ValidationError, schema: type[Section], places: Places) -> ConfigError:
     # A mistyped key is reported as both unknown and missing. The unknown key is the cause.
     problem = min(failure.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     key = tuple(part for part in problem["loc"] if not _is_branch(part, problem))
@@ -55,7 +53,7 @@ def _is_branch(part: str | int, problem: ErrorDetails) -> bool:
     return "[" in str(part) and not is_unknown_key
 
 
-def _sentence(problem: ErrorDetails, key: KeyPath, schema: type[BaseModel]) -> str:
+def _sentence(problem: ErrorDetails, key: KeyPath, schema: type[Section]) -> str:
     name = dotted(tuple(part for part in key if isinstance(part, str))) or "config"
     kind, value = problem["type"], problem["input"]
     if kind == "extra_forbidden":
@@ -64,6 +62,8 @@ def _sentence(problem: ErrorDetails, key: KeyPath, schema: type[BaseModel]) -> s
         return f"{name} must be {_EXPECTED[kind]}."
     if kind == "missing":
         return f"{name} is required. Add it."
+    if kind == "too_short":
+        return f"{name} must be one entry or more, but is empty."
     if kind == "literal_error":
         choices = problem["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
         return f"{name} cannot be {shown(value)}. {suggest(value, choices)}"
@@ -75,28 +75,28 @@ def _sentence(problem: ErrorDetails, key: KeyPath, schema: type[BaseModel]) -> s
     return f"{name} {reason[0].lower()}{reason[1:]}, but is {shown(value)}."
 
 
-def _remedy_for_key(key: KeyPath, schema: type[BaseModel]) -> str:
+def _remedy_for_key(key: KeyPath, schema: type[Section]) -> str:
     *parents, wrong = (str(part) for part in key if isinstance(part, str))
     if wrong != wrong.strip():
         return "It has a no-break space or the like. Indent with plain spaces."
     section = schema
     for parent in parents:
-        section = next(_sections_in(section.model_fields[parent].annotation))
-    if section is not schema and wrong in schema.model_fields:
+        section = next(_sections_in(section.annotations()[parent]))
+    if section is not schema and wrong in schema.annotations():
         return "It belongs at the top level."
     if section is schema:
-        if _OTHER_TRAINERS_NAMES.get(wrong, "").partition(".")[0] in schema.model_fields:
+        if _OTHER_TRAINERS_NAMES.get(wrong, "").partition(".")[0] in schema.annotations():
             return f"Did you mean {_OTHER_TRAINERS_NAMES[wrong]!r}?"
         if wrong in USUAL_KEYS:
             return f"It belongs under 'tokenizer_config', as tokenizer_config.{wrong}."
-        for parent in filter(schema.model_fields.__contains__, ("run", "corpus", "roles")):
-            if wrong in next(_sections_in(schema.model_fields[parent].annotation)).model_fields:
+        for parent in filter(schema.annotations().__contains__, ("run", "corpus", "roles")):
+            if wrong in next(_sections_in(schema.annotations()[parent])).annotations():
                 return f"It belongs under {parent!r}."
-    return suggest(wrong, (name for name, key in section.model_fields.items() if not key.exclude))
+    return suggest(wrong, (name for name in section.annotations() if name not in section.unlisted))
 
 
-def _sections_in(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+def _sections_in(annotation: Any) -> Iterator[type[Section]]:
+    if isinstance(annotation, type) and issubclass(annotation, Section):
         yield annotation
     for argument in get_args(annotation):
         yield from _sections_in(argument)

@@ -65,7 +65,7 @@ def assign_roles(
     present = [token.content for token in tokens]
     roles: dict[str, str | None] = {"unk": _conventional_unknown(tokens, inherited)}
     roles |= {role: token for role, token in inherited.items() if token in present}
-    given = config.roles.model_dump(exclude_unset=True) if config.roles else {}
+    given = config.roles.given() if config.roles else {}
     for role, token in given.items():
         if token is not None and token not in present:
             raise config.error(
@@ -99,7 +99,7 @@ def _listed(
             replace(
                 known.get(entry.content) or AddedToken(entry.content),
                 special=special,
-                **entry.model_dump(exclude_unset=True),
+                **entry.given(),
             )
             for entry in entries
         ]

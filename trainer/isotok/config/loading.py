@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic_core import ValidationError
 
 from isotok import storage
 from isotok.config import error_messages
@@ -14,12 +14,13 @@ from isotok.config.in_memory import as_sources
 from isotok.config.paths import anchored
 from isotok.config.places import KeyPath, Places, dotted, key_path
 from isotok.config.schema import Config
+from isotok.config.section import Section
 from isotok.errors import ConfigError, InputError, redacted, shown
 from isotok.storage.small_files import read_text
 from isotok.text.specs import Kind
 
 ConfigLike = Config | Mapping[str, Any] | str | os.PathLike[str]
-Schema = TypeVar("Schema", bound=BaseModel)
+Schema = TypeVar("Schema", bound=Section)
 
 _EXCLUDE_EACH_OTHER = (
     ("preset", "like", "extend"),
@@ -99,15 +100,14 @@ class Draft:
 
     def finish(self, needs_size: bool = True) -> Config:
         """Check the draft and return it as a `Config`. `needs_size` requires `vocab_size`."""
-        config = self.validated(Config)
-        config._places = self._places
+        config = self.validated(Config).replace(_places=self._places)
         _check_choices(config, needs_size)
         return config
 
     def validated(self, schema: type[Schema]) -> Schema:
         """The draft as `schema`. Raises ConfigError with the place of the first fault."""
         try:
-            return schema.model_validate(self.data)
+            return schema.of(self.data)
         except ValidationError as failure:
             raise error_messages.explain(failure, schema, self._places) from None
 
@@ -164,7 +164,7 @@ def _check_choices(config: Config, needs_size: bool) -> None:
             raise config.error((given[1],), f"Give {given[0]} or {given[1]}, not both.")
     if config.split and config.extend:
         raise config.error(("split",), "With extend, write the new split as extend.split.")
-    if config.split and "pre_tokenizer" in config.model_fields_set:
+    if config.split and "pre_tokenizer" in config.given():
         raise config.error(("split",), "Give split or pre_tokenizer, not both.")
     for place, path in {
         ("output",): config.output,
@@ -179,5 +179,5 @@ def _check_choices(config: Config, needs_size: bool) -> None:
         raise config.error(("vocab_size",), "vocab_size is required, such as 32768. Add it.")
     for key in _SET_BY_THE_BASE if config.extend else ():
         is_default = getattr(config, key) is None and key not in get_args(Kind)
-        if key in config.model_fields_set and not is_default:
+        if key in config.given() and not is_default:
             raise config.error((key,), f"extend keeps the base's {key}. Remove {key}.")

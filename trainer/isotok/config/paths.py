@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from isotok.config.field_types import Section
 from isotok.config.places import MAX_DEPTH, KeyPath, dotted
 from isotok.config.schema import is_template
+from isotok.config.section import Section
 from isotok.errors import ConfigError
 from isotok.storage.files import refuse_credentials
 from isotok.tokenizer_file import HubName, is_hub_name

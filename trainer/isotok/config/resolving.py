@@ -67,7 +67,7 @@ def _preset_of(config: Config) -> Preset:
     model = config.model or "bpe"
     if config.split:
         return presets.preset(config.preset or PRESET_FOR_FORMAT["BPE"])
-    if config.preset or "pre_tokenizer" not in config.model_fields_set:
+    if config.preset or "pre_tokenizer" not in config.given():
         return presets.preset(config.preset or PRESET_FOR_FORMAT[LEARNERS[model].format])
     return Preset(model)
 
@@ -128,7 +128,7 @@ def _first(*choices: Any) -> Any:
 
 
 def _spec(config: Config, kind: Kind, inherited: Any) -> Spec | None:
-    spec = getattr(config, kind) if kind in config.model_fields_set else inherited
+    spec = getattr(config, kind) if kind in config.given() else inherited
     try:
         return complete(kind, post_processors.expand(spec) if kind == "post_processor" else spec)
     except ConfigError as error:
@@ -154,7 +154,7 @@ def _tokens(
     roles = assign_roles(config, preset.roles, given)
     if "unk" in roles or not (needed or (advisable and unlisted)):
         return given, roles
-    declined = config.roles is not None and "unk" in config.roles.model_fields_set
+    declined = config.roles is not None and "unk" in config.roles.given()
     if declined and not needed:
         return given, roles
     unknown = "[UNK]" if format in ("WordPiece", "WordLevel") else "<unk>"
@@ -180,7 +180,7 @@ def _post_processor(
         moved = next((heir for heir in heirs if heir not in (None, token)), None)
         return moved or (token if token in present else None)
 
-    if "post_processor" not in config.model_fields_set:
+    if "post_processor" not in config.given():
         spec = complete("post_processor", post_processors.with_tokens(spec, successor))
     for token in post_processors.tokens_used(spec):
         if token not in present:
@@ -196,7 +196,7 @@ def _decoder(config: Config, preset: Preset, parts: Mapping[str, Any]) -> Spec |
         return matching_decoder(*(parts[name] for name in _SHAPE_THE_DECODER))
 
     if preset.decoder != "matching":
-        untouched = _parts(Config.model_construct(), preset, preset.model)
+        untouched = _parts(Config.unchecked({}), preset, preset.model)
         if matching(parts) == matching(untouched):
             return _spec(config, "decoder", preset.decoder)
     return _spec(config, "decoder", matching(parts))
@@ -205,7 +205,7 @@ def _decoder(config: Config, preset: Preset, parts: Mapping[str, Any]) -> Spec |
 def _chat_template(config: Config, preset: Preset) -> str | None:
     given = config.chat_template
     if given is None:
-        return None if "chat_template" in config.model_fields_set else preset.chat_template
+        return None if "chat_template" in config.given() else preset.chat_template
     try:
         return given if is_template(given) else read_text(given, MAX_TEMPLATE_BYTES)
     except InputError as error:

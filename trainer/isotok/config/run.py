@@ -2,11 +2,11 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, WithJsonSchema, model_validator
-
-from isotok.config.field_types import Section, Whole
+from isotok.common.validation import before, limits
+from isotok.config.field_types import Whole, in_json_schema
+from isotok.config.section import Section
 
 _SIZE = re.compile(r"(\d[\d_]{0,24}(?:\.\d{1,9})?) ?(?:([kmgtp])(i?))?(b?)", re.I | re.ASCII)
 
@@ -31,10 +31,10 @@ def _parse_shard_size(value: object) -> object:
     return value if value == "auto" else parse_size(value)
 
 
-_SIZE_SCHEMA = WithJsonSchema({"type": ["integer", "string"], "examples": ["64MB", "1.5GiB"]})
-ByteSize = Annotated[int, BeforeValidator(parse_size), _SIZE_SCHEMA]
-_ShardSize = Annotated[int | Literal["auto"], BeforeValidator(_parse_shard_size), _SIZE_SCHEMA]
-_LearnShards = Annotated[int, Field(ge=1, le=4096), Whole] | Literal["auto"]
+_SIZE_SCHEMA = in_json_schema({"type": ["integer", "string"], "examples": ["64MB", "1.5GiB"]})
+ByteSize = Annotated[int, before(parse_size), _SIZE_SCHEMA]
+_ShardSize = Annotated[int | Literal["auto"], before(_parse_shard_size), _SIZE_SCHEMA]
+_LearnShards = Annotated[int, limits(ge=1, le=4096), Whole] | Literal["auto"]
 
 
 class Run(Section):
@@ -42,9 +42,9 @@ class Run(Section):
 
     executor: Literal["auto", "local", "ray"] = "auto"
     """Threads (`local`) or Ray tasks. `auto` takes Ray on a cluster, and threads otherwise."""
-    address: str | None = Field(default=None, min_length=1)
+    address: Annotated[str, limits(min_length=1)] | None = None
     """A running Ray cluster, as HOST:PORT or `auto`. With none, `ray` starts an embedded one."""
-    workers: Annotated[int, Field(ge=1, le=100_000), Whole] | None = None
+    workers: Annotated[int, limits(ge=1, le=100_000), Whole] | None = None
     """How many tasks run at once. By default, one for each core."""
     shard_size: _ShardSize = "auto"
     """The bytes of input in one unit of work."""
@@ -52,15 +52,14 @@ class Run(Section):
     """How many table shards hold BPE's word table, in this process or on Ray's nodes."""
     memory: ByteSize | None = None
     """The memory budget for each machine, apart from Ray's own processes."""
-    work_dir: str | None = Field(default=None, min_length=1, coerce_numbers_to_str=True)
+    work_dir: Annotated[str, limits(min_length=1, coerce_numbers_to_str=True)] | None = None
     """A folder or bucket for checkpoints and cached counts."""
-    holdout_file: str | None = Field(default=None, min_length=1)
+    holdout_file: Annotated[str, limits(min_length=1)] | None = None
     """A .jsonl file that receives the documents that `holdout` sets aside."""
 
-    @model_validator(mode="after")
-    def _check_address(self) -> Self:
+    def _check(self) -> None:
         if self.address is None:
-            return self
+            return
         if self.executor == "local":
             raise ValueError("`executor: local` does not use `address`. Remove one of the two")
         if "://" in self.address:
@@ -68,4 +67,3 @@ class Run(Section):
                 "`address` is the HOST:PORT of the head node (port 6379 by default), or `auto`. "
                 "To reach a cluster by URL, use `isotok submit --address`"
             )
-        return self

@@ -3,12 +3,20 @@
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field, PrivateAttr, WithJsonSchema
-
-from isotok.config.field_types import Count, Location, OneOrMore, Positive, Section, Size, Slots
+from isotok.common.validation import after, limits
+from isotok.config.field_types import (
+    Count,
+    Location,
+    OneOrMore,
+    Positive,
+    Size,
+    Slots,
+    in_json_schema,
+)
 from isotok.config.places import KeyPath, Places
 from isotok.config.presets import PresetName
 from isotok.config.run import Run
+from isotok.config.section import Section, as_json
 from isotok.config.sections import (
     AnyTokenizer,
     Extend,
@@ -27,11 +35,9 @@ from isotok.errors import ConfigError
 from isotok.formats.exports import ExportName
 from isotok.models.learners import LearnerName
 
-Component = Annotated[Any, WithJsonSchema({"type": ["object", "array", "string", "null"]})]
+Component = Annotated[Any, in_json_schema({"type": ["object", "array", "string", "null"]})]
 """A part of the pipeline, which `text.specs` checks."""
-Marker = Annotated[str, Field(max_length=100)]
-
-_DESCRIPTION = "An isotok config. Only `corpus` and `vocab_size` (or `extend`) are required."
+Marker = Annotated[str, limits(max_length=100)]
 
 
 def is_template(text: str) -> bool:
@@ -60,9 +66,7 @@ class Config(Section):
     1000
     """
 
-    model_config = ConfigDict(json_schema_extra={"description": _DESCRIPTION})
-
-    corpus: Annotated[Sources, Field(min_length=1)]
+    corpus: Annotated[Sources, limits(min_length=1)]
     """Files, folders, globs or URLs, each alone or as a map with options."""
     balance: Balance | None = None
     """Evens out the shares of all the sources and groups."""
@@ -100,7 +104,7 @@ class Config(Section):
     end_of_word_suffix: Marker | None = None
     """Marks a token that ends a word."""
 
-    vocab_size: Annotated[OneOrMore[Size], AfterValidator(_ascending)] = ()
+    vocab_size: Annotated[OneOrMore[Size], after(_ascending)] = ()
     """The number of tokens, special ones included. A list writes one folder per size."""
     on_shortfall: Literal["warn", "error", "pad"] = "error"
     """What to do when the corpus cannot fill the size."""
@@ -139,9 +143,9 @@ class Config(Section):
     """Texts, {digits: 3} or {spaces: 16}. Each text is sure to encode to one ordinary token."""
     limit_alphabet: Positive | None = None
     """Keep only this many of the commonest characters."""
-    character_coverage: Annotated[Decimal, Field(gt=0, le=1)] | None = None
+    character_coverage: Annotated[Decimal, limits(gt=0, le=1)] | None = None
     """Keep the commonest characters that make up this part of the text."""
-    initial_alphabet: Annotated[OneOrMore[str], AfterValidator(_characters)] = ()
+    initial_alphabet: Annotated[OneOrMore[str], after(_characters)] = ()
     """Characters to keep even if the corpus lacks them."""
     character_boundaries: bool = False
     """Forbid tokens that join part of one character to another."""
@@ -152,14 +156,14 @@ class Config(Section):
     compat: Literal["huggingface"] | None = None
     """Give the vocabulary, ids and merges of the tokenizers 0.23 trainers."""
 
-    run: Run = Run()
+    run: Run = Run.unchecked({})
     """Where and with what the job runs. Nothing here changes the result."""
     output: Location | None = None
     """The folder to write: a local path, s3:// or gs://."""
     export: OneOrMore[ExportName] = ()
     """Other formats to write beside tokenizer.json."""
 
-    _places: Places = PrivateAttr(default_factory=Places)
+    _places: Places = Places()
 
     def error(self, key: KeyPath, message: str) -> ConfigError:
         """An error that points at where a key was written."""
@@ -173,8 +177,4 @@ class Config(Section):
         >>> isotok.Config(corpus="data", vocab_size=1000).to_data()
         {'corpus': [{'path': 'data'}], 'vocab_size': [1000]}
         """
-        return self.model_dump(mode="json", exclude_unset=True, fallback=_describe)
-
-
-def _describe(thing: object) -> str:
-    return f"<{type(thing).__name__} in memory>"
+        return as_json(self.to_keys())

@@ -5,37 +5,30 @@ import string
 from collections.abc import Iterator
 from decimal import Decimal
 from itertools import product
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    SkipValidation,
-    WithJsonSchema,
-    field_validator,
-    model_validator,
-)
-
+from isotok.common.validation import after, before, limits
 from isotok.config.field_types import (
     AlsoText,
     Count,
     OneOrMore,
     Positive,
-    Section,
     Size,
     TokenText,
+    in_json_schema,
     without_nulls,
 )
+from isotok.config.section import Section
 from isotok.config.sources import Source
 from isotok.config.split import AnySplit
 from isotok.errors import ConfigError
 from isotok.text.patterns import Pattern
 from isotok.text.patterns.reader import shown_pattern
 
-AnyTokenizer = Annotated[Any, SkipValidation, WithJsonSchema({"type": "string"})]
+AnyTokenizer = Annotated[Any, in_json_schema({"type": "string"})]
 """A file, a folder or a hub name; in Python, also a tokenizer object."""
-Sources = OneOrMore[Annotated[Source, AlsoText()]]
-_Ratio = Annotated[Decimal, Field(gt=0)]
+Sources = OneOrMore[Annotated[Source, AlsoText]]
+_Ratio = Annotated[Decimal, limits(gt=0)]
 
 
 class Token(Section):
@@ -52,10 +45,9 @@ class Token(Section):
     single_word: bool = False
     """The token does not match inside a word."""
 
-    @model_validator(mode="before")
     @classmethod
-    def _from_text(cls, value: object) -> object:
-        return value if isinstance(value, dict | cls) else {"content": value}
+    def _spelled_out(cls, value: object) -> object:
+        return value if isinstance(value, dict) else {"content": value}
 
 
 def _not_a_run_of_tokens(value: object) -> object:
@@ -64,7 +56,17 @@ def _not_a_run_of_tokens(value: object) -> object:
     return value
 
 
-Tokens = Annotated[OneOrMore[Annotated[Token, AlsoText()]], BeforeValidator(_not_a_run_of_tokens)]
+Tokens = Annotated[OneOrMore[Annotated[Token, AlsoText]], before(_not_a_run_of_tokens)]
+
+
+def _usable(pattern: str) -> str:
+    try:
+        if Pattern.of({"Regex": pattern}).can_be_empty:
+            raise ValueError("this pattern can match no text at all. Make it need a character")
+    except ConfigError as error:
+        message = str(error).replace(f"{shown_pattern(pattern)} ", "")  # It is private.
+        raise ValueError(message.rstrip(".")) from None
+    return pattern
 
 
 class ForbiddenToken(Section):
@@ -72,35 +74,21 @@ class ForbiddenToken(Section):
 
     text: TokenText | None = None
     """This very text."""
-    pattern: TokenText | None = None
+    pattern: Annotated[TokenText, after(_usable)] | None = None
     """A match of this regular expression."""
 
-    @model_validator(mode="before")
     @classmethod
-    def _from_text(cls, value: object) -> object:
-        return value if isinstance(value, dict | cls) else {"text": value}
+    def _spelled_out(cls, value: object) -> object:
+        return value if isinstance(value, dict) else {"text": value}
 
-    @field_validator("pattern")
-    @classmethod
-    def _is_usable(cls, pattern: str | None) -> str | None:
-        try:
-            if pattern and Pattern.of({"Regex": pattern}).can_be_empty:
-                raise ValueError("this pattern can match no text at all. Make it need a character")
-        except ConfigError as error:
-            message = str(error).replace(f"{shown_pattern(pattern or '')} ", "")  # It is private.
-            raise ValueError(message.rstrip(".")) from None
-        return pattern
-
-    @model_validator(mode="after")
-    def _has_one_key(self) -> Self:
+    def _check(self) -> None:
         if (self.text is None) == (self.pattern is None):
             raise ValueError(
                 "give a text, or {pattern: ...}. A text that starts with # needs quotes"
             )
-        return self
 
 
-ForbiddenTokens = OneOrMore[Annotated[ForbiddenToken, AlsoText()]]
+ForbiddenTokens = OneOrMore[Annotated[ForbiddenToken, AlsoText]]
 
 
 class RequiredToken(Section):
@@ -108,24 +96,21 @@ class RequiredToken(Section):
 
     text: TokenText | None = None
     """This very text."""
-    digits: Annotated[Positive, Field(le=4)] | None = None
+    digits: Annotated[Positive, limits(le=4)] | None = None
     """Every group of up to this many of the digits 0 to 9."""
-    spaces: Annotated[Positive, Field(le=128)] | None = None
+    spaces: Annotated[Positive, limits(le=128)] | None = None
     """Every run of up to this many spaces."""
 
-    @model_validator(mode="before")
     @classmethod
-    def _from_text(cls, value: object) -> object:
-        return value if isinstance(value, dict | cls) else {"text": value}
+    def _spelled_out(cls, value: object) -> object:
+        return value if isinstance(value, dict) else {"text": value}
 
-    @model_validator(mode="after")
-    def _has_one_key(self) -> Self:
+    def _check(self) -> None:
         if sum(value is not None for value in (self.text, self.digits, self.spaces)) != 1:
             raise ValueError(
                 "give a text, {digits: ...} or {spaces: ...}, each as an entry of its own. "
                 "A text that starts with # needs quotes"
             )
-        return self
 
     def texts(self) -> Iterator[str]:
         if self.text:
@@ -136,7 +121,7 @@ class RequiredToken(Section):
             yield " " * length
 
 
-RequiredTokens = OneOrMore[Annotated[RequiredToken, AlsoText()]]
+RequiredTokens = OneOrMore[Annotated[RequiredToken, AlsoText]]
 
 
 class Roles(Section):
@@ -178,7 +163,7 @@ class Superwords(Section):
 
     after: Size
     """The size of the vocabulary at which merges start to span words."""
-    max_words: Annotated[Positive, Field(ge=2, le=64)] = 4
+    max_words: Annotated[Positive, limits(ge=2, le=64)] = 4
     """The most words in one token."""
     span: AnySplit = "lines"
     """What a token may span: `lines`, `letters` (words joined by single spaces), or a pattern."""
@@ -189,17 +174,15 @@ class Parity(Section):
 
     text: Sources | None = None
     """Parallel text, as sources with the same groups as the corpus."""
-    ratios: Annotated[dict[str, _Ratio], BeforeValidator(without_nulls)] | None = None
+    ratios: Annotated[dict[str, _Ratio], before(without_nulls)] | None = None
     """For each group, the compression wanted relative to the others. 1 if not given."""
     after: Count = 0
     """How many ordinary merges come first."""
-    max_share: Annotated[Decimal, Field(gt=0, le=1)] | None = None
+    max_share: Annotated[Decimal, limits(gt=0, le=1)] | None = None
     """The largest share of the merges that one group may take, such as 0.2."""
-    groups: OneOrMore[Annotated[str, Field(coerce_numbers_to_str=True)]] | None = None
+    groups: OneOrMore[Annotated[str, limits(coerce_numbers_to_str=True)]] | None = None
     """The groups that take turns. By default, all groups, or those that have parallel text."""
 
-    @model_validator(mode="after")
-    def _has_one_goal(self) -> Self:
+    def _check(self) -> None:
         if self.text and self.ratios:
             raise ValueError("give `text` or `ratios`, not both")
-        return self

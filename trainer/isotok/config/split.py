@@ -1,11 +1,11 @@
 """The `split` key: a byte-level split given by named options, a preset's name or patterns."""
 
 from collections.abc import Iterable
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Discriminator, Field, Tag, model_validator
-
-from isotok.config.field_types import Positive, Section
+from isotok.common.validation import chosen_by, limits
+from isotok.config.field_types import Positive
+from isotok.config.section import Section
 from isotok.errors import ConfigError, suggest
 from isotok.text.patterns import Pattern
 from isotok.text.specs import Spec, complete
@@ -30,34 +30,28 @@ class Split(Section):
     """What may lead a word: any one space or punctuation character, or only a space."""
     newlines: Literal["joined", "apart"] = "joined"
     """Whether punctuation takes the line breaks after it."""
-    max_run: Annotated[Positive, Field(le=1000)] | None = None
+    max_run: Annotated[Positive, limits(le=1000)] | None = None
     """The longest run of punctuation, or of white space, in one word."""
 
     @property
     def options(self) -> SplitOptions:
         """The same options for `text/`, which builds their pattern and cannot import `config/`."""
-        return SplitOptions(**dict(self))
+        return SplitOptions(**self.values())
 
-    @model_validator(mode="after")
-    def _has_groups_to_align(self) -> Self:
+    def _check(self) -> None:
         if self.digits_from == "right" and self.digits in (1, "all"):
             raise ValueError("`digits_from: right` needs groups to align. Set `digits` to 2 or 3")
-        return self
 
 
-def _form(value: object) -> str:
+def _form(value: object) -> int:
     if isinstance(value, str):
-        return "[text]"
-    return "[list]" if isinstance(value, list | tuple) else "[options]"
+        return 1
+    return 2 if isinstance(value, list | tuple) else 0
 
 
-_Text = Annotated[str, Field(min_length=1)]
-AnySplit = Annotated[
-    Annotated[Split, Tag("[options]")]
-    | Annotated[_Text, Tag("[text]")]
-    | Annotated[tuple[_Text, ...], Field(min_length=1, max_length=16), Tag("[list]")],
-    Discriminator(_form),
-]
+_Text = Annotated[str, limits(min_length=1)]
+_Texts = Annotated[tuple[_Text, ...], limits(min_length=1, max_length=16)]
+AnySplit = Annotated[Split | _Text | _Texts, chosen_by(_form)]
 
 
 def patterns_of(split: AnySplit, other_names: Iterable[str] = ()) -> list[str]:

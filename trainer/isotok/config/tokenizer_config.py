@@ -4,8 +4,7 @@ import json
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import AfterValidator
-
+from isotok.common.validation import after
 from isotok.errors import shown
 from isotok.tokenizer_file.tokenizer_config import MORE_SPECIAL, ROLES
 
@@ -51,4 +50,4 @@ def _as_float(value: object) -> float:
     return float(value)
 
 
-TokenizerConfig = Annotated[dict[str, Any], AfterValidator(_checked)]
+TokenizerConfig = Annotated[dict[str, Any], after(_checked)]

@@ -98,7 +98,7 @@ def _with_names(sources: Sequence[Source]) -> tuple[Source, ...]:
     """Number the unnamed sources in memory, as sources that share a label count as one."""
     unnamed = [n for n, source in enumerate(sources) if not source.name and not source.path]
     return tuple(
-        source.model_copy(update={"name": f"data {number + 1}"})
+        source.replace(name=f"data {number + 1}")
         if number in unnamed and len(unnamed) > 1
         else source
         for number, source in enumerate(sources)

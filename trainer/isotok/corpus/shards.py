@@ -56,13 +56,13 @@ class Reading:
     @classmethod
     def of(cls, source: Source, huggingface: bool, whole_documents: bool = False) -> Reading:
         options = {key: getattr(source, key) for key in _READING_KEYS.split()}
-        if "quoting" not in source.model_fields_set:
+        if "quoting" not in source.given():
             options["quoting"] = None  # Only default quoting is checked for joined TSV rows.
         reading = cls(
             **options,
-            is_encoding_stated="encoding" in source.model_fields_set,
+            is_encoding_stated="encoding" in source.given(),
             needs_join=whole_documents and source.join is None,
-            needs_separator=whole_documents and "unit" not in source.model_fields_set,
+            needs_separator=whole_documents and "unit" not in source.given(),
         )
         if huggingface and reading.unit == "document" and not reading.separator:
             return replace(reading, unit=HUGGINGFACE_LINE)

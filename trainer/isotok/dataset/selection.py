@@ -53,7 +53,7 @@ def fit_zstd_windows(run: Run, corpus: Corpus) -> Run:
     fitting = int(limits.WINDOW_SHARE * machine.usable_memory(run.memory)) // max(window, 1)
     if fitting >= min(len(files), run.workers or machine.cores()):
         return run
-    return run.model_copy(update={"workers": max(fitting, 1)})
+    return run.replace(workers=max(fitting, 1))
 
 
 def select(

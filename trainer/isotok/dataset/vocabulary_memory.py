@@ -47,4 +47,4 @@ def reserve_vocabulary(
     left = budget - needed
     fitting = max(machine.usable_memory(left) // _TASK_MEMORY, 2)
     workers = min(run.workers or machine.cores(), fitting)
-    return replace(config, run=run.model_copy(update={"memory": left, "workers": workers}))
+    return replace(config, run=run.replace(memory=left, workers=workers))

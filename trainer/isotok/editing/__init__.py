@@ -66,7 +66,7 @@ def run_editing(
         inputs.append(path)
         if not (text := read_text(path, MAX_TEMPLATE_BYTES)).strip():
             raise ConfigError(f"{path} is empty. To remove the template, set chat_template=null.")
-        request = request.model_copy(update={"chat_template": text})
+        request = request.replace(chat_template=text)
     files = output_files.edited_files(base, request)
     if output is not None:
         publish_edit(files, source, os.fspath(output), inputs)

@@ -43,13 +43,13 @@ def _edited(base: TokenizerFile, edit: Edit) -> TokenizerFile:
     if names or edit.roles:
         _require_sound_template(base)
         renamed = renaming.renamed(base, names) if names else base
-        roles = edit.roles.model_dump(exclude_unset=True) if edit.roles else {}
+        roles = edit.roles.given() if edit.roles else {}
         edited = inherit(settings.with_roles(renamed, roles), renamed, warn, is_edit=True)
         edited = replace(edited, carried=renamed.carried)
         edited = settings.with_listed(edited, {*names.values(), *renamed.roles.values()})
         if edited.config["tokenizer_class"] == PLAIN_CLASS:  # Other classes act on these keys.
             edited = replace(edited, config=edited.config | gguf_converter.settings(edited))
-    if "chat_template" in edit.model_fields_set:
+    if "chat_template" in edit.given():
         others = edited.more_templates if edit.chat_template else {}
         edited = replace(edited, chat_template=edit.chat_template, more_templates=others)
     edited = settings.with_settings(edited, edit.tokenizer_config or {})

@@ -3,7 +3,8 @@
 from collections.abc import Container, Iterable
 from typing import Any
 
-from isotok.config.field_types import Location, Section, TokenText
+from isotok.config.field_types import Location, TokenText
+from isotok.config.section import Section
 from isotok.config.sections import Roles
 from isotok.config.tokenizer_config import TokenizerConfig
 from isotok.errors import ConfigError, shown
@@ -21,7 +22,7 @@ class Edit(Section):
 
     def to_data(self) -> dict[str, Any]:
         """The edit as the manifest records it. The order of the arguments changes no byte."""
-        data = self.model_dump(exclude_unset=True)
+        data = self.to_keys()
         return {
             key: dict(sorted(value.items())) if isinstance(value, dict) else value
             for key, value in data.items()

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from pydantic import ValidationError
 
 from isotok import storage
-from isotok.config.field_types import Location, Section
+from isotok.config.field_types import Location
 from isotok.config.loading import Draft
+from isotok.config.section import Section
 from isotok.editing import publish_edit
 from isotok.editing.output_files import edited_files
 from isotok.editing.request import Edit
@@ -32,7 +33,7 @@ def repeat_edit(folder: str, overrides: Iterable[str]) -> dict[str, bytes] | Non
     if "edit" not in options:
         return None
     try:
-        edit = Edit.model_validate(options["edit"])
+        edit = Edit.of(options["edit"])
     except ValidationError:
         raise InputError(
             f"{storage.join(folder, MANIFEST)} is damaged, or from a newer isotok."

@@ -16,7 +16,6 @@ from isotok.evaluate.table import render_table
 from isotok.jobs import job_entry, markers, results, upload
 from isotok.progress import Progress
 from isotok.token_shards import ShardOptions, Tokenizing, run_tokenizing
-from isotok.token_shards.tokenizing import DATA_CONFIG
 from isotok.tokenizer import Tokenizer
 from isotok.training import run_training
 from isotok.training.sweeping import Sweep, run_sweep
@@ -61,7 +60,10 @@ def _tokenize(request: dict[str, Any], folder: Path, progress: Progress) -> None
     asked = request["tokenize"]
     _require_shared(output := asked["output"], request["id"])
     tokenizer = Tokenizer.load(folder / upload.SENT_TOKENIZER)
-    data, options = DATA_CONFIG.validate_python(asked["data"]), ShardOptions(**asked["options"])
+    data, options = (
+        upload.DATA_CONFIG.validate_python(asked["data"]),
+        ShardOptions(**asked["options"]),
+    )
     try:
         run_tokenizing(Tokenizing(tokenizer, data, output, options, asked["overwrite"]), progress)
     except InputError:
@@ -77,7 +79,7 @@ def _sweep(request: dict[str, Any], folder: Path, progress: Progress) -> None:
     for one in asked["candidates"]:
         config = load(anchored(one["config"], (), str(folder / one["folder"])))
         candidates.append(Candidate(one["name"], one["options"], config))
-    text = DATA_CONFIG.validate_python(asked["text"])
+    text = upload.DATA_CONFIG.validate_python(asked["text"])
     work = Sweep(candidates, text, output, asked["baseline"], asked["quote"])
     try:
         report = run_sweep(work, progress, [one["given_config"] for one in asked["candidates"]])

@@ -7,6 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from isotok import corpus, storage
 from isotok.config import Config
 from isotok.config.schema import is_template
@@ -18,11 +20,11 @@ from isotok.jobs import job_entry
 from isotok.output_folder.manifest import sha256
 from isotok.storage.files import refuse_credentials
 from isotok.token_shards import Tokenizing
-from isotok.token_shards.tokenizing import DATA_CONFIG
 from isotok.tokenizer_file.names import TOKENIZER, VOCABULARY_COPIES
 from isotok.training.sweeping import Sweep
 
 SENT_TOKENIZER = "tokenizer"
+DATA_CONFIG = TypeAdapter(DataConfig)
 _TEXT_LIMIT = 50_000_000  # Ray's limit is 100 MiB, and a tokenizer may be sent too.
 
 

@@ -1,7 +1,8 @@
 """The tokens that pruning keeps because training was given `required_tokens`."""
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic_core import ValidationError
 
+from isotok.common.validation import validator_of
 from isotok.config.sections import RequiredToken
 from isotok.errors import InputError
 from isotok.output_folder.manifest import MANIFEST, lasting_options
@@ -14,7 +15,7 @@ def required_ids(base: Tokenizer, graph: TokenGraph) -> set[int]:
     if not (listed := lasting_options(base.files).get("required_tokens")):
         return set()
     try:
-        entries = TypeAdapter(list[RequiredToken]).validate_python(listed)
+        entries = validator_of(list[RequiredToken]).validate_python(listed)
     except ValidationError:
         raise InputError(f"required_tokens in {MANIFEST} is damaged. Train again.") from None
     texts = [text for entry in entries for text in entry.texts()]

@@ -1,14 +1,15 @@
-"""The types of the keys in a spec. An error quotes the description as what was expected."""
+"""The types of the keys in a spec. An error quotes what was `expected`."""
 
 from collections.abc import Mapping
 from typing import Annotated, Literal
 
-from pydantic import Field
+from isotok.common.validation import limits, noted
 
-Character = Annotated[str, Field(min_length=1, max_length=1, description="one character")]
-WholeNumber = Annotated[int, Field(ge=0, lt=2**32, description="a whole number")]
+Character = Annotated[str, limits(min_length=1, max_length=1), noted(expected="one character")]
+WholeNumber = Annotated[int, limits(ge=0, lt=2**32), noted(expected="a whole number")]
 Behavior = Literal["Isolated", "Removed", "MergedWithPrevious", "MergedWithNext", "Contiguous"]
 PatternSpec = Annotated[
     Mapping[Literal["String", "Regex"], str],
-    Field(min_length=1, max_length=1, description="{String: text} or {Regex: pattern}"),
+    limits(min_length=1, max_length=1),
+    noted(expected="{String: text} or {Regex: pattern}"),
 ]

@@ -11,8 +11,9 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
+from pydantic_core import CoreConfig, SchemaValidator, ValidationError
 
+from isotok.common.validation import limits, noted, schema_of, validator_of
 from isotok.errors import ConfigError, shown, suggest
 from isotok.text import normalizers, pre_tokenizers
 from isotok.text.spec_values import Character, WholeNumber
@@ -32,13 +33,14 @@ _MEMBERS = {
     "decoder": "decoders",
 }
 # A length limit makes pydantic decode the text, and so refuse half of a surrogate pair.
-_STRICT = ConfigDict(strict=True, str_min_length=0)
+_STRICT = CoreConfig(strict=True, str_min_length=0)
 _EXPECTED: dict[object, str] = {bool: "true or false", bool | None: "true or false", str: "text"}
 
 _FLAG = (bool, True)
-_LIST = (Annotated[list[Any] | tuple[Any, ...], Field(description="a list")], ...)
-_TOKEN = (Annotated[tuple[str, WholeNumber], Field(strict=False, description="[token, id]")], ...)
-_MAP: Any = (Annotated[Mapping[Any, Any], Field(description="a map")], {})
+_LIST = (Annotated[list[Any] | tuple[Any, ...], noted(expected="a list")], ...)
+_TOKEN_AND_ID = Annotated[tuple[str, WholeNumber], limits(strict=False)]
+_TOKEN = (Annotated[_TOKEN_AND_ID, noted(expected="[token, id]")], ...)
+_MAP: Any = (Annotated[Mapping[Any, Any], noted(expected="a map")], {})
 
 _SCANNED_TYPES = ("WhitespaceSplit", "Whitespace", "BertPreTokenizer")
 _BY_PATTERNS: dict[tuple[str, ...], str] = {
@@ -144,7 +146,7 @@ def _complete(kind: Kind, spec: Any, depth: int) -> Spec:
     if name not in names:
         raise ConfigError(f"Unknown {kind} type {shown(name)}. {suggest(name, names)}")
     _upgrade(name, given)
-    keys = _checked(f"{kind} {name}", _model(kind, name), given)
+    keys = _checked(f"{kind} {name}", _keys(kind, name), given)
     if name == "Sequence":
         return {"type": name, members: [_complete(kind, each, depth + 1) for each in keys[members]]}
     return {"type": name, **copy.deepcopy(keys)}
@@ -153,7 +155,7 @@ def _complete(kind: Kind, spec: Any, depth: int) -> Spec:
 def _infer_type(kind: Kind, names: list[str], given: Spec) -> str:
     """The type of a spec that names none, from its keys. The oldest tokenizer.json files do so."""
     for name in names:
-        if given and _model(kind, name).model_fields.keys() == given.keys():
+        if given and _keys(kind, name).keys() == given.keys():
             return name
     raise ConfigError(f"The {kind} needs a `type`: one of {', '.join(names)}.")
 
@@ -176,41 +178,43 @@ def _upgrade(name: str, given: Spec) -> None:
         given["behavior"] = behavior.title().replace("_", "")
 
 
-def _checked(where: str, model: type[BaseModel], given: Spec) -> Spec:
+def _checked(where: str, keys: _Keys, given: Spec) -> Spec:
     """The given keys, validated. A key that is left out or null takes its default."""
-    fields = model.model_fields
     for name in given:
-        if name not in fields:
-            remedy = suggest(name, fields) if fields else "It takes none."
+        if name not in keys:
+            remedy = suggest(name, keys) if keys else "It takes none."
             raise ConfigError(f"Unknown key {shown(name)} in {where}. {remedy}")
-    try:
-        valid = model.model_validate({k: value for k, value in given.items() if value is not None})
-    except ValidationError as failure:
-        name = str(failure.errors()[0]["loc"][0])
-        field = fields[name]
-        expected = field.description or _EXPECTED.get(field.annotation)
-        expected = expected or f"one of {', '.join(map(str, get_args(field.annotation)))}"
+    valid = {}
+    for name, (annotation, default) in keys.items():
         if given.get(name) is None:
-            raise ConfigError(f"The {where} needs `{name}`: {expected}.") from None
-        message = f"`{name}` in {where} must be {expected}, not {shown(given[name])}."
-        raise ConfigError(message) from None
-    return {name: list(value) if isinstance(value, tuple) else value for name, value in valid}
+            if default is ...:
+                raise ConfigError(f"The {where} needs `{name}`: {_expected(annotation)}.")
+            valid[name] = default
+            continue
+        try:
+            value = _validator(annotation).validate_python(given[name])
+        except ValidationError:
+            raise ConfigError(
+                f"`{name}` in {where} must be {_expected(annotation)}, not {shown(given[name])}."
+            ) from None
+        valid[name] = list(value) if isinstance(value, tuple) else value
+    return valid
+
+
+def _expected(annotation: Any) -> str:
+    note = schema_of(annotation).get("metadata", {}).get("expected") or _EXPECTED.get(annotation)
+    return note or f"one of {', '.join(map(str, get_args(annotation)))}"
 
 
 @cache
-def _model(kind: Kind, name: str) -> type[BaseModel]:
-    """The pydantic model of one type of spec. It is built on first use, for start-up's sake."""
+def _validator(annotation: Any) -> SchemaValidator:
+    return validator_of(annotation, _STRICT)
+
+
+@cache
+def _keys(kind: Kind, name: str) -> _Keys:
     keys = {_MEMBERS[kind]: _LIST} if name == "Sequence" else _TYPES[kind][name]
-    if isinstance(keys, str):
-        return _model_of_builder(name, keys)
-    fields: _Keys = keys
-    return create_model(name, __config__=_STRICT, **fields)
-
-
-@cache
-def _model_of_builder(name: str, path: str) -> type[BaseModel]:
-    parameters = inspect.signature(pkgutil.resolve_name(path), eval_str=True).parameters.values()
-    fields: _Keys = {
-        p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
-    }
-    return create_model(name, __config__=_STRICT, **fields)
+    if not isinstance(keys, str):
+        return keys
+    parameters = inspect.signature(pkgutil.resolve_name(keys), eval_str=True).parameters.values()
+    return {p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters}

@@ -9,6 +9,7 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
 from isotok import storage
+from isotok.config.section import as_json
 from isotok.config.sources import Source
 from isotok.corpus import Corpus
 from isotok.corpus.listing import Listing
@@ -95,7 +96,7 @@ def compare(
 
 
 def _new(source: Source, listing: Listing) -> StoredSource:
-    keys = source.model_dump(mode="json", exclude=_NOT_OF_DOCUMENTS, exclude_defaults=True)
+    keys = as_json(source.to_keys(_NOT_OF_DOCUMENTS, keeps_defaults=False))
     files = {_name_of(file): _state_of(file) for file in listing.files}
     # Data in memory cannot be recognized, so it is like no other.
     return StoredSource(

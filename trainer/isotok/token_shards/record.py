@@ -8,8 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from isotok import __version__, storage
 from isotok.corpus import ReadReport
 from isotok.errors import ConfigError
@@ -109,6 +107,8 @@ def load_record(output: str) -> Record:
     if data.get("format") != FORMAT:
         _require_empty(output)
         return Record()
+    from pydantic import TypeAdapter  # Waits for start-up's sake.
+
     with suppress(ValueError, KeyError, TypeError):
         if data["version"] == 1:
             record = Record(discarded=_files_of_first_version(output), version=1)

@@ -59,7 +59,7 @@ class Staging:
             is_needed = member.is_read or config.deduplicate
             keys = {"group_by": member.grouping.group_by}
             unread = {"max_bytes": None, "sample": None, "path": source.label, "data": None}
-            sources.append(source.model_copy(update=keys if is_needed else keys | unread))
+            sources.append(source.replace(**(keys if is_needed else keys | unread)))
             listings.append(member.listing if is_needed else replace(member.listing, files=[]))
         corpus = replace(
             corpus,
@@ -69,7 +69,7 @@ class Staging:
             shard_sizes=tuple(map(self._input_size, self.members)),
         )
         # What de-duplication chose is saved beside the receipts, so that resuming skips that too.
-        run = config.run.model_copy(update={"work_dir": storage.join(self.writer.output, STAGING)})
+        run = config.run.replace(work_dir=storage.join(self.writer.output, STAGING))
         config = replace(config, sources=corpus.sources, run=run)
         return select(config, corpus, EncodingPipeline(self.writer.tokenizer), executor, progress)
 

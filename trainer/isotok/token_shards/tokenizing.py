@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from pydantic import TypeAdapter
 from xxhash import xxh3_64_hexdigest
 
 from isotok import storage
@@ -39,8 +38,6 @@ from isotok.token_shards.staging import Staging
 from isotok.token_shards.summary import summarize
 from isotok.token_shards.writing import ShardWriter
 from isotok.tokenizer import Tokenizer, TokenizerLike, as_tokenizer
-
-DATA_CONFIG = TypeAdapter(DataConfig)
 
 # A task's cache of words and its buffers for the disk; and the least that it needs for text.
 _ENCODER_MEMORY, _TEXT_MEMORY = 100_000_000, 64_000_000
@@ -198,7 +195,7 @@ def _reserve_encoders(run: Run) -> Run:
     fitting = max(usable // (_ENCODER_MEMORY + _TEXT_MEMORY), 1)
     workers = min(run.workers or machine.cores(), fitting)
     left = max(usable - workers * _ENCODER_MEMORY, usable // 8)
-    return run.model_copy(update={"workers": workers, "memory": int(machine.budget_for(left))})
+    return run.replace(workers=workers, memory=int(machine.budget_for(left)))
 
 
 def _check_selection(members: list[Member], config: DataConfig, corpus: Corpus) -> None:

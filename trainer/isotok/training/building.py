@@ -61,7 +61,7 @@ def assemble(recipe: Recipe, numbering: Numbering, on_warning: Warn = _ignore) -
     )
     if recipe.original:
         tokenizer = inherit(tokenizer, recipe.original, on_warning)
-    if recipe.chat_template is None and "chat_template" in recipe.config.model_fields_set:
+    if recipe.chat_template is None and "chat_template" in recipe.config.given():
         tokenizer = replace(tokenizer, more_templates={})
     return replace(tokenizer, config=_final_config(recipe, tokenizer))
 

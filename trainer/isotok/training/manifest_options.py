@@ -46,12 +46,12 @@ def described_options(recipe: Recipe, size: int) -> dict[str, Any]:
     required = (entry.text or entry.given() for entry in config.required_tokens)
     options["required_tokens"] = sorted({str(entry): entry for entry in required}.values(), key=str)
     for key in _AS_GIVEN:
-        if getattr(config, key) != Config.model_fields[key].default:
+        if getattr(config, key) != Config.default(key):
             options[key] = _plain(getattr(config, key))
     options = {key: value for key, value in options.items() if value}
     for key, paths in _SECTIONS.items():
         if section := getattr(config, key):
-            options[key] = _plain(section.model_dump(exclude=paths, exclude_defaults=True))
+            options[key] = _plain(section.to_keys(paths, keeps_defaults=False))
     if recipe.superwords and not split_name(words := dict(recipe.superwords.split)):
         options["superwords"]["words"] = words  # `pre_tokenizer` has only the looser split.
     if config.parity and config.parity.groups:

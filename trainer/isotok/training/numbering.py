@@ -83,7 +83,7 @@ def number_tokens(recipe: Recipe, learned: Vocabulary, size: int) -> Numbering:
 
 
 def _shortfall_remedy(recipe: Recipe, filled: int) -> str:
-    limits = [key for key in _LIMIT_THE_TOKENS if key in recipe.config.model_fields_set]
+    limits = [key for key in _LIMIT_THE_TOKENS if key in recipe.config.given()]
     more = f"add text or relax {' or '.join(limits)}" if limits else "add text"
     fits = filled - len(recipe.base.ids) if recipe.base else filled
     if not fits or (recipe.superwords and filled <= recipe.superwords.after):

@@ -50,7 +50,7 @@ class Loss(NamedTuple):
 
 def check_round_trip(recipe: Recipe) -> None:
     """Raise ConfigError if text would be lost, unless the config states that it accepts that."""
-    config, stated = recipe.config, recipe.config.model_fields_set
+    config, stated = recipe.config, set(recipe.config.given())
     if not (stated & _CAN_LOSE_TEXT or (config.extend and config.extend.special_tokens)):
         return
     require_pipeline(recipe)
@@ -82,7 +82,7 @@ def require_pipeline(recipe: Recipe) -> None:
     """Refuse Unigram or WordPiece with no pipeline, since their usual ones lose text."""
     config = recipe.config
     is_named = config.preset or config.split or recipe.original
-    if is_named or "pre_tokenizer" in config.model_fields_set:
+    if is_named or "pre_tokenizer" in config.given():
         return
     if choices := _PIPELINES.get(recipe.format):
         raise config.error(("model",), f"{recipe.format} needs a pipeline. {choices}")
@@ -90,7 +90,7 @@ def require_pipeline(recipe: Recipe) -> None:
 
 def _require_unknown_token(recipe: Recipe) -> None:
     config = recipe.config
-    is_declined = config.roles is not None and "unk" in config.roles.model_fields_set
+    is_declined = config.roles is not None and "unk" in config.roles.given()
     if recipe.byte_level or recipe.byte_fallback or "unk" in recipe.roles or is_declined:
         return
     if recipe.base is None:
@@ -146,7 +146,7 @@ def _first_loss(recipe: Recipe) -> Loss | None:
 def _is_lossy_by_choice(recipe: Recipe) -> bool:
     """Whether the model has only words, or the split is that of a tokenizer named in the config."""
     is_lossy = recipe.original or any(map(drops_separators, flatten(recipe.pre_tokenizer)))
-    is_named = "pre_tokenizer" not in recipe.config.model_fields_set
+    is_named = "pre_tokenizer" not in recipe.config.given()
     return recipe.format == "WordLevel" or bool(is_lossy and is_named)
 
 
@@ -197,8 +197,7 @@ def _keeping(step: Spec) -> Spec:
 
 
 def _keeps_text(recipe: Recipe, changes: dict[str, Any], without: str | None = None) -> bool:
-    config = recipe.config.model_copy(update=changes)
-    config.model_fields_set.discard(without)
+    config = recipe.config.replace(without, **changes)
     try:
         return _first_loss(resolve(config)) is None
     except ConfigError:

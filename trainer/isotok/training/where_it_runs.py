@@ -67,7 +67,7 @@ def where_trained_runs(tokenizer: Tokenizer, config: Config | None = None) -> li
     """Each library's verdict on a tokenizer. Without its config, changes start from `like`."""
     if config:
         return _verdicts(tokenizer.parsed, config, _as_an_edit)
-    like = Config.model_validate({"corpus": ".", "like": tokenizer.parsed})
+    like = Config.of({"corpus": ".", "like": tokenizer.parsed})
     return _verdicts(tokenizer.parsed, like, _as_a_new_config)
 
 
@@ -100,7 +100,7 @@ class _Search:
 
     def __init__(self, config: Config, tokenizer: TokenizerFile) -> None:
         self._config, self._tokenizer = config, tokenizer
-        self._given = [key for key in Config.model_fields if key in config.model_fields_set]
+        self._given = list(config.given())
         self._built: dict[str, TokenizerFile | None] = {}
 
     def nearest(self, library: str) -> Change | None:

@@ -30,7 +30,7 @@ def _wrapped(source: Source) -> Source:
             "The corpus is a Ray Data dataset, but this process is not connected to Ray. "
             "Connect to the cluster, make the dataset there, and stay connected while isotok runs."
         )
-    return source.model_copy(update={"data": _RayDataset(source.data)})
+    return source.replace(data=_RayDataset(source.data))
 
 
 @frozen_value

@@ -11,7 +11,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-_NEEDED = ("numpy", "pyarrow", "pydantic", "regex", "ruamel.yaml", "tokenizers", "typer", "xxhash")
+_NEEDED = ("click", "numpy", "pyarrow", "pydantic", "regex", "ruamel.yaml", "tokenizers", "xxhash")
 _BACKPORTS = ("backports.zstd",) if sys.version_info < (3, 14) else ()
 
 Machine = dict[str, str]

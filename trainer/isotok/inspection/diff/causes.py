@@ -1,13 +1,11 @@
 """What was different when two tokenizers were made: their options and their sources."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any, Literal
-
-from pydantic import BaseModel
 
 from isotok.common.frozen import frozen_value
 from isotok.config import Config
+from isotok.config.section import Section
 from isotok.config.sources import Source
 from isotok.inspection.records import Provenance, RecordedRun, SourceContent
 
@@ -129,14 +127,12 @@ def _source_options(record: RecordedRun, source: int) -> dict[str, Any]:
     return {key: given[key] for key in given if key not in ("path", "name")}
 
 
-def _not_at_default(given: Mapping[str, Any], section: type[BaseModel]) -> dict[str, Any]:
+def _not_at_default(given: Mapping[str, Any], section: type[Section]) -> dict[str, Any]:
     """The keys that are not at their defaults. Values are compared as text, in their JSON form."""
 
     def is_default(key: str) -> bool:
-        with suppress(KeyError):
-            default = section.model_fields[key].default
-            return str(given[key]) == str(list(default) if isinstance(default, tuple) else default)
-        return False
+        default = section.default(key)
+        return str(given[key]) == str(list(default) if isinstance(default, tuple) else default)
 
     return {key: given[key] for key in given if not is_default(key)}
 

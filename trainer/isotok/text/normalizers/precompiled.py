@@ -6,9 +6,9 @@ from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, Field
 
 from isotok import _core
+from isotok.common.validation import after, limits, noted
 from isotok.errors import ConfigError
 from isotok.text import unicode
 from isotok.text.steps import Gaps, Rewrite, Step
@@ -50,9 +50,7 @@ def _check_base64(text: str) -> str:
     return text
 
 
-_Base64 = Annotated[
-    str, Field(min_length=1, description="base64 text"), AfterValidator(_check_base64)
-]
+_Base64 = Annotated[str, limits(min_length=1), after(_check_base64), noted(expected="base64 text")]
 
 
 @lru_cache(maxsize=4)

@@ -4,9 +4,9 @@ from functools import cache, cached_property
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field
 
 from isotok import _core
+from isotok.common.validation import limits, noted
 from isotok.text import unicode
 from isotok.text.patterns import Pattern
 from isotok.text.patterns.automaton import Automaton
@@ -17,7 +17,7 @@ from isotok.text.spec_values import Behavior, PatternSpec
 from isotok.text.steps import Gaps, Pieces, Splitter, Step
 from isotok.text.unicode import Codes, Flags, Positions
 
-_Length = Annotated[int, Field(ge=1, lt=2**32, description="a whole number above 0")]
+_Length = Annotated[int, limits(ge=1, lt=2**32), noted(expected="a whole number above 0")]
 
 
 class Split(Splitter):

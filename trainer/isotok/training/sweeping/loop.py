@@ -41,7 +41,7 @@ class _Run:
     @property
     def words(self) -> tuple[str, DataConfig]:
         """What decides the counts. Weights do not, since they apply after counting."""
-        sources = tuple(source.model_copy(update=_NO_WEIGHT) for source in self.data.sources)
+        sources = tuple(source.replace(**_NO_WEIGHT) for source in self.data.sources)
         data = replace(self.data, sources=sources, balance=None, outputs=(), is_reread=False)
         return self.recipe.pipeline().fingerprint, data
 
