@@ -4,6 +4,7 @@ from pathlib import Path
 
 import jsonschema
 import pyarrow as pa
+import pydantic
 import pytest
 from ruamel.yaml import YAML
 
@@ -144,7 +145,48 @@ def test_a_config_survives_json_and_fits_the_json_schema(path):
     jsonschema.validate(YAML(typ="safe").load(path), config_schema())
 
 
-@pytest.mark.parametrize("keys", [{"vocab_sise": 1}, {"preset": "x"}, {"run": {"workers": []}}])
+@pytest.mark.parametrize(
+    ("key", "value", "expected"),
+    [
+        ("delimiter", "ab", "a tab, a space or one ASCII mark"),
+        ("delimiter", '"', "a tab, a space or one ASCII mark"),
+        ("separator", "---\n", "one line of 1 to 1000 characters"),
+        ("separator", "", "one line of 1 to 1000 characters"),
+    ],
+)
+def test_a_bad_delimiter_or_separator_is_told_what_is_allowed(key, value, expected):
+    with pytest.raises(ConfigError, match=f"corpus.{key}: expected {expected}"):
+        load(BASE | {"corpus": {"path": "data", key: value}})
+
+
+def test_a_config_cannot_be_changed():
+    config = load(BASE)
+    with pytest.raises(AttributeError):
+        config.preset = "gpt2"
+    with pytest.raises(AttributeError):
+        del config.corpus
+
+
+def test_a_config_can_be_a_field_of_a_pydantic_model():
+    class Experiment(pydantic.BaseModel):
+        tokenizer: Config
+
+    keys = {"corpus": {"path": "data", "weight": 0.5}, "vocab_size": 300}
+    experiment = Experiment(tokenizer=keys)
+    assert experiment.tokenizer == Config(**keys)
+    assert Experiment.model_validate_json(experiment.model_dump_json()) == experiment
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"vocab_sise": 1},
+        {"preset": "x"},
+        {"run": {"workers": []}},
+        {"corpus": []},
+        {"required_tokens": {"digits": 5}},
+    ],
+)
 def test_the_json_schema_rejects_mistakes(keys):
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(BASE | keys, config_schema())

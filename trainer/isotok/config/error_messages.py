@@ -33,7 +33,6 @@ _EXPECTED = {
     "bool_parsing": "true or false",
     "bool_type": "true or false",
     "string_type": "text, in quotes if need be",
-    "string_pattern_mismatch": "text with no NUL",
     "string_too_short": "at least one character",
     "tuple_type": "a list",
     "dict_type": "a mapping of keys to values",

@@ -4,8 +4,9 @@ import re
 from decimal import Decimal
 from typing import Annotated, Any, TypeVar
 
-from isotok.common.validation import Marker, before, limits, noted
+from isotok.common.validation import Marker, after, before, limits, noted
 from isotok.config.section import Section
+from isotok.errors import shown
 from isotok.text.model_formats import MAX_VOCAB_SIZE
 
 MAX_TOKEN_CHARACTERS = 1000
@@ -53,9 +54,20 @@ def _token(value: object) -> object:
     return value
 
 
-def in_json_schema(shown: dict[str, Any]) -> Marker:
-    """Show a type as `shown` in the JSON Schema."""
-    return noted(json_schema=lambda _: shown)
+def matching(pattern: str, expected: str) -> Marker:
+    """Require a text to match a pattern, which `expected` puts in words."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"expected {expected}, not {shown(text)}")
+        return text
+
+    return after(check)
+
+
+def in_json_schema(schema: dict[str, Any]) -> Marker:
+    """Show a type as `schema` in the JSON Schema."""
+    return noted(json_schema=lambda _: schema)
 
 
 _AlsoAlone = noted(json_schema=lambda listed: {"anyOf": [listed, listed["items"]]})
@@ -70,4 +82,6 @@ Size = Annotated[int, limits(ge=1, le=MAX_VOCAB_SIZE), Whole]
 Slots = Annotated[int, limits(ge=0, le=1_000_000), Whole]
 OneOrMore = Annotated[tuple[_Item, ...], _AlsoAlone, before(_listed)]
 TokenText = Annotated[str, limits(min_length=1, max_length=MAX_TOKEN_CHARACTERS), before(_token)]
-Location = Annotated[str, limits(min_length=1, pattern=r"^[^\x00]*$", coerce_numbers_to_str=True)]
+Location = Annotated[
+    str, limits(min_length=1, coerce_numbers_to_str=True), matching(r"[^\0]*", "text with no NUL")
+]

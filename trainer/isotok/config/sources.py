@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from isotok.common.validation import after, before, chosen_by, limits
 from isotok.config.corpus_formats import FORMATS
-from isotok.config.field_types import Whole
+from isotok.config.field_types import Whole, matching
 from isotok.config.run import ByteSize
 from isotok.config.section import Section
 
@@ -50,6 +50,10 @@ def _not_escapes(text: str) -> str:
 
 _Text = Annotated[str, limits(coerce_numbers_to_str=True)]
 _Name = Annotated[_Text, limits(min_length=1)]
+_Line = Annotated[_Text, matching(r"[^\r\n]{1,1000}", "one line of 1 to 1000 characters")]
+_Delimiter = Annotated[
+    _Text, matching(r"[\t !#-/:-@\[-`{-~]", 'a tab, a space or one ASCII mark other than "')
+]
 _Weights = Annotated[
     _Weight | Annotated[dict[str, _Weight], before(_by_name)],
     chosen_by(lambda value: isinstance(value, dict)),
@@ -90,7 +94,7 @@ class Source(Section):
     """The field or column that holds the text, dotted for nested records."""
     unit: Literal["document", "paragraph", "line"] = "document"
     """What one document is in plain text. `document` is the whole file."""
-    separator: Annotated[_Text, limits(pattern=r"^[^\r\n]{1,1000}$")] | None = None
+    separator: _Line | None = None
     """In plain text, a line that is exactly this ends a document."""
     join: Annotated[_Text, after(_not_escapes)] | None = None
     """A record's list of texts is one document, with this between its items."""
@@ -98,7 +102,7 @@ class Source(Section):
     """Any text encoding that Python knows. A byte order mark overrides it."""
     newlines: Literal["keep", "lf"] = "keep"
     """`lf` turns each CRLF and each lone CR inside a document into LF."""
-    delimiter: Annotated[_Text, limits(pattern=r"^[\t !#-/:-@\[-`{-~]$")] | None = None
+    delimiter: _Delimiter | None = None
     """What separates the cells of CSV. By default, whichever of , ; tab and | the header uses."""
     quoting: bool = True
     """Whether double quotes enclose CSV and TSV cells. By default they do, unless in doubt."""
