@@ -3,7 +3,9 @@
 // Within a word, each merge waits for a look-up in a table that outgrows the processor's cache.
 // Words do not wait for each other. So each step below is a loop over all of them, with next to no
 // branches, and their look-ups overlap.
+#include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "encode/bpe.hpp"
 

@@ -7,11 +7,9 @@
 #include <cstring>
 #include <functional>
 
-#include "count/keys.hpp"
 #include "encode/id_list.hpp"
 #include "encode/model.hpp"
-#include "pages.hpp"
-#include "scan/scanner.hpp"
+#include "encode/short_words.hpp"
 
 namespace isotok::encode {
 
@@ -26,68 +24,40 @@ class WordCache {
                   IdList& ids);
 
  private:
-  static constexpr size_t kInKey = 15, kInSlot = 7, kLongestWord = 1024;
-  static constexpr int kRecentBits = 13;
+  using Key = WordKey;
+  using Value = WordValue;
+  using Slot = WordSlot;
+
+  static constexpr size_t kLongestWord = 1024;
+  static constexpr size_t kKeptNewIds = 1 << 20;  // One huge word must not pin its memory.
   // At most 32 MiB of slots, and about as much of records.
   static constexpr size_t kFirstSlots = 1 << 12, kMostSlots = 1 << 20, kRecordRoom = 7 << 20;
   // Fresh memory costs more than encoding some words again, unless the text is long. So the table
   // takes its largest size only after it has been emptied this often.
   static constexpr size_t kEmptiedBeforeLargest = 8;
 
-  // A word of up to 15 bytes is its own key, with its length in the lowest byte of `high`. The key
-  // of a longer word has the word's hash, and its length above that byte. `high` is zero only in an
-  // empty slot.
-  struct Key {
-    uint64_t low, high;
-    bool operator==(const Key&) const = default;
-    size_t recent_place() const { return (low + high) * 0x9E3779B97F4A7C15 >> (64 - kRecentBits); }
-  };
-
-  // A short word's ids, if they are few and each fits in 16 bits. Any other word has a record: its
-  // ids, and then its bytes if it is long.
-  struct Value {
-    static constexpr uint16_t kHasRecord = 1 << 15;
-    uint16_t ids[kInSlot];  // With a record, the first two hold its place.
-    uint16_t count_and_flag;
-
-    size_t count() const { return count_and_flag & (kHasRecord - 1); }
-    bool has_record() const { return count_and_flag & kHasRecord; }
-    uint32_t record() const { return ids[0] | uint32_t{ids[1]} << 16; }
-  };
-
-  struct Slot {
+  // A word of a batch that is not among the recent words.
+  struct Miss {
     Key key;
-    Value value;
+    uint32_t home, row;
   };
 
-  // A word of a batch that is left out of the draft, and the place there where its ids belong.
-  struct Gap {
-    Key key;
-    uint32_t home;
-    uint16_t row, place;
+  // The ids of a word that a value cannot hold.
+  struct Spilled {
+    const uint32_t* ids;
+    size_t count, row;
   };
 
-  // The ids of a batch, with a gap for each word that is not among the recent words.
-  struct Draft {
-    uint16_t ids[kInSlot * WordBatch::kRoom + kWidenedAtOnce];
-    size_t size;
-    Gap gaps[WordBatch::kRoom];
-    size_t gap_count;
-  };
-
-  static Key short_key(const uint8_t* sixteen, size_t length);
-  static Key key_of(std::string_view word, const uint8_t* readable_end);
   // A home is even, so that the first two slots to try share a line of the processor's cache.
   uint32_t home(Key key) const { return mix(key.low, key.high) & (slots_.size() - 2); }
-  void draft_of(const WordBatch& batch, const uint8_t* readable_end, Draft& draft) const;
-  void find_slots(const WordBatch& batch, std::span<const Gap> gaps, const Encode& encode,
-                  const Slot** found);
-  void append_from(const Slot& slot, IdList& ids);
+  size_t find_missed(const WordBatch& batch, std::span<const Miss> misses, const Encode& encode,
+                     Value* values, Spilled* spilled);
+  static void append(std::span<Value> values, std::span<const Spilled> spilled, IdList& ids);
   Slot& find(Key key, std::string_view word, size_t home) const;
   void remember(Slot& slot, Key key, std::string_view word, std::span<const uint32_t> ids);
   void make_room(size_t words);
 
-  Pages<Slot> recent_{size_t{1} << kRecentBits};
+  RecentWords recent_;
   Pages<Slot> slots_{kFirstSlots};
   IdList records_;
   // The words of one batch that the table lacks, and their ids.

@@ -118,6 +118,21 @@ def test_a_huge_word(name):
     peers.assert_same_ids(*peers.pair(name), [word])
 
 
+@pytest.mark.parametrize("first_id", [0, 65_430])
+def test_huge_words_among_short_ones_with_narrow_and_wide_ids(first_id):
+    """Each byte is a token. The letters from `j` on may have ids of more than 16 bits."""
+    vocab = {f"<{id}>": id for id in range(first_id)}
+    vocab |= {character: first_id + byte for byte, character in enumerate(ALPHABET)}
+    split = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False}
+    ours, _ = both({"type": "BPE", "vocab": vocab, "merges": []}, pre_tokenizer=split)
+    dice = random.Random(0)
+    lengths = [*range(20)] * 9 + [32_766, 32_767, 65_534, 65_535, 65_536, 70_000]
+    words = [" " + "".join(dice.choices("abcdefghij", k=length)) for length in lengths]
+    text = "".join(dice.sample(words * 2, 2 * len(words)))
+    expected = [first_id + byte for byte in text.encode()]
+    assert ours.encode_column(Strings.of([text, text])).ids.tolist() == expected * 2
+
+
 @pytest.mark.parametrize(("count", "length"), [(2_800_000, 7), (30_000, 300)])
 def test_more_words_than_the_cache_holds(count, length):
     """Short words use up its slots, and long ones its records. Each byte is its own id here."""
