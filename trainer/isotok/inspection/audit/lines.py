@@ -157,7 +157,7 @@ class _Address(NamedTuple):
     row: int
     place: int
     text: bytes
-    """It includes the character before the address, which the first token may hold."""
+    """The address, with the character before it, which the first token may hold."""
 
 
 def _addresses(lines: Strings) -> Iterator[_Address]:

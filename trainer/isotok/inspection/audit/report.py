@@ -12,7 +12,7 @@ FORMAT = "isotok-audit"
 FORMAT_VERSION = 1
 
 Reason = Literal["address or key", "boilerplate", "one document", "very long", "twin", "never used"]
-"""The most serious first."""
+"""The reasons to suspect a token, with the most serious first."""
 
 _ENTRIES_SHOWN, _TOKENS_SHOWN, _CHARACTERS_SHOWN = 20, 4, 60
 
