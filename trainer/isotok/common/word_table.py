@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -149,13 +148,6 @@ class WordTable:
 
     def __len__(self) -> int:
         return len(self.counts)
-
-
-def count_at_rank(words_by_count: Counter[int], rank: int) -> int:
-    """The count of the word at this rank, given how many words have each count."""
-    counts = sorted(words_by_count, reverse=True)
-    ends = accumulate(words_by_count[count] for count in counts)
-    return next(count for count, end in zip(counts, ends, strict=True) if end > rank)
 
 
 def fingerprint_of(unit: int, sum_of_hashes: int) -> str:

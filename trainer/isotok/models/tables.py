@@ -1,12 +1,15 @@
 """The forms in which a learner gets a word table: whole, in parts or sharded."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import accumulate
 from typing import Protocol, Self, TypeVar
 
 from isotok import _core
 from isotok.common import machine
-from isotok.common.word_table import WordTable, count_at_rank, fingerprint_of
+from isotok.common.word_table import WordTable, fingerprint_of
 
 R = TypeVar("R")
 
@@ -24,31 +27,52 @@ same requests must always get the same answers.
 """
 
 
-class ShardedTable(Protocol):
-    """A word table whose chunks are on workers. The functions sent to them must be picklable."""
-
+class _Sized(Protocol):
     @property
-    def unit(self) -> int: ...
+    def nbytes(self) -> int: ...
 
-    @property
-    def word_bytes(self) -> int: ...
 
-    def __len__(self) -> int: ...
+S = TypeVar("S", bound=_Sized)
 
-    def count_at(self, rank: int) -> int: ...
+
+class DividedTable(ABC):
+    """A word table in chunks that share no word and are in no order."""
+
+    words_by_count: Counter[int]
+    """A histogram: for each count, the number of words that have it."""
+    word_bytes: int
+    unit: int
+
+    def __len__(self) -> int:
+        return self.words_by_count.total()
+
+    def count_at(self, rank: int) -> int:
+        """The count of the word at this rank."""
+        counts = sorted(self.words_by_count, reverse=True)
+        ends = accumulate(self.words_by_count[count] for count in counts)
+        return next(count for count, end in zip(counts, ends, strict=True) if end > rank)
 
     def fingerprint(self) -> str:
         """The fingerprint that a `WordTable` with the same words would have."""
+        return fingerprint_of(self.unit, sum(self.map(WordTable.sum_of_hashes)))
 
+    @abstractmethod
     def canonical_hash(self) -> str:
         """As for a `WordTable`. The whole table is sorted, and passes through this process."""
 
+    @abstractmethod
     def map(self, task: Callable[[WordTable], R]) -> Iterable[R]:
-        """Run the task on each chunk, and return the results. A chunk is in no order."""
+        """Run the task on each chunk, and return the results."""
 
+
+class ShardedTable(DividedTable):
+    """A word table whose chunks are on workers. The functions sent to them must be picklable."""
+
+    @abstractmethod
     def recount(self, count: Callable[[_core.Counter, WordTable], None]) -> Self:
         """The table of all that `count` adds to a counter, over all the chunks."""
 
+    @abstractmethod
     def hold(self, make: MakeShard) -> Callable[[bytes], list[bytes]]:
         """Build the table shards, and return a function that sends a request to all of them.
 
@@ -56,8 +80,8 @@ class ShardedTable(Protocol):
         """
 
 
-class TableInParts:
-    """A word table in this process, in parts that share no word and are in no order.
+class TableInParts(DividedTable):
+    """A word table whose chunks, or parts, are in this process.
 
     BPE holds the words as symbols, and seldom needs their text again. So each part is freed once
     it has been taken, and `gather` makes the parts again if they are needed.
@@ -66,18 +90,9 @@ class TableInParts:
     def __init__(self, gather: Callable[[], list[WordTable]], unit: int) -> None:
         self._gather, self._parts, self.unit = gather, gather(), unit
         self.word_bytes = sum(part.word_bytes for part in self._parts)
-        self._words_by_count: Counter[int] = Counter()
+        self.words_by_count = Counter()
         for part in self._parts:
-            self._words_by_count.update(part.words_by_count())
-
-    def __len__(self) -> int:
-        return self._words_by_count.total()
-
-    def count_at(self, rank: int) -> int:
-        return count_at_rank(self._words_by_count, rank)
-
-    def fingerprint(self) -> str:
-        return fingerprint_of(self.unit, sum(self.map(WordTable.sum_of_hashes)))
+            self.words_by_count.update(part.words_by_count())
 
     def canonical_hash(self) -> str:
         self._parts = [WordTable.grouped(self._loaded(), self.unit)]  # Sorting needs the memory.
@@ -89,12 +104,8 @@ class TableInParts:
     def take(self, threads: int) -> Iterator[WordTable]:
         """Yield all the words, in tables that are each grouped by count, and free the parts."""
         parts, self._parts = self._loaded(), []
-        while parts:
-            batch = [parts.pop()]
-            while parts and sum(part.nbytes for part in (*batch, parts[-1])) < GROUPED_BYTES:
-                batch.append(parts.pop())
-            yield WordTable.grouped(batch, self.unit, threads)
-            del batch
+        group = partial(WordTable.grouped, unit=self.unit, threads=threads)
+        yield from map(group, pop_batches(parts))
         machine.release_freed_memory()
 
     def _loaded(self) -> list[WordTable]:
@@ -104,6 +115,15 @@ class TableInParts:
 
 LocalTable = WordTable | TableInParts
 Table = LocalTable | ShardedTable
+
+
+def pop_batches(chunks: list[S]) -> Iterator[list[S]]:
+    """Empty a list of chunks into batches that are small enough to be grouped at once."""
+    while chunks:
+        batch, nbytes = [chunks[-1]], chunks.pop().nbytes
+        while chunks and (nbytes := nbytes + chunks[-1].nbytes) < GROUPED_BYTES:
+            batch.append(chunks.pop())
+        yield batch
 
 
 def map_chunks(task: Callable[[WordTable], R], table: Table) -> Iterable[R]:

@@ -20,14 +20,14 @@ from isotok import _core, models
 from isotok.common.frozen import frozen, frozen_value
 from isotok.common.stopping import interruptible
 from isotok.common.strings import Strings
-from isotok.common.word_table import WordTable, canonical_hash_of, count_at_rank, fingerprint_of
+from isotok.common.word_table import WordTable, canonical_hash_of
 from isotok.counting.counts import overflow_errors
 from isotok.counting.sorted_runs import chunks_of, merge_runs
 from isotok.counting.word_blocks import TableSize, WordBlock
 from isotok.engine import BlockRef, Executor, Shuffle, Yields
 from isotok.engine.blocks import B, Output, share_out
 from isotok.engine.workers import Answer, AskAll, Workers
-from isotok.models.tables import GROUPED_BYTES, MOST_SYMBOLS, MakeShard
+from isotok.models.tables import MOST_SYMBOLS, MakeShard, ShardedTable, pop_batches
 from isotok.text.unicode import starts_character
 from isotok.word_table.weighing import Weighing
 
@@ -118,8 +118,8 @@ class Sharding:
 
 
 @frozen
-class ShardedWords:
-    """A word table in chunks. It implements the learners' `ShardedTable`."""
+class ShardedWords(ShardedTable):
+    """A word table whose chunks are the blocks of an executor."""
 
     chunks: list[BlockRef[Any]]
     """Each is a `Chunk`."""
@@ -147,15 +147,6 @@ class ShardedWords:
             words.update(summary.words)
         word_bytes = sum(summary.word_bytes for summary in summaries)
         return cls(chunks, words, word_bytes, unit, sharding)
-
-    def __len__(self) -> int:
-        return self.words_by_count.total()
-
-    def count_at(self, rank: int) -> int:
-        return count_at_rank(self.words_by_count, rank)
-
-    def fingerprint(self) -> str:
-        return fingerprint_of(self.unit, sum(self.map(WordTable.sum_of_hashes)))
 
     def canonical_hash(self) -> str:
         batches = self.sharding.batches(self.chunks)
@@ -270,14 +261,11 @@ def _count(
 
 
 def _make_shard(make: MakeShard, chunks: list[BlockRef[Any]], threads: int) -> Answer:
-    nbytes = sum(chunk.nbytes for chunk in chunks)
+    def group(batch: list[BlockRef[Any]]) -> WordTable:
+        table = WordTable.grouped(_load(batch), threads=threads)
+        for chunk in batch:
+            chunk.evict()  # The table shard needs the memory.
+        return table
 
-    def tables() -> Iterator[WordTable]:
-        for batch in share_out(chunks, nbytes // GROUPED_BYTES + 1):
-            table = WordTable.grouped(_load(batch), threads=threads)
-            for chunk in batch:
-                chunk.evict()  # The table shard needs the memory.
-            yield table
-            del table
-
-    return make(tables(), nbytes, threads)
+    tables = map(group, pop_batches(chunks.copy()))
+    return make(tables, sum(chunk.nbytes for chunk in chunks), threads)
