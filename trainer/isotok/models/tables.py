@@ -135,6 +135,5 @@ def recount(count: Callable[[_core.Counter, WordTable], None], table: Table) -> 
     if not isinstance(table, LocalTable):
         return table.recount(count)
     counter = _core.Counter()
-    # In the order of their hashes, words would pile up in a counter that has to grow.
-    map_chunks(lambda chunk: count(counter, WordTable.grouped([chunk])), table)
+    map_chunks(partial(count, counter), table)
     return WordTable.grouped(WordTable.drain(counter), table.unit)

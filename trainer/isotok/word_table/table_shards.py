@@ -255,8 +255,7 @@ def _count(
 ) -> Yields[WordTable, None]:
     counter = _core.Counter()
     for chunk in _load(chunks):
-        # In the order of their hashes, words would pile up in a counter that has to grow.
-        count(counter, WordTable.grouped([chunk]))
+        count(counter, chunk)
     yield from enumerate(WordTable.drain(counter, partitions))
 
 

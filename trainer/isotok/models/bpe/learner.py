@@ -129,7 +129,8 @@ def _words_in(lines: Table, split: Pipeline) -> Table:
 
 
 def _count_words(split: Pipeline, counter: _core.Counter, lines: WordTable) -> None:
-    words = split.counter()
+    # In the order of their hashes, words would pile up in a counter that has to grow.
+    words, lines = split.counter(), WordTable.grouped([lines])
     words.add(lines.words, lines.counts)
     # Drained words are in the order of their hashes. Small tables keep them from piling up.
     for table in words.drain(1 + words.nbytes // _BYTES_TO_A_TABLE):
