@@ -5,7 +5,7 @@ from operator import itemgetter
 from typing import Any
 
 from isotok import _core
-from isotok.common.byte_level import FALLBACK_TOKENS
+from isotok.common.byte_level import FALLBACK_TOKENS, spell
 from isotok.errors import ConfigError
 from isotok.models.advice import SENSIBLE_LENGTH
 from isotok.models.options import Options, Vocabulary
@@ -50,6 +50,15 @@ class VocabularyBuilder:
     @property
     def size(self) -> int:
         return len(self.options.given_tokens) + len(self.listed)
+
+    def name_of(self, text: bytes, place: int) -> str:
+        """The name of a token with this raw text, at this place in a word."""
+        options = self.options
+        return (
+            (options.prefix if place & _core.CONTINUES else "")
+            + (spell(text) if options.byte_level else text.decode(errors="replace"))
+            + (options.suffix if place & _core.ENDS else "")
+        )
 
     def register(self, text: bytes, place: int, name: str) -> int:
         """Give a token an index. Ties between pairs go by text, then by place in the word."""

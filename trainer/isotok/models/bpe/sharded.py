@@ -28,7 +28,7 @@ class ShardSetup:
             symbols, self.start.tokens, self.capacity, threads, self.reuses_tokens
         )
         for chunk in chunks:
-            self.start.add(chunk, shard, threads)
+            self.start.add(chunk, shard, symbols, threads)
             del chunk  # The next chunk needs the memory.
         shard.replay(self.pairs)
         return shard

@@ -7,7 +7,6 @@ from functools import partial
 from typing import Protocol
 
 from isotok import _core
-from isotok.common.byte_level import spell
 from isotok.common.frozen import frozen_value
 from isotok.common.word_table import WordTable
 from isotok.models.bpe.builder import VocabularyBuilder
@@ -68,9 +67,12 @@ class Stage:
         return all(rule(text) for rule in self.rules)
 
     def _would_add(self, builder: VocabularyBuilder, text: bytes) -> bool:
-        """Whether a token of this raw text is likely to be added when its pair comes up."""
-        name = spell(text) if builder.options.byte_level else text.decode(errors="replace")
-        names = {name, builder.options.prefix + name}
+        """Whether a token of this raw text is likely to be added when its pair comes up.
+
+        A wrong guess costs only time, since the merge is taken back. The token's place in its word
+        is not known here, and the names with a suffix are not tried.
+        """
+        names = {builder.name_of(text, place) for place in (0, _core.CONTINUES)}
         return self.allows(text) and not any(map(builder.tokens.is_taken, names))
 
     def shard(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isotok import _core
-from isotok.common.byte_level import BYTES_BY_SPELLING, spell, unspell
+from isotok.common.byte_level import BYTES_BY_SPELLING, unspell
 from isotok.common.strings import Strings
 from isotok.common.word_table import WordTable
 from isotok.models import alphabet
@@ -23,6 +23,7 @@ from isotok.text.unicode import CODE_POINTS
 _PLACES = range(4)
 _ANYWHERE = 0b1111
 _CHUNK_BYTES = 1 << 20
+_SYMBOLS_TO_A_THREAD = 1 << 23
 
 
 class Start(Protocol):
@@ -36,7 +37,8 @@ class Start(Protocol):
     pairs: int
     """The length of the builder's `pairs` at that time. Later merges are still to be applied."""
 
-    def add(self, words: WordTable, shard: _core.TableShard, threads: int) -> None: ...
+    def add(self, words: WordTable, shard: _core.TableShard, symbols: int, threads: int) -> None:
+        """Add some words to a table shard, which will have up to `symbols` in all."""
 
 
 class FromAlphabet:
@@ -65,7 +67,7 @@ class FromAlphabet:
                 self._forms[row, place] = tokens.get(form, left_out)
         self.tokens, self.pairs = len(builder.names), 0
 
-    def add(self, words: WordTable, shard: _core.TableShard, threads: int) -> None:
+    def add(self, words: WordTable, shard: _core.TableShard, symbols: int, threads: int) -> None:
         forms = self._forms.ravel()
         shard.add_words(words.words, words.counts, self._by_character, self._rows, forms)
 
@@ -82,13 +84,8 @@ def _units(table: Table, options: Options) -> dict[int, int]:
 
 
 def _add_unit(builder: VocabularyBuilder, unit: int, place: int) -> int:
-    options = builder.options
-    text = bytes([unit]) if options.byte_level else chr(unit).encode()
-    name = (
-        (options.prefix if place & _core.CONTINUES else "")
-        + (spell(text) if options.byte_level else chr(unit))
-        + (options.suffix if place & _core.ENDS else "")
-    )
+    text = bytes([unit]) if builder.options.byte_level else chr(unit).encode()
+    name = builder.name_of(text, place)
     builder.enlist(name)
     return builder.register(text, place, name)
 
@@ -133,7 +130,7 @@ class ByEncoding:
             lowest = min(scores.values())
             model["vocab"] = [(name, scores.get(name, lowest)) for name in builder.names]
         self._model, self._byte_level = model, options.byte_level
-        self._chunks_seen, self._joined_bytes = 0, None
+        self._joined_bytes = None
         if options.byte_level and base["type"] == "BPE" and not base.get("ignore_merges"):
             self._joined_bytes = np.zeros(2**16, np.bool_)
             text = builder.tokens.text
@@ -143,14 +140,13 @@ class ByEncoding:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_encoder"}
 
-    def add(self, words: WordTable, shard: _core.TableShard, threads: int) -> None:
+    def add(self, words: WordTable, shard: _core.TableShard, symbols: int, threads: int) -> None:
         offsets = words.words.offsets
         cuts = offsets.searchsorted(np.arange(offsets[0], offsets[-1], _CHUNK_BYTES)).tolist()
         chunks = [words.slice(*rows) for rows in pairwise([*(cuts or [0]), len(words)])]
         encode = partial(self._encode, self._encoder)
         # Each thread fills a cache of about 40 MB, so a small table gets only a few.
-        self._chunks_seen += len(chunks)
-        with ThreadPoolExecutor(min(threads, 2 + self._chunks_seen // 8)) as pool:
+        with ThreadPoolExecutor(min(threads, 2 + symbols // _SYMBOLS_TO_A_THREAD)) as pool:
             for chunk, (ids, first) in zip(chunks, pool.map(encode, chunks), strict=True):
                 shard.add_ids(ids, first, chunk.counts)
 
