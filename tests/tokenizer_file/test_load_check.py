@@ -2,6 +2,7 @@
 
 import json
 import random
+from types import SimpleNamespace
 
 import pytest
 import tokenizers
@@ -30,6 +31,15 @@ def loads(content):
     except BaseException:  # A panic in Rust is not an Exception.
         return False
     return True
+
+
+def test_tokenizers_is_spared_the_tables_of_a_file_that_isotok_wrote(monkeypatch):
+    content, loaded = trained("gpt2").files["tokenizer.json"], []
+    monkeypatch.setattr(tokenizers, "Tokenizer", SimpleNamespace(from_buffer=loaded.append))
+    assert load_check.refusal(content) is None
+    whole = json.loads(content)
+    emptied = whole | {"model": whole["model"] | {"vocab": {}, "merges": []}}
+    assert list(map(json.loads, loaded)) == [emptied]
 
 
 def test_damaged_files_are_refused_exactly_when_tokenizers_refuses_them():
