@@ -64,7 +64,7 @@ class Dataset:
     config: DataConfig
     corpus: Corpus
     pipeline: ReadingPipeline
-    """The pipeline decides where a long document may be cut, and which counts files are accepted."""
+    """The pipeline decides where a long document may be cut, and which counts files are valid."""
     executor: Executor
     progress: Progress
     shards: tuple[Shard, ...] | ShardStream
