@@ -71,6 +71,15 @@ def test_a_field_that_no_record_has_is_refused_with_those_there_are(tmp_path, wr
     assert "Set `group_by` to one" in refusal(path, field="url", group_by="lang", on_error=on_error)
 
 
+def test_the_fields_of_a_long_first_record_are_checked_without_python(tmp_path, monkeypatch):
+    text = "b\n" * 100_000
+    path = save(tmp_path, "a.jsonl", as_jsonl([{"text": text, "lang": "en"}]))
+    assert "Its fields are: text, lang." in refusal(path, field="body")
+    assert "Set `group_by` to one" in refusal(path, group_by="language")
+    monkeypatch.delattr("isotok.corpus.formats.json_lines.parse_line")
+    assert read(path, group_by="lang").texts == [text]
+
+
 def test_a_field_that_is_not_text_is_explained(tmp_path):
     path = save(tmp_path, "a.jsonl", as_jsonl([{"text": 5, "doc": {"body": "a"}}]))
     assert "line 1: 'text' is not text (it is 5)" in refusal(path)

@@ -23,6 +23,7 @@ from isotok.corpus.joining import first_with_several, joined, needs_join
 from isotok.corpus.on_error import repaired
 from isotok.corpus.range_reader import LINE_END, RangeReader, line_cuts
 from isotok.corpus.records import Collector, FieldCheck
+from isotok.corpus.shards import Reading
 
 _SURVEY_BYTES = 16 << 10
 _BLANK = b" \t\r\n"
@@ -129,10 +130,22 @@ def _first_records(reader: RangeReader) -> Iterator[object]:
     reader.cr_ends_lines = reader.opened.has_cr_lines
     # Faults are not reported here, but by the reader of the range that holds them.
     with suppress(RecordTooLong):
-        for chunk in read_chunks(reader.fill(), end_of_lines, _SURVEY_BYTES, reader.record_limit):
-            for line in as_lines(chunk):
+        chunks = read_chunks(reader.fill(), end_of_lines, _SURVEY_BYTES, reader.record_limit)
+        for number, lines in enumerate(map(as_lines, chunks)):
+            # Python would hold a long record ten times over, in the reader of every range.
+            if number == 0 and _is_long_with_fields(lines.slice(0, 1), reader.reading):
+                return
+            for line in lines:
                 try:
                     yield parse_line(repaired(line))
                 except ValueError:
                     if reader.reading.on_error == "fail" and line.strip():
                         return
+
+
+def _is_long_with_fields(line: Strings, reading: Reading) -> bool:
+    """Whether a line is long, and native code finds its text and its group."""
+    return len(line.content) > _SURVEY_BYTES and all(
+        len(_strings_at(line, field, ReusedBuffer(), literals=False)[1])
+        for field in filter(None, (reading.field, reading.group_by))
+    )
