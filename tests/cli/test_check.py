@@ -1,7 +1,9 @@
 """`isotok check` compares training's splits with those of `regex`, and forecasts a run."""
 
 import json
+import random
 import re
+from string import ascii_lowercase
 
 import pytest
 
@@ -69,6 +71,18 @@ def test_the_forecast_memory_is_a_budget_that_the_run_accepts(tmp_path):
     for share, status in ((1.05, 0), (0.9, 2)):
         budget = f"--set=run.memory={int(float(told[1]) * share * 1e6)}"
         call("train", *options, budget, "-o", tmp_path / "out", expect=status)
+
+
+def test_the_forecast_for_superwords_covers_their_first_stage(tmp_path):
+    dice = random.Random(0)
+    words = ("".join(dice.choices(ascii_lowercase, k=100)) for _ in range(60_000))
+    (tmp_path / "a.txt").write_text("\n".join(words))
+
+    def told(*options):
+        output = call("check", "--corpus", tmp_path / "a.txt", "--quick", *options).out
+        return float(re.search(r"memory needed +([\d.]+) MB", output)[1])
+
+    assert told("--vocab-size=9010", "--set=superwords.after=9000") > told("--vocab-size=9000")
 
 
 def test_the_forecast_covers_a_long_record_that_starts_at_no_sampled_place(tmp_path, monkeypatch):

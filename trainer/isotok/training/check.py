@@ -31,6 +31,7 @@ _CHARACTERS_SHOWN = 240
 _BYTES_PER_FILE, _DOCUMENTS_PER_FILE = 1 << 16, 100
 _USUAL_SIZE = 32768
 _STORED_PER_TEXT_BYTE = 1.1  # A record also holds escapes and other fields.
+_SAMPLING_MARGIN = 1.01  # If words never repeat, the estimate is as often too low as too high.
 _BUILT_IN = ("It's 1234567 km, isn't it?\n", "    if getName(x):\n\treturn", "Größe: नमस्ते 今天 👍")
 
 
@@ -88,12 +89,14 @@ class Check:
     def forecast(self) -> Forecast | None:
         """Estimate the word table from a sample, and warn if learning would exceed the budget."""
         config, run = self.recipe.config, self.recipe.config.run
-        with self._progress.stage("Forecasting") as advance:
-            found = forecast.estimate(self.corpus, self._pipeline, advance)
-        if found is None or not found.table.words:
-            return None
         options = self.recipe.options(threads=machine.threads(run.workers))
         options = replace(options, sizes=options.sizes or (_USUAL_SIZE,))
+        split = Pipeline(None, options.superwords.split) if options.superwords else None
+        with self._progress.stage("Forecasting") as advance:
+            most_kept = config.max_distinct_words
+            found = forecast.estimate(self.corpus, self._pipeline, advance, split, most_kept)
+        if found is None or not found.table.words:
+            return None
         whole, free = found.table, machine.learning_memory(run.memory)
 
         def sample(words: int) -> TableSize:
@@ -117,7 +120,14 @@ class Check:
                 f"{quantity(found.longest_record, 'B')}. Raise run.memory, or divide the text."
             )
         with_text = machine.budget_for(to_read + tokenizer_memory(self.recipe))
-        return Forecast(found, kept, max(machine.budget_to_learn(needed(kept)), with_text))
+        to_learn = needed(kept)
+        if options.superwords and (words := found.words_in_lines):
+            # The first stage is plain BPE, while the tables of lines and of words are both held.
+            first = replace(options, superwords=None, sizes=(options.superwords.after,))
+            held = kept.nbytes + words.nbytes
+            to_learn = max(to_learn, held + budget.memory_needed(first, words))
+        with_words = machine.budget_to_learn(_SAMPLING_MARGIN * to_learn)
+        return Forecast(found, kept, max(with_words, with_text))
 
     def mixture(self) -> Mixture:
         """The size and weight of each source and group. This reads the whole corpus."""

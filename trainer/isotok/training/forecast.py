@@ -37,10 +37,21 @@ class Growth:
     table: TableSize
     longest_record: int
     """The bytes of text in the longest record that holds one of the sampled places."""
+    words_in_lines: TableSize | None
+    """With superwords, the table of the words in the lines that are kept."""
 
 
-def estimate(corpus: Corpus, pipeline: Pipeline, advance: Advance) -> Growth | None:
-    """Count a sample and extrapolate. None if the corpus is empty or partly in memory."""
+def estimate(
+    corpus: Corpus,
+    pipeline: Pipeline,
+    advance: Advance,
+    split: Pipeline | None,
+    most_kept: int | None,
+) -> Growth | None:
+    """Count a sample and extrapolate. None if the corpus is empty or partly in memory.
+
+    With superwords, `split` cuts lines into words, and the table keeps up to `most_kept` lines.
+    """
     if not corpus.size:
         return None
     tally = _Tally(pipeline)
@@ -55,8 +66,32 @@ def estimate(corpus: Corpus, pipeline: Pipeline, advance: Advance) -> Growth | N
         text_bytes += min(whole * float(source.sample or 1), source.max_bytes or math.inf)
     if not tally.text_bytes:
         return None
-    scale = text_bytes / tally.text_bytes
-    return Growth(tally.text_bytes, text_bytes, tally.table_at(scale), tally.longest_record)
+    scale, halves = text_bytes / tally.text_bytes, tally.halves()
+    table, words = _size_at(halves, scale), None
+    if split and table.words:
+        share = min((most_kept or table.words) / table.words, 1)
+        words = _size_at([_words_in(half, split) for half in halves], scale * share)
+    return Growth(tally.text_bytes, text_bytes, table, tally.longest_record, words)
+
+
+def _size_at(halves: Sequence[WordTable], scale: float) -> TableSize:
+    """The size of the table for `scale` times as much text as these two halves came from.
+
+    By Heaps' law, each doubling of the text multiplies the table by about the same factor.
+    """
+    whole = WordTable.sum(halves)
+
+    def extended(size: Callable[[WordTable], int]) -> int:
+        factor = size(whole) / fmean(map(size, halves)) if len(whole) else 1
+        return round(size(whole) * math.pow(factor, math.log2(scale)))
+
+    return TableSize(extended(len), extended(lambda table: table.word_bytes))
+
+
+def _words_in(lines: WordTable, split: Pipeline) -> WordTable:
+    counter = split.counter()
+    counter.add(WordTable.grouped([lines]).words)  # In the order of their hashes, words pile up.
+    return counter.drain()[0]
 
 
 def _used_bytes(corpus: Corpus, number: int) -> float:
@@ -121,22 +156,11 @@ class _Tally:
         path = places[0][0].ranges[0].file.path
         return _USUAL_COMPRESSION if path.lower().endswith(COMPRESSED) else 1
 
-    def table_at(self, scale: float) -> TableSize:
-        """The size of the table for `scale` times as much text.
-
-        By Heaps' law, each doubling of the text multiplies the table by about the same factor.
-        """
-        halves = [
+    def halves(self) -> list[WordTable]:
+        return [
             WordTable.sum([*counter.drain(), *counted])
             for counter, counted in zip(self._counters, self._counted, strict=True)
         ]
-        whole = WordTable.sum(halves)
-
-        def extended(size: Callable[[WordTable], int]) -> int:
-            factor = size(whole) / fmean(map(size, halves)) if len(whole) else 1
-            return round(size(whole) * math.pow(factor, math.log2(scale)))
-
-        return TableSize(extended(len), extended(lambda table: len(table.words.content)))
 
     def _find_record_around(self, shard: Shard) -> None:
         """Measure the record that covers a whole shard, by reading ever further before it."""
