@@ -13,6 +13,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from benchmarks import web
@@ -132,15 +133,26 @@ def longest_record(folder: Path) -> int:
     return longest
 
 
+def write_random_words(path: Path) -> Path:
+    """Write 60 MB of words of 40 to 200 random letters, which is about the worst case for BPE."""
+    dice = np.random.default_rng(0)
+    ends = np.cumsum(dice.integers(40, 201, 500_000))
+    text = dice.integers(ord("a"), ord("z") + 1, ends[-1], np.uint8)
+    text[ends - 1] = ord(" ")
+    path.write_bytes(text.tobytes())
+    return path
+
+
 def forecast(data: Path, scratch: Path) -> None:
     """`check`'s forecast, and the least budget that a run accepts, beside the real peak."""
     usual: Keys = {"vocab_size": 32768, "preset": "gpt2"}
-    cases: dict[str, tuple[str, Keys]] = {
+    cases: dict[str, tuple[str | Path, Keys]] = {
         "`prose`": ("prose", usual),
         "`code`": ("code", usual),
         "`code` as plain text": ("code.txt", usual),
         "`web`": ("web.txt", usual | {"vocab_size": 65536}),
         "Superwords on `prose`": ("prose", SUPERWORDS),
+        "Long random words": (write_random_words(scratch / "random.txt"), usual),
     }
 
     def table() -> Rows:

@@ -45,6 +45,8 @@ print(resident("VmHWM") - before, models.memory_needed(options, words, words * l
         ("bpe", 2000, 1_000_000, 10, 26),
         ("bpe", 100_000, 1_000_000, 10, 26),  # Most pairs are rare by the end,
         ("bpe", 150_000, 300_000, 10, 26),  # and here even those that occur once are merged.
+        ("bpe", 32_000, 170_000, 120, 26),  # Long words fill the index and the tables of pairs.
+        ("bpe", 2000, 400_000, 120, 4),  # A few merges rewrite most positions.
         ("superwords", 16_000, 10_000, 300, 26),
     ],
 )

@@ -20,19 +20,22 @@ from isotok.models import alphabet
 from isotok.models.bpe import rules, stages
 from isotok.models.bpe.builder import VocabularyBuilder
 from isotok.models.bpe.huggingface import HuggingFaceBuilder, HuggingFaceChooser
-from isotok.models.bpe.most_frequent import MostFrequent
+from isotok.models.bpe.most_frequent import MostFrequent, merges_in_rounds
 from isotok.models.bpe.parity import WorstGroupFirst
 from isotok.models.bpe.required import add_required
 from isotok.models.bpe.resuming import Checkpoint
 from isotok.models.bpe.stages import Stage
 from isotok.models.bpe.starts import ByEncoding, FromAlphabet, Start, register_base
 from isotok.models.options import Groups, Options, Vocabulary
-from isotok.models.tables import Table, recount
+from isotok.models.tables import GROUPED_BYTES, Table, recount
 from isotok.progress import Progress
 from isotok.text import Pipeline
 
 _BYTES_TO_A_TABLE = 1 << 19
-_FULLY_INDEXED = 1 << 25
+# With the floor at its lowest, about 30 pairs pass it for each merge. A pair takes about 150 bytes
+# in the merger's hash table and queue, and in the lists of two threads.
+_PAIR_BYTES_TO_A_MERGE = 4400
+_ROUNDING_TO_PAGES = 1 << 24  # Several arrays of each thread grow by 2 MB at a time.
 
 
 def learn(
@@ -62,14 +65,24 @@ def learn(
 def memory_needed(options: Options, words: int, word_bytes: int) -> int:
     """The estimated bytes of memory for BPE: its words with their index, and its tokens.
 
-    The factors are measured. `python -m benchmarks.sampling DATA forecast` checks them.
+    The estimate holds for words whose pairs are about equally frequent, such as random letters.
+    Natural text takes less, since the floor keeps its rare pairs out of the index.
+    `python -m benchmarks.sampling DATA forecast` checks both kinds.
     """
     symbols, size, given = word_bytes + words, options.sizes[-1], len(options.given_tokens)
     slot = 2 if size - (0 if options.extension else given) < 2**16 else 4
-    # In a large table the floor keeps most positions out of the index. Parity keeps every pair.
-    indexed = symbols if options.parity else min(symbols, _FULLY_INDEXED)
-    needed = (slot + 2) * symbols + 4 * indexed + 20 * words
-    if options.superwords and not options.parity:
+    # The table's parts are freed as they become symbols, a batch at a time.
+    table = word_bytes + 16 * words
+    to_load = table + min(table, GROUPED_BYTES)
+    # The index has 4 bytes for each position at which a pair starts. The first merges add 2 more
+    # for neighbours and new lists. Later merges reuse those, but fill the tables of pairs.
+    positions = max(word_bytes - words, 0)
+    pairs = _PAIR_BYTES_TO_A_MERGE * merges_in_rounds(word_bytes, max(size - given, 0))
+    first_merges = 2 * positions + min(2 * positions, _ROUNDING_TO_PAGES)
+    needed = slot * symbols + max(to_load, 4 * positions + max(first_merges, pairs))
+    if options.parity:  # Every pair is indexed, and the table is kept.
+        needed = (slot + 6) * symbols + 20 * words
+    elif options.superwords:
         # Encoded lines are short, but have far more distinct pairs than bytes do. Those pairs
         # weigh most until the table is large enough for the floor to rule them out.
         with_low_floor = min(symbols, 400 * max(size - options.superwords.after, 0))

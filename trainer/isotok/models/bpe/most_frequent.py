@@ -163,6 +163,15 @@ def candidates_of(stage: Stage, builder: VocabularyBuilder) -> Candidates:
     return Candidates(merger, stage, builder, floors, characters, handover=handover)
 
 
+def merges_in_rounds(word_bytes: int, merges: int) -> int:
+    """A bound on how many of a stage's merges come before `_end_of_rounds`.
+
+    `merges` may include the alphabet, so the change is relied on only if it is due by a margin.
+    """
+    early = word_bytes // _BYTES_TO_AN_EARLY_MERGE
+    return early if merges > 3 * early else min(merges, 2 * early)
+
+
 def _end_of_rounds(stage: Stage, builder: VocabularyBuilder) -> int:
     """The size of the vocabulary from which merges are so small that recounting is faster."""
     words = stage.words
