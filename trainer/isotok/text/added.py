@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from isotok import _core
 from isotok.common.strings import Strings
 from isotok.text import unicode
 from isotok.text.steps import PLAIN, Gaps, Pieces, Step
-from isotok.text.unicode import code_points
+from isotok.text.unicode import Ranges
 
 
 @dataclass(frozen=True)
@@ -83,12 +85,23 @@ class FindTokens(Step):
         )
 
     def judge_cuts(self, gaps: Gaps) -> None:
-        texts = [text for _, text in self._sought]
-        inside = {ord(a) << 32 | ord(b) for text in texts for a, b in pairwise(text)}
-        gaps.pending &= ~np.isin(gaps.before.astype(np.int64) << 32 | gaps.after, list(inside))
+        inside, ends, word_starts = self._in_the_way
+        gaps.pending &= ~unicode.within(inside, gaps.before.astype(np.int64) << 32 | gaps.after)
         # Later steps prefix and strip the text after a token, but not the text after a cut.
-        gaps.pending &= ~np.isin(gaps.before, code_points("".join(text[-1] for text in texts)))
-        word_starts = "".join(text[0] for token, text in self._sought if token.single_word)
-        gaps.pending &= ~np.isin(gaps.after, code_points(word_starts))
+        gaps.pending &= ~unicode.within(ends, gaps.before)
+        gaps.pending &= ~unicode.within(word_starts, gaps.after)
         if any(token.lstrip or token.rstrip for token, _ in self._sought):
             gaps.pending &= ~unicode.within(self._space, gaps.before)
+
+    @cached_property
+    def _in_the_way(self) -> tuple[NDArray[np.int64], Ranges, Ranges]:
+        """The pairs of characters inside the tokens, their last characters, and the first
+        characters of those that are single words. A pair is one 64-bit number.
+        """
+        texts = [text for _, text in self._sought]
+        pairs = sorted({ord(a) << 32 | ord(b) for text in texts for a, b in pairwise(text)})
+        return (
+            np.repeat(np.array(pairs, np.int64), 2).reshape(-1, 2),
+            unicode.only(text[-1] for text in texts),
+            unicode.only(text[0] for token, text in self._sought if token.single_word),
+        )

@@ -80,7 +80,7 @@ def intersection(*sets: Ranges) -> Ranges:
     return complement(union(*map(complement, sets)))
 
 
-def within(members: Ranges, codes: Codes) -> Flags:
+def within(members: NDArray[np.integer], codes: NDArray[np.integer]) -> Flags:
     """Whether each code point is in the set."""
     edges = (members + np.array([0, 1], np.uint32)).ravel()
     inside: Flags = edges.searchsorted(codes, "right") % 2 == 1

@@ -5,6 +5,7 @@ next character just as it would see the end of the text. So the matches on both 
 All sets here err on the safe side.
 """
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,7 @@ class Reach:
         self.first, self.last = self._visit(tree)
         if can_be_empty(tree):
             self._steps = [(EVERYTHING, EVERYTHING)]
+        self._steps = _by_source(self._steps)
         self.anywhere = union(*(node.members for node in walk(tree) if isinstance(node, OneOf)))
         """Every character that can be part of a match."""
         self.surely = _surely(tree)
@@ -86,6 +88,16 @@ class Reach:
             last = union(last, ends.last) if is_optional else ends.last
             is_at_start &= is_optional
         return _Ends(first, last)
+
+
+def _by_source(steps: list[tuple[Ranges, Ranges]]) -> list[tuple[Ranges, Ranges]]:
+    """The same steps, as one for each distinct source, so that `joins` has few to try."""
+    targets = defaultdict(list)
+    for source, target in steps:
+        if len(source) and len(target):
+            targets[source.tobytes()].append(target)
+    sources = {source.tobytes(): source for source, _ in steps}
+    return [(sources[key], union(*own)) for key, own in targets.items()]
 
 
 def _surely(node: Node) -> Ranges:
