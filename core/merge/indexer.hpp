@@ -6,7 +6,6 @@
 #include <variant>
 
 #include "in_groups.hpp"
-#include "merge/list_pool.hpp"
 #include "merge/sieve.hpp"
 #include "merge/symbols.hpp"
 #include "merge/tallies.hpp"
@@ -20,7 +19,7 @@ template <class Symbol>
 class Indexer {
  public:
   Indexer(const Symbols<Symbol>& symbols, size_t tokens) : symbols_(symbols) {
-    if (DenseTallies::suit(tokens, symbols.size)) tally(DenseTallies(tokens), All());
+    if (DenseTallies::suit(tokens, symbols.size)) tally_all(DenseTallies(tokens));
   }
 
   // Whether every pair has been tallied.
@@ -40,7 +39,7 @@ class Indexer {
   // Tallies the pairs that pass the sieve, or all pairs if there is no sieve.
   void tally_passing(std::shared_ptr<const Sieve> sieve) {
     if (complete_) return;
-    sieve ? tally(SparseTallies(), *sieve) : tally(SparseTallies(), All());
+    sieve ? tally(*sieve) : tally(All());
     sieve_ = std::move(sieve);
   }
 
@@ -64,25 +63,24 @@ class Indexer {
     };
     const bool has_all = std::all_of(pairs.begin(), pairs.end(), is_tallied);
     sieve_ = nullptr;
-    if (!has_all) tally(SparseTallies(), PairSet(pairs));
+    if (!has_all) tally(PairSet(pairs));
     std::vector<Occurrences> found;
     for (const Pair pair : pairs) found.push_back(find(pair));
     return found;
   }
 
-  // Where the pair's next position will be written. The pair must have been counted, and must
-  // occur.
-  void*& cursor(Pair pair) {
-    return *std::visit([&](const auto& tallies) { return tallies.cursor(pair); }, tallies_);
+  // Names the list for a pair's positions. The pair must have been counted, and must occur.
+  void route(Pair pair, uint32_t* list) {
+    std::visit([&](const auto& tallies) { *tallies.cursor(pair) = cursors_.at(list); }, tallies_);
   }
 
-  // Writes each position at the cursor of its pair.
+  // Writes each position into the list of its pair.
   void write_positions() {
     std::visit([&](const auto& tallies) { fill(tallies); }, tallies_);
   }
 
  private:
-  static constexpr uint32_t kLookAhead = 24, kBetweenChecks = 1 << 20;
+  static constexpr uint32_t kLookAhead = 24, kCellsAtOnce = 512, kBetweenChecks = 1 << 20;
 
   struct All {
     void prefetch(Pair) const {}
@@ -108,8 +106,35 @@ class Indexer {
     }
   }
 
-  template <class Tallies, class Filter>
-  void tally(Tallies tallies, const Filter& filter) {
+  // Walks over the positions, and calls visit(position, weight, cells) for runs of equal weight.
+  template <class Visit>
+  void walk_cells(const DenseTallies& tallies, Visit visit) const {
+    uint32_t cells[kCellsAtOnce];
+    for (uint32_t at = 1, stop = symbols_.size - 1; at < stop;) {
+      const Weights::Run run = symbols_.weights.run_at(at);
+      const uint32_t size = std::min<uint32_t>(std::min(stop, run.end) - at, kCellsAtOnce);
+      if (at / kBetweenChecks != (at + size) / kBetweenChecks) StopFlag::check();
+      tallies.find_cells(&symbols_.slots[at], size, cells);
+      visit(at, run.weight, std::span(cells, size));
+      at += size;
+    }
+  }
+
+  void tally_all(DenseTallies tallies) {
+    walk_cells(
+        tallies, [all = tallies.occurrences_by_cell()](uint32_t, uint64_t weight, auto cells) {
+          in_groups<8>(0, cells.size(), [&]<size_t... i>(size_t first, std::index_sequence<i...>) {
+            const std::array own{all + cells[first + i]...};
+            ((*own[i] = {own[i]->count + weight, own[i]->positions + 1}), ...);
+          });
+        });
+    tallies_ = std::move(tallies);
+    complete_ = true;
+  }
+
+  template <class Filter>
+  void tally(const Filter& filter) {
+    SparseTallies tallies;
     tallies_ = {};
     complete_ = std::is_same_v<Filter, All>;
     walk([&](uint32_t, uint64_t weight, auto coming, auto... pairs) {
@@ -119,29 +144,46 @@ class Indexer {
     tallies_ = std::move(tallies);
   }
 
-  template <class Tallies>
-  void fill(const Tallies& tallies) const {
-    uint32_t unwanted;
-    const auto write = [&](uint32_t at, uint64_t, auto coming, auto... pairs) {
+  void fill(const SparseTallies& tallies) {
+    ListCursor no_list = 0;
+    walk([&](uint32_t at, uint64_t, auto coming, auto... pairs) {
       for (const Pair pair : coming) tallies.prefetch(pair);
-      const auto place_of = [&](Pair pair) {
-        void** const cursor = tallies.cursor(pair);
-        return Tallies::kHasAll || cursor ? advance(*cursor, unwanted) : &unwanted;
+      const auto cursor_of = [&](Pair pair) {
+        ListCursor* const cursor = tallies.cursor(pair);
+        return cursor ? cursor : &no_list;
       };
-      const std::array places{place_of(pairs)...};
+      write(at, std::array{cursors_.advance(*cursor_of(pairs))...});
+    });
+  }
+
+  // The places are found in a pass of their own, so that no cursor waits for a position's store.
+  void fill(const DenseTallies& tallies) {
+    walk_cells(tallies, [&, all = tallies.cursors_by_cell()](uint32_t at, uint64_t, auto cells) {
+      uint32_t* places[kCellsAtOnce];
+      in_groups<8>(0, cells.size(), [&]<size_t... i>(size_t first, std::index_sequence<i...>) {
+        const std::array own{all + cells[first + i]...};
+        ((places[first + i] = cursors_.advance(*own[i])), ...);
+      });
+      in_groups<8>(0, cells.size(), [&]<size_t... i>(size_t first, std::index_sequence<i...>) {
+        write(at + first, std::array{places[first + i]...});
+      });
+    });
+  }
+
+  // Writes consecutive positions, each to its place.
+  [[gnu::always_inline]] static void write(uint32_t at, const auto& places) {
 #pragma GCC unroll 8
-      for (uint32_t* const place : places) {
-        *place = at++;
-        __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(place) + 64), 1);
-      }
-    };
-    walk(write);
+    for (uint32_t* const place : places) {
+      *place = at++;
+      __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(place) + 64), 1);
+    }
   }
 
   const Symbols<Symbol>& symbols_;
   std::variant<SparseTallies, DenseTallies> tallies_;
   std::shared_ptr<const Sieve> sieve_;
   bool complete_ = false;
+  ListCursors cursors_;
 };
 
 }  // namespace isotok

@@ -11,14 +11,6 @@
 
 namespace isotok {
 
-// Where to write a position: at `next`, which then advances, or at `unwanted` if `next` is null.
-// The processor cannot predict which, so this takes no branch.
-inline uint32_t* advance(void*& next, uint32_t& unwanted) {
-  const uintptr_t address = reinterpret_cast<uintptr_t>(next), is_null = address == 0;
-  next = reinterpret_cast<void*>(address + sizeof(uint32_t) * (1 - is_null));
-  return reinterpret_cast<uint32_t*>(address | (reinterpret_cast<uintptr_t>(&unwanted) & -is_null));
-}
-
 // An allocator that cuts lists one after another from its largest free range. The memory of short
 // lists is never reused, which costs less than keeping track of it.
 class ListPool {

@@ -5,7 +5,8 @@
 #include <cstdint>
 #include <span>
 
-#include "merge/list_pool.hpp"
+#include "merge/cursors.hpp"
+#include "pages.hpp"
 
 namespace isotok {
 
@@ -16,7 +17,7 @@ class Neighbours {
   struct Sum {
     union {
       uint64_t count;
-      void* cursor;  // where the next position goes; null for a pair that is not kept
+      ListCursor cursor;
     };
     size_t positions;
   };
@@ -31,13 +32,28 @@ class Neighbours {
     ++sum.positions;
   }
 
+  // Like `add`, but `seen` lacks the token until `find_seen` is called.
+  void add_unseen(uint32_t token, uint64_t count) {
+    Sum& sum = sums_[token];
+    sum = {{sum.count + count}, sum.positions + 1};
+  }
+
+  // Looks through the tokens below `stop`, and the last token, which is the separator.
+  void find_seen(uint32_t stop) {
+    const auto look_at = [&](uint32_t token) {
+      if (sums_[token].positions) seen_[distinct_++] = token;
+    };
+    for (uint32_t token = 0; token < stop; ++token) look_at(token);
+    look_at(sums_.size() - 1);
+  }
+
   // Notes how many positions a token has, with no count and no cursor.
   void expect(uint32_t token, size_t positions) {
     seen_[distinct_++] = token;
     sums_[token].positions = positions;
   }
-  void route(uint32_t token, uint32_t* list) { sums_[token].cursor = list; }
-  uint32_t* next_place(uint32_t token) { return advance(sums_[token].cursor, unwanted_); }
+  void route(uint32_t token, uint32_t* list) { sums_[token].cursor = cursors_.at(list); }
+  uint32_t* next_place(uint32_t token) { return cursors_.advance(sums_[token].cursor); }
 
   void clear() {
     for (const uint32_t token : seen()) sums_[token] = {};
@@ -51,7 +67,7 @@ class Neighbours {
   Pages<Sum> sums_;
   Pages<uint32_t> seen_;
   size_t distinct_ = 0;
-  uint32_t unwanted_ = 0;
+  ListCursors cursors_;
 };
 
 using Sides = std::array<Neighbours, 2>;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "merge/indexer.hpp"
+#include "merge/list_pool.hpp"
 #include "merge/listed_pairs.hpp"
 
 namespace isotok {
@@ -26,7 +27,7 @@ class PositionLists {
     for (size_t list = 0; list < pairs.size(); ++list) {
       if (const size_t size = found[list].positions) {
         lists_[list] = {pool_.take(size), size};
-        indexer_->cursor(pairs[list]) = lists_[list].data();
+        indexer_->route(pairs[list], lists_[list].data());
       }
     }
     if (!pairs.empty()) indexer_->write_positions();

@@ -18,6 +18,7 @@ class alignas(64) SymbolShard {
  public:
   explicit SymbolShard(const TableShard::Setup& setup)
       : setup_(setup),
+        tokens_(setup.tokens),
         symbols_(setup.most_symbols, setup.capacity),
         sides_{Neighbours(setup.capacity + 1), Neighbours(setup.capacity + 1)} {}
 
@@ -35,9 +36,27 @@ class alignas(64) SymbolShard {
   }
 
   void add_bytes(Strings words, std::span<const uint64_t> counts, const ByteTokens& tokens) {
-    add(counts, [&](size_t row, auto write) {
-      for (const uint8_t byte : words[row]) write(tokens[byte]);
-    });
+    // All bytes are mapped first, and a short word is then copied whole. A loop over each word
+    // would mispredict its end.
+    constexpr size_t kShort = 16;
+    std::array<Symbol, 256> symbol_of;
+    for (size_t byte = 0; byte < 256; ++byte) {
+      symbol_of[byte] = tokens[byte] < setup_.tokens ? tokens[byte] : setup_.capacity;
+    }
+    const uint8_t* const text = words.begin(0);
+    const Pages<Symbol> room(words.bytes() + kShort);
+    Symbol* const mapped = room.begin();
+#pragma GCC unroll 8
+    for (size_t at = 0, size = words.bytes(); at < size; ++at) mapped[at] = symbol_of[text[at]];
+    for (size_t row = 0; row < counts.size(); ++row) {
+      symbols_.add_word(counts[row], [&, from = mapped + (words.begin(row) - text)](Symbol* out) {
+        const size_t length = words.length(row);
+        const bool is_short = length <= kShort && symbols_.slots.end() - out >= ptrdiff_t{kShort};
+        is_short ? std::memcpy(out, from, kShort * sizeof(Symbol))
+                 : std::memcpy(out, from, length * sizeof(Symbol));
+        return out + length;
+      });
+    }
   }
 
   void add_ids(std::span<const uint32_t> ids, std::span<const int64_t> first,
@@ -102,7 +121,7 @@ class alignas(64) SymbolShard {
   }
 
  private:
-  static constexpr size_t kLookAhead = 64, kAtOnce = 16;
+  static constexpr size_t kLookAhead = 64, kAtOnce = 16, kPositionsToAToken = 1;
   static constexpr int kSecondLevel = 2;  // More fetches into that cache can be under way at once.
 
   using Beside = std::array<Symbol, 2>;
@@ -126,8 +145,9 @@ class alignas(64) SymbolShard {
   void add(std::span<const uint64_t> counts, WriteRow write_row) {
     const uint32_t tokens = setup_.tokens, separator = setup_.capacity;
     for (size_t row = 0; row < counts.size(); ++row) {
-      symbols_.add_word(counts[row], [&](auto write) {
-        write_row(row, [=](uint32_t id) { write(id < tokens ? id : separator); });
+      symbols_.add_word(counts[row], [&](Symbol* out) {
+        write_row(row, [&](uint32_t id) { *out++ = id < tokens ? id : separator; });
+        return out;
       });
     }
   }
@@ -193,9 +213,19 @@ class alignas(64) SymbolShard {
     }
   }
 
-  // Rewrites the symbols, sums the neighbours, and returns the count of what it replaced. Each step
-  // is a loop of its own over a few positions, so that none waits for another's branches or stores.
+  // Rewrites the symbols, sums the neighbours, and returns the count of what it replaced.
   uint64_t apply(Merge& merge) {
+    tokens_ = std::max(tokens_, merge.token + 1);
+    if (merge.positions.size() < kPositionsToAToken * tokens_) return replace<false>(merge);
+    const uint64_t count = replace<true>(merge);
+    for (Neighbours& side : sides_) side.find_seen(tokens_);
+    return count;
+  }
+
+  // Each step is a loop of its own over a few positions, so that none waits for another's branches
+  // or stores. A large merge meets each neighbour many times, so it sorts them out only afterwards.
+  template <bool kIsLarge>
+  [[gnu::noinline]] uint64_t replace(Merge& merge) {
     const Pair pair = merge.pair;
     const uint32_t token = merge.token, middle = symbols_.lengths[pair.left];
     const uint32_t length = symbols_.lengths[token] = middle + symbols_.lengths[pair.right];
@@ -209,7 +239,7 @@ class alignas(64) SymbolShard {
     const auto rights = lists_->listed().row(kRight, pair.right);
     // A neighbour whose pair has no list is treated as a word's end, and so is not counted.
     const auto if_listed = [newest = newest_, end = symbols_.separator](auto row, Symbol token) {
-      const Symbol matters = row.may_have(token) | (token >= newest);
+      const Symbol matters = kIsLarge || (row.may_have(token) | (token >= newest));
       return Symbol(end ^ ((end ^ token) & -matters));
     };
     Weights::Run run{};
@@ -236,8 +266,9 @@ class alignas(64) SymbolShard {
       for (size_t i = first_kept; i < kept; ++i) {
         if (positions[i] >= run.end) run = symbols_.weights.run_at(positions[i]);
         const auto [left, right] = beside[i];
-        sides_[kLeft].add(left, run.weight);
-        sides_[kRight].add(right, run.weight);
+        constexpr auto add = kIsLarge ? &Neighbours::add_unseen : &Neighbours::add;
+        (sides_[kLeft].*add)(left, run.weight);
+        (sides_[kRight].*add)(right, run.weight);
         count += run.weight;
       }
     }
@@ -250,8 +281,12 @@ class alignas(64) SymbolShard {
 
   void describe(Merge& merge, Message& report) {
     for (const Side side : {kLeft, kRight}) {
-      report.put(merge.distinct[side] = sides_[side].seen().size());
+      const auto row =
+          lists_->listed().row(side, side == kLeft ? merge.pair.left : merge.pair.right);
+      const size_t length = report.put_length();
       for (const uint32_t neighbour : sides_[side].seen()) {
+        if (!row.may_have(neighbour) && neighbour < newest_) continue;
+        report.words[length] = ++merge.distinct[side];
         report.put(neighbour);
         report.put(sides_[side][neighbour].count);
         seen_.push_back({neighbour, uint32_t(sides_[side][neighbour].positions)});
@@ -303,6 +338,7 @@ class alignas(64) SymbolShard {
   }
 
   TableShard::Setup setup_;
+  uint32_t tokens_;  // All tokens that have been in the words have ids below this.
   Symbols<Symbol> symbols_;
   bool merged_ = false;
   std::optional<PositionLists<Symbol>> lists_;

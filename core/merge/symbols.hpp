@@ -63,13 +63,12 @@ struct Symbols {
     std::copy_n(old.begin(), size, slots.begin());
   }
 
-  // Writes the symbols that write_word passes to its argument, and the separator after them.
+  // Adds a word and a separator. write_word(out) writes the symbols, and returns their end.
   template <class WriteWord>
   void add_word(uint64_t count, WriteWord write_word) {
     if (count == 0) return;
     Symbol* const begin = slots.begin() + size;
-    Symbol* out = begin;
-    write_word([&out](uint32_t symbol) { *out++ = symbol; });
+    Symbol* out = write_word(begin);
     // Every later sum is at most this one, so no other needs checking.
     uint64_t weighted;
     if (__builtin_mul_overflow(count, static_cast<uint64_t>(out - begin), &weighted) ||

@@ -1,11 +1,12 @@
-// How often each pair occurs, in a hash map or in a square array. A pair's cursor is where its next
-// position will be written, or null if it gets no list.
+// How often each pair occurs, in a hash map or in a square array, with the cursor of its list.
 #pragma once
 
 #include <algorithm>
 #include <span>
 
+#include "merge/cursors.hpp"
 #include "pair_map.hpp"
+#include "vectors.hpp"
 
 namespace isotok {
 
@@ -30,8 +31,6 @@ struct PairSet : PairMap<NumberedPair, &NumberedPair::used> {
 
 class SparseTallies {
  public:
-  static constexpr bool kHasAll = false;
-
   [[gnu::always_inline]] void prefetch(Pair pair) const { tallies_.prefetch(pair); }
   void add(Pair pair, uint64_t weight) {
     Tally& tally = tallies_.find_or_add(pair);
@@ -42,7 +41,7 @@ class SparseTallies {
     const Tally* const tally = tallies_.find(pair);
     return tally ? Occurrences{tally->count, tally->positions} : Occurrences{};
   }
-  void** cursor(Pair pair) const {
+  ListCursor* cursor(Pair pair) const {
     Tally* const tally = tallies_.find(pair);
     return tally ? &tally->cursor : nullptr;
   }
@@ -55,7 +54,7 @@ class SparseTallies {
   struct Tally {
     Pair pair;
     uint64_t count;
-    void* cursor;
+    ListCursor cursor;
     uint32_t positions;
   };
 
@@ -66,8 +65,6 @@ class SparseTallies {
 // to the separator, and are not read.
 class DenseTallies {
  public:
-  static constexpr bool kHasAll = true;
-
   static bool suit(size_t tokens, size_t symbols) {
     return tokens <= 256 || (tokens <= 1024 && 32 * tokens * tokens <= symbols);
   }
@@ -75,15 +72,23 @@ class DenseTallies {
   explicit DenseTallies(uint32_t tokens)
       : tokens_(tokens), occurrences_(cell({tokens, tokens}) + 1), cursors_(occurrences_.size()) {}
 
-  void prefetch(Pair) const {}
-  void add(Pair pair, uint64_t weight) {
-    Occurrences& own = occurrences_[cell(pair)];
-    own = {own.count + weight, own.positions + 1};
+  // Writes the cell of the pair at each of some positions. Unlike their uses, this is vector work.
+  template <class Symbol>
+  void find_cells(const Symbol* slots, size_t positions, uint32_t* cells) const {
+    with_widest_vectors([=, tokens = Symbol(tokens_)](auto*) {
+      for (size_t i = 0; i < positions; ++i) {
+        const Symbol left = slots[i], right = slots[i + 1], last = tokens;
+        cells[i] = (left < last ? left : last) * (last + 1u) + (right < last ? right : last);
+      }
+    });
   }
+  Occurrences* occurrences_by_cell() const { return occurrences_.begin(); }
+  ListCursor* cursors_by_cell() const { return cursors_.begin(); }
+
   Occurrences occurrences(Pair pair) const {
     return std::max(pair.left, pair.right) < tokens_ ? occurrences_[cell(pair)] : Occurrences{};
   }
-  void** cursor(Pair pair) const { return &cursors_[cell(pair)]; }
+  ListCursor* cursor(Pair pair) const { return &cursors_[cell(pair)]; }
   template <class Visit>
   void each_pair(Visit visit) const {
     for (uint32_t left = 0; left < tokens_; ++left) {
@@ -99,9 +104,9 @@ class DenseTallies {
            std::min<size_t>(pair.right, tokens_);
   }
 
-  uint16_t tokens_;  // of a type that no store to a list or a tally can alias
+  uint32_t tokens_;
   Pages<Occurrences> occurrences_;
-  Pages<void*> cursors_;
+  Pages<ListCursor> cursors_;
 };
 
 }  // namespace isotok
