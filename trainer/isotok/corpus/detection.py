@@ -166,7 +166,7 @@ def _refuse_other_content(opened: InputFile, reading: Reading) -> None:
     if is_blank or (_NULS in head and reading.format_of(path) == "text"):
         raise _only_nuls(path)
     is_assumed = opened.encoding == "utf-8" and not reading.is_encoding_stated
-    if is_assumed and _WIDE_ASCII.search(opened.binary_head, 0, _WIDE_ASCII_BYTES):
+    if is_assumed and b"\0" in head and _WIDE_ASCII.search(head, 0, _WIDE_ASCII_BYTES):
         raise InputError(
             f"{path} has NUL bytes, as UTF-16 or UTF-32 with no byte order mark does. Set "
             "`encoding` to the one that it was saved in (`utf-16-le` on Windows, or `utf-16-be`), "

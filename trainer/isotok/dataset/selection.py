@@ -26,6 +26,9 @@ from isotok.progress import Progress
 from isotok.text import ReadingPipeline
 
 _SMALLEST_SHARD, _LARGEST_SHARD = 2**20, 2**28
+# Opening a shard and finding its ends takes as long as counting 500 KB. So a small corpus is cut
+# into fewer shards for each worker.
+_WORTH_OPENING = 2**23
 # A shard takes about 5 requests whatever its size, and the hub and web servers ration requests.
 _SMALLEST_WEB_SHARD = 2**26
 _FRAME_HEADER = 18
@@ -95,7 +98,8 @@ def _shard_size(corpus: Corpus, config: DataConfig, executor: Executor) -> int:
         return config.run.shard_size
     # A checkpoint is found by its shards, so with a work folder they ignore the worker count.
     workers = 16 if config.run.work_dir else executor.workers
-    wanted = (corpus.size or 2**32) // (64 * workers)
+    share = (corpus.size or 2**32) // workers
+    wanted = max(share // 64, min(share // 16, _WORTH_OPENING - 1))
     paths = (source.path or "" for source in corpus.sources)
     is_on_web = any(path.startswith(("hf://", "http://", "https://")) for path in paths)
     smallest = _SMALLEST_WEB_SHARD if is_on_web else _SMALLEST_SHARD
