@@ -1,6 +1,7 @@
 """The forms in which a learner gets a word table: whole, in parts or sharded."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -120,10 +121,10 @@ Table = LocalTable | ShardedTable
 def pop_batches(chunks: list[S]) -> Iterator[list[S]]:
     """Empty a list of chunks into batches that are small enough to be grouped at once."""
     while chunks:
-        batch, nbytes = [chunks[-1]], chunks.pop().nbytes
-        while chunks and (nbytes := nbytes + chunks[-1].nbytes) < GROUPED_BYTES:
-            batch.append(chunks.pop())
-        yield batch
+        totals = list(accumulate(chunk.nbytes for chunk in reversed(chunks)))
+        count = max(bisect_left(totals, GROUPED_BYTES), 1)
+        # No name here holds a chunk, so each batch is freed once it has been used.
+        yield [chunks.pop() for _ in range(count)]
 
 
 def map_chunks(task: Callable[[WordTable], R], table: Table) -> Iterable[R]:
