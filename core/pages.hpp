@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -54,6 +55,18 @@ class Pages {
   T* end() const { return items_ + size_; }
   T& operator[](size_t i) const { return items_[i]; }
 
+  // Gets the memory of the first items now. That suits a table whose slots are read before they are
+  // written: the read would map a shared page of zeros, and the write would then have to stop every
+  // thread to replace it.
+  void populate([[maybe_unused]] size_t items = SIZE_MAX) {
+#ifdef MADV_POPULATE_WRITE
+    if (bytes() < kWorthPopulating) return;
+    const uintptr_t start = round_up(reinterpret_cast<uintptr_t>(items_), sysconf(_SC_PAGESIZE));
+    const uintptr_t stop = reinterpret_cast<uintptr_t>(items_ + std::min(items, size_));
+    if (start < stop) madvise(reinterpret_cast<void*>(start), stop - start, MADV_POPULATE_WRITE);
+#endif
+  }
+
   // Gives the memory of some items back to the system, in huge pages. Their values are lost.
   void release(const T* from, const T* to) {
     if (bytes() < kLarge) return;
@@ -63,7 +76,7 @@ class Pages {
   }
 
  private:
-  static constexpr size_t kHugePage = 2 << 20;
+  static constexpr size_t kHugePage = 2 << 20, kWorthPopulating = 64 << 10;
   // Below this, reused memory is cheaper than fresh pages.
   static constexpr size_t kLarge = kHugePage;
 

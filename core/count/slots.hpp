@@ -87,13 +87,17 @@ class Slots {
     slots_ = Pages<Slot>(slots);
     shift_ = 64 - std::countr_zero(slots);
     old.pack();
+    size_t moved = 0;
     old.consume([&](std::span<const Slot> stretch) {
+      // The words are nearly in the order of their homes, so memory is taken as it is freed.
+      slots_.populate((slots / old.size_ + 1) * (moved += stretch.size()));
       for (const Slot& moving : stretch) {
         Slot* slot = &slots_[moving.hash() >> shift_];
         while (slot->count) slot = next(slot);
         *slot = moving;
       }
     });
+    slots_.populate();
   }
 
   Pages<Slot> slots_;  // Empty at first, since a task may hold 10,000 tables.

@@ -21,7 +21,9 @@ class ListedPairs {
   };
 
   ListedPairs(size_t tokens, size_t symbols)
-      : starts_(std::min(kBytesPerToken * tokens, symbols)), bits_(starts_ + tokens / 8 + 1) {}
+      : starts_(std::min(kBytesPerToken * tokens, symbols)), bits_(starts_ + tokens / 8 + 1) {
+    bits_.populate();
+  }
 
   void add(Pair pair) {
     bits_[start(kLeft, pair.right) + pair.left / 8] |= 1 << pair.left % 8;

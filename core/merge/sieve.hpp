@@ -17,7 +17,9 @@ class Sieve {
       : cells_(std::bit_ceil(positions)),
         shift_(64 - std::countr_zero(cells_.size())),
         grain_((floor - 1) / UINT8_MAX + 1),
-        full_((floor - 1) / grain_ + 1) {}
+        full_((floor - 1) / grain_ + 1) {
+    cells_.populate();
+  }
 
   uint8_t share_of(uint64_t weight) const {
     return std::min<uint64_t>((weight - 1) / grain_ + 1, full_);
