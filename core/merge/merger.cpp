@@ -50,6 +50,21 @@ class RoundMerger final : public Merger {
     }
   }
 
+  uint64_t keep_best(size_t pairs) override {
+    flush();
+    std::vector<Candidate> all;
+    uint64_t most = UINT64_MAX;  // A pair that was merged early must stay until its turn.
+    pairs_.for_each([&](const PairCount& entry) {
+      all.push_back({entry.count, entry.pair});
+      if (entry.early) most = std::min(most, entry.count);
+    });
+    if (all.size() <= pairs) return floor_;
+    std::ranges::nth_element(all, all.begin() + pairs, std::greater(), &Candidate::count);
+    floor_ = std::min(all[pairs].count, most);
+    for (const Candidate& candidate : std::span(all).subspan(pairs)) lower(candidate.pair, 0);
+    return floor_;
+  }
+
   std::optional<Candidate> pop() override {
     if (is_early_popped_) retreat();
     const PairCount* best = candidates_.pop(pairs_);

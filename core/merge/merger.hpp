@@ -50,6 +50,9 @@ class Merger {
 
   // Finds all pairs that reach the floor afresh, including the pairs already popped.
   virtual void index(uint64_t floor) = 0;
+  // Raises the floor as far as it can while about `pairs` pairs stay indexed, and returns the
+  // floor. A merger that gains nothing from that returns 0. No popped pair may await its merge.
+  virtual uint64_t keep_best(size_t /*pairs*/) { return 0; }
   // The best pair not yet popped: by count, then by the order of its left and right tokens.
   virtual std::optional<Candidate> pop() = 0;
   // A guess at a pair that is popped about this many pops later, so that it can be prefetched.

@@ -200,6 +200,7 @@ const Bindings bindings([](nb::module_& module) {
                   keeps_tokens)
       .def("index", &Merger::index, "floor"_a, released)
       .def("pop", &pop)
+      .def("keep_best", &Merger::keep_best, "pairs"_a, released)
       .def("put_back", &Merger::put_back)
       .def(
           "merge",

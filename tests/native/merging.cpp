@@ -51,8 +51,8 @@ struct Sharded {
 
 }  // namespace
 
-// The fast merger against the plain one. Now and then it starts again from the merges so far, or
-// hands its words over to a recounting merger.
+// The fast merger against the plain one. Now and then it starts again from the merges so far,
+// raises its floor, or hands its words over to a recounting merger.
 void check_merging(const WordCounts& table) {
   TieOrder order;
   for (uint32_t byte = 0; byte < 256; ++byte) order.add("", 1000 + byte);
@@ -69,7 +69,10 @@ void check_merging(const WordCounts& table) {
     const bool is_handed_over = !below(8) && fast->hand_over(order, setup.capacity + below(3));
     if (is_new || is_handed_over || !below(30)) fast->merger->index(floor);
     if (!below(8) && fast->merger->pop()) fast->merger->put_back();
-    const auto best = fast->merger->pop(), expected = plain.merger->pop();
+    if (!below(6)) fast->merger->keep_best(below(12));
+    auto best = fast->merger->pop();
+    if (!best) fast->merger->index(floor), best = fast->merger->pop();  // The floor may have risen.
+    const auto expected = plain.merger->pop();
     expect(best.has_value() == expected.has_value(), "when pairs run out");
     if (!best) return;
     expect(best->pair == expected->pair && best->count == expected->count, "the best pair");
@@ -109,7 +112,10 @@ void check_early_merges(const WordCounts& table) {
   for (uint32_t token = 256; token < capacity; ++token) {
     if (token == 256 || !below(100)) fast.merger->index(floor);
     if (!below(8) && fast.merger->pop()) fast.merger->put_back();
-    const auto best = pop_allowed(*fast.merger), expected = pop_allowed(*plain.merger);
+    if (!below(12)) fast.merger->keep_best(below(30));
+    auto best = pop_allowed(*fast.merger);
+    if (!best) fast.merger->index(floor), best = pop_allowed(*fast.merger);
+    const auto expected = pop_allowed(*plain.merger);
     expect(best.has_value() == expected.has_value(), "when pairs run out, with early merges");
     if (!best) return;
     expect(best->pair == expected->pair && best->count == expected->count, "an early merge");

@@ -50,6 +50,9 @@ def test_equals_the_reference(seed, monkeypatch):
     monkeypatch.setattr(most_frequent, "_FLOOR_DIVISOR", dice.choice([1, 160]))
     monkeypatch.setattr(most_frequent, "_LARGE_TABLE", 0)
     monkeypatch.setattr(most_frequent, "_EARLY_FLOOR_DIVISOR", [5, 30, 1000][seed % 3])
+    # So must a floor that is raised too far, and often.
+    monkeypatch.setattr(most_frequent, "_PAIRS_TO_A_CALL", [2, 1024][seed // 4 % 2])
+    monkeypatch.setattr(most_frequent, "_PAIRS_TO_A_MERGE", 0.1)
     # Recounting takes over never, after some merges, or after the first.
     monkeypatch.setattr(most_frequent, "_BYTES_TO_AN_EARLY_MERGE", [0.001, 8, 32, 1024][seed % 4])
     expected = Bpe(**settings)

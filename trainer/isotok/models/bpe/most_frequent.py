@@ -17,6 +17,9 @@ _PAIRS_TO_A_CALL = 1024
 # prose and t / (110 n) on code. A floor that proves too high costs time, never the result.
 _FLOOR_DIVISOR = 160
 _FLOOR_STEP = 8
+# With n merges left, the pair at rank n counts about as much as the last pair will. On `prose`,
+# `code` and `web`, the pair at rank 1.5 n always counted less.
+_PAIRS_TO_A_MERGE = 1.6
 _EARLY_FLOOR_DIVISOR = 4000
 _LARGE_TABLE = 2**26
 _FEW_TOKENS = 300
@@ -39,6 +42,7 @@ class MostFrequent:
         # Python has nothing to decide, and a call for each merge would take longer than the merge.
         # `merge_best` stops before a token that may be private, and `add_best` then judges it.
         most = candidates.prepare(min(most - 1, _PAIRS_TO_A_CALL))
+        candidates.raise_floor()
         pairs, names = candidates.merger.merge_best(builder.tokens, most)
         builder.record(pairs, names)
         return bool(names) or candidates.add_best()
@@ -56,9 +60,9 @@ class Handover(NamedTuple):
 class Candidates:
     """The tokens that one word table could add: its pairs, and characters that a base lacks.
 
-    To save memory, only the pairs whose count reaches a floor are indexed. When those pairs run
-    out, the table is indexed again with the next of `floors`, and after the last with ever lower
-    floors.
+    To save memory, only the pairs whose count reaches a floor are indexed. The floor rises as
+    fewer merges are left. When the indexed pairs run out, the table is indexed again with the next
+    of `floors`, and after the last with ever lower floors.
     """
 
     def __init__(
@@ -75,11 +79,12 @@ class Candidates:
         self.merger, self._allows, self._builder = merger, stage.allows, builder
         self._least = builder.options.least_count(stage.words)
         self._characters = [(c, n) for c, n in reversed(characters.items()) if n >= self._least]
-        self._floors = list(floors)
+        self._floors, self._until = list(floors), stage.until
+        self._pairs_to_a_merge, self._size_to_raise_at = _PAIRS_TO_A_MERGE, builder.size
         self._index(self._floors.pop(0))
 
     def _index(self, floor: int) -> None:
-        self._floor = floor
+        self._floor = self._indexed_floor = floor
         self.merger.index(min(floor, 2**64 - 1))
 
     def prepare(self, merges: int) -> int:
@@ -93,11 +98,24 @@ class Candidates:
             self._index(floor)
         return merges
 
+    def raise_floor(self) -> None:
+        """Now and then, drop the pairs that are too rare for the merges that are left."""
+        size, handover = self._builder.size, self._handover
+        if size < self._size_to_raise_at or self._floors:
+            return
+        left = handover.tokens - len(self._builder.names) if handover else self._until - size
+        kept = int(self._pairs_to_a_merge * (left + _PAIRS_TO_A_CALL))
+        self._floor = max(self._floor, self.merger.keep_best(kept))
+        self._size_to_raise_at = size + max(min(size, left // 3), _PAIRS_TO_A_CALL)
+
     def lower_floor(self) -> bool:
         """Index again with a lower floor. False if no pair below the floor may be merged."""
         if self._floor <= self._least:
             return False
         lower = max(self._least, self._floor // _FLOOR_STEP, min(self._floor - 1, _REPEATED))
+        if self._floor > self._indexed_floor:  # It was raised too far, as can be for random text.
+            lower = max(self._indexed_floor, self._floor // 2)
+            self._pairs_to_a_merge *= 2
         self._index(self._floors.pop(0) if self._floors else lower)
         return True
 
