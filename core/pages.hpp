@@ -14,15 +14,19 @@
 
 namespace isotok {
 
-// Tables that are probed at random spend much of their time on TLB misses, so these ask for huge
-// pages. T must be valid when all its bytes are zero.
+// A table that is probed at random spends much of its time on TLB misses, so it asks for huge
+// pages. An array that is used in stretches gains nothing from them, and they can be slow to get:
+// the system may have to compact its memory, or a virtual machine to fetch it from its host.
+enum class Access { kRandom, kInStretches };
+
+// T must be valid when all its bytes are zero.
 template <class T>
 class Pages {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
   Pages() = default;
-  explicit Pages(size_t size) : size_(size) {
+  explicit Pages(size_t size, [[maybe_unused]] Access access = Access::kRandom) : size_(size) {
     if (size == 0) return;
     if (bytes() < kLarge) {
       items_ = static_cast<T*>(std::calloc(size, sizeof(T)));
@@ -31,7 +35,7 @@ class Pages {
     }
     void* memory = map_aligned(mapped_bytes());
 #ifdef MADV_HUGEPAGE
-    madvise(memory, mapped_bytes(), MADV_HUGEPAGE);
+    if (access == Access::kRandom) madvise(memory, mapped_bytes(), MADV_HUGEPAGE);
 #endif
     items_ = static_cast<T*>(memory);
   }
@@ -39,6 +43,7 @@ class Pages {
   Pages& operator=(Pages&& other) noexcept {
     std::swap(items_, other.items_);
     std::swap(size_, other.size_);
+    std::swap(touched_, other.touched_);
     return *this;
   }
   ~Pages() {
@@ -55,15 +60,26 @@ class Pages {
   T* end() const { return items_ + size_; }
   T& operator[](size_t i) const { return items_[i]; }
 
-  // Gets the memory of the first items now. That suits a table whose slots are read before they are
-  // written: the read would map a shared page of zeros, and the write would then have to stop every
-  // thread to replace it.
-  void populate([[maybe_unused]] size_t items = SIZE_MAX) {
+  // Takes the memory of the first items now, and keeps their values. That suits a table whose slots
+  // are read before they are written: the read would map a shared page of zeros, and the write
+  // would then have to interrupt every thread to replace it.
+  void touch(size_t items = SIZE_MAX) {
+    const size_t stop = std::min(items, size_) * sizeof(T);
+    for (; touched_ < stop; touched_ += kSmallPage) {
+      uint8_t zero = 0;
+      __atomic_compare_exchange_n(reinterpret_cast<uint8_t*>(items_) + touched_, &zero, 0, false,
+                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    }
+  }
+
+  // Takes the memory of some items in one system call, which costs less than a fault for each page.
+  void populate([[maybe_unused]] const T* from, [[maybe_unused]] const T* to) const {
 #ifdef MADV_POPULATE_WRITE
-    if (bytes() < kWorthPopulating) return;
-    const uintptr_t start = round_up(reinterpret_cast<uintptr_t>(items_), sysconf(_SC_PAGESIZE));
-    const uintptr_t stop = reinterpret_cast<uintptr_t>(items_ + std::min(items, size_));
-    if (start < stop) madvise(reinterpret_cast<void*>(start), stop - start, MADV_POPULATE_WRITE);
+    if (bytes() < kLarge) return;
+    const uintptr_t page = sysconf(_SC_PAGESIZE);
+    const uintptr_t start = reinterpret_cast<uintptr_t>(from) / page * page;
+    madvise(reinterpret_cast<void*>(start), reinterpret_cast<uintptr_t>(to) - start,
+            MADV_POPULATE_WRITE);
 #endif
   }
 
@@ -76,7 +92,7 @@ class Pages {
   }
 
  private:
-  static constexpr size_t kHugePage = 2 << 20, kWorthPopulating = 64 << 10;
+  static constexpr size_t kSmallPage = 4096, kHugePage = 2 << 20;
   // Below this, reused memory is cheaper than fresh pages.
   static constexpr size_t kLarge = kHugePage;
 
@@ -102,7 +118,7 @@ class Pages {
   }
 
   T* items_ = nullptr;
-  size_t size_ = 0;
+  size_t size_ = 0, touched_ = 0;
 };
 
 }  // namespace isotok

@@ -77,7 +77,7 @@ class PairMap {
 
   void grow() {
     const Pages<Entry> old = std::exchange(slots_, Pages<Entry>(slots_.size() * 2));
-    slots_.populate();
+    slots_.touch();
     --shift_;
     for (const Entry& entry : old) {
       if (entry.*kUsed) *probe(entry.pair) = entry;

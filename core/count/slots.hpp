@@ -90,14 +90,14 @@ class Slots {
     size_t moved = 0;
     old.consume([&](std::span<const Slot> stretch) {
       // The words are nearly in the order of their homes, so memory is taken as it is freed.
-      slots_.populate((slots / old.size_ + 1) * (moved += stretch.size()));
+      slots_.touch((slots / old.size_ + 1) * (moved += stretch.size()));
       for (const Slot& moving : stretch) {
         Slot* slot = &slots_[moving.hash() >> shift_];
         while (slot->count) slot = next(slot);
         *slot = moving;
       }
     });
-    slots_.populate();
+    slots_.touch();
   }
 
   Pages<Slot> slots_;  // Empty at first, since a task may hold 10,000 tables.

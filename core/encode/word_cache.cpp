@@ -160,7 +160,7 @@ void WordCache::make_room(size_t words) {
   // Untouched pages cost nothing, whereas a list that grows is copied to fresh ones.
   if (size * 4 == most) records_.reserve(kRecordRoom + kRecordRoom / 8);
   const auto old = std::exchange(slots_, Pages<Slot>(size * 4));
-  slots_.populate();
+  slots_.touch();
   for (const Slot& slot : old) {
     if (!slot.key.high) continue;
     size_t at = home(slot.key);

@@ -35,18 +35,20 @@ class ListPool {
 
  private:
   using Stretch = std::span<uint32_t>;
-  static constexpr size_t kFirstBlock = 1 << 12, kBlock = 1 << 23, kWorthReusing = 128;
+  static constexpr size_t kFirstBlock = 1 << 12, kBlock = 1 << 23, kCut = 1 << 16,
+                          kWorthReusing = 128;
 
-  // Fresh memory costs nothing until it is written, so it is cut only as needed.
+  // Fresh memory costs nothing until it is used, so it is cut only as needed.
   Stretch cut_fresh(size_t least) {
-    const size_t size = std::max(least, kFirstBlock);
-    if (fresh_.size() < size) {
+    if (fresh_.size() < least) {
       // Blocks start small, since parity keeps a pool for each of its groups.
       const size_t usual = blocks_.empty() ? kFirstBlock : 4 * blocks_.back().size();
-      const auto& block = blocks_.emplace_back(std::max(size, std::min(usual, kBlock)));
-      fresh_ = {block.begin(), block.end()};
+      fresh_ = blocks_.emplace_back(std::max(least, std::min(usual, kBlock)), Access::kInStretches);
     }
-    return std::exchange(fresh_, fresh_.subspan(size)).first(size);
+    const Stretch cut = fresh_.first(std::clamp(kCut, least, fresh_.size()));
+    fresh_ = fresh_.subspan(cut.size());
+    blocks_.back().populate(cut.data(), fresh_.data());
+    return cut;
   }
 
   std::vector<Pages<uint32_t>> blocks_;

@@ -22,7 +22,7 @@ class ListedPairs {
 
   ListedPairs(size_t tokens, size_t symbols)
       : starts_(std::min(kBytesPerToken * tokens, symbols)), bits_(starts_ + tokens / 8 + 1) {
-    bits_.populate();
+    bits_.touch();
   }
 
   void add(Pair pair) {

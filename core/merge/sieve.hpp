@@ -18,7 +18,7 @@ class Sieve {
         shift_(64 - std::countr_zero(cells_.size())),
         grain_((floor - 1) / UINT8_MAX + 1),
         full_((floor - 1) / grain_ + 1) {
-    cells_.populate();
+    cells_.touch();
   }
 
   uint8_t share_of(uint64_t weight) const {
