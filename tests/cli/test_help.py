@@ -59,7 +59,7 @@ def test_the_examples_for_a_cluster_parse(name):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_help_explains_each_parameter_and_shows_no_python_type(name):
     assert not re.search(r"\[\[|[{}]|<(str|int|list|path)", call(*name.split(), "--help").out)
-    assert all(each.help or each.description for each in COMMANDS[name].params)
+    assert all(getattr(each, "description", None) or each.help for each in COMMANDS[name].params)
 
 
 @pytest.mark.parametrize("group", [[], ["jobs"]])
