@@ -40,6 +40,7 @@ class _Generator(GenerateJsonSchema):
         generated = super().typed_dict_schema(schema | {"fields": fields})
         for name, docstring in _docstrings(section):
             generated["properties"].get(name, {})["description"] = docstring
+        generated["additionalProperties"] = False  # pydantic 2.11 leaves it out.
         return generated | {"title": section.__name__, "description": inspect.getdoc(section)}
 
 
