@@ -66,13 +66,15 @@ class Pages {
   void touch(size_t items = SIZE_MAX) {
     const size_t stop = std::min(items, size_) * sizeof(T);
     for (; touched_ < stop; touched_ += kSmallPage) {
+      // This counts as a write, though it changes nothing, and no read comes before it.
       uint8_t zero = 0;
       __atomic_compare_exchange_n(reinterpret_cast<uint8_t*>(items_) + touched_, &zero, 0, false,
                                   __ATOMIC_RELAXED, __ATOMIC_RELAXED);
     }
   }
 
-  // Takes the memory of some items in one system call, which costs less than a fault for each page.
+  // Takes the memory of some items in one system call. That suits small pages, for which it costs
+  // less than a fault each.
   void populate([[maybe_unused]] const T* from, [[maybe_unused]] const T* to) const {
 #ifdef MADV_POPULATE_WRITE
     if (bytes() < kLarge) return;

@@ -148,7 +148,7 @@ void WordCache::remember(Slot& slot, Key key, std::string_view word,
 void WordCache::make_room(size_t words) {
   const size_t size = slots_.size();
   const bool has_slots = 4 * (words_ + words) <= 3 * size;
-  if (has_slots && records_.size() < kRecordRoom) return;
+  if (has_slots && records_.size() < kMostRecordIds) return;
   const size_t most = times_emptied_ < kEmptiedBeforeLargest ? kMostSlots / 4 : kMostSlots;
   if (has_slots || size == most) {
     ++times_emptied_;
@@ -158,7 +158,7 @@ void WordCache::make_room(size_t words) {
     return;
   }
   // Untouched pages cost nothing, whereas a list that grows is copied to fresh ones.
-  if (size * 4 == most) records_.reserve(kRecordRoom + kRecordRoom / 8);
+  if (size * 4 == most) records_.reserve(kMostRecordIds + kMostRecordIds / 8);
   const auto old = std::exchange(slots_, Pages<Slot>(size * 4));
   slots_.touch();
   for (const Slot& slot : old) {

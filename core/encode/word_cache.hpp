@@ -31,7 +31,7 @@ class WordCache {
   static constexpr size_t kLongestWord = 1024;
   static constexpr size_t kKeptNewIds = 1 << 20;  // One huge word must not pin its memory.
   // At most 32 MiB of slots, and about as much of records.
-  static constexpr size_t kFirstSlots = 1 << 12, kMostSlots = 1 << 20, kRecordRoom = 7 << 20;
+  static constexpr size_t kFirstSlots = 1 << 12, kMostSlots = 1 << 20, kMostRecordIds = 7 << 20;
   // Fresh memory costs more than encoding some words again, unless the text is long. So the table
   // takes its largest size only after it has been emptied this often.
   static constexpr size_t kEmptiedBeforeLargest = 8;

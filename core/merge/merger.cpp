@@ -53,14 +53,15 @@ class RoundMerger final : public Merger {
   uint64_t keep_best(size_t pairs) override {
     flush();
     std::vector<Candidate> all;
-    uint64_t most = UINT64_MAX;  // A pair that was merged early must stay until its turn.
+    // A pair that was merged early must stay until its turn.
+    uint64_t highest_floor = UINT64_MAX;
     pairs_.for_each([&](const PairCount& entry) {
       all.push_back({entry.count, entry.pair});
-      if (entry.early) most = std::min(most, entry.count);
+      if (entry.early) highest_floor = std::min(highest_floor, entry.count);
     });
     if (all.size() <= pairs) return floor_;
     std::ranges::nth_element(all, all.begin() + pairs, std::greater(), &Candidate::count);
-    floor_ = std::min(all[pairs].count, most);
+    floor_ = std::min(all[pairs].count, highest_floor);
     for (const Candidate& candidate : std::span(all).subspan(pairs)) lower(candidate.pair, 0);
     return floor_;
   }

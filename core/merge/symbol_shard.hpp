@@ -44,8 +44,8 @@ class alignas(64) SymbolShard {
       symbol_of[byte] = tokens[byte] < setup_.tokens ? tokens[byte] : setup_.capacity;
     }
     const uint8_t* const text = words.begin(0);
-    const Pages<Symbol> room(words.bytes() + kShort);
-    Symbol* const mapped = room.begin();
+    const Pages<Symbol> buffer(words.bytes() + kShort);
+    Symbol* const mapped = buffer.begin();
 #pragma GCC unroll 8
     for (size_t at = 0, size = words.bytes(); at < size; ++at) mapped[at] = symbol_of[text[at]];
     for (size_t row = 0; row < counts.size(); ++row) {
@@ -121,7 +121,7 @@ class alignas(64) SymbolShard {
   }
 
  private:
-  static constexpr size_t kLookAhead = 64, kAtOnce = 16, kPositionsToAToken = 1;
+  static constexpr size_t kLookAhead = 64, kAtOnce = 16;
   static constexpr int kSecondLevel = 2;  // More fetches into that cache can be under way at once.
 
   using Beside = std::array<Symbol, 2>;
@@ -213,10 +213,11 @@ class alignas(64) SymbolShard {
     }
   }
 
-  // Rewrites the symbols, sums the neighbours, and returns the count of what it replaced.
+  // Rewrites the symbols, sums the neighbours, and returns the count of what it replaced. A merge
+  // is large if it has at least as many positions as there are tokens.
   uint64_t apply(Merge& merge) {
     tokens_ = std::max(tokens_, merge.token + 1);
-    if (merge.positions.size() < kPositionsToAToken * tokens_) return replace<false>(merge);
+    if (merge.positions.size() < tokens_) return replace<false>(merge);
     const uint64_t count = replace<true>(merge);
     for (Neighbours& side : sides_) side.find_seen(tokens_);
     return count;

@@ -72,7 +72,8 @@ class DenseTallies {
   explicit DenseTallies(uint32_t tokens)
       : tokens_(tokens), occurrences_(cell({tokens, tokens}) + 1), cursors_(occurrences_.size()) {}
 
-  // Writes the cell of the pair at each of some positions. Unlike their uses, this is vector work.
+  // Writes the cell of the pair at each of some positions. It is a pass of its own, since it can be
+  // vectorized.
   template <class Symbol>
   void find_cells(const Symbol* slots, size_t positions, uint32_t* cells) const {
     with_widest_vectors([=, tokens = Symbol(tokens_)](auto*) {

@@ -84,7 +84,7 @@ def test_a_bad_set_is_named(override, message):
     ],
 )
 def test_null_is_the_default(key):
-    assert load(BASE, [f"{key}=null"]).values() == load(BASE).values()
+    assert load(BASE, [f"{key}=null"]).with_defaults() == load(BASE).with_defaults()
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,7 @@ def test_a_config_survives_json_and_fits_the_json_schema(path):
         ("delimiter", "ab", "a tab, a space or one ASCII mark"),
         ("delimiter", '"', "a tab, a space or one ASCII mark"),
         ("separator", "---\n", "one line of 1 to 1000 characters"),
-        ("separator", "", "one line of 1 to 1000 characters"),
+        ("separator", "-" * 1001, "one line of 1 to 1000 characters"),
     ],
 )
 def test_a_bad_delimiter_or_separator_is_told_what_is_allowed(key, value, expected):

@@ -85,7 +85,7 @@ def _split_options(recipe: Recipe) -> str:
     split = recipe.config.split
     if split is None or isinstance(split, str | tuple):
         return ""
-    keys = split.values().items()
+    keys = split.with_defaults().items()
     values = " ".join(f"{key}={str(value).lower()}" for key, value in keys if value is not None)
     preset = recipe.config.preset
     return f"{values} (in place of the whole split of {preset})" if preset else values

@@ -59,6 +59,7 @@ VOCAB_SIZES = click.option(
 PRESET_NAME = click.option(
     "--preset",
     metavar="NAME",
+    # The names are written out, since importing the presets would slow down --help.
     help="The preset to start from: multilingual (the default), gpt2, o200k, llama3, qwen2, "
     "deepseek-v3, llama2, gemma, bert, bert-cased, t5 or words.",
 )

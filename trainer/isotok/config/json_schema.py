@@ -47,7 +47,7 @@ class _Generator(GenerateJsonSchema):
 def _with_default(field: Schema, default: object) -> Schema:
     if default is REQUIRED:
         return field
-    shown = default.values() if isinstance(default, Section) else default
+    shown = default.with_defaults() if isinstance(default, Section) else default
     return field | {"schema": core_schema.with_default_schema(field["schema"], default=shown)}
 
 

@@ -152,7 +152,7 @@ def _with_special_tokens(recipe: Recipe, extend: Extend, base: TokenizerFile) ->
             raise recipe.config.error(key, f"{message} Remove it, or choose another spelling.")
         if content in new:
             raise recipe.config.error(key, f"{content!r} is listed twice. Keep one.")
-        new[content] = AddedToken(**token.values())
+        new[content] = AddedToken(**token.with_defaults())
     return replace(recipe.given_tokens, tokens=(*recipe.given_tokens.tokens, *new.values()))
 
 

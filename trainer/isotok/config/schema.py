@@ -37,7 +37,7 @@ from isotok.models.learners import LearnerName
 
 Component = Annotated[Any, in_json_schema({"type": ["object", "array", "string", "null"]})]
 """A part of the pipeline, which `text.specs` checks."""
-Marker = Annotated[str, limits(max_length=100)]
+Affix = Annotated[str, limits(max_length=100)]
 
 
 def is_template(text: str) -> bool:
@@ -99,9 +99,9 @@ class Config(Section):
     """The decoder as in tokenizer.json. The default undoes as much of the pipeline as it can."""
     byte_fallback: bool | None = None
     """Spell unknown characters with 256 byte tokens."""
-    continuing_subword_prefix: Marker | None = None
+    continuing_subword_prefix: Affix | None = None
     """Marks a token that does not start a word. "##" for WordPiece."""
-    end_of_word_suffix: Marker | None = None
+    end_of_word_suffix: Affix | None = None
     """Marks a token that ends a word."""
 
     vocab_size: Annotated[OneOrMore[Size], after(_ascending)] = ()

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Container
 from dataclasses import FrozenInstanceError
 from functools import cache
-from typing import Any, ClassVar, Self, dataclass_transform
+from typing import Any, ClassVar, Self, dataclass_transform, get_origin
 
 from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 
@@ -36,6 +36,7 @@ class Section:
 
     @classmethod
     def unchecked(cls, keys: dict[str, Any]) -> Self:
+        """A section of keys that are known to be valid."""
         section = object.__new__(cls)
         vars(section).update(keys)
         return section
@@ -47,22 +48,24 @@ class Section:
         found: dict[str, Any] = {}
         for base in reversed(cls.__mro__):
             found |= inspect.get_annotations(base, eval_str=True)
-        return {name: found[name] for name in found if name[0] != "_" and name != "unlisted"}
+        keys = (name for name in found if get_origin(found[name]) is not ClassVar)
+        return {name: found[name] for name in keys if not name.startswith("_")}
 
     @classmethod
     def default(cls, name: str) -> Any:
+        """The default of a key, or `REQUIRED`."""
         return getattr(cls, name, REQUIRED)
 
     def given(self) -> dict[str, Any]:
         """The keys that were given, in the schema's order, with their values."""
         return {name: vars(self)[name] for name in self.annotations() if name in vars(self)}
 
-    def values(self) -> dict[str, Any]:
+    def with_defaults(self) -> dict[str, Any]:
         """Every key, with its value or its default."""
         return {name: getattr(self, name) for name in self.annotations()}
 
     def replace(self, without: str | None = None, /, **keys: Any) -> Self:
-        """A copy with other values for `keys`, which are not validated, and less one key."""
+        """A copy that lacks the key `without`, and has `keys`, which are not validated."""
         return self.unchecked({k: v for k, v in (vars(self) | keys).items() if k != without})
 
     def to_keys(self, exclude: Container[str] = (), keeps_defaults: bool = True) -> dict[str, Any]:
@@ -101,6 +104,7 @@ class Section:
 
     @classmethod
     def __get_pydantic_core_schema__(cls, *_: object) -> Schema:
+        """The section's schema. pydantic calls this too, so a section can be a model's field."""
         fields = {
             name: core_schema.typed_dict_field(
                 schema_of(annotation), required=cls.default(name) is REQUIRED

@@ -50,7 +50,7 @@ def _not_escapes(text: str) -> str:
 
 _Text = Annotated[str, limits(coerce_numbers_to_str=True)]
 _Name = Annotated[_Text, limits(min_length=1)]
-_Line = Annotated[_Text, matching(r"[^\r\n]{1,1000}", "one line of 1 to 1000 characters")]
+_Line = Annotated[_Name, matching(r"[^\r\n]{1,1000}", "one line of 1 to 1000 characters")]
 _Delimiter = Annotated[
     _Text, matching(r"[\t !#-/:-@\[-`{-~]", 'a tab, a space or one ASCII mark other than "')
 ]

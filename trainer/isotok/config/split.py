@@ -36,7 +36,7 @@ class Split(Section):
     @property
     def options(self) -> SplitOptions:
         """The same options for `text/`, which builds their pattern and cannot import `config/`."""
-        return SplitOptions(**self.values())
+        return SplitOptions(**self.with_defaults())
 
     def _check(self) -> None:
         if self.digits_from == "right" and self.digits in (1, "all"):

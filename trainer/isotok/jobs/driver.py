@@ -60,10 +60,8 @@ def _tokenize(request: dict[str, Any], folder: Path, progress: Progress) -> None
     asked = request["tokenize"]
     _require_shared(output := asked["output"], request["id"])
     tokenizer = Tokenizer.load(folder / upload.SENT_TOKENIZER)
-    data, options = (
-        upload.DATA_CONFIG.validate_python(asked["data"]),
-        ShardOptions(**asked["options"]),
-    )
+    data = upload.DATA_CONFIG.validate_python(asked["data"])
+    options = ShardOptions(**asked["options"])
     try:
         run_tokenizing(Tokenizing(tokenizer, data, output, options, asked["overwrite"]), progress)
     except InputError:

@@ -107,7 +107,7 @@ def load_record(output: str) -> Record:
     if data.get("format") != FORMAT:
         _require_empty(output)
         return Record()
-    from pydantic import TypeAdapter  # Waits for start-up's sake.
+    from pydantic import TypeAdapter  # Imported late, since a new set does not need it.
 
     with suppress(ValueError, KeyError, TypeError):
         if data["version"] == 1:

@@ -70,7 +70,7 @@ def estimate(
     table, words = _size_at(halves, scale), None
     if split and table.words:
         share = min((most_kept or table.words) / table.words, 1)
-        words = _size_at([_words_in(half, split) for half in halves], scale * share)
+        words = _size_at([_distinct_words_of(half, split) for half in halves], scale * share)
     return Growth(tally.text_bytes, text_bytes, table, tally.longest_record, words)
 
 
@@ -88,7 +88,7 @@ def _size_at(halves: Sequence[WordTable], scale: float) -> TableSize:
     return TableSize(extended(len), extended(lambda table: table.word_bytes))
 
 
-def _words_in(lines: WordTable, split: Pipeline) -> WordTable:
+def _distinct_words_of(lines: WordTable, split: Pipeline) -> WordTable:
     counter = split.counter()
     counter.add(WordTable.grouped([lines]).words)  # In the order of their hashes, words pile up.
     return counter.drain()[0]
