@@ -15,6 +15,9 @@ namespace isotok {
 // of short lists is never reused, which costs less than keeping track of it.
 class ListPool {
  public:
+  // Maps one block for lists of this many positions. Mapping a block waits for other threads.
+  void reserve(size_t size) { fresh_ = blocks_.emplace_back(size, Access::kInStretches); }
+
   uint32_t* take(size_t size) {
     if (current_.size() < size) {
       give_back(current_);
@@ -35,15 +38,15 @@ class ListPool {
 
  private:
   using Stretch = std::span<uint32_t>;
-  static constexpr size_t kFirstBlock = 1 << 12, kBlock = 1 << 23, kCut = 1 << 16,
+  static constexpr size_t kFirstBlock = 1 << 12, kBlock = 1 << 22, kCut = 1 << 16,
                           kWorthReusing = 128;
 
   // Fresh memory costs nothing until it is used, so it is cut only as needed.
   Stretch cut_fresh(size_t least) {
     if (fresh_.size() < least) {
       // Blocks start small, since parity keeps a pool for each of its groups.
-      const size_t usual = blocks_.empty() ? kFirstBlock : 4 * blocks_.back().size();
-      fresh_ = blocks_.emplace_back(std::max(least, std::min(usual, kBlock)), Access::kInStretches);
+      const size_t usual = std::max(kFirstBlock, blocks_.empty() ? 0 : 2 * blocks_.back().size());
+      reserve(std::max(least, std::min(usual, kBlock)));
     }
     const Stretch cut = fresh_.first(std::clamp(kCut, least, fresh_.size()));
     fresh_ = fresh_.subspan(cut.size());

@@ -24,6 +24,9 @@ class PositionLists {
   std::vector<Occurrences> index(std::span<const Pair> pairs) {
     std::vector<Occurrences> found = indexer_.value().count(pairs);
     lists_.resize(pairs.size());
+    size_t positions = 0;
+    for (const Occurrences& own : found) positions += own.positions;
+    pool_.reserve(positions + positions / 8);
     for (size_t list = 0; list < pairs.size(); ++list) {
       if (const size_t size = found[list].positions) {
         lists_[list] = {pool_.take(size), size};

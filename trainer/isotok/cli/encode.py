@@ -21,12 +21,7 @@ _COLOURS = ("cyan", "yellow", "green", "magenta")
 @click.command(cls=Command)
 @options.TOKENIZER_PATH
 @argument("text", metavar="TEXT", help="The text, or - to read stdin.")
-@click.option(
-    "--add-special-tokens/--no-add-special-tokens",
-    default=True,
-    show_default=True,
-    help="Add the tokens of the tokenizer's template, such as a leading bos.",
-)
+@options.ADD_SPECIAL_TOKENS
 @click.option(
     "--parse-special-tokens/--no-parse-special-tokens",
     default=True,

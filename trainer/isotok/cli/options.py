@@ -71,6 +71,12 @@ JOB_ADDRESS = click.option(
     "--address", metavar="URL", help="Run as a job on the Ray cluster with this dashboard."
 )
 NO_WAIT = click.option("--no-wait", is_flag=True, help="Print the job's id and exit.")
+ADD_SPECIAL_TOKENS = click.option(
+    "--add-special-tokens/--no-add-special-tokens",
+    default=True,
+    show_default=True,
+    help="Add the tokens of the tokenizer's template, such as a leading bos.",
+)
 QUIET = click.option("--quiet", "-q", is_flag=True, help="Show only warnings and errors.")
 
 

@@ -38,12 +38,7 @@ from isotok.progress.terminal import open_progress
     metavar="SIZE",
     help="The bytes of input, as stored, for each shard, such as 256MB.",
 )
-@click.option(
-    "--add-special-tokens/--no-add-special-tokens",
-    default=True,
-    show_default=True,
-    help="Add the tokens of the tokenizer's template, such as a leading bos.",
-)
+@options.ADD_SPECIAL_TOKENS
 @click.option(
     "--parse-special-tokens",
     is_flag=True,
