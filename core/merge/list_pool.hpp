@@ -48,7 +48,8 @@ class ListPool {
       const size_t usual = std::max(kFirstBlock, blocks_.empty() ? 0 : 2 * blocks_.back().size());
       reserve(std::max(least, std::min(usual, kBlock)));
     }
-    const Stretch cut = fresh_.first(std::clamp(kCut, least, fresh_.size()));
+    // Short lists share a cut. What a longer list left over might fit no other.
+    const Stretch cut = fresh_.first(least < kCut / 32 ? std::min(kCut, fresh_.size()) : least);
     fresh_ = fresh_.subspan(cut.size());
     blocks_.back().populate(cut.data(), fresh_.data());
     return cut;
